@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# A script without a suffix, which ruff does not find by itself.
+PYTHON_FILES := . samples/llvm-offload/src/llvm-offload-binary
+
+.PHONY: demo test lint test-toolchains test-packaging test-browser bench fuzz samples docs clean
+
+demo: $(VENV)/.has-base
+	-$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full
+	@echo
+	$(BIN)/debugaudit samples/spirv/bin/hipspv-dropped.o
+	@echo
+	$(BIN)/debugaudit samples/nvidia/bin/exe_lineinfo_stripped
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check $(PYTHON_FILES)
+	$(BIN)/ruff format --check $(PYTHON_FILES)
+	mkdir -p build/typing/debugaudit
+	ln -sfn ../../../inspector build/typing/debugaudit/inspector
+	ln -sfn ../../../parsers build/typing/debugaudit/parsers
+	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p debugaudit
+
+test-toolchains test-packaging: test-%: $(VENV)/.has-test
+	$(BIN)/pytest -n auto -rs tests/$*
+
+test-browser: $(VENV)/.has-browser
+	$(BIN)/pytest tests/browser
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+fuzz: $(VENV)/.has-fuzz
+	$(BIN)/python tests/fuzz/run.py $(ARGS)
+
+samples:
+	samples/build.sh build/samples
+
+docs: $(VENV)/.has-base
+	$(BIN)/debugaudit explain --format markdown > docs/rules.md
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
