@@ -1,0 +1,1 @@
+"""Bytes in, facts out. Nothing here knows of policy or prints anything."""

@@ -1,0 +1,181 @@
+"""Decompression that never produces more than the limits allow."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from types import ModuleType
+from typing import Protocol
+
+from .cursor import Bytes, skip_zeros
+from .errors import ReadError, Unreadable
+from .files import map_descriptor, release
+from .limits import MIB, Limits
+
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
+_LZ4_BEST_RATIO = 255
+_XZ_MEMORY = 512 * MIB
+_PIECES_PER_RELEASE = 64
+
+
+class Codec(StrEnum):
+    BZ2 = "bzip2"
+    DEFLATE = "deflate"
+    GZIP = "gzip"
+    LZ4 = "LZ4"
+    XZ = "xz"
+    ZIP_LZMA = "LZMA"
+    ZLIB = "zlib"
+    ZSTD = "zstd"
+
+
+class _Decoder(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: Bytes, max_length: int, /) -> bytes: ...
+
+
+class _Inflater:
+    """Gives zlib the interface that bz2, lzma and zstd share."""
+
+    def __init__(self, window_bits: int) -> None:
+        import zlib
+
+        self._stream = zlib.decompressobj(window_bits)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: Bytes, max_length: int, /) -> bytes:
+        output = self._stream.decompress(data or self._stream.unconsumed_tail, max_length)
+        self.eof, self.unused_data = self._stream.eof, self._stream.unused_data
+        self.needs_input = not self._stream.unconsumed_tail and len(output) < max_length
+        return output
+
+
+def _zstd() -> ModuleType:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def _decoder(codec: Codec) -> tuple[Callable[[], _Decoder], type[Exception]]:
+    if codec is Codec.ZSTD:
+        return _zstd().ZstdDecompressor, _zstd().ZstdError
+    if codec is Codec.BZ2:
+        import bz2
+
+        return bz2.BZ2Decompressor, OSError
+    if codec in (Codec.XZ, Codec.ZIP_LZMA):
+        import lzma
+
+        return lambda: lzma.LZMADecompressor(memlimit=_XZ_MEMORY), lzma.LZMAError
+    import zlib
+
+    return lambda: _Inflater({Codec.ZLIB: 15, Codec.GZIP: 31, Codec.DEFLATE: -15}[codec]), zlib.error
+
+
+class Stream:
+    """One compressed stream, decoded piece by piece. Once it is exhausted, `end` is the offset after it."""
+
+    def __init__(self, codec: Codec, packed: memoryview, start: int = 0, piece: int = MIB) -> None:
+        self._codec, self._packed, self._piece = codec, packed, piece
+        self.end = start
+
+    def __iter__(self) -> Iterator[bytes]:
+        create, failure = _decoder(self._codec)
+        decoder = create()
+        while not decoder.eof:
+            feed: Bytes = b""
+            if decoder.needs_input:
+                feed = self._packed[self.end : self.end + self._piece // 8]
+                if not feed:
+                    raise ReadError("is cut short", self.end, f"{self._codec} stream")
+                self.end += len(feed)
+            try:
+                yield decoder.decompress(feed, self._piece)
+            except failure as error:
+                raise ReadError(str(error), self.end - len(feed), f"{self._codec} stream") from error
+        self.end -= len(decoder.unused_data)
+
+
+def zstd_frame_size(data: memoryview) -> int:
+    try:
+        return int(_zstd().get_frame_size(data))
+    except _zstd().ZstdError as error:
+        raise ReadError("expected a whole zstd frame") from error
+
+
+def decompress(codec: Codec, packed: memoryview, declared: int | None, limits: Limits) -> memoryview:
+    if declared is not None:
+        limits.check_unpacked(declared, len(packed))
+    if codec is Codec.LZ4:
+        data = _lz4_block(packed, declared or 0)
+    else:
+        data = _collect(_bounded(codec, packed, declared, limits), declared or 0)
+    if declared is not None and len(data) != declared:
+        raise ReadError(f"expected {declared:,} unpacked bytes, found {len(data):,}", 0, f"{codec} stream")
+    return data
+
+
+def _bounded(codec: Codec, packed: memoryview, declared: int | None, limits: Limits) -> Iterator[bytes]:
+    if codec is Codec.ZIP_LZMA:  # zip keeps the five property bytes and drops the size that follows them in .lzma
+        packed = memoryview(bytes(packed[4:9]) + b"\xff" * 8 + packed[9:])
+    size = offset = 0
+    while True:  # pigz, pbzip2 and pzstd write several streams in a row
+        stream = Stream(codec, packed, offset)
+        for count, piece in enumerate(stream, 1):
+            size += len(piece)
+            limits.check_unpacked(size, len(packed))
+            if declared is not None and size > declared:
+                raise ReadError(f"expected {declared:,} unpacked bytes, found more", 0, f"{codec} stream")
+            if count % _PIECES_PER_RELEASE == 0:
+                release(packed)
+            yield piece
+        offset = skip_zeros(packed, stream.end)
+        if size == declared or offset >= len(packed):
+            return
+
+
+def _collect(pieces: Iterable[bytes], expected_size: int) -> memoryview:
+    pieces = iter(pieces)
+    held = bytearray()
+    if expected_size <= _IN_MEMORY:
+        for piece in pieces:
+            held += piece
+            if len(held) > _IN_MEMORY:
+                break
+        else:
+            return memoryview(held)
+    import tempfile
+
+    try:
+        with tempfile.TemporaryFile() as spool:
+            spool.write(held)
+            del held
+            spool.writelines(pieces)
+            spool.flush()
+            return map_descriptor(spool.fileno()) if spool.tell() else memoryview(b"")
+    except OSError as error:
+        raise Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}") from error
+
+
+def _lz4_block(packed: memoryview, declared: int) -> memoryview:
+    import mmap
+
+    import cramjam
+
+    if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
+        raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
+    try:
+        output = memoryview(mmap.mmap(-1, declared, access=mmap.ACCESS_COPY))
+    except OSError as error:
+        raise MemoryError from error
+    try:
+        return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
+    except cramjam.DecompressionError as error:
+        raise ReadError(str(error), 0, "LZ4 block") from error

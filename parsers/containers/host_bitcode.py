@@ -1,0 +1,32 @@
+"""Host `-flto` objects. The container is an array of 8-bit fields, which can start at any bit of the file."""
+
+from collections.abc import Iterator
+
+from ..bitcode.module import Module
+from ..errors import ReadError
+from ..identify import DEVICE_CONTAINERS
+from ..loader import shifted
+from ..payload import Label, Payload, Placement, Span
+from .host_sections import RELOCATABLE_FATBINS, holds_containers
+from .scan import ALL_MAGICS, search
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    hits = sorted(
+        (8 * hit.offset + shift, hit) for shift in range(8) for hit in search(shifted(data, shift), 0, ALL_MAGICS)
+    )
+    try:
+        sections = [name for name in Module(data).section_names if holds_containers(name)]
+    except ReadError as error:
+        sections = []
+        yield parent.broken("", 0, error.problem)
+    relocatable = any(name in RELOCATABLE_FATBINS for name in sections)
+    for bit, hit in hits:
+        shift = bit % 8
+        registered = bool(sections) and hit.kind in DEVICE_CONTAINERS.values()
+        # One byte more holds the bits that the shift pulls in.
+        holder = parent.child("", Span(hit.offset, min(hit.size + 1, len(data) - hit.offset), shift=shift))
+        placement = Placement(hit.offset, registered, relocatable)
+        yield holder.child(f"constant+{hit.offset:#x}.{shift}", Span(0, hit.size), hit.kind, Label(), placement)
+    if sections and not hits:
+        raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)

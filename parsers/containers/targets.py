@@ -1,0 +1,25 @@
+"""Target names as clang's bundles and offload binaries spell them."""
+
+import re
+
+from ..payload import Label
+
+_MODELS = {"hip": "HIP", "hipv4": "HIP", "cuda": "CUDA", "openmp": "OpenMP", "sycl": "SYCL"}
+# Features and generic names contain dashes, so the processor is found by its prefix and not by splitting.
+_PROCESSOR = re.compile(r"(?:^|-)((?:gfx|sm_)\d.*)")
+
+
+def target_label(model: str | None, triple: str | None, processor: str, promised: bool = True) -> Label:
+    found = _PROCESSOR.search(processor)
+    target_id = found[1] if found else None
+    return Label(
+        promised, arch=target_id and target_id.partition(":")[0], target_id=target_id, triple=triple, model=model
+    )
+
+
+def bundle_label(entry_id: str) -> Label | None:
+    """For an id such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. None for the host's entry."""
+    kind, _, target = entry_id.partition("-")
+    if kind == "host":
+        return None
+    return target_label(_MODELS.get(kind), _PROCESSOR.sub("", target).rstrip("-"), target, promised=kind in _MODELS)

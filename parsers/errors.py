@@ -1,0 +1,52 @@
+"""Why something could not be read: as an exception while reading, and as a value in the result."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Trouble(StrEnum):
+    OPAQUE = "opaque"  # well formed as far as can be seen, in a private or future format
+    DAMAGED = "damaged"
+    LIMIT = "limit"
+    UNREADABLE = "unreadable"
+    INTERNAL = "internal"
+
+
+class Problem(NamedTuple):
+    trouble: Trouble
+    reason: str
+
+
+class ReadError(Exception):
+    """The input is damaged. `offset` counts from the start of `part`, or of the payload if there is no part."""
+
+    trouble = Trouble.DAMAGED
+
+    def __init__(self, reason: str, offset: int | None = None, part: str = "") -> None:
+        place = " ".join(filter(None, (part, "" if offset is None else f"at offset {offset:#x}")))
+        super().__init__(f"{place}: {reason}" if place else reason)
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.trouble, str(self))
+
+
+class Unsupported(ReadError):
+    trouble = Trouble.OPAQUE
+
+
+class OverLimit(ReadError):
+    trouble = Trouble.LIMIT
+
+
+class Unreadable(ReadError):
+    trouble = Trouble.UNREADABLE
+
+
+def problem_of(error: Exception) -> Problem:
+    """Describes any failure, so that one payload cannot take the rest of the report with it."""
+    if isinstance(error, ReadError):
+        return error.problem
+    if isinstance(error, MemoryError):
+        return Problem(Trouble.LIMIT, "out of memory; allow the process more, or lower --max-unpacked")
+    return Problem(Trouble.INTERNAL, f"internal error, please report it: {type(error).__name__}: {error}")

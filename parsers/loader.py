@@ -1,0 +1,67 @@
+"""Turns a payload's source back into bytes."""
+
+from .codecs import decompress
+from .cursor import window
+from .errors import ReadError
+from .files import open_regular, release
+from .limits import Limits
+from .payload import Source, Span
+
+
+class Loader:
+    """Keeps the buffers on the way to the last payload, which is all that a depth-first walk asks for again."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._path: str | None = None
+        self._file = memoryview(b"")
+        self._chain: list[tuple[Span, memoryview]] = []
+
+    def load(self, source: Source) -> memoryview:
+        if source.path != self._path:
+            self.close()
+            self._file, self._path = open_regular(source.path), source.path
+        data = self._file
+        for index, span in enumerate(source.spans):
+            if index >= len(self._chain) or self._chain[index][0] != span:
+                del self._chain[index:]
+                self._chain.append((span, self._decode(window(data, span.offset, span.size, "payload"), span)))
+            data = self._chain[index][1]
+        return data
+
+    def load_packed(self, source: Source) -> memoryview:
+        """The payload as it is stored, before its last decoding."""
+        *outer, last = source.spans
+        return window(self.load(Source(source.path, tuple(outer))), last.offset, last.size, "payload")
+
+    def release(self) -> None:
+        release(self._file)
+        for span, data in self._chain:
+            if span.codec:
+                release(data)
+
+    def close(self) -> None:
+        self._path, self._file, self._chain = None, memoryview(b""), []
+
+    def _decode(self, data: memoryview, span: Span) -> memoryview:
+        if span.codec:
+            data = decompress(span.codec, data, span.unpacked, self.limits)
+        if span.shift:
+            data = shifted(data, span.shift)
+        if span.crc is not None and (found := crc32(data)) != span.crc:
+            raise ReadError(f"expected the checksum {span.crc:#010x}, found {found:#010x}", 0)
+        return data
+
+
+def shifted(data: memoryview, bits: int) -> memoryview:
+    return memoryview((int.from_bytes(data, "little") >> bits).to_bytes(len(data), "little"))
+
+
+def crc32(data: memoryview) -> int:
+    import zlib
+
+    step, crc = 1 << 24, 0
+    for start in range(0, len(data), step):
+        crc = zlib.crc32(data[start : start + step], crc)
+        release(data)
+    return crc

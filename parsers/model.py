@@ -1,0 +1,175 @@
+"""The facts that readers return. They hold no buffer, so they are cheap to keep and to send between processes."""
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from .errors import Problem
+
+
+class Level(StrEnum):
+    """A debug level. Levels compare by rank; like NaN, `UNKNOWN` is neither above nor below any other."""
+
+    NONE = "none"
+    LINE_DIRECTIVES = "line-directives"
+    LINE_TABLES = "line-tables"
+    FULL = "full"
+    UNKNOWN = "unknown"
+
+    def __lt__(self, other: str) -> bool:
+        return _RANK[self] < _RANK[other]
+
+    def __le__(self, other: str) -> bool:
+        return _RANK[self] <= _RANK[other]
+
+    def __gt__(self, other: str) -> bool:
+        return _RANK[self] > _RANK[other]
+
+    def __ge__(self, other: str) -> bool:
+        return _RANK[self] >= _RANK[other]
+
+
+_RANK: dict[str, float] = {level: float("nan") if level is Level.UNKNOWN else rank for rank, level in enumerate(Level)}
+
+
+def highest(levels: Iterable[Level]) -> Level:
+    distinct = set(levels)
+    return Level.UNKNOWN if Level.UNKNOWN in distinct else max(distinct, default=Level.NONE)
+
+
+def lowest(levels: Iterable[Level]) -> Level:
+    distinct = set(levels)
+    return Level.UNKNOWN if Level.UNKNOWN in distinct else min(distinct, default=Level.NONE)
+
+
+class Format(StrEnum):
+    CUBIN = "cubin"
+    PTX = "ptx"
+    AMDGCN = "amdgcn"
+    SPIRV = "spirv"
+    BITCODE = "bitcode"
+    ZEBIN = "zebin"
+    CPU_ELF = "cpu-elf"
+    NVVM_LTO = "nvvm-lto"
+    GCC_LTO = "gcc-lto"
+    UNKNOWN = "unknown"
+
+
+class Tool(StrEnum):
+    """Whose options were recorded. The same flag means different things to each."""
+
+    DRIVER = "driver"  # clang, gcc, icpx
+    CC1 = "cc1"
+    PTXAS = "ptxas"
+    NVLINK = "nvlink"
+    NVVM = "nvvm"
+    FATBINARY = "fatbinary"
+    SYCL_JIT = "sycl-jit"
+    OCLOC = "ocloc"
+    GLSLANG = "glslang"
+
+
+class Recorded(NamedTuple):
+    """Options kept in the binary: evidence of what was asked, never of what arrived."""
+
+    tool: Tool
+    origin: str
+    options: str
+
+
+class FunctionGroup(NamedTuple):
+    """Functions that differ only in name. A library can have 100,000 kernels and few kinds of them."""
+
+    kernel: bool
+    runtime: bool
+    level: Level
+    source: str | None
+    names: tuple[str, ...]
+
+
+class Variables(NamedTuple):
+    parameters: int = 0
+    located_parameters: int = 0
+    locals: int = 0
+    located_locals: int = 0
+
+
+class FunctionDetail(NamedTuple):
+    line_coverage: float
+    variables: Variables | None  # None where locations are not decided yet (bitcode) or there is no description
+
+
+class LineUse(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
+class Image(NamedTuple):
+    format: Format
+    level: Level
+    groups: tuple[FunctionGroup, ...] = ()
+    arch: str | None = None
+    target_id: str | None = None  # the processor with its features
+    triple: str | None = None
+    size: int = 0
+    debug_bytes: int = 0
+    optimized: bool | None = None
+    producers: tuple[str, ...] = ()
+    recorded: tuple[Recorded, ...] = ()
+    sources: tuple[str, ...] = ()  # one per translation unit
+    absolute_paths: tuple[str, ...] = ()
+    embedded_text: tuple[str, ...] = ()  # "source text", "PTX text", "register maps"
+    missing_dwo: tuple[str, ...] = ()
+    debug_sets: tuple[str, ...] = ()  # the SPIR-V sets in use
+    has_debug_unit: bool = False  # SPIR-V can describe a unit and still have no line
+    remarks: tuple[str, ...] = ()
+    problem: Problem | None = None
+    line_files: tuple[str, ...] = ()
+    lines: tuple[LineUse, ...] = ()
+    details: Mapping[str, FunctionDetail] | None = None
+
+
+class Detail(NamedTuple):
+    """What the caller needs beyond the levels of kernels. Each item costs time."""
+
+    functions: bool = False
+    line_files: bool = False
+    lines_of: str | None = None  # a path suffix
+    deep: bool = False
+    shortcuts: bool = True
+
+    @property
+    def every_line(self) -> bool:
+        return self.deep or self.line_files or self.lines_of is not None
+
+    @property
+    def may_shortcut(self) -> bool:
+        return self.shortcuts and not self.deep
+
+
+class HostUnit(NamedTuple):
+    source: str
+    level: Level | None  # None where the host's DWARF is gone or cannot be matched
+    producer: str | None = None
+    recorded: Recorded | None = None
+    by_nvcc: bool = False
+
+
+class Host(NamedTuple):
+    description: str  # "ELF x86-64 executable"
+    linked: bool = False
+    stripped: bool = False
+    has_debug_info: bool = False
+    soname: str | None = None
+    producers: tuple[str, ...] = ()
+    offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
+    elsewhere: "Elsewhere | None" = None
+
+
+class Elsewhere(NamedTuple):
+    """Device code that belongs to a host file and is kept outside it."""
+
+    kpack: bool  # otherwise the file is a debug companion
+    places: tuple[str, ...] = ()
+    build_id: str | None = None

@@ -1,0 +1,120 @@
+"""Walks containers, to any depth, and yields the one stream of payloads that every command consumes."""
+
+from collections.abc import Callable, Iterator
+from importlib import import_module
+
+from .errors import OverLimit, Problem, Trouble, problem_of
+from .identify import identify, is_text
+from .limits import Meter
+from .loader import Loader
+from .payload import HOSTS, Kind, Payload
+
+Unpacker = Callable[[memoryview, Payload], Iterator[Payload]]
+
+# Modules of `containers`, imported when their kind is first met.
+CONTAINERS = {
+    Kind.AR: "ar",
+    Kind.BITCODE_FILES: "bitcode_files",
+    Kind.BUNDLE: "bundle",
+    Kind.COFF: "coff",
+    Kind.COMPRESSED: "compressed",
+    Kind.COMPRESSED_BUNDLE: "compressed_bundle",
+    Kind.DEVICE_RUN: "device_run",
+    Kind.FATBIN: "fatbin",
+    Kind.HOST_BITCODE: "host_bitcode",
+    Kind.HOST_ELF: "host_elf",
+    Kind.INTEL_ELF: "intel_elf",
+    Kind.OFFLOAD_BINARY: "offload_binary",
+    Kind.OTHER: "other",
+    Kind.TAR: "tar",
+    Kind.ZIP: "zip",
+}
+_ENTRIES_PER_RELEASE = 32
+
+
+def hold_nothing(payload: Payload) -> bool:
+    return False
+
+
+class Walk:
+    """The payloads inside one input, in file order.
+
+    It yields images, payloads that carry a problem, each host after its contents, and unopened whatever `hold`
+    picks. A held payload can be walked later, by this walk or by one in another process.
+    """
+
+    def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
+        self._loader = loader
+        self._meter = Meter(loader.limits, input_size)
+        self._hold = hold
+        self._unreleased = 0
+        self.first_kind: Kind | None = None  # what the input is, behind any compression
+
+    def __call__(self, root: Payload) -> Iterator[Payload]:
+        stack: list[tuple[Payload, Iterator[Payload]]] = []
+        yield from self._enter(root, stack)
+        while stack and not self._meter.spent:
+            parent, children = stack[-1]
+            try:
+                child = next(children, None)
+                if child is not None:
+                    self._count(child)
+            except Exception as error:
+                yield parent._replace(problem=problem_of(error))
+                child = None
+            if child is None:
+                stack.pop()
+                if parent.kind in HOSTS:
+                    yield parent
+            elif child.problem or self._hold(child):
+                yield child
+            else:
+                yield from self._enter(child, stack)
+
+    def _count(self, child: Payload) -> None:
+        self._meter.count_entry(child.depth)
+        for span in child.source.spans[-1:]:
+            # One that is too large by itself is refused by itself, and its neighbours are still read.
+            if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
+                self._meter.count_unpacked(span.unpacked)
+        self._unreleased += 1
+        if self._unreleased == _ENTRIES_PER_RELEASE:
+            self._unreleased = 0
+            self._loader.release()
+
+    def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
+        try:
+            data = self._load(payload)
+            kind = payload.kind or identify(data, in_device_container=payload.label is not None)
+        except Exception as error:
+            yield payload._replace(problem=problem_of(error))
+            return
+        payload = payload._replace(kind=kind)
+        if self.first_kind in (None, Kind.COMPRESSED):
+            self.first_kind = kind
+        if payload.label and (kind is Kind.OTHER or kind in HOSTS):
+            yield payload._replace(problem=_not_an_image(data, payload.label.promised))
+        elif kind in CONTAINERS:
+            unpack: Unpacker = import_module(f"{__package__}.containers.{CONTAINERS[kind]}").unpack
+            stack.append((payload, unpack(data, payload)))
+        else:
+            yield payload
+
+    def _load(self, payload: Payload) -> memoryview:
+        spans = payload.source.spans
+        if not spans or not spans[-1].codec or spans[-1].unpacked is not None:
+            return self._loader.load(payload.source)
+        try:  # no size was declared, so the cost is known only afterwards
+            data = self._loader.load(payload.source)
+        except OverLimit:
+            self._meter.count_unpacked(self._loader.limits.unpacked_bound(spans[-1].size))
+            raise
+        self._meter.count_unpacked(len(data))
+        return data
+
+
+def _not_an_image(data: memoryview, promised: bool) -> Problem:
+    found = f"the bytes {bytes(data[:8]).hex(' ')}" if data else "an empty entry"
+    if promised and not (data and is_text(data)):
+        return Problem(Trouble.DAMAGED, f"at offset 0x0: expected a device image, found {found}")
+    return Problem(Trouble.OPAQUE, f"an entry of no known format, which starts with {found}")
