@@ -1,0 +1,1 @@
+"""A lean DWARF reader, shared by every ELF image and by PTX."""

@@ -1,0 +1,65 @@
+"""AMD code objects, linked or relocatable."""
+
+from .. import elf
+from ..errors import ReadError
+from ..model import Format, Image
+from .context import Context
+from .elf_code import defined_functions, read_elf_image, symbol_table
+
+# EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
+_PROCESSORS = (
+    "600 601 700 701 702 703 704 - 801 802 803 810 900 902 904 906 "
+    "908 909 90c 1010 1011 1012 1030 1031 1032 1033 602 705 805 1035 1034 90a "
+    "940 1100 1013 1150 1103 1036 1101 1102 1200 1250 1151 941 942 - 1201 950 "
+    "- 9-generic 10-1-generic 10-3-generic 11-generic 1152 - - 1153 12-generic 1251 - - - - 9-4-generic"
+)
+_BY_MACH = {mach: f"gfx{name}" for mach, name in enumerate(_PROCESSORS.split(), 0x20) if name != "-"}
+_FEATURE_STATES = {2: "-", 3: "+"}
+_V4_ABI = 2
+NT_AMDGPU_METADATA = 32
+STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
+
+
+def read(data: memoryview, context: Context) -> Image:
+    code_object = elf.Elf(data)
+    table = symbol_table(code_object)
+    descriptors = {name for name in map(table.name, table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
+    functions = defined_functions(
+        code_object,
+        lambda name, symbol: name + ".kd" in descriptors or symbol.type == STT_AMDGPU_HSA_KERNEL,
+        (elf.STT_FUNC, STT_AMDGPU_HSA_KERNEL),
+    )
+    image = read_elf_image(Format.AMDGCN, code_object, functions, context)
+    target_id = _target_from_flags(code_object.header) or _target_from_note(code_object) or context.label.target_id
+    remarks = []
+    if target_id is None:  # a GPU that is newer than the table
+        mach = code_object.header.flags & 0xFF
+        target_id = f"amdgcn-{mach:#x}"
+        remarks.append(f"the processor number {mach:#x} is not a known one")
+    arch = target_id.partition(":")[0]
+    if context.label.arch not in (None, arch):
+        remarks.append(f"the container says {context.label.arch}, and the code object says {arch}")
+    return image._replace(arch=arch, target_id=target_id, remarks=tuple(remarks))
+
+
+def _target_from_flags(header: elf.Header) -> str | None:
+    processor = _BY_MACH.get(header.flags & 0xFF)
+    if processor is None or header.abi_version < _V4_ABI:
+        return processor
+    states = {"sramecc": header.flags >> 10 & 3, "xnack": header.flags >> 8 & 3}
+    return processor + "".join(f":{name}{_FEATURE_STATES[s]}" for name, s in states.items() if s in _FEATURE_STATES)
+
+
+def _target_from_note(code_object: elf.Elf) -> str | None:
+    import msgpack
+
+    try:
+        for note in code_object.notes(".note"):
+            if note.owner == "AMDGPU" and note.type == NT_AMDGPU_METADATA:
+                metadata = msgpack.unpackb(note.data)
+                target = metadata.get("amdhsa.target") if isinstance(metadata, dict) else None
+                if isinstance(target, str) and "gfx" in target:
+                    return target[target.index("gfx") :]
+    except (ReadError, ValueError):
+        pass  # only a name is lost
+    return None

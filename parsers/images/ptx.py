@@ -1,0 +1,130 @@
+"""PTX: `.loc` gives a function lines, and the DWARF in `.section` blocks says whether there is more."""
+
+import re
+from collections.abc import Iterator
+
+from ..cursor import text_of
+from ..errors import ReadError
+from ..model import Format, FunctionDetail, Image, Level
+from ..paths import absolute_folders, main_source
+from .context import Context
+from .cubin import asks_unoptimized
+from .ptx_text import GCC_BANNER, Body, Text
+from .summary import Function, distinct, summarize, with_lines
+
+GCC_PRODUCER, LLVM_PRODUCER = "GCC", "LLVM NVPTX back end"
+_TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
+_LOC = re.compile(rb"\.loc\s++(\d{1,9})\s++(\d{1,9})[^\r\n;.]*+")
+_LOC_WITH_LINE = re.compile(rb"\.loc\s++\d++\s++0*+[1-9]")
+_FILE = re.compile(rb'\.file\s++(\d{1,9})\s++"(\d++)"(?:\s++"(\d++)")?')
+_RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
+_STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
+
+
+def read(data: memoryview, context: Context) -> Image:
+    raw = text_bytes(data)
+    text = Text(raw)
+    text.check_complete()
+    target = _TARGET.search(text.code)
+    words = text_of(target[1]).replace(",", " ").split() if target else []
+    arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
+    if arch is None:
+        raise ReadError("expected a .target with an sm_ number", 0, "PTX")
+    is_debug = "debug" in words
+    files = _files(text)
+    has_locs = _LOC.search(text.code) is not None
+    if has_locs and not files:
+        raise ReadError("expected a .file for the .loc directives", len(raw), "PTX")
+    blocks = text.bodies(with_sections=has_locs or is_debug)
+    bodies = [body for body in blocks if body.directive != b".section"]
+    sections = [body for body in blocks if body.directive == b".section"]
+
+    dwarf = None
+    if is_debug and any(section.name == ".debug_info" for section in sections):  # without `debug` ptxas drops it
+        from .ptx_dwarf import read_sections
+
+        dwarf = read_sections(text, sections, bodies, context)
+    level = dwarf.level if dwarf else Level.LINE_DIRECTIVES
+    source = (dwarf and dwarf.source) or main_source(files.values())
+    lined = {body.name for body in bodies if has_locs and _has_lines(text.code, body)}
+    functions = (
+        Function(
+            name, directive == b".entry", *((level, source) if {name, name + _STUB_BODY} & lined else (Level.NONE,))
+        )
+        for directive, name, _, _ in bodies
+    )
+    image = summarize(Format.PTX, functions)._replace(
+        arch=arch.replace("compute_", "sm_"),
+        size=len(raw),
+        debug_bytes=_debug_bytes(text, sections) if has_locs or sections else 0,
+        optimized=not (is_debug or asks_unoptimized(context.label.recorded)),
+        producers=distinct([dwarf and dwarf.producer, _producer(raw[:512])]),
+        recorded=(dwarf.recorded,) if dwarf and dwarf.recorded else (),
+        absolute_paths=absolute_folders(files.values(), distinct([dwarf and dwarf.folder])),
+        embedded_text=("source text",) if text.quotes_source else (),
+    )
+    if context.detail.deep:
+        variables = dwarf.variables if dwarf else {}
+        details = {body.name: FunctionDetail(_coverage(text.code, body), variables.get(body.name)) for body in bodies}
+        image = image._replace(details=details)
+    if context.detail.every_line:
+        lines = {body.name: set(_lines(text.code, body, files)) for body in bodies if body.name in lined}
+        image = with_lines(image, lines, context.detail)
+    return image
+
+
+def text_bytes(data: memoryview) -> bytes:
+    """The text without the NUL bytes that end it in a fatbin."""
+    raw = bytes(data)
+    end = raw.find(b"\0")
+    if end >= 0 and raw[end:].strip(b"\0"):
+        raise ReadError("expected text, found a NUL byte", end, "PTX")
+    return raw if end < 0 else raw[:end]
+
+
+def _files(text: Text) -> dict[int, str]:
+    files = {}
+    for found in _FILE.finditer(text.code) if text.strings else ():
+        parts = (text.strings[int(index)] for index in found.groups()[1:] if index)
+        files[int(found[1])] = text_of(_unescape(b"/".join(parts)))
+    return files
+
+
+def _unescape(string: bytes) -> bytes:
+    return re.sub(rb'\\([0-3][0-7]{2}|["\\])', lambda m: bytes([int(m[1], 8)]) if m[1].isdigit() else m[1], string)
+
+
+def _has_lines(code: bytes, body: Body) -> bool:
+    found = _LOC_WITH_LINE.search(code, body.start, body.end)
+    # The search runs on to the next definition, so the directive may lie after the closing brace.
+    return found is not None and code.count(b"{", body.start, found.start()) > code.count(
+        b"}", body.start, found.start()
+    )
+
+
+def _lines(code: bytes, body: Body, files: dict[int, str]) -> Iterator[tuple[str, int]]:
+    for file, line in set(_LOC.findall(code, body.start, code.rfind(b"}", body.start, body.end))):
+        if int(line) and int(file) in files:
+            yield files[int(file)], int(line)
+
+
+def _coverage(code: bytes, body: Body) -> float:
+    """The share of instructions that follow a `.loc` with a line."""
+    parts = _LOC.split(code[body.start : code.rfind(b"}", body.start, body.end)])
+    counts = [part.count(b";") - len(re.findall(rb"(?:^|[\s{;])\.\w[^;]*+;", part)) for part in parts[::3]]
+    covered = sum(count for count, line in zip(counts[1:], parts[2::3], strict=True) if int(line))
+    return covered / max(1, sum(counts))
+
+
+def _debug_bytes(text: Text, sections: list[Body]) -> int:
+    directives = sum(found.end() - found.start() for found in _LOC.finditer(text.code))
+    blocks = (text.code.find(b"}", body.start, body.end) - body.start for body in sections if "debug" in body.name)
+    return directives + sum(max(0, size) for size in blocks)
+
+
+def _producer(banner: bytes) -> str | None:
+    if banner.startswith(GCC_BANNER):
+        return GCC_PRODUCER
+    if release := _RELEASE.search(banner):
+        return f"nvcc {text_of(release[1])}"
+    return LLVM_PRODUCER if b"Generated by LLVM NVPTX Back-End" in banner else None

@@ -1,0 +1,111 @@
+"""PTX as text: where it ends, and its functions and sections once comments and strings are out of the way."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..cursor import text_of
+from ..errors import ReadError
+from ..identify import PTX_FILLER, PTX_START
+
+GCC_BANNER = b"// BEGIN PREAMBLE"
+# Comments and strings must go in one pass: either can hold what starts the other. Each branch begins with a
+# literal, which lets the search skip ahead.
+_NOISE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\r\n]|\\.)*+"?')
+_HEADER = re.compile(rb"\s*+(?:\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+)?(?:\([^()]*+\)\s*+)?([\w$%]++)")
+_BODY_OR_END = re.compile(rb"[{;]")
+_PRAGMA = re.compile(rb"\.pragma[^;{]*+;")
+_WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%")
+_NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
+_LONGEST_BANNER = 1 << 14
+
+
+class Body(NamedTuple):
+    """A function definition, or a `.section` block."""
+
+    directive: bytes
+    name: str
+    start: int  # of the opening brace
+    end: int  # of the next definition, or of the text
+
+
+class Text:
+    """PTX with comments removed and each string replaced by its number in `strings`."""
+
+    def __init__(self, raw: bytes) -> None:
+        self.strings: list[bytes] = []
+        self.quotes_source = False
+        self.code = _NOISE.sub(self._replace, raw) if b"/" in raw or b'"' in raw else raw
+
+    def _replace(self, found: re.Match[bytes]) -> bytes:
+        token = found[0]
+        if token[:1] == b'"':
+            self.strings.append(token[1:-1])
+            return b'"%d"' % (len(self.strings) - 1)
+        if token[:2] == b"/*" and (len(token) < 4 or not token.endswith(b"*/")):
+            raise ReadError("expected the end of a comment", found.start(), "PTX")
+        # nvcc -src-in-ptx writes "//file:line text".
+        if not self.quotes_source and b":" in token and re.match(rb"//\S+\.\w+:\d+ ", token):
+            self.quotes_source = True
+        return b" "
+
+    def find_word(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
+        """The offset after each whole occurrence of a directive: `.loc` is also how `.local` starts."""
+        code = self.code
+        while (start := code.find(word, start, end)) >= 0:
+            before, start = start - 1, start + len(word)
+            if start >= len(code) or (code[start] not in _WORD_BYTES and code[before] not in _WORD_BYTES):
+                yield start
+
+    def bodies(self, with_sections: bool) -> list[Body]:
+        code = self.code
+        directives = (b".entry", b".func", b".section") if with_sections else (b".entry", b".func")
+        marks = sorted((at, directive) for directive in directives for at in self.find_word(directive))
+        ends = [at - len(directive) for at, directive in marks[1:]]
+        found = (
+            self._body(directive, at, end) for (at, directive), end in zip(marks, [*ends, len(code)], strict=False)
+        )
+        return [body for body in found if body]
+
+    def _body(self, directive: bytes, start: int, end: int) -> Body | None:
+        code = self.code
+        header = (re.compile(rb"\s*+([\w.$]++)") if directive == b".section" else _HEADER).match(code, start, end)
+        at = header.end() if header else end
+        while (mark := _BODY_OR_END.search(code, at, end)) and mark[0] == b";":
+            if not _PRAGMA.search(code, at, mark.end()):
+                return None  # a declaration
+            at = mark.end()
+        if not header or not mark:
+            raise ReadError(f"expected a name and a body after {text_of(directive)}", start, "PTX")
+        return Body(directive, text_of(header[1]), mark.start(), end)
+
+    def check_complete(self) -> None:
+        """PTX has no length field. Open braces or half a statement are the only signs of a cut."""
+        code = self.code
+        if code.count(b"{") != code.count(b"}"):
+            raise ReadError("expected as many closing braces as opening ones", len(code), "PTX")
+        tail = code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :].removeprefix(b"\xef\xbb\xbf")
+        line_directives = rb"(?:\s*+\.(?:version|target|address_size|file|loc|section)\b[\w\s.,\"]*+)?\s*+"
+        if not re.fullmatch(line_directives, tail) or re.search(rb"\.(?:visible|extern|weak|global|const)\b", tail):
+            raise ReadError("expected the end of a statement", len(code), "PTX")
+
+
+def embedded_range(data: memoryview, version: int, floor: int) -> range | None:
+    """The PTX module whose `.version` is at this offset in a host's data, if it is one and not a fragment."""
+    if not re.compile(rb"\.version\s+\d+\.\d+" + PTX_FILLER + rb"\.target\s+(?:sm|compute)_\d").match(data, version):
+        return None
+    before = bytes(data[max(floor, version - _LONGEST_BANNER) : version])
+    stop = re.search(_NOT_TEXT, before[::-1])
+    text_start = version - (stop.start() if stop else len(before))
+    end_mark = re.compile(_NOT_TEXT).search(data, version)
+    end = end_mark.start() if end_mark else len(data)
+    if end_mark and end_mark[0] != b"\0":  # an array with no terminator, followed by other data
+        end = version + bytes(data[version:end]).rfind(b"}") + 1
+    start = text_start if re.match(PTX_START, data[text_start:end]) else version
+    raw = bytes(data[start:end])
+    try:
+        text = Text(raw)
+        text.check_complete()
+        return range(start, end) if raw.startswith(GCC_BANNER) or text.bodies(with_sections=False) else None
+    except ReadError:
+        return None

@@ -1,0 +1,63 @@
+"""Tells the toolchain's functions from the user's. Nothing in an image marks them, so this goes by symbol name.
+
+A kernel is taken for the toolchain's only on an exact pattern, since a wrong guess would hide it from the gate.
+"""
+
+import re
+from functools import cache
+
+from ..model import Level
+
+_KERNELS = (
+    "_init_array",
+    "_fini_array",
+    "amdgcn.device.init",
+    "amdgcn.device.fini",
+    "nvptx$device$init",
+    "nvptx$device$fini",
+)
+_CUDA_DEVICE_RUNTIME = "_cuda_device_runtime_cu_"
+# The device runtimes: OpenMP's (LLVM and GCC) and CUDA's for device-side launches.
+_DEVICE_RUNTIME = (
+    r"__kmpc_|omp_|ompx_|llvm_omp_|__llvm_omp|__omp_rtl|_ZN4ompx|_ZN4_OMP|gomp_|GOMP_|GOACC_|acc_"
+    r"|__cudaCDP|cuda[A-Z]|_Z\d+cnprt"
+)
+# Reserved names that a compiler gives to code that the user wrote.
+_USER_CODE = r"__omp_offloading_|__omp_outlined|__clang_ocl_kern_imp_|__nv_static_|__sycl_kernel_|__\w+_MOD_"
+_LIBRARY = r"__|_ZL?\d+__|_ZN\d+__(?:spirv|cuda|hip|nv)|_GLOBAL__|llvm\.|spirv\.|__?(?:init|fini)$"
+# Ordinary names, which a user's own function may bear too. They count only where the function has no lines.
+_C_LIBRARY = (
+    r"(?:a?(?:sin|cos|tan)h?|atan2|(?:sin|cos|sincos)(?:pi)?|exp(?:2|10|m1)?|log(?:2|10|1p|b)?|ilogb|powi?|r?sqrt"
+    r"|r?cbrt|r?hypot|r?norm(?:[34]d)?|normcdf(?:inv)?|erfc?(?:inv|x)?|[lt]gamma|[jy][01n]|cyl_bessel_i[01]|ceil"
+    r"|floor|trunc|l{0,2}(?:round|rint|abs)|nearbyint|fabs|fdim|fdivide|fma|(?:f|u|ll|ull)?(?:min|max)|fmod|modf"
+    r"|remainder|remquo|frexp|ldexp|scalbl?n|copysign|nan|nextafter|saturate)f?$"
+    r"|(?:malloc|calloc|realloc|free|abort|exit|mem(?:cpy|move|set|cmp)|str(?:len|cmp|cpy)|v?printf|puts|putchar"
+    r"|clock(?:64)?|frame_dummy|(?:de)?register_tm_clones|call_weak_fn)$"
+)
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source)
+
+
+def _callee(name: str) -> str:
+    """ptxas calls a function that it placed inside a kernel's section `$kernel$function`."""
+    return name[1:].partition("$")[2] if name.startswith("$") else name
+
+
+def is_runtime(name: str, kernel: bool, level: Level) -> bool:
+    if kernel:
+        return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
+    if name.startswith("_Z") and not name.startswith("_ZN") and "__" not in name and "cnprt" not in name:
+        return False  # most functions, decided without compiling a pattern
+    name = _callee(name)
+    if is_device_runtime(name):
+        return True
+    if _pattern(_USER_CODE).match(name):
+        return False
+    return bool(_pattern(_LIBRARY).match(name) or (level is Level.NONE and _pattern(_C_LIBRARY).match(name)))
+
+
+def is_device_runtime(name: str) -> bool:
+    return _CUDA_DEVICE_RUNTIME in name or _pattern(_DEVICE_RUNTIME).match(_callee(name)) is not None
