@@ -1,0 +1,28 @@
+"""A host `-flto` object. It is one unit, and that unit's metadata says what was asked."""
+
+from collections.abc import Sequence
+
+from ..bitcode.debug_info import compile_units
+from ..bitcode.module import Module
+from ..images.bitcode import command_lines, named_strings
+from ..images.context import Context
+from ..model import Host, HostUnit, Level
+from .ties import Hosted, Units, nvcc_stem
+
+
+def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+    module = Module(data)
+    description = f"LLVM bitcode {module.triple.partition('-')[0].replace('_', '-')} object"
+    if not images:
+        return Host(description), []
+    producers = tuple(dict.fromkeys(named_strings(module, "llvm.ident")))
+    compiled = list(compile_units(module).values())
+    tied: Units = ()
+    if len(compiled) <= 1 and module.source_name:
+        unit = compiled[0] if compiled else None
+        stem = nvcc_stem(module.source_name)
+        recorded = (unit and unit.recorded) or next(command_lines(module), None)
+        source = f"{stem}.cu" if stem else module.source_name
+        tied = (HostUnit(source, unit.level if unit else Level.NONE, unit and unit.producer, recorded, bool(stem)),)
+    host = Host(description, has_debug_info=bool(compiled), producers=producers)
+    return host, [tied if image.placement.registered else () for image in images]

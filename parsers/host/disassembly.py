@@ -1,0 +1,111 @@
+"""The addresses that x86-64 and AArch64 code puts into registers. Tracking constants is all that it takes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import capstone
+
+from .. import elf
+from ..pointers import Pointers
+
+Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
+_LONGEST_FUNCTION = 1 << 20
+_PIECE = 512
+_NUMBER = r"#?(-?(?:0x[0-9a-f]+|\d+))"
+_TARGET = re.compile(rf"(?:^|, ){_NUMBER}$")
+_RIP_RELATIVE = re.compile(rf"\w+, (?:qword ptr )?\[rip ([+-]) {_NUMBER}\]")
+_IMMEDIATE = re.compile(rf"(\w+), {_NUMBER}")
+_PAGE_OFFSET = re.compile(rf"(\w+), \[?(\w+)(?:, {_NUMBER})?\]?")
+_CALLS = ("call", "bl")
+_ENDS = ("ret", "jmp", "b", "br", "hlt", "ud2", "int3", "retaa")
+
+
+class Disassembler:
+    def __init__(self, machine: int, pointers: Pointers) -> None:
+        self._is_x86 = machine == elf.EM_X86_64
+        mode = (capstone.CS_ARCH_X86, capstone.CS_MODE_64) if self._is_x86 else (capstone.CS_ARCH_ARM64, 0)
+        self._engine = capstone.Cs(*mode)
+        self._engine.skipdata = True
+        self._pointers = pointers
+
+    def is_code(self, address: int) -> bool:
+        section = self._pointers.section_of(address)
+        return section is not None and bool(section.flags & elf.SHF_EXECINSTR) and not section.name.startswith(".plt")
+
+    def addresses_used(self, function: int) -> set[int]:
+        """By a function and by those that it calls directly."""
+        body = list(self._function(function))
+        callees = {self._target(operands) for _, _, mnemonic, operands in body if mnemonic in (*_CALLS, "jmp", "b")}
+        own = range(function, body[-1][0] + 1) if body else range(0)
+        bodies = [body, *(list(self._function(callee)) for callee in callees if callee not in own)]
+        return {address for instructions in bodies for _, address in self._constants(iter(instructions))}
+
+    def references(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Each instruction that makes an address, with that address."""
+        return self._constants(self._instructions(start, end))
+
+    def _instructions(self, start: int, end: int) -> Iterator[Instruction]:
+        while start < end and (code := bytes(self._pointers.bytes_at(start, _PIECE + 16))):
+            stop, before = min(end, start + _PIECE), start
+            for instruction in self._engine.disasm_lite(code, start):
+                if instruction[0] >= stop:
+                    break
+                start = instruction[0] + instruction[1]
+                yield instruction
+            if start == before:
+                return
+
+    def _function(self, start: int) -> Iterator[Instruction]:
+        """With no symbol for its size, a function ends at the first exit that no branch jumps over."""
+        furthest = start
+        for instruction in self._instructions(start, start + _LONGEST_FUNCTION) if self.is_code(start) else ():
+            yield instruction
+            address, _, mnemonic, operands = instruction
+            if mnemonic in _ENDS and address >= furthest:
+                return
+            if mnemonic not in _ENDS and mnemonic.startswith(("j", "b.", "cb", "tb")):
+                furthest = max(furthest, self._target(operands))
+
+    @staticmethod
+    def _target(operands: str) -> int:
+        found = _TARGET.search(operands)
+        return int(found[1], 0) if found else 0
+
+    def _constants(self, instructions: Iterator[Instruction]) -> Iterator[tuple[int, int]]:
+        pages: dict[str, int] = {}
+        for instruction in instructions:
+            with suppress(ValueError):
+                address = self._x86(instruction) if self._is_x86 else self._aarch64(instruction, pages)
+                if address and self._pointers.section_of(address):
+                    yield instruction[0], address
+
+    def _x86(self, instruction: Instruction) -> int | None:
+        address, size, mnemonic, operands = instruction
+        if mnemonic not in ("lea", "mov", "movabs"):
+            return None
+        if found := _RIP_RELATIVE.fullmatch(operands):
+            target = address + size + int(found[1] + found[2], 0)
+            return target if mnemonic == "lea" else self._through_got(target)
+        found = _IMMEDIATE.fullmatch(operands)
+        return int(found[2], 0) if found else None
+
+    def _aarch64(self, instruction: Instruction, pages: dict[str, int]) -> int | None:
+        _, _, mnemonic, operands = instruction
+        if mnemonic in ("adr", "adrp") and (found := _IMMEDIATE.fullmatch(operands)):
+            pages[found[1]] = int(found[2], 0)
+            return pages[found[1]] if mnemonic == "adr" else None
+        if mnemonic in ("add", "ldr") and (found := _PAGE_OFFSET.fullmatch(operands)) and found[2] in pages:
+            target = pages[found[2]] + int(found[3] or "0", 0)
+            pages.pop(found[1], None)
+            return target if mnemonic == "add" else self._through_got(target)
+        if mnemonic in ("bl", "blr"):
+            for register in range(19):  # a callee may change these
+                pages.pop(f"x{register}", None)
+        elif not mnemonic.startswith(("st", "cb", "tb", "cmp")):
+            pages.pop(operands.partition(",")[0], None)
+        return None
+
+    def _through_got(self, slot: int) -> int | None:
+        section = self._pointers.section_of(slot)
+        return self._pointers.pointer_at(slot) if section and section.name.startswith(".got") else None

@@ -1,0 +1,98 @@
+"""Facts about an ELF host."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from .. import elf
+from ..containers.host_sections import holds_device_code
+from ..cursor import records
+from ..errors import ReadError
+from ..images.context import Context
+from ..model import Elsewhere, Host
+from .debug_file import build_id, find_debug_file, has_dwarf
+from .dynamic import read_dynamic
+from .ties import Hosted, Units
+
+_CPUS = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC64", 22: "s390x", 40: "Arm", 62: "x86-64", 183: "AArch64"}
+_CPUS |= {243: "RISC-V", 258: "LoongArch"}
+_TYPES = {elf.ET_REL: "object", elf.ET_EXEC: "executable", elf.ET_DYN: "shared library", elf.ET_CORE: "core file"}
+# The size and flags of a 64-bit host's offload entry: up to LLVM 19, and after. A kernel has neither.
+_ENTRY_TABLES = {"omp_offloading_entries": "16xQI4x", "cuda_offloading_entries": "16xQI4x"}
+_ENTRY_TABLES |= {"hip_offloading_entries": "16xQI4x", "llvm_offload_entries": "12xI16xQ16x"}
+_OTHER_DEVICE_SECTIONS = (".tgtimg", ".nvFatBinSegment", ".hipFatBinSegment")
+
+
+def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+    file = elf.Elf(data)
+    host = Host(
+        _description(file), file.is_linked, stripped=file.is_linked and not file.section_of_type(elf.SHT_SYMTAB)
+    )
+    host = host._replace(elsewhere=_elsewhere(file, context.input_path))
+    if not images:
+        return host._replace(offload_kernels=_listed_kernels(file)), []
+    debug = file if has_dwarf(file) else find_debug_file(file, context.input_path)
+    host = host._replace(
+        has_debug_info=debug is not None,
+        soname=read_dynamic(file).soname if file.is_linked else None,
+        producers=tuple(text for text in file.strings_in(".comment") if not text.startswith("Linker: ")),
+    )
+    units: list[Units] = [() for _ in images]
+    if debug or file.section_of_type(elf.SHT_SYMTAB):
+        from .elf_ties import tie
+
+        with suppress(ReadError):  # the images stand without it; only the evidence is lost
+            units = tie(file, debug, images, context)
+    return host, units
+
+
+def _description(file: elf.Elf) -> str:
+    header = file.header
+    kind = _TYPES.get(header.type, "file")
+    if header.type == elf.ET_DYN and any(segment.type == elf.PT_INTERP for segment in file.segments):
+        kind = "executable"
+    return f"ELF {_CPUS.get(header.machine, f'machine {header.machine}')} {kind}"
+
+
+def _listed_kernels(file: elf.Elf) -> int:
+    return sum(
+        not any(entry)
+        for section in file.sections
+        for name, layout in _ENTRY_TABLES.items()
+        if section.name.startswith(name) and file.header.is_64
+        for entry in _real_entries(file, section, layout)
+    )
+
+
+def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tuple[int, ...]]:
+    """The linker wrapper adds an entry of zeros, which no relocation touches, to keep the section alive."""
+    entries = list(records(file.header.prefix + layout, file.contents(section)))
+    if not file.is_linked or not entries:
+        return entries
+    from ..pointers import Pointers
+
+    pointers, size = Pointers(file), section.size // len(entries)
+    name_field = 24 if section.name.startswith("llvm_") else 8
+    return [e for index, e in enumerate(entries) if pointers.pointer_at(section.address + index * size + name_field)]
+
+
+def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
+    if file.section(".rocm_kpack_ref"):
+        return Elsewhere(kpack=True, places=_kpack_paths(file.named(".rocm_kpack_ref")))
+    emptied = (section.name for section in file.sections if section.type == elf.SHT_NOBITS and section.size)
+    if any(holds_device_code(name) or name in _OTHER_DEVICE_SECTIONS for name in emptied):
+        from .debug_file import find_original
+
+        return Elsewhere(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))
+    return None
+
+
+def _kpack_paths(reference: memoryview) -> tuple[str, ...]:
+    import msgpack
+
+    unpacker = msgpack.Unpacker(unicode_errors="backslashreplace", max_buffer_size=len(reference) + 1)
+    try:
+        unpacker.feed(reference)
+        paths = unpacker.unpack()["kpack_search_paths"]
+    except (msgpack.UnpackException, KeyError, TypeError, ValueError):
+        return ()
+    return tuple(path for path in paths if isinstance(path, str)) if isinstance(paths, list) else ()

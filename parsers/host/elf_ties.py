@@ -1,0 +1,190 @@
+"""Ties images to the units of an ELF host. Each method answers or stays silent; none takes "the nearest unit"."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .. import elf
+from ..images.context import Context
+from ..model import HostUnit, Image, Level
+from ..paths import base_name, has_suffix
+from .ties import Hosted, Units, nvcc_stem
+from .wrappers import read_wrappers
+
+if TYPE_CHECKING:
+    from .dwarf import HostDwarf
+
+_WRAPPER_SYMBOLS = ("__hip_fatbin_wrapper", "__cuda_fatbin_wrapper", "_ZL15__fatDeviceText")
+_FATBIN_SYMBOL = "fatbinData"  # nvcc's; with -dc the wrapper itself is global, and so under no file symbol
+_NOT_SOURCES = (".o", ".stub", ".module", "<artificial>")
+_OPENMP_KERNEL = r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+"
+_GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
+
+
+def tie(file: elf.Elf, debug: elf.Elf | None, images: Sequence[Hosted], context: Context) -> list[Units]:
+    dwarf = None
+    if debug:
+        from .dwarf import HostDwarf
+
+        dwarf = HostDwarf(debug, context)
+    finder = _Finder(file, debug if debug and debug.symbols else file, dwarf)
+    units = [finder.units_of(image) for image in images]
+    return _with_link_inputs(images, units)
+
+
+class _Finder:
+    def __init__(self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None") -> None:
+        self._file, self._with_symbols, self._dwarf = file, with_symbols, dwarf
+        self._wrappers = list(read_wrappers(file))
+        self._file_names: Counter[str] = Counter()
+        self._by_fatbin: dict[int, list[str]] = {}
+        self._named: dict[str, HostUnit] = {}
+        self._read_file_symbols()
+
+    def units_of(self, hosted: Hosted) -> Units:
+        image, placement = hosted
+        if not self._file.is_linked and self._file_names.total() == 1:
+            unit = self._only_unit()
+            return (unit,) if placement.registered and unit.source else ()
+        by_symbol = tuple(dict.fromkeys(map(self._unit_named, self._by_fatbin.get(placement.offset, ()))))
+        if by_symbol and all(unit.level for unit in by_symbol):
+            return by_symbol
+        found = dict.fromkeys(self._by_kernel_name(image))
+        if placement.registered:
+            found.update(dict.fromkeys(self._by_source(image)))
+        if not found and self._dwarf and placement.offset in self._by_registration:
+            return (self._dwarf.unit(self._by_registration[placement.offset]),)
+        return tuple(found) or by_symbol
+
+    def _locals(self, *types: int) -> Iterator[tuple[str, elf.Symbol]]:
+        """Each local symbol with the source that it follows in the table, or "" if that is no source."""
+        table = self._with_symbols.symbols
+        source = ""
+        for symbol in table.of_types(elf.STT_FILE, *types) if table else ():
+            if table and symbol.type == elf.STT_FILE:
+                name = base_name(table.name(symbol))
+                source = "" if name.endswith(_NOT_SOURCES) else name
+            yield source if symbol.is_local else "", symbol
+
+    def _read_file_symbols(self) -> None:
+        """The file symbol before a wrapper's symbol names its unit."""
+        sections, table = self._with_symbols.sections, self._with_symbols.symbols
+        targets = {(section.name, start): target for section, start, target in self._wrappers}
+        fatbins = {section.name: section for section in self._file.sections if "fatbin" in section.name}
+        wanted = {s.number: s for s in sections if s.name in fatbins or s.name.endswith("FatBinSegment")}
+        for source, symbol in self._locals(elf.STT_OBJECT, elf.STT_NOTYPE) if wanted else self._locals():
+            if symbol.type == elf.STT_FILE:
+                self._file_names[source] += 1
+            elif source and table and (section := wanted.get(symbol.section)):
+                name, start = table.name(symbol), symbol.value - section.address
+                if name == _FATBIN_SYMBOL and section.name in fatbins:
+                    self._by_fatbin.setdefault(fatbins[section.name].offset + start, []).append(source)
+                elif name.startswith(_WRAPPER_SYMBOLS) and (section.name, start) in targets:
+                    self._by_fatbin.setdefault(targets[section.name, start], []).append(source)
+
+    def _only_unit(self) -> HostUnit:
+        (name,) = self._file_names
+        if self._dwarf and len(self._dwarf.names) == 1:
+            unit = self._dwarf.unit(*self._dwarf.names)
+            return unit._replace(source=unit.source or name, by_nvcc=unit.by_nvcc or bool(nvcc_stem(name)))
+        return self._unit_named(name)
+
+    def _unit_named(self, name: str) -> HostUnit:
+        if name not in self._named:
+            self._named[name] = self._match_name(name)
+        return self._named[name]
+
+    def _match_name(self, name: str) -> HostUnit:
+        """A file symbol holds a base name only, and is there for units without DWARF too."""
+        stem = nvcc_stem(name)
+        bare = HostUnit(f"{stem}.cu" if stem else name, None, by_nvcc=stem is not None)
+        dwarf = self._dwarf
+        offsets = dwarf.by_base_name.get(name, []) if dwarf else []
+        if not dwarf:
+            return bare._replace(level=Level.NONE)
+        if not offsets:
+            if name in dwarf.files_with_lines_only:
+                return bare._replace(level=Level.LINE_DIRECTIVES) if self._file_names[name] == 1 else bare
+            return bare if "" in dwarf.by_base_name else bare._replace(level=Level.NONE)
+        units = [dwarf.unit(offset) for offset in offsets]
+        if len(units) != self._file_names[name] or len({unit.level for unit in units}) > 1:
+            return bare
+        return units[0] if len(units) == 1 else bare._replace(level=units[0].level, producer=units[0].producer)
+
+    def _by_source(self, image: Image) -> Iterator[HostUnit]:
+        """An image that has lines names its own sources."""
+        dwarf = self._dwarf
+        for source in image.sources if dwarf else ():
+            assert dwarf is not None
+            names = {offset: dwarf.names[offset] for offset in dwarf.by_base_name.get(base_name(source), ())}
+            matches = [offset for offset, name in names.items() if has_suffix(source, name) or has_suffix(name, source)]
+            if len(matches) == 1:
+                yield dwarf.unit(matches[0])
+
+    def _by_kernel_name(self, image: Image) -> Iterator[HostUnit]:
+        """OpenMP keeps a host copy of each kernel under the same name, and the name holds its parent function's."""
+        for name in (name for group in image.groups if group.kernel for name in group.names if "_omp_" in name):
+            openmp = re.match(_OPENMP_KERNEL, name)
+            key = openmp[0] if openmp else name.replace("$", ".")
+            if source := self._outlined.get(key):
+                yield self._unit_named(source)
+            elif openmp and self._dwarf and self._file.is_linked:
+                address = self._functions.get(openmp[1])
+                if address and (offset := self._dwarf.unit_at(address)) is not None:
+                    yield self._dwarf.unit(offset)
+
+    @cached_property
+    def _outlined(self) -> dict[str, str]:
+        """The source of each outlined OpenMP function, by kernel name. "" where several have that name."""
+        sources: dict[str, str] = {}
+        pattern = re.compile(f"{_OPENMP_KERNEL}|{_GCC_KERNEL}")
+        for source, name, _ in self._function_symbols:
+            if source and "_omp_" in name and (found := pattern.match(name)):
+                sources[found[0]] = source if sources.get(found[0], source) == source else ""
+        return sources
+
+    @cached_property
+    def _functions(self) -> dict[str, int]:
+        """Addresses by name, 0 where static functions share one."""
+        addresses: dict[str, int] = {}
+        for _, name, address in self._function_symbols:
+            addresses[name] = 0 if name in addresses else address
+        return addresses
+
+    @cached_property
+    def _function_symbols(self) -> list[tuple[str, str, int]]:
+        table = self._with_symbols.symbols
+        return [
+            (source, table.name(symbol), symbol.value)
+            for source, symbol in self._locals(elf.STT_FUNC)
+            if table and symbol.type == elf.STT_FUNC and symbol.section > 0
+        ]
+
+    @cached_property
+    def _by_registration(self) -> dict[int, int]:
+        if not (self._dwarf and self._dwarf.names and self._wrappers and self._file.is_linked):
+            return {}
+        from .registration import units_by_fatbin
+
+        wrappers = {section.address + start: target for section, start, target in self._wrappers}
+        return units_by_fatbin(self._file, wrappers, self._dwarf.unit_at)
+
+
+def _with_link_inputs(images: Sequence[Hosted], units: list[Units]) -> list[Units]:
+    """nvlink's output is registered by a stub. Its units are those of the link inputs that have its kernels."""
+    inputs: dict[str, Units] = {}
+    for (image, placement), tied in zip(images, units, strict=True):
+        if placement.relocatable:
+            inputs.update((name, inputs.get(name, ()) + tied) for name in _kernels(image) if tied != inputs.get(name))
+    if not inputs:
+        return units
+    return [
+        tied or tuple(dict.fromkeys(unit for name in _kernels(image) for unit in inputs.get(name, ())))
+        for (image, _), tied in zip(images, units, strict=True)
+    ]
+
+
+def _kernels(image: Image) -> Iterator[str]:
+    return (name for group in image.groups if group.kernel and not group.runtime for name in group.names)

@@ -1,0 +1,39 @@
+"""The 24-byte records through which CUDA and HIP units register their fat binaries."""
+
+from collections.abc import Iterator
+
+from .. import elf
+from ..pointers import Pointers
+
+_SECTIONS = (".hipFatBinSegment", ".nvFatBinSegment")
+_RECORD_SIZE, _POINTER_FIELD = 24, 8
+
+
+def _file_offset(file: elf.Elf, symbol: elf.Symbol) -> int | None:
+    if not 0 < symbol.section < len(file.sections):
+        return None
+    section = file.sections[symbol.section]
+    return section.offset + symbol.value - section.address
+
+
+def read_wrappers(file: elf.Elf) -> Iterator[tuple[elf.Section, int, int]]:
+    """The section, the wrapper's offset in it, and the file offset of its fat binary."""
+    for section in filter(None, map(file.section, _SECTIONS)):
+        for start, target in (_linked if file.is_linked else _relocatable)(file, section):
+            if target is not None:
+                yield section, start, target
+
+
+def _linked(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
+    pointers = Pointers(file)
+    for start in range(0, len(file.contents(section)), _RECORD_SIZE):
+        yield start, pointers.offset_of(pointers.pointer_at(section.address + start + _POINTER_FIELD))
+
+
+def _relocatable(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
+    tables = (table for table in file.sections if table.type == elf.SHT_RELA and table.info == section.number)
+    for table in tables:
+        for offset, _, symbol, addend in file.relocations(table):
+            if offset % _RECORD_SIZE == _POINTER_FIELD and file.symbols:
+                target = _file_offset(file, file.symbols[symbol])
+                yield offset - _POINTER_FIELD, target and target + (addend or 0)
