@@ -1,0 +1,66 @@
+"""Fuzzes one target in this process: `harness.py TARGET [libFuzzer arguments]`. run.py starts it."""
+
+import importlib
+import pkgutil
+import resource
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["debugaudit"]):
+    import debugaudit.parsers
+
+    for module in pkgutil.walk_packages(debugaudit.parsers.__path__, "debugaudit.parsers."):
+        importlib.import_module(module.name)
+
+from targets import TARGETS
+
+from debugaudit.parsers import errors, files, loader, reader, unpack
+from debugaudit.parsers.limits import MIB, Limits
+from debugaudit.parsers.model import Detail
+from debugaudit.parsers.payload import Label, Payload, Source
+
+ADDRESS_SPACE = 2048 * MIB
+LIMITS = Limits(unpacked=8 * MIB, entries=10_000)
+DETAILS = (Detail(), Detail(functions=True, line_files=True, lines_of="a.hip", deep=True))
+INPUT = "fuzz-input"
+
+
+def strict_problem_of(error):
+    """Lets through, with its traceback, whatever the product would report as an internal error or lack of memory."""
+    if not isinstance(error, errors.ReadError):
+        raise error
+    return error.problem
+
+
+def serve(data):
+    """Makes `data` the only file there is, so that a path inside an input opens nothing."""
+
+    def open_regular(path):
+        if path != INPUT:
+            raise errors.Unreadable("does not exist")
+        return memoryview(data)
+
+    files.open_regular = loader.open_regular = open_regular
+
+
+def run_one(target, data):
+    serve(data)
+    root = Payload(Source(INPUT), label=Label() if target.group == "image" else None)
+    if target.group == "container":
+        list(unpack.Walk(loader.Loader(LIMITS), len(data))(root))
+        return
+    for detail in DETAILS if target.group == "image" else DETAILS[:1]:
+        reader.Reader(LIMITS, detail).read(root, len(data))
+
+
+def main():
+    target = TARGETS[sys.argv[1]]
+    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+    reader.problem_of = unpack.problem_of = strict_problem_of
+    atheris.Setup([sys.argv[0], *sys.argv[2:]], lambda data: run_one(target, data))
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

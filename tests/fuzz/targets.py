@@ -1,0 +1,76 @@
+"""The fuzz targets, and the seeds of each: every payload of its kind in samples/, at any depth."""
+
+import tempfile
+import zipfile
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from debugaudit.parsers.errors import ReadError
+from debugaudit.parsers.identify import identify
+from debugaudit.parsers.images import READERS
+from debugaudit.parsers.limits import Limits
+from debugaudit.parsers.loader import Loader
+from debugaudit.parsers.payload import HOSTS, Kind, Payload, Source
+from debugaudit.parsers.unpack import CONTAINERS, Walk
+from support import containers
+from support.samples import SAMPLES, sample
+
+LARGEST_SEED = 128 << 10
+
+
+class Target(NamedTuple):
+    kind: Kind
+    group: str  # a "container" is only unpacked, so that mutations are not spent on the images inside
+
+
+def _named(group, kinds):
+    names = {kind: kind.name.lower().removeprefix("host_").replace("_", "-") for kind in kinds}
+    return {f"{group}-{names[kind]}": Target(kind, group) for kind in sorted(kinds, key=names.get)}
+
+
+TARGETS = _named("container", CONTAINERS) | _named("host", HOSTS) | _named("image", READERS)
+
+
+def seeds_by_kind():
+    seeds = defaultdict(set)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, data in enumerate(_built()):
+            Path(folder, str(number)).write_bytes(data)
+        for path in [*SAMPLES.glob("*/bin/*"), *Path(folder).iterdir()]:
+            for kind, data in _payloads(path):
+                if len(data) <= LARGEST_SEED:
+                    seeds[kind].add(data)
+    return seeds
+
+
+def _payloads(path):
+    root = Payload(Source(str(path)))
+    payloads = [root]
+    list(Walk(Loader(Limits()), path.stat().st_size, hold=payloads.append)(root))
+    loader = Loader(Limits())
+    for payload in payloads:
+        with suppress(ReadError):
+            data = loader.load(payload.source)
+            yield payload.kind or identify(data, in_device_container=payload.label is not None), bytes(data)
+
+
+def _built():
+    """Small inputs, and the formats that no sample has."""
+    text = containers.ptx(lines=True)
+    fatbin = containers.fatbin(*(containers.fatbin_entry(text, codec=codec) for codec in (None, "lz4", "zstd")))
+    bundle = containers.bundle({containers.GFX90A_ID: text})
+    devices = [fatbin, bundle, containers.offload_binary(text), containers.offload_binary(text, text, version=2)]
+    devices += [containers.compressed_bundle(bundle, version, method) for version in (1, 2, 3) for method in (0, 1)]
+    run = b"".join(containers.padded(data, 8) for data in devices)
+    hidden = b"\0\1" + run + sample("debuginfo-set.spv").read_bytes() + sample("bare.hsaco").read_bytes()
+    members = {"a.ptx": text, "a_folder_with_a_long_name/" * 5 + "b.fatbin": fatbin}
+    yield from (*devices, run, hidden)
+    yield from (compress(text) for compress in containers.COMPRESSORS.values())
+    yield from (containers.ar(members, style) for style in ("gnu", "bsd", "lib"))
+    yield from (containers.tar(members, tar_format) for tar_format in range(3))
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        yield containers.zip_file(members, method)
+    for kind in ("object", "bigobj", "dll"):
+        yield containers.coff({".nv_fatbin": fatbin, ".rdata": b"\0" + text + b"\0"}, kind)
