@@ -1,0 +1,60 @@
+"""Single images: those inside the samples, and a way to read one from memory."""
+
+from functools import cache
+from typing import NamedTuple
+
+from debugaudit.parsers.errors import ReadError
+from debugaudit.parsers.images import READERS, read_image
+from debugaudit.parsers.images.context import Context
+from debugaudit.parsers.limits import Limits
+from debugaudit.parsers.loader import Loader
+from debugaudit.parsers.model import Detail, Format, Image, Level
+from debugaudit.parsers.payload import Kind, Label, Payload, Source
+from debugaudit.parsers.unpack import Walk
+from support.samples import ANSWERS, SAMPLES
+
+
+class SampleImage(NamedTuple):
+    name: str
+    kind: Kind
+    data: bytes
+
+
+@cache
+def _all_images():
+    images = {}
+    for name in ANSWERS:
+        path, loader = SAMPLES / name, Loader(Limits())
+        for payload in Walk(loader, path.stat().st_size)(Payload(Source(str(path)))):
+            if payload.kind in READERS and not payload.problem:
+                data = bytes(loader.load(payload.source))
+                images.setdefault(data, SampleImage(f"{path.name}:{payload.location}", payload.kind, data))
+    return list(images.values())
+
+
+def sample_images(*kinds):
+    """Each distinct image of these kinds."""
+    return [image for image in _all_images() if image.kind in kinds]
+
+
+def read_bytes(kind, data, folder="/nonexistent", **detail):
+    """A reader's own error gives an `unknown` image, as in the product. Any other exception fails the test."""
+    context = Context(Detail(**detail), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+    try:
+        return read_image(kind, memoryview(data), context)
+    except ReadError as error:
+        return Image(Format.UNKNOWN, Level.UNKNOWN, problem=error.problem)
+
+
+def levels(image):
+    return {name: group.level for group in image.groups for name in group.names}
+
+
+def kernels(image):
+    return {name: group.level for group in image.groups if group.kernel for name in group.names}
+
+
+def refusal(image):
+    """Why the image is unknown, as `trouble: reason`."""
+    assert image.level is Level.UNKNOWN
+    return f"{image.problem.trouble}: {image.problem.reason}"
