@@ -1,7 +1,7 @@
 """Which line program, and so which level, each function has."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -30,8 +30,12 @@ class CodeMap:
         index = bisect_right(self._code_starts, address) - 1
         return index >= 0 and address in self._code[index]
 
-    def starts_between(self, low: int, high: int) -> Sequence[int]:
-        return self._starts[max(0, bisect_right(self._starts, low) - 1) : bisect_right(self._starts, high)]
+    def at_or_after(self, address: int) -> int | None:
+        """The start of the function that holds this address, or else of the next one."""
+        index = bisect_right(self._starts, address)
+        if index and address < self.ends[self._starts[index - 1]]:
+            index -= 1
+        return self._starts[index] if index < len(self._starts) else None
 
 
 def attribute_runs(program: LineProgram, runs: Iterable[Run], functions: CodeMap) -> Iterator[Covered]:
@@ -40,9 +44,11 @@ def attribute_runs(program: LineProgram, runs: Iterable[Run], functions: CodeMap
         if not functions.is_code(run.start):
             continue  # code that the linker dropped
         rows = sorted(run.rows, key=itemgetter(0))
-        for start in functions.starts_between(rows[0][0], rows[-1][0]):
+        done = 0
+        while done < len(rows) and (start := functions.at_or_after(rows[done][0])) is not None:
             end = functions.ends[start]
-            inside = rows[bisect_left(rows, (start,)) : bisect_left(rows, (end,))]
+            first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
+            inside = rows[first:done]
             if any(line for _, _, line in inside):
                 yield Covered(start, program, inside, min(end, run.end))
 

@@ -9,6 +9,7 @@ from ..cursor import Cursor
 from ..errors import ReadError
 from ..paths import is_absolute
 from . import forms
+from .budget import Budget
 from .sections import Sections
 from .units import string_of
 
@@ -17,6 +18,7 @@ DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc = 8, 9
 DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
 _WHAT = ".debug_line"
+_PATH_BYTES_PER_HEADER_BYTE = 256
 
 Row = tuple[int, int, int]  # address, file number, line; line 0 means "no source line"
 
@@ -57,10 +59,11 @@ class LineProgram:
 
     @cached_property
     def files(self) -> Files:
+        budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * (self.start - self.offset), _WHAT)
         if self._encoding.version == 5:
-            folders = [path for path, _, _ in self._table()]
-            entries = dict(enumerate(self._table()))
-            folders[1:] = [_join(folders[0], folder) for folder in folders[1:]]
+            folders = [path for path, _, _ in self._table(budget)]
+            entries = dict(enumerate(self._table(budget)))
+            folders[1:] = [_join(folders[0], folder, budget) for folder in folders[1:]]
         else:
             folders = ["", *iter(self._header.string, "")]
             entries = {}
@@ -68,24 +71,28 @@ class LineProgram:
                 entries[number] = name, self._header.uleb(), False
                 self._header.uleb(), self._header.uleb()  # time and size
         paths = {
-            number: _join(folders[folder] if folder < len(folders) else "", name)
+            number: _join(folders[folder] if folder < len(folders) else "", name, budget)
             for number, (name, folder, _) in entries.items()
         }
         return Files(paths, folders, any(has_text for _, _, has_text in entries.values()))
 
-    def _table(self) -> Iterator[tuple[str, int, bool]]:
-        """Path, folder number and whether source text is embedded, for each entry of a version 5 table."""
+    def _table(self, budget: Budget) -> Iterator[tuple[str, int, bool]]:
+        """Path, folder number and whether source text has been met yet, for each entry of a version 5 table."""
         header = self._header
         columns = [(header.uleb(), header.uleb()) for _ in range(header.byte())]
         count = header.uleb()
         if count > header.end - header.offset:
             raise header.error(f"expected a plausible number of files, found {count:,}")
+        has_text = False
         for _ in range(count):
             row = {content: forms.read_form(header, form, self._encoding) for content, form in columns}
             path = string_of(self._sections, *row.get(DW_LNCT_path, (0, ""))) or ""
             _, folder = row.get(DW_LNCT_directory_index, (0, 0))
-            text = row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)
-            has_text = text is not None and bool((string_of(self._sections, *text) or "").strip())
+            budget.spend(len(path) + len(columns))
+            if not has_text and (source := row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)):
+                text = string_of(self._sections, *source) or ""
+                has_text = bool(text.strip())
+                budget.spend(0 if has_text else len(text))
             yield path, folder if isinstance(folder, int) and folder >= 0 else 0, has_text
 
     @cached_property
@@ -185,5 +192,6 @@ def read_programs(sections: Sections) -> Iterator[LineProgram]:
         yield LineProgram(sections, cursor)
 
 
-def _join(folder: str, name: str) -> str:
+def _join(folder: str, name: str, budget: Budget) -> str:
+    budget.spend(len(folder))
     return name if is_absolute(name) or folder in ("", ".") else posixpath.join(folder, name)

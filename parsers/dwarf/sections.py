@@ -7,9 +7,10 @@ from typing import Protocol
 from .. import elf
 from ..codecs import Codec, decompress
 from ..cursor import ByteOrder, Bytes, check_range, unpack_at
-from ..errors import Unsupported
+from ..errors import ReadError, Unsupported
 from ..limits import Limits
 
+SHT_CREL = 0x40000014
 _COMPRESSION = {1: Codec.ZLIB, 2: Codec.ZSTD}
 # By machine: the relocation types that store symbol + addend, and how many bytes they store.
 _ABSOLUTE = {
@@ -116,14 +117,19 @@ class ElfSections:
         tables = [
             table
             for table in self._image.sections
-            if table.type in (elf.SHT_REL, elf.SHT_RELA) and table.info == section.number
+            if table.type in (elf.SHT_REL, elf.SHT_RELA, SHT_CREL) and table.info == section.number
         ]
         symbols = self._image.symbols
         if self._is_placed or not tables or symbols is None:
             return data
+        if any(table.type == SHT_CREL for table in tables):
+            raise Unsupported("has compact relocations (CREL), which cannot be read", part=section.name)
+        if sum(table.size for table in tables) > len(self._image.data):
+            raise ReadError("its relocation tables overlap", part=section.name)
         widths, value_of = self.relocator()
         patched = bytearray(data)
         values: dict[int, int] = {}
+        skipped = 0
         for table in tables:
             for offset, kind, symbol, addend in self._image.relocations(table):
                 if width := widths.get(kind):
@@ -134,4 +140,9 @@ class ElfSections:
                         addend = int.from_bytes(data[offset : offset + width], self.order)
                     value = (values[symbol] + addend) & ((1 << 8 * width) - 1)
                     patched[offset : offset + width] = value.to_bytes(width, self.order)
+                else:
+                    skipped = kind or skipped
+        # Lines that are tied to no code would read as `none`.
+        if skipped and not values and section.name.endswith("debug_line"):
+            raise Unsupported(f"the relocation type {skipped} is not a known one", part=section.name)
         return patched

@@ -6,23 +6,27 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..cursor import Cursor
-from ..errors import ReadError
+from ..errors import ReadError, Unsupported
 from . import forms
+from .budget import Budget
 from .forms import Encoding, Value
 from .sections import Sections
 
 DW_TAG_formal_parameter, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x2E, 0x34
 DW_AT_location, DW_AT_name, DW_AT_stmt_list, DW_AT_low_pc = 0x02, 0x03, 0x10, 0x11
-DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer = 0x1B, 0x1C, 0x25
+DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer, DW_AT_ranges = 0x1B, 0x1C, 0x25, 0x55
 DW_AT_str_offsets_base, DW_AT_addr_base, DW_AT_dwo_name = 0x72, 0x73, 0x76
 DW_AT_GNU_dwo_name, DW_AT_GNU_dwo_id, DW_AT_GNU_addr_base = 0x2130, 0x2131, 0x2133
 DW_AT_APPLE_optimized, DW_AT_APPLE_flags = 0x3FE1, 0x3FE2
 DW_UT_compile, DW_UT_type, DW_UT_partial, DW_UT_skeleton, DW_UT_split_compile, DW_UT_split_type = range(1, 7)
+DW_UT_lo_user = 0x80
 _UNIT_TAGS = frozenset({0x11, 0x3C, 0x41, 0x4A})  # compile, partial, type, skeleton
 # Every DW_TAG_*_type of DWARF 5, and DW_TAG_typedef.
-_TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 35 37 38 3b 40 42 44 46 47 4b"
+_TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 40 42 44 46 47 4b"
 # One entry with any of these tags makes a unit `full`.
 FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
+_MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
+_COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
 
 Attributes = dict[int, tuple[int, Value]]
 _find_nul = re.compile(b"\0").search
@@ -37,9 +41,11 @@ class Abbreviation(NamedTuple):
 class Abbreviations:
     """One table, parsed only as far as the codes asked for."""
 
-    def __init__(self, sections: Sections, offset: int) -> None:
+    def __init__(self, sections: Sections, offset: int, budget: Budget) -> None:
         self._cursor = Cursor(sections.get("abbrev"), ".debug_abbrev", offset)
+        self._budget = budget
         self._known: dict[int, Abbreviation] = {}
+        self._tags: set[int] = set()
         self._ended = False
 
     def find(self, code: int) -> Abbreviation | None:
@@ -47,15 +53,16 @@ class Abbreviations:
             self._read_next()
         return self._known.get(code)
 
-    def has_any(self, tags: Collection[int]) -> bool:
-        found = any(abbreviation.tag in tags for abbreviation in self._known.values())
+    def has_any(self, tags: frozenset[int]) -> bool:
+        found = not tags.isdisjoint(self._tags)
         while not found and not self._ended:
             found = self._read_next() in tags
         return found
 
     def _read_next(self) -> int:
         cursor = self._cursor
-        code = cursor.uleb() if cursor.offset != cursor.end else 0
+        start = cursor.offset
+        code = cursor.uleb() if start != cursor.end else 0
         if not code:
             self._ended = True
             return 0
@@ -63,13 +70,20 @@ class Abbreviations:
         specs = []
         while (spec := (cursor.uleb(), cursor.uleb())) != (0, 0):
             specs.append((*spec, cursor.sleb() if spec[1] == forms.DW_FORM_implicit_const else 0))
+        if len(specs) > _MOST_ATTRIBUTES:
+            raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
+        self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
+        self._tags.add(tag)
         self._known.setdefault(code, Abbreviation(tag, bool(has_children), tuple(specs)))
         return tag
 
 
 class Unit:
-    def __init__(self, sections: Sections, outer: Cursor, tables: dict[int, Abbreviations]) -> None:
+    def __init__(
+        self, sections: Sections, outer: Cursor, tables: dict[int, Abbreviations], budget: Budget | None = None
+    ) -> None:
         self.offset = outer.offset
+        self._budget = budget or _budget_for(sections)
         cursor, offset_size = forms.read_length(outer)
         version = forms.read_version(cursor)
         self.type, self._header_dwo_id = DW_UT_compile, None
@@ -81,14 +95,16 @@ class Unit:
             self._header_dwo_id = cursor.uint(8)
         elif self.type in (DW_UT_type, DW_UT_split_type):
             cursor.skip(8 + offset_size)
+        elif self.type >= DW_UT_lo_user:
+            raise Unsupported(f"the unit type {self.type:#x} is a vendor's own", self.offset, cursor.what)
         elif self.type not in (DW_UT_compile, DW_UT_partial):
             raise cursor.error(f"expected a unit type, found {self.type:#x}")
         if address_size not in (2, 4, 8):
-            raise cursor.error(f"expected an address size of 4 or 8, found {address_size}")
+            raise cursor.error(f"expected an address size of 2, 4 or 8, found {address_size}")
         self.encoding = Encoding(version, address_size, offset_size)
         self._sections, self._data, self._first, self._end = sections, cursor.data, cursor.offset, cursor.end
         if table not in tables:
-            tables[table] = Abbreviations(sections, table)
+            tables[table] = Abbreviations(sections, table, self._budget)
         self._table = tables[table]
 
     @cached_property
@@ -128,8 +144,10 @@ class Unit:
             size = self.encoding.offset_size
             # A .dwo has no base attribute; in DWARF 5 its offsets follow a header.
             base = self.number(DW_AT_str_offsets_base) or (2 * size if self.encoding.version == 5 else 0)
-            form, value = forms.DW_FORM_strp, self._indexed("str_offsets", base + value * size, size)
-        return string_of(self._sections, form, value)
+            form, value = forms.DW_FORM_strp, self.cursor_in("str_offsets", base + value * size).uint(size)
+        text = string_of(self._sections, form, value)
+        self._budget.spend(len(text or ""))
+        return text
 
     def address(self, form: int, value: Value) -> int | None:
         """Resolves an address of this unit, or of the split unit that it is the skeleton of."""
@@ -138,8 +156,14 @@ class Unit:
         if form == forms.DW_FORM_addr:
             return value
         index, extra = divmod(value, 1 << 32) if form == forms.DW_FORM_LLVM_addrx_offset else (value, 0)
+        return self.address_at(index) + extra
+
+    def address_at(self, index: int) -> int:
         base = self.number(DW_AT_addr_base) or self.number(DW_AT_GNU_addr_base) or 0
-        return self._indexed("addr", base + index * self.encoding.address_size, self.encoding.address_size) + extra
+        return self.cursor_in("addr", base + index * self.encoding.address_size).uint(self.encoding.address_size)
+
+    def cursor_in(self, section: str, offset: int) -> Cursor:
+        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._sections.order)
 
     def attributes(self, abbreviation: Abbreviation, offset: int, last: int | None = None) -> Attributes:
         """The attributes of the entry whose values start at `offset`, up to the attribute `last`."""
@@ -215,8 +239,9 @@ class Unit:
     def _cursor(self, offset: int) -> Cursor:
         return Cursor(self._data, ".debug_info", offset, self._end, self._sections.order)
 
-    def _indexed(self, section: str, offset: int, size: int) -> int:
-        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._sections.order).uint(size)
+
+def _budget_for(sections: Sections) -> Budget:
+    return Budget(64 * sum(len(sections.get(name)) for name in ("info", "abbrev", "str")) + (1 << 22), ".debug_info")
 
 
 def string_of(sections: Sections, form: int, value: Value) -> str | None:
@@ -230,7 +255,8 @@ def read_units(sections: Sections) -> Iterator[Unit]:
     """The units that can own code, which type units cannot."""
     cursor = Cursor(sections.get("info"), ".debug_info", order=sections.order)
     tables: dict[int, Abbreviations] = {}
+    budget = _budget_for(sections)
     while forms.has_more(cursor):
-        unit = Unit(sections, cursor, tables)
+        unit = Unit(sections, cursor, tables, budget)
         if unit.type not in (DW_UT_type, DW_UT_split_type):
             yield unit

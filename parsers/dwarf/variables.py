@@ -3,20 +3,23 @@
 from collections.abc import Iterator
 
 from ..model import Variables
+from .ranges import first_address
 from .units import (
     Abbreviation,
     DW_AT_const_value,
     DW_AT_location,
     DW_AT_low_pc,
+    DW_AT_ranges,
     DW_TAG_formal_parameter,
     DW_TAG_subprogram,
     DW_TAG_variable,
     Unit,
 )
 
-# Types are asked for so that the walk learns where they start: the parameters of a function type are not variables.
-_DW_TAG_subroutine_type = 0x15
-_TAGS = frozenset({DW_TAG_subprogram, DW_TAG_formal_parameter, DW_TAG_variable, _DW_TAG_subroutine_type})
+# What else can hold variables or parameters. The walk must meet these, or it would count theirs toward the function
+# before or around them: entry_point, class, structure, subroutine and union types, common_block, module, namespace.
+_OTHER_OWNERS = (0x03, 0x02, 0x13, 0x15, 0x17, 0x1A, 0x1E, 0x39)
+_TAGS = frozenset({DW_TAG_subprogram, DW_TAG_formal_parameter, DW_TAG_variable, *_OTHER_OWNERS})
 
 
 def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, Variables]]:
@@ -37,19 +40,25 @@ def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, Variables
                 counts, column = open_scopes[-1][2], 0 if tag == DW_TAG_formal_parameter else 2
                 counts[column] += 1
                 counts[column + 1] += has_place
-        elif has_place:
-            low_pc = unit.attributes(abbreviation, offset, last=DW_AT_low_pc)[DW_AT_low_pc]
-            open_scopes.append((depth, skeleton.address(*low_pc), [0, 0, 0, 0]))
         else:
-            open_scopes.append((depth, None, [0, 0, 0, 0]))
+            start = _start(unit, skeleton, abbreviation, offset) if has_place and tag == DW_TAG_subprogram else None
+            open_scopes.append((depth, start, [0, 0, 0, 0]))
     for _, address, counts in open_scopes:
         yield from _close(address, counts)
+
+
+def _start(unit: Unit, skeleton: Unit, function: Abbreviation, offset: int) -> int | None:
+    values = unit.attributes(function, offset, last=DW_AT_low_pc)
+    if DW_AT_low_pc in values:
+        return skeleton.address(*values[DW_AT_low_pc])
+    form, value = values[DW_AT_ranges]
+    return first_address(unit, skeleton, form, value) if isinstance(value, int) else None
 
 
 def _has_place(abbreviation: Abbreviation) -> bool:
     """A location's presence is enough. Decoding it would fail on vendors' own operations."""
     is_data = abbreviation.tag in (DW_TAG_formal_parameter, DW_TAG_variable)
-    wanted = (DW_AT_location, DW_AT_const_value) if is_data else (DW_AT_low_pc,)
+    wanted = (DW_AT_location, DW_AT_const_value) if is_data else (DW_AT_low_pc, DW_AT_ranges)
     return any(attribute in wanted for attribute, _, _ in abbreviation.specs)
 
 

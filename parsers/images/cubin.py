@@ -20,8 +20,7 @@ _UNOPTIMIZED = re.compile(r"(?:^|\s)(?:-g|--device-debug|-O[ =]?0|--opt-level[ =
 
 def read(data: memoryview, context: Context) -> Image:
     cubin = elf.Elf(data)
-    if cubin.header.abi_version > _NEWEST_ABI:
-        raise Unsupported(f"cubin ABI version {cubin.header.abi_version} is newer than the last that can be read, 8")
+    check_abi(cubin.header)
     functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
     image = read_elf_image(Format.CUBIN, cubin, functions, context)
     if image.debug_bytes:
@@ -30,6 +29,13 @@ def read(data: memoryview, context: Context) -> Image:
         held = [kind for kind, prefix in kinds.items() if any(name.startswith(prefix) for name in filled)]
         image = image._replace(embedded_text=(*image.embedded_text, *held))
     return with_toolkit_facts(image, cubin.header, cubin.named(_TOOLKIT_NOTE), context.label)
+
+
+def check_abi(header: elf.Header) -> None:
+    if header.abi_version > _NEWEST_ABI:
+        raise Unsupported(
+            f"cubin ABI version {header.abi_version} is newer than {_NEWEST_ABI}, the last that can be read"
+        )
 
 
 def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, label: Label) -> Image:
