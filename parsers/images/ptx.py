@@ -9,14 +9,14 @@ from ..model import Format, FunctionDetail, Image, Level
 from ..paths import absolute_folders, main_source
 from .context import Context
 from .cubin import asks_unoptimized
-from .ptx_text import GCC_BANNER, Body, Text
+from .ptx_text import BOM, GCC_BANNER, Body, Text, number
 from .summary import Function, distinct, summarize, with_lines
 
 GCC_PRODUCER, LLVM_PRODUCER = "GCC", "LLVM NVPTX back end"
 _TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
-_LOC = re.compile(rb"\.loc\s++(\d{1,9})\s++(\d{1,9})[^\r\n;.]*+")
-_LOC_WITH_LINE = re.compile(rb"\.loc\s++\d++\s++0*+[1-9]")
-_FILE = re.compile(rb'\.file\s++(\d{1,9})\s++"(\d++)"(?:\s++"(\d++)")?')
+_LOC = re.compile(rb"\.loc\s++(\d\w{0,33}+)\s++(\d\w{0,33}+)[^\r\n;.]*+")
+_LOC_WITH_LINE = re.compile(rb"\.loc\s++\d\w*+\s++(?:0[xXbB])?+0*+[1-9a-fA-F]")
+_FILE = re.compile(rb'\.file\s++(\d\w{0,33}+)\s*+"(\d++)"(?:\s*+"(\d++)")?')
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
 _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
 
@@ -58,7 +58,7 @@ def read(data: memoryview, context: Context) -> Image:
         size=len(raw),
         debug_bytes=_debug_bytes(text, sections) if has_locs or sections else 0,
         optimized=not (is_debug or asks_unoptimized(context.label.recorded)),
-        producers=distinct([dwarf and dwarf.producer, _producer(raw[:512])]),
+        producers=distinct([dwarf and dwarf.producer, _producer(raw[:512].removeprefix(BOM))]),
         recorded=(dwarf.recorded,) if dwarf and dwarf.recorded else (),
         absolute_paths=absolute_folders(files.values(), distinct([dwarf and dwarf.folder])),
         embedded_text=("source text",) if text.quotes_source else (),
@@ -86,7 +86,7 @@ def _files(text: Text) -> dict[int, str]:
     files = {}
     for found in _FILE.finditer(text.code) if text.strings else ():
         parts = (text.strings[int(index)] for index in found.groups()[1:] if index)
-        files[int(found[1])] = text_of(_unescape(b"/".join(parts)))
+        files[number(found[1])] = text_of(_unescape(b"/".join(parts)))
     return files
 
 
@@ -97,22 +97,24 @@ def _unescape(string: bytes) -> bytes:
 def _has_lines(code: bytes, body: Body) -> bool:
     found = _LOC_WITH_LINE.search(code, body.start, body.end)
     # The search runs on to the next definition, so the directive may lie after the closing brace.
-    return found is not None and code.count(b"{", body.start, found.start()) > code.count(
-        b"}", body.start, found.start()
-    )
+    before = code[body.start : found.start()] if found else b""
+    return before.count(b"{") > before.count(b"}")
 
 
 def _lines(code: bytes, body: Body, files: dict[int, str]) -> Iterator[tuple[str, int]]:
     for file, line in set(_LOC.findall(code, body.start, code.rfind(b"}", body.start, body.end))):
-        if int(line) and int(file) in files:
-            yield files[int(file)], int(line)
+        if number(line) and number(file) in files:
+            yield files[number(file)], number(line)
 
 
 def _coverage(code: bytes, body: Body) -> float:
     """The share of instructions that follow a `.loc` with a line."""
     parts = _LOC.split(code[body.start : code.rfind(b"}", body.start, body.end)])
-    counts = [part.count(b";") - len(re.findall(rb"(?:^|[\s{;])\.\w[^;]*+;", part)) for part in parts[::3]]
-    covered = sum(count for count, line in zip(counts[1:], parts[2::3], strict=True) if int(line))
+    counts = [
+        part.count(b";") - len(re.findall(rb"(?:^|[\s{;])\.\w[^;]*+;", part[: part.rfind(b";") + 1]))
+        for part in parts[::3]
+    ]
+    covered = sum(count for count, line in zip(counts[1:], parts[2::3], strict=True) if number(line))
     return covered / max(1, sum(counts))
 
 

@@ -9,6 +9,7 @@ from ..errors import ReadError
 from ..identify import PTX_FILLER, PTX_START
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
+BOM = b"\xef\xbb\xbf"
 # Comments and strings must go in one pass: either can hold what starts the other. Each branch begins with a
 # literal, which lets the search skip ahead.
 _NOISE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\r\n]|\\.)*+"?')
@@ -16,6 +17,7 @@ _HEADER = re.compile(rb"\s*+(?:\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+)?(
 _BODY_OR_END = re.compile(rb"[{;]")
 _PRAGMA = re.compile(rb"\.pragma[^;{]*+;")
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%")
+_LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
 _NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
 _LONGEST_BANNER = 1 << 14
 
@@ -54,7 +56,8 @@ class Text:
         code = self.code
         while (start := code.find(word, start, end)) >= 0:
             before, start = start - 1, start + len(word)
-            if start >= len(code) or (code[start] not in _WORD_BYTES and code[before] not in _WORD_BYTES):
+            starts_word = code[before] not in _WORD_BYTES or code.endswith(_LINKAGES, 0, before + 1)
+            if start >= len(code) or (starts_word and code[start] not in _WORD_BYTES):
                 yield start
 
     def bodies(self, with_sections: bool) -> list[Body]:
@@ -84,10 +87,20 @@ class Text:
         code = self.code
         if code.count(b"{") != code.count(b"}"):
             raise ReadError("expected as many closing braces as opening ones", len(code), "PTX")
-        tail = code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :].removeprefix(b"\xef\xbb\xbf")
+        tail = code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :].removeprefix(BOM)
+        tail = re.sub(rb"#[^\r\n]*+", b"", tail)  # line markers that a preprocessor left
         line_directives = rb"(?:\s*+\.(?:version|target|address_size|file|loc|section)\b[\w\s.,\"]*+)?\s*+"
         if not re.fullmatch(line_directives, tail) or re.search(rb"\.(?:visible|extern|weak|global|const)\b", tail):
             raise ReadError("expected the end of a statement", len(code), "PTX")
+
+
+def number(word: bytes) -> int:
+    """An integer constant: decimal, hexadecimal, octal or binary as in C, with an optional U."""
+    digits = word.removesuffix(b"U")
+    try:
+        return int(digits, 8 if digits[:1] == b"0" and digits.isdigit() else 0)
+    except ValueError:
+        raise ReadError(f"expected a number, found {text_of(word[:32])}", part="PTX") from None
 
 
 def embedded_range(data: memoryview, version: int, floor: int) -> range | None:
