@@ -21,11 +21,13 @@ _PARENT_OPERANDS = {
     debug.DebugLexicalBlock: 3,
     debug.DebugDiscriminator: 2,
     debug.DebugTypeComposite: 5,
+    debug.DebugTypeTemplate: 0,  # llvm-spirv refers to a template's function or class through this
     debug.DebugFunction: 5,
     debug.DebugLocalVariable: 5,
     debug.DebugGlobalVariable: 5,
 }
 _DEEPEST_SCOPE = 256
+_UNUSED_IDS = 4  # of a module with nothing in it; clang 22 leaves 2
 _FUNCTION_FLAGS, _FLAG_IS_OPTIMIZED = 7, 1 << 13
 _OPT_NONE = 0x10000  # function control, SPV_EXT_optnone
 _PRODUCER_PREFIX = "Debug info producer: "
@@ -36,7 +38,7 @@ def read(data: memoryview, context: Context) -> Image:
     _check_complete(module, len(data))
     info = _DebugInfo(module)
     named = list(_named_bodies(module))
-    lines = {name: {(info.file(source), line) for source, line in body.lines} for name, _, body in named}
+    lines = {body.id: {(info.file(source), line) for source, line in body.lines} for body in module.bodies.values()}
     functions = (Function(name, kernel, info.level(body), info.source(body)) for name, kernel, body in named)
     entry_points = info.of_kind(debug.DebugEntryPoint)
     image = summarize(Format.SPIRV, functions)._replace(
@@ -56,17 +58,20 @@ def read(data: memoryview, context: Context) -> Image:
             for name, _, body in named
         }
         image = image._replace(details=details)
-    return with_lines(image, lines, context.detail)
+    return with_lines(image, {name: lines[body.id] for name, _, body in named}, context.detail)
 
 
 def _check_complete(module: Module, size: int) -> None:
-    """A module has no length field, so references to missing functions are the only sign of a cut."""
+    """A module has no length field, so references to what is missing are the only sign of a cut."""
     if not module.has_memory_model:
         raise ReadError("expected OpMemoryModel", size, "SPIR-V")
     wanted = {function for function, _ in module.entry_points}
     wanted.update(callee for body in module.bodies.values() for callee in body.callees)
+    wanted.update(module.linkage_names.keys() - module.initializers.keys())
     if missing := wanted - module.bodies.keys():
         raise ReadError(f"expected the function %{min(missing)}, which is referred to", size, "SPIR-V")
+    if not module.has_types and module.id_bound - 1 - len(module.strings) - len(module.sets) > _UNUSED_IDS:
+        raise ReadError(f"expected definitions for the ids below {module.id_bound:,}", size, "SPIR-V")
 
 
 def _named_bodies(module: Module) -> Iterator[tuple[str, bool, Body]]:
@@ -94,14 +99,19 @@ class _DebugInfo:
     def __init__(self, module: Module) -> None:
         self._module = module
         self.file = cache(self._file)
-        self._function_of = {body.id: body.debug_function for body in module.bodies.values() if body.debug_function}
+        self.source = cache(self._source)  # any number of entry points can share a body
+        self._function_of = {
+            body.id: self._enclosing(body.debug_function, debug.DebugFunction)
+            for body in module.bodies.values()
+            if body.debug_function
+        }
         self._locals: dict[int, list[int]] = {}
         self._units_with_variables: set[int] = set()
         for result, instruction in module.debug.items():
             if instruction.number == debug.DebugFunction and not instruction.set_name.startswith(debug.NON_SEMANTIC):
                 self._function_of[instruction.operand(9)] = result
             elif instruction.number == debug.DebugFunctionDefinition:
-                self._function_of[instruction.operand(1)] = instruction.operand(0)
+                self._function_of[instruction.operand(1)] = self._enclosing(instruction.operand(0), debug.DebugFunction)
             elif instruction.number in (debug.DebugLocalVariable, debug.DebugGlobalVariable):
                 self._units_with_variables.add(self._enclosing(result, debug.DebugCompilationUnit))
                 if instruction.number == debug.DebugLocalVariable:
@@ -127,7 +137,7 @@ class _DebugInfo:
         is_full = not body.parameters and self._unit(body) in self._units_with_variables
         return Level.FULL if is_full else Level.LINE_TABLES
 
-    def source(self, body: Body) -> str | None:
+    def _source(self, body: Body) -> str | None:
         if not body.lined:
             return None
         own = main_source(sorted({self.file(source) for source, _ in body.lines}))
@@ -159,7 +169,7 @@ class _DebugInfo:
         texts = (
             source.operand(3 if source.set_name.endswith(".200") else 1) for source in self.of_kind(debug.DebugSource)
         )
-        return any(debug.is_source_text(self._module.string(text)) for text in texts)
+        return any(debug.is_source_text(self._module.string(text)) for text in set(texts))
 
     def _unit(self, body: Body) -> int:
         return self._enclosing(self._function_of.get(body.id, 0), debug.DebugCompilationUnit)
@@ -176,7 +186,9 @@ class _DebugInfo:
 
     def _file(self, source: int) -> str:
         instruction = self._module.debug.get(source)
-        path = self._module.string(instruction.operand(0) if instruction else source)
+        if instruction and instruction.operand(0) not in self._module.debug:
+            return self.file(instruction.operand(0))
+        path = self._module.string(source)
         return posixpath.normpath(path) if path else ""
 
 

@@ -5,11 +5,11 @@ forward references and operands that differ from the grammar.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..errors import ReadError
+from ..errors import ReadError, Unsupported
 from . import spirv_words as op
 from .spirv_words import read_string
 
-DebugCompilationUnit, DebugTypeComposite, DebugGlobalVariable, DebugFunction = 1, 10, 18, 20
+DebugCompilationUnit, DebugTypeComposite, DebugTypeTemplate, DebugGlobalVariable, DebugFunction = 1, 10, 14, 18, 20
 DebugLexicalBlock, DebugDiscriminator, DebugScope, DebugLocalVariable = 21, 22, 23, 26
 DebugDeclare, DebugValue, DebugSource, DebugFunctionDefinition = 28, 29, 35, 101
 DebugLine, DebugNoLine, DebugEntryPoint = 103, 104, 107
@@ -46,26 +46,29 @@ class Body:
 
 class Module:
     def __init__(self, words: Sequence[int]) -> None:
-        self.generator = words[2]
+        self.generator, self.id_bound = words[2], words[3]
         self.sets: dict[int, str] = {}
         self.strings: dict[int, Sequence[int]] = {}
+        self._texts: dict[int, str] = {}
         self.names: dict[int, str] = {}
         self.linkage_names: dict[int, str] = {}
         self.entry_points: list[tuple[int, str]] = []
         self.constants: dict[int, int] = {}
         self.composites: dict[int, Sequence[int]] = {}
-        self.initializers: dict[int, int] = {}
+        self.initializers: dict[int, int] = {}  # of every global variable; 0 if it has none
         self.undefined: set[int] = set()
         self.debug: dict[int, DebugInstruction] = {}
         self.sets_in_use: dict[str, None] = {}
         self.processed: list[str] = []
         self.bodies: dict[int, Body] = {}
-        self.has_source_text = self.has_memory_model = False
+        self.has_source_text = self.has_memory_model = self.has_types = False
         self.debug_words = 0
         self._read(words)
 
     def string(self, string_id: int) -> str:
-        return read_string(self.strings.get(string_id, ()))
+        if string_id not in self._texts:
+            self._texts[string_id] = read_string(self.strings.get(string_id, ()))
+        return self._texts[string_id]
 
     def number(self, instruction: DebugInstruction, index: int) -> int:
         value = instruction.operand(index)
@@ -90,6 +93,8 @@ class Module:
                     self.debug_words += size
                     line = self._debug_instruction(words[at + 2 : at + size], body, line)
                 elif opcode == op.OpFunction:
+                    if body is not None or words[at + 2] in self.bodies:
+                        raise ReadError("expected one function at a time, each with its own id", 4 * at, "SPIR-V")
                     body = self.bodies[words[at + 2]] = Body(words[at + 2], words[at + 3])
                 elif body is None:
                     self._global_instruction(opcode, words[at + 1 : at + size])
@@ -118,7 +123,10 @@ class Module:
     ) -> tuple[int, int] | None:
         """Records one, and returns the line in force after it."""
         instruction = DebugInstruction(self.sets[words[1]], words[2], words[3:])
-        self.sets_in_use[instruction.set_name] = None
+        if instruction.set_name not in self.sets_in_use:
+            if instruction.set_name not in _LITERAL_SETS and not instruction.set_name.startswith(NON_SEMANTIC):
+                raise Unsupported(f"the debug instruction set {instruction.set_name} is not a known one")
+            self.sets_in_use[instruction.set_name] = None
         number = instruction.number
         if number == DebugLine:
             first = self.number(instruction, 1)
@@ -146,15 +154,15 @@ class Module:
             self.linkage_names[operands[0]] = read_string(operands[2:])
         elif opcode == op.OpConstantComposite:
             self.composites[operands[1]] = operands[2:]
-        elif opcode == op.OpVariable and len(operands) > 3:
-            self.initializers[operands[1]] = operands[3]
+        elif opcode in (op.OpVariable, op.OpUntypedVariableKHR):
+            self.initializers[operands[1]] = operands[3] if opcode == op.OpVariable and len(operands) > 3 else 0
         elif opcode == op.OpUndef:
             self.undefined.add(operands[1])
         elif opcode == op.OpEntryPoint:
             self.entry_points.append((operands[1], read_string(operands[2:])))
         elif opcode == op.OpExtInstImport:
             name = read_string(operands[1:])
-            if name in _LITERAL_SETS or name.startswith(NON_SEMANTIC):
+            if name in _LITERAL_SETS or FIRST_SET in name:
                 self.sets[operands[0]] = name
         elif opcode == op.OpModuleProcessed:
             self.processed.append(read_string(operands))
@@ -163,6 +171,8 @@ class Module:
             self.has_source_text |= is_source_text(read_string(operands[3:]))
         elif opcode == op.OpMemoryModel:
             self.has_memory_model = True
+        elif opcode in op.TYPES:
+            self.has_types = True
 
 
 def is_source_text(text: str) -> bool:

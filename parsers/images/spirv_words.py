@@ -10,11 +10,14 @@ from ..errors import ReadError, Unsupported
 from ..identify import SPIRV_MAGIC
 
 HEADER_WORDS = 5
+_NEWEST_MINOR = 6
 OpUndef, OpSourceContinued, OpSource, OpName, OpString, OpLine = 1, 2, 3, 5, 7, 8
 OpExtInstImport, OpExtInst, OpMemoryModel, OpEntryPoint, OpCapability = 11, 12, 14, 15, 17
 OpConstant, OpConstantComposite = 43, 44
 OpFunction, OpFunctionParameter, OpFunctionEnd, OpFunctionCall, OpVariable = 54, 55, 56, 57, 59
 OpDecorate, OpPhi, OpLabel, OpNoLine, OpModuleProcessed, OpExtInstWithForwardRefs = 71, 245, 248, 317, 330, 4433
+OpUntypedVariableKHR = 4418
+TYPES = range(19, 40)  # OpTypeVoid to OpTypeForwardPointer
 TERMINATORS = frozenset({*range(249, 256), 4416, 4448, 4449, 5294})
 _MAY_FOLLOW_FUNCTION = frozenset({5 << 16 | OpFunction, 4 << 16 | OpLine, 1 << 16 | OpNoLine})
 
@@ -26,10 +29,9 @@ def read_words(data: memoryview) -> Sequence[int]:
     words.frombytes(data)
     if (data[:4] == SPIRV_MAGIC) != (sys.byteorder == "little"):
         words.byteswap()
-    if words[1] >> 16 != 1:
-        raise Unsupported(
-            f"SPIR-V version {words[1] >> 16}.{words[1] >> 8 & 0xFF} is not a version 1, which can be read"
-        )
+    major, minor = words[1] >> 16, words[1] >> 8 & 0xFF
+    if major != 1 or minor > _NEWEST_MINOR:
+        raise Unsupported(f"SPIR-V version {major}.{minor} is not among 1.0 to 1.{_NEWEST_MINOR}, which can be read")
     return words
 
 
