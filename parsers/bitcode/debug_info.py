@@ -18,7 +18,8 @@ _DEBUG_LOC_AGAIN, _DEBUG_LOC = 33, 35
 # DECLAREBLOCKS, OPERAND_BUNDLE, BLOCKADDR_USERS and the debug records
 _NOT_INSTRUCTIONS = frozenset({1, 55, 60, 61, 62, 63, 64, 65})
 _FILE_OPERANDS = {md.SUBPROGRAM: 4, md.LEXICAL_BLOCK: 2, md.LEXICAL_BLOCK_FILE: 2}
-_SUBPROGRAM_UNIT = 12
+# LLVM 8 folded four operands of a subprogram into one, and marks that in the first.
+_HAS_SP_FLAGS, _SUBPROGRAM_UNIT, _OLD_SUBPROGRAM_UNIT = 4, 12, 15
 
 
 class CompileUnit(NamedTuple):
@@ -111,7 +112,7 @@ def _unit_of(metadata: Metadata, subprogram: int, units: dict[int, CompileUnit])
     node = metadata.node(subprogram)
     if node.code != md.SUBPROGRAM:
         raise ReadError("expected a subprogram as a function's !dbg", 0, "bitcode")
-    reference = operand(node, _SUBPROGRAM_UNIT)
+    reference = operand(node, _SUBPROGRAM_UNIT if operand(node, 0) & _HAS_SP_FLAGS else _OLD_SUBPROGRAM_UNIT)
     return units.get(reference) or _unit(metadata, metadata.node(reference))
 
 

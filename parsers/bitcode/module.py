@@ -16,6 +16,7 @@ _GLOBAL_VALUES = frozenset({7, _FUNCTION, 9, 14, 15})  # variable, function, two
 _KERNEL_CONVENTIONS = frozenset({71, 76, 91})  # ptx_kernel, spir_kernel, amdgpu_kernel
 _ENTRY, _GROUP_ENTRY, _FUNCTION_INDEX = 2, 3, 0xFFFFFFFF
 _OPTIMIZE_NONE = 37
+_IDENTIFICATION_STRING, _EPOCH = 1, 2
 
 
 class Function(NamedTuple):
@@ -43,16 +44,12 @@ class Module:
         self._top = {block.id: block for block in reversed(top)}
         if layout.MODULE_BLOCK not in self._top:
             raise ReadError("expected a module", 0, "bitcode")
+        self.has_siblings = sum(block.id == layout.MODULE_BLOCK for block in top) > 1
+        self.writer = self._read_identification()
         self.functions = self._read_module()
 
     def reader(self, block: Block) -> BlockReader:
         return BlockReader(self.data, block, self._shared)
-
-    @property
-    def writer(self) -> str | None:
-        """Such as `LLVM19.1.7`."""
-        block = self._top.get(layout.IDENTIFICATION_BLOCK)
-        return next(map(characters, self.reader(block).records()), None) if block else None
 
     @property
     def metadata_bytes(self) -> int:
@@ -83,6 +80,14 @@ class Module:
             if group in groups
         }
 
+    def _read_identification(self) -> str | None:
+        """The writer, such as `LLVM19.1.7`. LLVM raises the epoch when old readers must give up."""
+        block = self._top.get(layout.IDENTIFICATION_BLOCK)
+        records = {record.code: record for record in self.reader(block).records()} if block else {}
+        if _EPOCH in records and (epoch := operand(records[_EPOCH], 0)):
+            raise Unsupported(f"bitcode epoch {epoch} is newer than epoch 0, the last that can be read")
+        return characters(records[_IDENTIFICATION_STRING]) if _IDENTIFICATION_STRING in records else None
+
     def _read_module(self) -> list[Function]:
         reader = self.reader(self._top[layout.MODULE_BLOCK])
         defined = []
@@ -112,7 +117,7 @@ class Module:
             raise reader.error("the function names do not fit the string table")
         return [
             Function(
-                text_of(window(names, operand(record, 0), operand(record, 1), "bitcode string table")),
+                text_of(window(names, operand(record, 0), operand(record, 1), "bitcode string table")) or f"@{value}",
                 value,
                 operand(record, 3) in _KERNEL_CONVENTIONS,
                 operand(record, 6),

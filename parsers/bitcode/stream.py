@@ -10,6 +10,7 @@ _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)
 _CHAR6_SET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 _BLOCKINFO_SETBID = 1
 _WINDOW_BYTES = 64
+_MOST_OPERANDS = 64  # of an abbreviation. Literals take no bits, so a long one would make huge records for free.
 
 Abbreviation = tuple[tuple[int, int], ...]  # the kind of each operand, and its width or value
 
@@ -59,7 +60,7 @@ class Bits:
 
     def count(self, bits_each: int) -> int:
         count = self.vbr(6)
-        if count * max(1, bits_each) > self.end - self.position:
+        if count * bits_each > self.end - self.position:
             raise self.error(f"expected a count that fits its block, found {count:,}")
         return count
 
@@ -133,7 +134,9 @@ class BlockReader(Bits):
 
     def _abbreviation(self) -> Abbreviation:
         operands = []
-        for _ in range(self.vbr(5)):
+        if (count := self.vbr(5)) > _MOST_OPERANDS:
+            raise self.error(f"expected an abbreviation of at most {_MOST_OPERANDS} operands, found {count:,}")
+        for _ in range(count):
             if self.fixed(1):
                 operands.append((_LITERAL, self.vbr(8)))
                 continue
@@ -145,6 +148,8 @@ class BlockReader(Bits):
         kinds = [kind for kind, _ in operands]
         if not kinds or kinds[0] in (_ARRAY, _BLOB) or _ARRAY in (*kinds[:-2], kinds[-1]) or _BLOB in kinds[:-1]:
             raise self.error("expected an array or a blob only at the end of an abbreviation")
+        if _ARRAY in kinds and kinds[-1] in (_LITERAL, _BLOB):
+            raise self.error("expected an encoding for the elements of an array")
         return tuple(operands)
 
     def _record(self, abbreviation: Abbreviation) -> Record:
@@ -164,7 +169,7 @@ class BlockReader(Bits):
         return Record(values[0], values[1:], blob)
 
     def _array(self, kind: int, width: int) -> list[int]:
-        count = self.count(0 if kind == _LITERAL else width)
+        count = self.count(width)
         return (
             self.vbr6_list(count) if (kind, width) == (_VBR, 6) else [self._scalar(kind, width) for _ in range(count)]
         )

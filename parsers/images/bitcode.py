@@ -8,6 +8,7 @@ from ..bitcode.debug_info import CompileUnit, Described, compile_units, describe
 from ..bitcode.metadata import operand
 from ..bitcode.module import Attributes, Module
 from ..bitcode.module import Function as Definition
+from ..errors import Unsupported
 from ..model import Format, FunctionDetail, Image, Level, Recorded, Tool
 from ..paths import absolute_folders
 from .context import Context
@@ -17,6 +18,8 @@ from .summary import Function, distinct, summarize, with_lines
 def read(data: memoryview, context: Context) -> Image:
     detail = context.detail
     module = Module(data, use_index=detail.may_shortcut)
+    if module.has_siblings:
+        raise Unsupported("the bitcode holds several modules, as llvm-cat and -fsplit-lto-unit write it")
     units = compile_units(module)
     is_quick = detail.may_shortcut and not detail.every_line
     described = {function.name: _describe(module, function, units, is_quick) for function in module.functions}
