@@ -57,6 +57,7 @@ def _read(prefix: _Prefix, size: int, label: Label) -> Image | None:
     if not prefix.data.startswith(elf.MAGIC) or not prefix.data.startswith(_NAME_TABLE, _ELF_HEADER_SIZE):
         return None
     header = elf.read_header(memoryview(prefix.data[:_ELF_HEADER_SIZE]))
+    cubin.check_abi(header)
     is_whole = header.shoff + header.shnum * _SECTION_HEADER_SIZE <= size
     if header.machine != elf.EM_CUDA or header.type != elf.ET_EXEC or not is_whole:
         return None

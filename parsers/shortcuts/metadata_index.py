@@ -1,5 +1,6 @@
 """Steps over a bitcode module's metadata nodes by LLVM's own index, so that only those in use get decoded."""
 
+from contextlib import suppress
 from itertools import accumulate
 
 from ..bitcode.metadata import INDEX, operand
@@ -9,12 +10,18 @@ from ..errors import ReadError
 
 def node_positions(reader: BlockReader, offset_record: Record) -> list[int] | None:
     """Leaves the reader after the index, or where it was if the index is not where the offset says."""
-    first = reader.position
-    index_at = reader.position = first + (operand(offset_record, 0) | operand(offset_record, 1) << 32)
-    try:
-        index = next(reader.records(), None)
-    except ReadError:
-        index = None
+    first, known = reader.position, len(reader.abbreviations)
+    with suppress(ReadError):
+        if positions := _by_index(reader, first + (operand(offset_record, 0) | operand(offset_record, 1) << 32)):
+            return positions
+    reader.position = first
+    del reader.abbreviations[known:]
+    return None
+
+
+def _by_index(reader: BlockReader, index_at: int) -> list[int] | None:
+    first, reader.position = reader.position, index_at
+    index = next(reader.records(), None)
     # The index holds the distance of each node from the one before. Values, if any, come first and have no entry.
     positions = list(accumulate(index.operands, initial=first))[1:] if index and index.code == INDEX else []
     if positions and positions[-1] < index_at:
@@ -26,5 +33,4 @@ def node_positions(reader: BlockReader, offset_record: Record) -> list[int] | No
         if reader.position == positions[0]:
             reader.position = after
             return values + positions
-    reader.position = first
     return None
