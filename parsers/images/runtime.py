@@ -17,22 +17,33 @@ _KERNELS = (
     "nvptx$device$fini",
 )
 _CUDA_DEVICE_RUNTIME = "_cuda_device_runtime_cu_"
-# The device runtimes: OpenMP's (LLVM and GCC) and CUDA's for device-side launches.
+# The device runtimes: OpenMP's and OpenACC's (LLVM and GCC), and CUDA's for device-side launches. Users name their
+# own functions omp_*, acc_* and cuda* too, so those prefixes alone do not count.
 _DEVICE_RUNTIME = (
-    r"__kmpc_|omp_|ompx_|llvm_omp_|__llvm_omp|__omp_rtl|_ZN4ompx|_ZN4_OMP|gomp_|GOMP_|GOACC_|acc_"
-    r"|__cudaCDP|cuda[A-Z]|_Z\d+cnprt"
+    r"__kmpc_|ompx_|llvm_omp_|__llvm_omp|__omp_rtl|_ZN4ompx|_ZN4_OMP|_ZN12_GLOBAL__N_115invokeMicrotask"
+    r"|gomp_|GOMP_|GOACC_|__cudaCDP|_Z\d+cnprt"
+    r"|omp_(?:(?:get|set|is|in|target|pause|fulfill|display|capture)_|(?:init|destroy|unset|test)_(?:nest_)?lock"
+    r"|(?:(?:init|destroy)_allocator|(?:aligned_)?c?alloc|realloc|free|vprintf)(?:_8)?_?(?:$|[.$]))"
+    r"|acc_(?:on_device|get_(?:num_devices|device_type|device_num|property))"
+    r"|cuda(?:CG(?:Get|Sync)|Device(?:Get|Sync)|Event(?:Create|Destroy|Record)|Stream(?:Create|Destroy|Wait)"
+    r"|Get(?:CurrentGraph|Device|Error|LastError|ParameterBuffer)|Graph(?:KernelNode|Launch|SetConditional)"
+    r"|Mem(?:cpy|set)(?:[23]D)?Async|LaunchDevice|OccupancyMax|FuncGetAttributes|GridDependency|PeekAtLastError"
+    r"|RuntimeGetVersion|TriggerProgrammatic|(?:Malloc|Free)$)"
 )
 # Reserved names that a compiler gives to code that the user wrote.
 _USER_CODE = r"__omp_offloading_|__omp_outlined|__clang_ocl_kern_imp_|__nv_static_|__sycl_kernel_|__\w+_MOD_"
+# Clang's glue for a reduction. It has no lines at any level, and one part bears the name of the user's kernel.
+_REDUCTION_GLUE = r"[._]omp[._]reduction[._]|.*omp[.$]reduction[.$]"
 _LIBRARY = r"__|_ZL?\d+__|_ZN\d+__(?:spirv|cuda|hip|nv)|_GLOBAL__|llvm\.|spirv\.|__?(?:init|fini)$"
 # Ordinary names, which a user's own function may bear too. They count only where the function has no lines.
-_C_LIBRARY = (
+_ORDINARY = (
     r"(?:a?(?:sin|cos|tan)h?|atan2|(?:sin|cos|sincos)(?:pi)?|exp(?:2|10|m1)?|log(?:2|10|1p|b)?|ilogb|powi?|r?sqrt"
     r"|r?cbrt|r?hypot|r?norm(?:[34]d)?|normcdf(?:inv)?|erfc?(?:inv|x)?|[lt]gamma|[jy][01n]|cyl_bessel_i[01]|ceil"
     r"|floor|trunc|l{0,2}(?:round|rint|abs)|nearbyint|fabs|fdim|fdivide|fma|(?:f|u|ll|ull)?(?:min|max)|fmod|modf"
     r"|remainder|remquo|frexp|ldexp|scalbl?n|copysign|nan|nextafter|saturate)f?$"
     r"|(?:malloc|calloc|realloc|free|abort|exit|mem(?:cpy|move|set|cmp)|str(?:len|cmp|cpy)|v?printf|puts|putchar"
-    r"|clock(?:64)?|frame_dummy|(?:de)?register_tm_clones|call_weak_fn)$"
+    r"|clock(?:64)?|frame_dummy|(?:de)?register_tm_clones|call_weak_fn|_start)$"
+    r"|_ZN?K?(?:St|4sycl|4cuda|6nvcuda|18cooperative_groups|9__gnu_cxx)"  # from the toolchain's headers
 )
 
 
@@ -49,14 +60,14 @@ def _callee(name: str) -> str:
 def is_runtime(name: str, kernel: bool, level: Level) -> bool:
     if kernel:
         return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
-    if name.startswith("_Z") and not name.startswith("_ZN") and "__" not in name and "cnprt" not in name:
+    if name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and "__" not in name and "cnprt" not in name:
         return False  # most functions, decided without compiling a pattern
     name = _callee(name)
-    if is_device_runtime(name):
+    if is_device_runtime(name) or ("reduction" in name and _pattern(_REDUCTION_GLUE).match(name)):
         return True
     if _pattern(_USER_CODE).match(name):
         return False
-    return bool(_pattern(_LIBRARY).match(name) or (level is Level.NONE and _pattern(_C_LIBRARY).match(name)))
+    return bool(_pattern(_LIBRARY).match(name) or (level is Level.NONE and _pattern(_ORDINARY).match(name)))
 
 
 def is_device_runtime(name: str) -> bool:
