@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from types import ModuleType
 from typing import Protocol
 
 from .cursor import Bytes, skip_zeros
-from .errors import ReadError, Unreadable
+from .errors import Incomplete, OverLimit, ReadError, Unreadable, Unsupported
 from .files import map_descriptor, release
 from .limits import MIB, Limits
 
@@ -15,7 +16,10 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
 _LZ4_BEST_RATIO = 255
 _XZ_MEMORY = 512 * MIB
+_ZSTD_WINDOW_LOG = 31  # `zstd --long=31`. The library's default refuses windows above 128 MB.
 _PIECES_PER_RELEASE = 64
+_COST_OF_NOTHING = 64 << 10  # millions of empty streams take time too
+_LOWER_THE_LIMIT = "allow the process more memory, or lower --max-unpacked"
 
 
 class Codec(StrEnum):
@@ -25,6 +29,7 @@ class Codec(StrEnum):
     LZ4 = "LZ4"
     XZ = "xz"
     ZIP_LZMA = "LZMA"
+    ZIP_LZMA_UNMARKED = "LZMA (no end mark)"
     ZLIB = "zlib"
     ZSTD = "zstd"
 
@@ -65,12 +70,14 @@ def _zstd() -> ModuleType:
 
 def _decoder(codec: Codec) -> tuple[Callable[[], _Decoder], type[Exception]]:
     if codec is Codec.ZSTD:
-        return _zstd().ZstdDecompressor, _zstd().ZstdError
+        zstd = _zstd()
+        options = {zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG}
+        return lambda: zstd.ZstdDecompressor(options=options), zstd.ZstdError
     if codec is Codec.BZ2:
         import bz2
 
         return bz2.BZ2Decompressor, OSError
-    if codec in (Codec.XZ, Codec.ZIP_LZMA):
+    if codec in (Codec.XZ, Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
         import lzma
 
         return lambda: lzma.LZMADecompressor(memlimit=_XZ_MEMORY), lzma.LZMAError
@@ -94,51 +101,85 @@ class Stream:
             if decoder.needs_input:
                 feed = self._packed[self.end : self.end + self._piece // 8]
                 if not feed:
-                    raise ReadError("is cut short", self.end, f"{self._codec} stream")
+                    raise Incomplete("is cut short", self.end, f"{self._codec} stream")
                 self.end += len(feed)
             try:
                 yield decoder.decompress(feed, self._piece)
             except failure as error:
-                raise ReadError(str(error), self.end - len(feed), f"{self._codec} stream") from error
+                raise _failure_type(str(error))(str(error), self.end - len(feed), f"{self._codec} stream") from error
         self.end -= len(decoder.unused_data)
+
+
+def _failure_type(message: str) -> type[ReadError]:
+    """The libraries have one exception type, also for a sound stream whose window is too large to hold."""
+    return Unsupported if "memory" in message.lower() else ReadError
 
 
 def zstd_frame_size(data: memoryview) -> int:
     try:
         return int(_zstd().get_frame_size(data))
     except _zstd().ZstdError as error:
-        raise ReadError("expected a whole zstd frame") from error
+        raise ReadError("expected a whole frame", 0, "zstd stream") from error
 
 
-def decompress(codec: Codec, packed: memoryview, declared: int | None, limits: Limits) -> memoryview:
+def decompress(
+    codec: Codec,
+    packed: memoryview,
+    declared: int | None,
+    limits: Limits,
+    salvage: bool = False,
+    tally: Callable[[int], None] | None = None,
+) -> memoryview:
+    """With `salvage`, an `Incomplete` stream gives what it has. `tally` hears of each piece, even if the rest fails."""
     if declared is not None:
         limits.check_unpacked(declared, len(packed))
     if codec is Codec.LZ4:
         data = _lz4_block(packed, declared or 0)
     else:
-        data = _collect(_bounded(codec, packed, declared, limits), declared or 0)
+        pieces = _bounded(codec, packed, declared, limits, tally)
+        data = _collect(_until_incomplete(pieces) if salvage else pieces, declared or 0)
     if declared is not None and len(data) != declared:
         raise ReadError(f"expected {declared:,} unpacked bytes, found {len(data):,}", 0, f"{codec} stream")
     return data
 
 
-def _bounded(codec: Codec, packed: memoryview, declared: int | None, limits: Limits) -> Iterator[bytes]:
-    if codec is Codec.ZIP_LZMA:  # zip keeps the five property bytes and drops the size that follows them in .lzma
-        packed = memoryview(bytes(packed[4:9]) + b"\xff" * 8 + packed[9:])
-    size = offset = 0
+def _bounded(
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Callable[[int], None] | None
+) -> Iterator[bytes]:
+    if codec in (Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
+        # zip keeps the five property bytes and drops the size that follows them in .lzma. All ones is "unknown".
+        size_field = b"\xff" * 8 if codec is Codec.ZIP_LZMA else (declared or 0).to_bytes(8, "little")
+        packed = memoryview(bytes(packed[4:9]) + size_field + packed[9:])
+    size = offset = count = 0
     while True:  # pigz, pbzip2 and pzstd write several streams in a row
         stream = Stream(codec, packed, offset)
-        for count, piece in enumerate(stream, 1):
-            size += len(piece)
-            limits.check_unpacked(size, len(packed))
-            if declared is not None and size > declared:
-                raise ReadError(f"expected {declared:,} unpacked bytes, found more", 0, f"{codec} stream")
-            if count % _PIECES_PER_RELEASE == 0:
-                release(packed)
-            yield piece
+        size_before = size
+        try:
+            for piece in stream:
+                size += len(piece)
+                count += 1
+                if tally:
+                    tally(len(piece) or _COST_OF_NOTHING)
+                limits.check_unpacked(size, len(packed))
+                if declared is not None and size > declared:
+                    raise ReadError(f"expected {declared:,} unpacked bytes, found more", 0, f"{codec} stream")
+                if count % _PIECES_PER_RELEASE == 0:
+                    release(packed)
+                yield piece
+        except ReadError as error:
+            if tally and not isinstance(error, OverLimit):
+                tally(MIB)  # the piece that was lost with the failure
+            if offset and size == size_before and type(error) is ReadError:
+                raise Incomplete("expected the end of the file or another stream", offset, f"{codec} file") from error
+            raise
         offset = skip_zeros(packed, stream.end)
         if size == declared or offset >= len(packed):
             return
+
+
+def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    with suppress(Incomplete):
+        yield from pieces
 
 
 def _collect(pieces: Iterable[bytes], expected_size: int) -> memoryview:
@@ -159,9 +200,16 @@ def _collect(pieces: Iterable[bytes], expected_size: int) -> memoryview:
             del held
             spool.writelines(pieces)
             spool.flush()
-            return map_descriptor(spool.fileno()) if spool.tell() else memoryview(b"")
+            return _map_spool(spool.fileno()) if spool.tell() else memoryview(b"")
     except OSError as error:
         raise Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}") from error
+
+
+def _map_spool(descriptor: int) -> memoryview:
+    try:
+        return map_descriptor(descriptor)
+    except OverLimit as error:
+        raise OverLimit(f"{error}; {_LOWER_THE_LIMIT}") from error
 
 
 def _lz4_block(packed: memoryview, declared: int) -> memoryview:

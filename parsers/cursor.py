@@ -29,9 +29,13 @@ def align(value: int, multiple: int) -> int:
     return value + -value % multiple
 
 
+def beyond_end(end: int, offset: int, size: int, what: str) -> ReadError:
+    return ReadError(f"expected {size:,} bytes, found {max(0, end - offset):,}", offset, what)
+
+
 def check_range(data: Bytes, offset: int, size: int, what: str) -> None:
     if offset < 0 or size < 0 or offset + size > len(data):
-        raise ReadError(f"expected {size:,} bytes, found {max(0, len(data) - offset):,}", offset, what)
+        raise beyond_end(len(data), offset, size, what)
 
 
 def window(data: memoryview, offset: int, size: int, what: str) -> memoryview:

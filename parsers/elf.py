@@ -11,11 +11,11 @@ MAGIC = b"\x7fELF"
 ET_REL, ET_EXEC, ET_DYN, ET_CORE = 1, 2, 3, 4
 EM_X86_64, EM_AARCH64, EM_CUDA, EM_INTELGT, EM_AMDGPU = 62, 183, 190, 205, 224
 SHT_NULL, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOTE, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 0, 2, 3, 4, 7, 8, 9, 11
-SHT_SYMTAB_SHNDX = 18
+SHT_SYMTAB_SHNDX, SHT_LLVM_OFFLOADING = 18, 0x6FFF4C0B
 SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_COMPRESSED = 0x2, 0x4, 0x200, 0x800
 STT_NOTYPE, STT_OBJECT, STT_FUNC, STT_FILE = 0, 1, 2, 4
 SHN_LORESERVE, SHN_XINDEX = 0xFF00, 0xFFFF
-PT_LOAD, PT_DYNAMIC, PT_INTERP = 1, 2, 3
+PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP = 0, 1, 2, 3
 PN_XNUM = 0xFFFF
 
 
@@ -157,7 +157,9 @@ class Elf:
         if not rows:
             return []
         index = rows[0][6] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
-        if not 0 < index < len(rows):
+        if not index:  # SHN_UNDEF: the sections have no names
+            return [Section(number, "", *row[1:8]) for number, row in enumerate(rows)]
+        if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
         names = Strings(window(self.data, rows[index][4], rows[index][5], "section names"), "section names")
         return [Section(number, names[row[0]], *row[1:8]) for number, row in enumerate(rows)]
@@ -242,7 +244,8 @@ class Elf:
         # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
         stored = [row for row in self._section_rows[1:] if row[1] != SHT_NOBITS and row[1] >> 28 != 7]
         parts = [(row[4], row[5], "a section") for row in stored]
-        parts += [(segment.offset, segment.size, "a segment") for segment in self.segments if segment.size]
+        used = (segment for segment in self.segments if segment.size and segment.type != PT_NULL)
+        parts += [(segment.offset, segment.size, "a segment") for segment in used]
         parts.append((header.shoff, len(self._section_rows) * header.shentsize, "section table"))
         parts.append((header.phoff, len(self.segments) * header.phentsize, "program header table"))
         offset, size, what = max(parts, key=lambda part: part[0] + part[1])

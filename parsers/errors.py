@@ -31,6 +31,10 @@ class ReadError(Exception):
         return Problem(self.trouble, str(self))
 
 
+class Incomplete(ReadError):
+    """A compressed stream is cut short, or followed by something else. What it gave until then is sound."""
+
+
 class Unsupported(ReadError):
     trouble = Trouble.OPAQUE
 

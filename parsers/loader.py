@@ -1,5 +1,7 @@
 """Turns a payload's source back into bytes."""
 
+from collections.abc import Callable
+
 from .codecs import decompress
 from .cursor import window
 from .errors import ReadError
@@ -15,9 +17,10 @@ class Loader:
         self.limits = limits
         self._path: str | None = None
         self._file = memoryview(b"")
-        self._chain: list[tuple[Span, memoryview]] = []
+        self._chain: list[tuple[Span, memoryview | ReadError]] = []
 
-    def load(self, source: Source) -> memoryview:
+    def load(self, source: Source, tally: Callable[[int], None] | None = None) -> memoryview:
+        """`tally` hears how much is decompressed on the way."""
         if source.path != self._path:
             self.close()
             self._file, self._path = open_regular(source.path), source.path
@@ -25,9 +28,24 @@ class Loader:
         for index, span in enumerate(source.spans):
             if index >= len(self._chain) or self._chain[index][0] != span:
                 del self._chain[index:]
-                self._chain.append((span, self._decode(window(data, span.offset, span.size, "payload"), span)))
-            data = self._chain[index][1]
+                try:
+                    decoded = self._decode(window(data, span.offset, span.size, "payload"), span, tally)
+                except ReadError as error:  # kept, as every image in a damaged block asks for it again
+                    error.__cause__ = error.__context__ = None  # their frames hold buffers
+                    self._chain.append((span, error.with_traceback(None)))
+                else:
+                    self._chain.append((span, decoded))
+            outcome = self._chain[index][1]
+            if isinstance(outcome, ReadError):
+                raise outcome.with_traceback(None)
+            data = outcome
         return data
+
+    def limits_for(self, size: int) -> Limits:
+        """The default bound grows with the packed size, but not with one that is itself the fruit of decompression."""
+        if size <= len(self._file):
+            return self.limits
+        return self.limits._replace(unpacked=self.limits.unpacked_bound(len(self._file)))
 
     def load_packed(self, source: Source) -> memoryview:
         """The payload as it is stored, before its last decoding."""
@@ -37,15 +55,15 @@ class Loader:
     def release(self) -> None:
         release(self._file)
         for span, data in self._chain:
-            if span.codec:
+            if span.codec and isinstance(data, memoryview):
                 release(data)
 
     def close(self) -> None:
         self._path, self._file, self._chain = None, memoryview(b""), []
 
-    def _decode(self, data: memoryview, span: Span) -> memoryview:
+    def _decode(self, data: memoryview, span: Span, tally: Callable[[int], None] | None) -> memoryview:
         if span.codec:
-            data = decompress(span.codec, data, span.unpacked, self.limits)
+            data = decompress(span.codec, data, span.unpacked, self.limits_for(len(data)), span.salvage, tally)
         if span.shift:
             data = shifted(data, span.shift)
         if span.crc is not None and (found := crc32(data)) != span.crc:

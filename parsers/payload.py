@@ -48,6 +48,7 @@ class Span(NamedTuple):
     unpacked: int | None = None  # the size that the container declares
     crc: int | None = None
     shift: int = 0  # bits to drop from the front, for bytes inside a bitstream
+    salvage: bool = False  # take what an incomplete stream has
 
     @property
     def is_slice(self) -> bool:

@@ -57,7 +57,7 @@ class Reader:
             elif image := self._read_prefix(payload):
                 contents.images.append(Found(payload, image))
             else:
-                for inner in Walk(self.loader, input_size)(payload):
+                for inner in walk.open(payload):
                     self.add(inner, contents)
         return contents._replace(kind=walk.first_kind)
 
@@ -69,7 +69,8 @@ class Reader:
         assert payload.kind is not None
         try:
             data = self.loader.load(payload.source)
-            context = Context(self._detail, self.loader.limits, payload.label or _NO_LABEL, payload.source.path)
+            limits = self.loader.limits_for(len(data))
+            context = Context(self._detail, limits, payload.label or _NO_LABEL, payload.source.path)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:

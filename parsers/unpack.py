@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from importlib import import_module
 
-from .errors import OverLimit, Problem, Trouble, problem_of
+from .errors import Incomplete, Problem, Trouble, problem_of
 from .identify import identify, is_text
 from .limits import Meter
 from .loader import Loader
-from .payload import HOSTS, Kind, Payload
+from .payload import HOSTS, Kind, Payload, Source, Span
 
 Unpacker = Callable[[memoryview, Payload], Iterator[Payload]]
 
@@ -48,9 +48,17 @@ class Walk:
         self._meter = Meter(loader.limits, input_size)
         self._hold = hold
         self._unreleased = 0
+        self._block: tuple[Span, ...] = ()
         self.first_kind: Kind | None = None  # what the input is, behind any compression
 
     def __call__(self, root: Payload) -> Iterator[Payload]:
+        return self._walk(root, self._hold)
+
+    def open(self, held: Payload) -> Iterator[Payload]:
+        """Everything in a payload that was held, counted against the same limits."""
+        return self._walk(held, hold_nothing)
+
+    def _walk(self, root: Payload, hold: Callable[[Payload], bool]) -> Iterator[Payload]:
         stack: list[tuple[Payload, Iterator[Payload]]] = []
         yield from self._enter(root, stack)
         while stack and not self._meter.spent:
@@ -58,7 +66,7 @@ class Walk:
             try:
                 child = next(children, None)
                 if child is not None:
-                    self._count(child)
+                    self._count(child, parent)
             except Exception as error:
                 yield parent._replace(problem=problem_of(error))
                 child = None
@@ -66,28 +74,44 @@ class Walk:
                 stack.pop()
                 if parent.kind in HOSTS:
                     yield parent
-            elif child.problem or self._hold(child):
+            elif child.problem or hold(child):
                 yield child
             else:
                 yield from self._enter(child, stack)
 
-    def _count(self, child: Payload) -> None:
+    def _count(self, child: Payload, parent: Payload) -> None:
         self._meter.count_entry(child.depth)
-        for span in child.source.spans[-1:]:
-            # One that is too large by itself is refused by itself, and its neighbours are still read.
-            if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
-                self._meter.count_unpacked(span.unpacked)
+        spans = child.source.spans
+        if spans and spans[-1].unpacked:
+            self._count_declared(spans[-1])
+        elif (
+            len(spans) > 1
+            and spans[-2].unpacked
+            and spans[:-1] not in (self._block, parent.source.spans[: len(spans) - 1])
+        ):
+            self._block = spans[:-1]  # the images of a fatbin group share one compressed block
+            self._count_declared(spans[-2])
         self._unreleased += 1
         if self._unreleased == _ENTRIES_PER_RELEASE:
             self._unreleased = 0
             self._loader.release()
 
+    def _count_declared(self, span: Span) -> None:
+        # One that is too large by itself is refused by itself, and its neighbours are still read.
+        if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
+            self._meter.count_unpacked(span.unpacked)
+
     def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
+        spans = payload.source.spans
+        is_undeclared = bool(spans and spans[-1].codec and spans[-1].unpacked is None)
         try:
-            data = self._load(payload)
+            data = self._loader.load(payload.source, self._meter.count_unpacked if is_undeclared else None)
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
         except Exception as error:
             yield payload._replace(problem=problem_of(error))
+            if isinstance(error, Incomplete) and is_undeclared and not payload.label and not spans[-1].salvage:
+                source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
+                yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
             return
         payload = payload._replace(kind=kind)
         if self.first_kind in (None, Kind.COMPRESSED):
@@ -99,18 +123,6 @@ class Walk:
             stack.append((payload, unpack(data, payload)))
         else:
             yield payload
-
-    def _load(self, payload: Payload) -> memoryview:
-        spans = payload.source.spans
-        if not spans or not spans[-1].codec or spans[-1].unpacked is not None:
-            return self._loader.load(payload.source)
-        try:  # no size was declared, so the cost is known only afterwards
-            data = self._loader.load(payload.source)
-        except OverLimit:
-            self._meter.count_unpacked(self._loader.limits.unpacked_bound(spans[-1].size))
-            raise
-        self._meter.count_unpacked(len(data))
-        return data
 
 
 def _not_an_image(data: memoryview, promised: bool) -> Problem:

@@ -4,7 +4,7 @@ import io
 from typing import IO, cast
 
 
-class _ViewFile(io.RawIOBase):
+class ViewFile(io.RawIOBase):
     def __init__(self, data: memoryview) -> None:
         self._data = data
         self._position = 0
@@ -32,4 +32,4 @@ class _ViewFile(io.RawIOBase):
 
 
 def file_over(data: memoryview) -> IO[bytes]:
-    return cast("IO[bytes]", _ViewFile(data))
+    return cast("IO[bytes]", ViewFile(data))

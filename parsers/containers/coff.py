@@ -6,7 +6,7 @@ from ..coff import read_coff
 from ..cursor import check_range
 from ..errors import ReadError
 from ..payload import Payload
-from .host_sections import holds_device_code, section_payload
+from .host_sections import DeviceSections, holds_device_code
 from .scan import scan
 
 
@@ -16,13 +16,19 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     except ReadError:
         yield from scan(data, parent, 0, len(data))
         raise
+    stored = sorted((section for section in coff.sections if section.size), key=lambda section: section.offset)
+    device = DeviceSections(data, (section.offset for section in stored if holds_device_code(section.name)))
     covered = 0
-    for name, offset, size in sorted(coff.sections, key=lambda section: section.offset):
+    for name, offset, size in stored:
+        end = device.clip(offset, offset + size)
+        if offset > covered:  # the headers, relocations and padding, unless the table has lost a section
+            yield from scan(data, parent, covered, offset, origin=0)
         if holds_device_code(name):
-            yield from filter(None, [section_payload(data, parent, name, offset, size)])
+            yield from device.payloads(parent, name, offset, size)
         elif not name.startswith(".debug"):
-            yield from scan(data, parent, max(offset, covered), offset + size, name)
+            yield from scan(data, parent, max(offset, covered), end, name, origin=offset)
+        covered = max(covered, end)
+    yield from scan(data, parent, covered, len(data), "(appended)")
+    for _, offset, size in stored:
         check_range(data, offset, size, "COFF section")
-        covered = max(covered, offset + size)
     check_range(data, 0, coff.end, "COFF symbols")
-    yield from scan(data, parent, max(covered, coff.end), len(data), "(appended)")

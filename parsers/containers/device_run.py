@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib import import_module
+from types import ModuleType
 
 from ..cursor import skip_zeros
 from ..errors import ReadError
@@ -11,9 +12,12 @@ from ..payload import Kind, Label, Payload, Span
 from ..unpack import CONTAINERS
 
 
-def container_extent(kind: Kind, data: memoryview) -> int:
-    """The size of the container that `data` starts with."""
-    return int(import_module(f"{__package__}.{CONTAINERS[kind]}").extent(data))
+def container_module(kind: Kind) -> ModuleType:
+    """Besides `unpack`, a device container has two functions of the bytes from its magic on.
+
+    `is_plausible` tells it from a stray magic. `extent` gives the size that it declares, or None if it declares none.
+    """
+    return import_module(f"{__package__}.{CONTAINERS[kind]}")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -36,17 +40,42 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         offset, index = end, index + 1
 
 
+def swallowed(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
+    """The neighbours that a container's size covers by mistake, when its entries stop at `end`."""
+    start = skip_zeros(data, end)
+    if device_container_at(data, start):
+        here = parent.placement and parent.placement._replace(offset=parent.placement.offset + start)
+        yield parent.child(f"+{start:#x}", Span(start, len(data) - start), Kind.DEVICE_RUN, placement=here)
+        raise ReadError("its size covers the next container", start, what)
+
+
 def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
+    """The kind and the size. A declared size that cannot be right is left for the container's reader to report."""
     kind = device_container_at(data, offset)
     if kind is None:
-        raise ReadError(f"expected a device container, found the bytes {bytes(data[offset : offset + 8]).hex(' ')}", 0)
-    return kind, container_extent(kind, data[offset:])
+        found = bytes(data[offset : offset + 8]).hex(" ")
+        raise ReadError(f"expected a device container, found the bytes {found}", offset)
+    size = container_module(kind).extent(data[offset:])
+    if size is None or offset + size > len(data):
+        return kind, _next_container(data, offset + 1) - offset
+    following = skip_zeros(data, offset + size)
+    if following < len(data) and not device_container_at(data, following):
+        size = _straddler(data, offset + 1, offset + size) - offset
+    return kind, size
+
+
+def _straddler(data: memoryview, start: int, end: int) -> int:
+    """Where a container starts that reaches over `end`, and so is a neighbour and not nested. Otherwise `end`."""
+    from .scan import starts
+
+    hits = starts(data, start, DEVICE_CONTAINERS)
+    return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
 
 
 def _next_container(data: memoryview, offset: int) -> int:
-    """After damage there is no size to step by, so the neighbours have to be searched for."""
-    from .scan import search
+    """With no size to step by, the neighbours have to be searched for."""
+    from .scan import starts
 
-    found = next(search(data, offset, DEVICE_CONTAINERS), None)
+    found = next(starts(data, offset, DEVICE_CONTAINERS), None)
     release(data)
     return found.offset if found else len(data)

@@ -1,7 +1,8 @@
-"""NVIDIA fatbins. docs/formats.md has the layout."""
+"""NVIDIA fatbins. docs/formats/containers.md has the layout."""
 
 import struct
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ..codecs import Codec
@@ -9,6 +10,8 @@ from ..cursor import align, check_range, text_of, unpack_at, window
 from ..errors import Problem, ReadError, Trouble, Unsupported
 from ..model import Format, Recorded, Tool
 from ..payload import Label, Payload, Span
+from .device_run import swallowed
+from .entries import misplaced
 
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
 _ENTRY = struct.Struct("<HHIQII4xIIIQ8xQ")
@@ -21,6 +24,8 @@ _OLD_COMPRESSION = 0x1000
 _DEBUG_FLAG = Recorded(Tool.FATBINARY, "fatbin entry flag", "-g")
 _LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _LONGEST_TEXT = 1 << 16
+_ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
+_MOST_IN_GROUP = 1 << 16
 
 
 class _Entry(NamedTuple):
@@ -44,24 +49,28 @@ def extent(data: memoryview) -> int:
         raise Unsupported(f"fatbin version {version} is not version 1, the one that can be read")
     if header_size != _HEADER_SIZE:
         raise ReadError(f"expected a header size of {_HEADER_SIZE}, found {header_size}", 6, "fatbin header")
-    check_range(data, _HEADER_SIZE, size, "fatbin")
     return _HEADER_SIZE + int(size)
 
 
-def has_entry(data: memoryview) -> bool:
-    return data[_HEADER_SIZE + 2 : _HEADER_SIZE + 4] == _ENTRY_VERSION.to_bytes(2, "little")
+def is_plausible(data: memoryview) -> bool:
+    """A small version, the header's size and the start of an entry. The CUDA runtime holds the magic too."""
+    version, header_size, _, entry_version = unpack_at(_HEADER + "2xH", data, 0, "fatbin header")
+    return bool(0 < version < 16 and header_size == _HEADER_SIZE and entry_version == _ENTRY_VERSION)
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     entries: list[_Entry] = []
     failure = None
+    size, rest = extent(data), _entries(data)
     try:
-        entries.extend(_entries(data))
+        entries.extend(islice(rest, _ENTRIES_AHEAD))
     except ReadError as error:
         failure = error
     # A cubin before ABI 8 records no options, but the PTX that it was made from does.
     ptx_of = {entry.sm: entry for entry in entries if _FORMATS.get(entry.kind) is Format.PTX}
-    for index, entry in enumerate(entries):
+    end = _HEADER_SIZE
+    for index, entry in enumerate(chain(entries, rest)):
+        end = entry.start + entry.header_size + entry.size
         try:
             if entry.kind == _GROUP:
                 yield from _group(data, entry, parent.child(f"[{index}]", _span(entry)))
@@ -73,7 +82,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         except ReadError as error:
             yield parent.broken(f"[{index}]", entry.start, error.problem, _bare_label(entry))
     if failure:
+        yield from swallowed(data, parent, end, "fatbin")
         raise failure
+    check_range(data, 0, size, "fatbin")
 
 
 def _entry_at(data: memoryview, start: int) -> _Entry:
@@ -145,13 +156,20 @@ def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]
     """`--concat`: several images in one compressed block, with their headers in the group's own."""
     start = group.start + group.options_at
     count, _ = unpack_at("<II", data, start, "fatbin group")
-    if not count:
-        raise ReadError("expected at least one image", start, "fatbin group")
+    if not 0 < count <= _MOST_IN_GROUP:
+        raise ReadError(f"expected a plausible number of images, found {count:,}", start, "fatbin group")
     header = data[: group.start + group.header_size]
     start += 8
-    for index in range(count):
-        entry = _entry_at(header, start)
-        label = _label(header, entry, entry if _FORMATS.get(entry.kind) is Format.PTX else None)
-        yield block.child(f"[{index}]", Span(entry.header_size, entry.size), label=label, problem=_opacity(entry))
+    entries = []
+    for _ in range(count):
+        entries.append(entry := _entry_at(header, start))
         ends = (entry.name_offset + entry.name_size, sum(_options_range(header, entry)))
         start += align(max(_ENTRY.size, max(ends) + 1), 8)
+    places = [(entry.header_size, entry.size) for entry in entries]
+    problems = misplaced(places, 0, _span(group).unpacked or group.size, "grouped image")
+    for index, entry in enumerate(entries):
+        label = _label(header, entry, entry if _FORMATS.get(entry.kind) is Format.PTX else None)
+        if index in problems:
+            yield block.broken(f"[{index}]", 0, problems[index], label)
+        else:
+            yield block.child(f"[{index}]", Span(*places[index]), label=label, problem=_opacity(entry))

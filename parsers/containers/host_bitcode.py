@@ -7,7 +7,7 @@ from ..errors import ReadError
 from ..identify import DEVICE_CONTAINERS
 from ..loader import shifted
 from ..payload import Label, Payload, Placement, Span
-from .host_sections import RELOCATABLE_FATBINS, holds_containers
+from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
 from .scan import ALL_MAGICS, search
 
 
@@ -16,10 +16,11 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         (8 * hit.offset + shift, hit) for shift in range(8) for hit in search(shifted(data, shift), 0, ALL_MAGICS)
     )
     try:
-        sections = [name for name in Module(data).section_names if holds_containers(name)]
+        names = Module(data).section_names
     except ReadError as error:
-        sections = []
+        names = []
         yield parent.broken("", 0, error.problem)
+    sections = [name for name in names if holds_containers(name)]
     relocatable = any(name in RELOCATABLE_FATBINS for name in sections)
     for bit, hit in hits:
         shift = bit % 8
@@ -30,3 +31,5 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield holder.child(f"constant+{hit.offset:#x}.{shift}", Span(0, hit.size), hit.kind, Label(), placement)
     if sections and not hits:
         raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)
+    if ".nvFatBinSegment" in names and not hits:
+        yield unassembled_fatbin(parent)

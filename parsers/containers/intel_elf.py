@@ -7,6 +7,7 @@ from ..cursor import text_of
 from ..errors import ReadError, Unsupported
 from ..model import Recorded, Tool
 from ..payload import Kind, Label, Payload, Span
+from .entries import misplaced
 
 PATCH_TOKEN_BINARY = "Intel(R) OpenCL Device Binary"
 _CPU_OBJECT, _CPU_IR = ".ocl.obj", ".ocl.ir"
@@ -18,8 +19,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     wrapper = elf.Elf(data)
     wrapper.extent()
     label = (parent.label or Label())._replace(promised=True)
-    native = _native(wrapper, parent, label)
     ir = [section for section in wrapper.sections if section.name.startswith(_IR_SECTIONS) and section.size]
+    nested = [*filter(None, [wrapper.section(_CPU_OBJECT)]), *ir]
+    if problems := misplaced([(section.offset, section.size) for section in nested], 1, len(data), "section"):
+        yield parent.broken("", 0, problems[min(problems)], label)
+        return
+    native = _native(wrapper, parent, label)
     if native:
         yield native
     elif not ir:

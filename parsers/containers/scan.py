@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ..errors import ReadError
 from ..files import release
 from ..identify import DEVICE_CONTAINERS, SPIRV_MAGIC, device_container_at, identify
 from ..payload import Kind, Label, Payload, Placement, Span
-from .device_run import container_extent
+from .device_run import container_module
 
 _PTX_MARK = b".version"
 BINARY_MAGICS = (*DEVICE_CONTAINERS, elf.MAGIC, SPIRV_MAGIC, SPIRV_MAGIC[::-1])
@@ -20,6 +20,10 @@ ALL_MAGICS = (*BINARY_MAGICS, _PTX_MARK)
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
 _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
+# A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
+_PATIENCE, _PTX_FRAGMENT, _COSTLY = 500_000, 32, 4_000
+# After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability.
+_SPIRV_HEADER = rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11"
 
 
 class Hit(NamedTuple):
@@ -35,29 +39,48 @@ def scan(
     end: int,
     name: str = "",
     magics: Collection[bytes] = ALL_MAGICS,
-    registered: bool = False,
+    origin: int | None = None,
 ) -> Iterator[Payload]:
-    """The device code in `data[start:end]`, a region called `name`."""
+    """The device code in `data[start:end]`. Locations count from `origin`, the start of the region called `name`."""
+    if start >= end:
+        return
+    origin = start if origin is None else origin
     for hit in search(data[start:end], 0, magics):
         offset = start + hit.offset
-        step = f"{name}+{hit.offset:#x}"
-        yield parent.child(step, Span(offset, hit.size), hit.kind, Label(), Placement(offset, registered))
+        yield parent.child(f"{name}+{offset - origin:#x}", Span(offset, hit.size), hit.kind, Label(), Placement(offset))
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+    """As `starts`, but a hit of unknown size reaches to the next one. Its reader then says what is wrong with it."""
+    pending = None
+    for hit in starts(data, offset, magics):
+        if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS.values():
+            continue  # one of its own entries
+        if pending:
+            yield pending._replace(size=hit.offset - pending.offset)
+        pending = None if hit.size else hit
+        if hit.size:
+            yield hit
+    if pending:
+        yield pending._replace(size=len(data) - pending.offset)
+
+
+def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+    """The validated hits from `offset` on. The size is 0 where the header is beyond doubt and the end is not known."""
     # One pass per literal: an alternation of the same magics is fourteen times slower than one of these.
     patterns = [re.compile(re.escape(magic)) for magic in magics]
     overlap = max(map(len, magics)) - 1
+    validator = _Validator(data)
     floor, size, released = offset, _FIRST_WINDOW, offset
     while offset < len(data):
         end = offset + size
         candidates = (((m.start(), m[0]) for m in p.finditer(data, offset, end + overlap)) for p in patterns)
         for at, magic in heapq.merge(*candidates):
-            if at < end and (hit := _validate(data, at, magic, floor)):
+            if at < end and (hit := validator.check(at, magic, floor)):
                 while hit:
                     yield hit
-                    floor = end = hit.offset + hit.size
-                    hit = _adjacent_container(data, end)
+                    floor = end = hit.offset + (hit.size or 1)
+                    hit = _adjacent_container(data, end) if hit.size else None
                 size = _FIRST_WINDOW
                 break
         else:
@@ -71,60 +94,77 @@ def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
 def _adjacent_container(data: memoryview, offset: int) -> Hit | None:
     """Containers come in runs of thousands, and stepping to the next is cheaper than searching."""
     gap = bytes(data[offset : offset + _PADDING])
-    offset += len(gap) - len(gap.lstrip(b"\0"))
-    with suppress(ReadError):
-        return _container(data, offset, offset)
-    return None
+    return _container(data, offset + len(gap) - len(gap.lstrip(b"\0")))
 
 
-def _validate(data: memoryview, at: int, magic: bytes, floor: int) -> Hit | None:
-    with suppress(ReadError):
-        return _VALIDATORS.get(magic, _container)(data, at, floor)
-    return None
-
-
-def _container(data: memoryview, at: int, floor: int) -> Hit | None:
+def _container(data: memoryview, at: int) -> Hit | None:
     kind = device_container_at(data, at)
     if kind is None:
         return None
-    rest = data[at:]
-    if kind is Kind.FATBIN:
-        from .fatbin import has_entry
+    reader, rest = container_module(kind), data[at:]
+    hit = None
+    with suppress(ReadError):
+        if reader.is_plausible(rest):
+            hit = Hit(at, 0, kind)
+            if (size := reader.extent(rest)) and size <= len(rest):
+                return Hit(at, size, kind)
+    return hit
 
-        if not has_entry(rest):
+
+class _Validator:
+    """Checks candidates, and gives up on data made of false ones: each can cost a pass over all that follows it."""
+
+    def __init__(self, data: memoryview) -> None:
+        self._data = data
+        self._patience = _PATIENCE
+
+    def check(self, at: int, magic: bytes, floor: int) -> Hit | None:
+        if magic == elf.MAGIC:
+            hit = self._device_elf(at)
+        elif magic == _PTX_MARK:
+            hit = self._ptx(at, floor)
+        else:
+            hit = _container(self._data, at) if magic in DEVICE_CONTAINERS else self._spirv(at)
+        self._patience -= hit is None
+        if self._patience < 0:
+            raise ReadError("holds too many false starts of device code to be searched to the end", at)
+        return hit
+
+    def _device_elf(self, at: int) -> Hit | None:
+        rest = self._data[at:]
+        try:
+            kind, image = identify(rest, in_device_container=False), elf.Elf(rest)
+        except ReadError:
             return None
-    if kind is Kind.OFFLOAD_BINARY and (rest[5:8] != bytes(3) or not rest[4] or rest[17:24] != bytes(7)):
-        return None  # a small version and a small entry offset
-    return Hit(at, container_extent(kind, rest), kind)
+        header = image.header
+        sizes = (64, 64) if header.is_64 else (52, 40)
+        if kind is Kind.HOST_ELF or (header.ehsize, header.shentsize) != sizes or header.shoff < header.ehsize:
+            return None
+        with suppress(ReadError):
+            if image.sections:
+                return Hit(at, image.extent(), kind)
+        self._patience -= _COSTLY
+        return Hit(at, 0, kind) if header.shnum else None
 
+    def _spirv(self, at: int) -> Hit | None:
+        if not re.match(_SPIRV_HEADER, self._data[at + 4 : at + 24]):
+            return None
+        from ..images.spirv_words import embedded_size
 
-def _device_elf(data: memoryview, at: int, floor: int) -> Hit | None:
-    kind = identify(data[at:], in_device_container=False)
-    image = elf.Elf(data[at:])
-    if kind is Kind.HOST_ELF or not image.sections:
+        if size := embedded_size(self._data[at:]):
+            return Hit(at, size, Kind.SPIRV)
+        self._patience -= _COSTLY
         return None
-    return Hit(at, image.extent(), kind)
 
+    def _ptx(self, at: int, floor: int) -> Hit | None:
+        data = self._data
+        if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
+            return None
+        from ..images.ptx_text import embedded_range
 
-def _spirv(data: memoryview, at: int, floor: int) -> Hit | None:
-    from ..images.spirv_words import embedded_size
-
-    size = embedded_size(data[at:])
-    return Hit(at, size, Kind.SPIRV) if size else None
-
-
-def _ptx(data: memoryview, at: int, floor: int) -> Hit | None:
-    if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
+        terminator = re.compile(b"\0").search(data, at)
+        end = terminator.end() if terminator else len(data)
+        if found := embedded_range(data[:end], at, floor):
+            return Hit(found.start, len(found), Kind.PTX)
+        self._patience -= min(_COSTLY, _PTX_FRAGMENT + (end - at) // 64)
         return None
-    from ..images.ptx_text import embedded_range
-
-    found = embedded_range(data, at, floor)
-    return Hit(found.start, len(found), Kind.PTX) if found else None
-
-
-_VALIDATORS: dict[bytes, Callable[[memoryview, int, int], Hit | None]] = {
-    elf.MAGIC: _device_elf,
-    SPIRV_MAGIC: _spirv,
-    SPIRV_MAGIC[::-1]: _spirv,
-    _PTX_MARK: _ptx,
-}

@@ -17,21 +17,25 @@ _IMAGE_FIELD = {1: 48, 2: 48, 3: 32}  # by descriptor version; 3 drops the manif
 _DESCRIPTOR_SECTIONS = (".data.rel.ro", ".rodata", ".data")
 
 
-def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.Section, Payload]]:
+def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.Section | None, Payload]]:
     """Each image, with the section that holds it."""
     pointers = Pointers(host)
     table = host.section(".tgtimg")
     rows = range(table.address, table.address + len(host.contents(table)), _PAIR_SIZE) if table else ()
     sizes = {pointers.pointer_at(row): pointers.word_at(row + 8) for row in rows}
     labels = dict(_descriptors(host, pointers, sizes))
-    for index, (address, size) in enumerate(sorted(sizes.items())):
+    addresses = sorted(filter(None, sizes))
+    for index, address in enumerate(addresses):
         section = pointers.section_of(address)
-        if section is None:
-            continue  # its section is walked or scanned like any other
-        step, offset = f"{section.name}[{index}]", section.offset + address - section.address
         label = labels.get(address, Label(promised=True))
+        if section is None:
+            stray = ReadError(f"expected the address of an image, found {address:#x}", 0, ".tgtimg")
+            yield None, parent.broken(f".tgtimg[{index}]", 0, stray.problem, label)
+            continue
+        step, offset = f"{section.name}[{index}]", section.offset + address - section.address
+        end = min([section.address + section.size, *addresses[index + 1 : index + 2]])
         try:
-            span = _span(host.data[offset : section.offset + section.size], offset, size)
+            span = _span(host.data[offset : offset + end - address], offset, sizes[address])
         except ReadError as error:
             yield section, parent.broken(step, offset, error.problem, label)
         else:

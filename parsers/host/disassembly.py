@@ -7,11 +7,13 @@ from contextlib import suppress
 import capstone
 
 from .. import elf
+from ..errors import OverLimit
 from ..pointers import Pointers
 
 Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 _LONGEST_FUNCTION = 1 << 20
 _PIECE = 512
+_MOST_BYTES = 16 << 20  # in all; about ten seconds
 _NUMBER = r"#?(-?(?:0x[0-9a-f]+|\d+))"
 _TARGET = re.compile(rf"(?:^|, ){_NUMBER}$")
 _RIP_RELATIVE = re.compile(rf"\w+, (?:qword ptr )?\[rip ([+-]) {_NUMBER}\]")
@@ -28,6 +30,8 @@ class Disassembler:
         self._engine = capstone.Cs(*mode)
         self._engine.skipdata = True
         self._pointers = pointers
+        self._budget = _MOST_BYTES
+        self._callees: dict[int, set[int]] = {}
 
     def is_code(self, address: int) -> bool:
         section = self._pointers.section_of(address)
@@ -38,8 +42,13 @@ class Disassembler:
         body = list(self._function(function))
         callees = {self._target(operands) for _, _, mnemonic, operands in body if mnemonic in (*_CALLS, "jmp", "b")}
         own = range(function, body[-1][0] + 1) if body else range(0)
-        bodies = [body, *(list(self._function(callee)) for callee in callees if callee not in own)]
-        return {address for instructions in bodies for _, address in self._constants(iter(instructions))}
+        used = {address for _, address in self._constants(iter(body))}
+        return used.union(*(self._used_by_callee(callee) for callee in callees if callee not in own))
+
+    def _used_by_callee(self, start: int) -> set[int]:
+        if start not in self._callees:
+            self._callees[start] = {address for _, address in self._constants(self._function(start))}
+        return self._callees[start]
 
     def references(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         """Each instruction that makes an address, with that address."""
@@ -47,6 +56,9 @@ class Disassembler:
 
     def _instructions(self, start: int, end: int) -> Iterator[Instruction]:
         while start < end and (code := bytes(self._pointers.bytes_at(start, _PIECE + 16))):
+            self._budget -= len(code)
+            if self._budget < 0:
+                raise OverLimit("has more registration code than is worth disassembling")
             stop, before = min(end, start + _PIECE), start
             for instruction in self._engine.disasm_lite(code, start):
                 if instruction[0] >= stop:

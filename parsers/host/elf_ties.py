@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .. import elf
+from ..errors import ReadError
 from ..images.context import Context
 from ..model import HostUnit, Image, Level
 from ..paths import base_name, has_suffix
@@ -169,7 +171,9 @@ class _Finder:
         from .registration import units_by_fatbin
 
         wrappers = {section.address + start: target for section, start, target in self._wrappers}
-        return units_by_fatbin(self._file, wrappers, self._dwarf.unit_at)
+        with suppress(ReadError):  # the other methods' answers stand
+            return units_by_fatbin(self._file, wrappers, self._dwarf.unit_at)
+        return {}
 
 
 def _with_link_inputs(images: Sequence[Hosted], units: list[Units]) -> list[Units]:

@@ -1,4 +1,4 @@
-"""The 24-byte records through which CUDA and HIP units register their fat binaries."""
+"""The records through which CUDA and HIP units register their fat binaries: two u32 and two pointers."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from .. import elf
 from ..pointers import Pointers
 
 _SECTIONS = (".hipFatBinSegment", ".nvFatBinSegment")
-_RECORD_SIZE, _POINTER_FIELD = 24, 8
+_POINTER_FIELD = 8
 
 
 def _file_offset(file: elf.Elf, symbol: elf.Symbol) -> int | None:
@@ -24,16 +24,22 @@ def read_wrappers(file: elf.Elf) -> Iterator[tuple[elf.Section, int, int]]:
                 yield section, start, target
 
 
+def _record_size(file: elf.Elf) -> int:
+    return _POINTER_FIELD + 2 * file.word_size
+
+
 def _linked(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
     pointers = Pointers(file)
-    for start in range(0, len(file.contents(section)), _RECORD_SIZE):
+    for start in range(0, len(file.contents(section)), _record_size(file)):
         yield start, pointers.offset_of(pointers.pointer_at(section.address + start + _POINTER_FIELD))
 
 
 def _relocatable(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
-    tables = (table for table in file.sections if table.type == elf.SHT_RELA and table.info == section.number)
+    tables = (s for s in file.sections if s.type in (elf.SHT_RELA, elf.SHT_REL) and s.info == section.number)
     for table in tables:
         for offset, _, symbol, addend in file.relocations(table):
-            if offset % _RECORD_SIZE == _POINTER_FIELD and file.symbols:
+            if offset % _record_size(file) == _POINTER_FIELD and file.symbols:
+                if addend is None:
+                    addend = int.from_bytes(file.contents(section)[offset : offset + file.word_size], file.order)
                 target = _file_offset(file, file.symbols[symbol])
-                yield offset - _POINTER_FIELD, target and target + (addend or 0)
+                yield offset - _POINTER_FIELD, target and target + addend
