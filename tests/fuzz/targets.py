@@ -1,4 +1,4 @@
-"""The fuzz targets, and the seeds of each: every payload of its kind in samples/, at any depth."""
+"""The fuzz targets, and the seeds of each: every payload of its kind in the built files, at any depth."""
 
 import tempfile
 import zipfile
@@ -15,7 +15,7 @@ from debugaudit.parsers.loader import Loader
 from debugaudit.parsers.payload import HOSTS, Kind, Payload, Source
 from debugaudit.parsers.unpack import CONTAINERS, Walk
 from support import containers
-from support.samples import SAMPLES, sample
+from support.samples import ROOT, SAMPLES, sample
 
 LARGEST_SEED = 128 << 10
 
@@ -38,7 +38,7 @@ def seeds_by_kind():
     with tempfile.TemporaryDirectory() as folder:
         for number, data in enumerate(_built()):
             Path(folder, str(number)).write_bytes(data)
-        for path in [*SAMPLES.glob("*/bin/*"), *Path(folder).iterdir()]:
+        for path in [*SAMPLES.glob("*/bin/*"), *ROOT.glob("tests/host/bin/*"), *Path(folder).iterdir()]:
             for kind, data in _payloads(path):
                 if len(data) <= LARGEST_SEED:
                     seeds[kind].add(data)

@@ -178,3 +178,32 @@ def coff(sections, kind="object", machine=0x8664):
     else:
         head = struct.pack("<HH4xIIHH", machine, len(sections), len(body), 0, 0, 0)
     return head + table + body[start:] + struct.pack("<I", 4 + len(long_names)) + long_names
+
+
+def fatbin_group(*images, codec="zstd", unpacked=None, packed=None):
+    """A `--concat` entry: PTX images in one block. `packed` and `unpacked` replace the block and its declared size."""
+    block, headers = b"", b""
+    for image in images:
+        headers += struct.pack("<HHIQ8xHHI8xQ16x", FATBIN_PTX, 0x0101, len(block), len(image), 0, 8, 80, 0x11)
+        block += padded(image, 8)
+    packed = packed or (zstd(block) if codec else block)
+    table, payload = struct.pack("<II", len(images), len(headers)) + headers, padded(packed, 8)
+    header = struct.pack("<HHIQII", 0x100, 0x0101, 64 + len(table), len(payload), len(packed) if codec else 0, 64)
+    header += struct.pack("<16xQ8xQ", 0x8011 if codec else 0x11, (unpacked or len(block)) if codec else 0)
+    return header + table + payload
+
+
+def raw_zip(members):
+    """`members` leads from names (bytes) to (method, flags, packed bytes, declared size, CRC). Sizes are zip64."""
+    body = directory = b""
+    for name, (method, flags, packed, size, crc) in members.items():
+        extra = struct.pack("<HHQQ", 1, 16, size, len(packed))
+        common = struct.pack("<HHH4xIIIHH", 45, flags, method, crc, 0xFFFFFFFF, 0xFFFFFFFF, len(name), len(extra))
+        directory += b"PK\1\2\x2d\x03" + common + struct.pack("<10xI", len(body)) + name + extra
+        body += b"PK\3\4" + common + name + extra + packed
+    count = len(members)
+    return body + directory + b"PK\5\6" + struct.pack("<4xHHIIH", count, count, len(directory), len(body), 0)
+
+
+def ptx_fatbin(*kernels, codec=None):
+    return fatbin(*(fatbin_entry(ptx(kernel), codec=codec) for kernel in kernels))

@@ -1,0 +1,73 @@
+"""Files compressed as a whole."""
+
+import random
+import struct
+
+import pytest
+
+from debugaudit.parsers import codecs
+from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.payload import Kind
+from support.containers import COMPRESSORS, ptx, tar, zstd
+
+TEXT = ptx("a")
+each_compressor = pytest.mark.parametrize("compress", COMPRESSORS.values(), ids=COMPRESSORS)
+
+
+@each_compressor
+def test_the_content_decides(read, compress):
+    outcome = read(compress(TEXT))
+    assert (outcome.kind, outcome.sound_kernels(), outcome.places) == (Kind.PTX, ["a"], [("",)])
+
+
+@each_compressor
+def test_several_streams_in_a_row_and_padding(read, compress):
+    assert read(compress(TEXT[:30]) + compress(b"") + compress(TEXT[30:]) + bytes(512)).sound_kernels() == ["a"]
+
+
+@each_compressor
+def test_a_compressed_empty_file(read, compress):
+    assert read(compress(b"")).images == []
+
+
+def test_a_skippable_frame_first_as_pzstd_writes(read):
+    assert read(struct.pack("<III", 0x184D2A50, 4, 0) + zstd(TEXT)).sound_kernels() == ["a"]
+
+
+def test_a_window_as_large_as_zstd_long_asks_for(read):
+    window_of_256_mb, last_raw_block = bytes([0, (28 - 10) << 3]), (len(TEXT) << 3 | 1).to_bytes(3, "little")
+    assert read(codecs.ZSTD_MAGIC + window_of_256_mb + last_raw_block + TEXT).sound_kernels() == ["a"]
+
+
+def test_a_payload_too_large_for_memory_goes_through_a_temporary_file(read, monkeypatch):
+    monkeypatch.setattr(codecs, "_IN_MEMORY", 1000)
+    assert read(zstd(tar({"a": TEXT, "b": ptx("b")}))).sound_kernels() == ["a", "b"]
+
+
+def test_a_temporary_folder_that_cannot_be_written(read, monkeypatch, tmp_path):
+    monkeypatch.setattr(codecs, "_IN_MEMORY", 10)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    assert "TMPDIR" in read(zstd(TEXT)).only_problem(Trouble.UNREADABLE)
+
+
+@each_compressor
+def test_a_cut_stream_still_gives_its_whole_members(read, compress):
+    archive = tar({"a": TEXT, "noise": random.Random(0).randbytes(1_100_000), "b": ptx("b")})  # over a bzip2 block
+    outcome = read(compress(archive)[:-50_000])
+    assert outcome.kernels == ["a"]
+    assert "is cut short" in outcome.problems[0].reason
+
+
+@each_compressor
+def test_bytes_after_the_stream_are_damage_and_hide_nothing(read, compress):
+    packed = compress(TEXT)
+    outcome = read(packed + b"a signature that some tool appended")
+    assert f"at offset {len(packed):#x}" in outcome.only_problem(Trouble.DAMAGED)
+    assert outcome.kernels == ["a"]
+
+
+def test_nothing_is_taken_from_a_stream_whose_checksum_is_wrong(read):
+    packed = COMPRESSORS["gz"](TEXT)
+    outcome = read(packed[:-8] + bytes(4) + packed[-4:])
+    assert "gzip stream" in outcome.only_problem(Trouble.DAMAGED)
+    assert outcome.kernels == []

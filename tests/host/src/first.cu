@@ -1,0 +1,1 @@
+__global__ void first(int *data) { data[threadIdx.x] = 1; }

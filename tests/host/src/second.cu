@@ -1,0 +1,1 @@
+__global__ void second(int *data) { data[threadIdx.x] = 2; }
