@@ -71,3 +71,9 @@ def test_a_new_cubin_abi_is_unknown():
 def test_intel_notes(note_type, value, arch):
     note = elf.Section(".note.intelgt.compat", elf.note("IntelGT", note_type, dw.uint(value, 4)), elf.SHT_NOTE)
     assert read_bytes(Kind.ZEBIN, elf.build_elf([note], machine=elf.EM_INTELGT)).arch == arch
+
+
+def test_function_descriptors_are_unknown():
+    sections = [elf.Section(".opd", bytes(24)), elf.Section(".debug_line", LINE)]
+    data = elf.build_elf(sections, [elf.Symbol("k", ".opd", type=elf.STT_FUNC)], machine=elf.EM_PPC64, order=">")
+    assert refusal(read_bytes(Kind.CPU_ELF, data)).startswith("opaque: the symbols name function descriptors")
