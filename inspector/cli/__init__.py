@@ -1,0 +1,34 @@
+"""The command line: picks the command, and turns every way of ending into an exit status."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import EXIT_UNDECIDED, EXIT_USAGE, UsageError
+from .console import complain
+
+# Each module has `run(arguments)`. Without one of these words, the command is an audit.
+_COMMANDS = ("compare", "where", "extract", "explain")
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "audit"
+    # A report is hundreds of thousands of tuples without cycles, which the collector would visit again and again.
+    gc.set_threshold(200_000)
+    try:
+        status: int = import_module(f"{__name__}.{command}").run(arguments)
+        return status
+    except UsageError as error:
+        complain(str(error))
+        return EXIT_USAGE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except Exception as error:  # Python's own status for this is 1, which would read as a broken policy
+        if os.environ.get("DEBUGAUDIT_TRACEBACK"):
+            raise
+        complain(f"internal error: {error!r}; please report it, with the output under DEBUGAUDIT_TRACEBACK=1")
+        return EXIT_UNDECIDED

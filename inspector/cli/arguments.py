@@ -1,0 +1,102 @@
+"""The options that several commands share."""
+
+import argparse
+import re
+from collections.abc import Iterable, Sequence
+from typing import NoReturn
+
+from ...parsers.limits import Limits
+from ...parsers.model import Detail
+from ..errors import UsageError, unknown_word
+from ..selection import Selector
+from ..survey import Reading, usable_cpus
+
+_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, usage: str, description: str, epilog: str) -> None:
+        super().__init__(
+            f"debugaudit {command}".strip(),
+            usage,
+            description,
+            epilog,
+            # With a width of its own, argparse does not import shutil, which imports every compression module.
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=24, width=100),
+            allow_abbrev=False,  # an abbreviation that works today would break when a flag is added
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see '{self.prog} --help'")
+
+    def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        # Everything after "--" is a path, which parse_known_intermixed_args forgets before Python 3.12.
+        parse = self.parse_known_args if "--" in arguments else self.parse_known_intermixed_args
+        options, rest = parse(arguments)
+        if flags := [word.partition("=")[0] for word in rest if word.startswith("-")]:
+            raise unknown_word("option", flags[0], self._option_string_actions)
+        if rest:
+            self.error(f"unexpected argument {rest[0]!r}")
+        return options
+
+    def add_filters(self) -> None:
+        group = self.add_argument_group("filters (each can be repeated)")
+        group.add_argument("--arch", action="append", default=[], metavar="GLOB", help="only these targets: 'sm_8*'")
+        kernel_help = "only these kernels, by symbol or demangled name"
+        group.add_argument("--kernel", action="append", default=[], metavar="GLOB", help=kernel_help)
+        group.add_argument("--unit", action="append", default=[], metavar="GLOB", help="only these source files")
+
+    def add_output(self, formats: Iterable[str], functions_help: str) -> argparse._ArgumentGroup:
+        group, valid = self.add_argument_group("output"), list(formats)
+        group.add_argument("--format", default=valid[0], action=one_of("format", valid), help=" | ".join(valid))
+        group.add_argument("-o", "--output", metavar="FILE", help="write to FILE, whole or not at all")
+        group.add_argument("--functions", action="store_true", help=functions_help)
+        return group
+
+    def add_reading(self) -> None:
+        group, limits = self.add_argument_group("reading"), Limits()
+        group.add_argument("--follow-libs", action="store_true", help="also read the shared libraries that it needs")
+        group.add_argument(
+            "-j", "--jobs", type=_count, metavar="N", help="processes to use (default: every usable CPU)"
+        )
+        no_shortcuts = "read every image whole: slower, but finds damage anywhere in it"
+        group.add_argument("--no-shortcuts", action="store_true", help=no_shortcuts)
+        unpacked = "largest unpacked payload, such as 4G (default: 1G, or 64x its packed size)"
+        group.add_argument("--max-unpacked", type=_size, metavar="SIZE", help=unpacked)
+        depth, entries = "deepest nesting (default: %(default)s)", "most entries in one input (default: %(default)s)"
+        group.add_argument("--max-depth", type=_count, default=limits.depth, metavar="N", help=depth)
+        group.add_argument("--max-entries", type=_count, default=limits.entries, metavar="N", help=entries)
+
+
+def one_of(kind: str, valid: Sequence[str]) -> type[argparse.Action]:
+    """Like `choices`, but it suggests the nearest spelling."""
+
+    class Store(argparse.Action):
+        def __call__(self, parser: object, namespace: object, value: object, option_string: object = None) -> None:
+            if str(value).lower() not in valid:
+                raise unknown_word(kind, str(value), valid)
+            setattr(namespace, self.dest, str(value).lower())
+
+    return Store
+
+
+def selector_from(options: argparse.Namespace) -> Selector:
+    arches = tuple(arch.strip() for text in options.arch for arch in text.split(","))
+    return Selector(arch=arches, kernel=tuple(options.kernel), unit=tuple(options.unit))
+
+
+def reading_from(options: argparse.Namespace, detail: Detail) -> Reading:
+    limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
+    return Reading(detail._replace(shortcuts=not options.no_shortcuts), limits, options.jobs or usable_cpus())
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,17}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, and found {text!r}")
+    return int(text)
+
+
+def _size(text: str) -> int:
+    if not (found := re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) ?([kmgt]?)(?:i?b)?", text.lower())):
+        raise argparse.ArgumentTypeError(f"expected a size such as 4096, 512M or 4G, and found {text!r}")
+    return max(1, int(float(found[1]) * _UNITS[found[2]]))

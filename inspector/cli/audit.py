@@ -1,0 +1,98 @@
+"""`debugaudit PATH...`"""
+
+import argparse
+import os
+from collections.abc import Sequence
+
+from ...parsers.model import Detail
+from .. import config
+from ..errors import EXIT_OK
+from ..inputs import gather
+from ..pipeline import Request
+from ..pipeline import run as run_audit
+from ..policy import Policy
+from ..redact import redactor
+from ..render import FOR_ATTACHING, RENDERERS, render
+from ..render.view import View
+from ..survey import troubles_of
+from ..version import VERSION
+from . import console
+from .arguments import Parser, reading_from, selector_from
+
+_USAGE = """debugaudit PATH... [options]
+       debugaudit compare OLD NEW        show where a level was lost
+       debugaudit where PATH FILE:LINE   can a breakpoint land on this line?
+       debugaudit extract PATH -o DIR    write each device image to a file
+       debugaudit explain [RULE]         causes and fixes in full"""
+_DESCRIPTION = "Tells which debug level reached each GPU image in a binary, why, and which flag fixes it."
+_EPILOG = """levels:
+  none < line-directives < line-tables < full
+  'lines' means line-directives for --require, and line-tables for --max.
+
+examples:
+  debugaudit a.out                             what arrived, and why
+  debugaudit build/ --require lines            fail unless every kernel can be profiled
+  debugaudit dist/*.whl --max none             fail if device debug info would ship
+  debugaudit a.out --format markdown --redact  a report to attach to a bug
+
+exit status:
+  0 read, and any policy holds   1 policy broken   2 bad usage   3 could not tell"""
+
+
+def run(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse(arguments)
+    if options.cmake_dir:
+        console.emit(os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "cmake") + "\n")
+        return EXIT_OK
+    if not options.paths:
+        parser.error("give a file or folder to audit")
+    policy = _policy(options)
+    console.check_destination(options.output, [*options.paths, policy.config])
+    is_attachment = options.format in FOR_ATTACHING
+    detail = Detail(functions=options.functions, line_files=is_attachment, deep=options.deep)
+    say = redactor(options.redact, options.redact_names)
+    with (
+        gather(options.paths, options.follow_libs) as inputs,
+        console.progress_bar([file.size for file in inputs.files]) as progress,
+    ):
+        reading = reading_from(options, detail)._replace(progress=progress)
+        report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), say, is_attachment))
+    troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
+    console.complain(*troubles)
+    is_said_already = report.files and all(file.problem for file in report.files)
+    if not (is_said_already and options.format == "table" and options.output is None):
+        view = View(options.functions, console.wants_colour(options.output))
+        console.emit(render(report, options.format, view), options.output)
+    if options.output and report.verdict and report.exit_status != EXIT_OK:
+        console.complain(report.summary)  # a build log should say why the step failed
+    return report.exit_status
+
+
+def _policy(options: argparse.Namespace) -> Policy:
+    if options.config is not None:
+        policy = config.load(options.config)
+    else:
+        policy = Policy() if options.no_config else config.discover(".")
+    return policy.with_flags(options.require, options.max, options.fail_on, options.allow_empty)
+
+
+def _parser() -> Parser:
+    parser = Parser("", _USAGE, _DESCRIPTION, _EPILOG)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a binary, archive, wheel or folder; - for stdin")
+    parser.add_argument("--version", action="version", version=f"debugaudit {VERSION}")
+    parser.add_argument("--cmake-dir", action="store_true", help="print the folder of the CMake module")
+    gate = parser.add_argument_group("gate")
+    gate.add_argument("--require", metavar="LEVEL", help="fail if a kernel is below LEVEL")
+    gate.add_argument("--max", metavar="LEVEL", help="fail if any image is above LEVEL")
+    gate.add_argument("--fail-on", action="append", metavar="RULE,...", help="fail if one of these rules fires")
+    gate.add_argument("--allow-empty", action="store_true", help="pass when a PATH has nothing to judge")
+    gate.add_argument("--config", metavar="FILE", help="default: the nearest debugaudit.toml or pyproject.toml")
+    gate.add_argument("--no-config", action="store_true", help="do not look for a configuration")
+    parser.add_filters()
+    output = parser.add_output(RENDERERS, "list every function")
+    output.add_argument("--deep", action="store_true", help="also count line coverage and located variables")
+    output.add_argument("--redact", action="store_true", help="cut paths to base names, and drop the values of -D")
+    output.add_argument("--redact-names", action="store_true", help="also replace kernel and file names with tokens")
+    parser.add_reading()
+    return parser

@@ -1,0 +1,108 @@
+"""Standard output, standard error and `-o`."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
+
+from ...parsers.errors import ReadError
+from ...parsers.files import open_regular
+from ...parsers.identify import identify
+from ...parsers.payload import Kind
+from ..errors import UsageError
+from ..inputs import shown_path
+from ..output import cannot_write, write_whole
+from ..reading import Progress
+from ..render.view import printable
+
+_MOST_COMPLAINTS = 20
+_SECONDS_BEFORE_PROGRESS = 0.5
+_OWN_STREAMS = ("-", "/dev/stdout")
+
+
+def complain(*lines: str) -> None:
+    shown = [
+        *lines[:_MOST_COMPLAINTS],
+        *[f"and {len(lines) - _MOST_COMPLAINTS:,} more"] * (len(lines) > _MOST_COMPLAINTS),
+    ]
+    with suppress(OSError):
+        _write(sys.stderr, "".join(f"debugaudit: {printable(line)}\n" for line in shown))
+
+
+def wants_colour(output: str | None) -> bool:
+    is_refused = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
+    return output is None and _is_terminal(sys.stdout) and not is_refused
+
+
+def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
+    """Before the work starts. A slip such as `-o a.out` must not cost the user a binary."""
+    if output is None or output in _OWN_STREAMS:
+        return
+    if not output or os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
+        why = "it is a folder" if os.path.isdir(output) else "its folder does not exist" if output else "no name given"
+        raise UsageError(f"cannot write {shown_path(output)}: {why}")
+    if not os.path.isfile(output):
+        return
+    if any(path and os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
+        raise UsageError(f"-o {shown_path(output)} would overwrite an input")
+    with suppress(ReadError):
+        if identify(open_regular(output), in_device_container=False) is not Kind.OTHER:
+            raise UsageError(f"-o {shown_path(output)} would overwrite a binary, archive or device image")
+
+
+def emit(text: str, output: str | None = None) -> None:
+    try:
+        if output is None or output in _OWN_STREAMS:
+            _write(sys.stdout, text)
+        elif os.path.exists(output) and not stat.S_ISREG(os.stat(output).st_mode):
+            with open(output, "w", encoding="utf-8") as device:
+                _write(device, text)
+        else:
+            write_whole(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
+    except OSError as error:
+        if output is None or output in _OWN_STREAMS:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise cannot_write(output or "to standard output", error) from None
+
+
+@contextmanager
+def progress_bar(sizes: Sequence[int]) -> Iterator[Progress | None]:
+    if not _is_terminal(sys.stderr):
+        yield None
+        return
+    bars: list[Any] = []
+    start = time.monotonic()
+
+    def advance(done: int) -> None:
+        if not bars and time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # no thread, as workers may still be forked
+            bars.append(tqdm(total=sum(sizes), initial=done, unit="B", unit_scale=True, leave=False, desc="reading"))
+        for bar in bars:
+            bar.update(max(0, done - bar.n))
+
+    try:
+        yield advance
+    finally:
+        for bar in bars:
+            bar.close()
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def _encoded(text: str) -> bytes:
+    """Always UTF-8, so that a report does not depend on the locale."""
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is not None:  # None where the descriptor was closed
+        stream.buffer.write(_encoded(text))
+        stream.flush()

@@ -1,0 +1,49 @@
+"""`debugaudit extract PATH -o DIR`"""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Detail
+from ..errors import EXIT_OK, EXIT_UNDECIDED
+from ..extract import plan, write
+from ..inputs import gather, shown_path
+from ..render.view import printable
+from ..survey import survey
+from ..words import counted
+from . import console
+from .arguments import Parser, reading_from, selector_from
+
+_DESCRIPTION = "Writes each device image, decompressed, to DIR/INPUT.ID.TARGET.EXTENSION, and prints the paths."
+_EPILOG = """example:
+  debugaudit extract a.out -o images --arch sm_80
+
+exit status:
+  0 written   2 bad usage, or a name is taken   3 nothing to write, or input is damaged"""
+
+
+def run(arguments: Sequence[str]) -> int:
+    parser = Parser("extract", "debugaudit extract PATH... -o DIR [options]", _DESCRIPTION, _EPILOG)
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder, made if need be")
+    parser.add_argument("--force", action="store_true", help="replace files of the same name")
+    parser.add_filters()
+    parser.add_reading()
+    options = parser.parse(arguments)
+    reading = reading_from(options, Detail())
+    with gather(options.paths, options.follow_libs) as inputs:
+        with console.progress_bar([file.size for file in inputs.files]) as progress:
+            files = list(survey(inputs, reading._replace(progress=progress)))
+        troubles = [trouble for item in files for trouble in item.troubles]
+        items, written = list(plan(files, selector_from(options), options.output)), 0
+        for item, failure in write(items, options.output, options.force, reading.limits):
+            if failure:
+                troubles.append(f"{item.image.location}: {failure}")
+            else:
+                written += 1
+                console.emit(printable(shown_path(item.path)) + "\n")
+    if not written and not troubles:
+        found = sum(len(item.images) for item in files)
+        troubles.append(
+            f"nothing to extract among the {counted(found, 'image')} found" if found else "no device code found"
+        )
+    console.complain(*troubles)
+    return EXIT_UNDECIDED if troubles else EXIT_OK

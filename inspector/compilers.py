@@ -1,0 +1,56 @@
+"""Names the compiler behind an image, so that advice can use its flags."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from ..parsers.model import Format, Host, HostUnit, Image
+from .report import Compiler
+
+_NVIDIA_FORMATS = (Format.CUBIN, Format.PTX, Format.NVVM_LTO)
+_PRODUCERS = (
+    ("icpx", r"Intel\(R\) oneAPI DPC\+\+/C\+\+ Compiler (\d[\d.]*)"),
+    ("nvcc", r"^(?:lgenfe|NVIDIA NVVM|NVVM)()"),
+    ("clang", r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"),  # 3.8.0 built NVIDIA's libdevice
+    ("gcc", r"^GNU \S+ (\d[\d.]*)"),
+    ("gcc", r"^GCC$()"),
+    ("glslang", r"^(?:glslang|shaderc)()"),
+)
+_TOOLKIT = r"(?:ptxas|nvlink|CUDA) (\d+\.\d+)"
+
+
+def is_nvidia(image: Image) -> bool:
+    return image.format in _NVIDIA_FORMATS or (image.triple or "").startswith("nvptx")
+
+
+def compiler_of(image: Image, model: str | None, host: Host | None, units: Iterable[HostUnit]) -> Compiler | None:
+    units = tuple(units)
+    own = _first_named(image.producers)
+    if image.format is Format.NVVM_LTO or (own and own.name == "nvcc") or any(unit.by_nvcc for unit in units):
+        return _nvcc(image.producers)
+    beside = _first_named((*(unit.producer or "" for unit in units), *(host.producers if host else ())))
+    if own:
+        return beside if beside and beside.name == own.name and not own.version else own
+    if not is_nvidia(image) or model == "OpenMP":
+        return beside
+    # A fatbin comes from nvcc or clang. nvcc can use clang for the host, so only a tied unit speaks for clang.
+    if host is None or (beside and beside.name != "gcc" and not units):
+        return None
+    if beside and beside.name != "gcc":
+        return beside
+    return _nvcc(image.producers) if model == "CUDA" else None
+
+
+@cache
+def _first_named(producers: tuple[str, ...]) -> Compiler | None:
+    for name, pattern in _PRODUCERS:
+        for producer in producers:
+            if found := re.search(pattern, producer):
+                return Compiler(name, found[1][:20].rstrip("."))
+    return None
+
+
+@cache
+def _nvcc(producers: tuple[str, ...]) -> Compiler:
+    releases = (found[1][:20] for producer in producers if (found := re.match(_TOOLKIT, producer)))
+    return Compiler("nvcc", next(releases, ""))

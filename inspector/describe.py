@@ -1,0 +1,75 @@
+"""Joins what was read about an image, its container entry and its host into one `DeviceImage`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ..parsers.model import Image, Level
+from ..parsers.paths import base_name
+from ..parsers.payload import Label
+from ..parsers.reader import Found
+from . import asked
+from .compilers import compiler_of
+from .report import DeviceImage, Role, user_level
+from .roles import with_roles
+
+_NO_LABEL = Label()
+
+
+def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[DeviceImage]:
+    images: list[DeviceImage] = []
+    for _, run in groupby(found, key=lambda item: item.payload.members):
+        together = list(run)
+        ids = (f"{file_number}.{len(images) + index}" for index in range(1, len(together) + 1))
+        images += with_roles([_image(item, next(ids), file_path) for item in together], together)
+    return images
+
+
+def location_of(file_path: str, members: Sequence[str], place: str) -> str:
+    """`.nv_fatbin[0]`, or inside an archive `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    if not members:
+        return place
+    return "!".join((file_path, *members)) + (":" if place[:1] not in "[" else "") + place
+
+
+def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
+    payload, label = found.payload, found.payload.label or _NO_LABEL
+    content = _with_label(found, label)
+    return DeviceImage(
+        id=image_id,
+        location=location_of(file_path, payload.members, payload.location),
+        place=payload.location,
+        members=payload.members,
+        role=Role.CODE,
+        content=content,
+        model=label.model,
+        compiler=compiler_of(content, label.model, found.host, found.units),
+        asked=asked.infer(content.recorded, found.units, content.arch, user_level(content)),
+        host=found.host,
+        host_units=found.units,
+    )
+
+
+def _with_label(found: Found, label: Label) -> Image:
+    image = found.image
+    recorded = (*image.recorded, *label.recorded)
+    optimized = image.optimized
+    if optimized is None and image.level is not Level.UNKNOWN:
+        by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.by_nvcc)
+        optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
+    return image._replace(
+        recorded=recorded,
+        optimized=optimized,
+        triple=label.triple or image.triple,
+        target_id=image.target_id or label.target_id,
+        sources=_sources(found, label),
+    )
+
+
+def _sources(found: Found, label: Label) -> tuple[str, ...]:
+    """A line table may name only headers, and a unit without debug info is known to the host alone."""
+    named = found.image.sources
+    known = {base_name(source) for source in named}
+    others = tuple(unit.source for unit in found.units if base_name(unit.source) not in known)
+    if others and len(found.units) == 1 and len(named) == 1:
+        return others
+    return (*named, *others) or ((label.source,) if label.source else ())

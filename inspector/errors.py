@@ -1,0 +1,18 @@
+"""Mistakes in what the user asked for, as opposed to trouble with what was read."""
+
+from collections.abc import Iterable
+
+EXIT_OK, EXIT_BROKEN, EXIT_USAGE, EXIT_UNDECIDED = range(4)
+
+
+class UsageError(ValueError):
+    """Bad usage, bad configuration, or a path that does not exist."""
+
+
+def unknown_word(kind: str, word: str, choices: Iterable[str]) -> UsageError:
+    import difflib
+
+    valid = list(choices)
+    nearest = difflib.get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(valid)}"
+    return UsageError(f"unknown {kind} {word!r}; {hint}")

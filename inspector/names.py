@@ -1,0 +1,32 @@
+"""Symbol names: as people read them, and without the parts that change from one checkout to the next."""
+
+import re
+from functools import cache
+
+# The demangler recurses once for each level of nesting. Real names stay under 3,000 characters.
+_LONGEST_DEMANGLED = 8192
+_OPENMP_FILE_ID = r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+_"  # the source's device and inode numbers
+_CLANG_UNIT_HASH = r"(?:\.|__|_\$_)(?:intern|static|anon)(?:\.|__|_\$_)[0-9a-f]+"
+# nvcc writes LENGTH MARKER hash_N_SOURCE_hash[_pid]. Only LENGTH tells the pid from the digits after it.
+_NVCC_MODULE = r"(\d{2,3})(_GLOBAL__N__|_INTERNAL_|__)[0-9a-f]{8}_(\d{1,3})_"
+
+
+def demangled(name: str) -> str:
+    if not name.startswith(("_Z", "?")) or len(name) > _LONGEST_DEMANGLED or not name.isascii():
+        return name
+    from pydemumble import demangle
+
+    return demangle(name) or name
+
+
+@cache
+def stable_name(name: str) -> str:
+    name = re.sub(_CLANG_UNIT_HASH, "", re.sub(_OPENMP_FILE_ID, "", name))
+    for found in reversed(list(re.finditer(_NVCC_MODULE, name))):
+        digits, marker = found[1], found[2]
+        source = name[found.end() : found.end() + int(found[3])]
+        if int(digits) > len(found[0]) + len(source) + 90:  # the first digit ends the identifier before
+            digits = digits[1:]
+        end = found.start(2) + int(digits) + (marker == "__")
+        name = name[: found.start(2) - len(digits)] + marker + source + name[end:]
+    return name

@@ -1,0 +1,28 @@
+"""Writes a file whole or not at all."""
+
+import os
+from contextlib import suppress
+
+from .errors import UsageError
+from .inputs import shown_path
+
+
+def write_whole(path: str, data: bytes | memoryview) -> None:
+    """Replaces `path` itself, even if it is a link."""
+    partial = os.path.join(os.path.dirname(path), f".debugaudit-{os.urandom(6).hex()}")
+    try:
+        with open(partial, "xb") as file:
+            file.write(data)
+        with suppress(OSError):
+            if not os.path.islink(path):
+                os.chmod(partial, os.stat(path).st_mode & 0o777)
+        os.replace(partial, path)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(partial)
+
+
+def cannot_write(path: str, error: OSError) -> UsageError:
+    return UsageError(f"cannot write {shown_path(path)}: {error.strerror}")

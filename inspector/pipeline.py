@@ -1,0 +1,143 @@
+"""An audit from start to end: path, unpack, read, diagnose, judge."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..parsers.model import Host, Level
+from . import summary
+from .errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from .findings import group_findings
+from .inputs import Inputs, shown_path
+from .judge import Judge, Tally
+from .policy import Policy
+from .redact import Redactor
+from .report import DeviceImage, ExemptionUse, FileReport, PolicyReport, Report, Role, Status, Verdict
+from .rules.rule import Subject, Topic
+from .selection import Selector, narrowed, possible_sources
+from .survey import Reading, Surveyed, survey
+from .words import counted
+
+
+class Request(NamedTuple):
+    reading: Reading = Reading()
+    policy: Policy = Policy()
+    wanted: Selector = Selector()
+    say: Redactor = Redactor()
+    with_hashes: bool = False
+
+
+class _Judged(NamedTuple):
+    report: FileReport
+    tally: Tally
+    arguments: set[int]
+
+
+def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
+    policy, judge = request.policy, Judge(request.policy)
+    judged = [_judge_file(surveyed, judge, request) for surveyed in survey(inputs, request.reading)]
+    files = tuple(item.report for item in judged)
+    is_unread = any(item.tally.is_unread for item in judged)
+    undecided = tuple(_undecided(paths, judged, request)) if policy.is_gate else ()
+    stated = _policy_report(policy, judge, request.say)
+    floored = sum(item.tally.floored for item in judged)
+    verdict: Verdict | None
+    if any(item.tally.is_broken for item in judged):
+        rulings = [ruling for item in judged for ruling in item.tally.rulings]
+        verdict, status, sentence = Verdict.FAIL, EXIT_BROKEN, summary.of_failure(rulings, floored)
+    elif undecided:
+        verdict, status, sentence = Verdict.UNDECIDED, EXIT_UNDECIDED, summary.of_doubt(undecided)
+    elif policy.is_gate:
+        verdict, status, sentence = (
+            Verdict.PASS,
+            EXIT_OK,
+            summary.of_pass(files, floored, stated, bool(policy.overrides)),
+        )
+    else:
+        verdict, status, sentence = None, EXIT_UNDECIDED if is_unread else EXIT_OK, summary.of_levels(files)
+    missing = tuple(map(request.say.path, inputs.missing_libraries))
+    return Report(verdict, status, sentence, files, stated, undecided, dict(sorted(inputs.skipped.items())), missing)
+
+
+def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> _Judged:
+    file, say, tally = surveyed.file, request.say, Tally()
+    selected = {image.id: image for image in surveyed.images}
+    if any(request.wanted):
+        selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
+        if unplaced := sum(_may_be_wanted_unit(image, selected, request.wanted) for image in surveyed.images):
+            tally.doubts["--unit cannot place {} with code from an unnamed source"] = unplaced
+    for images, hosts in _programs(surveyed):
+        judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep, say), selected, tally)
+    tally.is_unread |= surveyed.problem is not None
+    report = FileReport(
+        say.path(file.shown),
+        surveyed.status,
+        surveyed.description,
+        file.size,
+        tuple(say.image(image, file.shown) for image in selected.values()),
+        group_findings(tally.rulings, say),
+        surveyed.problem,
+        len(surveyed.images) - len(selected),
+        _sha256(file.path) if request.with_hashes else None,
+    )
+    return _Judged(report, tally, file.arguments)
+
+
+def _programs(surveyed: Surveyed) -> Iterator[tuple[list[DeviceImage], list[Host]]]:
+    """Each member of a zip or tar archive is a program of its own. The objects of a static archive belong together."""
+    programs: dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]] = {}
+    for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
+        programs.setdefault(payload.members[: payload.packaged], ([], []))[0].append(image)
+    for members, host in surveyed.hosts:
+        programs.setdefault(members, ([], []))[1].append(host)
+    return iter(programs.values())
+
+
+def _may_be_wanted_unit(image: DeviceImage, selected: dict[str, DeviceImage], wanted: Selector) -> bool:
+    """Code without debug info names no source, and is just what a floor is there to catch."""
+    if not wanted.unit or image.role is not Role.CODE or image.level is Level.UNKNOWN:
+        return False
+    kept = narrowed(image, wanted._replace(unit=()))
+    if not kept or all(possible_sources(image, group) for group in kept.leading_groups):
+        return False
+    names_one_unit = len(wanted.unit) == 1 and not any(character in wanted.unit[0] for character in "*?[")
+    return not (names_one_unit and image.arch in {other.arch for other in selected.values()})
+
+
+def _undecided(paths: Sequence[str], judged: Sequence[_Judged], request: Request) -> Iterator[str]:
+    has_floor = request.policy.general.require is not None
+    answered: set[int] = set()
+    for report, tally, arguments in judged:
+        if report.problem:
+            yield f"{report.path} {report.problem}"
+        elif tally.is_unread and report.status is Status.DAMAGED:
+            yield f"{report.path} could not be read in full"
+        for doubt, count in tally.doubts.items():
+            yield f"{report.path}: {doubt.replace('{}', counted(count, 'image'), 1)}"
+        is_exempt = any(ruling.exempt and ruling.rule.topic is Topic.INPUT for ruling in tally.rulings)
+        if (tally.floored if has_floor else tally.examined) or tally.doubts or tally.is_unread or is_exempt:
+            answered |= arguments
+    for argument, path in enumerate(paths):
+        if argument not in answered and not request.policy.allow_empty:
+            lacks = "kernel or device function" if has_floor else "device code"
+            lacks += " that matches the filters" if any(request.wanted) else ""
+            shown = request.say.path(shown_path(path))
+            yield f"{shown} has no {lacks}, so there is nothing to judge (see --allow-empty)"
+
+
+def _policy_report(policy: Policy, judge: Judge, say: Redactor) -> PolicyReport:
+    exemptions = tuple(
+        ExemptionUse(exemption.described(say), exemption.reason, index in judge.used_exemptions)
+        for index, exemption in enumerate(policy.exemptions)
+    )
+    terms, config = policy.general, policy.config and say.path(shown_path(policy.config))
+    return PolicyReport(terms.require, terms.max, terms.fail_on, policy.allow_empty, config, exemptions)
+
+
+def _sha256(path: str) -> str | None:
+    import hashlib
+
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

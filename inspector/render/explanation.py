@@ -1,0 +1,55 @@
+"""The long form of the rules, for `debugaudit explain` and for docs/rules.md."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..rules.rule import Rule
+from .view import View, wrapped
+
+_PREFACE = """# Rules
+
+<!-- Written by `make docs` from the text in inspector/rules/. -->
+
+A finding has a rule id, a severity, what was seen, the cause, and the fix for the compiler that was detected.
+`debugaudit explain RULE` prints the same text as this page.
+
+- Warnings about a loss look only at the user's functions in `code` images.
+- For one image, only the first of these fires: `split-dwarf-missing`, `toolchain-drops-debug`,
+  `lowered-by-optimization`, `request-lost`, `host-only-debug`.
+- When a file meets a stated `--require` or `--max`, its warnings about levels become notes.
+- `--fail-on RULE` makes a rule an error. See [the gate](gate.md).
+"""
+
+
+def paragraphs(rule: Rule) -> Iterator[str]:
+    """As Markdown, with one line for each paragraph or list item."""
+    for paragraph in rule.explanation.split("\n\n"):
+        yield "\n- ".join(" ".join(item.split()) for item in re.split(r"\n *- ", paragraph.strip()))
+
+
+def as_markdown(rules: Sequence[Rule]) -> str:
+    index = ["| Rule | Severity | Fires when |", "|---|---|---|"]
+    index += [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {rule.summary} |" for rule in rules]
+    parts = [_PREFACE.rstrip(), "\n".join(index)] if len(rules) > 1 else []
+    for rule in rules:
+        parts += [f"## {rule.id}", f"*{rule.severity.capitalize()}.* {rule.summary}", *map(_filled, paragraphs(rule))]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_text(rule: Rule, view: View) -> str:
+    parts = [view.paint(f"{rule.severity}[{rule.id}]", rule.severity), *map(_filled, (rule.summary, *paragraphs(rule)))]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_list(rules: Sequence[Rule], view: View) -> str:
+    width = max(len(rule.id) for rule in rules)
+    lines = []
+    for rule in rules:
+        first, *rest = wrapped(rule.summary.replace("`", ""), " " * (width + 11), " " * (width + 11))
+        lines += [f"{rule.id:{width}}  {view.paint(rule.severity.ljust(7), rule.severity)}  {first.lstrip()}", *rest]
+    return "\n".join([*lines, "", "Run 'debugaudit explain RULE' for causes and fixes."]) + "\n"
+
+
+def _filled(paragraph: str) -> str:
+    items = paragraph.split("\n")
+    return "\n".join(line for item in items for line in wrapped(item, rest="  " if item.startswith("- ") else ""))

@@ -1,0 +1,124 @@
+"""The report for programs. report.schema.json describes it, and its keys are a promise."""
+
+import json
+from typing import Any
+
+from ...parsers.model import HostUnit, Recorded, Variables
+from ..report import DeviceImage, FileReport, Function, Report, count_by_level
+from ..version import VERSION
+from .rows import variables_in
+from .view import View
+
+SCHEMA = 1
+# Indenting takes the pure-Python encoder, which is ten times slower, and nobody reads a long document by eye.
+_INDENTED_UP_TO = 2000
+
+Json = dict[str, Any]
+
+
+def render(report: Report, view: View) -> str:
+    items = sum(10 + view.functions * sum(len(group.names) for group in i.content.groups) for i in report.images)
+    policy = report.policy
+    body = {
+        "verdict": report.verdict,
+        "exit_status": report.exit_status,
+        "summary": report.summary,
+        "policy": policy._asdict() | {"exemptions": [exemption._asdict() for exemption in policy.exemptions]},
+        "undecided": report.undecided,
+        "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
+        "missing_libraries": report.missing_libraries,
+        "files": [_file(file, view) for file in report.files],
+    }
+    return document(body, items)
+
+
+def document(body: Json, items: int) -> str:
+    indent = 2 if items <= _INDENTED_UP_TO else None
+    return json.dumps({"schema": SCHEMA, "version": VERSION, **body}, indent=indent, default=_Later.resolve) + "\n"
+
+
+class _Later:
+    """An image that is described when the encoder reaches it, so that 24,000 descriptions never exist at once."""
+
+    __slots__ = ("image", "view")
+
+    def __init__(self, image: DeviceImage, view: View) -> None:
+        self.image, self.view = image, view
+
+    def resolve(self) -> Json:
+        return _image(self.image, self.view)
+
+
+def _file(file: FileReport, view: View) -> Json:
+    host = next((image.host for image in file.images if image.host and not image.members), None)
+    return {
+        "path": file.path,
+        "status": file.status,
+        "problem": file.problem,
+        "description": file.description,
+        "size": file.size,
+        "host": host and {"linked": host.linked, "stripped": host.stripped, "producers": host.producers},
+        "left_out": file.left_out,
+        "images": [_Later(image, view) for image in file.images],
+        "findings": [finding._asdict() for finding in file.findings],
+    }
+
+
+def _image(image: DeviceImage, view: View) -> Json:
+    content = image.content
+    described = {
+        "id": image.id,
+        "location": image.location,
+        "role": image.role,
+        "format": content.format,
+        "arch": content.arch,
+        "target_id": content.target_id,
+        "level": content.level,
+        "kernel_levels": count_by_level(image.kernel_groups) if content.groups else {},
+        "optimized": content.optimized,
+        "asked": image.asked and {"level": image.asked.level, "evidence": image.asked.evidence},
+        "size": content.size,
+        "debug_bytes": content.debug_bytes,
+        "model": image.model,
+        "compiler": image.compiler and image.compiler._asdict(),
+        "sources": content.sources,
+        "host_units": list(map(_unit, image.host_units)),
+        "producers": content.producers,
+        "recorded": list(map(_recorded, content.recorded)),
+    }
+    where_they_apply = {
+        "trouble": content.problem and content.problem.trouble,
+        "reason": content.problem and content.problem.reason,
+        "triple": content.triple,
+        "vendor": image.vendor and image.vendor._asdict(),
+        "debug_sets": content.debug_sets,
+        "embedded_text": content.embedded_text,
+        "remarks": content.remarks,
+        "variables": content.details and _variables(variables_in([image])),
+        "llvm_check": image.llvm_check and image.llvm_check._asdict(),
+    }
+    described |= {key: value for key, value in where_they_apply.items() if value}
+    if view.functions:
+        described["functions"] = list(map(_function, image.functions))
+    return described
+
+
+def _function(function: Function) -> Json:
+    name, kernel, runtime, level, source, detail = function
+    described: Json = {"name": name, "kernel": kernel, "runtime": runtime, "level": level, "source": source}
+    if detail:
+        described |= {"line_coverage": round(detail.line_coverage, 4), "variables": _variables(detail.variables)}
+    return described
+
+
+def _variables(variables: Variables | None) -> Json | None:
+    return variables._asdict() if variables else None
+
+
+def _unit(unit: HostUnit) -> Json:
+    recorded = unit.recorded and _recorded(unit.recorded)
+    return {"source": unit.source, "level": unit.level, "producer": unit.producer, "recorded": recorded}
+
+
+def _recorded(recorded: Recorded) -> Json:
+    return {"tool": recorded.tool, "origin": recorded.origin, "options": recorded.options}

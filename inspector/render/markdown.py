@@ -1,0 +1,140 @@
+"""The report to paste into a bug tracker."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from ..names import demangled
+from ..report import FileReport, Finding, Report, Severity
+from ..version import VERSION
+from ..words import counted
+from . import outline
+from .provenance import compilers_in, files_with_lines, recorded_in
+from .rows import asked_evidence, image_table
+from .view import View, clipped, columns, printable
+
+# GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
+_MOST_BYTES = 60_000
+_LEAST_TEXT = 160
+
+
+def render(report: Report, view: View) -> str:
+    most = 200
+    while len((text := "\n\n".join(filter(None, _Page(view, most).blocks(report))) + "\n").encode()) > _MOST_BYTES:
+        if not most:
+            break
+        most //= 2
+    return text
+
+
+def code(text: str) -> str:
+    """A code span, in which nothing is markup, a link or a mention."""
+    text = printable(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    space = " " * ("`" in text or text != text.strip())
+    return f"{fence}{space}{text}{space}{fence}" if text else ""
+
+
+def prose(text: str) -> str:
+    """A sentence with names in it. Any word that could mean something to Markdown or GitHub becomes a code span."""
+    words = printable(text).split(" ")
+    marked = (
+        word if re.fullmatch(r"[('\"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+)?[)'\",;:.]*", word) else _span(word)
+        for word in words
+    )
+    return " ".join(marked)
+
+
+def _span(word: str) -> str:
+    core = word.rstrip(",;:.") or word
+    return code(core) + word[len(core) :]
+
+
+class _Page:
+    """`most` bounds every list, and with it the length of every text."""
+
+    def __init__(self, view: View, most: int) -> None:
+        self._view, self._most = view, most
+        self._longest = _LEAST_TEXT + 8 * most
+
+    def blocks(self, report: Report) -> Iterator[str]:
+        yield f"**{self._prose(report.summary)}**"
+        for files in outline.sections(report):
+            yield from self._section(files)
+        yield self._list(map(self._prose, outline.footnotes(report)))
+        yield f"<sub>debugaudit {VERSION}</sub>"
+
+    def _section(self, files: Sequence[FileReport]) -> Iterator[str]:
+        name, what = outline.heading(files)
+        yield f"### {self._code(name) if len(files) == 1 else name}"
+        yield self._prose(what)
+        yield self._table(files)
+        notes = [f"Asked: from {evidence}"] if (evidence := asked_evidence(files)) else []
+        yield self._list(map(self._prose, notes + outline.remarks(files)))
+        findings = outline.findings_of(files)
+        shown = findings[: max(1, self._most)]
+        yield from (self._finding(found) for found in shown if found.severity is not Severity.NOTE)
+        notes = [self._finding(found) for found in shown if found.severity is Severity.NOTE]
+        yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
+        if len(findings) > len(shown):
+            yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."
+        tools = [self._code(producer) for producer in compilers_in(files)]
+        tools += [
+            f"{item.tool}, from {self._code(item.origin)}: {self._code(item.options)}" for item in recorded_in(files)
+        ]
+        yield _folded("Compilers and recorded options", self._list(tools))
+        sources = files_with_lines(files)
+        yield _folded(
+            f"{counted(len(sources), 'source file')} with lines", self._list(map(self._code, sources), len(sources))
+        )
+        if self._view.functions:
+            yield self._functions(files)
+        hashes = [f"SHA-256 of {self._code(file.path)}: `{file.sha256}`" for file in files if file.sha256]
+        yield _folded("Checksums", self._list(hashes)) if len(hashes) > 1 else "".join(hashes)
+
+    def _table(self, files: Sequence[FileReport]) -> str:
+        table = image_table(files, min(40, max(1, self._most)))
+        if not table.rows:
+            return ""
+        # A table cell ends at any bar that has no backslash before it, even inside a code span.
+        rows = [[prose(clipped(cell, 80)).replace("|", "\\|") for cell in row] for row in table.rows]
+        left_out = f"\n\nLeft out: {counted(table.left_out, 'row')}." if table.left_out else ""
+        return "\n".join(columns(rows, table.headers, table.numeric, "pipe")) + left_out
+
+    def _finding(self, finding: Finding) -> str:
+        severity = "exempt" if finding.exempt else finding.severity
+        lines = [f"**{severity}** `{finding.rule}`: {self._prose(finding.message)}", ""]
+        lines.append(self._list((f"Seen: {self._prose(seen)}" for seen in finding.seen), len(finding.seen), 11))
+        if outline.names_kernels(finding):
+            names = [self._code(demangled(name)) for name in finding.kernels[: min(10, max(1, self._most))]]
+            rest = len(finding.kernels) - len(names)
+            lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))
+        lines += [f"- Why: {self._prose(finding.cause)}", f"- Fix: {self._prose(finding.fix)}"]
+        return "\n".join(lines + ([f"- Exempt: {self._prose(finding.exempt)}"] if finding.exempt else []))
+
+    def _functions(self, files: Sequence[FileReport]) -> str:
+        images = [image for file in files for image in file.images]
+        total = sum(len(group.names) for image in images for group in image.content.groups)
+        lines = (
+            f"{self._code(image.target)} {function.level}{' kernel' * function.kernel}: "
+            + self._code(demangled(function.name))
+            for image in images
+            for function in image.functions
+        )
+        return _folded(counted(total, "function"), self._list(lines, total))
+
+    def _list(self, items: Iterable[str], total: int | None = None, most: int | None = None) -> str:
+        if total is None:
+            total = len(items := list(items))
+        lines = [f"- {item}" for item in islice(items, max(1, min(self._most, most or self._most)))]
+        return "\n".join(lines + [f"- Left out: {total - len(lines):,} more."] * (total > len(lines)))
+
+    def _code(self, text: str) -> str:
+        return code(clipped(printable(text[: self._longest + 1]), self._longest))
+
+    def _prose(self, text: str) -> str:
+        return prose(clipped(printable(text[: self._longest + 1]), self._longest))
+
+
+def _folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""

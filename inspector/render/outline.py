@@ -1,0 +1,90 @@
+"""What the formats for people all say, apart from the table: headings, merged findings and footnotes."""
+
+from collections.abc import Iterator, Sequence
+
+from ..findings import importance
+from ..report import FileReport, Finding, Report, Role
+from ..rules import RULES
+from ..words import counted, listed
+
+# More files than this share one table and one list of findings.
+_MOST_SECTIONS = 4
+
+
+def sections(report: Report) -> list[Sequence[FileReport]]:
+    return [report.files] if len(report.files) > _MOST_SECTIONS else [[file] for file in report.files]
+
+
+def heading(files: Sequence[FileReport]) -> tuple[str, str]:
+    """A name, and what it is."""
+    images = [image for file in files for image in file.images]
+    code = [image for image in images if image.role is Role.CODE] or images
+    compilers = list(dict.fromkeys(filter(None, (image.compiler for image in code))))
+    versioned = {compiler.name for compiler in compilers if compiler.version}
+    named = (str(compiler) for compiler in compilers if compiler.version or compiler.name not in versioned)
+    built = [listed(filter(None, (image.model for image in code))), listed(named)]
+    if len(files) > 1:
+        return counted(len(files), "file"), ", ".join(filter(None, (counted(len(images), "image"), *built)))
+    file = files[0]
+    is_stripped = any(image.host and image.host.stripped and not image.members for image in images)
+    state = "" if images or file.findings or file.left_out else file.problem or "no device code"
+    return file.path, ", ".join(filter(None, (file.description, "stripped" * is_stripped, *built, state)))
+
+
+def findings_of(files: Sequence[FileReport]) -> list[Finding]:
+    if len(files) == 1:
+        return list(files[0].findings)
+    alike: dict[object, list[tuple[FileReport, Finding]]] = {}
+    for file in files:
+        for found in file.findings:
+            alike.setdefault((found.rule, found.severity, found.cause, found.fix, found.exempt), []).append(
+                (file, found)
+            )
+    return sorted(map(_merged, alike.values()), key=importance)
+
+
+def _merged(group: list[tuple[FileReport, Finding]]) -> Finding:
+    first = group[0][1]
+    paths = {file.path for file, _ in group}
+    summary = RULES[first.rule].summary.replace("`", "").partition(". ")[0].rstrip(".")
+    message = first.message if len({found.message for _, found in group}) == 1 else summary[0].lower() + summary[1:]
+    return first._replace(
+        message=f"{message} ({counted(len(paths), 'file')})" if len(paths) > 1 else message,
+        seen=tuple(f"{file.path}: {found.seen[0]}" for file, found in group),
+        images=tuple(image for _, found in group for image in found.images),
+        kernels=tuple(dict.fromkeys(name for _, found in group for name in found.kernels)),
+    )
+
+
+def names_kernels(finding: Finding) -> bool:
+    """Other findings are about whole images, and a list of every kernel would add nothing."""
+    return bool(finding.kernels) and (finding.severity == "error" or finding.rule.startswith("mixed-"))
+
+
+def remarks(files: Sequence[FileReport]) -> list[str]:
+    images = [image for file in files for image in file.images]
+    said = [remark for image in images for remark in image.content.remarks]
+    said += [f"taken for {image.vendor.name}: {image.vendor.evidence}" for image in images if image.vendor]
+    said += [check.reason for image in images if (check := image.llvm_check) and check.discards is None]
+    if left_out := sum(file.left_out for file in files):
+        said.append(f"{counted(left_out, 'image')} left out by the filters")
+    if len(files) > 1:
+        said += [f"{file.path} {file.problem}" for file in files if file.problem]
+        if bare := [file.path for file in files if not (file.images or file.findings or file.problem or file.left_out)]:
+            said.append(f"no device code in {listed(bare)}")
+    return list(dict.fromkeys(said))
+
+
+def footnotes(report: Report) -> Iterator[str]:
+    if report.skipped:
+        yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
+    if report.missing_libraries:
+        yield "Libraries not found: " + listed(report.missing_libraries, most=20)
+    if report.policy.config:
+        yield f"Configuration: {report.policy.config}"
+    for exemption in report.policy.exemptions:
+        yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
+    others = [reason for reason in report.undecided if reason not in report.summary]
+    yield from (f"Undecided: {reason}" for reason in others[:10])
+    if len(others) > 10:
+        yield f"Undecided: {len(others) - 10:,} more"

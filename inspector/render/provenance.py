@@ -1,0 +1,30 @@
+"""What a binary says about how it was built, gathered over its images."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Recorded
+from ..report import FileReport
+
+
+def compilers_in(files: Sequence[FileReport]) -> list[str]:
+    found: dict[str | None, None] = {}
+    for image in (image for file in files for image in file.images):
+        found |= dict.fromkeys(image.content.producers)
+        found |= dict.fromkeys(unit.producer for unit in image.host_units)
+        found |= dict.fromkeys(image.host.producers if image.host else ())
+    return list(filter(None, found))
+
+
+def recorded_in(files: Sequence[FileReport]) -> list[Recorded]:
+    found: dict[Recorded | None, None] = {}
+    for image in (image for file in files for image in file.images):
+        found |= dict.fromkeys((*image.content.recorded, *(unit.recorded for unit in image.host_units)))
+    return [item for item in found if item and item.options]
+
+
+def files_with_lines(files: Sequence[FileReport]) -> list[str]:
+    """The translation units come first, so that system headers are what a shortened list leaves out."""
+    contents = [image.content for file in files for image in file.images]
+    units = {source.rpartition("/")[2] for content in contents for source in content.sources}
+    paths = {path for content in contents for path in content.line_files}
+    return sorted(paths, key=lambda path: (path.rpartition("/")[2] not in units, path))

@@ -1,0 +1,157 @@
+"""The table of images that the terminal and Markdown share. Like images make one row."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...parsers.model import Level, Variables
+from ...parsers.paths import base_name
+from ..report import DeviceImage, FileReport, Role, count_by_level, user_level
+from ..words import byte_size, counted, listed, natural_order
+
+_ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
+_ROLES = list(Role)
+NOTHING = "-"
+
+
+class _Entry(NamedTuple):
+    image: DeviceImage
+    label: str
+    kind: tuple[object, ...]  # images of different kinds never share a row
+
+
+class Table(NamedTuple):
+    headers: list[str]
+    rows: list[list[str]]
+    numeric: int  # how many of the last columns hold numbers
+    left_out: int
+
+
+def image_table(files: Sequence[FileReport], most: int) -> Table:
+    """Merges targets, then sources, then both, until the rows number `most` or fewer."""
+    by_file = len(files) > 1
+    images = [(file, image) for file in files for image in file.images]
+    by_member = len({image.members for _, image in images}) > 1 and not all(i.content.sources for _, i in images)
+    entries = [_Entry(image, _label(file, image, by_file, by_member), _kind(image)) for file, image in images]
+    noun = "file" if by_file or by_member else "source"
+    groups: dict[object, list[_Entry]] = {}
+    for keep_label, keep_target in ((True, True), (True, False), (False, True), (False, False)):
+        groups = {}
+        for entry in entries:
+            is_code = entry.image.role is Role.CODE
+            label = entry.label if keep_label or not is_code else None
+            target = _target(entry.image) if keep_target and is_code else None
+            groups.setdefault((label, target, entry.kind), []).append(entry)
+        if len(groups) <= most:
+            break
+    places: dict[object, int] = {}
+    rows = [(group[0].image.role, _row(group, noun)) for group in groups.values()]
+    for _, row in rows:
+        places.setdefault(row["Source"] if keep_label else None, len(places))
+    rows.sort(key=lambda r: (_ROLES.index(r[0]), places.get(r[1]["Source"], 0), natural_order(r[1]["Target"])))
+    return _without_idle_columns([row for _, row in rows[:most]], noun, max(0, len(rows) - most))
+
+
+def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool) -> str:
+    if image.role is not Role.CODE:
+        return f"({image.vendor.name})" if image.vendor else _ROLE_LABELS[image.role]
+    if by_file:
+        return file.path
+    sources = image.content.sources
+    if image.members and (by_member or not sources):
+        return image.members[-1]
+    if len(sources) > 1:
+        return f"{base_name(sources[0])} +{len(sources) - 1}"
+    return base_name(sources[0]) if sources else NOTHING
+
+
+def _kind(image: DeviceImage) -> tuple[object, ...]:
+    if image.role is not Role.CODE:
+        return (image.role,)
+    levels = frozenset(group.level for group in image.leading_groups) or image.level
+    return image.format, levels, _host(image), image.asked and (image.asked.level, image.asked.tool is None)
+
+
+def _target(image: DeviceImage) -> str:
+    return image.content.target_id or image.arch or NOTHING
+
+
+def _host(image: DeviceImage) -> str:
+    levels = sorted({unit.level for unit in image.host_units if unit.level}) if image.host_units else []
+    return NOTHING if not levels else levels[0] if len(levels) == 1 else "mixed"
+
+
+def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
+    images = [entry.image for entry in group]
+    first = images[0]
+    formats = sorted({image.format for image in images})
+    is_code = first.role is Role.CODE
+    asked = first.asked if is_code else None
+    kernels = sum(len(group.names) for image in images for group in image.kernel_groups)
+    is_unknown = all(image.level is Level.UNKNOWN for image in images)
+    debug_bytes = sum(image.content.debug_bytes for image in images)
+    return {
+        "Source": _several((entry.label for entry in group), noun),
+        "Target": _several(map(_target, images), "target"),
+        "Image": (formats[0] if len(formats) == 1 else "several") + (f" x{len(images):,}" if len(images) > 1 else ""),
+        "Host": _host(first) if is_code else NOTHING,
+        "Asked": NOTHING if not asked else asked.level if asked.tool else f"{asked.level} (host)",
+        "Reached": _reached(images),
+        "Kernels": "?" if is_unknown else f"{kernels:,}",
+        "Located": _located(images),
+        "Debug data": "?" if is_unknown else byte_size(debug_bytes) if debug_bytes else "0",
+    }
+
+
+def _several(values: Iterable[str], noun: str) -> str:
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else counted(len(distinct), noun)
+
+
+def _reached(images: Sequence[DeviceImage]) -> str:
+    if images[0].role is Role.EMPTY:
+        return NOTHING
+    if images[0].role is not Role.CODE:
+        known = sorted({image.level for image in images if image.level is not Level.UNKNOWN})
+        return ", ".join([*known, *{image.level for image in images if image.level is Level.UNKNOWN}])
+    counts = count_by_level(group for image in images for group in image.leading_groups)
+    if len(counts) > 1:
+        return ", ".join(f"{count:,} {level}" for level, count in counts.items())
+    if images[0].level is Level.UNKNOWN:
+        return Level.UNKNOWN
+    return next(iter(counts)) if counts else f"{images[0].level} (runtime)"
+
+
+def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
+    """Totals over the user's functions. They are counted only under --deep."""
+    counts = [
+        details[name].variables or Variables()
+        for image in images
+        if (details := image.content.details) and user_level(image.content) is Level.FULL
+        for group in image.user_groups
+        for name in group.names
+        if name in details and details[name].variables
+    ]
+    return Variables(*map(sum, zip(*counts, strict=True))) if counts else None
+
+
+def _located(images: Sequence[DeviceImage]) -> str:
+    found = variables_in(images)
+    if not found or not (total := found.parameters + found.locals):
+        return NOTHING
+    return f"{(found.located_parameters + found.located_locals) / total:.0%}"
+
+
+def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int) -> Table:
+    headers = list(rows[0]) if rows else []
+    idle = {name for name in ("Asked", "Located") if all(row[name] == NOTHING for row in rows)}
+    if all(row["Host"] in (NOTHING, Level.NONE) or row["Asked"] == f"{row['Host']} (host)" for row in rows):
+        idle.add("Host")
+    headers = [name for name in headers if name not in idle]
+    cells = [[row[name] for name in headers] for row in rows]
+    return Table([noun.capitalize(), *headers[1:]], cells, 2 if "Located" in idle else 3, left_out)
+
+
+def asked_evidence(files: Sequence[FileReport]) -> str:
+    """The footnote to the Asked column. `(host)` in a cell needs no more."""
+    requests = (i.asked for file in files for i in file.images if i.asked and i.asked.tool and i.role is Role.CODE)
+    return listed((request.evidence for request in dict.fromkeys(requests)), most=4)

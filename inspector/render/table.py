@@ -1,0 +1,129 @@
+"""The report for a terminal."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..names import demangled
+from ..report import DeviceImage, FileReport, Finding, Function, Report, Severity
+from ..rules import RULES
+from ..rules.rule import Topic
+from ..words import counted
+from . import outline
+from .rows import Table, asked_evidence, image_table
+from .view import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+
+_MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
+_MOST_SEEN, _MOST_KERNELS, _MOST_REMARKS = 3, 5, 8
+_LEVEL = r"\b(?:none|line-directives|line-tables|full|unknown)\b"
+_INDENT = " " * 8
+
+
+def render(report: Report, view: View) -> str:
+    blocks = [block for files in outline.sections(report) for block in _section(files, view)]
+    blocks.append([line for note in outline.footnotes(report) for line in wrapped(note)])
+    verdict = report.summary.partition(":")[0]
+    blocks.append(
+        [view.paint(line, verdict if report.verdict else "strong") for line in wrapped(report.summary, rest="")]
+    )
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def _section(files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
+    name, what = outline.heading(files)
+    name = clipped_path(printable(name), WIDTH)
+    first, *rest = wrapped(f"{name}  {what}".rstrip())
+    yield [view.paint(first[: len(name)], "strong") + first[len(name) :], *rest]
+    table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
+    notes = outline.remarks(files)
+    notes[_MOST_REMARKS:] = [f"and {len(notes) - _MOST_REMARKS:,} more remarks"] * (len(notes) > _MOST_REMARKS)
+    notes[:0] = [f"Asked: from {evidence}"] if (evidence := asked_evidence(files)) else []
+    notes[:0] = [f"{counted(table.left_out, 'more row')}; --format json has every image"] * bool(table.left_out)
+    yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
+    if view.functions:
+        yield from (_functions(file, image, view) for file in files for image in file.images if image.content.groups)
+    findings = outline.findings_of(files)
+    yield from (_finding(found, findings, view) for found in findings if not _is_routine(found))
+    yield [line for found in findings if _is_routine(found) for line in _headline(found, view)]
+
+
+def _table(table: Table, view: View) -> list[str]:
+    if not table.rows:
+        return []
+    rows, reached = [list(map(printable, row)) for row in table.rows], table.headers.index("Reached")
+
+    def excess() -> int:
+        return sum(width(column) + 2 for column in range(len(table.headers))) - 2 - WIDTH
+
+    def width(column: int) -> int:
+        return max(len(line) for row in (table.headers, *rows) for line in row[column].split("\n"))
+
+    if excess() > 0:
+        for row in rows:
+            row[reached] = row[reached].replace(", ", "\n")
+    for column, least in ((0, 24), (1, 14), (0, 14)):
+        allowed = max(least, width(column) - max(0, excess()))
+        for row in rows:
+            row[column] = (clipped if column else clipped_path)(row[column], allowed)
+    if excess() > 0:
+        for row in rows:
+            row[3:reached] = [cell.replace("line-", "") for cell in row[3:reached]]
+        allowed = max(6, width(0) - max(0, excess()))
+        rows = [[clipped_path(row[0], allowed), *row[1:]] for row in rows]
+    for row in rows:
+        row[reached] = re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), row[reached])
+    header, *lines = columns(rows, table.headers, table.numeric)
+    return [view.paint(header, "strong"), *lines]
+
+
+def _functions(file: FileReport, image: DeviceImage, view: View) -> list[str]:
+    """Padded by hand: tabulate takes seconds on the 100,000 rows of a library."""
+    title = " ".join(filter(None, (image.id, image.arch, image.format, "in", image.location or file.path)))
+    functions = sorted(image.functions, key=lambda function: (function.runtime, not function.kernel))
+    width = max(len(function.level) for function in functions)
+    lines = [view.paint(clipped(printable(title), WIDTH), "strong")]
+    for function in functions:
+        level = view.paint(function.level.ljust(width), function.level)
+        kind = "runtime" if function.runtime else "kernel" if function.kernel else "function"
+        detail = _detail(function) if image.content.details else ""
+        lines.append(f"  {level}  {kind:8}  {detail}{printable(demangled(function.name))}")
+    return lines
+
+
+def _detail(function: Function) -> str:
+    if not function.detail:
+        return " " * 42
+    coverage, found = function.detail
+    located = f"params {found.located_parameters}/{found.parameters}" if found else ""
+    located += f", locals {found.located_locals}/{found.locals}" if found else ""
+    return f"lines {coverage:4.0%}  {located:28}  "
+
+
+def _is_routine(finding: Finding) -> bool:
+    return finding.severity is Severity.NOTE and not finding.exempt and RULES[finding.rule].topic is Topic.ROUTINE
+
+
+def _headline(finding: Finding, view: View) -> list[str]:
+    severity = "exempt" if finding.exempt else finding.severity
+    tag = f"{severity}[{finding.rule}]"
+    first, *rest = wrapped(finding.message, f"{tag} ")
+    return [view.paint(tag, severity) + first[len(tag) :], *rest]
+
+
+def _finding(finding: Finding, findings: Sequence[Finding], view: View) -> list[str]:
+    lines = _headline(finding, view)
+    for index, seen in enumerate(finding.seen[:_MOST_SEEN]):
+        lines += wrapped(clipped(seen, 4 * WIDTH), _INDENT if index else "  seen: ", _INDENT)
+    if len(finding.seen) > _MOST_SEEN:
+        lines.append(f"{_INDENT}and more, in {counted(len(finding.images), 'image')} altogether")
+    if outline.names_kernels(finding):
+        for index, name in enumerate(finding.kernels[:_MOST_KERNELS]):
+            lines.append((_INDENT if index else "  in:   ") + clipped(printable(demangled(name)), WIDTH - len(_INDENT)))
+        if len(finding.kernels) > _MOST_KERNELS:
+            lines.append(f"{_INDENT}and {len(finding.kernels) - _MOST_KERNELS:,} more")
+    if finding.exempt:
+        return lines + wrapped(finding.exempt, "  exempt: ", _INDENT)
+    # Several rules can follow from one loss. Its cause and fix stand once, with the rule that found it.
+    for other in findings if RULES[finding.rule].topic is not Topic.LOSS else ():
+        if RULES[other.rule].topic is Topic.LOSS and other.cause == finding.cause and not other.exempt:
+            return [*lines, f"  why:  see {other.rule}"]
+    return lines + wrapped(finding.cause, "  why:  ", _INDENT) + wrapped(finding.fix, "  fix:  ", _INDENT)

@@ -1,0 +1,62 @@
+"""Text as it is shown: names made harmless, shortened and coloured."""
+
+from typing import NamedTuple
+
+WIDTH = 100
+_COLOURS = {
+    **dict.fromkeys(("full", "PASS", "rose"), "32"),
+    **dict.fromkeys(("line-tables", "line-directives", "note"), "36"),
+    **dict.fromkeys(("warning", "UNDECIDED", "none"), "33"),
+    **dict.fromkeys(("error", "FAIL", "fell"), "31"),
+    "unknown": "35",
+    "strong": "1",
+    "faint": "2",
+}
+
+
+class View(NamedTuple):
+    functions: bool = False
+    colour: bool = False
+
+    def paint(self, text: str, meaning: str) -> str:
+        return f"\x1b[{_COLOURS[meaning]}m{text}\x1b[0m" if self.colour and meaning in _COLOURS else text
+
+
+def printable(text: str) -> str:
+    """Spells out whatever could move the cursor, end the line or reorder the text."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def clipped_path(path: str, width: int) -> str:
+    return path if len(path) <= width else "..." + path[3 - width :]
+
+
+def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:
+    """Breaks at spaces only, so that a flag can be copied. Stands in for textwrap, whose import takes 2 ms."""
+    lines, line = [], first
+    for index, word in enumerate(printable(text).split(" ")):
+        if index and len(line) + 1 + len(word) > WIDTH:
+            lines.append(line)
+            line = rest + word
+        else:
+            line += " " + word if index else word
+        while len(line) > WIDTH:
+            lines.append(line[:WIDTH])
+            line = rest + line[WIDTH:]
+    return [*lines, line]
+
+
+def columns(rows: list[list[str]], headers: list[str], right: int = 0, style: str = "plain") -> list[str]:
+    """The last `right` columns hold numbers."""
+    import tabulate
+
+    tabulate.MIN_PADDING = 0
+    align = ["left"] * (len(headers) - right) + ["right"] * right
+    table = tabulate.tabulate(rows, headers, style, colalign=align if rows else None, disable_numparse=True)
+    return [line.rstrip() for line in table.split("\n")]

@@ -1,0 +1,223 @@
+"""The result of an audit: what `audit()` returns and every renderer is given."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from ..parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Tool
+
+Groups = tuple[FunctionGroup, ...]
+_FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
+
+
+class Role(StrEnum):
+    CODE = "code"
+    EMPTY = "empty"
+    PRELINK = "prelink"
+    EMBEDDED = "embedded"
+    VENDOR = "vendor"
+
+
+class Status(StrEnum):
+    OK = "ok"
+    NO_DEVICE_CODE = "no-device-code"
+    DAMAGED = "damaged"
+    UNREADABLE = "unreadable"
+    UNRECOGNIZED = "unrecognized"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNDECIDED = "undecided"
+
+
+class Asked(NamedTuple):
+    """The level that the build asked for, as inferred from a recorded flag or else from the host's DWARF."""
+
+    level: Level
+    tool: Tool | None = None  # None where the host's DWARF is the evidence
+    flag: str = ""
+    origin: str = ""
+
+    @property
+    def evidence(self) -> str:
+        return f"{self.tool} {self.flag} in {self.origin}" if self.tool else "the level of the host unit's DWARF"
+
+
+class Compiler(NamedTuple):
+    name: str  # nvcc, clang, gcc, icpx, glslang
+    version: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+    @property
+    def major(self) -> int | None:
+        return int(self.version.partition(".")[0]) if self.version else None
+
+
+class Vendor(NamedTuple):
+    name: str
+    evidence: str
+
+
+class LlvmCheck(NamedTuple):
+    discards: bool | None  # None where LLVM could not be asked
+    reason: str = ""
+
+
+class Function(NamedTuple):
+    name: str
+    kernel: bool
+    runtime: bool
+    level: Level
+    source: str | None
+    detail: FunctionDetail | None
+
+
+class DeviceImage(NamedTuple):
+    id: str
+    location: str
+    members: tuple[str, ...]  # the names on the way through archives
+    place: str  # inside the last of them
+    role: Role
+    content: Image
+    model: str | None = None  # CUDA, HIP, OpenMP, OpenACC, SYCL
+    compiler: Compiler | None = None
+    asked: Asked | None = None
+    host: Host | None = None
+    host_units: tuple[HostUnit, ...] = ()
+    vendor: Vendor | None = None
+    llvm_check: LlvmCheck | None = None
+
+    @property
+    def format(self) -> Format:
+        return self.content.format
+
+    @property
+    def arch(self) -> str | None:
+        return self.content.arch
+
+    @property
+    def level(self) -> Level:
+        """The highest level of any function, the toolchain's included."""
+        return self.content.level
+
+    @property
+    def optimized(self) -> bool | None:
+        return self.content.optimized
+
+    @property
+    def functions(self) -> list[Function]:
+        details = self.content.details or {}
+        return [
+            Function(name, group.kernel, group.runtime, group.level, group.source, details.get(name))
+            for group in self.content.groups
+            for name in sorted(group.names)
+        ]
+
+    @property
+    def kernels(self) -> dict[str, Level]:
+        """The level of each kernel that the toolchain did not supply."""
+        return {name: group.level for group in self.kernel_groups for name in group.names}
+
+    @property
+    def user_groups(self) -> Groups:
+        return tuple([group for group in self.content.groups if not group.runtime])
+
+    @property
+    def kernel_groups(self) -> Groups:
+        return tuple([group for group in self.content.groups if group.kernel and not group.runtime])
+
+    @property
+    def leading_groups(self) -> Groups:
+        """What the image is judged by: the user's kernels, or without any, the user's highest functions."""
+        if kernels := self.kernel_groups:
+            return kernels
+        functions = self.user_groups
+        best = max((group.level for group in functions), default=None)
+        return tuple([group for group in functions if group.level is best])
+
+    @property
+    def target(self) -> str:
+        """The processor, or for IR that suits any processor, the format."""
+        return self.content.arch or _FORMAT_NAMES.get(self.content.format, self.content.format)
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    seen: tuple[str, ...]
+    cause: str
+    fix: str
+    flags: tuple[str, ...]  # to add to the compile command, where that alone is the fix
+    images: tuple[str, ...]
+    kernels: tuple[str, ...]
+    exempt: str | None = None  # the reason given for the exemption
+
+
+class FileReport(NamedTuple):
+    path: str
+    status: Status
+    description: str
+    size: int
+    images: tuple[DeviceImage, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    problem: str | None = None  # why the file as a whole could not be read
+    left_out: int = 0  # images that --arch, --kernel or --unit did not select
+    sha256: str | None = None
+
+
+class ExemptionUse(NamedTuple):
+    scope: str
+    reason: str
+    used: bool
+
+
+class PolicyReport(NamedTuple):
+    require: Level | None = None
+    max: Level | None = None
+    fail_on: tuple[str, ...] = ()
+    allow_empty: bool = False
+    config: str | None = None
+    exemptions: tuple[ExemptionUse, ...] = ()
+
+
+class Report(NamedTuple):
+    verdict: Verdict | None  # None without a policy
+    exit_status: int
+    summary: str
+    files: tuple[FileReport, ...]
+    policy: PolicyReport
+    undecided: tuple[str, ...]  # what kept the policy from being judged
+    skipped: Mapping[str, int]  # files met in folders or among libraries, by why they are not listed
+    missing_libraries: tuple[str, ...]
+
+    @property
+    def images(self) -> Iterator[DeviceImage]:
+        return (image for file in self.files for image in file.images)
+
+    @property
+    def findings(self) -> Iterator[Finding]:
+        return (finding for file in self.files for finding in file.findings)
+
+
+def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
+    counts: Counter[Level] = Counter()
+    for group in groups:
+        counts[group.level] += len(group.names)
+    return {level: counts[level] for level in sorted(counts)}
+
+
+def user_level(image: Image) -> Level:
+    """The highest level of any function that the user wrote."""
+    return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)

@@ -1,0 +1,76 @@
+"""What a rule is, what it is given, and what it reports."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ...parsers.model import Host, Level
+from ...parsers.paths import base_name
+from ..redact import Redactor
+from ..report import DeviceImage, Groups, Role, Severity
+from ..words import listed
+
+
+class Subject:
+    """One program or library: a file, or a member of a zip or tar archive."""
+
+    def __init__(self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool, say: Redactor) -> None:
+        self.images = images
+        self.hosts = hosts
+        self.deep = deep
+        self.say = say
+        self.losses: dict[str, Hit] = {}  # by image id, filled in by the rules that come first
+        self.readable = [image for image in images if image.content.level is not Level.UNKNOWN]
+        self.code = [image for image in self.readable if image.role is Role.CODE and image.user_groups]
+
+    def name_of(self, image: DeviceImage) -> str:
+        """Such as `the sm_80 cubin of a.cu`."""
+        sources = image.content.sources
+        kind = f"{image.arch} {image.format}" if image.arch else f"{image.format} image"
+        return f"the {kind} of {self.files(map(base_name, sources))}" if sources else f"the {kind}"
+
+    def files(self, paths: Iterable[str]) -> str:
+        return listed(map(self.say.path, paths))
+
+
+class Advice(NamedTuple):
+    cause: str
+    fix: str
+    flags: tuple[str, ...] = ()
+
+
+class Hit(NamedTuple):
+    """A rule firing once. Hits with the same message and advice become one finding.
+
+    `message` holds no text from the binary. It may use {targets}, {functions}, {images}, {parts} and {bytes},
+    which stand for the whole finding, and {has} and {is} for the verb that goes with them.
+    """
+
+    image: DeviceImage | None
+    message: str
+    seen: str
+    advice: Advice
+    groups: Groups = ()
+    severity: Severity | None = None  # where it is not the rule's own
+
+
+class Topic(Enum):
+    LOSS = auto()  # of the rules with this topic, only the first that fits an image fires
+    LEVEL = auto()
+    ROUTINE = auto()  # true of most debug builds, so one line is enough
+    INPUT = auto()  # about what could not be read, so an unknown image leaves no doubt
+    OTHER = auto()
+
+
+def no_doubt(image: DeviceImage, subject: Subject) -> str | None:
+    return None
+
+
+class Rule(NamedTuple):
+    id: str
+    severity: Severity
+    topic: Topic
+    summary: str
+    explanation: str
+    check: Callable[[Subject], Iterable[Hit]] | None = None  # None for the gate's own rules
+    doubt: Callable[[DeviceImage, Subject], str | None] = no_doubt  # why a `code` image cannot be decided

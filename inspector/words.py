@@ -1,0 +1,33 @@
+"""Numbers and lists as a reader would write them."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{count:,} {noun}s"
+
+
+def byte_size(size: int) -> str:
+    scaled = float(size)
+    for unit in ("B", "kB", "MB", "GB"):
+        if abs(scaled) < 999.95 or unit == "GB":
+            break
+        scaled /= 1000
+    return f"{size} B" if unit == "B" else f"{scaled:.1f} {unit}"
+
+
+def listed(items: Iterable[str], most: int = 3) -> str:
+    """`a, b and c`, or `a, b, c and 7 more`, without repeats."""
+    distinct = list(dict.fromkeys(items))
+    if len(distinct) > most:
+        distinct[most:] = [f"{len(distinct) - most:,} more"]
+    return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def natural_order(text: str) -> tuple[str, int, str]:
+    """Sorts sm_90 before sm_100."""
+    stem = text.rstrip("0123456789abcdef")
+    number = text[len(stem) :]
+    return stem, len(number.rstrip("af") if stem.startswith("sm") else number), number
