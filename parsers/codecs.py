@@ -133,6 +133,8 @@ def decompress(
     """With `salvage`, an `Incomplete` stream gives what it has. `tally` hears of each piece, even if the rest fails."""
     if declared is not None:
         limits.check_unpacked(declared, len(packed))
+        if limits.meter:
+            limits.meter.count_unpacked(declared)
     if codec is Codec.LZ4:
         data = _lz4_block(packed, declared or 0)
     else:

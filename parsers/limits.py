@@ -15,6 +15,7 @@ class Limits(NamedTuple):
     unpacked: int | None = None  # bytes in one payload; None scales the default with the packed size
     depth: int = 32
     entries: int = 1_000_000
+    meter: "Meter | None" = None  # set by `Reader`, to add up the compressed sections of one input's images
 
     def unpacked_bound(self, packed_size: int) -> int:
         if self.unpacked is not None:

@@ -6,7 +6,7 @@ from .codecs import Codec
 from .errors import ReadError, problem_of
 from .images import read_image
 from .images.context import Context
-from .limits import Limits
+from .limits import Limits, Meter
 from .loader import Loader
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .payload import HOSTS, Kind, Label, Payload
@@ -51,17 +51,19 @@ class Reader:
         """Everything inside `root`."""
         contents = Contents([], [])
         walk = Walk(self.loader, input_size, hold=self._may_read_prefix)
+        # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
+        sections = Meter(self.loader.limits, input_size)
         for payload in [root] if self._may_read_prefix(root) else walk(root):
             if payload.kind or payload.problem:
-                self.add(payload, contents)
+                self.add(payload, contents, sections)
             elif image := self._read_prefix(payload):
                 contents.images.append(Found(payload, image))
             else:
                 for inner in walk.open(payload):
-                    self.add(inner, contents)
+                    self.add(inner, contents, sections)
         return contents._replace(kind=walk.first_kind)
 
-    def add(self, payload: Payload, contents: Contents) -> None:
+    def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""
         if payload.problem:
             contents.images.append(Found(payload, unknown_image(payload)))
@@ -69,7 +71,7 @@ class Reader:
         assert payload.kind is not None
         try:
             data = self.loader.load(payload.source)
-            limits = self.loader.limits_for(len(data))
+            limits = self.loader.limits_for(len(data))._replace(meter=meter)
             context = Context(self._detail, limits, payload.label or _NO_LABEL, payload.source.path)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)

@@ -84,13 +84,12 @@ class Walk:
         spans = child.source.spans
         if spans and spans[-1].unpacked:
             self._count_declared(spans[-1])
-        elif (
-            len(spans) > 1
-            and spans[-2].unpacked
-            and spans[:-1] not in (self._block, parent.source.spans[: len(spans) - 1])
-        ):
-            self._block = spans[:-1]  # the images of a fatbin group share one compressed block
-            self._count_declared(spans[-2])
+        elif len(spans) > 1 and spans[-2].unpacked:
+            # The images of a fatbin group are slices of one compressed block, which is no payload itself.
+            block = spans[:-1]
+            if block not in (self._block, parent.source.spans[: len(block)]):
+                self._block = block
+                self._count_declared(spans[-2])
         self._unreleased += 1
         if self._unreleased == _ENTRIES_PER_RELEASE:
             self._unreleased = 0

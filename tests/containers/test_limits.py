@@ -14,6 +14,7 @@ from debugaudit.parsers.errors import Trouble
 from debugaudit.parsers.limits import MIB, Limits
 from support import containers as build
 from support.containers import compressed_bundle, fatbin, fatbin_entry, ptx, raw_zip
+from support.elf_writer import EM_CUDA, SHF_COMPRESSED, SHF_EXECINSTR, STT_FUNC, Section, Symbol, build_elf
 from support.samples import ROOT
 
 GIB = 1 << 30
@@ -178,6 +179,15 @@ PIECES = {
 def test_many_pieces_each_within_the_limit(read, small_default, name):
     trouble, reason = read(PIECES[name]).problems[-1]
     assert trouble is Trouble.LIMIT and "together" in reason and "--max-unpacked" in reason
+
+
+def test_many_images_with_a_compressed_section(read, small_default):
+    section = Section(".debug_line", struct.pack("<I4xQQ", 2, MIB, 1) + MEGABYTE, flags=SHF_COMPRESSED)
+    kernel = Symbol("k", ".text", 0, 4, STT_FUNC, other=0x10)
+    image = build_elf([Section(".text", bytes(4), flags=SHF_EXECINSTR), section], [kernel], machine=EM_CUDA)
+    outcome = read(build.ar({**{str(n): image for n in range(8)}, "last": ptx("a")}))
+    assert ["together" in reason for _, reason in outcome.problems] == [False] * 4 + [True] * 4
+    assert outcome.kernels[-1] == "a"
 
 
 def test_the_images_of_a_group_count_once(read, small_default):
