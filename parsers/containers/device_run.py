@@ -5,11 +5,13 @@ from importlib import import_module
 from types import ModuleType
 
 from ..cursor import skip_zeros
-from ..errors import ReadError
+from ..errors import ReadError, Trouble
 from ..files import release
 from ..identify import DEVICE_CONTAINERS, device_container_at
 from ..payload import Kind, Label, Payload, Span
 from ..unpack import CONTAINERS
+
+_MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
 
 
 def container_module(kind: Kind) -> ModuleType:
@@ -23,7 +25,7 @@ def container_module(kind: Kind) -> ModuleType:
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     placement = parent.placement
     is_section = placement is not None and parent.label is None
-    offset, index = skip_zeros(data, 0), 0
+    offset, index, damaged = skip_zeros(data, 0), 0, 0
     if offset == len(data):
         raise ReadError("expected a device container, found only zeros", 0)
     while offset < len(data):
@@ -31,6 +33,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         try:
             kind, size = _container_at(data, offset)
         except ReadError as error:
+            damaged += error.trouble is Trouble.DAMAGED
+            if damaged > _MOST_DAMAGED:
+                raise ReadError("holds too many damaged containers to be read to the end", offset) from error
             yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or Label(), here, error.problem)
             end = _next_container(data, offset + 1)
         else:

@@ -21,7 +21,7 @@ _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
 _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
-_PATIENCE, _PTX_FRAGMENT, _COSTLY = 500_000, 32, 4_000
+_PATIENCE, _PTX_FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
 # After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability.
 _SPIRV_HEADER = rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11"
 
@@ -125,7 +125,7 @@ class _Validator:
             hit = self._ptx(at, floor)
         else:
             hit = _container(self._data, at) if magic in DEVICE_CONTAINERS else self._spirv(at)
-        self._patience -= hit is None
+        self._patience -= 1 if hit is None else 0 if hit.size else _NO_END
         if self._patience < 0:
             raise ReadError("holds too many false starts of device code to be searched to the end", at)
         return hit

@@ -142,6 +142,14 @@ def test_an_entry_that_points_at_its_own_container(read, kind):
     assert outcome.kernels == ["b"]
 
 
+@pytest.mark.parametrize("section", [".hip_fatbin", ".rodata"])
+def test_bundles_whose_frames_each_run_over_all_the_rest(read, section):
+    raw_block_of_the_next_header = b"\x28\xb5\x2f\xfd\0\x38" + (26 << 3).to_bytes(3, "little")
+    endless = compressed_bundle(raw_block_of_the_next_header, version=1, unpacked=1)
+    outcome = read(build_elf([Section(section, endless * 6000)]))
+    assert "too many" in outcome.problems[-1].reason
+
+
 def test_a_grouped_image_cannot_leave_its_block(read):
     data = fatbin(build.fatbin_group(A, B, codec=None), fatbin_entry(ptx("c")))
     outcome = read(with_u64(data, 16 + 72 + 64 + 8, len(B) + 64))
