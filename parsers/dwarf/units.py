@@ -163,6 +163,8 @@ class Unit:
         return self.cursor_in("addr", base + index * self.encoding.address_size).uint(self.encoding.address_size)
 
     def cursor_in(self, section: str, offset: int) -> Cursor:
+        if offset < 0:  # from a signed form
+            raise ReadError(f"expected an offset into .debug_{section}, found {offset}", self.offset, ".debug_info")
         return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._sections.order)
 
     def attributes(self, abbreviation: Abbreviation, offset: int, last: int | None = None) -> Attributes:

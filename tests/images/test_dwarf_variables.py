@@ -5,7 +5,7 @@ import pytest
 from debugaudit.parsers.payload import Kind
 from support import dwarf_writer as dw
 from support.dwarf_writer import Entry, uint, uleb
-from support.images import read_bytes
+from support.images import read_bytes, refusal
 
 LOCATION = dw.DW_AT_location, dw.DW_FORM_exprloc, b"\x01\xe9"
 PARAMETER, LOCAL = Entry(dw.DW_TAG_formal_parameter, [LOCATION]), Entry(dw.DW_TAG_variable, [LOCATION])
@@ -83,6 +83,14 @@ def test_a_function_in_pieces_before_version_5(words):
 def test_an_empty_range_list_is_no_function():
     assert counts(function(ranges_at(0)), rnglists=b"\0") is None
     assert counts(function(ranges_at(0)), version=4, ranges=bytes(16)) is None
+
+
+def test_a_negative_offset_of_the_pieces():
+    DW_FORM_sdata = 0x0D
+    root = Entry(dw.DW_TAG_compile_unit, [dw.stmt_list()], [function((dw.DW_AT_ranges, DW_FORM_sdata, dw.sleb(-9)))])
+    info, abbrev = dw.unit(root)
+    image = read_bytes(Kind.AMDGCN, dw.code_object(info=info, abbrev=abbrev, line=dw.line_program(b"")), deep=True)
+    assert refusal(image).endswith("expected an offset into .debug_rnglists, found -9")
 
 
 def test_pieces_in_a_dwo(tmp_path):
