@@ -91,15 +91,9 @@ def _request(item: Recorded, arch: str | None) -> Asked | None:
     asked = None
     for flag in _device_flags(item.options, arch):
         for level, pattern in _DRIVER_FLAGS if flag.startswith("-g") else ():
-            # GCC's bare -g, and a choice of DWARF version, keep a level that is already set; clang's do not.
-            keeps = asked and asked.level > _NONE and level is _FULL and not flag.endswith(("g2", "g3", "b2", "b3"))
-            if re.fullmatch(pattern, flag) and not (keeps and _is_gcc(item.options)):
+            if re.fullmatch(pattern, flag):  # the last one wins, in clang and in GCC
                 asked = Asked(level, item.tool, flag, item.origin)
     return asked
-
-
-def _is_gcc(options: str) -> bool:
-    return options.startswith(("-", "'-"))  # clang records its own name first
 
 
 def _device_flags(options: str, arch: str | None) -> Iterator[str]:

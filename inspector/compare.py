@@ -37,16 +37,18 @@ class Comparison(NamedTuple):
     rose: list[Change]
     added: list[Change]
     removed: list[Change]
+    unknown: list[Change]  # on one side or both, the kernel is there and its level cannot be read
     unchanged: int
     troubles: list[str]
 
     @property
     def matched(self) -> int:
-        return len(self.fell) + len(self.rose) + self.unchanged
+        return len(self.fell) + len(self.rose) + len(self.unknown) + self.unchanged
 
     @property
     def exit_status(self) -> int:
-        return EXIT_BROKEN if self.fell else EXIT_UNDECIDED if self.troubles or not self.matched else EXIT_OK
+        is_open = self.troubles or self.unknown or not self.matched
+        return EXIT_BROKEN if self.fell else EXIT_UNDECIDED if is_open else EXIT_OK
 
 
 def compare(
@@ -61,7 +63,8 @@ def compare(
         rose=[change for change, before, after in pairs if after > before],
         added=[change for change in changes if not change.old],
         removed=[change for change in changes if not change.new],
-        unchanged=sum(before is after for _, before, after in pairs),
+        unknown=[change for change, *levels in pairs if Level.UNKNOWN in levels],
+        unchanged=sum(before is after is not Level.UNKNOWN for _, before, after in pairs),
         troubles=troubles,
     )
 
@@ -78,7 +81,7 @@ def _kernels(images: Sequence[DeviceImage]) -> dict[_Key, _Kernel]:
         for group in image.kernel_groups if image.role is Role.CODE else ():
             for name in group.names:
                 key = (image.arch, stable_name(name))
-                if key not in kernels or group.level < kernels[key].level:
+                if key not in kernels or group.level is Level.UNKNOWN or group.level < kernels[key].level:
                     kernels[key] = _Kernel(name, group.level)
     return kernels
 

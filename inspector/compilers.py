@@ -25,10 +25,12 @@ def is_nvidia(image: Image) -> bool:
 
 def compiler_of(image: Image, model: str | None, host: Host | None, units: Iterable[HostUnit]) -> Compiler | None:
     units = tuple(units)
-    own = _first_named(image.producers)
+    own = _first_named(image.producers) or _gcc_by_comment(image.producers)
     if image.format is Format.NVVM_LTO or (own and own.name == "nvcc") or any(unit.by_nvcc for unit in units):
         return _nvcc(image.producers)
     beside = _first_named((*(unit.producer or "" for unit in units), *(host.producers if host else ())))
+    if not (model or units):
+        beside = None  # the image is data to its host, whose compiler says nothing about it
     if own:
         return beside if beside and beside.name == own.name and not own.version else own
     if not is_nvidia(image) or model == "OpenMP":
@@ -48,6 +50,13 @@ def _first_named(producers: tuple[str, ...]) -> Compiler | None:
             if found := re.search(pattern, producer):
                 return Compiler(name, found[1][:20].rstrip("."))
     return None
+
+
+@cache
+def _gcc_by_comment(producers: tuple[str, ...]) -> Compiler | None:
+    """Only for an image: nearly every host has such a comment, from its start-up files."""
+    comments = (re.match(r"GCC: \(.*\) (\d[\d.]{0,19})", producer) for producer in producers)
+    return next((Compiler("gcc", found[1]) for found in comments if found), None)
 
 
 @cache

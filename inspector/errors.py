@@ -12,7 +12,7 @@ class UsageError(ValueError):
 def unknown_word(kind: str, word: str, choices: Iterable[str]) -> UsageError:
     import difflib
 
-    valid = list(choices)
+    valid = list(map(str, choices))
     nearest = difflib.get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(valid)}"
     return UsageError(f"unknown {kind} {word!r}; {hint}")

@@ -73,4 +73,4 @@ def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> It
 
 
 def _safe(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_+.-]+|\.{2,}", "_", name)[:_LONGEST_PART].strip(".-")
+    return re.sub(r"[^A-Za-z0-9_+.-]+|\.{2,}", "_", name)[:_LONGEST_PART].strip("._+-")

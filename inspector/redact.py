@@ -132,7 +132,10 @@ class NameRedactor(PathRedactor):
 
     def _argument(self, word: str) -> str:
         """Any word but an option's name, a number or a target may name something."""
-        option = re.match(r"'?(?:--?[\w+-]+[=,]|-(?:isystem|iquote|idirafter|include|[ILBFo]|l(?!ineinfo))|-.*)?", word)
+        option = re.match(
+            r"'?(?:-(?:march|mtune|mcpu|std)=.*|--?[\w+-]+[=,]|-(?:isystem|iquote|idirafter|include|[ILBFo]|l(?!ineinfo))|-.*)?",
+            word,
+        )
         prefix = option[0] if option else ""
         value = word[len(prefix) :].rstrip("'")
         if value.startswith("-"):

@@ -65,7 +65,7 @@ def of_pass(files: Sequence[FileReport], floored: int, policy: PolicyReport, has
 def of_levels(files: Sequence[FileReport]) -> str:
     """Without a policy."""
     images = [image for file in files for image in file.images]
-    code = [image for image in images if image.role is Role.CODE]
+    code = [image for image in images if image.role is Role.CODE and image.level is not Level.UNKNOWN]
     groups = [group for image in code for group in image.kernel_groups]
     noun = "kernel" if groups else "device function"
     counts = count_by_level(groups or (group for image in code for group in image.user_groups))
@@ -81,6 +81,8 @@ def of_levels(files: Sequence[FileReport]) -> str:
         return " ".join([f"{counted(total, noun)}: {levels}.", *rest])
     (level,) = counts
     sentence = f"{_all(total, noun, verb='have')} {_CAN_DO[level]}.".capitalize()
+    if level is Level.NONE and total > 1:
+        sentence = f"{'Neither' if total == 2 else 'None'} of the {counted(total, noun)} has debug info."
     warns = any(
         f.severity is not Severity.NOTE or f.rule == "variables-optimized-out" for file in files for f in file.findings
     )
@@ -101,5 +103,5 @@ def _why_no_code(files: Sequence[FileReport]) -> str:
 
 def _all(count: int, noun: str, verb: str = "are") -> str:
     if count == 1:
-        return f"the one {noun} {'is' if verb == 'are' else 'has'}"
+        return f"the only {noun} {'is' if verb == 'are' else 'has'}"
     return f"{'both' if count == 2 else f'all {count:,}'} {noun}s {verb}"

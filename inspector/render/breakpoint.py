@@ -57,7 +57,7 @@ def _summary(answer: Answer) -> str:
         images = len({place.image.id for place in answer.places})
         return f"{position} has code in {images:,} of {counted(answer.images, 'image')}."
     if answer.nearest:
-        lines = "line that has is" if len(answer.nearest) == 1 else "lines that have are"
+        lines = "line with code is" if len(answer.nearest) == 1 else "lines with code are"
         why = f"The nearest {lines} {listed(map(str, answer.nearest))}."
     elif answer.images_with_lines:
         why = f"The file is not covered; there are lines for {listed(map(base_name, answer.covered_files), most=6)}."

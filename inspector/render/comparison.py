@@ -7,7 +7,7 @@ from .json_report import document
 from .view import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS = 15
-_KINDS = ("fell", "rose", "removed", "added")
+_KINDS = ("fell", "rose", "unknown", "removed", "added")
 
 
 def as_json(comparison: Comparison) -> str:

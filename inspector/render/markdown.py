@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from ..names import demangled
 from ..report import FileReport, Finding, Report, Severity
@@ -16,6 +16,7 @@ from .view import View, clipped, columns, printable
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
 _MOST_BYTES = 60_000
 _LEAST_TEXT = 160
+_PLAIN_WORD = r"""[?-]|[('"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+%?)?[)'",;:.]*"""
 
 
 def render(report: Report, view: View) -> str:
@@ -36,18 +37,13 @@ def code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A sentence with names in it. Any word that could mean something to Markdown or GitHub becomes a code span."""
-    words = printable(text).split(" ")
-    marked = (
-        word if re.fullmatch(r"[('\"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+)?[)'\",;:.]*", word) else _span(word)
-        for word in words
-    )
-    return " ".join(marked)
-
-
-def _span(word: str) -> str:
-    core = word.rstrip(",;:.") or word
-    return code(core) + word[len(core) :]
+    """A sentence with names in it. Any run of words that could mean something to GitHub becomes a code span."""
+    parts = []
+    for is_plain, run in groupby(printable(text).split(" "), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))):
+        words = " ".join(run)
+        core = words.rstrip(",;:.") or words
+        parts.append(words if is_plain else code(core) + words[len(core) :])
+    return " ".join(parts)
 
 
 class _Page:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..findings import importance
-from ..report import FileReport, Finding, Report, Role
+from ..report import DeviceImage, FileReport, Finding, Report, Role
 from ..rules import RULES
 from ..words import counted, listed
 
@@ -19,16 +19,21 @@ def heading(files: Sequence[FileReport]) -> tuple[str, str]:
     """A name, and what it is."""
     images = [image for file in files for image in file.images]
     code = [image for image in images if image.role is Role.CODE] or images
-    compilers = list(dict.fromkeys(filter(None, (image.compiler for image in code))))
-    versioned = {compiler.name for compiler in compilers if compiler.version}
-    named = (str(compiler) for compiler in compilers if compiler.version or compiler.name not in versioned)
-    built = [listed(filter(None, (image.model for image in code))), listed(named)]
+    built = [listed(filter(None, (image.model for image in code)), most=5), *_compilers(code)]
     if len(files) > 1:
         return counted(len(files), "file"), ", ".join(filter(None, (counted(len(images), "image"), *built)))
     file = files[0]
     is_stripped = any(image.host and image.host.stripped and not image.members for image in images)
     state = "" if images or file.findings or file.left_out else file.problem or "no device code"
     return file.path, ", ".join(filter(None, (file.description, "stripped" * is_stripped, *built, state)))
+
+
+def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
+    distinct = set(filter(None, (image.compiler for image in images)))
+    for name in sorted({compiler.name for compiler in distinct}):
+        known = (compiler for compiler in distinct if compiler.name == name and compiler.version)
+        versions = [compiler.version for compiler in sorted(known, key=lambda c: (c.major, c.version))]
+        yield f"{name} {versions[0]} to {versions[-1]}" if len(versions) > 2 else f"{name} {listed(versions)}".strip()
 
 
 def findings_of(files: Sequence[FileReport]) -> list[Finding]:

@@ -16,7 +16,21 @@ NOTHING = "-"
 class _Entry(NamedTuple):
     image: DeviceImage
     label: str
-    kind: tuple[object, ...]  # images of different kinds never share a row
+    levels: object  # images with different levels never share a row
+    origin: object  # the format, and what the host has and was asked
+
+
+class _Apart(NamedTuple):
+    """What else keeps images in different rows."""
+
+    label: bool
+    target: bool
+    origin: bool
+
+
+_FINE_TO_COARSE = [
+    _Apart(*map(bool, bits)) for bits in ((1, 1, 1), (1, 0, 1), (1, 0, 0), (0, 1, 1), (0, 1, 0), (0, 0, 0))
+]
 
 
 class Table(NamedTuple):
@@ -27,28 +41,43 @@ class Table(NamedTuple):
 
 
 def image_table(files: Sequence[FileReport], most: int) -> Table:
-    """Merges targets, then sources, then both, until the rows number `most` or fewer."""
+    """Merges like rows, ever more boldly, until they number `most` or fewer."""
     by_file = len(files) > 1
     images = [(file, image) for file in files for image in file.images]
     by_member = len({image.members for _, image in images}) > 1 and not all(i.content.sources for _, i in images)
-    entries = [_Entry(image, _label(file, image, by_file, by_member), _kind(image)) for file, image in images]
+    entries = [_entry(image, _label(file, image, by_file, by_member)) for file, image in images]
     noun = "file" if by_file or by_member else "source"
-    groups: dict[object, list[_Entry]] = {}
-    for keep_label, keep_target in ((True, True), (True, False), (False, True), (False, False)):
-        groups = {}
-        for entry in entries:
-            is_code = entry.image.role is Role.CODE
-            label = entry.label if keep_label or not is_code else None
-            target = _target(entry.image) if keep_target and is_code else None
-            groups.setdefault((label, target, entry.kind), []).append(entry)
-        if len(groups) <= most:
+    for apart in _FINE_TO_COARSE:
+        if len(groups := _grouped(entries, apart)) <= most:
             break
-    places: dict[object, int] = {}
-    rows = [(group[0].image.role, _row(group, noun)) for group in groups.values()]
-    for _, row in rows:
-        places.setdefault(row["Source"] if keep_label else None, len(places))
-    rows.sort(key=lambda r: (_ROLES.index(r[0]), places.get(r[1]["Source"], 0), natural_order(r[1]["Target"])))
-    return _without_idle_columns([row for _, row in rows[:most]], noun, max(0, len(rows) - most))
+    first_seen = {label: index for index, label in enumerate(dict.fromkeys(entry.label for entry in entries))}
+
+    def order(group: list[_Entry]) -> tuple[object, ...]:
+        image, label = group[0].image, group[0].label
+        place = first_seen[label] if apart.label else 0
+        return (
+            _ROLES.index(image.role),
+            place,
+            natural_order(_target(image) * apart.target),
+            image.format * apart.origin,
+        )
+
+    rows = [_row(group, noun) for group in sorted(groups, key=order)[:most]]
+    return _without_idle_columns(rows, noun, len(groups) - len(rows))
+
+
+def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
+    groups: dict[object, list[_Entry]] = {}
+    for entry in entries:
+        image, label, levels, origin = entry
+        is_code = image.role is Role.CODE
+        key = (
+            (apart.label and label, apart.target and _target(image), apart.origin and origin, levels)
+            if is_code
+            else label
+        )
+        groups.setdefault(key, []).append(entry)
+    return list(groups.values())
 
 
 def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool) -> str:
@@ -64,11 +93,13 @@ def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool)
     return base_name(sources[0]) if sources else NOTHING
 
 
-def _kind(image: DeviceImage) -> tuple[object, ...]:
-    if image.role is not Role.CODE:
-        return (image.role,)
-    levels = frozenset(group.level for group in image.leading_groups) or image.level
-    return image.format, levels, _host(image), image.asked and (image.asked.level, image.asked.tool is None)
+def _entry(image: DeviceImage, label: str) -> _Entry:
+    levels = frozenset([group.level for group in image.leading_groups]) or image.level
+    return _Entry(image, label, levels, (image.format, _host(image), _asked(image)))
+
+
+def _asked(image: DeviceImage) -> str:
+    return NOTHING if not image.asked else image.asked.level if image.asked.tool else f"{image.asked.level} (host)"
 
 
 def _target(image: DeviceImage) -> str:
@@ -76,25 +107,27 @@ def _target(image: DeviceImage) -> str:
 
 
 def _host(image: DeviceImage) -> str:
-    levels = sorted({unit.level for unit in image.host_units if unit.level}) if image.host_units else []
-    return NOTHING if not levels else levels[0] if len(levels) == 1 else "mixed"
+    return _one_or_mixed(unit.level for unit in image.host_units if unit.level) if image.host_units else NOTHING
+
+
+def _one_or_mixed(values: Iterable[str]) -> str:
+    distinct = set(values) or {NOTHING}
+    return distinct.pop() if len(distinct) == 1 else "mixed"
 
 
 def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
     images = [entry.image for entry in group]
-    first = images[0]
     formats = sorted({image.format for image in images})
-    is_code = first.role is Role.CODE
-    asked = first.asked if is_code else None
+    is_code = images[0].role is Role.CODE
     kernels = sum(len(group.names) for image in images for group in image.kernel_groups)
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
     debug_bytes = sum(image.content.debug_bytes for image in images)
     return {
         "Source": _several((entry.label for entry in group), noun),
         "Target": _several(map(_target, images), "target"),
-        "Image": (formats[0] if len(formats) == 1 else "several") + (f" x{len(images):,}" if len(images) > 1 else ""),
-        "Host": _host(first) if is_code else NOTHING,
-        "Asked": NOTHING if not asked else asked.level if asked.tool else f"{asked.level} (host)",
+        "Image": (formats[0] if len(formats) == 1 else "mixed") + (f" x{len(images):,}" if len(images) > 1 else ""),
+        "Host": _one_or_mixed(map(_host, images)) if is_code else NOTHING,
+        "Asked": _one_or_mixed(map(_asked, images)) if is_code else NOTHING,
         "Reached": _reached(images),
         "Kernels": "?" if is_unknown else f"{kernels:,}",
         "Located": _located(images),
@@ -144,7 +177,7 @@ def _located(images: Sequence[DeviceImage]) -> str:
 def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int) -> Table:
     headers = list(rows[0]) if rows else []
     idle = {name for name in ("Asked", "Located") if all(row[name] == NOTHING for row in rows)}
-    if all(row["Host"] in (NOTHING, Level.NONE) or row["Asked"] == f"{row['Host']} (host)" for row in rows):
+    if all(row["Host"] in (NOTHING, Level.NONE, "mixed") or row["Asked"] == f"{row['Host']} (host)" for row in rows):
         idle.add("Host")
     headers = [name for name in headers if name not in idle]
     cells = [[row[name] for name in headers] for row in rows]

@@ -49,30 +49,38 @@ def _section(files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
 def _table(table: Table, view: View) -> list[str]:
     if not table.rows:
         return []
-    rows, reached = [list(map(printable, row)) for row in table.rows], table.headers.index("Reached")
+    cells = {name: [printable(row[index]) for row in table.rows] for index, name in enumerate(table.headers)}
+    _fit(cells, table.headers[0])
+    cells["Reached"] = [re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), c) for c in cells["Reached"]]
+    header, *lines = columns([list(row) for row in zip(*cells.values(), strict=True)], list(cells), table.numeric)
+    return [view.paint(header, "strong"), *lines]
+
+
+def _fit(cells: dict[str, list[str]], label: str) -> None:
+    """Gives up what matters least, step by step, until the columns fit."""
+
+    def width(name: str) -> int:
+        return max(len(line) for cell in (name, *cells[name]) for line in cell.split("\n"))
 
     def excess() -> int:
-        return sum(width(column) + 2 for column in range(len(table.headers))) - 2 - WIDTH
+        return max(0, sum(width(name) + 2 for name in cells) - 2 - WIDTH)
 
-    def width(column: int) -> int:
-        return max(len(line) for row in (table.headers, *rows) for line in row[column].split("\n"))
+    def shorten(name: str, least: int) -> None:
+        allowed = max(least, width(name) - excess())
+        cells[name] = [(clipped_path if name == label else clipped)(cell, allowed) for cell in cells[name]]
 
-    if excess() > 0:
-        for row in rows:
-            row[reached] = row[reached].replace(", ", "\n")
-    for column, least in ((0, 24), (1, 14), (0, 14)):
-        allowed = max(least, width(column) - max(0, excess()))
-        for row in rows:
-            row[column] = (clipped if column else clipped_path)(row[column], allowed)
-    if excess() > 0:
-        for row in rows:
-            row[3:reached] = [cell.replace("line-", "") for cell in row[3:reached]]
-        allowed = max(6, width(0) - max(0, excess()))
-        rows = [[clipped_path(row[0], allowed), *row[1:]] for row in rows]
-    for row in rows:
-        row[reached] = re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), row[reached])
-    header, *lines = columns(rows, table.headers, table.numeric)
-    return [view.paint(header, "strong"), *lines]
+    shorten(label, 32)
+    if excess():
+        cells["Reached"] = [cell.replace(", ", "\n") for cell in cells["Reached"]]
+    shorten("Target", 14)
+    for name in ("Host", "Asked"):
+        if excess() and name in cells:
+            cells[name] = [cell.removeprefix("line-") for cell in cells[name]]
+    shorten(label, 14)
+    for name in ("Host", "Asked"):
+        if excess():
+            cells.pop(name, None)
+    shorten(label, 8)
 
 
 def _functions(file: FileReport, image: DeviceImage, view: View) -> list[str]:

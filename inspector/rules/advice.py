@@ -62,9 +62,11 @@ def _way_to(image: DeviceImage, level: Level | None) -> tuple[str, ...]:
         return "add -g -Xclang -debug-info-kind=constructor", "-g", "-Xclang", "-debug-info-kind=constructor"
     if is_from_spirv_backend(image):
         other = (
-            "build for a real processor" if "amd" in (image.content.triple or "") else "use llvm-spirv on -emit-llvm"
+            "build for a real processor"
+            if "amd" in (image.content.triple or "")
+            else "translate the output of -emit-llvm with llvm-spirv"
         )
-        return (f"no flag helps; {other} instead",)
+        return (f"no flag helps; instead, {other}",)
     if is_clang_nvptx(image) and not lines_do:
         return _clang_nvptx(image)
     if image.model == "SYCL":

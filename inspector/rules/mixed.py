@@ -34,7 +34,8 @@ def _mixed_images(subject: Subject) -> Iterator[Hit]:
     counts = Counter(level for _, level in levels)
     if len(counts) < 2:
         return
-    usual = _usual(counts)
+    # However many images lost their level, they are not what was meant.
+    usual = _usual(Counter(level for image, level in levels if image.id not in subject.losses) or counts)
     usual_targets = {image.target for image, level in levels if level is usual}
     for image, level in levels:
         if level is usual:

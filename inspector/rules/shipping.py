@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...parsers.model import Level
 from ..compilers import is_nvidia
 from ..report import DeviceImage, Role, Severity, user_level
-from ..words import byte_size, listed
+from ..words import byte_size, counted, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 
@@ -60,7 +60,8 @@ def _absolute_paths(subject: Subject) -> Iterator[Hit]:
                 fix = "add -ffile-prefix-map=FOLDER=. if the paths are private"
             else:
                 fix = "if the paths are private, build in a neutral folder or without debug info"
-            seen = f"{subject.name_of(image)} names {subject.files(paths)}"
+            is_redacted = subject.say.path(paths[0]) != paths[0]  # a folder's last name is often the user's own
+            seen = f"{subject.name_of(image)} names {counted(len(paths), 'folder') if is_redacted else listed(paths)}"
             yield Hit(image, "{images} {has} absolute build paths inside", seen, Advice("debug info records them", fix))
 
 

@@ -18,7 +18,7 @@ _TROUBLES = {
 }
 _OPAQUE = {
     Format.NVVM_LTO: Advice(
-        "NVIDIA's LTO IR is a private format", "audit the linked file, where it has become a cubin"
+        "-dlto leaves code generation to the device link", "audit the linked file, where it has become a cubin"
     ),
     Format.GCC_LTO: Advice("GCC compiles device code only at the link", "audit the linked file"),
 }

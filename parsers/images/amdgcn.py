@@ -2,7 +2,7 @@
 
 from .. import elf
 from ..errors import ReadError
-from ..model import Format, Image
+from ..model import Format, Image, Level
 from .context import Context
 from .elf_code import defined_functions, read_elf_image, symbol_table
 
@@ -22,6 +22,10 @@ STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
 
 def read(data: memoryview, context: Context) -> Image:
     code_object = elf.Elf(data)
+    if not code_object.symbols and code_object.section(".debug_info.dwo"):
+        remark = "split DWARF without code, which counts through the image that names it"
+        size = code_object.extent()
+        return Image(Format.AMDGCN, Level.NONE, size=len(data), debug_bytes=size, remarks=(remark,))
     table = symbol_table(code_object)
     descriptors = {name for name in map(table.name, table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
     functions = defined_functions(

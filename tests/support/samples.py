@@ -20,3 +20,11 @@ def sample(name):
         return SAMPLES / name
     (path,) = SAMPLES.glob(f"*/bin/{name}")
     return path
+
+
+def write(path, content):
+    """Writes bytes, text, or a copy of a file, making folders on the way."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    data = content.read_bytes() if isinstance(content, Path) else content
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return path

@@ -1,0 +1,116 @@
+"""Folders, links, pipes and names."""
+
+import gzip
+import os
+
+import pytest
+
+from debugaudit.inspector import reading
+from support.command import run, run_json, spawn
+from support.containers import ptx, tar, zip_file
+from support.samples import SAMPLES, sample, write
+
+
+def test_a_folder_is_read_in_a_stable_order_and_each_file_once(here):
+    for name in ("t/b/z", "t/a.txt", "t/B/y", "t/libk.so.1.2"):
+        write(here / name, ptx())
+    write(here / "t/notes.cubin", "judged by content")
+    (here / "t/libk.so").symlink_to("libk.so.1.2")
+    os.link(here / "t/a.txt", here / "t/hard")
+    (here / "t/b/loop").symlink_to("..")
+    (here / "t/self").symlink_to("self")
+    (here / "t/dangling").symlink_to("nowhere")
+    os.mkfifo(here / "t/fifo")
+    result = run_json("t")
+    assert (result.status, result.paths) == (0, ["t/B/y", "t/a.txt", "t/b/z", "t/libk.so.1.2"])
+    assert result.json["skipped"] == {"broken_links": 2, "other_files": 1, "special_files": 1}
+    assert [image["id"] for image in result.images] == ["1.1", "2.1", "3.1", "4.1"]
+
+
+def test_a_link_to_a_folder_outside_is_followed(here):
+    write(here / "store/k.ptx", ptx())
+    (here / "t").mkdir()
+    (here / "t/lib").symlink_to("../store")
+    assert run_json("t").paths == ["t/lib/k.ptx"]
+
+
+def test_every_sample_folder_reads_without_damage():
+    result = run_json(*SAMPLES.glob("*/bin"))
+    assert (result.status, result.err) == (0, "")
+
+
+def test_what_cannot_be_opened_is_reported_and_the_run_goes_on(here, monkeypatch):
+    """Root may read anything, so the refusals are simulated."""
+    for name in ("t/locked/a", "t/secret", "t/z"):
+        write(here / name, ptx())
+
+    def refusing(function, ending):
+        def call(path, *arguments):
+            if str(path).endswith(ending):
+                raise PermissionError(13, "Permission denied")
+            return function(path, *arguments)
+
+        return call
+
+    monkeypatch.setattr(os, "scandir", refusing(os.scandir, "locked"))
+    monkeypatch.setattr(os, "open", refusing(os.open, "secret"))
+    result = run_json("t")
+    assert [file["status"] for file in result.json["files"]] == ["unreadable", "unreadable", "ok"]
+    assert result.status == 3
+    assert "t/secret cannot be opened: Permission denied" in result.err
+
+
+@pytest.mark.parametrize(("data", "says"), [(b"", "is empty"), (b"plain words", "is not a binary")])
+def test_a_named_file_of_no_known_kind(here, data, says):
+    result = run(write(here / "a.out", data))
+    assert (result.status, result.out) == (3, "")
+    assert says in result.err and result.err.count("\n") == 1
+    assert run_json("a.out").json["files"][0]["status"] == "unrecognized"
+
+
+def test_a_named_fifo_or_device_does_not_hang(here):
+    os.mkfifo("fifo")
+    assert spawn("fifo").status == spawn("/dev/zero").status == 3
+
+
+def test_a_location_leads_through_the_archives(here):
+    inner = gzip.compress(tar({"lib/x.so": sample("nvidia/bin/libmixed.so").read_bytes()}))
+    write(here / "pkg.whl", zip_file({"data.tar.gz": inner}))
+    assert run_json("pkg.whl").images[0]["location"].startswith("pkg.whl!data.tar.gz!lib/x.so:.nv_fatbin[")
+    assert os.listdir() == ["pkg.whl"]
+
+
+def test_standard_input(tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    result = spawn("-", "--format", "json", input=gzip.compress(sample("G.o").read_bytes()), env=environment)
+    assert (result.paths, [image["level"] for image in result.images]) == (["-"], ["full", "full"])
+    assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("locale", [{"LC_ALL": "C.UTF-8"}, {"LC_ALL": "C", "PYTHONUTF8": "0"}])
+def test_names_are_the_same_under_any_locale(here, locale):
+    write(here / "t/ядро.o", sample("G.o"))
+    write(here / os.fsdecode(b"t/caf\xe9.o"), sample("plain.o"))
+    assert spawn("t", "--format", "json", env=os.environ | locale).paths == ["t/caf\\xe9.o", "t/ядро.o"]
+    assert "t/ядро.o" in spawn("t/ядро.o", env=os.environ | locale).out
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_trusted(here, monkeypatch):
+    path, read = write(here / "a.o", sample("plain.o")), reading.Reader.read
+
+    def read_then_append(*arguments):
+        contents = read(*arguments)
+        path.write_bytes(path.read_bytes() + b"more")
+        return contents
+
+    monkeypatch.setattr(reading.Reader, "read", read_then_append)
+    result = run(path, "--max", "none")
+    assert result.status == 3 and "changed while it was being read" in result.err
+
+
+def test_a_limit_names_the_flag_that_raises_it(here):
+    write(here / "a.gz", gzip.compress(sample("G.o").read_bytes()))
+    for flag in ("--max-unpacked", "--max-depth", "--max-entries"):
+        result = run("a.gz", flag, "1")
+        assert result.status == 3 and f"raise it with {flag}" in result.err
+    assert run("a.gz", "--max-unpacked", "1M").status == 0

@@ -1,0 +1,62 @@
+import os
+import signal
+
+import pytest
+
+from debugaudit.inspector import reading, workers
+from support.command import run, run_json
+from support.containers import fatbin, fatbin_entry, ptx, zip_file
+from support.elf_writer import Section, build_elf
+from support.samples import SAMPLES, sample, write
+
+
+@pytest.fixture
+def pools(monkeypatch):
+    """Makes small inputs count as large, and counts the pools started."""
+    for name, value in {"_POOL_FROM": 0, "_BATCH_WEIGHT": 1, "_SPLIT_FROM": 0, "_SPLIT_AMONG_MANY_FROM": 0}.items():
+        monkeypatch.setattr(reading, name, value)
+    started, start = [], workers.Pool._start
+    monkeypatch.setattr(workers.Pool, "_start", lambda pool: started.append(pool) or start(pool))
+    return started
+
+
+def test_splitting_and_the_number_of_jobs_change_nothing(tmp_path, request):
+    wheel = write(
+        tmp_path / "a.whl", zip_file({path.name: path.read_bytes() for path in SAMPLES.glob("nvidia/bin/*.o")})
+    )
+    arguments = [*sorted(SAMPLES.glob("*/bin")), wheel, "--functions"]
+    whole = run_json(*arguments, "--jobs", "1")
+    pools = request.getfixturevalue("pools")
+    assert run_json(*arguments, "--jobs", "1") == whole and not pools
+    assert run_json(*arguments, "--jobs", "3") == whole and len(pools) == 1
+
+
+def test_a_small_input_starts_no_pool(monkeypatch):
+    monkeypatch.delattr(workers, "Pool")
+    assert run(sample("exe_G"), "--jobs", "8").status == 0
+
+
+def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch):
+    entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(60))
+    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), reading.Reader.read
+
+    def die_on_one(reader, payload, *rest):
+        if payload.location.startswith(".nv_fatbin[3]"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return read(reader, payload, *rest)
+
+    monkeypatch.setattr(reading.Reader, "read", die_on_one)
+    result = run_json(path, "--jobs", "2", "--max", "none")
+    assert result.status == 3 and "a worker process died" in result.err
+    levels = [image["level"] for image in result.images]
+    assert (len(levels), levels[3], levels[-1]) == (60, "unknown", "none")
+
+
+def test_the_total_limit_holds_across_tasks(tmp_path, pools, monkeypatch):
+    monkeypatch.setattr("debugaudit.parsers.limits.DEFAULT_UNPACKED", 1 << 20)
+    monkeypatch.setattr("debugaudit.parsers.limits.PLAUSIBLE_RATIO", 1)
+    inner = zip_file({"zeros": bytes(900_000)})
+    path = write(tmp_path / "a.zip", zip_file({f"{number}.zip": inner for number in range(40)}))
+    results = [run_json(path, "--jobs", jobs) for jobs in (1, 2)]
+    assert results[0] == results[1]
+    assert results[0].status == 3 and "together unpack to more" in results[0].err

@@ -1,0 +1,79 @@
+"""The HTML report in Chromium: the one that CHROMIUM names, else the one on PATH, else Playwright's own."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.command import run
+from support.containers import ptx
+from support.samples import sample, write
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    events = []
+
+    def show(*arguments, scheme="light"):
+        report = tmp_path / f"{scheme}.html"
+        run(*arguments, "--format", "html", "-o", report)
+        page = browser.new_page(color_scheme=scheme)
+        page.on("request", lambda request: request.url == report.as_uri() or events.append(request.url))
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happened: events.append(happened))
+        page.goto(report.as_uri())
+        return page
+
+    yield show
+    assert events == []  # nothing was loaded from outside, refused or thrown
+
+
+def style(page, selector, name):
+    return page.locator(selector).first.evaluate(f"element => getComputedStyle(element).{name}")
+
+
+def test_the_grid_the_bars_and_the_findings(show):
+    page = show(sample("both19-O2-g.o"), "--require", "full")
+    expect(page.locator("h1")).to_have_text("FAIL: 1 of 2 kernels is below full")
+    expect(page.locator(".grid thead th")).to_have_text(["Source unit", "gfx90a bitcode", "sm_80 cubin"])
+    expect(page.locator(".grid tbody tr > *")).to_have_text(["saxpy.c", "full 1", "line-directives 1"])
+    assert style(page, ".grid .full", "color") != style(page, ".grid .line-directives", "color")
+    expect(page.locator(".finding.warning").first).to_contain_text("--cuda-noopt-device-debug")
+    assert all(bar.bounding_box()["width"] > 0 for bar in page.locator(".bar .debug").all())
+
+
+def test_light_and_dark(show):
+    pages = [show(sample("G.o"), scheme=scheme) for scheme in ("light", "dark")]
+    assert [style(page, "body", "backgroundColor") for page in pages] == ["rgb(255, 255, 255)", "rgb(20, 24, 29)"]
+
+
+def test_a_hundred_thousand_kernels_are_filtered_and_never_all_in_the_document(show, tmp_path):
+    kernels = "".join(f".visible .entry kernel_{number}_()\n{{\nret;\n}}\n" for number in range(99_999))
+    page = show(write(tmp_path / "many.ptx", ptx("lined", lines=True) + kernels.encode()))
+    rows, count = page.locator("#rows tr"), page.locator("#count")
+    expect(count).to_have_text("100,000 of 100,000")
+    expect(rows).to_have_count(200)
+    page.click("#more")
+    expect(rows).to_have_count(400)
+    page.fill("#search", "KERNEL_4242_ sm_80")
+    expect(rows.locator("code")).to_have_text(["kernel_4242_"])
+    page.fill("#search", "")
+    page.select_option("#level", "line-directives")
+    expect(rows.locator("code")).to_have_text(["lined"])
+
+
+def test_markup_in_a_name_stays_text(show, tmp_path):
+    name = "k<img src=x onerror=alert(1)><script>alert(2)<!--"
+    page = show(write(tmp_path / name, ptx("k", lines=True).replace(b"k.cu", name.encode())))
+    expect(page.locator("#rows td").nth(1)).to_have_text(name)
+    expect(page.locator("img")).to_have_count(0)

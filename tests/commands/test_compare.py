@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+from debugaudit.inspector.names import stable_name
+from support.command import run, run_json
+from support.containers import ptx
+from support.samples import sample, write
+
+
+def compare(old, new, *flags):
+    return run_json("compare", *(sample(side) if isinstance(side, str) else side for side in (old, new)), *flags)
+
+
+def changes(result, kind):
+    return [(change["name"], change["arch"], change["old"], change["new"]) for change in result.json[kind]]
+
+
+def test_what_fell_rose_came_and_went(tmp_path):
+    for side, kernels in {"old": {"a": 1, "b": 0, "c": 0, "d": 1}, "new": {"a": 0, "b": 1, "d": 1, "e": 0}}.items():
+        for name, lines in kernels.items():
+            write(tmp_path / side / f"{name}.ptx", ptx(name, lines))
+    result = compare(tmp_path / "old", tmp_path / "new")
+    assert (result.status, result.json["unchanged"]) == (1, 1)
+    assert changes(result, "fell") == [("a", "sm_80", "line-directives", "none")]
+    assert changes(result, "rose") == [("b", "sm_80", "none", "line-directives")]
+    assert changes(result, "removed") == [("c", "sm_80", "none", None)]
+    assert changes(result, "added") == [("e", "sm_80", None, "none")]
+    assert (
+        "3 kernels matched: 1 fell, 1 rose, 1 removed, 1 added."
+        in run("compare", tmp_path / "old", tmp_path / "new").out
+    )
+    assert compare(tmp_path / "old", tmp_path / "new", "--kernel", "[bd]").status == 0
+
+
+def test_the_lowest_copy_counts_and_targets_stay_apart(tmp_path):
+    old = write(tmp_path / "old.ptx", ptx("k", lines=True))
+    write(tmp_path / "new/1.ptx", ptx("k", lines=True))
+    write(tmp_path / "new/2.ptx", ptx("k", sm=90))
+    assert compare(old, tmp_path / "new").status == 0
+    write(tmp_path / "new/3.ptx", ptx("k"))
+    assert compare(old, tmp_path / "new").status == 1
+
+
+def test_ir_for_any_processor_matches_its_native_image():
+    assert {change[1:] for change in changes(compare("sycl.o", "sycl-aot-lost.so"), "fell")} == {
+        ("tgllp", "full", "none")
+    }
+
+
+def test_the_change_in_debug_bytes():
+    before = sum(image["debug_bytes"] for image in run_json(sample("G.o")).images)
+    assert before and compare("G.o", "plain.o").json["debug_bytes_change"] == -before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_saved_report_stands_for_its_build(tmp_path, encoding):
+    saved = write(tmp_path / "saved", run_json(sample("G.o"), "--functions").out.encode(encoding))
+    assert compare(saved, "lineinfo.o").json["fell"] == compare("G.o", "lineinfo.o").json["fell"] != []
+    assert compare("lineinfo.o", saved).status == compare(saved, saved).status == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        (lambda: run_json(sample("G.o")).out, "save it with --functions"),
+        (lambda: json.dumps({"schema": 2}), "needs a newer debugaudit"),
+        (lambda: json.dumps({"name": "x"}), "lacks the key 'schema'"),
+        (lambda: json.dumps({"schema": 1, "files": [3]}), "is not a debugaudit report"),
+        (lambda: '{"schema": 1, "fi', "is not a debugaudit report"),
+    ],
+)
+def test_a_report_that_cannot_be_used(tmp_path, text, says):
+    result = compare(write(tmp_path / "saved", text()), "G.o")
+    assert result.status == 2 and says in result.err
+
+
+def test_damage_on_either_side_leaves_it_undecided(tmp_path):
+    write(tmp_path / "G.o", sample("G.o"))
+    write(tmp_path / "cut.o", sample("G.o").read_bytes()[:3000])
+    assert compare("G.o", tmp_path).status == compare(tmp_path, "G.o").status == 3
+
+
+# As nvcc 13.0 and clang 22 name them. Each row is one kernel in two checkouts, and then another kernel.
+@pytest.mark.parametrize(
+    ("name", "moved", "other"),
+    [
+        ("__omp_offloading_fe00_198071_f_l9", "__omp_offloading_801_2a_f_l9", "__omp_offloading_fe00_198071_f_l19"),
+        (
+            "_ZN42_GLOBAL__N__7211bdd7_5_st_cu_5fc9d0c6_39834anonEPf",
+            "_ZN44_GLOBAL__N__00aa11bb_5_st_cu_99ff00ee_1234564anonEPf",
+            "_ZN42_GLOBAL__N__7211bdd7_5_su_cu_5fc9d0c6_39834anonEPf",
+        ),
+        (
+            "_ZN2n142_GLOBAL__N__7211bdd7_5_st_cu_5fc9d0c6_39831kEv",
+            "_ZN2n137_GLOBAL__N__00aa11bb_5_st_cu_99ff00ee1kEv",
+            "_ZN2n242_GLOBAL__N__7211bdd7_5_st_cu_5fc9d0c6_39831kEv",
+        ),
+        (
+            "__nv_static_31__7211bdd7_5_st_cu_5fc9d0c6_4006__Z3tplIN42_GLOBAL__N__7211bdd7_5_st_cu_5fc9d0c6_40061TEEvT_",
+            "__nv_static_26__00aa11bb_5_st_cu_99ff00ee__Z3tplIN37_GLOBAL__N__00aa11bb_5_st_cu_99ff00ee1TEEvT_",
+            "__nv_static_26__00aa11bb_5_st_cu_99ff00ee__Z3tplIN37_GLOBAL__N__00aa11bb_5_st_cu_99ff00ee1UEEvT_",
+        ),
+        (
+            "_Z3lamIZN40_INTERNAL_7211bdd7_5_st_cu_5fc9d0c6_39831hEPfEUlvE_EvT_",
+            "_Z3lamIZN35_INTERNAL_00aa11bb_5_st_cu_99ff00ee1hEPfEUlvE_EvT_",
+            "_Z3lamIZN35_INTERNAL_00aa11bb_5_st_cu_99ff00ee1gEPfEUlvE_EvT_",
+        ),
+        ("_ZL1kv.intern.5a1bf72f281e855b", "_ZL1kv.intern.8389006acf3d5e72", "_ZL1jv.intern.5a1bf72f281e855b"),
+        ("_ZL1kv__intern__5a1bf72f281e855b", "_ZL1kv__intern__8389006acf3d5e72", "_ZL1jv__intern__5a1bf72f281e855b"),
+    ],
+)
+def test_names_match_across_checkouts(name, moved, other):
+    assert stable_name(name) == stable_name(moved) != stable_name(other)

@@ -1,0 +1,36 @@
+from support.command import run
+from support.containers import fatbin, fatbin_entry, ptx
+from support.samples import SAMPLES, sample, write
+
+
+def test_the_kernels_lead_and_not_the_runtime():
+    (row,) = (line for line in run(sample("amd22-only-runtime-g")).out.splitlines() if line.startswith("saxpy.c"))
+    assert row.split()[:5] == ["saxpy.c", "gfx90a", "amdgcn", "none", "1"]
+
+
+def test_kernels_that_differ_are_counted():
+    assert "1 none, 2 full" in run(sample("rdc_mixed_exe")).out
+
+
+def test_it_says_plainly_when_all_is_present():
+    assert "look at the debugger next" in run(sample("exe_G")).out
+    for name in ("lineinfo.o", "split_missing.o", "rdc_mixed_exe"):
+        assert "debugger next" not in run(sample(name)).out
+    assert "debugger next" not in run(sample("full_O2.o"), "--deep").out
+
+
+def test_functions_are_demangled_and_deep_adds_their_counts():
+    assert "full  kernel    saxpy(int, float, float*, float*)" in run(sample("G.o"), "--functions").out
+    assert "params 1/5" in run(sample("full_O2.o"), "--functions", "--deep").out
+
+
+def test_thousands_of_images_fit_one_screen(tmp_path):
+    entries = (fatbin_entry(ptx(f"k{n}" * 30, n % 7 > 0, 70 + n % 30), sm=70 + n % 30) for n in range(3000))
+    lines = run(write(tmp_path / "a", fatbin(*entries)), "--require", "lines").out.splitlines()
+    assert len(lines) <= 50 and max(map(len, lines)) <= 100
+    assert lines[-1] == "FAIL: 429 of 3,000 kernels are below line-directives"
+
+
+def test_a_folder_shares_one_table_within_the_width():
+    out = run(SAMPLES, "--deep", "--kernel", "saxpy*").out
+    assert out.count("Reached") == 1 and max(map(len, out.splitlines())) <= 100

@@ -1,0 +1,68 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.command import run
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.20)
+project(demo CUDA)
+list(APPEND CMAKE_MODULE_PATH "{modules}")
+include(DebugAudit)
+add_library(kernels {kind} basic.cu)
+target_compile_options(kernels PRIVATE ${{DEVICE_FLAGS}})
+debugaudit_verify({arguments})
+"""
+
+
+@pytest.fixture
+def configure(sh, here):
+    def configure(arguments, *flags, kind="SHARED", check=True):
+        modules = run("--cmake-dir").out.strip()
+        (here / "CMakeLists.txt").write_text(PROJECT.format(modules=modules, kind=kind, arguments=arguments))
+        tool = f"-DDEBUGAUDIT_EXECUTABLE={Path(sys.executable).with_name('debugaudit')}"
+        return sh("cmake -B 'the build' -DCMAKE_CUDA_ARCHITECTURES=80", tool, *flags, check=check)
+
+    return configure
+
+
+@pytest.fixture
+def build(sh):
+    return lambda *flags: sh("cmake --build 'the build'", *flags, check=False)
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_the_build_fails_until_the_level_arrives(configure, build, generator):
+    configure("kernels REQUIRE lines", "-G", generator)
+    for flags in ([], [], ["--target", "kernels"], ["--target", "kernels"]):
+        done = build(*flags)
+        assert done.returncode and "compile with -lineinfo" in done.stdout
+    configure("kernels REQUIRE lines", "-DDEVICE_FLAGS=-lineinfo")
+    done = build()
+    assert (done.returncode, done.stdout.count("PASS")) == (0, 1)
+    assert "PASS" not in build().stdout
+    Path("basic.cu").write_text("// No kernel is left.\n")
+    assert build().returncode and build().returncode
+
+
+@pytest.mark.parametrize("kind", ["SHARED", "OBJECT"])
+def test_a_changed_configuration_is_judged(configure, build, here, kind):
+    (here / "policy.toml").write_text('max = "lines"')
+    configure("kernels CONFIG policy.toml", "-DDEVICE_FLAGS=-lineinfo", "-GNinja", kind=kind)
+    assert build().returncode == 0
+    (here / "policy.toml").write_text('max = "none"')
+    assert build().returncode and build().returncode
+
+
+def test_generator_expressions_and_lists(configure, build):
+    arguments = "kernels REQUIRE $<$<CONFIG:Debug>:full> MAX $<$<CONFIG:Release>:none> ARCH sm_8* gfx* ALLOW_EMPTY"
+    configure(arguments, "-DCMAKE_BUILD_TYPE=Release", "-GNinja", kind="STATIC")
+    assert "no image is above none" in build().stdout
+    configure(arguments, "-DCMAKE_BUILD_TYPE=Debug", kind="STATIC")
+    assert "below full" in build().stdout
+
+
+def test_a_mistake_stops_the_configuration(configure):
+    assert "unknown arguments: REQUIRES" in configure("kernels REQUIRES lines", check=False).stderr
+    assert "is not a target" in configure("kernel REQUIRE lines", check=False).stderr
