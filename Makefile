@@ -23,6 +23,7 @@ lint: $(VENV)/.has-lint
 	ln -sfn ../../../inspector build/typing/debugaudit/inspector
 	ln -sfn ../../../parsers build/typing/debugaudit/parsers
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml --strict -p debugaudit
+	MYPYPATH=build/typing $(BIN)/mypy --strict benchmarks
 
 test-toolchains test-packaging: test-%: $(VENV)/.has-test
 	$(BIN)/pytest -n auto -rs tests/$*
@@ -30,7 +31,8 @@ test-toolchains test-packaging: test-%: $(VENV)/.has-test
 test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser
 
-bench: $(VENV)/.has-bench
+bench: $(VENV)/.has-base
+	$(BIN)/python -m compileall -q inspector parsers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 fuzz: $(VENV)/.has-fuzz

@@ -38,6 +38,8 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
 
     The tools come last because a driver may lower the request before they see it.
     """
+    if not units and not image_requests(recorded, arch, reached):
+        return None
     own = [unit for unit in units if not unit.by_nvcc]  # nvcc's -g is for the host alone
     by_host = (_request(unit.recorded, arch) for unit in own if unit.recorded)
     requests = [*image_requests(recorded, arch, reached), *filter(None, by_host)]

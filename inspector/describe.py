@@ -35,27 +35,29 @@ def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
     payload, label = found.payload, found.payload.label or _NO_LABEL
     content = _with_label(found, label)
     return DeviceImage(
-        id=image_id,
-        location=location_of(file_path, payload.members, payload.location),
-        place=payload.location,
-        members=payload.members,
-        role=Role.CODE,
-        content=content,
-        model=label.model,
-        compiler=compiler_of(content, label.model, found.host, found.units),
-        asked=asked.infer(content.recorded, found.units, content.arch, user_level(content)),
-        host=found.host,
-        host_units=found.units,
+        image_id,
+        location_of(file_path, payload.members, payload.location),
+        payload.members,
+        payload.location,
+        Role.CODE,
+        content,
+        label.model,
+        compiler_of(content, label.model, found.host, found.units),
+        asked.infer(content.recorded, found.units, content.arch, user_level(content)),
+        found.host,
+        found.units,
     )
 
 
 def _with_label(found: Found, label: Label) -> Image:
     image = found.image
-    recorded = (*image.recorded, *label.recorded)
+    recorded = image.recorded + label.recorded
     optimized = image.optimized
     if optimized is None and image.level is not Level.UNKNOWN:
         by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.by_nvcc)
         optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
+    elif not (label.recorded or label.triple or label.target_id or label.source or found.units):
+        return image
     return image._replace(
         recorded=recorded,
         optimized=optimized,
@@ -68,8 +70,10 @@ def _with_label(found: Found, label: Label) -> Image:
 def _sources(found: Found, label: Label) -> tuple[str, ...]:
     """A line table may name only headers, and a unit without debug info is known to the host alone."""
     named = found.image.sources
+    if not found.units:
+        return named or ((label.source,) if label.source else ())
     known = {base_name(source) for source in named}
     others = tuple(unit.source for unit in found.units if base_name(unit.source) not in known)
     if others and len(found.units) == 1 and len(named) == 1:
         return others
-    return (*named, *others) or ((label.source,) if label.source else ())
+    return (*named, *others)

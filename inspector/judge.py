@@ -41,6 +41,10 @@ class Judge:
         levels_are_met = all(ruling.exempt for ruling in gate_rulings)
         tally.is_broken |= not levels_are_met
         tally.rulings += gate_rulings
+        if not (self.policy.is_gate or self.policy.overrides or self.policy.exemptions):
+            tally.rulings += [Ruling(rule, hit, hit.severity or rule.severity) for rule, hit in hits]
+            tally.is_unread |= any(rule.id == "damaged-input" for rule, _ in hits)
+            return
         for rule, hit in hits:
             for terms, groups in self.policy.terms_by_part(self._paths(path, hit.image), hit.image, hit.groups):
                 severity = _severity(rule, hit, terms, levels_are_met)

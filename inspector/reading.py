@@ -7,24 +7,29 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
-from ..parsers.errors import Problem, Trouble
-from ..parsers.limits import MIB, Limits
+from ..parsers.errors import OverLimit, Problem, Trouble
+from ..parsers.identify import DEVICE_CONTAINERS
+from ..parsers.limits import MIB, Limits, Meter
 from ..parsers.loader import Loader
-from ..parsers.model import Detail, Image
+from ..parsers.model import Detail, FunctionGroup
 from ..parsers.payload import HOSTS, Kind, Payload, Source
-from ..parsers.reader import Contents, Reader
+from ..parsers.reader import Contents, Found, Reader
 from ..parsers.unpack import Walk
 from .inputs import InputFile
 
-_SPLIT_FROM = 8 * MIB
+_SPLIT_FROM = 2 * MIB
+_LARGEST_WHOLE = 2 * MIB
+_DEVICE_CONTAINERS = frozenset(DEVICE_CONTAINERS.values())
+_FATBIN_RATIO = 4  # its entries are usually compressed
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
 _BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 256
 _TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long to read
 _POOL_FROM = 48 * MIB  # less than this is read before a pool would have started
-_BATCHES_AHEAD_PER_JOB = 4
+_BATCHES_AHEAD_PER_JOB = 8
 _CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; audit it once it is complete")
 
 Progress = Callable[[int], None]  # told how many bytes of the inputs are done
@@ -37,14 +42,36 @@ class _Task(NamedTuple):
     input_size: int
 
 
-class _End(NamedTuple):
-    file: InputFile
-    stamp: tuple[int, int] | None
-    kind: Kind | None  # None where the input was one task, whose result tells
+class _Assembly:
+    """Puts the parts of one input together, in order."""
+
+    def __init__(self, file: InputFile, limits: Limits) -> None:
+        self.file = file
+        self.root = Payload(Source(file.path))
+        self.contents = Contents([], [])
+        self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
+        self.split_kind: Kind | None = None
+        self._last_kind: Kind | None = None
+        self._stamp = _stamp(file.path)
+
+    def add_part(self, part: Contents, reader: Reader) -> None:
+        self.contents.images.extend([_interned(found) if found.image.groups else found for found in part.images])
+        self.contents.hosts.extend(part.hosts)
+        self._last_kind = part.kind
+        try:
+            self.meter.add(part.used)
+        except OverLimit as error:
+            if not any(found.image.problem == error.problem for found in part.images):
+                reader.add(self.root._replace(problem=error.problem), self.contents)
+
+    def finished(self, reader: Reader) -> Contents:
+        if self._stamp != _stamp(self.file.path):
+            reader.add(self.root._replace(problem=_CHANGED), self.contents)
+        return self.contents._replace(kind=self.split_kind or self._last_kind)
 
 
-# A bare payload is a host or a problem. Those are read here, as a host needs the images before it.
-_Step = _Task | Payload | _End
+# A bare payload is a host or a problem, which is read here as it needs the images before it. None ends an input.
+_Step = tuple[_Assembly, _Task | Payload | None]
 
 
 class _Batch(NamedTuple):
@@ -53,7 +80,10 @@ class _Batch(NamedTuple):
 
     @property
     def tasks(self) -> list[_Task]:
-        return [step for step in self.steps if isinstance(step, _Task)]
+        return [step for _, step in self.steps if isinstance(step, _Task)]
+
+
+_Started = tuple[_Batch, Callable[[], list[Contents]]]
 
 
 def read_files(
@@ -62,89 +92,97 @@ def read_files(
     reader = Reader(limits, detail)
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
     steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
-    contents, kind, done = Contents([], []), None, 0
-    for batch, results in _results(_batches(steps), reader, detail, jobs):
-        parts, offset = iter(results), 0
-        for step in batch.steps:
-            if isinstance(step, _Task):
-                part = next(parts)
-                contents.images.extend(found._replace(image=_interned(found.image)) for found in part.images)
-                contents.hosts.extend(part.hosts)
-                kind, offset = part.kind, sum(span.offset for span in step.payload.source.spans[:1])
+    done = offset = 0
+    for batch, results in _started(_batches(steps), reader, detail, jobs):
+        parts = iter(results() if any(step and not whole.meter.spent for whole, step in batch.steps) else ())
+        for whole, step in batch.steps:
+            part = next(parts, None) if isinstance(step, _Task) else None
+            if step is None:
+                yield whole.file, whole.finished(reader)
+                done, offset = done + whole.file.size, 0
+            elif whole.meter.spent:
+                continue
             elif isinstance(step, Payload):
-                reader.add(step, contents)
-            else:
-                if step.stamp != _stamp(step.file.path):
-                    reader.add(Payload(Source(step.file.path), problem=_CHANGED), contents)
-                yield step.file, contents._replace(kind=step.kind or kind)
-                contents, kind, done, offset = Contents([], []), None, done + step.file.size, 0
+                reader.add(step, whole.contents)
+            elif part:
+                whole.add_part(part, reader)
+                offset = step.payload.source.spans[0].offset if step.payload.source.spans else 0
         if progress:
             progress(done + offset)
 
 
 def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
-    root, stamp, kind = Payload(Source(file.path)), _stamp(file.path), None
+    whole = _Assembly(file, limits)
     if file.problem:
-        yield root._replace(problem=Problem(Trouble.UNREADABLE, file.problem))
+        yield whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem))
     elif not split:
-        yield _Task(root, file.size)
+        yield whole, _Task(whole.root, file.size)
     else:
-        walk = Walk(Loader(limits), file.size, hold=_is_compressed)
-        for payload in walk(root):
-            yield payload if payload.problem or payload.kind in HOSTS else _Task(payload, file.size)
-        kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
-    yield _End(file, stamp, kind)
+        walk = Walk(Loader(limits), file.size, hold=_is_task)
+        for payload in walk(whole.root):
+            if whole.meter.spent:
+                break
+            yield whole, payload if payload.problem or payload.kind in HOSTS else _Task(payload, file.size)
+        whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
+    yield whole, None
 
 
-def _is_compressed(payload: Payload) -> bool:
-    return payload.source.is_compressed
+def _is_task(payload: Payload) -> bool:
+    """Whatever must be decompressed, and whole containers that are small: to open them is work too."""
+    is_whole = payload.kind in _DEVICE_CONTAINERS or (payload.kind is None and bool(payload.members))
+    return (is_whole and payload.weight <= _LARGEST_WHOLE) or payload.source.is_compressed
+
+
+def _weight(task: _Task) -> int:
+    payload = task.payload
+    size = payload.weight if payload.source.spans else task.input_size
+    return _TASK_WEIGHT + size * (_FATBIN_RATIO if payload.kind is Kind.FATBIN else 1)
 
 
 def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
     batch, weight = list[_Step](), 0
-    for step in steps:
-        batch.append(step)
+    for whole, step in steps:
+        batch.append((whole, step))
         if isinstance(step, _Task):
-            weight += _TASK_WEIGHT + (step.payload.weight if step.payload.source.spans else step.input_size)
+            weight += _weight(step)
         if weight >= _BATCH_WEIGHT or len(batch) >= _BATCH_STEPS:
             yield _Batch(batch, weight)
             batch, weight = [], 0
     yield _Batch(batch, weight)
 
 
-def _results(
-    batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: int
-) -> Iterator[tuple[_Batch, list[Contents]]]:
+def _started(batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: int) -> Iterator[_Started]:
+    """Each batch in order, with the function that gives its results."""
     first, weight = list[_Batch](), 0
-    while jobs > 1 and (weight < _POOL_FROM or len(first) < 3) and (batch := next(batches, None)):
+    while jobs > 1 and (weight < _POOL_FROM or len(first) < 2) and (batch := next(batches, None)):
         first.append(batch)
         weight += batch.weight
-    if weight < _POOL_FROM or len(first) < 3:
-        for batch in chain(first, batches):
-            yield batch, [reader.read(*task) for task in batch.tasks]
+    if weight < _POOL_FROM or sum(bool(batch.tasks) for batch in first) < 2:
+        yield from ((batch, partial(reader.read_many, batch.tasks)) for batch in chain(first, batches))
         return
     from .workers import Pool
 
     pool = Pool(jobs, reader.loader.limits, detail)
-    running: deque[tuple[_Batch, Callable[[], list[Contents]]]] = deque()
+    running: deque[_Started] = deque()
     try:
-        for batch in chain(first, batches):
-            running.append((batch, pool.submit(batch.tasks)))
-            if len(running) > _BATCHES_AHEAD_PER_JOB * jobs:
-                oldest, result = running.popleft()
-                yield oldest, result()
+        batches, size = chain(first, batches), _BATCHES_AHEAD_PER_JOB * jobs
+        while window := list(islice(batches, size)):
+            # The heaviest start first, or the last large image would be read with the other workers idle.
+            order = sorted(range(len(window)), key=lambda index: -(window[index].weight // _BATCH_WEIGHT))
+            results = {index: pool.submit(window[index].tasks) for index in order}
+            running += ((batch, results[index]) for index, batch in enumerate(window))
+            while len(running) > size:
+                yield running.popleft()
         while running:
-            oldest, result = running.popleft()
-            yield oldest, result()
+            yield running.popleft()
     finally:
         pool.close()
 
 
-def _interned(image: Image) -> Image:
+def _interned(found: Found) -> Found:
     """A library holds each kernel once for every target, and names run to hundreds of characters."""
-    if not image.groups:
-        return image
-    return image._replace(groups=tuple([g._replace(names=tuple(map(sys.intern, g.names))) for g in image.groups]))
+    groups = tuple([FunctionGroup(*group[:-1], tuple(map(sys.intern, group.names))) for group in found.image.groups])
+    return Found(found.payload, found.image._replace(groups=groups), found.host, found.units)
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -27,7 +27,8 @@ _SONAMES = {_CURAND: "libcurand."}
 def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
     """For the images of one linked host. A library counts only beside code that is somebody else's."""
     has_gcc_kernels = any(_is_gcc_ptx(image) and image.kernel_groups for image in images)
-    vendors = [next(_signs(image, has_gcc_kernels), None) for image in images]
+    is_candidate = (image.content.format in (Format.CUBIN, Format.PTX) for image in images)
+    vendors = [next(_signs(image, has_gcc_kernels), None) if next(is_candidate) else None for image in images]
     has_user_code = any(not vendor and image.content.groups for image, vendor in zip(images, vendors, strict=True))
     soname = (images[0].host.soname or "") if images and images[0].host else ""
     return [
@@ -37,8 +38,6 @@ def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
 
 
 def _signs(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:
-    if image.format not in (Format.CUBIN, Format.PTX):
-        return
     if has_gcc_kernels and _is_gcc_ptx(image) and not image.kernel_groups and not image.host_units:
         yield Vendor("GCC's libraries", "PTX from GCC without a kernel, beside the PTX that has the kernels")
     sources = [base_name(unit.source) for unit in image.host_units]
@@ -57,4 +56,4 @@ def _is_unlinked_device_runtime(image: DeviceImage, kernels: list[str]) -> bool:
 
 
 def _is_gcc_ptx(image: DeviceImage) -> bool:
-    return image.format is Format.PTX and image.content.producers == ("GCC",)
+    return image.content.producers == ("GCC",) and image.format is Format.PTX

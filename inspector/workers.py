@@ -68,4 +68,4 @@ def _exit_with_parent() -> None:
 
 
 def _read(tasks: Sequence[Task]) -> list[Contents]:
-    return [_reader.read(*task) for task in tasks]
+    return _reader.read_many(tasks)

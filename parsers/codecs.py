@@ -15,6 +15,7 @@ from .limits import MIB, Limits
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
 _LZ4_BEST_RATIO = 255
+_HUGE_PAGES_FROM = 4 * MIB
 _XZ_MEMORY = 512 * MIB
 _ZSTD_WINDOW_LOG = 31  # `zstd --long=31`. The library's default refuses windows above 128 MB.
 _PIECES_PER_RELEASE = 64
@@ -222,9 +223,15 @@ def _lz4_block(packed: memoryview, declared: int) -> memoryview:
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
         raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
     try:
-        output = memoryview(mmap.mmap(-1, declared, access=mmap.ACCESS_COPY))
+        pages = (
+            mmap.mmap(-1, declared, access=mmap.ACCESS_COPY) if declared >= _HUGE_PAGES_FROM else bytearray(declared)
+        )
     except OSError as error:
         raise MemoryError from error
+    if isinstance(pages, mmap.mmap) and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # faulting small pages in takes longer than LZ4 takes to fill them
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    output = memoryview(pages)
     try:
         return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
     except cramjam.DecompressionError as error:

@@ -1,7 +1,9 @@
 """ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from itertools import compress
+from itertools import count as count_from
 from typing import Any, NamedTuple
 
 from .cursor import ByteOrder, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
@@ -107,6 +109,11 @@ def read_notes(data: memoryview, prefix: str = "<") -> Iterator[Note]:
         yield Note(owner, note_type, data[start : start + data_size])
 
 
+@cache
+def _type_filter(types: tuple[int, ...]) -> bytes:
+    return bytes(info & 0xF in types for info in range(256))
+
+
 class SymbolTable:
     """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
 
@@ -124,10 +131,22 @@ class SymbolTable:
         return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
 
     def of_types(self, *types: int) -> Iterator[Symbol]:
-        info = 1 if self._is_64 else 3
-        for index, row in enumerate(records(self._layout, self._rows)):
-            if row[info] & 0xF in types:
-                yield self._symbol(index, row)
+        return map(self.__getitem__, self.indexes_of(*types))
+
+    def indexes_of(self, *types: int) -> Iterator[int]:
+        """Looks at one byte of each row, and in C."""
+        count = len(self._rows) // self._row_size
+        infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:count]
+        return compress(range(count), bytes(infos).translate(_type_filter(types)))
+
+    def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
+        """Of the symbols that are defined in one of these sections."""
+        if max(sections, default=0) >= SHN_LORESERVE:
+            sections = {SHN_XINDEX, *sections}
+        shndx = self._layout[0] + ("6xH16x" if self._is_64 else "14xH")
+        wanted = {(number,) for number in sections}
+        candidates = compress(count_from(0), map(wanted.__contains__, records(shndx, self._rows)))
+        return (index for index in candidates if self[index].section in sections)
 
     def name(self, symbol: Symbol) -> str:
         return self.names[symbol.name_offset]
@@ -162,7 +181,8 @@ class Elf:
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
         names = Strings(window(self.data, rows[index][4], rows[index][5], "section names"), "section names")
-        return [Section(number, names[row[0]], *row[1:8]) for number, row in enumerate(rows)]
+        named = enumerate(zip(names.many([row[0] for row in rows]), rows, strict=True))
+        return [tuple.__new__(Section, (number, name, *row[1:8])) for number, (name, row) in named]
 
     @cached_property
     def _section_rows(self) -> list[tuple[Any, ...]]:

@@ -65,7 +65,7 @@ def identify(data: memoryview, in_device_container: bool) -> Kind:
 
 def device_container_at(data: memoryview, offset: int) -> Kind | None:
     head = bytes(data[offset : offset + len(BUNDLE_MAGIC)])
-    return next((kind for magic, kind in DEVICE_CONTAINERS.items() if head.startswith(magic)), None)
+    return DEVICE_CONTAINERS.get(head[:4]) or DEVICE_CONTAINERS.get(head)
 
 
 def codec_of(head: bytes) -> Codec | None:

@@ -28,6 +28,11 @@ class Limits(NamedTuple):
             raise OverLimit(f"unpacks to more than the size limit of {bound:,} bytes; raise it with --max-unpacked")
 
 
+class Usage(NamedTuple):
+    entries: int = 0
+    unpacked: int = 0
+
+
 class Meter:
     """Adds up one input's entries and unpacked bytes: many pieces, each within bounds, can still be a bomb."""
 
@@ -43,6 +48,16 @@ class Meter:
             raise OverLimit(f"has more than the limit of {self._limits.entries:,} entries; raise it with --max-entries")
         if depth > self._limits.depth:
             raise OverLimit(f"nests deeper than the limit of {self._limits.depth} levels; raise it with --max-depth")
+
+    def add(self, used: Usage) -> None:
+        """Takes over what another meter counted for a part of the same input."""
+        self._entries += used.entries - 1
+        self.count_entry(0)
+        self.count_unpacked(used.unpacked)
+
+    @property
+    def used(self) -> Usage:
+        return Usage(self._entries, self._unpacked)
 
     def count_unpacked(self, size: int) -> None:
         self._unpacked += size

@@ -9,12 +9,15 @@ from .files import open_regular, release
 from .limits import Limits
 from .payload import Source, Span
 
+_READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
+
 
 class Loader:
     """Keeps the buffers on the way to the last payload, which is all that a depth-first walk asks for again."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self._touched = 0  # about how much of the file is resident
         self._path: str | None = None
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
@@ -25,6 +28,7 @@ class Loader:
             self.close()
             self._file, self._path = open_regular(source.path), source.path
         data = self._file
+        self._touched += _READ_AHEAD + (source.spans[0].size if source.spans else len(data))
         for index, span in enumerate(source.spans):
             if index >= len(self._chain) or self._chain[index][0] != span:
                 del self._chain[index:]
@@ -52,8 +56,10 @@ class Loader:
         *outer, last = source.spans
         return window(self.load(Source(source.path, tuple(outer))), last.offset, last.size, "payload")
 
-    def release(self) -> None:
-        release(self._file)
+    def release(self, always: bool = False) -> None:
+        if always or self._touched >= _RELEASE_FROM:
+            self._touched = 0
+            release(self._file)
         for span, data in self._chain:
             if span.codec and isinstance(data, memoryview):
                 release(data)

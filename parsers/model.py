@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from .errors import Problem
 
+SPIRV_BACKEND = "LLVM SPIR-V backend"  # as a producer, followed by its release if the module tells
+
 
 class Level(StrEnum):
     """A debug level. Levels compare by rank; like NaN, `UNKNOWN` is neither above nor below any other."""

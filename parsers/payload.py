@@ -1,6 +1,6 @@
 """References to bytes inside an input: small, picklable, and enough to reopen those bytes in another process."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from .codecs import Codec
@@ -8,7 +8,7 @@ from .errors import Problem
 from .model import Format, Recorded
 
 
-class Kind(Enum):
+class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     # Containers
     AR = auto()
     BITCODE_FILES = auto()

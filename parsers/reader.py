@@ -1,12 +1,14 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from .codecs import Codec
-from .errors import ReadError, problem_of
+from .errors import OverLimit, ReadError, problem_of
 from .images import read_image
 from .images.context import Context
-from .limits import Limits, Meter
+from .limits import Limits, Meter, Usage
 from .loader import Loader
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .payload import HOSTS, Kind, Label, Payload
@@ -40,6 +42,7 @@ class Contents(NamedTuple):
     images: list[Found]
     hosts: list[tuple[Payload, Host]]
     kind: Kind | None = None  # of the payload itself, behind any compression
+    used: Usage = Usage()  # of the limits
 
 
 class Reader:
@@ -61,7 +64,22 @@ class Reader:
             else:
                 for inner in walk.open(payload):
                     self.add(inner, contents, sections)
-        return contents._replace(kind=walk.first_kind)
+        entries, unpacked = walk.meter.used
+        return Contents(
+            contents.images, contents.hosts, walk.first_kind, Usage(entries, max(unpacked, sections.used[1]))
+        )
+
+    def read_many(self, tasks: Iterable[tuple[Payload, int]]) -> list[Contents]:
+        """Parts of inputs, each with its input's size. Once an input is over a limit, its other parts stay empty."""
+        meters: dict[str, Meter] = {}
+        results = []
+        for payload, input_size in tasks:
+            if not (meter := meters.get(payload.source.path)):
+                meter = meters[payload.source.path] = Meter(self.loader.limits, input_size)
+            results.append(Contents([], []) if meter.spent else self.read(payload, input_size))
+            with suppress(OverLimit):  # the caller adds up the same figures, and reports it
+                meter.add(results[-1].used)
+        return results
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""

@@ -1,10 +1,10 @@
 """Walks containers, to any depth, and yields the one stream of payloads that every command consumes."""
 
 from collections.abc import Callable, Iterator
-from importlib import import_module
 
 from .errors import Incomplete, Problem, Trouble, problem_of
 from .identify import identify, is_text
+from .lazy import load_module
 from .limits import Meter
 from .loader import Loader
 from .payload import HOSTS, Kind, Payload, Source, Span
@@ -29,7 +29,7 @@ CONTAINERS = {
     Kind.TAR: "tar",
     Kind.ZIP: "zip",
 }
-_ENTRIES_PER_RELEASE = 32
+_ENTRIES_PER_RELEASE = 64
 
 
 def hold_nothing(payload: Payload) -> bool:
@@ -45,7 +45,7 @@ class Walk:
 
     def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
         self._loader = loader
-        self._meter = Meter(loader.limits, input_size)
+        self.meter = Meter(loader.limits, input_size)
         self._hold = hold
         self._unreleased = 0
         self._block: tuple[Span, ...] = ()
@@ -61,7 +61,7 @@ class Walk:
     def _walk(self, root: Payload, hold: Callable[[Payload], bool]) -> Iterator[Payload]:
         stack: list[tuple[Payload, Iterator[Payload]]] = []
         yield from self._enter(root, stack)
-        while stack and not self._meter.spent:
+        while stack and not self.meter.spent:
             parent, children = stack[-1]
             try:
                 child = next(children, None)
@@ -80,7 +80,7 @@ class Walk:
                 yield from self._enter(child, stack)
 
     def _count(self, child: Payload, parent: Payload) -> None:
-        self._meter.count_entry(child.depth)
+        self.meter.count_entry(child.depth)
         spans = child.source.spans
         if spans and spans[-1].unpacked:
             self._count_declared(spans[-1])
@@ -93,18 +93,18 @@ class Walk:
         self._unreleased += 1
         if self._unreleased == _ENTRIES_PER_RELEASE:
             self._unreleased = 0
-            self._loader.release()
+            self._loader.release(always=True)
 
     def _count_declared(self, span: Span) -> None:
         # One that is too large by itself is refused by itself, and its neighbours are still read.
         if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
-            self._meter.count_unpacked(span.unpacked)
+            self.meter.count_unpacked(span.unpacked)
 
     def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
         spans = payload.source.spans
         is_undeclared = bool(spans and spans[-1].codec and spans[-1].unpacked is None)
         try:
-            data = self._loader.load(payload.source, self._meter.count_unpacked if is_undeclared else None)
+            data = self._loader.load(payload.source, self.meter.count_unpacked if is_undeclared else None)
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
         except Exception as error:
             yield payload._replace(problem=problem_of(error))
@@ -118,7 +118,7 @@ class Walk:
         if payload.label and (kind is Kind.OTHER or kind in HOSTS):
             yield payload._replace(problem=_not_an_image(data, payload.label.promised))
         elif kind in CONTAINERS:
-            unpack: Unpacker = import_module(f"{__package__}.containers.{CONTAINERS[kind]}").unpack
+            unpack: Unpacker = load_module(f"{__package__}.containers.{CONTAINERS[kind]}").unpack
             stack.append((payload, unpack(data, payload)))
         else:
             yield payload

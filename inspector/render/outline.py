@@ -52,10 +52,11 @@ def _merged(group: list[tuple[FileReport, Finding]]) -> Finding:
     first = group[0][1]
     paths = {file.path for file, _ in group}
     summary = RULES[first.rule].summary.replace("`", "").partition(". ")[0].rstrip(".")
-    message = first.message if len({found.message for _, found in group}) == 1 else summary[0].lower() + summary[1:]
+    is_same = len({found.message for _, found in group}) == 1
+    message = first.message if is_same else summary[0].lower() + summary[1:]
     return first._replace(
-        message=f"{message} ({counted(len(paths), 'file')})" if len(paths) > 1 else message,
-        seen=tuple(f"{file.path}: {found.seen[0]}" for file, found in group),
+        message=f"{message} (in {'each of ' * is_same}{len(paths):,} files)" if len(paths) > 1 else message,
+        seen=tuple(f"{file.path}: {seen}" for file, found in group for seen in found.seen),
         images=tuple(image for _, found in group for image in found.images),
         kernels=tuple(dict.fromkeys(name for _, found in group for name in found.kernels)),
     )

@@ -16,8 +16,9 @@ NOTHING = "-"
 class _Entry(NamedTuple):
     image: DeviceImage
     label: str
+    target: str
     levels: object  # images with different levels never share a row
-    origin: object  # the format, and what the host has and was asked
+    origin: tuple[str, str, str]  # the format, and what the host has and was asked
 
 
 class _Apart(NamedTuple):
@@ -69,13 +70,9 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
 def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
     groups: dict[object, list[_Entry]] = {}
     for entry in entries:
-        image, label, levels, origin = entry
+        image, label, target, levels, origin = entry
         is_code = image.role is Role.CODE
-        key = (
-            (apart.label and label, apart.target and _target(image), apart.origin and origin, levels)
-            if is_code
-            else label
-        )
+        key = (apart.label and label, apart.target and target, apart.origin and origin, levels) if is_code else label
         groups.setdefault(key, []).append(entry)
     return list(groups.values())
 
@@ -94,8 +91,9 @@ def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool)
 
 
 def _entry(image: DeviceImage, label: str) -> _Entry:
-    levels = frozenset([group.level for group in image.leading_groups]) or image.level
-    return _Entry(image, label, levels, (image.format, _host(image), _asked(image)))
+    content = image.content
+    levels = frozenset([group.level for group in image.leading_groups]) if content.groups else content.level
+    return _Entry(image, label, _target(image), levels or content.level, (content.format, _host(image), _asked(image)))
 
 
 def _asked(image: DeviceImage) -> str:
@@ -117,17 +115,18 @@ def _one_or_mixed(values: Iterable[str]) -> str:
 
 def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
     images = [entry.image for entry in group]
-    formats = sorted({image.format for image in images})
+    hosts, requests = ({entry.origin[index] for entry in group} for index in (1, 2))
+    formats = sorted({entry.origin[0] for entry in group})
     is_code = images[0].role is Role.CODE
     kernels = sum(len(group.names) for image in images for group in image.kernel_groups)
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
     debug_bytes = sum(image.content.debug_bytes for image in images)
     return {
         "Source": _several((entry.label for entry in group), noun),
-        "Target": _several(map(_target, images), "target"),
+        "Target": _several((entry.target for entry in group), "target"),
         "Image": (formats[0] if len(formats) == 1 else "mixed") + (f" x{len(images):,}" if len(images) > 1 else ""),
-        "Host": _one_or_mixed(map(_host, images)) if is_code else NOTHING,
-        "Asked": _one_or_mixed(map(_asked, images)) if is_code else NOTHING,
+        "Host": _one_or_mixed(hosts) if is_code else NOTHING,
+        "Asked": _one_or_mixed(requests) if is_code else NOTHING,
         "Reached": _reached(images),
         "Kernels": "?" if is_unknown else f"{kernels:,}",
         "Located": _located(images),

@@ -1,7 +1,6 @@
 """How each toolchain is made to give a level, or to leave debug info out."""
 
-from ...parsers.images.spirv import BACKEND_PRODUCER
-from ...parsers.model import Format, Level
+from ...parsers.model import SPIRV_BACKEND, Format, Level
 from ..compilers import is_nvidia
 from ..report import DeviceImage
 from .rule import Advice
@@ -33,8 +32,8 @@ def is_from_spirv_backend(image: DeviceImage) -> bool:
         return False
     major = clang_major(image)
     for producer in image.content.producers:
-        if producer.startswith(BACKEND_PRODUCER):
-            release = producer.removeprefix(BACKEND_PRODUCER).strip()
+        if producer.startswith(SPIRV_BACKEND):
+            release = producer.removeprefix(SPIRV_BACKEND).strip()
             return (int(release) if release.isdecimal() else major or 0) <= _LAST_DROPPING_CLANG
     # spirv-link writes its own name over the backend's.
     return (image.content.triple or "").startswith("spirv64-intel") and major == _LAST_DROPPING_CLANG

@@ -1,25 +1,27 @@
 """Device containers back to back with zero padding between them, as a linker leaves them in a section."""
 
 from collections.abc import Iterator
-from importlib import import_module
+from functools import cache
 from types import ModuleType
 
 from ..cursor import skip_zeros
 from ..errors import ReadError, Trouble
 from ..files import release
 from ..identify import DEVICE_CONTAINERS, device_container_at
+from ..lazy import load_module
 from ..payload import Kind, Label, Payload, Span
 from ..unpack import CONTAINERS
 
 _MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
 
 
+@cache
 def container_module(kind: Kind) -> ModuleType:
     """Besides `unpack`, a device container has two functions of the bytes from its magic on.
 
     `is_plausible` tells it from a stray magic. `extent` gives the size that it declares, or None if it declares none.
     """
-    return import_module(f"{__package__}.{CONTAINERS[kind]}")
+    return load_module(f"{__package__}.{CONTAINERS[kind]}")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -80,7 +81,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
                 span = Span(entry.start + entry.header_size, entry.size) if problem else _span(entry)
                 yield parent.child(f"[{index}]", span, label=label, problem=problem)
         except ReadError as error:
-            yield parent.broken(f"[{index}]", entry.start, error.problem, _bare_label(entry))
+            yield parent.broken(
+                f"[{index}]", entry.start, error.problem, _shared_label(entry.kind, entry.sm, entry.flags)
+            )
     if failure:
         yield from swallowed(data, parent, end, "fatbin")
         raise failure
@@ -122,21 +125,24 @@ def _opacity(entry: _Entry) -> Problem | None:
     return None
 
 
-def _bare_label(entry: _Entry, source: str | None = None, recorded: tuple[Recorded, ...] = ()) -> Label:
-    suffix = "a" if entry.flags & _SUFFIX_A else "f" if entry.flags & _SUFFIX_F else ""
-    arch = f"sm_{entry.sm}{suffix}"
-    return Label(True, _FORMATS.get(entry.kind, Format.UNKNOWN), arch, None, None, "CUDA", source, recorded)
+@lru_cache(maxsize=256)  # thousands of entries share a few labels, which are then pickled once
+def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, options: str = "") -> Label:
+    image_format = _FORMATS.get(kind, Format.UNKNOWN)
+    suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
+    recorded = [_DEBUG_FLAG] if flags & _DEBUG else []
+    if options and image_format is Format.NVVM_LTO:
+        recorded.append(Recorded(Tool.NVVM, "fatbin LTO options", options))
+    elif options:
+        recorded.append(Recorded(Tool.PTXAS, "fatbin PTX options", options))
+    return Label(True, image_format, f"sm_{sm}{suffix}", None, None, "CUDA", source, tuple(recorded))
 
 
 def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:
-    recorded = [_DEBUG_FLAG] if entry.flags & _DEBUG else []
-    if _FORMATS.get(entry.kind) is Format.NVVM_LTO:
-        recorded.append(Recorded(Tool.NVVM, "fatbin LTO options", _text(data, entry, *_options_range(data, entry))))
-    elif ptx:
-        recorded.append(Recorded(Tool.PTXAS, "fatbin PTX options", _text(data, ptx, *_options_range(data, ptx))))
+    holder = entry if _FORMATS.get(entry.kind) is Format.NVVM_LTO else ptx
+    options = _text(data, holder, *_options_range(data, holder)) if holder else ""
     name = _text(data, entry, entry.name_offset, entry.name_size)
     source = None if name.endswith((".o", ".obj")) else name or None  # a link names its objects here
-    return _bare_label(entry, source, tuple(item for item in recorded if item.options))
+    return _shared_label(entry.kind, entry.sm, entry.flags, source, options)
 
 
 def _options_range(data: memoryview, entry: _Entry) -> tuple[int, int]:

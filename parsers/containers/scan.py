@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .. import elf
+from ..cursor import skip_zeros
 from ..errors import ReadError
 from ..files import release
 from ..identify import DEVICE_CONTAINERS, SPIRV_MAGIC, device_container_at, identify
@@ -44,10 +45,10 @@ def scan(
     """The device code in `data[start:end]`. Locations count from `origin`, the start of the region called `name`."""
     if start >= end:
         return
-    origin = start if origin is None else origin
+    origin, label = start if origin is None else origin, Label()
     for hit in search(data[start:end], 0, magics):
         offset = start + hit.offset
-        yield parent.child(f"{name}+{offset - origin:#x}", Span(offset, hit.size), hit.kind, Label(), Placement(offset))
+        yield parent.child(f"{name}+{offset - origin:#x}", Span(offset, hit.size), hit.kind, label, Placement(offset))
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
@@ -93,8 +94,7 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
 
 def _adjacent_container(data: memoryview, offset: int) -> Hit | None:
     """Containers come in runs of thousands, and stepping to the next is cheaper than searching."""
-    gap = bytes(data[offset : offset + _PADDING])
-    return _container(data, offset + len(gap) - len(gap.lstrip(b"\0")))
+    return _container(data, skip_zeros(data[: offset + _PADDING], offset))
 
 
 def _container(data: memoryview, at: int) -> Hit | None:
@@ -102,13 +102,13 @@ def _container(data: memoryview, at: int) -> Hit | None:
     if kind is None:
         return None
     reader, rest = container_module(kind), data[at:]
-    hit = None
-    with suppress(ReadError):
-        if reader.is_plausible(rest):
-            hit = Hit(at, 0, kind)
-            if (size := reader.extent(rest)) and size <= len(rest):
-                return Hit(at, size, kind)
-    return hit
+    is_plausible = False
+    try:
+        is_plausible = reader.is_plausible(rest)
+        size = (reader.extent(rest) or 0) if is_plausible else 0
+    except ReadError:
+        size = 0
+    return Hit(at, size if size <= len(rest) else 0, kind) if is_plausible else None
 
 
 class _Validator:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -60,12 +60,13 @@ class _Finder:
             return (self._dwarf.unit(self._by_registration[placement.offset]),)
         return tuple(found) or by_symbol
 
-    def _locals(self, *types: int) -> Iterator[tuple[str, elf.Symbol]]:
-        """Each local symbol with the source that it follows in the table, or "" if that is no source."""
-        table = self._with_symbols.symbols
+    def _locals(self, pick: Callable[[elf.SymbolTable], Iterable[int]]) -> Iterator[tuple[str, elf.Symbol]]:
+        """File symbols and the picked ones, each with the source that it follows if it is local, or else ""."""
+        if (table := self._with_symbols.symbols) is None:
+            return
         source = ""
-        for symbol in table.of_types(elf.STT_FILE, *types) if table else ():
-            if table and symbol.type == elf.STT_FILE:
+        for symbol in map(table.__getitem__, sorted({*table.indexes_of(elf.STT_FILE), *pick(table)})):
+            if symbol.type == elf.STT_FILE:
                 name = base_name(table.name(symbol))
                 source = "" if name.endswith(_NOT_SOURCES) else name
             yield source if symbol.is_local else "", symbol
@@ -76,7 +77,7 @@ class _Finder:
         targets = {(section.name, start): target for section, start, target in self._wrappers}
         fatbins = {section.name: section for section in self._file.sections if "fatbin" in section.name}
         wanted = {s.number: s for s in sections if s.name in fatbins or s.name.endswith("FatBinSegment")}
-        for source, symbol in self._locals(elf.STT_OBJECT, elf.STT_NOTYPE) if wanted else self._locals():
+        for source, symbol in self._locals(lambda symbols: symbols.indexes_in(wanted) if wanted else ()):
             if symbol.type == elf.STT_FILE:
                 self._file_names[source] += 1
             elif source and table and (section := wanted.get(symbol.section)):
@@ -160,7 +161,7 @@ class _Finder:
         table = self._with_symbols.symbols
         return [
             (source, table.name(symbol), symbol.value)
-            for source, symbol in self._locals(elf.STT_FUNC)
+            for source, symbol in self._locals(lambda symbols: symbols.indexes_of(elf.STT_FUNC))
             if table and symbol.type == elf.STT_FUNC and symbol.section > 0
         ]
 

@@ -1,7 +1,6 @@
 """One module per image format. Each has `read(data, context)`, which returns an `Image`."""
 
-from importlib import import_module
-
+from ..lazy import load_module
 from ..model import Image
 from ..payload import Kind
 from .context import Context
@@ -20,5 +19,5 @@ READERS = {
 
 
 def read_image(kind: Kind, data: memoryview, context: Context) -> Image:
-    image: Image = import_module(f"{__name__}.{READERS[kind]}").read(data, context)
+    image: Image = load_module(f"{__name__}.{READERS[kind]}").read(data, context)
     return image

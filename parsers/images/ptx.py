@@ -7,6 +7,7 @@ from ..cursor import text_of
 from ..errors import ReadError
 from ..model import Format, FunctionDetail, Image, Level
 from ..paths import absolute_folders, main_source
+from ..shortcuts import closing_brace
 from .context import Context
 from .cubin import asks_unoptimized
 from .ptx_text import BOM, GCC_BANNER, Body, Text, number
@@ -15,6 +16,7 @@ from .summary import Function, distinct, summarize, with_lines
 GCC_PRODUCER, LLVM_PRODUCER = "GCC", "LLVM NVPTX back end"
 _TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
 _LOC = re.compile(rb"\.loc\s++(\d\w{0,33}+)\s++(\d\w{0,33}+)[^\r\n;.]*+")
+_WHOLE_LOC = re.compile(_LOC.pattern.replace(b"(", b"(?:"))
 _LOC_WITH_LINE = re.compile(rb"\.loc\s++\d\w*+\s++(?:0[xXbB])?+0*+[1-9a-fA-F]")
 _FILE = re.compile(rb'\.file\s++(\d\w{0,33}+)\s*+"(\d++)"(?:\s*+"(\d++)")?')
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
@@ -24,7 +26,7 @@ _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
 def read(data: memoryview, context: Context) -> Image:
     raw = text_bytes(data)
     text = Text(raw)
-    text.check_complete()
+    text.check_complete(not (context.detail.may_shortcut and closing_brace.ends_whole(text.code, context.label)))
     target = _TARGET.search(text.code)
     words = text_of(target[1]).replace(",", " ").split() if target else []
     arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
@@ -32,7 +34,7 @@ def read(data: memoryview, context: Context) -> Image:
         raise ReadError("expected a .target with an sm_ number", 0, "PTX")
     is_debug = "debug" in words
     files = _files(text)
-    has_locs = _LOC.search(text.code) is not None
+    has_locs = text.has(_LOC, b".loc")
     if has_locs and not files:
         raise ReadError("expected a .file for the .loc directives", len(raw), "PTX")
     blocks = text.bodies(with_sections=has_locs or is_debug)
@@ -75,11 +77,13 @@ def read(data: memoryview, context: Context) -> Image:
 
 def text_bytes(data: memoryview) -> bytes:
     """The text without the NUL bytes that end it in a fatbin."""
-    raw = bytes(data)
-    end = raw.find(b"\0")
-    if end >= 0 and raw[end:].strip(b"\0"):
-        raise ReadError("expected text, found a NUL byte", end, "PTX")
-    return raw if end < 0 else raw[:end]
+    size = len(data)
+    while size and (tail := bytes(data[max(0, size - 4096) : size])).endswith(b"\0"):
+        size -= len(tail) - len(tail.rstrip(b"\0"))
+    raw = bytes(data[:size])
+    if (nul := raw.find(b"\0")) >= 0:
+        raise ReadError("expected text, found a NUL byte", nul, "PTX")
+    return raw
 
 
 def _files(text: Text) -> dict[int, str]:
@@ -119,7 +123,7 @@ def _coverage(code: bytes, body: Body) -> float:
 
 
 def _debug_bytes(text: Text, sections: list[Body]) -> int:
-    directives = sum(found.end() - found.start() for found in _LOC.finditer(text.code))
+    directives = sum(map(len, _WHOLE_LOC.findall(text.code)))
     blocks = (text.code.find(b"}", body.start, body.end) - body.start for body in sections if "debug" in body.name)
     return directives + sum(max(0, size) for size in blocks)
 

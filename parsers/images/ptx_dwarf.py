@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..dwarf.description import describe
+from ..dwarf.description import Description, describe
 from ..dwarf.sections import PlainSections
 from ..dwarf.units import read_units
 from ..dwarf.variables import count_variables
 from ..errors import ReadError
 from ..model import Level, Recorded, Variables
+from ..shortcuts import first_entries
 from .context import Context
 from .ptx_text import Body, Text, number
 
@@ -31,12 +32,17 @@ def read_sections(text: Text, sections: list[Body], functions: list[Body], conte
     code = text.code
     # A label in a function's body stands for that function: its number is the "address".
     symbols = dict(_code_labels(code, functions)) if context.detail.deep else {}
-    contents = {}
-    for name in ("str", "abbrev", "info"):
-        blocks = (code[b.start + 1 : b.end].partition(b"}")[0] for b in sections if b.name == f".debug_{name}")
-        contents[name] = _assemble(b"\n".join(blocks), symbols, f".debug_{name}")
-    units = [describe(unit, context.side_files, context.limits) for unit in read_units(PlainSections(contents))]
-    if not units:
+    contents = {name: _assemble(_block(code, sections, name), symbols, f".debug_{name}") for name in ("str", "abbrev")}
+    info = _block(code, sections, "info")
+
+    def units_in(assembled: bytearray) -> list[Description]:
+        found = read_units(PlainSections({**contents, "info": assembled}))
+        return [describe(unit, context.side_files, context.limits) for unit in found]
+
+    units = None
+    if context.detail.may_shortcut and len(info) > first_entries.PREFIX:
+        units = first_entries.full_unit(info, lambda part: _assemble(part, dict(symbols), ".debug_info"), units_in)
+    if not (units := units or units_in(_assemble(info, symbols, ".debug_info"))):
         return None
     variables = {
         functions[address - 1].name: counts
@@ -47,6 +53,10 @@ def read_sections(text: Text, sections: list[Body], functions: list[Body], conte
     }
     unit = max(units, key=lambda unit: unit.level)  # all share the one line table that ptxas makes
     return PtxDwarf(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, variables)
+
+
+def _block(code: bytes, sections: list[Body], name: str) -> bytes:
+    return b"\n".join(code[b.start + 1 : b.end].partition(b"}")[0] for b in sections if b.name == f".debug_{name}")
 
 
 def _code_labels(code: bytes, functions: list[Body]) -> Iterator[tuple[bytes, int]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from ..cursor import text_of
@@ -10,8 +11,7 @@ from ..identify import PTX_FILLER, PTX_START
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"
-# Comments and strings must go in one pass: either can hold what starts the other. Each branch begins with a
-# literal, which lets the search skip ahead.
+# Comments and strings must go in one pass: either can hold what starts the other.
 _NOISE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\r\n]|\\.)*+"?')
 _HEADER = re.compile(rb"\s*+(?:\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+)?(?:\([^()]*+\)\s*+)?([\w$%]++)")
 _BODY_OR_END = re.compile(rb"[{;]")
@@ -20,6 +20,7 @@ _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01
 _LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
 _NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
 _LONGEST_BANNER = 1 << 14
+_WORTH_A_VIEW = 256  # a memoryview takes 200 bytes itself
 
 
 class Body(NamedTuple):
@@ -37,7 +38,26 @@ class Text:
     def __init__(self, raw: bytes) -> None:
         self.strings: list[bytes] = []
         self.quotes_source = False
-        self.code = _NOISE.sub(self._replace, raw) if b"/" in raw or b'"' in raw else raw
+        self.code = self._without_noise(raw)
+
+    def _without_noise(self, raw: bytes) -> bytes:
+        """`find` gets from one slash or quote to the next twenty times faster than a search for the pattern."""
+        parts: list[bytes | memoryview] = []
+        view, end = memoryview(raw), len(raw)
+        kept = position = 0
+        slash = quote = -1
+        while True:
+            if slash < position:
+                slash = raw.find(b"/", position) % (end + 1)  # the end, if there is none
+            if quote < position:
+                quote = raw.find(b'"', position) % (end + 1)
+            if (start := slash if slash < quote else quote) == end:
+                return b"".join([*parts, view[kept:]]) if parts else raw
+            if found := _NOISE.match(raw, start):
+                parts += (raw[kept:start] if start - kept < _WORTH_A_VIEW else view[kept:start], self._replace(found))
+                kept = position = found.end()
+            else:
+                position = start + 1
 
     def _replace(self, found: re.Match[bytes]) -> bytes:
         token = found[0]
@@ -51,14 +71,18 @@ class Text:
             self.quotes_source = True
         return b" "
 
-    def find_word(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
+    def find_word(self, word: bytes) -> Iterator[int]:
         """The offset after each whole occurrence of a directive: `.loc` is also how `.local` starts."""
         code = self.code
-        while (start := code.find(word, start, end)) >= 0:
-            before, start = start - 1, start + len(word)
+        for found in _ending_of(word).finditer(code):
+            before, end = found.end() - len(word) - 1, found.end()
             starts_word = code[before] not in _WORD_BYTES or code.endswith(_LINKAGES, 0, before + 1)
-            if start >= len(code) or (starts_word and code[start] not in _WORD_BYTES):
-                yield start
+            if end >= len(code) or (starts_word and code[end] not in _WORD_BYTES):
+                yield end
+
+    def has(self, pattern: re.Pattern[bytes], word: bytes) -> bool:
+        """Whether `pattern`, which starts with `word`, occurs."""
+        return any(pattern.match(self.code, found.end() - len(word)) for found in _ending_of(word).finditer(self.code))
 
     def bodies(self, with_sections: bool) -> list[Body]:
         code = self.code
@@ -82,16 +106,22 @@ class Text:
             raise ReadError(f"expected a name and a body after {text_of(directive)}", start, "PTX")
         return Body(directive, text_of(header[1]), mark.start(), end)
 
-    def check_complete(self) -> None:
+    def check_complete(self, count_braces: bool = True) -> None:
         """PTX has no length field. Open braces or half a statement are the only signs of a cut."""
         code = self.code
-        if code.count(b"{") != code.count(b"}"):
+        if count_braces and code.count(b"{") != code.count(b"}"):
             raise ReadError("expected as many closing braces as opening ones", len(code), "PTX")
         tail = code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :].removeprefix(BOM)
         tail = re.sub(rb"#[^\r\n]*+", b"", tail)  # line markers that a preprocessor left
         line_directives = rb"(?:\s*+\.(?:version|target|address_size|file|loc|section)\b[\w\s.,\"]*+)?\s*+"
         if not re.fullmatch(line_directives, tail) or re.search(rb"\.(?:visible|extern|weak|global|const)\b", tail):
             raise ReadError("expected the end of a statement", len(code), "PTX")
+
+
+@cache
+def _ending_of(word: bytes) -> re.Pattern[bytes]:
+    """Dots are everywhere in PTX, so to look for a directive's last letter is twice as fast as `find`."""
+    return re.compile(rb"%s(?<=%s)(?<!\.loc(?=al))" % (word[-1:], re.escape(word)))
 
 
 def number(word: bytes) -> int:

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..cursor import text_of
 from ..errors import ReadError
-from ..model import Format, FunctionDetail, Image, Level, Recorded, Tool, Variables
+from ..model import SPIRV_BACKEND, Format, FunctionDetail, Image, Level, Recorded, Tool, Variables
 from ..paths import absolute_folders, main_source
 from . import spirv_module as debug
 from .context import Context
@@ -14,7 +14,6 @@ from .spirv_module import Body, DebugInstruction, Module
 from .spirv_words import read_words
 from .summary import Function, distinct, summarize, with_lines
 
-BACKEND_PRODUCER = "LLVM SPIR-V backend"
 _GENERATORS = {6: "llvm-spirv", 7: "spirv-as", 8: "glslang", 13: "glslc", 14: "DXC", 17: "spirv-link", 40: "Slang"}
 _LLVM_BACKEND, _AMD_FLAVOUR, _GLSLANG = 43, 0xFFFF, (8, 13)
 _PARENT_OPERANDS = {
@@ -202,9 +201,9 @@ def _producers(module: Module) -> Iterator[str | None]:
     yield from (text.removeprefix(_PRODUCER_PREFIX) for text in module.processed if text.startswith(_PRODUCER_PREFIX))
     tool, version = module.generator >> 16, module.generator & 0xFFFF
     if tool == _LLVM_BACKEND:
-        yield f"{BACKEND_PRODUCER} {version}"
+        yield f"{SPIRV_BACKEND} {version}"
     else:
-        yield BACKEND_PRODUCER if module.generator == _AMD_FLAVOUR else _GENERATORS.get(tool)
+        yield SPIRV_BACKEND if module.generator == _AMD_FLAVOUR else _GENERATORS.get(tool)
 
 
 def _recorded(module: Module, entry_points: list[DebugInstruction]) -> Iterator[Recorded]:

@@ -17,7 +17,7 @@ class Function(NamedTuple):
     source: str | None = None
 
 
-def summarize(image_format: Format, functions: Iterable[Function]) -> Image:
+def summarize(image_format: Format, functions: Iterable[tuple[str, bool, Level, str | None]]) -> Image:
     names: dict[tuple[bool, bool, Level, str | None], list[str]] = {}
     for name, kernel, level, source in functions:
         names.setdefault((kernel, is_runtime(name, kernel, level), level, source), []).append(name)

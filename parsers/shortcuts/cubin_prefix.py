@@ -9,9 +9,10 @@ import re
 
 from .. import elf
 from ..codecs import Codec, Stream
+from ..cursor import text_of
 from ..errors import ReadError
 from ..images import cubin
-from ..images.summary import Function, summarize
+from ..images.summary import summarize
 from ..loader import Loader
 from ..model import Format, Image, Level
 from ..payload import Label, Payload
@@ -20,7 +21,7 @@ _PIECE = 128 << 10
 _LONGEST_PREFIX = 64 << 20
 _ELF_HEADER_SIZE, _SECTION_HEADER_SIZE = 64, 64
 _NAME_TABLE = b"\0.shstrtab\0"  # starts the section names, and again the symbol names that follow them
-_KERNEL = b"\0.nv.constant0."
+_KERNEL = "\0.nv.constant0."
 _DEBUG_SECTION = re.compile(rb"debug_(?<=[._z]debug_)(?!frame\0)")
 _TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
 
@@ -65,11 +66,11 @@ def _read(prefix: _Prefix, size: int, label: Label) -> Image | None:
     names = bytes(memoryview(prefix.data)[_ELF_HEADER_SIZE : names_end + 1])
     if _DEBUG_SECTION.search(names):
         return None
-    kernels = dict.fromkeys(re.findall(re.escape(_KERNEL) + rb"([^\0]+)", names))
+    kernels = dict.fromkeys(part.partition("\0")[0] for part in text_of(names).split(_KERNEL)[1:])
     if not kernels:
         return None
     notes = _toolkit_notes(prefix, names_end) if b"\0.note.nv.tkinfo\0" in names else b""
-    functions = (Function(str(name, "utf-8", "backslashreplace"), True, Level.NONE) for name in kernels)
+    functions = ((name, True, Level.NONE, None) for name in kernels if name)
     image = summarize(Format.CUBIN, functions)._replace(size=size)
     return cubin.with_toolkit_facts(image, header, memoryview(notes), label)
 

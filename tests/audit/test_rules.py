@@ -73,7 +73,7 @@ def test_fires_and_stays_quiet(rule):
         ("sycl-aot-lost.so", "request-lost", "-fsycl-device-code-split=per_kernel", "-G"),
         ("sycl-line-tables.so", "request-lost", "-Xarch_device -g", "-G"),
         ("host_only_g.o", "host-only-debug", "plain -g", "-G"),
-        ("plain.ptx --require full", "below-required", "-G for nvcc, or with -g --cuda-noopt-device-debug", "gcc"),
+        ("hand.ptx --require full", "below-required", "-G for nvcc, or with -g --cuda-noopt-device-debug", "gcc"),
     ],
 )
 def test_advice_suits_the_compiler(line, rule, says, never):

@@ -37,7 +37,7 @@ def test_a_small_input_starts_no_pool(monkeypatch):
 
 
 def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch):
-    entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(60))
+    entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(120))
     path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), reading.Reader.read
 
     def die_on_one(reader, payload, *rest):
@@ -49,7 +49,7 @@ def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, p
     result = run_json(path, "--jobs", "2", "--max", "none")
     assert result.status == 3 and "a worker process died" in result.err
     levels = [image["level"] for image in result.images]
-    assert (len(levels), levels[3], levels[-1]) == (60, "unknown", "none")
+    assert (len(levels), levels[3], levels[-1]) == (120, "unknown", "none")
 
 
 def test_the_total_limit_holds_across_tasks(tmp_path, pools, monkeypatch):

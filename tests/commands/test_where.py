@@ -16,7 +16,7 @@ def where(name, position, *flags):
         ("lineinfo_sm90a.cubin", "basic.cu:2", "cubin", "_Z5saxpyifPfS_"),  # inlined
         ("ptx_only.o", "build/basic.cu:16", "ptx", "_Z4fillIiEvPT_S0_"),
         ("full_O2.o", "a.hip:7", "amdgcn", "_Z5saxpyifPfS_"),  # inlined
-        ("rdc_clang15.o", "caller.hip:9", "bitcode", "_Z4hashPi"),
+        ("rdc_clang15.o", "a.hip:19", "bitcode", "_Z5saxpyifPfS_"),
         ("hipspv-fixed.o", "axpy.hip:8", "spirv", "_Z4maddfff"),
         ("x86-22-O2-g", "saxpy.c:11", "cpu-elf", "saxpy"),
     ],

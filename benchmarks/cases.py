@@ -1,0 +1,95 @@
+"""What is timed against what, and the answer that must be right first."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from .workloads import ROOT, large, library
+
+PYTHON = shlex.quote(sys.executable)
+DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
+
+
+class Peer(NamedTuple):
+    name: str
+    command: str  # {} is the input
+    goal: float | None  # the highest ratio of our time to its time
+
+
+class Case(NamedTuple):
+    name: str
+    path: Callable[[], Path]
+    images: dict[tuple[str, str], int]  # by format and level
+    peers: tuple[Peer, ...]
+    memory_goal: int | None = None  # in MB
+    flags: str = ""
+
+
+_GREP = "readelf -SW *.cubin | grep -c debug_line; grep -c '\\.loc\\s' *.ptx; true"
+_CUOBJDUMP = f"cuobjdump -all -xelf all -xptx all {{}} && {{{{ {_GREP}; }}}}"
+_EXTRACT = "ln -s {} input && llvm-objdump-22 --offloading input"
+_STATISTICS = 'for image in {}; do llvm-dwarfdump-22 --statistics "$image" || exit; done'
+_AMD_STATISTICS = f"{_EXTRACT} && {_STATISTICS.format('input.*amdgcn*')}"
+_DECOMPRESS = f"{PYTHON} {shlex.quote(str(ROOT / 'benchmarks/decompress_all.py'))} {{}}"
+_ROCSPARSE = {("amdgcn", "full"): 777}
+
+
+def _small() -> Path:
+    return ROOT / "samples/nvidia/bin/lineinfo.o"
+
+
+def _cases() -> list[Case]:
+    def cuobjdump(goal: float | None) -> Peer:
+        return Peer("cuobjdump pipeline", _CUOBJDUMP, goal)
+
+    def python(goal: float) -> tuple[Peer]:
+        return (Peer("python -c pass", f"{PYTHON} -c pass", goal),)
+
+    small = {("cubin", "line-directives"): 1, ("ptx", "line-directives"): 1}
+    cuda_statistics = f"cuobjdump -all -xelf all -xptx all {{}} && {_STATISTICS.format('*.cubin')}"
+    return [
+        Case(
+            "torch",
+            lambda: library("torch"),
+            {("cubin", "none"): 2975},
+            (cuobjdump(0.1), Peer("decompressing it all", _DECOMPRESS, 0.6)),
+            200,
+        ),
+        Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.8),)),
+        Case("nvjpeg", lambda: library("nvjpeg"), {("cubin", "none"): 165, ("ptx", "none"): 10}, (cuobjdump(None),)),
+        Case("rocsparse", lambda: library("rocsparse"), _ROCSPARSE, (Peer("llvm-objdump", _EXTRACT, 2),), 150),
+        Case(
+            "rocsparse-deep",
+            lambda: library("rocsparse"),
+            _ROCSPARSE,
+            (Peer("llvm-dwarfdump", _AMD_STATISTICS, 0.4),),
+            200,
+            "--deep",
+        ),
+        Case(
+            "cufft",
+            lambda: library("cufft"),
+            {("cubin", "none"): 3125, ("ptx", "none"): 8131, ("nvvm-lto", "unknown"): 12728},
+            (Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 2),),
+            150,
+        ),
+        Case(
+            "large-cuda",
+            lambda: large("cuda-full.o"),
+            {("cubin", "full"): 1, ("ptx", "full"): 1},
+            (Peer("llvm-dwarfdump", cuda_statistics, 1),),
+        ),
+        Case(
+            "large-bitcode",
+            lambda: large("hip-full.bc"),
+            {("bitcode", "full"): 1},
+            (Peer("llvm-dis", "llvm-dis-22 {} -o out", 1),),
+        ),
+        Case("small-json", _small, small, python(5), flags="--format json"),
+        Case("small-table", _small, small, python(8)),
+    ]
+
+
+CASES = {case.name: case for case in _cases()}
