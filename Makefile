@@ -43,6 +43,7 @@ samples:
 
 docs: $(VENV)/.has-base
 	$(BIN)/debugaudit explain --format markdown > docs/rules.md
+	PYTHONPATH=tests $(BIN)/python -m support.docs
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

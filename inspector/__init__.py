@@ -1,4 +1,4 @@
-"""Tells which debug level reached each GPU image in a binary. These names are the public API; see docs/python.md."""
+"""Tells which debug level reached each GPU image in a binary. These names are the public API; see docs/api.md."""
 
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Level

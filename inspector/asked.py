@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 
 from ..parsers.model import HostUnit, Level, Recorded, Tool
 from .report import Asked
@@ -53,7 +53,7 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
     return asked._replace(level=reached) if least_that_meets(asked) <= reached < asked.level else asked
 
 
-@cache
+@lru_cache(maxsize=1024)
 def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Level) -> tuple[Asked, ...]:
     """What the options kept with an image ask for, given the highest level of the user's functions."""
     if reached is _NONE:
@@ -70,7 +70,7 @@ def least_that_meets(asked: Asked) -> Level:
     return min(asked.level, _DIRECTIVES if asked.tool in _ANY_LEVEL_TOOLS else _TABLES)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def recorded_optimization(recorded: tuple[Recorded, ...], arch: str | None) -> bool | None:
     for item in recorded:
         if item.tool in (Tool.DRIVER, Tool.CC1):
@@ -84,7 +84,7 @@ def _highest(requests: Iterable[Asked]) -> Asked:
     return max(requests, key=lambda asked: (asked.level, least_that_meets(asked)))
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _request(item: Recorded, arch: str | None) -> Asked | None:
     if item.tool is not Tool.DRIVER:
         known = _TOOL_FLAGS[item.tool]

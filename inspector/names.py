@@ -1,25 +1,41 @@
 """Symbol names: as people read them, and without the parts that change from one checkout to the next."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 
 # The demangler recurses once for each level of nesting. Real names stay under 3,000 characters.
 _LONGEST_DEMANGLED = 8192
+_BACK_REFERENCE, _HARMLESS_REFERENCES = r"[ST][0-9A-Z]{0,3}_", 10
 _OPENMP_FILE_ID = r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+_"  # the source's device and inode numbers
 _CLANG_UNIT_HASH = r"(?:\.|__|_\$_)(?:intern|static|anon)(?:\.|__|_\$_)[0-9a-f]+"
 # nvcc writes LENGTH MARKER hash_N_SOURCE_hash[_pid]. Only LENGTH tells the pid from the digits after it.
 _NVCC_MODULE = r"(\d{2,3})(_GLOBAL__N__|_INTERNAL_|__)[0-9a-f]{8}_(\d{1,3})_"
 
 
+@lru_cache(maxsize=1 << 16)
 def demangled(name: str) -> str:
-    if not name.startswith(("_Z", "?")) or len(name) > _LONGEST_DEMANGLED or not name.isascii():
+    if (
+        not name.startswith(("_Z", "?"))
+        or len(name) > _LONGEST_DEMANGLED
+        or not (name.isascii() and name.isprintable())
+    ):
         return name
+    if name.startswith("?") or len(re.findall(_BACK_REFERENCE, name)) > _HARMLESS_REFERENCES:
+        return _guarded()(name)
     from pydemumble import demangle
 
     return demangle(name) or name
 
 
-@cache
+@lru_cache(maxsize=1)
+def _guarded() -> Callable[[str], str]:
+    from .demangler import GuardedDemangler
+
+    return GuardedDemangler()
+
+
+@lru_cache(maxsize=1 << 16)
 def stable_name(name: str) -> str:
     name = re.sub(_CLANG_UNIT_HASH, "", re.sub(_OPENMP_FILE_ID, "", name))
     for found in reversed(list(re.finditer(_NVCC_MODULE, name))):

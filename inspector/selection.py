@@ -1,7 +1,9 @@
 """Picks images and kernels by glob: for --arch, --kernel and --unit, and for overrides and exemptions."""
 
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..parsers.model import FunctionGroup, Level
@@ -103,24 +105,24 @@ def _matches(texts: Iterable[str], globs: Globs) -> bool:
     return any(text == glob or fnmatchcase(text, glob) for text in texts for glob in globs)
 
 
+@lru_cache(maxsize=1 << 16)
 def _matches_name(name: str, globs: Globs) -> bool:
     if _matches([name], globs):
         return True
     signature = demangled(name)
-    return signature != name and _matches([signature, *_short_names(signature)], globs)
+    return signature != name and (_matches([signature], globs) or _matches(_short_names(signature), globs))
 
 
 def _short_names(signature: str) -> list[str]:
     """For `void ns::scale<float>(float*)`: `ns::scale<float>`, `ns::scale` and `scale`."""
-    signature = signature.replace("(anonymous namespace)::", "")
-    depth, start, plain = 0, 0, ""
-    for index, character in enumerate(signature):
-        if depth == 0 and character == "(":
-            signature = signature[:index]
+    depth, full, plain = 0, "", ""
+    for token in re.findall(r"[<>( ]|[^<>( ]+", signature.replace("(anonymous namespace)::", "")):
+        if depth == 0 and token == "(":
             break
-        depth += (character == "<") - (character == ">")
-        if depth == 0 and character == " ":
-            start, plain = index + 1, ""
-        elif depth == 0 and character != ">":
-            plain += character
-    return [signature[start:], plain, plain.rpartition("::")[2]]
+        depth += (token == "<") - (token == ">")
+        if depth == 0 and token == " ":
+            full = plain = ""  # that was the return type
+        else:
+            full += token
+            plain += token if depth == 0 and token != ">" else ""
+    return [full, plain, plain.rpartition("::")[2]]

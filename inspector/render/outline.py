@@ -25,7 +25,9 @@ def heading(files: Sequence[FileReport]) -> tuple[str, str]:
     file = files[0]
     is_stripped = any(image.host and image.host.stripped and not image.members for image in images)
     state = "" if images or file.findings or file.left_out else file.problem or "no device code"
-    return file.path, ", ".join(filter(None, (file.description, "stripped" * is_stripped, *built, state)))
+    return "standard input" if file.path == "-" else file.path, ", ".join(
+        filter(None, (file.description, "stripped" * is_stripped, *built, state))
+    )
 
 
 def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:

@@ -80,15 +80,21 @@ def _way_to(image: DeviceImage, level: Level | None) -> tuple[str, ...]:
     return "compile with a plain -g, after any other -g option", "-g"
 
 
+def lto_link_flags(image: DeviceImage) -> str:
+    """Those that let ptxas take full debug info. Clang 22 passes -g on to the device link only for OpenMP."""
+    if (clang_major(image) or 0) < 22:
+        return "-O0 -g"
+    return "-O0 -g, or with -Xoffload-linker -g" if image.model == "OpenMP" else "-Xoffload-linker -g"
+
+
 def _clang_nvptx(image: DeviceImage) -> tuple[str, ...]:
-    is_new = (clang_major(image) or 0) >= 22
-    lto = "--cuda-noopt-device-debug and link with -Xoffload-linker -g" if is_new else ""
+    lto = f"compile with -O0 -g, and link with {lto_link_flags(image)}"
     if image.format is Format.BITCODE:
-        return "compile and link with -O0 -g" + (lto and f"; or compile with {lto}"), "-O0", "-g"
+        return lto, "-O0", "-g"
     other = "-Xarch_device -O0" if (clang_major(image) or 0) >= 19 else "-O0"
     fix = f"compile with -g and add --cuda-noopt-device-debug, or {other}"
     if image.host and image.host.linked:  # a linked image does not show whether it went through LTO
-        fix += "; with -foffload-lto, compile and link with -O0 -g"
+        fix += f"; with -foffload-lto, {lto}"
     return fix, "-g", "--cuda-noopt-device-debug"
 
 

@@ -25,9 +25,8 @@ def _link_may_fail(subject: Subject) -> Iterator[Hit]:
             continue
         major = advice.clang_major(image)
         if image.level is not Level.LINE_DIRECTIVES:
-            fix = "link with -O0 -g"
-            fix += ", or with -Xoffload-linker -g" if major and major >= 22 else ""
-            cause = "the link runs ptxas with optimisation unless told otherwise, and ptxas refuses debug info then"
+            fix = f"link with {advice.lto_link_flags(image)}"
+            cause = "ptxas refuses debug info in optimised code, and the link optimises by default"
         elif major is not None and major <= 15:
             fix = "link without -g, which keeps the lines; for variables, compile and link with -O0 -g"
             cause = "clang 15 passes -g on to ptxas together with -O2, and ptxas refuses the pair"
@@ -108,7 +107,7 @@ RULES = (
         """With `-foffload-lto`, ptxas runs at the link, and it refuses debug info together with optimisation.
 
         - Bitcode at `full` or `line-tables` links with `-O0 -g`. It fails with `-O2 -g`, and without `-g`. Clang 22
-          also takes `-Xoffload-linker -g`.
+          also takes `-Xoffload-linker -g`, and for CUDA only that works.
         - Bitcode at `line-directives` links with any flags in clang 19 and 22. In clang 15 it fails with `-O2 -g`:
           link without `-g`, which keeps the lines.""",
         _link_may_fail,

@@ -216,10 +216,10 @@ RULES = (
 
         Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. With `-foffload-lto` the link optimises
         again: give `-O0 -g` to both the compile and the link. Clang 22 also takes `--cuda-noopt-device-debug` at the
-        compile with `-Xoffload-linker -g` at the link.
+        compile, and `-Xoffload-linker -g` at the link, which CUDA needs.
 
-        The level is fixed when the source is compiled. Leaving `-g` off the link loses nothing with ptxas 11.8 to
-        13.0. The rule does not fire for `nvcc -g -lineinfo`, where lines are all that was asked of the device.""",
+        The level is fixed when the source is compiled. Leaving `-g` off the link loses nothing with ptxas 11.8 to 13.0.
+        The rule does not fire for `nvcc -g -lineinfo`, where lines are all that was asked of the device.""",
         _lowered_by_optimization,
         _request_is_unknown,
     ),

@@ -61,7 +61,7 @@ def test_fires_and_stays_quiet(rule):
     ("line", "rule", "says", "never"),
     [
         ("nv22-lto-O0-g.o", "link-may-fail", "link with -O0 -g, or with -Xoffload-linker -g", "without"),
-        ("nv19-lto-O2-g.o", "lowered-by-optimization", "compile and link with -O0 -g", "--cuda-noopt"),
+        ("nv19-lto-O2-g.o", "lowered-by-optimization", "compile with -O0 -g, and link with -O0 -g", "--cuda-noopt"),
         ("nv15-lto-link-without-g", "lowered-by-optimization", "with -foffload-lto", "-Xarch_device"),
         ("amd22-split-dwarf", "split-dwarf-missing", "link without -gsplit-dwarf", "-gno-split-dwarf"),
         ("split_single.o", "split-dwarf-missing", "-gno-split-dwarf", "keep the .dwo"),

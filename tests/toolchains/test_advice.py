@@ -4,6 +4,7 @@ import pytest
 
 from support.command import run, run_json
 
+USED_FUNCTION = "__attribute__((used)) int twice(int a) { return 2 * a; }"
 HIP = "-x hip -nogpuinc -nogpulib -fhip-new-launch-api"
 
 
@@ -31,6 +32,22 @@ def test_clang_lowers_optimised_openmp_code_for_nvptx(prove, cuda_path, clang, l
 def test_clang_lowers_optimised_cuda(prove, cuda_path):
     build = f"clang-22 -w --cuda-path={cuda_path} --offload-arch=sm_80 -nogpuinc -nogpulib -fgpu-rdc -O2 -g -c axpy.cu"
     prove(build, "lowered-by-optimization", "full")
+
+
+@pytest.mark.parametrize(
+    ("model", "source"), [("-fgpu-rdc -nogpuinc", "axpy.cu"), ("-fopenmp -nodefaultlibs", "declared.c")]
+)
+def test_the_link_flags_for_lto(sh, here, cuda_path, model, source):
+    (here / "declared.c").write_text(
+        f"#pragma omp begin declare target\n{USED_FUNCTION}\n#pragma omp end declare target\n"
+    )
+    clang = f"clang-22 -w --cuda-path={cuda_path} --offload-arch=sm_80 -nogpulib -foffload-lto -fPIC {model}"
+    sh(f"{clang} -O0 -g -c {source} -o a.o")
+    link = f"{clang} --offload-link -shared a.o -o a.so"
+    assert "Optimized debugging not supported" in sh(f"{link} -O2 -g", check=False).stderr
+    for flags in run_json("a.o").finding("link-may-fail")["fix"].removeprefix("link with ").split(", or with "):
+        sh(f"{link} {flags}")
+        assert run("a.so", "--require", "full").status == 0
 
 
 @pytest.mark.usefixtures("llvm_spirv_15")

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from support.command import run
+from support.docs import blocks
+from support.samples import ROOT
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.20)
@@ -61,6 +63,15 @@ def test_generator_expressions_and_lists(configure, build):
     assert "no image is above none" in build().stdout
     configure(arguments, "-DCMAKE_BUILD_TYPE=Debug", kind="STATIC")
     assert "below full" in build().stdout
+
+
+def test_the_manuals_example(sh, build, here, monkeypatch):
+    (example,) = blocks(ROOT / "docs/gate.md", "cmake")
+    project = "cmake_minimum_required(VERSION 3.20)\nproject(demo CUDA)\nadd_library(kernels basic.cu)\n"
+    (here / "CMakeLists.txt").write_text(project + example)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    sh("cmake -B 'the build' -DCMAKE_CUDA_ARCHITECTURES=80 -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_FLAGS=-G")
+    assert "above line-tables" in build().stdout
 
 
 def test_a_mistake_stops_the_configuration(configure):

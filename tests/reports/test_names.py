@@ -1,0 +1,39 @@
+"""The demangled names are those that llvm-cxxfilt gives."""
+
+import string
+
+import pytest
+
+from debugaudit.inspector.names import demangled
+from support.command import run_json, spawn
+from support.containers import ptx
+from support.samples import write
+
+
+def doubling(times):
+    """f(P<int, int>, P<P<int, int>, P<int, int>>, ...)"""
+    return "_Z1f1PIiiE" + "".join(f"S_IS{n}_S{n}_E" for n in (string.digits + string.ascii_uppercase)[:times])
+
+
+def test_a_name_with_many_back_references_is_demangled():
+    assert demangled("_Z1fPi" + "S_" * 20) == f"f({', '.join(['int*'] * 21)})"
+    assert demangled("?saxpy@@YAXHM@Z") == "void __cdecl saxpy(int, float)"
+    assert demangled(doubling(1)) == "f(P<int, int>, P<P<int, int>, P<int, int>>)"
+
+
+def test_a_name_that_stands_for_gigabytes_is_left_as_it_is(tmp_path):
+    result = spawn(write(tmp_path / "a.ptx", ptx(doubling(36))), "--functions")
+    assert result.status == 0 and doubling(36) in result.out
+
+
+@pytest.mark.parametrize(
+    ("glob", "matches"),
+    [
+        *((glob, True) for glob in ("fill", "ns::fill", "ns::fill<int>", "*(int*", "_ZN2ns*")),
+        ("fil", False),
+        ("int", False),
+    ],
+)
+def test_a_kernel_is_selected_by_any_of_its_names(tmp_path, glob, matches):
+    path = write(tmp_path / "a.ptx", ptx("_ZN2ns4fillIiEEvPT_"))
+    assert bool(run_json(path, "--kernel", glob).images) == matches
