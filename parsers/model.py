@@ -39,11 +39,6 @@ def highest(levels: Iterable[Level]) -> Level:
     return Level.UNKNOWN if Level.UNKNOWN in distinct else max(distinct, default=Level.NONE)
 
 
-def lowest(levels: Iterable[Level]) -> Level:
-    distinct = set(levels)
-    return Level.UNKNOWN if Level.UNKNOWN in distinct else min(distinct, default=Level.NONE)
-
-
 class Format(StrEnum):
     CUBIN = "cubin"
     PTX = "ptx"

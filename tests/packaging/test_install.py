@@ -49,7 +49,8 @@ def test_the_installed_command(checkout, tmp_path, way):
 
     report = json.loads(debugaudit(sample("app_no_locals"), "--format", "json"))
     assert report["files"][0]["findings"][0]["rule"] == "host-only-debug"
-    assert "saxpy(int" in debugaudit(sample("compress_speed_all.fatbin"), "--format", "html")
+    assert "saxpy(int" in debugaudit(sample("G.o"), "--format", "html")
+    assert "PASS" in debugaudit(sample("compress_speed_all.fatbin"), "--require", "lines")  # LZ4
     assert "debugaudit[llvm]" in debugaudit(sample("amd22-device-only.bc"), "--deep")
     script = tmp_path / "find.cmake"
     script.write_text(
