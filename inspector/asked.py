@@ -41,9 +41,10 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
     if not units and not image_requests(recorded, arch, reached):
         return None
     own = [unit for unit in units if not unit.by_nvcc]  # nvcc's -g is for the host alone
-    by_host = (_request(unit.recorded, arch) for unit in own if unit.recorded)
-    requests = [*image_requests(recorded, arch, reached), *filter(None, by_host)]
-    if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)]:
+    requests = image_requests(recorded, arch, reached)
+    by_host = [asked for unit in own if unit.recorded and (asked := _request(unit.recorded, arch))]
+    # The image's own record comes first: clang leaves -Xarch_device out of the host's.
+    if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)] or by_host:
         return _highest(by_driver)
     if levels := [unit.level for unit in own if unit.level and unit.level > _NONE]:
         return Asked(max(levels))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..parsers.model import Level
 from .errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
-from .names import stable_name
+from .names import stable_name, without_static_prefix
 from .report import DeviceImage, Role
 from .words import natural_order
 
@@ -47,7 +47,8 @@ class Comparison(NamedTuple):
 
     @property
     def exit_status(self) -> int:
-        is_open = self.troubles or self.unknown or not self.matched
+        may_hide_a_kernel = self.new.unknown_images and self.removed
+        is_open = may_hide_a_kernel or self.troubles or self.unknown or not self.matched
         return EXIT_BROKEN if self.fell else EXIT_UNDECIDED if is_open else EXIT_OK
 
 
@@ -87,20 +88,26 @@ def _kernels(images: Sequence[DeviceImage]) -> dict[_Key, _Kernel]:
 
 
 def _changes(old: dict[_Key, _Kernel], new: dict[_Key, _Kernel]) -> Iterator[Change]:
-    """IR that names no processor stands for any that has no better match."""
     matched_old: set[_Key] = set()
     old_by_name: dict[str, list[_Key]] = {}
-    for key in old:
-        old_by_name.setdefault(key[1], []).append(key)
-    for (arch, name), kernel in new.items():
-        if (arch, name) in old:
-            partners = [(arch, name)]
-        else:
-            partners = [key for key in old_by_name.get(name, ()) if key[0] is None or (arch is None and key not in new)]
+    for key, kernel in old.items():
+        old_by_name.setdefault(_plain(kernel), []).append(key)
+    for key, kernel in new.items():
+        plain = _plain(kernel)
+        partners = [key] if key in old else [k for k in old_by_name.get(plain, ()) if _stands_for(k, key, plain, new)]
         matched_old.update(partners)
-        yield from (Change(kernel.name, arch or key[0], old[key].level, kernel.level) for key in partners)
+        yield from (Change(kernel.name, key[0] or other[0], old[other].level, kernel.level) for other in partners)
         if not partners:
-            yield Change(kernel.name, arch, None, kernel.level)
-    yield from (
-        Change(kernel.name, key[0], kernel.level, None) for key, kernel in old.items() if key not in matched_old
-    )
+            yield Change(kernel.name, key[0], None, kernel.level)
+    removed = ((key, kernel) for key, kernel in old.items() if key not in matched_old)
+    yield from (Change(kernel.name, key[0], kernel.level, None) for key, kernel in removed)
+
+
+def _plain(kernel: _Kernel) -> str:
+    return stable_name(without_static_prefix(kernel.name))
+
+
+def _stands_for(before: _Key, after: _Key, plain: str, new: dict[_Key, _Kernel]) -> bool:
+    """IR without a processor suits any, and a static kernel is the same with and without its module's name."""
+    is_same_name = before[1] == after[1] or plain in (before[1], after[1])
+    return is_same_name and (before[0] is None or (after[0] in (None, before[0]) and before not in new))

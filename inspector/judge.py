@@ -10,6 +10,8 @@ from .policy import Policy, Terms
 from .report import DeviceImage, Groups, Role, Severity
 from .rules import RULES, diagnose, gate
 from .rules.rule import Hit, Rule, Subject, Topic
+from .selection import Selector
+from .unplaced import unplaced
 
 
 class Tally:
@@ -25,7 +27,8 @@ class Tally:
 
 
 class Judge:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, wanted: Selector) -> None:
+        self._wanted = wanted
         self.policy = policy
         self.used_exemptions: set[int] = set()
 
@@ -38,6 +41,7 @@ class Judge:
                 for rule, hit in self._bounds(path, image, subject, tally):
                     gate_rulings += self._exempted(path, Ruling(rule, hit, Severity.ERROR))
                 tally.doubts.update(self._doubts(path, image, subject))
+            tally.doubts.update(self._unplaced(path, subject, selected))
         levels_are_met = all(ruling.exempt for ruling in gate_rulings)
         tally.is_broken |= not levels_are_met
         tally.rulings += gate_rulings
@@ -55,9 +59,8 @@ class Judge:
 
     def _bounds(self, path: str, image: DeviceImage, subject: Subject, tally: Tally) -> Iterator[tuple[Rule, Hit]]:
         if image.level is Level.UNKNOWN:
+            tally.examined += 1  # where that matters, it is a doubt
             return
-        # A bare PTX or SPIR-V file without a function may be the start of a longer one.
-        tally.examined += bool(image.content.groups or image.host or image.place)
         paths = self._paths(path, image)
         if image.role is Role.CODE and (leading := image.leading_groups):
             for terms, groups in self.policy.terms_by_part(paths, image, leading):
@@ -66,6 +69,8 @@ class Judge:
                     if hit := gate.below(image, groups, terms.require, subject):
                         yield gate.BELOW_REQUIRED, hit
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
+            # A bare PTX or SPIR-V file without a function may be the start of a longer one.
+            tally.examined += bool((terms.max or terms.fail_on) and (groups or image.host or image.place))
             if terms.max and (hit := gate.above(image, groups, terms.max, subject)):
                 yield gate.ABOVE_MAXIMUM, hit
 
@@ -78,17 +83,28 @@ class Judge:
                 covering = [rule for rule in terms.fail_on if is_code and RULES[rule].topic is not Topic.INPUT]
                 covering += [gate.BELOW_REQUIRED.id] if is_code and terms.require and terms.require > Level.NONE else []
                 covering += [gate.ABOVE_MAXIMUM.id] if terms.max and terms.max < Level.FULL else []
-                if any(not self._is_exempt(path, image, (rule, "opaque-image")) for rule in covering):
+                if any(not self.is_exempt(path, image, (rule, "opaque-image")) for rule in covering):
                     yield "the level of {} is unknown"
             elif is_code and image.user_groups:
                 for rule in terms.fail_on:
-                    if (why := RULES[rule].doubt(image, subject)) and not self._is_exempt(path, image, (rule,)):
+                    if (why := RULES[rule].doubt(image, subject)) and not self.is_exempt(path, image, (rule,)):
                         yield f"{rule} cannot be decided for {{}}: {why}"
 
-    def _is_exempt(self, path: str, image: DeviceImage, rules: Sequence[str]) -> bool:
+    def _unplaced(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage]) -> Iterator[str]:
+        overrides = ((selector, terms.under(self.policy.flags)) for selector, terms in self.policy.overrides)
+        for selector, terms in ((self._wanted, self.policy.general), *overrides):
+            if selector.unit:
+                pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
+                images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
+                for image in unplaced(images, selector, terms):
+                    if not self.is_exempt(path, image, (gate.BELOW_REQUIRED.id, gate.ABOVE_MAXIMUM.id)):
+                        yield "a unit glob may or may not cover {}, whose source is not named in full"
+
+    def is_exempt(self, path: str, image: DeviceImage | None, rules: Sequence[str]) -> bool:
         for index, (selector, exempt_rules, _) in enumerate(self.policy.exemptions):
             is_for_rule = not exempt_rules or any(rule in exempt_rules for rule in rules)
-            if is_for_rule and selector.covers(self._paths(path, image), image) and selector.picks_whole(image):
+            is_covered = is_for_rule and selector.covers(self._paths(path, image), image)
+            if is_covered and (image is None or selector.picks_whole(image)):
                 self.used_exemptions.add(index)
                 return True
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..parsers.model import Host, Level
+from ..parsers.model import Host
 from . import summary
 from .errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from .findings import group_findings
@@ -11,11 +11,14 @@ from .inputs import Inputs, shown_path
 from .judge import Judge, Tally
 from .policy import Policy
 from .redact import Redactor
-from .report import DeviceImage, ExemptionUse, FileReport, PolicyReport, Report, Role, Status, Verdict
+from .report import DeviceImage, ExemptionUse, FileReport, PolicyReport, Report, Status, Verdict
 from .rules.rule import Subject, Topic
-from .selection import Selector, narrowed, possible_sources
+from .selection import Selector, narrowed
 from .survey import Reading, Surveyed, survey
 from .words import counted
+
+# The GPU driver brings these, so a build machine need not have them.
+_DRIVER_LIBRARIES = ("libcuda.so", "libnvidia-")
 
 
 class Request(NamedTuple):
@@ -33,11 +36,13 @@ class _Judged(NamedTuple):
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
-    policy, judge = request.policy, Judge(request.policy)
+    policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged = [_judge_file(surveyed, judge, request) for surveyed in survey(inputs, request.reading)]
     files = tuple(item.report for item in judged)
     is_unread = any(item.tally.is_unread for item in judged)
-    undecided = tuple(_undecided(paths, judged, request)) if policy.is_gate else ()
+    undecided = (
+        (*_unread_libraries(inputs, judge, request.say), *_undecided(paths, judged, request)) if policy.is_gate else ()
+    )
     stated = _policy_report(policy, judge, request.say)
     floored = sum(item.tally.floored for item in judged)
     verdict: Verdict | None
@@ -63,8 +68,6 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> _Judged:
     selected = {image.id: image for image in surveyed.images}
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
-        if unplaced := sum(_may_be_wanted_unit(image, selected, request.wanted) for image in surveyed.images):
-            tally.doubts["--unit cannot place {} with code from an unnamed source"] = unplaced
     for images, hosts in _programs(surveyed):
         judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep, say), selected, tally)
     tally.is_unread |= surveyed.problem is not None
@@ -92,15 +95,10 @@ def _programs(surveyed: Surveyed) -> Iterator[tuple[list[DeviceImage], list[Host
     return iter(programs.values())
 
 
-def _may_be_wanted_unit(image: DeviceImage, selected: dict[str, DeviceImage], wanted: Selector) -> bool:
-    """Code without debug info names no source, and is just what a floor is there to catch."""
-    if not wanted.unit or image.role is not Role.CODE or image.level is Level.UNKNOWN:
-        return False
-    kept = narrowed(image, wanted._replace(unit=()))
-    if not kept or all(possible_sources(image, group) for group in kept.leading_groups):
-        return False
-    names_one_unit = len(wanted.unit) == 1 and not any(character in wanted.unit[0] for character in "*?[")
-    return not (names_one_unit and image.arch in {other.arch for other in selected.values()})
+def _unread_libraries(inputs: Inputs, judge: Judge, say: Redactor) -> Iterator[str]:
+    for name in inputs.missing_libraries:
+        if not name.startswith(_DRIVER_LIBRARIES) and not judge.is_exempt(name, None, ["device-code-elsewhere"]):
+            yield f"the library {say.path(name)} was not found, and may hold device code"
 
 
 def _undecided(paths: Sequence[str], judged: Sequence[_Judged], request: Request) -> Iterator[str]:
@@ -114,11 +112,12 @@ def _undecided(paths: Sequence[str], judged: Sequence[_Judged], request: Request
         for doubt, count in tally.doubts.items():
             yield f"{report.path}: {doubt.replace('{}', counted(count, 'image'), 1)}"
         is_exempt = any(ruling.exempt and ruling.rule.topic is Topic.INPUT for ruling in tally.rulings)
-        if (tally.floored if has_floor else tally.examined) or tally.doubts or tally.is_unread or is_exempt:
+        if tally.floored or (tally.examined and not has_floor) or tally.doubts or tally.is_unread or is_exempt:
             answered |= arguments
     for argument, path in enumerate(paths):
         if argument not in answered and not request.policy.allow_empty:
             lacks = "kernel or device function" if has_floor else "device code"
+            lacks += "" if request.policy.general.is_gate else " that an override covers"
             lacks += " that matches the filters" if any(request.wanted) else ""
             shown = request.say.path(shown_path(path))
             yield f"{shown} has no {lacks}, so there is nothing to judge (see --allow-empty)"

@@ -68,7 +68,11 @@ class Policy(NamedTuple):
     ) -> "Policy":
         flags = parse_terms(require, most, fail_on or ())
         base = self.base if fail_on is None else self.base._replace(severities={})
-        check_bounds(base.under(flags))
+        check_bounds(general := base.under(flags))
+        everywhere = [general, *(override.terms for override in self.overrides)]
+        for rule, bound in (("below-required", "require"), ("above-maximum", "max")):
+            if rule in general.fail_on and not any(getattr(terms, bound) for terms in everywhere):
+                raise UsageError(f"{rule} cannot fire without a level; give --{bound}")
         return self._replace(base=base, flags=flags, allow_empty=allow_empty or self.allow_empty)
 
     @property

@@ -11,7 +11,7 @@ from .report import DeviceImage
 
 # Some tools record their arguments without quoting, so a value or a path runs on until the next option.
 _MACRO_VALUE = (
-    r"""((?:^|(?<=[\s,='"]))(?:-D|--define-macro[= ]|/D(?=[A-Z_]+=))'?\s*['"]?\w+(?:\([\w, .]*\))?)="""
+    r"""((?:^|(?<=[\s,='"]))(?:-D|--define-macro[= ]|/D(?=[A-Z_]+=))'?\s*['"]?[\w$]+(?:\([\w, .]*\))?)="""
     r"""(?:\\?"[^"]*"|\\.|(?!\s+'?-[-A-Za-z]|\s+\S+\.(?:c|cc|cpp|cxx|cu|hip|cl|f90)(?:\s|$)).)*"""
 )
 _OPTION = r"""'?(?:--?[\w+-]+[=,](?:-[ILBF])?|-(?:isystem|iquote|idirafter|include|[ILBFo]))?"""

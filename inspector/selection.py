@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..parsers.model import FunctionGroup, Level
-from ..parsers.paths import base_name
+from ..parsers.paths import base_name, has_suffix
 from .names import demangled
 from .report import DeviceImage, Groups
 
@@ -43,7 +43,7 @@ class Selector(NamedTuple):
         for group in groups:
             names = group.names
             if self.unit:
-                hits = [matches_path(source, self.unit) for source in possible_sources(image, group)]
+                hits = [_matches_source(source, self.unit) for source in possible_sources(image, group)]
                 names = names if (any(hits) if when_unsure else hits and all(hits)) else ()
             if self.kernel:
                 names = tuple(name for name in names if _matches_name(name, self.kernel))
@@ -60,7 +60,7 @@ class Selector(NamedTuple):
             return not self.split(image, groups)[1]
         sources = image.content.sources
         return not self.kernel and (
-            not self.unit or (bool(sources) and all(matches_path(s, self.unit) for s in sources))
+            not self.unit or (bool(sources) and all(_matches_source(s, self.unit) for s in sources))
         )
 
 
@@ -97,8 +97,17 @@ def matches_path(path: str, globs: Globs) -> bool:
     return any(fnmatchcase(path, glob) or fnmatchcase(path, "*/" + glob) for glob in globs)
 
 
+def has_wildcard(glob: str) -> bool:
+    return any(character in glob for character in "*?[")
+
+
+def _matches_source(source: str, globs: Globs) -> bool:
+    """A source may be recorded as `a.cu` and asked for by its whole path."""
+    return matches_path(source, globs) or any(not has_wildcard(glob) and has_suffix(glob, source) for glob in globs)
+
+
 def _has_source(image: DeviceImage, globs: Globs) -> bool:
-    return any(matches_path(source, globs) for source in image.content.sources)
+    return any(_matches_source(source, globs) for source in image.content.sources)
 
 
 def _matches(texts: Iterable[str], globs: Globs) -> bool:

@@ -1,6 +1,8 @@
 """How each toolchain is made to give a level, or to leave debug info out."""
 
-from ...parsers.model import SPIRV_BACKEND, Format, Level
+import re
+
+from ...parsers.model import SPIRV_BACKEND, Format, FunctionGroup, Level
 from ..compilers import is_nvidia
 from ..report import DeviceImage
 from .rule import Advice
@@ -37,6 +39,11 @@ def is_from_spirv_backend(image: DeviceImage) -> bool:
             return (int(release) if release.isdecimal() else major or 0) <= _LAST_DROPPING_CLANG
     # spirv-link writes its own name over the backend's.
     return (image.content.triple or "").startswith("spirv64-intel") and major == _LAST_DROPPING_CLANG
+
+
+def may_have_nothing_to_describe(group: FunctionGroup) -> bool:
+    """A unit of kernels without a parameter or variable reads as line-tables, even when built with -g."""
+    return group.level is Level.LINE_TABLES and all(re.fullmatch(r"_Z\w+v|main", name) for name in group.names)
 
 
 def to_reach(image: DeviceImage, level: Level | None, cause: str) -> Advice:

@@ -107,9 +107,10 @@ RULES = (
         """With `-foffload-lto`, ptxas runs at the link, and it refuses debug info together with optimisation.
 
         - Bitcode at `full` or `line-tables` links with `-O0 -g`. It fails with `-O2 -g`, and without `-g`. Clang 22
-          also takes `-Xoffload-linker -g`, and for CUDA only that works.
-        - Bitcode at `line-directives` links with any flags in clang 19 and 22. In clang 15 it fails with `-O2 -g`:
-          link without `-g`, which keeps the lines.""",
+          also takes `-Xoffload-linker -g`, and for CUDA only that works. Clang 19 crashes at this link with Debian's
+          device runtime.
+        - Bitcode at `line-directives` links with any flags in clang 19 and 22. In clang 15 it fails with `-O2 -g`: link
+          without `-g`, which keeps the lines.""",
         _link_may_fail,
     ),
     Rule(

@@ -14,15 +14,23 @@ def below(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) ->
     if not low:
         return None
     seen = f"{subject.name_of(image)} has {listed(count_by_level(low))}"
-    if loss := subject.losses.get(image.id):
-        return Hit(image, f"{{functions}} {{is}} below {floor}", seen, loss.advice, low)
+    loss = subject.losses.get(image.id)
+    return Hit(
+        image, f"{{functions}} {{is}} below {floor}", seen, loss.advice if loss else _why(image, low, floor), low
+    )
+
+
+def _why(image: DeviceImage, low: Groups, floor: Level) -> Advice:
+    if all(map(advice.may_have_nothing_to_describe, low)):
+        given = advice.to_reach(image, floor, "it was built with line tables only, or it has no variable to describe")
+        return given._replace(fix=f"{given.fix}; if the kernel is empty, exempt it in the configuration")
     if advice.compiler_name(image) == "nvcc" and any(group.level > Level.NONE for group in low):
         cause = "-lineinfo gives lines only, and so does -G together with -dopt on"
     elif image.asked and image.asked.level >= floor:
         cause = "the request did not reach the device compiler for this code, or a later option lowered it"
     else:
         cause = "nothing in the binary shows that this level was asked for"
-    return Hit(image, f"{{functions}} {{is}} below {floor}", seen, advice.to_reach(image, floor, cause), low)
+    return advice.to_reach(image, floor, cause)
 
 
 def above(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) -> Hit | None:

@@ -1,11 +1,12 @@
 """Parts of one program that were built with different levels."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from ...parsers.images.runtime import is_device_runtime
 from ...parsers.model import Format, Level
-from ..report import DeviceImage, Severity, count_by_level, user_level
+from ..report import DeviceImage, Groups, Severity, count_by_level, user_level
 from ..words import counted, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
@@ -13,7 +14,7 @@ from .rule import Advice, Hit, Rule, Subject, Topic
 
 def _mixed_kernels(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        kernels = image.kernel_groups
+        kernels = _telling_kernels(image)
         if len(kernels) < 2 or len(counts := count_by_level(kernels)) < 2:
             continue
         usual = _usual(counts)
@@ -30,7 +31,7 @@ def _mixed_kernels(subject: Subject) -> Iterator[Hit]:
 
 def _mixed_images(subject: Subject) -> Iterator[Hit]:
     # An image whose own kernels differ counts with its best, so that one loss is not reported twice.
-    levels = [(image, max(g.level for g in kernels)) for image in subject.code if (kernels := image.kernel_groups)]
+    levels = [(image, max(g.level for g in kernels)) for image in subject.code if (kernels := _telling_kernels(image))]
     counts = Counter(level for _, level in levels)
     if len(counts) < 2:
         return
@@ -49,6 +50,10 @@ def _mixed_images(subject: Subject) -> Iterator[Hit]:
             given = _to_even(image, level, usual, cause)
         message = f"{{images}} {{is}} at {level}, beside {counts[usual]:,} at {usual}"
         yield Hit(image, message, f"{subject.name_of(image)} has {level}", given, image.kernel_groups)
+
+
+def _telling_kernels(image: DeviceImage) -> Groups:
+    return tuple([group for group in image.kernel_groups if not advice.may_have_nothing_to_describe(group)])
 
 
 def _usual(counts: dict[Level, int]) -> Level:
@@ -72,10 +77,24 @@ def _mixed_functions(subject: Subject) -> Iterator[Hit]:
         if image.level is Level.NONE or not (kernels := image.kernel_groups):
             continue
         floor = min(group.level for group in kernels)
-        if low := tuple(group for group in image.user_groups if group.level < floor):
+        if low := _without_thunks(image, floor):
             seen = f"in {subject.name_of(image)} the kernels have {floor}, and these {listed(count_by_level(low))}"
             cause = "they come from a source or a device library that was compiled with less debug info"
             yield Hit(image, "{functions} {is} below the kernels", seen, advice.to_reach(image, floor, cause), low)
+
+
+def _without_thunks(image: DeviceImage, floor: Level) -> Groups:
+    """The functions below `floor`. nvcc gives a base's constructor no line, as it only calls the complete one."""
+    low = [group for group in image.user_groups if group.level < floor]
+    described = {_any_variant(name) for g in image.user_groups if low and g.level >= floor for name in g.names}
+    kept = (g._replace(names=tuple(name for name in g.names if _any_variant(name) not in described)) for g in low)
+    return tuple(group for group in kept if group.names)
+
+
+def _any_variant(symbol: str) -> str:
+    """The same for every variant of a constructor or destructor, and for a thunk and its target."""
+    symbol = symbol.rpartition("$")[2]  # ptxas calls a function inside a kernel's section `$kernel$function`
+    return re.sub(r"([CD])[012](?=[EIB])", r"\1", re.sub(r"^_ZT[hv](?:n?\d+_)+", "_Z", symbol))
 
 
 def _runtime_without_debug(subject: Subject) -> Iterator[Hit]:

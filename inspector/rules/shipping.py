@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...parsers.model import Level
+from ...parsers.images.cubin import asks_unoptimized
+from ...parsers.model import Level, Tool
 from ..compilers import is_nvidia
-from ..report import DeviceImage, Role, Severity, user_level
+from ..report import DeviceImage, Groups, Role, Severity, user_level
 from ..words import byte_size, counted, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
@@ -23,7 +24,7 @@ def _debug_survives_strip(subject: Subject) -> Iterator[Hit]:
 
 def _unoptimized_device_code(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        if image.optimized is not False:
+        if image.optimized is not False or not (slow := _unoptimized(image)):
             continue
         if advice.compiler_name(image) == "clang" or not is_nvidia(image.content):
             given = Advice("-O0, or no -O option at all", "for a release, compile the device code with -O2 or above")
@@ -33,7 +34,17 @@ def _unoptimized_device_code(subject: Subject) -> Iterator[Hit]:
             fix = "for a release, remove it; -lineinfo keeps source lines at full speed"
             given = Advice("-G, or -g or -O0 given to ptxas, turns device optimisation off", fix)
         seen = f"{subject.name_of(image)} is not optimised"
-        yield Hit(image, "{targets} {is} built in debug mode, and will run slowly", seen, given, image.leading_groups)
+        yield Hit(image, "{targets} {is} built in debug mode, and will run slowly", seen, given, slow)
+
+
+def _unoptimized(image: DeviceImage) -> Groups:
+    """Where a link joined -G units with others, the functions with DWARF entries are those from -G."""
+    runs = [item for item in image.content.recorded if item.tool is Tool.PTXAS and item.origin.startswith(".note")]
+    slow = [run for run in runs if asks_unoptimized((run,))]
+    if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.options for run in slow):
+        return image.leading_groups
+    described = tuple(group for group in image.user_groups if group.level >= Level.LINE_TABLES)
+    return tuple(group for group in described if group.kernel) or described
 
 
 def _optimization_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from .. import elf
 from ..errors import ReadError
-from ..model import Format, Image, Level
+from ..model import Format, Image, Level, Recorded, Tool
 from .context import Context
 from .summary import Function, summarize
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
 _DEBUG_PREFIXES = (".debug_", ".zdebug_", ".nv_debug_", ".nv.merc.debug_", ".nv.merc.nv_debug_")
+_COMMAND_LINE = ".GCC.command.line"
 
 
 class Code(NamedTuple):
@@ -52,7 +53,10 @@ def read_elf_image(image_format: Format, image: elf.Elf, functions: Iterable[Cod
     else:
         summary = _all_at(Level.NONE, image_format, code)
     comments = [text for text in image.strings_in(".comment") if not text.startswith("Linker: ")]
+    commands = image.strings_in(_COMMAND_LINE)  # several come from several units, and none says from which
+    recorded = (Recorded(Tool.DRIVER, _COMMAND_LINE, commands[0]),) if len(commands) == 1 else ()
     return summary._replace(
+        recorded=summary.recorded + recorded,
         size=len(image.data),
         debug_bytes=min(size, _stored_bytes(image, debug)),
         producers=tuple(dict.fromkeys([*summary.producers, *comments])),

@@ -128,3 +128,13 @@ def test_a_mistake_is_bad_usage_in_one_line(here, text, says):
 def test_a_named_configuration_must_exist_and_hold_a_policy(here):
     assert run(sample("G.o"), "--config", "absent.toml").status == 2
     assert "no [tool.debugaudit]" in run(sample("G.o"), "--config", write(here / "pyproject.toml", "")).err
+
+
+@pytest.mark.parametrize(("name", "selector"), [("plain.o", 'kernel = "typo"'), ("app_no_sections", 'unit = "a.hip"')])
+def test_an_override_that_judges_nothing_does_not_pass(here, name, selector):
+    assert gate(here, f'[[override]]\nrequire = "full"\n{selector}', name).status == 3
+
+
+def test_an_override_by_unit_leaves_unnamed_code_undecided(here):
+    text = 'require = "none"\n[[override]]\nunit = "a.hip"\nrequire = "full"'
+    assert [gate(here, text, name).status for name in ("app_mixed", "app_no_sections")] == [1, 3]

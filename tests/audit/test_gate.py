@@ -27,6 +27,9 @@ from support.samples import sample, write
         ("app_mixed --require full --unit c.hip", 0, "pass"),
         ("app_mixed --require full --unit nothing.hip", 3, "undecided"),
         ("app_no_sections --require lines --unit *.hip", 3, "undecided"),  # the images at none name no source
+        ("nvidia/bin/libmixed.so --require full --unit build/*", 3, "undecided"),  # scale.cu is in an unknown folder
+        ("nvidia/bin/libmixed.so --require full --unit /any/where/scale.cu", 1, "fail"),
+        ("nvidia/bin/libmixed.so --require full --unit b*.cu", 0, "pass"),
         ("target_ids.o --require lines --arch gfx90a:xnack+", 0, "pass"),
         ("lto_lineinfo.o --require lines", 3, "undecided"),
         ("lto_lineinfo.o --require lines --allow-empty", 3, "undecided"),

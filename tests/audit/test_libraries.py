@@ -63,4 +63,8 @@ def test_kernels_in_a_library_are_judged_for_the_program(here, follow):
     follow(needed="libk.so libgone.so")
     assert run("bin/app", "--max", "none").status == 3
     result = run("bin/app", "--max", "none", "--follow-libs")
-    assert result.status == 0 and "Libraries not found: libgone.so" in result.out
+    assert result.status == 3 and "Libraries not found: libgone.so" in result.out
+    assert run("bin/app", "--follow-libs").status == 0
+    write(here / "debugaudit.toml", '[[exempt]]\npath = "libgone.so"\nreason = "has no kernel"')
+    follow(needed="libk.so libgone.so libcuda.so.1")
+    assert run("bin/app", "--max", "none", "--follow-libs").status == 0

@@ -14,9 +14,10 @@ def roles(tmp_path, sections, file_type=ET_EXEC):
     return [image.role for image in audit(write(tmp_path / "a", build_elf(built, file_type=file_type))).images]
 
 
-def test_a_library_is_vendor_only_beside_the_users_code(tmp_path):
+def test_a_library_is_vendor_only_in_a_linked_file_and_by_its_exact_names(tmp_path):
     assert roles(tmp_path, {".nv_fatbin": [USERS_KERNEL, CURAND_KERNEL]}) == ["code", "vendor"]
-    assert roles(tmp_path, {".nv_fatbin": [CURAND_KERNEL]}) == ["code"]
+    assert roles(tmp_path, {".nv_fatbin": [CURAND_KERNEL]}) == ["vendor"]
+    assert roles(tmp_path, {".nv_fatbin": [USERS_KERNEL, "_Z16gen_quasi_pointsPf"]}) == ["code", "code"]
     assert roles(tmp_path, {".nv_fatbin": [USERS_KERNEL, CURAND_KERNEL]}, ET_REL) == ["code", "code"]
 
 

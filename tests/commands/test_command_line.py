@@ -33,6 +33,7 @@ def test_version_and_help():
         (". --fail-on mixed-image", "did you mean 'mixed-images'?"),
         (". --format jsno", "did you mean 'json'?"),
         (". --require full --max lines", "no build can pass"),
+        (". --fail-on below-required", "give --require"),
         (". --jobs 0", "above 0"),
         (". --max-unpacked lots", "such as 4096"),
         (". -o absent/report", "its folder does not exist"),

@@ -48,6 +48,22 @@ def test_ir_for_any_processor_matches_its_native_image():
     }
 
 
+def test_a_static_kernel_matches_with_and_without_relocatable_code(tmp_path):
+    relocatable = "__nv_static_31__7211bdd7_5_st_cu_5fc9d0c6_4006__Z4statPf"
+    old, new = write(tmp_path / "old", ptx("_Z4statPf", lines=True)), write(tmp_path / "new", ptx(relocatable))
+    assert len(compare(old, new).json["fell"]) == len(compare(new, old).json["rose"]) == 1
+    assert run_json(new, "--kernel", "stat").images
+    other_source = write(tmp_path / "other", ptx(relocatable.replace("st_cu", "su_cu")))
+    assert compare(new, other_source).status == 3
+
+
+def test_a_kernel_that_may_have_gone_into_an_opaque_image_leaves_it_undecided(tmp_path):
+    for side, name in (("old", "rdc_G.o"), ("new", "lto_only_uncompressed.o")):
+        write(tmp_path / side / "a.o", sample("G.o"))
+        write(tmp_path / side / "b.o", sample(name))
+    assert compare(tmp_path / "old", tmp_path / "new").status == 3
+
+
 def test_the_change_in_debug_bytes():
     before = sum(image["debug_bytes"] for image in run_json(sample("G.o")).images)
     assert before and compare("G.o", "plain.o").json["debug_bytes_change"] == -before
@@ -106,6 +122,7 @@ def test_damage_on_either_side_leaves_it_undecided(tmp_path):
             "_Z3lamIZN35_INTERNAL_00aa11bb_5_st_cu_99ff00ee1hEPfEUlvE_EvT_",
             "_Z3lamIZN35_INTERNAL_00aa11bb_5_st_cu_99ff00ee1gEPfEUlvE_EvT_",
         ),
+        ("_ZN3cub17CUB_300001_SM_8001kEv", "_ZN3cub21CUB_300001_SM_800_9001kEv", "_ZN3cub17CUB_300001_SM_8001jEv"),
         ("_ZL1kv.intern.5a1bf72f281e855b", "_ZL1kv.intern.8389006acf3d5e72", "_ZL1jv.intern.5a1bf72f281e855b"),
         ("_ZL1kv__intern__5a1bf72f281e855b", "_ZL1kv__intern__8389006acf3d5e72", "_ZL1jv__intern__5a1bf72f281e855b"),
     ],

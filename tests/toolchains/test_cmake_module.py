@@ -49,16 +49,23 @@ def test_the_build_fails_until_the_level_arrives(configure, build, generator):
 
 
 @pytest.mark.parametrize("kind", ["SHARED", "OBJECT"])
-def test_a_changed_configuration_is_judged(configure, build, here, kind):
-    (here / "policy.toml").write_text('max = "lines"')
-    configure("kernels CONFIG policy.toml", "-DDEVICE_FLAGS=-lineinfo", "-GNinja", kind=kind)
+@pytest.mark.parametrize("name", ["policy.toml", "debugaudit.toml"])
+def test_a_changed_configuration_is_judged(configure, build, here, kind, name):
+    (here / name).write_text('max = "lines"')
+    configure(
+        "kernels CONFIG policy.toml" if name == "policy.toml" else "kernels",
+        "-DDEVICE_FLAGS=-lineinfo",
+        "-GNinja",
+        kind=kind,
+    )
     assert build().returncode == 0
-    (here / "policy.toml").write_text('max = "none"')
+    (here / name).write_text('max = "none"')
     assert build().returncode and build().returncode
 
 
 def test_generator_expressions_and_lists(configure, build):
     arguments = "kernels REQUIRE $<$<CONFIG:Debug>:full> MAX $<$<CONFIG:Release>:none> ARCH sm_8* gfx* ALLOW_EMPTY"
+    arguments += ' KERNEL "fill<int>" FAIL_ON mixed-images,mixed-kernels'
     configure(arguments, "-DCMAKE_BUILD_TYPE=Release", "-GNinja", kind="STATIC")
     assert "no image is above none" in build().stdout
     configure(arguments, "-DCMAKE_BUILD_TYPE=Debug", kind="STATIC")

@@ -62,3 +62,33 @@ def test_hip_objects_beside_their_dwo_files(sh, here):
     sh("clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -g -gsplit-dwarf -c a.hip -o build/a.o")
     assert len(list(here.glob("build/*.dwo"))) == 2
     passes_quietly("build", "--require", "full")
+
+
+def test_base_classes_under_g(sh, here):
+    (here / "k.cu").write_text("""
+        struct B { int v; __device__ B(int a) : v(a) {} __device__ virtual ~B() {} };
+        struct C { __device__ virtual int f() { return 1; } };
+        struct D : B, C { __device__ D(int a) : B(a) {} __device__ int f() override { return v; } };
+        __global__ void k(int *p) { D d(*p); *p = static_cast<C &>(d).f(); }""")
+    sh("nvcc -G -c k.cu")
+    passes_quietly("k.o", "--require", "full", "--fail-on", "mixed-functions")
+
+
+def test_a_unit_with_only_an_empty_kernel(sh, here):
+    (here / "noop.hip").write_text('#include "minihip.h"\n__global__ void noop() {}\n')
+    sh("clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -g -c noop.hip a.hip")
+    sh("ar rc lib.a noop.o a.o")
+    passes_quietly("lib.a")
+
+
+def test_device_debug_info_turned_off_on_the_record(sh):
+    sh("clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -g -Xarch_device -g0 -frecord-command-line -c a.hip")
+    assert passes_quietly("a.o").images[0]["asked"]["level"] == "none"
+
+
+def test_only_the_kernels_from_g_are_called_unoptimised(sh):
+    sh("nvcc -dc -G caller.cu")
+    sh("nvcc -dc callee.cu")
+    sh("nvcc -dlink caller.o callee.o -o linked.o")
+    kernels = run_json("linked.o").finding("unoptimized-device-code")["kernels"]
+    assert "_Z4stepPff" in kernels and "_Z5tallyPi" not in kernels
