@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..parsers.errors import ReadError, Trouble
-from ..parsers.images.ptx import text_bytes
+from ..parsers.images.ptx import without_padding
 from ..parsers.limits import Limits
 from ..parsers.loader import Loader
 from ..parsers.model import Format
@@ -67,7 +67,7 @@ def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> It
         except ReadError as error:
             yield item, str(error)
             continue
-        write_whole(item.path, text_bytes(data) if item.image.format is Format.PTX else data)
+        write_whole(item.path, without_padding(data) if item.image.format is Format.PTX else data)
         loader.release()
         yield item, None
 

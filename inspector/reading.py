@@ -26,7 +26,7 @@ _LARGEST_WHOLE = 2 * MIB
 _DEVICE_CONTAINERS = frozenset(DEVICE_CONTAINERS.values())
 _FATBIN_RATIO = 4  # its entries are usually compressed
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
-_BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 256
+_BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 512
 _TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long to read
 _POOL_FROM = 48 * MIB  # less than this is read before a pool would have started
 _BATCHES_AHEAD_PER_JOB = 8
@@ -36,9 +36,9 @@ Progress = Callable[[int], None]  # told how many bytes of the inputs are done
 
 
 class _Task(NamedTuple):
-    """A payload that any process can read."""
+    """Consecutive parts of one input, which any process can read."""
 
-    payload: Payload
+    payloads: list[Payload]
     input_size: int
 
 
@@ -55,7 +55,7 @@ class _Assembly:
         self._stamp = _stamp(file.path)
 
     def add_part(self, part: Contents, reader: Reader) -> None:
-        self.contents.images.extend([_interned(found) if found.image.groups else found for found in part.images])
+        self.contents.images.extend(map(_interned, part.images))
         self.contents.hosts.extend(part.hosts)
         self._last_kind = part.kind
         try:
@@ -106,7 +106,7 @@ def read_files(
                 reader.add(step, whole.contents)
             elif part:
                 whole.add_part(part, reader)
-                offset = step.payload.source.spans[0].offset if step.payload.source.spans else 0
+                offset = sum(span.offset for span in step.payloads[-1].source.spans[:1])
         if progress:
             progress(done + offset)
 
@@ -116,13 +116,13 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
     if file.problem:
         yield whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem))
     elif not split:
-        yield whole, _Task(whole.root, file.size)
+        yield whole, _Task([whole.root], file.size)
     else:
         walk = Walk(Loader(limits), file.size, hold=_is_task)
         for payload in walk(whole.root):
             if whole.meter.spent:
                 break
-            yield whole, payload if payload.problem or payload.kind in HOSTS else _Task(payload, file.size)
+            yield whole, payload if payload.problem or payload.kind in HOSTS else _Task([payload], file.size)
         whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
     yield whole, None
 
@@ -133,18 +133,21 @@ def _is_task(payload: Payload) -> bool:
     return (is_whole and payload.weight <= _LARGEST_WHOLE) or payload.source.is_compressed
 
 
-def _weight(task: _Task) -> int:
-    payload = task.payload
-    size = payload.weight if payload.source.spans else task.input_size
+def _weight(payload: Payload, input_size: int) -> int:
+    size = payload.weight if payload.source.spans else input_size
     return _TASK_WEIGHT + size * (_FATBIN_RATIO if payload.kind is Kind.FATBIN else 1)
 
 
 def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
     batch, weight = list[_Step](), 0
     for whole, step in steps:
-        batch.append((whole, step))
+        last = batch[-1][1] if batch and batch[-1][0] is whole else None
+        if isinstance(step, _Task) and isinstance(last, _Task):
+            last.payloads.extend(step.payloads)
+        else:
+            batch.append((whole, step))
         if isinstance(step, _Task):
-            weight += _weight(step)
+            weight += _weight(step.payloads[0], step.input_size)
         if weight >= _BATCH_WEIGHT or len(batch) >= _BATCH_STEPS:
             yield _Batch(batch, weight)
             batch, weight = [], 0
@@ -158,7 +161,7 @@ def _started(batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: in
         first.append(batch)
         weight += batch.weight
     if weight < _POOL_FROM or sum(bool(batch.tasks) for batch in first) < 2:
-        yield from ((batch, partial(reader.read_many, batch.tasks)) for batch in chain(first, batches))
+        yield from ((batch, partial(_read_here, reader, batch.tasks)) for batch in chain(first, batches))
         return
     from .workers import Pool
 
@@ -179,8 +182,14 @@ def _started(batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: in
         pool.close()
 
 
+def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
+    return [reader.read_parts(*task) for task in tasks]
+
+
 def _interned(found: Found) -> Found:
     """A library holds each kernel once for every target, and names run to hundreds of characters."""
+    if not any(len(group.names) > 1 for group in found.image.groups):
+        return found
     groups = tuple([FunctionGroup(*group[:-1], tuple(map(sys.intern, group.names))) for group in found.image.groups])
     return Found(found.payload, found.image._replace(groups=groups), found.host, found.units)
 

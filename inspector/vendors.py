@@ -27,10 +27,17 @@ _SONAMES = {_CURAND: "libcurand."}
 def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
     """For the images of one linked host."""
     has_gcc_kernels = any(_is_gcc_ptx(image) and image.kernel_groups for image in images)
-    is_candidate = (image.content.format in (Format.CUBIN, Format.PTX) for image in images)
-    vendors = [next(_signs(image, has_gcc_kernels), None) if next(is_candidate) else None for image in images]
+    vendors = [next(_signs(image, has_gcc_kernels), None) if _is_candidate(image) else None for image in images]
     soname = (images[0].host.soname or "") if images and images[0].host else ""
     return [vendor if vendor and not soname.startswith(_SONAMES.get(vendor.name, "\0")) else None for vendor in vendors]
+
+
+def _is_candidate(image: DeviceImage) -> bool:
+    """A quick test that nearly every image fails: one kernel that is nobody's rules it out."""
+    kernel = next((group.names[0] for group in image.content.groups if group.kernel), None)
+    if kernel is None or image.host_units:
+        return image.content.format in (Format.CUBIN, Format.PTX)
+    return _CUDA_DEVICE_RUNTIME in kernel or _is_curand_kernel(kernel)
 
 
 def _signs(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:

@@ -16,7 +16,7 @@ from ..parsers.model import Detail
 from ..parsers.payload import Payload
 from ..parsers.reader import Contents, Found, Reader, unknown_image
 
-Task = tuple[Payload, int]  # with the size of the input that it lies in
+Task = tuple[list[Payload], int]  # parts of one input, and its size
 
 _DIED = Problem(Trouble.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
 _reader: Reader
@@ -40,8 +40,8 @@ class Pool:
             try:
                 return future.result()
             except BrokenProcessPool:
-                lost = (payload._replace(problem=_DIED) for payload, _ in tasks)
-                return [Contents([Found(payload, unknown_image(payload))], []) for payload in lost]
+                lost = ([part._replace(problem=_DIED) for part in parts] for parts, _ in tasks)
+                return [Contents([Found(part, unknown_image(part)) for part in parts], []) for parts in lost]
 
         return result
 
@@ -68,4 +68,4 @@ def _exit_with_parent() -> None:
 
 
 def _read(tasks: Sequence[Task]) -> list[Contents]:
-    return _reader.read_many(tasks)
+    return [_reader.read_parts(*task) for task in tasks]

@@ -1,5 +1,6 @@
 """Decompression that never produces more than the limits allow."""
 
+import mmap
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -186,6 +187,13 @@ def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _collect(pieces: Iterable[bytes], expected_size: int) -> memoryview:
+    """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
+    if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
+        room, size = _room_for(expected_size), 0
+        for piece in pieces:
+            room[size : size + len(piece)] = piece
+            size += len(piece)
+        return room[:size]
     pieces = iter(pieces)
     held = bytearray()
     if expected_size <= _IN_MEMORY:
@@ -215,23 +223,24 @@ def _map_spool(descriptor: int) -> memoryview:
         raise OverLimit(f"{error}; {_LOWER_THE_LIMIT}") from error
 
 
-def _lz4_block(packed: memoryview, declared: int) -> memoryview:
-    import mmap
+def _room_for(size: int) -> memoryview:
+    if size < _HUGE_PAGES_FROM:
+        return memoryview(bytearray(size))
+    try:
+        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(pages)
 
+
+def _lz4_block(packed: memoryview, declared: int) -> memoryview:
     import cramjam
 
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
         raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
-    try:
-        pages = (
-            mmap.mmap(-1, declared, access=mmap.ACCESS_COPY) if declared >= _HUGE_PAGES_FROM else bytearray(declared)
-        )
-    except OSError as error:
-        raise MemoryError from error
-    if isinstance(pages, mmap.mmap) and hasattr(mmap, "MADV_HUGEPAGE"):
-        with suppress(OSError):  # faulting small pages in takes longer than LZ4 takes to fill them
-            pages.madvise(mmap.MADV_HUGEPAGE)
-    output = memoryview(pages)
+    output = _room_for(declared)
     try:
         return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
     except cramjam.DecompressionError as error:

@@ -1,11 +1,11 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from .codecs import Codec
-from .errors import OverLimit, ReadError, problem_of
+from .errors import ReadError, problem_of
 from .images import read_image
 from .images.context import Context
 from .limits import Limits, Meter, Usage
@@ -52,34 +52,26 @@ class Reader:
 
     def read(self, root: Payload, input_size: int) -> Contents:
         """Everything inside `root`."""
+        return self.read_parts([root], input_size)
+
+    def read_parts(self, roots: Iterable[Payload], input_size: int) -> Contents:
+        """Everything inside these parts of one input, as far as the limits allow."""
         contents = Contents([], [])
         walk = Walk(self.loader, input_size, hold=self._may_read_prefix)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
         sections = Meter(self.loader.limits, input_size)
-        for payload in [root] if self._may_read_prefix(root) else walk(root):
-            if payload.kind or payload.problem:
-                self.add(payload, contents, sections)
-            elif image := self._read_prefix(payload):
-                contents.images.append(Found(payload, image))
-            else:
-                for inner in walk.open(payload):
-                    self.add(inner, contents, sections)
-        entries, unpacked = walk.meter.used
-        return Contents(
-            contents.images, contents.hosts, walk.first_kind, Usage(entries, max(unpacked, sections.used[1]))
-        )
-
-    def read_many(self, tasks: Iterable[tuple[Payload, int]]) -> list[Contents]:
-        """Parts of inputs, each with its input's size. Once an input is over a limit, its other parts stay empty."""
-        meters: dict[str, Meter] = {}
-        results = []
-        for payload, input_size in tasks:
-            if not (meter := meters.get(payload.source.path)):
-                meter = meters[payload.source.path] = Meter(self.loader.limits, input_size)
-            results.append(Contents([], []) if meter.spent else self.read(payload, input_size))
-            with suppress(OverLimit):  # the caller adds up the same figures, and reports it
-                meter.add(results[-1].used)
-        return results
+        for root in takewhile(lambda _: not walk.meter.spent, roots):
+            for payload in [root] if self._may_read_prefix(root) else walk(root):
+                if payload.kind or payload.problem:
+                    self.add(payload, contents, sections)
+                elif image := self._read_prefix(payload):
+                    contents.images.append(Found(payload, image))
+                else:
+                    for inner in walk.open(payload):
+                        self.add(inner, contents, sections)
+            self.loader.release()
+        used = Usage(walk.meter.used.entries, max(walk.meter.used.unpacked, sections.used.unpacked))
+        return Contents(contents.images, contents.hosts, walk.first_kind, used)
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""

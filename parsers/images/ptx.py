@@ -18,14 +18,16 @@ _TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
 _LOC = re.compile(rb"\.loc\s++(\d\w{0,33}+)\s++(\d\w{0,33}+)[^\r\n;.]*+")
 _WHOLE_LOC = re.compile(_LOC.pattern.replace(b"(", b"(?:"))
 _LOC_WITH_LINE = re.compile(rb"\.loc\s++\d\w*+\s++(?:0[xXbB])?+0*+[1-9a-fA-F]")
-_FILE = re.compile(rb'\.file\s++(\d\w{0,33}+)\s*+"(\d++)"(?:\s*+"(\d++)")?')
+_FILE = re.compile(rb'\.file\s++(\d\w{0,33}+)\s*+(" *+")(?:\s*+(" *+"))?')
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
 _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
 
 
 def read(data: memoryview, context: Context) -> Image:
-    raw = text_bytes(data)
+    raw = without_padding(data)
     text = Text(raw)
+    if (nul := text.code.find(b"\0")) >= 0:
+        raise ReadError("expected text, found a NUL byte", nul, "PTX")
     text.check_complete(not (context.detail.may_shortcut and closing_brace.ends_whole(text.code, context.label)))
     target = _TARGET.search(text.code)
     words = text_of(target[1]).replace(",", " ").split() if target else []
@@ -60,7 +62,7 @@ def read(data: memoryview, context: Context) -> Image:
         size=len(raw),
         debug_bytes=_debug_bytes(text, sections) if has_locs or sections else 0,
         optimized=not (is_debug or asks_unoptimized(context.label.recorded)),
-        producers=distinct([dwarf and dwarf.producer, _producer(raw[:512].removeprefix(BOM))]),
+        producers=distinct([dwarf and dwarf.producer, _producer(bytes(raw[:512]).removeprefix(BOM))]),
         recorded=(dwarf.recorded,) if dwarf and dwarf.recorded else (),
         absolute_paths=absolute_folders(files.values(), distinct([dwarf and dwarf.folder])),
         embedded_text=("source text",) if text.quotes_source else (),
@@ -75,21 +77,18 @@ def read(data: memoryview, context: Context) -> Image:
     return image
 
 
-def text_bytes(data: memoryview) -> bytes:
+def without_padding(data: memoryview) -> memoryview:
     """The text without the NUL bytes that end it in a fatbin."""
     size = len(data)
     while size and (tail := bytes(data[max(0, size - 4096) : size])).endswith(b"\0"):
         size -= len(tail) - len(tail.rstrip(b"\0"))
-    raw = bytes(data[:size])
-    if (nul := raw.find(b"\0")) >= 0:
-        raise ReadError("expected text, found a NUL byte", nul, "PTX")
-    return raw
+    return data[:size]
 
 
 def _files(text: Text) -> dict[int, str]:
     files = {}
     for found in _FILE.finditer(text.code) if text.strings else ():
-        parts = (text.strings[int(index)] for index in found.groups()[1:] if index)
+        parts = (text.strings.get(found.start(group), b"") for group in (2, 3) if found[group])
         files[number(found[1])] = text_of(_unescape(b"/".join(parts)))
     return files
 
@@ -98,20 +97,20 @@ def _unescape(string: bytes) -> bytes:
     return re.sub(rb'\\([0-3][0-7]{2}|["\\])', lambda m: bytes([int(m[1], 8)]) if m[1].isdigit() else m[1], string)
 
 
-def _has_lines(code: bytes, body: Body) -> bool:
+def _has_lines(code: bytearray, body: Body) -> bool:
     found = _LOC_WITH_LINE.search(code, body.start, body.end)
     # The search runs on to the next definition, so the directive may lie after the closing brace.
     before = code[body.start : found.start()] if found else b""
     return before.count(b"{") > before.count(b"}")
 
 
-def _lines(code: bytes, body: Body, files: dict[int, str]) -> Iterator[tuple[str, int]]:
+def _lines(code: bytearray, body: Body, files: dict[int, str]) -> Iterator[tuple[str, int]]:
     for file, line in set(_LOC.findall(code, body.start, code.rfind(b"}", body.start, body.end))):
         if number(line) and number(file) in files:
             yield files[number(file)], number(line)
 
 
-def _coverage(code: bytes, body: Body) -> float:
+def _coverage(code: bytearray, body: Body) -> float:
     """The share of instructions that follow a `.loc` with a line."""
     parts = _LOC.split(code[body.start : code.rfind(b"}", body.start, body.end)])
     counts = [

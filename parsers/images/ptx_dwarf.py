@@ -55,11 +55,11 @@ def read_sections(text: Text, sections: list[Body], functions: list[Body], conte
     return PtxDwarf(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, variables)
 
 
-def _block(code: bytes, sections: list[Body], name: str) -> bytes:
+def _block(code: bytearray, sections: list[Body], name: str) -> bytes:
     return b"\n".join(code[b.start + 1 : b.end].partition(b"}")[0] for b in sections if b.name == f".debug_{name}")
 
 
-def _code_labels(code: bytes, functions: list[Body]) -> Iterator[tuple[bytes, int]]:
+def _code_labels(code: bytearray, functions: list[Body]) -> Iterator[tuple[bytes, int]]:
     for address, body in enumerate(functions, 1):
         for label in re.compile(rb"[\w$]{0,8}func_begin\d++(?=:)").findall(code, body.start, body.end):
             yield label, address

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..cursor import text_of
+from ..cursor import Bytes, text_of
 from ..errors import ReadError
 from ..identify import PTX_FILLER, PTX_START
 
@@ -20,7 +20,6 @@ _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01
 _LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
 _NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
 _LONGEST_BANNER = 1 << 14
-_WORTH_A_VIEW = 256  # a memoryview takes 200 bytes itself
 
 
 class Body(NamedTuple):
@@ -33,43 +32,40 @@ class Body(NamedTuple):
 
 
 class Text:
-    """PTX with comments removed and each string replaced by its number in `strings`."""
+    """PTX with its comments and the insides of its strings blanked, so that every offset stays true."""
 
-    def __init__(self, raw: bytes) -> None:
-        self.strings: list[bytes] = []
+    def __init__(self, data: Bytes) -> None:
+        self.code = bytearray(data)
+        self.strings: dict[int, bytes] = {}  # by the offset of the opening quote
         self.quotes_source = False
-        self.code = self._without_noise(raw)
+        self._blank_noise()
 
-    def _without_noise(self, raw: bytes) -> bytes:
+    def _blank_noise(self) -> None:
         """`find` gets from one slash or quote to the next twenty times faster than a search for the pattern."""
-        parts: list[bytes | memoryview] = []
-        view, end = memoryview(raw), len(raw)
-        kept = position = 0
-        slash = quote = -1
+        code, end = self.code, len(self.code)
+        position, slash, quote = 0, -1, -1
         while True:
             if slash < position:
-                slash = raw.find(b"/", position) % (end + 1)  # the end, if there is none
+                slash = code.find(b"/", position) % (end + 1)  # the end, if there is none
             if quote < position:
-                quote = raw.find(b'"', position) % (end + 1)
+                quote = code.find(b'"', position) % (end + 1)
             if (start := slash if slash < quote else quote) == end:
-                return b"".join([*parts, view[kept:]]) if parts else raw
-            if found := _NOISE.match(raw, start):
-                parts += (raw[kept:start] if start - kept < _WORTH_A_VIEW else view[kept:start], self._replace(found))
-                kept = position = found.end()
-            else:
-                position = start + 1
+                return
+            token = found[0] if (found := _NOISE.match(code, start)) else b""
+            position = start + (len(token) or 1)
+            if start == quote:
+                self.strings[start] = token[1:-1]
+                code[start + 1 : position - 1] = b" " * (len(token) - 2)
+            elif token:
+                if token[1:2] == b"*" or b":" in token:
+                    self._inspect_comment(token, start)
+                code[start:position] = b" " * len(token)
 
-    def _replace(self, found: re.Match[bytes]) -> bytes:
-        token = found[0]
-        if token[:1] == b'"':
-            self.strings.append(token[1:-1])
-            return b'"%d"' % (len(self.strings) - 1)
-        if token[:2] == b"/*" and (len(token) < 4 or not token.endswith(b"*/")):
-            raise ReadError("expected the end of a comment", found.start(), "PTX")
+    def _inspect_comment(self, comment: bytes, start: int) -> None:
+        if comment[:2] == b"/*" and (len(comment) < 4 or not comment.endswith(b"*/")):
+            raise ReadError("expected the end of a comment", start, "PTX")
         # nvcc -src-in-ptx writes "//file:line text".
-        if not self.quotes_source and b":" in token and re.match(rb"//\S+\.\w+:\d+ ", token):
-            self.quotes_source = True
-        return b" "
+        self.quotes_source = self.quotes_source or re.match(rb"//\S+\.\w+:\d+ ", comment) is not None
 
     def find_word(self, word: bytes) -> Iterator[int]:
         """The offset after each whole occurrence of a directive: `.loc` is also how `.local` starts."""
@@ -111,7 +107,7 @@ class Text:
         code = self.code
         if count_braces and code.count(b"{") != code.count(b"}"):
             raise ReadError("expected as many closing braces as opening ones", len(code), "PTX")
-        tail = code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :].removeprefix(BOM)
+        tail = bytes(code[max(code.rfind(b"}"), code.rfind(b";")) + 1 :]).removeprefix(BOM)
         tail = re.sub(rb"#[^\r\n]*+", b"", tail)  # line markers that a preprocessor left
         line_directives = rb"(?:\s*+\.(?:version|target|address_size|file|loc|section)\b[\w\s.,\"]*+)?\s*+"
         if not re.fullmatch(line_directives, tail) or re.search(rb"\.(?:visible|extern|weak|global|const)\b", tail):

@@ -38,14 +38,14 @@ def test_a_small_input_starts_no_pool(monkeypatch):
 
 def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch):
     entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(120))
-    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), reading.Reader.read
+    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), reading.Reader.read_parts
 
-    def die_on_one(reader, payload, *rest):
-        if payload.location.startswith(".nv_fatbin[3]"):
+    def die_on_one(reader, payloads, *rest):
+        if payloads[0].location.startswith(".nv_fatbin[3]"):
             os.kill(os.getpid(), signal.SIGKILL)
-        return read(reader, payload, *rest)
+        return read(reader, payloads, *rest)
 
-    monkeypatch.setattr(reading.Reader, "read", die_on_one)
+    monkeypatch.setattr(reading.Reader, "read_parts", die_on_one)
     result = run_json(path, "--jobs", "2", "--max", "none")
     assert result.status == 3 and "a worker process died" in result.err
     levels = [image["level"] for image in result.images]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from debugaudit.parsers.images.ptx import text_bytes
+from debugaudit.parsers.images.ptx import without_padding
 from debugaudit.parsers.payload import Kind
 from support import dwarf_writer as dw
 from support.images import kernels, levels, read_bytes, refusal, sample_images
@@ -39,7 +39,7 @@ def read(text, **detail):
 def test_reads_like_the_clean_file(respell):
     changed = 0
     for sample in sample_images(Kind.PTX):
-        clean = text_bytes(memoryview(sample.data))
+        clean = bytes(without_padding(memoryview(sample.data)))
         images = [read_bytes(Kind.PTX, text, **EVERYTHING) for text in (clean, respell(clean))]
         assert images[0].problem is None
         assert images[1]._replace(size=0, debug_bytes=0) == images[0]._replace(size=0, debug_bytes=0), sample.name
