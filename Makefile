@@ -7,7 +7,7 @@ PYTHON_FILES := . samples/llvm-offload/src/llvm-offload-binary
 .PHONY: demo test lint test-toolchains test-packaging test-browser bench fuzz samples docs clean
 
 demo: $(VENV)/.has-base
-	-$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full
+	$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full || test $$? = 1
 	@echo
 	$(BIN)/debugaudit samples/spirv/bin/hipspv-dropped.o
 	@echo

@@ -8,7 +8,7 @@ MIB = 1 << 20
 DEFAULT_UNPACKED = 1024 * MIB
 # Lets a large archive hold what its size makes plausible, while a few megabytes stay under the fixed bound.
 PLAUSIBLE_RATIO = 64
-PAYLOADS_PER_TOTAL = 4
+PAYLOADS_PER_TOTAL = 2
 
 
 class Limits(NamedTuple):

@@ -76,7 +76,7 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     while offset < len(data):
         end = offset + size
         candidates = (((m.start(), m[0]) for m in p.finditer(data, offset, end + overlap)) for p in patterns)
-        for at, magic in heapq.merge(*candidates):
+        for at, magic in () if _is_blank(data[offset : end + overlap]) else heapq.merge(*candidates):
             if at < end and (hit := validator.check(at, magic, floor)):
                 while hit:
                     yield hit
@@ -90,6 +90,11 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
         if offset - released >= _BYTES_PER_RELEASE:
             released = offset
             release(data)
+
+
+def _is_blank(window: memoryview) -> bool:
+    """Padding, and what most decompression bombs are made of. One comparison saves a pass for each magic."""
+    return window[:8] == window[-8:] and bytes(window) == bytes(window[:1]) * len(window)
 
 
 def _adjacent_container(data: memoryview, offset: int) -> Hit | None:

@@ -186,7 +186,7 @@ def test_many_images_with_a_compressed_section(read, small_default):
     kernel = Symbol("k", ".text", 0, 4, STT_FUNC, other=0x10)
     image = build_elf([Section(".text", bytes(4), flags=SHF_EXECINSTR), section], [kernel], machine=EM_CUDA)
     outcome = read(build.ar({**{str(n): image for n in range(8)}, "last": ptx("a")}))
-    assert ["together" in reason for _, reason in outcome.problems] == [False] * 4 + [True] * 4
+    assert ["together" in reason for _, reason in outcome.problems] == [False] * 2 + [True] * 6
     assert outcome.kernels[-1] == "a"
 
 
@@ -196,6 +196,6 @@ def test_the_images_of_a_group_count_once(read, small_default):
 
 
 def test_padding_that_was_itself_unpacked_buys_no_allowance(read, small_default):
-    inner = zstd_bomb(2 * MIB).ljust(MIB // 2, b"\0")
+    inner = build.zstd(bytes(MIB + MIB // 4)).ljust(MIB // 2, b"\0")
     assert read(inner).images == []
     assert f"{MIB:,} bytes" in read(build.zstd(inner)).only_problem(Trouble.LIMIT)
