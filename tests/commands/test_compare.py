@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -74,6 +75,12 @@ def test_a_saved_report_stands_for_its_build(tmp_path, encoding):
     saved = write(tmp_path / "saved", run_json(sample("G.o"), "--functions").out.encode(encoding))
     assert compare(saved, "lineinfo.o").json["fell"] == compare("G.o", "lineinfo.o").json["fell"] != []
     assert compare("lineinfo.o", saved).status == compare(saved, saved).status == 0
+
+
+def test_a_report_stored_by_an_earlier_release_still_opens():
+    """The stored file is never rewritten. A new schema gets a new file beside it."""
+    result = compare(Path(__file__).with_name("stored") / "schema-1.json", "lineinfo.o")
+    assert {change[0] for change in changes(result, "fell")} == {"_Z5saxpyifPfS_", "_Z4fillIiEvPT_S0_"}
 
 
 @pytest.mark.parametrize(
