@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from ..parsers.images.cubin import ptxas_runs
 from ..parsers.model import HostUnit, Level, Recorded, Tool
 from .report import Asked
 
@@ -38,10 +39,10 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
 
     The tools come last because a driver may lower the request before they see it.
     """
-    if not units and not image_requests(recorded, arch, reached):
+    requests = image_requests(recorded, arch, reached)
+    if not units and not requests:
         return None
     own = [unit for unit in units if not unit.by_nvcc]  # nvcc's -g is for the host alone
-    requests = image_requests(recorded, arch, reached)
     by_host = [asked for unit in own if unit.recorded and (asked := _request(unit.recorded, arch))]
     # The image's own record comes first: clang leaves -Xarch_device out of the host's.
     if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)] or by_host:
@@ -60,7 +61,7 @@ def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Le
     if reached is _NONE:
         # A linked image also records its libraries' options. A unit with DWARF is then not the user's,
         # and neither need be one ptxas run among several.
-        runs = [item for item in recorded if item.tool is Tool.PTXAS and item.origin.startswith(".note")]
+        runs = ptxas_runs(recorded)
         is_unanimous = all(_request(run, arch) for run in runs) or any("suppress" in run.options for run in runs)
         recorded = tuple(i for i in recorded if i.origin != "DW_AT_producer" and (is_unanimous or i not in runs))
     return tuple(filter(None, (_request(item, arch) for item in recorded)))

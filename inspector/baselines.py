@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..parsers.errors import ReadError
-from ..parsers.files import open_regular
+from ..parsers.files import open_regular, text_encoding
 from ..parsers.model import Format, FunctionGroup, Image, Level
 from .errors import UsageError
 from .inputs import InputFile, gather
@@ -13,7 +13,6 @@ from .report import DeviceImage, Role, Status
 from .survey import Reading, survey
 
 _SCHEMAS = (1,)
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def read_side(path: str, reading: Reading, follow_libs: bool) -> tuple[list[DeviceImage], list[str]]:
@@ -33,7 +32,7 @@ def _saved_report(file: InputFile) -> tuple[list[DeviceImage], list[str]] | None
         data = open_regular(file.path)
     except ReadError:
         return None
-    encoding = "utf-16" if bytes(data[:2]) in _UTF16_MARKS else "utf-8-sig"  # PowerShell redirects to UTF-16
+    encoding = text_encoding(bytes(data[:2]))
     if not bytes(data[:256]).decode(encoding, "ignore").lstrip().startswith("{"):
         return None
     try:

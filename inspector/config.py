@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..parsers.files import shown_path, text_encoding
 from ..parsers.model import Format
 from .errors import UsageError, unknown_word
-from .inputs import shown_path
 from .policy import Exemption, Override, Policy, Terms, check_bounds, parse_rules, parse_terms
 from .report import Severity
 from .rules import RULES
@@ -58,8 +58,7 @@ def _table(path: str, required: bool) -> Table | None:
     import tomllib
 
     try:
-        # Windows PowerShell writes UTF-16 with a byte order mark.
-        document = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        document = tomllib.loads(raw.decode(text_encoding(raw)))
     except UnicodeDecodeError as error:
         raise UsageError(f"is not UTF-8 text: bad byte at offset {error.start}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

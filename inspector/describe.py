@@ -5,22 +5,20 @@ from itertools import groupby
 
 from ..parsers.model import Image, Level
 from ..parsers.paths import base_name
-from ..parsers.payload import Label
+from ..parsers.payload import NO_LABEL, Label
 from ..parsers.reader import Found
 from . import asked
 from .compilers import compiler_of
 from .report import DeviceImage, Role, user_level
 from .roles import with_roles
 
-_NO_LABEL = Label()
-
 
 def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[DeviceImage]:
     images: list[DeviceImage] = []
     for _, run in groupby(found, key=lambda item: item.payload.members):
         together = list(run)
-        ids = (f"{file_number}.{len(images) + index}" for index in range(1, len(together) + 1))
-        images += with_roles([_image(item, next(ids), file_path) for item in together], together)
+        numbered = enumerate(together, len(images) + 1)
+        images += with_roles([_image(item, f"{file_number}.{n}", file_path) for n, item in numbered], together)
     return images
 
 
@@ -32,7 +30,7 @@ def location_of(file_path: str, members: Sequence[str], place: str) -> str:
 
 
 def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
-    payload, label = found.payload, found.payload.label or _NO_LABEL
+    payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
     return DeviceImage(
         image_id,

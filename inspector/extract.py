@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..parsers.errors import ReadError, Trouble
+from ..parsers.errors import ReadError
+from ..parsers.files import shown_path
 from ..parsers.images.ptx import without_padding
 from ..parsers.limits import Limits
 from ..parsers.loader import Loader
@@ -13,7 +14,6 @@ from ..parsers.model import Format
 from ..parsers.paths import base_name
 from ..parsers.payload import Payload
 from .errors import UsageError
-from .inputs import shown_path
 from .output import write_whole
 from .report import DeviceImage
 from .selection import Selector, narrowed
@@ -43,8 +43,7 @@ def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[I
     """GIMPLE is not one run of bytes, and damaged images are reported instead."""
     for surveyed in files:
         for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
-            is_sound = not image.content.problem or image.content.problem.trouble is Trouble.OPAQUE
-            if is_sound and image.format in _ENDINGS and narrowed(image, wanted):
+            if not image.damage and image.format in _ENDINGS and narrowed(image, wanted):
                 origin = base_name(image.members[-1] if image.members else surveyed.file.shown)
                 # The id makes the name unique, whatever the container calls its members.
                 parts = (_safe(origin), image.id, _safe(image.content.target_id or image.arch or ""))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from ..parsers.files import shown_path
 from .errors import UsageError
 
 STANDARD_INPUT = "-"
@@ -19,11 +20,6 @@ class InputFile(NamedTuple):
     named: bool  # given on the command line, as opposed to met in a folder or among libraries
     arguments: set[int]  # the indexes of the arguments that lead here
     problem: str | None = None
-
-
-def shown_path(path: str) -> str:
-    """The same under every locale, with bytes that are not UTF-8 spelled out."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 class Inputs:

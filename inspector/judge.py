@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..parsers.errors import Trouble
 from ..parsers.model import Level
 from .findings import Ruling
 from .policy import Policy, Terms
@@ -45,6 +44,7 @@ class Judge:
         levels_are_met = all(ruling.exempt for ruling in gate_rulings)
         tally.is_broken |= not levels_are_met
         tally.rulings += gate_rulings
+        # Without a policy nothing is divided or exempt, and a library can have 13,000 hits.
         if not (self.policy.is_gate or self.policy.overrides or self.policy.exemptions):
             tally.rulings += [Ruling(rule, hit, hit.severity or rule.severity) for rule, hit in hits]
             tally.is_unread |= any(rule.id == "damaged-input" for rule, _ in hits)
@@ -76,7 +76,7 @@ class Judge:
 
     def _doubts(self, path: str, image: DeviceImage, subject: Subject) -> Iterator[str]:
         problem, is_code = image.content.problem, image.role is Role.CODE
-        if problem and problem.trouble is not Trouble.OPAQUE:
+        if image.damage:
             return  # damaged-input speaks for it
         for terms, _ in self.policy.terms_by_part(self._paths(path, image), image, ()):
             if problem:

@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
+from ..parsers.files import shown_path
 from .errors import UsageError
-from .inputs import shown_path
 
 
 def write_whole(path: str, data: bytes | memoryview) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..parsers.files import shown_path
 from ..parsers.model import Host
 from . import summary
 from .errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from .findings import group_findings
-from .inputs import Inputs, shown_path
+from .inputs import Inputs
 from .judge import Judge, Tally
 from .policy import Policy
 from .redact import Redactor

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from ..parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Tool
+from ..parsers.errors import Problem, Trouble
+from ..parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Tool, Variables
 
 Groups = tuple[FunctionGroup, ...]
 _FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
@@ -116,6 +117,12 @@ class DeviceImage(NamedTuple):
         return self.content.optimized
 
     @property
+    def damage(self) -> Problem | None:
+        """Why it could not be read, unless it is sound and merely opaque."""
+        problem = self.content.problem
+        return problem if problem and problem.trouble is not Trouble.OPAQUE else None
+
+    @property
     def functions(self) -> list[Function]:
         details = self.content.details or {}
         return [
@@ -221,3 +228,17 @@ def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
 def user_level(image: Image) -> Level:
     """The highest level of any function that the user wrote."""
     return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)
+
+
+def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
+    """Totals over the user's functions at `full`. They are counted only under --deep."""
+    counts = [
+        found
+        for image in images
+        if (details := image.content.details)
+        for group in image.user_groups
+        if group.level is Level.FULL
+        for name in group.names
+        if name in details and (found := details[name].variables)
+    ]
+    return Variables(*map(sum, zip(*counts, strict=True))) if counts else None

@@ -47,7 +47,7 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
     if problem:
         yield f"{path} {problem}"
     for image in images:
-        if (found := image.content.problem) and found.trouble is not Trouble.OPAQUE:
+        if found := image.damage:
             yield ": ".join(filter(None, ("" if image.members else path, image.location, found.reason)))
 
 
@@ -83,8 +83,7 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
         problem = "is not a binary, archive or device image of any known kind" if file.size else "is empty"
         return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
     images = describe(contents.images, file.shown, number)
-    problems = (image.content.problem for image in images)
-    if any(problem and problem.trouble is not Trouble.OPAQUE for problem in problems):
+    if any(image.damage for image in images):
         status = Status.DAMAGED
     else:
         status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE

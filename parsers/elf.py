@@ -19,6 +19,7 @@ STT_OBJECT, STT_FUNC, STT_FILE = 1, 2, 4
 SHN_LORESERVE, SHN_XINDEX = 0xFF00, 0xFFFF
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP = 0, 1, 2, 3
 PN_XNUM = 0xFFFF
+COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
 
 
 class Header(NamedTuple):
@@ -246,6 +247,10 @@ class Elf:
 
     def strings_in(self, name: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, text_of(self.named(name)).split("\0"))))
+
+    def compilers(self) -> tuple[str, ...]:
+        """As `.comment` names them."""
+        return tuple(text for text in self.strings_in(".comment") if not text.startswith("Linker: "))
 
     def notes(self, name: str) -> Iterator[Note]:
         return read_notes(self.named(name), self.header.prefix)

@@ -52,6 +52,16 @@ def native_path(text: str) -> str:
     return os.fsdecode(text.encode())
 
 
+def shown_path(path: str) -> str:
+    """The same under every locale, with bytes that are not UTF-8 spelled out."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def text_encoding(head: bytes) -> str:
+    """Of a file that a user saved. Windows PowerShell writes UTF-16 with a byte order mark."""
+    return "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+
+
 def release(data: memoryview) -> None:
     """Drops the resident pages of the file behind `data`, which keeps memory flat on gigabyte libraries."""
     if isinstance(data.obj, MappedFile) and hasattr(mmap, "MADV_DONTNEED"):

@@ -85,6 +85,9 @@ class Label(NamedTuple):
     embedded: bool = False
 
 
+NO_LABEL = Label()
+
+
 class Placement(NamedTuple):
     """Where in its host file a payload's outermost container lies."""
 

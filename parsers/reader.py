@@ -11,10 +11,9 @@ from .images.context import Context
 from .limits import Limits, Meter, Usage
 from .loader import Loader
 from .model import Detail, Format, Host, HostUnit, Image, Level
-from .payload import HOSTS, Kind, Label, Payload
+from .payload import HOSTS, NO_LABEL, Kind, Payload
 from .unpack import Walk
 
-_NO_LABEL = Label()
 _FORMATS = {
     Kind.AMDGCN: Format.AMDGCN,
     Kind.BITCODE: Format.BITCODE,
@@ -82,7 +81,7 @@ class Reader:
         try:
             data = self.loader.load(payload.source)
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
-            context = Context(self._detail, limits, payload.label or _NO_LABEL, payload.source.path)
+            context = Context(self._detail, limits, payload.label or NO_LABEL, payload.source.path)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
@@ -129,7 +128,7 @@ class Reader:
 
 
 def unknown_image(payload: Payload) -> Image:
-    label = payload.label or _NO_LABEL
+    label = payload.label or NO_LABEL
     image_format = _FORMATS.get(payload.kind, label.format) if payload.kind else label.format
     size = (payload.source.spans[-1].size if payload.source.spans else 0) if payload.label else 0
     return Image(image_format, Level.UNKNOWN, (), label.arch, label.target_id, size=size, problem=payload.problem)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from ...parsers.files import shown_path
 from ...parsers.model import Detail
 from ..baselines import read_side
 from ..compare import compare
-from ..inputs import STANDARD_INPUT, check_exists, shown_path
+from ..inputs import STANDARD_INPUT, check_exists
 from ..render import comparison
 from ..render.view import View
 from ..selection import narrowed

@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 from ...parsers.errors import ReadError
-from ...parsers.files import open_regular
+from ...parsers.files import open_regular, shown_path
 from ...parsers.identify import identify
 from ...parsers.payload import Kind
 from ..errors import UsageError
-from ..inputs import shown_path
 from ..output import cannot_write, write_whole
 from ..reading import Progress
 from ..render.view import printable

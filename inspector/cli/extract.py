@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from ...parsers.files import shown_path
 from ...parsers.model import Detail
 from ..errors import EXIT_OK, EXIT_UNDECIDED
 from ..extract import plan, write
-from ..inputs import gather, shown_path
+from ..inputs import gather
 from ..render.view import printable
 from ..survey import survey
 from ..words import counted

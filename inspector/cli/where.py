@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from ...parsers.files import shown_path
 from ...parsers.model import Detail
-from ..inputs import gather, shown_path
+from ..inputs import gather
 from ..render import breakpoint
 from ..render.view import View
 from ..selection import narrowed

@@ -18,7 +18,6 @@ from ..version import VERSION
 from ..words import byte_size, counted, natural_order
 from . import outline
 from .provenance import compilers_in, files_with_lines, recorded_in
-from .rows import asked_evidence
 from .view import View, clipped, printable
 
 _MOST_GRID_ROWS, _MOST_TARGETS, _MOST_BARS, _MOST_LISTED = 200, 40, 24, 500
@@ -57,7 +56,7 @@ def render(report: Report, view: View) -> str:
         longest_bar=max((bar.code + bar.debug for bar in bars), default=0) or 1,
         findings=outline.findings_of(report.files),
         names_kernels=outline.names_kernels,
-        asked=asked_evidence(report.files),
+        asked=outline.asked_note(report.files),
         notes=[*outline.remarks(report.files), *outline.footnotes(report)],
         compilers=compilers_in(report.files),
         recorded=recorded_in(report.files),

@@ -4,9 +4,8 @@ import json
 from typing import Any
 
 from ...parsers.model import HostUnit, Recorded, Variables
-from ..report import DeviceImage, FileReport, Function, Report, count_by_level
+from ..report import DeviceImage, FileReport, Function, Report, count_by_level, variables_in
 from ..version import VERSION
-from .rows import variables_in
 from .view import View
 
 SCHEMA = 1

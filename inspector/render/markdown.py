@@ -10,7 +10,7 @@ from ..version import VERSION
 from ..words import counted
 from . import outline
 from .provenance import compilers_in, files_with_lines, recorded_in
-from .rows import asked_evidence, image_table
+from .rows import image_table
 from .view import View, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
@@ -65,7 +65,7 @@ class _Page:
         yield f"### {self._code(name) if len(files) == 1 else name}"
         yield self._prose(what)
         yield self._table(files)
-        notes = [f"Asked: from {evidence}"] if (evidence := asked_evidence(files)) else []
+        notes = outline.asked_note(files)
         yield self._list(map(self._prose, notes + outline.remarks(files)))
         findings = outline.findings_of(files)
         shown = findings[: max(1, self._most)]

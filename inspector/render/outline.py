@@ -69,6 +69,13 @@ def names_kernels(finding: Finding) -> bool:
     return bool(finding.kernels) and (finding.severity == "error" or finding.rule.startswith("mixed-"))
 
 
+def asked_note(files: Sequence[FileReport]) -> list[str]:
+    """The footnote to the Asked column, if it needs one. `(host)` in a cell needs no more."""
+    requests = (i.asked for file in files for i in file.images if i.asked and i.asked.tool and i.role is Role.CODE)
+    evidence = listed((request.evidence for request in dict.fromkeys(requests)), most=4)
+    return [f"Asked: from {evidence}"] if evidence else []
+
+
 def remarks(files: Sequence[FileReport]) -> list[str]:
     images = [image for file in files for image in file.images]
     said = [remark for image in images for remark in image.content.remarks]

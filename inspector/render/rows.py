@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...parsers.model import Level, Variables
+from ...parsers.model import Level
 from ...parsers.paths import base_name
-from ..report import DeviceImage, FileReport, Role, count_by_level, user_level
-from ..words import byte_size, counted, listed, natural_order
+from ..report import DeviceImage, FileReport, Role, count_by_level, variables_in
+from ..words import byte_size, counted, natural_order
 
 _ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
 _ROLES = list(Role)
@@ -153,19 +153,6 @@ def _reached(images: Sequence[DeviceImage]) -> str:
     return next(iter(counts)) if counts else f"{images[0].level} (runtime)"
 
 
-def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
-    """Totals over the user's functions. They are counted only under --deep."""
-    counts = [
-        details[name].variables or Variables()
-        for image in images
-        if (details := image.content.details) and user_level(image.content) is Level.FULL
-        for group in image.user_groups
-        for name in group.names
-        if name in details and details[name].variables
-    ]
-    return Variables(*map(sum, zip(*counts, strict=True))) if counts else None
-
-
 def _located(images: Sequence[DeviceImage]) -> str:
     found = variables_in(images)
     if not found or not (total := found.parameters + found.locals):
@@ -181,9 +168,3 @@ def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int) 
     headers = [name for name in headers if name not in idle]
     cells = [[row[name] for name in headers] for row in rows]
     return Table([noun.capitalize(), *headers[1:]], cells, 2 if "Located" in idle else 3, left_out)
-
-
-def asked_evidence(files: Sequence[FileReport]) -> str:
-    """The footnote to the Asked column. `(host)` in a cell needs no more."""
-    requests = (i.asked for file in files for i in file.images if i.asked and i.asked.tool and i.role is Role.CODE)
-    return listed((request.evidence for request in dict.fromkeys(requests)), most=4)

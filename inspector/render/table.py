@@ -9,7 +9,7 @@ from ..rules import RULES
 from ..rules.rule import Topic
 from ..words import counted
 from . import outline
-from .rows import Table, asked_evidence, image_table
+from .rows import Table, image_table
 from .view import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
@@ -36,7 +36,7 @@ def _section(files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
     table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
     notes = outline.remarks(files)
     notes[_MOST_REMARKS:] = [f"and {len(notes) - _MOST_REMARKS:,} more remarks"] * (len(notes) > _MOST_REMARKS)
-    notes[:0] = [f"Asked: from {evidence}"] if (evidence := asked_evidence(files)) else []
+    notes[:0] = outline.asked_note(files)
     notes[:0] = [f"{counted(table.left_out, 'more row')}; --format json has every image"] * bool(table.left_out)
     yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
     if view.functions:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...parsers.model import Format, Level
+from ...parsers.model import Format, Level, Variables
 from ..compilers import is_nvidia
-from ..report import DeviceImage, Severity, user_level
+from ..report import DeviceImage, Severity, user_level, variables_in
 from ..words import listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
@@ -55,10 +55,7 @@ def _spirv_debug_set(subject: Subject) -> Iterator[Hit]:
 
 def _variables_optimized_out(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        details = image.content.details or {}
-        full = tuple(group for group in image.user_groups if group.level is Level.FULL)
-        counts = [found for g in full for name in g.names if name in details and (found := details[name].variables)]
-        total, located = sum(c.parameters for c in counts), sum(c.located_parameters for c in counts)
+        total, located, _, _ = variables_in([image]) or Variables()
         if 2 * located >= total:
             continue
         if advice.compiler_name(image) == "clang" and not (image.model == "OpenMP" and advice.clang_major(image) == 15):
@@ -67,7 +64,7 @@ def _variables_optimized_out(subject: Subject) -> Iterator[Hit]:
             fix = ("-G",) if advice.compiler_name(image) == "nvcc" else ("-O0",)
         given = Advice("optimisation, -Og included, drops their locations", f"compile with {' '.join(fix)}", fix)
         seen = f"in {subject.name_of(image)}, {located:,} of {total:,} parameters have a location"
-        groups = tuple(group for group in full if group.kernel)
+        groups = tuple(group for group in image.kernel_groups if group.level is Level.FULL)
         yield Hit(image, "{targets} {has} full debug info, but most parameters are optimised out", seen, given, groups)
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...parsers.images.cubin import asks_unoptimized
-from ...parsers.model import Level, Tool
+from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
+from ...parsers.model import Level
 from ..compilers import is_nvidia
 from ..report import DeviceImage, Groups, Role, Severity, user_level
 from ..words import byte_size, counted, listed
@@ -39,7 +39,7 @@ def _unoptimized_device_code(subject: Subject) -> Iterator[Hit]:
 
 def _unoptimized(image: DeviceImage) -> Groups:
     """Where a link joined -G units with others, the functions with DWARF entries are those from -G."""
-    runs = [item for item in image.content.recorded if item.tool is Tool.PTXAS and item.origin.startswith(".note")]
+    runs = ptxas_runs(image.content.recorded)
     slow = [run for run in runs if asks_unoptimized((run,))]
     if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.options for run in slow):
         return image.leading_groups

@@ -27,13 +27,13 @@ _FROM_THE_FUTURE = Advice("the format is private, or newer than this release", "
 
 def _damaged_input(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
-        if (problem := image.content.problem) and problem.trouble is not Trouble.OPAQUE:
+        if problem := image.damage:
             yield Hit(image, "{parts} could not be read", _where_and_why(image, subject), _TROUBLES[problem.trouble])
 
 
 def _opaque_image(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
-        if (problem := image.content.problem) and problem.trouble is Trouble.OPAQUE:
+        if (problem := image.content.problem) and not image.damage:
             given = _OPAQUE.get(image.format, _FROM_THE_FUTURE)
             yield Hit(image, "the level of {images} cannot be told", subject.say.text(problem.reason), given)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from .. import elf
 from ..cursor import Cursor, align
 from ..errors import ReadError
-from ..files import native_path, open_any
+from ..files import native_path, open_any, shown_path
 from ..loader import crc32
 
 DEBUG_ROOT = "/usr/lib/debug"
@@ -51,7 +51,7 @@ def find_original(companion: elf.Elf, path: str) -> Iterator[str]:
     wanted = build_id(companion)
     for candidate in (os.path.join(folder, name), os.path.join(os.path.dirname(folder), name)):
         if wanted and candidate != path and _first([candidate], lambda file: build_id(file) == wanted):
-            yield os.fsencode(candidate).decode("utf-8", "backslashreplace")
+            yield shown_path(candidate)
             return
 
 

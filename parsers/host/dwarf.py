@@ -111,5 +111,5 @@ class HostDwarf:
 
     def _command_line(self) -> Recorded | None:
         """From `-frecord-command-line`. A link merges these, so one counts only where there is one unit."""
-        lines = self._file.strings_in(".GCC.command.line")
-        return Recorded(Tool.DRIVER, ".GCC.command.line", lines[0]) if len(lines) == len(self.names) == 1 else None
+        lines = self._file.strings_in(elf.COMMAND_LINES)
+        return Recorded(Tool.DRIVER, elf.COMMAND_LINES, lines[0]) if len(lines) == len(self.names) == 1 else None

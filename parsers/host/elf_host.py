@@ -34,7 +34,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     host = host._replace(
         has_debug_info=debug is not None,
         soname=read_dynamic(file).soname if file.is_linked else None,
-        producers=tuple(text for text in file.strings_in(".comment") if not text.startswith("Linker: ")),
+        producers=file.compilers(),
     )
     units: list[Units] = [() for _ in images]
     if debug or file.section_of_type(elf.SHT_SYMTAB):

@@ -56,6 +56,11 @@ def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, labe
     )
 
 
+def ptxas_runs(recorded: tuple[Recorded, ...]) -> list[Recorded]:
+    """From the toolkit note: one for a compiled cubin, and one for each input of a linked one."""
+    return [item for item in recorded if item.tool is Tool.PTXAS and item.origin == _TOOLKIT_NOTE]
+
+
 def asks_unoptimized(recorded: tuple[Recorded, ...]) -> bool:
     return any(item.tool is Tool.PTXAS and _UNOPTIMIZED.search(item.options) for item in recorded)
 

@@ -11,7 +11,6 @@ from .summary import Function, summarize
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
 _DEBUG_PREFIXES = (".debug_", ".zdebug_", ".nv_debug_", ".nv.merc.debug_", ".nv.merc.nv_debug_")
-_COMMAND_LINE = ".GCC.command.line"
 
 
 class Code(NamedTuple):
@@ -52,14 +51,13 @@ def read_elf_image(image_format: Format, image: elf.Elf, functions: Iterable[Cod
             summary = _all_at(Level.UNKNOWN, image_format, code)._replace(level=Level.UNKNOWN, problem=error.problem)
     else:
         summary = _all_at(Level.NONE, image_format, code)
-    comments = [text for text in image.strings_in(".comment") if not text.startswith("Linker: ")]
-    commands = image.strings_in(_COMMAND_LINE)  # several come from several units, and none says from which
-    recorded = (Recorded(Tool.DRIVER, _COMMAND_LINE, commands[0]),) if len(commands) == 1 else ()
+    commands = image.strings_in(elf.COMMAND_LINES)  # several come from several units, and none says from which
+    recorded = (Recorded(Tool.DRIVER, elf.COMMAND_LINES, commands[0]),) if len(commands) == 1 else ()
     return summary._replace(
         recorded=summary.recorded + recorded,
         size=len(image.data),
         debug_bytes=min(size, _stored_bytes(image, debug)),
-        producers=tuple(dict.fromkeys([*summary.producers, *comments])),
+        producers=tuple(dict.fromkeys([*summary.producers, *image.compilers()])),
     )
 
 
