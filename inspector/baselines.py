@@ -8,23 +8,22 @@ from ..parsers.errors import ReadError
 from ..parsers.files import open_regular, text_encoding
 from ..parsers.model import Format, FunctionGroup, Image, Level
 from .errors import UsageError
-from .inputs import InputFile, gather
+from .inputs import InputFile, Inputs
 from .report import DeviceImage, Role, Status
 from .survey import Reading, survey
 
 _SCHEMAS = (1,)
 
 
-def read_side(path: str, reading: Reading, follow_libs: bool) -> tuple[list[DeviceImage], list[str]]:
+def read_side(inputs: Inputs, reading: Reading) -> tuple[list[DeviceImage], list[str]]:
     """The images, and a line for each thing that could not be read."""
-    with gather([path], follow_libs) as inputs:
-        if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
-            return saved
-        images, troubles = [], []
-        for surveyed in survey(inputs, reading):
-            images += surveyed.images
-            troubles += surveyed.troubles
-        return images, troubles
+    if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
+        return saved
+    images, troubles = [], []
+    for surveyed in survey(inputs, reading):
+        images += surveyed.images
+        troubles += surveyed.troubles
+    return images, troubles
 
 
 def _saved_report(file: InputFile) -> tuple[list[DeviceImage], list[str]] | None:

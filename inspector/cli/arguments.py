@@ -6,10 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from ...parsers.limits import Limits
-from ...parsers.model import Detail
 from ..errors import UsageError, unknown_word
 from ..selection import Selector
-from ..survey import Reading, usable_cpus
 
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 
@@ -83,11 +81,6 @@ def one_of(kind: str, valid: Sequence[str]) -> type[argparse.Action]:
 def selector_from(options: argparse.Namespace) -> Selector:
     arches = tuple(arch.strip() for text in options.arch for arch in text.split(","))
     return Selector(arch=arches, kernel=tuple(options.kernel), unit=tuple(options.unit))
-
-
-def reading_from(options: argparse.Namespace, detail: Detail) -> Reading:
-    limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
-    return Reading(detail._replace(shortcuts=not options.no_shortcuts), limits, options.jobs or usable_cpus())
 
 
 def _count(text: str) -> int:

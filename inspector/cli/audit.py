@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ...parsers.model import Detail
 from .. import config
 from ..errors import EXIT_OK
-from ..inputs import gather
 from ..pipeline import Request
 from ..pipeline import run as run_audit
 from ..policy import Policy
@@ -17,7 +16,8 @@ from ..render.view import View
 from ..survey import troubles_of
 from ..version import VERSION
 from . import console
-from .arguments import Parser, reading_from, selector_from
+from .arguments import Parser, selector_from
+from .opening import opened
 
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost
@@ -52,11 +52,7 @@ def run(arguments: Sequence[str]) -> int:
     is_attachment = options.format in FOR_ATTACHING
     detail = Detail(functions=options.functions, line_files=is_attachment, deep=options.deep)
     say = redactor(options.redact, options.redact_names)
-    with (
-        gather(options.paths, options.follow_libs) as inputs,
-        console.progress_bar([file.size for file in inputs.files]) as progress,
-    ):
-        reading = reading_from(options, detail)._replace(progress=progress)
+    with opened(options.paths, options, detail) as (inputs, reading):
         report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), say, is_attachment))
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     console.complain(*troubles)

@@ -11,7 +11,8 @@ from ..render import comparison
 from ..render.view import View
 from ..selection import narrowed
 from . import console
-from .arguments import Parser, reading_from, selector_from
+from .arguments import Parser, selector_from
+from .opening import opened
 
 _DESCRIPTION = """Shows the kernels whose level fell or rose, and those that came or went.
 Either side is a file, a folder, or a report saved with --functions --format json."""
@@ -36,10 +37,11 @@ def run(arguments: Sequence[str]) -> int:
         parser.error("only one side can be standard input")
     check_exists(paths)
     console.check_destination(options.output, paths)
-    reading, wanted = reading_from(options, Detail()), selector_from(options)
+    wanted = selector_from(options)
     sides, troubles = [], []
     for path in paths:
-        images, unread = read_side(path, reading, options.follow_libs)
+        with opened([path], options, Detail()) as (inputs, reading):
+            images, unread = read_side(inputs, reading)
         sides.append([kept for image in images if (kept := narrowed(image, wanted))])
         troubles += unread
     result = compare([shown_path(path) for path in paths], sides[0], sides[1], troubles)

@@ -74,16 +74,18 @@ def progress_bar(sizes: Sequence[int]) -> Iterator[Progress | None]:
         yield None
         return
     bars: list[Any] = []
-    start = time.monotonic()
+    start, total = time.monotonic(), sum(sizes)
 
     def advance(done: int) -> None:
         if not bars and time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # no thread, as workers may still be forked
-            bars.append(tqdm(total=sum(sizes), initial=done, unit="B", unit_scale=True, leave=False, desc="reading"))
+            bars.append(tqdm(total=total, initial=done, unit="B", unit_scale=True, leave=False, desc="reading"))
         for bar in bars:
             bar.update(max(0, done - bar.n))
+            if done >= total:
+                bar.close()  # before a command prints under it
 
     try:
         yield advance

@@ -6,12 +6,12 @@ from ...parsers.files import shown_path
 from ...parsers.model import Detail
 from ..errors import EXIT_OK, EXIT_UNDECIDED
 from ..extract import plan, write
-from ..inputs import gather
 from ..render.view import printable
 from ..survey import survey
 from ..words import counted
 from . import console
-from .arguments import Parser, reading_from, selector_from
+from .arguments import Parser, selector_from
+from .opening import opened
 
 _DESCRIPTION = "Writes each device image, decompressed, to DIR/INPUT.ID.TARGET.EXTENSION, and prints the paths."
 _EPILOG = """example:
@@ -29,10 +29,8 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_filters()
     parser.add_reading()
     options = parser.parse(arguments)
-    reading = reading_from(options, Detail())
-    with gather(options.paths, options.follow_libs) as inputs:
-        with console.progress_bar([file.size for file in inputs.files]) as progress:
-            files = list(survey(inputs, reading._replace(progress=progress)))
+    with opened(options.paths, options, Detail()) as (inputs, reading):
+        files = list(survey(inputs, reading))
         troubles = [trouble for item in files for trouble in item.troubles]
         items, written = list(plan(files, selector_from(options), options.output)), 0
         for item, failure in write(items, options.output, options.force, reading.limits):

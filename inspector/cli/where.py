@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from ...parsers.files import shown_path
 from ...parsers.model import Detail
-from ..inputs import gather
 from ..render import breakpoint
 from ..render.view import View
 from ..selection import narrowed
 from ..survey import survey
 from ..where import parse_position, where
 from . import console
-from .arguments import Parser, reading_from, selector_from
+from .arguments import Parser, selector_from
+from .opening import opened
 
 _DESCRIPTION = "Lists the images and functions that have code for a source line, inlined copies included."
 _EPILOG = """example:
@@ -31,12 +31,9 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse(arguments)
     file, line = parse_position(shown_path(options.position))
     console.check_destination(options.output, options.paths)
-    reading, wanted = reading_from(options, Detail(lines_of=file)), selector_from(options)
-    with (
-        gather(options.paths, options.follow_libs) as inputs,
-        console.progress_bar([file.size for file in inputs.files]) as progress,
-    ):
-        files = list(survey(inputs, reading._replace(progress=progress)))
+    with opened(options.paths, options, Detail(lines_of=file)) as (inputs, reading):
+        files = list(survey(inputs, reading))
+    wanted = selector_from(options)
     images = [(item.file.shown, kept) for item in files for image in item.images if (kept := narrowed(image, wanted))]
     answer = where(file, line, images, [trouble for item in files for trouble in item.troubles])
     console.complain(*answer.troubles)

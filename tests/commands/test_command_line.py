@@ -121,3 +121,4 @@ def test_progress_is_for_terminals(monkeypatch):
     assert run(sample("G.o")).err == ""
     monkeypatch.setattr(console, "_is_terminal", lambda stream: True)
     assert "reading" in run(sample("G.o")).err
+    assert "reading" in run("compare", sample("G.o"), sample("G.o")).err
