@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..parsers.binary.files import open_regular, text_encoding
 from ..parsers.errors import ReadError
-from ..parsers.files import open_regular, text_encoding
 from ..parsers.model import Format, FunctionGroup, Image, Level
 from .errors import UsageError
 from .inputs import InputFile, Inputs

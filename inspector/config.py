@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..parsers.files import shown_path, text_encoding
+from ..parsers.binary.files import shown_path, text_encoding
 from ..parsers.model import Format
 from .errors import UsageError, unknown_word
 from .policy import Exemption, Override, Policy, Terms, check_bounds, parse_rules, parse_terms

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from ..parsers.model import Image, Level
 from ..parsers.paths import base_name
-from ..parsers.payload import NO_LABEL, Label
-from ..parsers.reader import Found
+from ..parsers.read import Found
+from ..parsers.unpack.payload import NO_LABEL, Label
 from . import asked
 from .compilers import compiler_of
 from .report import DeviceImage, Role, user_level

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..parsers.binary.files import shown_path
 from ..parsers.errors import ReadError
-from ..parsers.files import shown_path
 from ..parsers.images.ptx import without_padding
 from ..parsers.limits import Limits
-from ..parsers.loader import Loader
 from ..parsers.model import Format
 from ..parsers.paths import base_name
-from ..parsers.payload import Payload
+from ..parsers.unpack.loader import Loader
+from ..parsers.unpack.payload import Payload
 from .errors import UsageError
 from .output import write_whole
 from .report import DeviceImage

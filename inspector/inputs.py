@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from ..parsers.files import shown_path
+from ..parsers.binary.files import shown_path
 from .errors import UsageError
 
 STANDARD_INPUT = "-"

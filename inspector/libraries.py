@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..parsers.elf import MAGIC, Elf
+from ..parsers.binary.files import native_path, open_regular
 from ..parsers.errors import ReadError
-from ..parsers.files import native_path, open_regular
+from ..parsers.formats.elf import MAGIC, Elf
 from ..parsers.host.dynamic import Dynamic, read_dynamic
 
 _LOADER_CONFIG = "/etc/ld.so.conf"

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from ..parsers.files import shown_path
+from ..parsers.binary.files import shown_path
 from .errors import UsageError
 
 

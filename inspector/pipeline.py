@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..parsers.files import shown_path
+from ..parsers.binary.files import shown_path
 from ..parsers.model import Host
 from . import summary
 from .errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED

@@ -12,13 +12,13 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..parsers.errors import OverLimit, Problem, Trouble
-from ..parsers.identify import DEVICE_CONTAINERS
 from ..parsers.limits import MIB, Limits, Meter
-from ..parsers.loader import Loader
 from ..parsers.model import Detail, FunctionGroup
-from ..parsers.payload import HOSTS, Kind, Payload, Source
-from ..parsers.reader import Contents, Found, Reader
-from ..parsers.unpack import Walk
+from ..parsers.read import Contents, Found, Reader
+from ..parsers.unpack.identify import DEVICE_CONTAINERS
+from ..parsers.unpack.loader import Loader
+from ..parsers.unpack.payload import HOSTS, Kind, Payload, Source
+from ..parsers.unpack.walk import Walk
 from .inputs import InputFile
 
 _SPLIT_FROM = 2 * MIB

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..parsers.model import Format, Level
-from ..parsers.reader import Found
+from ..parsers.read import Found
 from .report import DeviceImage, Role
 from .vendors import vendors_of
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ..parsers.errors import ReadError, Trouble
 from ..parsers.limits import Limits
-from ..parsers.loader import Loader
 from ..parsers.model import Detail, Format, Host, Level
-from ..parsers.payload import Kind, Payload
-from ..parsers.reader import Contents
+from ..parsers.read import Contents
+from ..parsers.unpack.loader import Loader
+from ..parsers.unpack.payload import Kind, Payload
 from .describe import describe
 from .inputs import InputFile, Inputs
 from .reading import Progress, read_files

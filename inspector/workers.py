@@ -13,8 +13,8 @@ from multiprocessing.connection import wait
 from ..parsers.errors import Problem, Trouble
 from ..parsers.limits import Limits
 from ..parsers.model import Detail
-from ..parsers.payload import Payload
-from ..parsers.reader import Contents, Found, Reader, unknown_image
+from ..parsers.read import Contents, Found, Reader, unknown_image
+from ..parsers.unpack.payload import Payload
 
 Task = tuple[list[Payload], int]  # parts of one input, and its size
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
+from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
-from ...parsers.files import open_regular, shown_path
-from ...parsers.identify import identify
-from ...parsers.payload import Kind
+from ...parsers.unpack.identify import identify
+from ...parsers.unpack.payload import Kind
 from ..errors import UsageError
 from ..output import cannot_write, write_whole
 from ..reading import Progress

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...parsers.files import shown_path
+from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
 from ..render import breakpoint
 from ..render.view import View

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ...parsers.images.runtime import is_device_runtime
+from ...parsers.images.runtime_symbols import is_device_runtime
 from ...parsers.model import Format, Level
 from ..report import DeviceImage, Groups, Severity, count_by_level, user_level
 from ..words import counted, listed

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..images.context import Context
+from ..context import Context
 from ..model import Host
-from ..payload import Kind
+from ..unpack.payload import Kind
 from .ties import Hosted, Units
 
 
@@ -15,7 +15,7 @@ def read_host(kind: Kind, data: memoryview, images: Sequence[Hosted], context: C
     elif kind is Kind.HOST_BITCODE:
         from .bitcode_host import read
     else:
-        from ..coff import read_coff
+        from ..formats.coff import read_coff
 
         coff = read_coff(data)
         return Host(coff.description, coff.is_linked), [() for _ in images]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..bitcode.debug_info import compile_units
-from ..bitcode.module import Module
+from ..context import Context
+from ..formats.bitcode.module import Module
 from ..images.bitcode import command_lines, named_strings
-from ..images.context import Context
+from ..images.bitcode_debug import compile_units
 from ..model import Host, HostUnit, Level
 from .ties import Hosted, Units, nvcc_stem
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from .. import elf
-from ..cursor import Cursor, align
+from ..binary.cursor import Cursor, align
+from ..binary.files import native_path, open_any, shown_path
 from ..errors import ReadError
-from ..files import native_path, open_any, shown_path
-from ..loader import crc32
+from ..formats import elf
+from ..unpack.loader import crc32
 
 DEBUG_ROOT = "/usr/lib/debug"
 _NT_GNU_BUILD_ID = 3

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import capstone
 
-from .. import elf
 from ..errors import OverLimit
-from ..pointers import Pointers
+from ..formats import elf
+from ..formats.elf_pointers import Pointers
 
 Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 _LONGEST_FUNCTION = 1 << 20

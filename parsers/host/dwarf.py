@@ -5,14 +5,14 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .. import elf
-from ..cursor import Cursor
-from ..dwarf.description import describe, split_producer
-from ..dwarf.lines import LineProgram, read_programs
-from ..dwarf.sections import ElfSections
-from ..dwarf.units import DW_AT_name, DW_AT_stmt_list, Unit, read_units
-from ..files import release
-from ..images.context import Context
+from ..binary.cursor import Cursor
+from ..binary.files import release
+from ..context import Context
+from ..formats import elf
+from ..formats.dwarf.lines import LineProgram, read_programs
+from ..formats.dwarf.sections import ElfSections
+from ..formats.dwarf.units import DW_AT_name, DW_AT_stmt_list, Unit, read_units
+from ..images.dwarf.description import describe, split_producer
 from ..model import HostUnit, Recorded, Tool
 from ..paths import base_name
 from .ties import nvcc_stem

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from .. import elf
-from ..cursor import Strings, records, window
+from ..binary.cursor import Strings, records, window
 from ..errors import ReadError
+from ..formats import elf
 
 DT_NULL, DT_NEEDED, DT_STRTAB, DT_SONAME, DT_RPATH, DT_RUNPATH = 0, 1, 5, 14, 15, 29
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .. import elf
-from ..containers.host_sections import holds_device_code
-from ..cursor import records
+from ..binary.cursor import records
+from ..context import Context
 from ..errors import ReadError
-from ..images.context import Context
+from ..formats import elf
 from ..model import Elsewhere, Host
+from ..unpack.containers.host_sections import holds_device_code
 from .debug_file import build_id, find_debug_file, has_dwarf
 from .dynamic import read_dynamic
 from .ties import Hosted, Units
@@ -68,7 +68,7 @@ def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tupl
     entries = list(records(file.header.prefix + layout, file.contents(section)))
     if not file.is_linked or not entries:
         return entries
-    from ..pointers import Pointers
+    from ..formats.elf_pointers import Pointers
 
     pointers, size = Pointers(file), section.size // len(entries)
     name_field = 24 if section.name.startswith("llvm_") else 8

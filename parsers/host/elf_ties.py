@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from .. import elf
+from ..context import Context
 from ..errors import ReadError
-from ..images.context import Context
+from ..formats import elf
 from ..model import HostUnit, Image, Level
 from ..paths import base_name, has_suffix
 from .ties import Hosted, Units, nvcc_stem

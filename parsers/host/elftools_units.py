@@ -8,12 +8,12 @@ from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFI
 from elftools.dwarf.enums import ENUM_DW_TAG
 from elftools.dwarf.ranges import BaseAddressEntry
 
-from .. import elf
-from ..cursor import text_of
-from ..dwarf.sections import ElfSections
-from ..dwarf.units import FULL_TAGS
+from ..binary.cursor import text_of
+from ..binary.view_file import file_over
+from ..formats import elf
+from ..formats.dwarf.sections import ElfSections
+from ..formats.dwarf.units import FULL_TAGS
 from ..model import Level
-from ..view_file import file_over
 
 _FULL_TAGS = frozenset(name for name, tag in ENUM_DW_TAG.items() if tag in FULL_TAGS)
 _NEEDED = ("info", "abbrev", "str", "str_offsets", "line_str", "addr", "ranges", "rnglists", "loclists")

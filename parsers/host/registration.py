@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
-from .. import elf
-from ..pointers import Pointers
+from ..formats import elf
+from ..formats.elf_pointers import Pointers
 from .disassembly import Disassembler
 
 UnitAt = Callable[[int], int | None]

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ..model import HostUnit, Image
-from ..payload import Placement
+from ..unpack.payload import Placement
 
 Units = tuple[HostUnit, ...]
 

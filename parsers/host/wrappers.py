@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .. import elf
-from ..pointers import Pointers
+from ..formats import elf
+from ..formats.elf_pointers import Pointers
 
 _SECTIONS = (".hipFatBinSegment", ".nvFatBinSegment")
 _POINTER_FIELD = 8

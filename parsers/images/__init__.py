@@ -1,9 +1,9 @@
 """One module per image format. Each has `read(data, context)`, which returns an `Image`."""
 
+from ..context import Context
 from ..lazy import load_module
 from ..model import Image
-from ..payload import Kind
-from .context import Context
+from ..unpack.payload import Kind
 
 # Imported when their kind is first met.
 READERS = {

@@ -1,9 +1,9 @@
 """AMD code objects, linked or relocatable."""
 
-from .. import elf
+from ..context import Context
 from ..errors import ReadError
+from ..formats import elf
 from ..model import Format, Image, Level
-from .context import Context
 from .elf_code import defined_functions, read_elf_image, symbol_table
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..bitcode import metadata as md
-from ..bitcode.debug_info import CompileUnit, Described, compile_units, describe, describe_quickly
-from ..bitcode.metadata import operand
-from ..bitcode.module import Attributes, Module
-from ..bitcode.module import Function as Definition
+from ..context import Context
 from ..errors import Unsupported
+from ..formats.bitcode import metadata as md
+from ..formats.bitcode.metadata import operand
+from ..formats.bitcode.module import Attributes, Module
+from ..formats.bitcode.module import Function as Definition
 from ..model import Format, FunctionDetail, Image, Level, Recorded, Tool
 from ..paths import absolute_folders
-from .context import Context
-from .summary import Function, distinct, summarize, with_lines
+from .bitcode_debug import CompileUnit, Described, compile_units, describe, describe_quickly
+from .summarize import Function, distinct, summarize, with_lines
 
 
 def read(data: memoryview, context: Context) -> Image:

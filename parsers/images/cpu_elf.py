@@ -2,10 +2,10 @@
 
 import re
 
-from .. import elf
+from ..context import Context
 from ..errors import Unsupported
+from ..formats import elf
 from ..model import Format, Image
-from .context import Context
 from .elf_code import defined_functions, read_elf_image
 
 OPENMP_KERNEL = re.compile(r"__omp_offloading_\w+_l\d+(?:_\d+)?")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from .. import elf
-from ..cursor import Strings, unpack_at
+from ..binary.cursor import Strings, unpack_at
+from ..context import Context
 from ..errors import Unsupported
+from ..formats import elf
 from ..model import Format, Image, Level, Recorded, Tool
-from ..payload import Label
-from .context import Context
+from ..unpack.payload import Label
 from .elf_code import defined_functions, read_elf_image
 
 STO_CUDA_ENTRY = 0x10

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from .. import elf
+from ..context import Context
 from ..errors import ReadError
+from ..formats import elf
 from ..model import Format, Image, Level, Recorded, Tool
-from .context import Context
-from .summary import Function, summarize
+from .summarize import Function, summarize
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
 _DEBUG_PREFIXES = (".debug_", ".zdebug_", ".nv_debug_", ".nv.merc.debug_", ".nv.merc.nv_debug_")
@@ -43,7 +43,7 @@ def read_elf_image(image_format: Format, image: elf.Elf, functions: Iterable[Cod
     size = image.extent()
     debug = [s for s in image.sections if s.name.startswith(_DEBUG_PREFIXES) and not s.name.endswith("debug_frame")]
     if any(section.name in (".debug_line", ".zdebug_line", ".debug_info") for section in debug):
-        from .elf_dwarf import read_dwarf
+        from .dwarf.levels import read_dwarf
 
         try:
             summary = read_dwarf(image_format, image, code, context)

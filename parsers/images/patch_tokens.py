@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from .. import elf
-from ..containers.intel_elf import PATCH_TOKEN_BINARY
-from ..cursor import Cursor, text_of
-from ..dwarf.attribution import covered_bytes
-from ..dwarf.description import describe
-from ..dwarf.lines import read_programs
-from ..dwarf.sections import ElfSections
-from ..dwarf.units import read_units
-from ..dwarf.variables import count_variables
+from ..binary.cursor import Cursor, text_of
+from ..context import Context
+from ..formats import elf
+from ..formats.dwarf.lines import read_programs
+from ..formats.dwarf.sections import ElfSections
+from ..formats.dwarf.units import read_units
 from ..model import Format, FunctionDetail, Image, Level, highest
 from ..paths import absolute_folders, main_source
-from .context import Context
-from .summary import Function, distinct, summarize, with_lines
+from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
+from .dwarf.attribution import covered_bytes
+from .dwarf.description import describe
+from .dwarf.variables import count_variables
+from .summarize import Function, distinct, summarize, with_lines
 
 _DEBUG = "Intel(R) OpenCL Device Debug"
 _MAGIC = b"CTNI"

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from ..cursor import text_of
+from ..binary.cursor import text_of
+from ..context import Context
 from ..errors import ReadError
+from ..formats.ptx.text import BOM, GCC_BANNER, Body, Text, number
 from ..model import Format, FunctionDetail, Image, Level
 from ..paths import absolute_folders, main_source
-from ..shortcuts import closing_brace
-from .context import Context
 from .cubin import asks_unoptimized
-from .ptx_text import BOM, GCC_BANNER, Body, Text, number
-from .summary import Function, distinct, summarize, with_lines
+from .shortcuts import closing_brace
+from .summarize import Function, distinct, summarize, with_lines
 
 GCC_PRODUCER, LLVM_PRODUCER = "GCC", "LLVM NVPTX back end"
 _TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..dwarf.description import Description, describe
-from ..dwarf.sections import PlainSections
-from ..dwarf.units import read_units
-from ..dwarf.variables import count_variables
+from ..context import Context
 from ..errors import ReadError
+from ..formats.dwarf.sections import PlainSections
+from ..formats.dwarf.units import read_units
+from ..formats.ptx.text import Body, Text, number
 from ..model import Level, Recorded, Variables
-from ..shortcuts import first_entries
-from .context import Context
-from .ptx_text import Body, Text, number
+from .dwarf.description import Description, describe
+from .dwarf.variables import count_variables
+from .shortcuts import first_entries
 
 _WIDE_OR_LABEL = re.compile(rb"\.b(16|32|64)\s++([^\s,]++(?:\s*+[,+-]\s*+[^\s,]++)*+)|:")
 _TERM = re.compile(rb"([+-]?)\s*+([\w$.]++)")

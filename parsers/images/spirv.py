@@ -4,15 +4,15 @@ import posixpath
 from collections.abc import Iterator
 from functools import cache
 
-from ..cursor import text_of
+from ..binary.cursor import text_of
+from ..context import Context
 from ..errors import ReadError
+from ..formats.spirv import module as debug
+from ..formats.spirv.module import Body, DebugInstruction, Module
+from ..formats.spirv.words import read_words
 from ..model import SPIRV_BACKEND, Format, FunctionDetail, Image, Level, Recorded, Tool, Variables
 from ..paths import absolute_folders, main_source
-from . import spirv_module as debug
-from .context import Context
-from .spirv_module import Body, DebugInstruction, Module
-from .spirv_words import read_words
-from .summary import Function, distinct, summarize, with_lines
+from .summarize import Function, distinct, summarize, with_lines
 
 _GENERATORS = {6: "llvm-spirv", 7: "spirv-as", 8: "glslang", 13: "glslc", 14: "DXC", 17: "spirv-link", 40: "Slang"}
 _LLVM_BACKEND, _AMD_FLAVOUR, _GLSLANG = 43, 0xFFFF, (8, 13)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from .. import elf
-from ..dwarf.sections import ElfSections
+from ..context import Context
+from ..formats import elf
+from ..formats.dwarf.sections import ElfSections
 from ..model import Format, Image
-from .context import Context
 from .elf_code import Code, defined_functions, read_elf_image, symbol_table
 
 _PRODUCT_FAMILIES = {

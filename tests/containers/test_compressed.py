@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
-from debugaudit.parsers import codecs
+from debugaudit.parsers.binary import codecs
 from debugaudit.parsers.errors import Trouble
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.unpack.payload import Kind
 from support.containers import COMPRESSORS, ptx, tar, zstd
 
 TEXT = ptx("a")

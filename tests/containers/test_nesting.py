@@ -6,9 +6,9 @@ import pickle
 import pytest
 
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.loader import Loader
-from debugaudit.parsers.payload import Payload, Source
-from debugaudit.parsers.unpack import Walk
+from debugaudit.parsers.unpack.loader import Loader
+from debugaudit.parsers.unpack.payload import Payload, Source
+from debugaudit.parsers.unpack.walk import Walk
 from support import containers as build
 from support.elf_writer import Section, build_elf
 

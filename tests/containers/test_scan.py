@@ -6,8 +6,8 @@ import struct
 import pytest
 
 from debugaudit.parsers.errors import Trouble
-from debugaudit.parsers.identify import BUNDLE_MAGIC, DEVICE_CONTAINERS, SPIRV_MAGIC
 from debugaudit.parsers.model import Format
+from debugaudit.parsers.unpack.identify import BUNDLE_MAGIC, DEVICE_CONTAINERS, SPIRV_MAGIC
 from support import containers as build
 from support.damage import patched
 from support.elf_writer import ET_DYN, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, Section, Segment, build_elf
@@ -134,5 +134,5 @@ def endless_spirv():
     ids=["ptx", "spirv", "fatbin"],
 )
 def test_the_search_gives_up_on_a_sea_of_false_starts(read, monkeypatch, start, count):
-    monkeypatch.setattr("debugaudit.parsers.containers.scan._PATIENCE", 2000)
+    monkeypatch.setattr("debugaudit.parsers.unpack.containers.scan._PATIENCE", 2000)
     assert "false starts" in read(in_section(start * count)).only_problem(Trouble.DAMAGED)

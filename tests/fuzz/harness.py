@@ -15,10 +15,14 @@ with atheris.instrument_imports(include=["debugaudit"]):
 
 from targets import TARGETS
 
-from debugaudit.parsers import errors, files, loader, reader, unpack
+from debugaudit.parsers import errors
+from debugaudit.parsers import read as reader
+from debugaudit.parsers.binary import files
 from debugaudit.parsers.limits import MIB, Limits
 from debugaudit.parsers.model import Detail
-from debugaudit.parsers.payload import Label, Payload, Source
+from debugaudit.parsers.unpack import loader
+from debugaudit.parsers.unpack import walk as unpack
+from debugaudit.parsers.unpack.payload import Label, Payload, Source
 
 ADDRESS_SPACE = 2048 * MIB
 LIMITS = Limits(unpacked=8 * MIB, entries=10_000)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.identify import identify
 from debugaudit.parsers.images import READERS
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.loader import Loader
-from debugaudit.parsers.payload import HOSTS, Kind, Payload, Source
-from debugaudit.parsers.unpack import CONTAINERS, Walk
+from debugaudit.parsers.unpack.identify import identify
+from debugaudit.parsers.unpack.loader import Loader
+from debugaudit.parsers.unpack.payload import HOSTS, Kind, Payload, Source
+from debugaudit.parsers.unpack.walk import CONTAINERS, Walk
 from support import containers
 from support.samples import ROOT, SAMPLES, sample
 

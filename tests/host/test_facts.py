@@ -7,7 +7,7 @@ import msgpack
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.elf import Elf
+from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.host.dynamic import Dynamic, read_dynamic
 from support.elf_writer import (
     ET_DYN,

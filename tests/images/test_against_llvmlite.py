@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.parsers.bitcode.debug_info import compile_units, describe
-from debugaudit.parsers.bitcode.module import Module
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.formats.bitcode.module import Module
+from debugaudit.parsers.images.bitcode_debug import compile_units, describe
+from debugaudit.parsers.unpack.payload import Kind
 from support.images import kernels, levels, read_bytes, sample_images
 
 LEVELS = {

@@ -6,12 +6,12 @@ import pytest
 from elftools.common.exceptions import ELFCompressionError
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.dwarf.lines import read_programs
-from debugaudit.parsers.dwarf.sections import ElfSections, PlainSections
-from debugaudit.parsers.dwarf.units import DW_AT_comp_dir, DW_AT_name, DW_AT_producer, read_units
-from debugaudit.parsers.elf import Elf
+from debugaudit.parsers.formats.dwarf.lines import read_programs
+from debugaudit.parsers.formats.dwarf.sections import ElfSections, PlainSections
+from debugaudit.parsers.formats.dwarf.units import DW_AT_comp_dir, DW_AT_name, DW_AT_producer, read_units
+from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.unpack.payload import Kind
 from support.images import sample_images
 
 ANY_TAG = range(1 << 16)

@@ -6,7 +6,7 @@ import pytest
 
 from debugaudit.parsers.images import READERS
 from debugaudit.parsers.model import Level
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.unpack.payload import Kind
 from support import damage
 from support.images import read_bytes, sample_images
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from debugaudit.parsers.dwarf.lines import read_programs
-from debugaudit.parsers.dwarf.sections import PlainSections
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.formats.dwarf.lines import read_programs
+from debugaudit.parsers.formats.dwarf.sections import PlainSections
+from debugaudit.parsers.unpack.payload import Kind
 from support import dwarf_writer as dw
 from support import elf_writer as elf
 from support.dwarf_writer import COPY, END_SEQUENCE, uint, uleb

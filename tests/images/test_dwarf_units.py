@@ -2,9 +2,9 @@
 
 import pytest
 
-from debugaudit.parsers.dwarf.sections import PlainSections
-from debugaudit.parsers.dwarf.units import read_units
-from debugaudit.parsers.payload import Kind
+from debugaudit.parsers.formats.dwarf.sections import PlainSections
+from debugaudit.parsers.formats.dwarf.units import read_units
+from debugaudit.parsers.unpack.payload import Kind
 from support import dwarf_writer as dw
 from support.dwarf_writer import Entry, uint, uleb
 from support.images import levels, read_bytes, refusal

@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.images.runtime import is_device_runtime, is_runtime
+from debugaudit.parsers.images.runtime_symbols import is_device_runtime, is_runtime
 from debugaudit.parsers.model import Level
 
 DEVICE_RUNTIME = """

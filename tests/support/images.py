@@ -3,14 +3,14 @@
 from functools import cache
 from typing import NamedTuple
 
+from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.images import READERS, read_image
-from debugaudit.parsers.images.context import Context
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.loader import Loader
 from debugaudit.parsers.model import Detail, Format, Image, Level
-from debugaudit.parsers.payload import Kind, Label, Payload, Source
-from debugaudit.parsers.unpack import Walk
+from debugaudit.parsers.unpack.loader import Loader
+from debugaudit.parsers.unpack.payload import Kind, Label, Payload, Source
+from debugaudit.parsers.unpack.walk import Walk
 from support.samples import ANSWERS, SAMPLES
 
 

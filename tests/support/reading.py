@@ -3,8 +3,8 @@
 from debugaudit.parsers.errors import Trouble
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.model import Detail
-from debugaudit.parsers.payload import Payload, Source
-from debugaudit.parsers.reader import Reader
+from debugaudit.parsers.read import Reader
+from debugaudit.parsers.unpack.payload import Payload, Source
 
 
 def read_file(path, limits=None, **detail):

@@ -1,0 +1,1 @@
+"""Bytes: opening files, decompressing, and reading with bounds."""

@@ -1,0 +1,147 @@
+"""Bounds-checked reading, so that a parser reads like its format's layout table."""
+
+import re
+import struct
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from ..errors import ReadError
+
+Bytes = bytes | bytearray | memoryview
+ByteOrder = Literal["little", "big"]
+
+_find_nul = re.compile(b"\0").search
+_find_non_zero = re.compile(b"[^\0]").search
+_LEB_BITS = 70
+_BYTES_PER_NAME, _LONGEST_SEARCH = 4096, 1 << 36
+
+
+def text_of(raw: Bytes) -> str:
+    """Bytes that are not UTF-8 become visible escapes, so every output format can carry the text."""
+    return str(raw, "utf-8", "backslashreplace")
+
+
+def skip_zeros(data: Bytes, offset: int) -> int:
+    found = _find_non_zero(data, offset)
+    return found.start() if found else len(data)
+
+
+def align(value: int, multiple: int) -> int:
+    return value + -value % multiple
+
+
+def beyond_end(end: int, offset: int, size: int, what: str) -> ReadError:
+    return ReadError(f"expected {size:,} bytes, found {max(0, end - offset):,}", offset, what)
+
+
+def check_range(data: Bytes, offset: int, size: int, what: str) -> None:
+    if offset < 0 or size < 0 or offset + size > len(data):
+        raise beyond_end(len(data), offset, size, what)
+
+
+def window(data: memoryview, offset: int, size: int, what: str) -> memoryview:
+    check_range(data, offset, size, what)
+    return data[offset : offset + size]
+
+
+def unpack_at(layout: str, data: Bytes, offset: int, what: str) -> tuple[Any, ...]:
+    try:
+        if offset >= 0:
+            return struct.unpack_from(layout, data, offset)
+    except (struct.error, OverflowError):
+        pass
+    raise beyond_end(len(data), offset, struct.calcsize(layout), what)
+
+
+def records(layout: str, data: memoryview) -> Iterator[tuple[Any, ...]]:
+    """The whole records of a table."""
+    return struct.iter_unpack(layout, data[: len(data) - len(data) % struct.calcsize(layout)])
+
+
+class Strings:
+    """A table of NUL-terminated strings."""
+
+    def __init__(self, data: Bytes, what: str) -> None:
+        self._data = data
+        self._what = what
+        # Many references into one endless string would take quadratic time and memory.
+        self._budget = 64 * len(data) + (1 << 24)
+
+    def __getitem__(self, offset: int) -> str:
+        found = _find_nul(self._data, offset) if 0 <= offset < len(self._data) else None
+        if not found:
+            raise ReadError("expected a NUL-terminated string", offset, self._what)
+        end = found.start()
+        self._budget -= end - offset
+        if self._budget < 0:
+            raise ReadError("the names overlap beyond reason", offset, self._what)
+        return str(self._data[offset:end], "utf-8", "backslashreplace")
+
+    def many(self, offsets: list[int]) -> list[str]:
+        """Three times faster than one by one, for offsets that cover much of the table."""
+        raw = bytes(self._data) if len(self._data) <= _BYTES_PER_NAME * len(offsets) else b""
+        if raw.isascii() and len(raw) * len(offsets) <= _LONGEST_SEARCH:
+            text = raw.decode()
+            ends = [text.find("\0", offset) for offset in offsets]
+            if -1 not in ends and (size := sum(ends) - sum(offsets)) <= self._budget:
+                self._budget -= size
+                return [text[offset:end] for offset, end in zip(offsets, ends, strict=True)]
+        return [self[offset] for offset in offsets]
+
+
+class Cursor:
+    def __init__(self, data: Bytes, what: str, offset: int = 0, end: int | None = None, order: ByteOrder = "little"):
+        self.data = data
+        self.what = what
+        self.offset = offset
+        self.end = len(data) if end is None else end
+        self.order: ByteOrder = order
+
+    def error(self, reason: str) -> ReadError:
+        return ReadError(reason, self.offset, self.what)
+
+    def skip(self, size: int) -> int:
+        """Steps over `size` bytes and returns where they start."""
+        start = self.offset
+        if size < 0 or start + size > self.end:
+            raise self.error(f"expected {size:,} bytes, found {max(0, self.end - start):,}")
+        self.offset += size
+        return start
+
+    def take(self, size: int) -> Bytes:
+        start = self.skip(size)
+        return self.data[start : self.offset]
+
+    def fields(self, layout: str) -> tuple[Any, ...]:
+        return struct.unpack_from(layout, self.data, self.skip(struct.calcsize(layout)))
+
+    def byte(self) -> int:
+        return self.data[self.skip(1)]
+
+    def uint(self, size: int) -> int:
+        return int.from_bytes(self.take(size), self.order)
+
+    def uleb(self) -> int:
+        value = 0
+        for shift in range(0, _LEB_BITS, 7):
+            if self.offset >= self.end:
+                break
+            byte = self.data[self.offset]
+            self.offset += 1
+            value |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                return value
+        raise self.error("expected the end of a LEB128 number")
+
+    def sleb(self) -> int:
+        start = self.offset
+        value = self.uleb()
+        bits = 7 * (self.offset - start)
+        return value - (1 << bits) if value >> (bits - 1) else value
+
+    def string(self) -> str:
+        found = _find_nul(self.data, self.offset, self.end) if self.offset < self.end else None
+        if not found:
+            raise self.error("expected a NUL-terminated string")
+        start, self.offset = self.offset, found.end()
+        return text_of(self.data[start : found.start()])

@@ -1,0 +1,68 @@
+"""Opens files without copying large ones, and without ever waiting on a pipe or a device."""
+
+import mmap
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+from ..errors import OverLimit, ReadError, Unreadable
+
+# Smaller files are copied: that is as fast, and a copy cannot fault when a linker truncates the file under us.
+_MAP_FROM = 8 << 20
+
+
+class MappedFile(mmap.mmap):
+    """A mapping whose pages can be dropped and read again, unlike anonymous memory."""
+
+
+def map_descriptor(descriptor: int) -> memoryview:
+    try:
+        return memoryview(MappedFile(descriptor, 0, access=mmap.ACCESS_READ))
+    except OSError as error:
+        raise OverLimit(f"cannot be mapped into memory: {error.strerror}") from error
+
+
+def open_regular(path: str) -> memoryview:
+    try:
+        # Opening a device can have effects of its own, so look first. The flag covers a swap in between.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise Unreadable("is not a regular file")
+        with open(
+            path, "rb", 0, opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
+        ) as file:
+            size = os.fstat(file.fileno()).st_size
+            return map_descriptor(file.fileno()) if size >= _MAP_FROM else memoryview(file.read(size) or b"")
+    except OSError as error:
+        raise Unreadable(f"cannot be opened: {error.strerror}") from error
+    except ValueError as error:  # a NUL in the name, or a file emptied just before it was mapped
+        raise Unreadable(f"cannot be opened: {error}") from error
+
+
+def open_any(paths: Iterable[str]) -> Iterator[memoryview]:
+    """The candidates that exist and are regular files, for paths named inside an input."""
+    for path in dict.fromkeys(paths):
+        try:
+            yield open_regular(path)
+        except ReadError:
+            continue
+
+
+def native_path(text: str) -> str:
+    """A UTF-8 path from inside a binary, spelled so that it opens under any locale."""
+    return os.fsdecode(text.encode())
+
+
+def shown_path(path: str) -> str:
+    """The same under every locale, with bytes that are not UTF-8 spelled out."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def text_encoding(head: bytes) -> str:
+    """Of a file that a user saved. Windows PowerShell writes UTF-16 with a byte order mark."""
+    return "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+
+
+def release(data: memoryview) -> None:
+    """Drops the resident pages of the file behind `data`, which keeps memory flat on gigabyte libraries."""
+    if isinstance(data.obj, MappedFile) and hasattr(mmap, "MADV_DONTNEED"):
+        data.obj.madvise(mmap.MADV_DONTNEED)

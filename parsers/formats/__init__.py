@@ -1,0 +1,1 @@
+"""Layouts, as their specifications give them. Nothing here knows of debug levels."""

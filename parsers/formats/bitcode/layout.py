@@ -1,0 +1,37 @@
+"""The top level of a bitcode file: its blocks, its extent and its triple."""
+
+from collections.abc import Iterator
+
+from ...binary.cursor import text_of
+from ...errors import ReadError
+from ...unpack.identify import BITCODE_MAGIC
+from .stream import ENTER_SUBBLOCK, Bits, Block, BlockReader, Record
+
+MODULE_BLOCK, IDENTIFICATION_BLOCK, STRTAB_BLOCK = 8, 13, 23
+MODULE_CODE_TRIPLE = 2
+
+
+def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
+    """Up to the end, padding, or the magic of the next file."""
+    if data[offset : offset + 4] != BITCODE_MAGIC:
+        raise ReadError(f"expected the bitcode magic, found {bytes(data[offset : offset + 4]).hex(' ')}", offset)
+    bits = Bits(data[offset:], 32)
+    while bits.position < bits.end and bits.fixed(2) == ENTER_SUBBLOCK:
+        yield bits.block()
+
+
+def file_extent(data: memoryview, offset: int) -> int:
+    blocks = list(top_blocks(data, offset))
+    if not any(block.id == MODULE_BLOCK for block in blocks):
+        raise ReadError("expected a module", offset, "bitcode")
+    return blocks[-1].end // 8
+
+
+def triple_of(data: memoryview) -> str:
+    module = next(block for block in top_blocks(data) if block.id == MODULE_BLOCK)
+    records = BlockReader(data, module, {}).records()
+    return next((characters(record) for record in records if record.code == MODULE_CODE_TRIPLE), "")
+
+
+def characters(record: Record, start: int = 0) -> str:
+    return text_of(bytes(value & 0xFF for value in record.operands[start:]))

@@ -1,0 +1,58 @@
+"""The section table of a PE image or a COFF object."""
+
+from typing import NamedTuple
+
+from ..binary.cursor import Strings, records, text_of, unpack_at, window
+from ..unpack.identify import COFF_MACHINES
+
+_FILE_HEADER = "<HH4xIIHH"
+_BIGOBJ_HEADER = "<6xH36xIII"
+_SECTION, _SECTION_SIZE = "<8sI4xII16x", 40
+_IMAGE_FILE_DLL = 0x2000
+_BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
+
+class Section(NamedTuple):
+    name: str
+    offset: int
+    size: int
+
+
+class Coff(NamedTuple):
+    description: str
+    is_linked: bool
+    sections: list[Section]
+    end: int  # of the symbols and their names, which follow everything else
+
+
+def read_coff(data: memoryview) -> Coff:
+    is_linked = bytes(data[:2]) == b"MZ"
+    if bytes(data[:4]) == b"\0\0\xff\xff":
+        machine, count, symbols, symbol_count = unpack_at(_BIGOBJ_HEADER, data, 0, "COFF header")
+        table, symbol_size, flags = 56, 20, 0
+    else:
+        start = unpack_at("<I", data, 0x3C, "DOS header")[0] + 4 if is_linked else 0
+        machine, count, symbols, symbol_count, optional_size, flags = unpack_at(
+            _FILE_HEADER, data, start, "COFF header"
+        )
+        table, symbol_size = start + 20 + optional_size, 18
+    names_at = symbols + symbol_count * symbol_size
+    names = Strings(data[names_at:] if symbols else b"", "COFF string table")
+    sections = []
+    rows = records(_SECTION, window(data, table, count * _SECTION_SIZE, "COFF section table"))
+    for raw_name, virtual_size, raw_size, offset in rows:
+        # An image pads each section to the file alignment; the virtual size is the real one.
+        size = min(raw_size, virtual_size) if is_linked and virtual_size else raw_size
+        name = _name(text_of(raw_name.rstrip(b"\0")), names) if symbols else text_of(raw_name.rstrip(b"\0"))
+        sections.append(Section(name, offset, size if offset else 0))
+    end = names_at + unpack_at("<I", data, names_at, "COFF string table")[0] if symbols else 0
+    cpu = COFF_MACHINES.get(machine, f"machine {machine:#x}")
+    kind = "DLL" if flags & _IMAGE_FILE_DLL else "executable"
+    return Coff(f"PE {cpu} {kind}" if is_linked else f"COFF {cpu} object", is_linked, sections, end)
+
+
+def _name(short: str, names: Strings) -> str:
+    """A long name is `/` and a decimal offset into the string table, or `//` and one in base 64."""
+    if short.startswith("//") and all(digit in _BASE64 for digit in short[2:]):
+        return names[sum(_BASE64.index(digit) << 6 * place for place, digit in enumerate(reversed(short[2:])))]
+    return names[int(short[1:])] if short[:1] == "/" and short[1:].isdecimal() else short

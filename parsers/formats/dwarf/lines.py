@@ -1,0 +1,197 @@
+"""Line programs, versions 2 to 5. Every program is read, as `-lineinfo` leaves no unit to point at one."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ...binary.cursor import Cursor
+from ...errors import ReadError
+from ...paths import is_absolute
+from . import forms
+from .budget import Budget
+from .sections import Sections
+from .units import string_of
+
+DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column = 1, 2, 3, 4, 5
+DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc = 8, 9
+DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
+DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
+_WHAT = ".debug_line"
+_PATH_BYTES_PER_HEADER_BYTE = 256
+
+Row = tuple[int, int, int]  # address, file number, line; line 0 means "no source line"
+
+
+class Run(NamedTuple):
+    """The rows from one DW_LNE_set_address to the next, or to the end of the sequence."""
+
+    start: int
+    end: int
+    rows: list[Row]
+
+
+class Files(NamedTuple):
+    by_number: dict[int, str]
+    folders: list[str]
+    has_source_text: bool
+
+
+class LineProgram:
+    def __init__(self, sections: Sections, outer: Cursor) -> None:
+        self.offset = outer.offset
+        cursor, offset_size = forms.read_length(outer)
+        version = forms.read_version(cursor)
+        address_size = cursor.fields("Bx")[0] if version == 5 else 8
+        header_size = cursor.uint(offset_size)
+        # Trust the stored length over the fields: with inlining, ptxas adds a word to the header.
+        header = Cursor(cursor.data, _WHAT, cursor.skip(header_size), cursor.offset, cursor.order)
+        self.data, self.start, self.end = cursor.data, cursor.offset, cursor.end
+        self._quantum = header.byte()
+        header.skip(2 if version >= 4 else 1)
+        line_base, line_range, self._opcode_base = header.fields("bBB")
+        if not line_range or not self._opcode_base:
+            raise header.error("expected a line range and an opcode base above 0")
+        self._operand_counts = bytes(header.take(self._opcode_base - 1))
+        self._line_base, self._line_range = line_base, line_range
+        self._sections, self._header = sections, header
+        self._encoding = forms.Encoding(version, address_size, offset_size)
+
+    @cached_property
+    def files(self) -> Files:
+        budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * (self.start - self.offset), _WHAT)
+        if self._encoding.version == 5:
+            folders = [path for path, _, _ in self._table(budget)]
+            entries = dict(enumerate(self._table(budget)))
+            folders[1:] = [_join(folders[0], folder, budget) for folder in folders[1:]]
+        else:
+            folders = ["", *iter(self._header.string, "")]
+            entries = {}
+            for number, name in enumerate(iter(self._header.string, ""), 1):
+                entries[number] = name, self._header.uleb(), False
+                self._header.uleb(), self._header.uleb()  # time and size
+        paths = {
+            number: _join(folders[folder] if folder < len(folders) else "", name, budget)
+            for number, (name, folder, _) in entries.items()
+        }
+        return Files(paths, folders, any(has_text for _, _, has_text in entries.values()))
+
+    def _table(self, budget: Budget) -> Iterator[tuple[str, int, bool]]:
+        """Path, folder number and whether source text has been met yet, for each entry of a version 5 table."""
+        header = self._header
+        columns = [(header.uleb(), header.uleb()) for _ in range(header.byte())]
+        count = header.uleb()
+        if count > header.end - header.offset:
+            raise header.error(f"expected a plausible number of files, found {count:,}")
+        has_text = False
+        for _ in range(count):
+            row = {content: forms.read_form(header, form, self._encoding) for content, form in columns}
+            path = string_of(self._sections, *row.get(DW_LNCT_path, (0, ""))) or ""
+            _, folder = row.get(DW_LNCT_directory_index, (0, 0))
+            budget.spend(len(path) + len(columns))
+            if not has_text and (source := row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)):
+                text = string_of(self._sections, *source) or ""
+                has_text = bool(text.strip())
+                budget.spend(0 if has_text else len(text))
+            yield path, folder if isinstance(folder, int) and folder >= 0 else 0, has_text
+
+    @cached_property
+    def _special(self) -> list[tuple[int, int]]:
+        """The address and line advance of each opcode."""
+        adjusted = (divmod(opcode - self._opcode_base, self._line_range) for opcode in range(256))
+        return [(operations * self._quantum, self._line_base + line) for operations, line in adjusted]
+
+    def runs(self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False) -> Iterator[Run]:
+        """Decodes from the sequence at `offset`: all that follows, that one, or that one up to its first line."""
+        try:
+            yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
+        except IndexError:
+            raise ReadError("the last opcode runs past the end of its program", self.end, _WHAT) from None
+
+    def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
+        # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
+        data, end = memoryview(self.data)[: self.end], self.end
+        special, opcode_base, quantum = self._special, self._opcode_base, self._quantum
+        start = address = 0
+        file = line = 1
+        rows: list[Row] = []
+        while offset < end:
+            opcode = data[offset]
+            offset += 1
+            if opcode >= opcode_base:
+                address_step, line_step = special[opcode]
+                address += address_step
+                line += line_step
+            elif opcode == DW_LNS_set_column and data[offset] < 0x80:
+                offset += 1
+                continue
+            elif DW_LNS_advance_pc <= opcode <= DW_LNS_set_column:
+                operand = byte = data[offset]
+                offset += 1
+                bits = 7
+                while byte > 0x7F:
+                    byte = data[offset]
+                    offset += 1
+                    operand += (byte - 1) << bits  # the - 1 clears the previous byte's continuation bit
+                    bits += 7
+                    if bits > 70:
+                        raise ReadError("expected the end of a LEB128 number", offset, _WHAT)
+                if opcode == DW_LNS_advance_line:
+                    line += operand - (1 << bits) if byte & 0x40 else operand
+                elif opcode == DW_LNS_set_file:
+                    file = operand
+                elif opcode == DW_LNS_advance_pc:
+                    address = (address + operand * quantum) & 0xFFFFFFFFFFFFFFFF
+                continue
+            elif opcode == DW_LNS_const_add_pc:
+                address += special[255][0]
+                continue
+            elif opcode > DW_LNS_copy and opcode != DW_LNS_fixed_advance_pc and not self._operand_counts[opcode - 1]:
+                continue
+            elif opcode != DW_LNS_copy:
+                cursor = Cursor(self.data, _WHAT, offset, self.end, self._sections.order)
+                extended, operand = self._rare_opcode(cursor, opcode)
+                offset = cursor.offset
+                if extended is None:
+                    address += operand
+                    continue
+                if rows:
+                    yield Run(start, address, rows)
+                    rows = []
+                start = address = operand
+                if extended == DW_LNE_end_sequence:
+                    if one_sequence:
+                        return
+                    file = line = 1
+                continue
+            rows.append((address, file, line))
+            if first_line_only and line:
+                break
+        if rows:
+            yield Run(start, address + 1, rows)
+
+    def _rare_opcode(self, cursor: Cursor, opcode: int) -> tuple[int | None, int]:
+        """The extended opcode that ends a run, with the next address; or None, with an address advance."""
+        if opcode == DW_LNS_fixed_advance_pc:
+            return None, cursor.uint(2)
+        if opcode:
+            for _ in range(self._operand_counts[opcode - 1]):
+                cursor.uleb()
+            return None, 0
+        body = cursor.take(cursor.uleb())
+        if not body:
+            raise cursor.error("expected an extended opcode, found a length of 0")
+        if body[0] in (DW_LNE_end_sequence, DW_LNE_set_address):
+            return body[0], int.from_bytes(body[1:9], cursor.order)
+        return None, 0
+
+
+def read_programs(sections: Sections) -> Iterator[LineProgram]:
+    cursor = Cursor(sections.get("line"), _WHAT, order=sections.order)
+    while forms.has_more(cursor):
+        yield LineProgram(sections, cursor)
+
+
+def _join(folder: str, name: str, budget: Budget) -> str:
+    budget.spend(len(folder))
+    return name if is_absolute(name) or folder in ("", ".") else posixpath.join(folder, name)

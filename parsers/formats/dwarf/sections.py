@@ -1,0 +1,148 @@
+"""The DWARF sections of an ELF file: decompressed, and relocated into one flat address space."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Protocol
+
+from ...binary.codecs import Codec, decompress
+from ...binary.cursor import ByteOrder, Bytes, check_range, unpack_at
+from ...errors import ReadError, Unsupported
+from ...limits import Limits
+from .. import elf
+
+SHT_CREL = 0x40000014
+_COMPRESSION = {1: Codec.ZLIB, 2: Codec.ZSTD}
+# By machine: the relocation types that store symbol + addend, and how many bytes they store.
+_ABSOLUTE = {
+    3: {1: 4},  # x86
+    8: {2: 4, 18: 8},  # MIPS
+    20: {1: 4},  # PowerPC
+    21: {1: 4, 38: 8},  # PowerPC64
+    22: {4: 4, 22: 8},  # s390x
+    40: {2: 4},  # Arm
+    elf.EM_X86_64: {1: 8, 10: 4, 11: 4},
+    elf.EM_AARCH64: {257: 8, 258: 4},
+    elf.EM_CUDA: {1: 4, 2: 8},
+    elf.EM_AMDGPU: {3: 8, 6: 4},
+    243: {1: 4, 2: 8},  # RISC-V
+    258: {1: 4, 2: 8},  # LoongArch
+}
+
+
+class Sections(Protocol):
+    order: ByteOrder
+
+    def get(self, name: str, /) -> Bytes:
+        """The section `.debug_NAME`, empty if there is none."""
+
+
+class PlainSections:
+    def __init__(self, contents: Mapping[str, Bytes]) -> None:
+        self.order: ByteOrder = "little"
+        self._contents = contents
+
+    def get(self, name: str, /) -> Bytes:
+        return self._contents.get(name, b"")
+
+
+class ElfSections:
+    """In a cubin or an object every function starts at 0 of its own section, and only relocations tell them apart.
+
+    Each code section gets an address far from 0 instead. Whatever has no relocation, such as the lines of a function
+    that the linker dropped, stays near 0 and so belongs to no function.
+    """
+
+    def __init__(self, image: elf.Elf, limits: Limits, suffix: str = "") -> None:
+        self.order = image.order
+        self._image, self._limits, self._suffix = image, limits, suffix
+        self._is_placed = image.is_linked and image.header.machine != elf.EM_CUDA
+        self._loaded: dict[str, Bytes] = {}
+
+    def get(self, name: str, /) -> Bytes:
+        if name not in self._loaded:
+            parts = self._by_name.get(name + self._suffix, [])
+            # An object keeps each type unit in a .debug_info of its own, in a group; the unit with code is in none.
+            section = next((part for part in parts if not part.flags & elf.SHF_GROUP), parts[0] if parts else None)
+            self._loaded[name] = self._relocated(section, self._plain(section)) if section else b""
+        return self._loaded[name]
+
+    def has(self, name: str) -> bool:
+        return any(section.size and section.type != elf.SHT_NOBITS for section in self._by_name.get(name, ()))
+
+    @cached_property
+    def code(self) -> dict[int, range]:
+        """The addresses of each code section, by section number."""
+        ranges = {}
+        free = 1 << (8 * self._image.word_size - 2)
+        for section in self._image.sections:
+            if section.flags & elf.SHF_EXECINSTR:
+                start = section.address if self._is_placed else free
+                ranges[section.number] = range(start, start + min(section.size, 1 << 48))
+                free += 2 * len(ranges[section.number]) + 4096
+        return ranges
+
+    def address_of(self, symbol: elf.Symbol) -> int:
+        if self._is_placed or symbol.section not in self.code:
+            return symbol.value
+        return self.code[symbol.section].start + symbol.value
+
+    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
+        """The widths of the relocation types to apply, and the value of a symbol."""
+        machine = self._image.header.machine
+        if machine not in _ABSOLUTE:
+            raise Unsupported(f"the DWARF needs relocations of ELF machine {machine}, which are not known")
+        return _ABSOLUTE[machine], self.address_of
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[elf.Section]]:
+        found: dict[str, list[elf.Section]] = {}
+        for section in self._image.sections:
+            if section.name.startswith((".debug_", ".zdebug_")):
+                found.setdefault(section.name.partition("_")[2], []).append(section)
+        return found
+
+    def _plain(self, section: elf.Section) -> memoryview:
+        data, header = self._image.contents(section), self._image.header
+        if section.flags & elf.SHF_COMPRESSED and data:
+            layout, header_size = ("I4xQ8x", 24) if header.is_64 else ("II4x", 12)
+            method, size = unpack_at(header.prefix + layout, data, 0, section.name)
+            if method not in _COMPRESSION:
+                raise Unsupported(f"compression type {method} is neither zlib nor zstd", 0, section.name)
+            return decompress(_COMPRESSION[method], data[header_size:], size, self._limits)
+        if section.name.startswith(".zdebug_") and bytes(data[:4]) == b"ZLIB":
+            return decompress(Codec.ZLIB, data[12:], unpack_at(">Q", data, 4, section.name)[0], self._limits)
+        return data
+
+    def _relocated(self, section: elf.Section, data: memoryview) -> Bytes:
+        tables = [
+            table
+            for table in self._image.sections
+            if table.type in (elf.SHT_REL, elf.SHT_RELA, SHT_CREL) and table.info == section.number
+        ]
+        symbols = self._image.symbols
+        if self._is_placed or not tables or symbols is None:
+            return data
+        if any(table.type == SHT_CREL for table in tables):
+            raise Unsupported("has compact relocations (CREL), which cannot be read", part=section.name)
+        if sum(table.size for table in tables) > len(self._image.data):
+            raise ReadError("its relocation tables overlap", part=section.name)
+        widths, value_of = self.relocator()
+        patched = bytearray(data)
+        values: dict[int, int] = {}
+        skipped = 0
+        for table in tables:
+            for offset, kind, symbol, addend in self._image.relocations(table):
+                if width := widths.get(kind):
+                    check_range(data, offset, width, f"a relocation of {section.name}")
+                    if symbol not in values:
+                        values[symbol] = value_of(symbols[symbol])
+                    if addend is None:
+                        addend = int.from_bytes(data[offset : offset + width], self.order)
+                    value = (values[symbol] + addend) & ((1 << 8 * width) - 1)
+                    patched[offset : offset + width] = value.to_bytes(width, self.order)
+                else:
+                    skipped = kind or skipped
+        # Lines that are tied to no code would read as `none`.
+        if skipped and not values and section.name.endswith("debug_line"):
+            raise Unsupported(f"the relocation type {skipped} is not a known one", part=section.name)
+        return patched

@@ -1,0 +1,264 @@
+"""Units and their entries. Nothing is cached per entry: a device library has hundreds of megabytes of them."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ...binary.cursor import Cursor
+from ...errors import ReadError, Unsupported
+from . import forms
+from .budget import Budget
+from .forms import Encoding, Value
+from .sections import Sections
+
+DW_TAG_formal_parameter, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x2E, 0x34
+DW_AT_location, DW_AT_name, DW_AT_stmt_list, DW_AT_low_pc = 0x02, 0x03, 0x10, 0x11
+DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer, DW_AT_ranges = 0x1B, 0x1C, 0x25, 0x55
+DW_AT_str_offsets_base, DW_AT_addr_base, DW_AT_dwo_name = 0x72, 0x73, 0x76
+DW_AT_GNU_dwo_name, DW_AT_GNU_dwo_id, DW_AT_GNU_addr_base = 0x2130, 0x2131, 0x2133
+DW_AT_APPLE_optimized, DW_AT_APPLE_flags = 0x3FE1, 0x3FE2
+DW_UT_compile, DW_UT_type, DW_UT_partial, DW_UT_skeleton, DW_UT_split_compile, DW_UT_split_type = range(1, 7)
+DW_UT_lo_user = 0x80
+_UNIT_TAGS = frozenset({0x11, 0x3C, 0x41, 0x4A})  # compile, partial, type, skeleton
+# Every DW_TAG_*_type of DWARF 5, and DW_TAG_typedef.
+_TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 40 42 44 46 47 4b"
+# One entry with any of these tags makes a unit `full`.
+FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
+_MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
+_COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
+
+Attributes = dict[int, tuple[int, Value]]
+_find_nul = re.compile(b"\0").search
+
+
+class Abbreviation(NamedTuple):
+    tag: int
+    has_children: bool
+    specs: tuple[tuple[int, int, int], ...]  # attribute, form, implicit constant
+
+
+class Abbreviations:
+    """One table, parsed only as far as the codes asked for."""
+
+    def __init__(self, sections: Sections, offset: int, budget: Budget) -> None:
+        self._cursor = Cursor(sections.get("abbrev"), ".debug_abbrev", offset)
+        self._budget = budget
+        self._known: dict[int, Abbreviation] = {}
+        self._tags: set[int] = set()
+        self._ended = False
+
+    def find(self, code: int) -> Abbreviation | None:
+        while code not in self._known and not self._ended:
+            self._read_next()
+        return self._known.get(code)
+
+    def has_any(self, tags: frozenset[int]) -> bool:
+        found = not tags.isdisjoint(self._tags)
+        while not found and not self._ended:
+            found = self._read_next() in tags
+        return found
+
+    def _read_next(self) -> int:
+        cursor = self._cursor
+        start = cursor.offset
+        code = cursor.uleb() if start != cursor.end else 0
+        if not code:
+            self._ended = True
+            return 0
+        tag, has_children = cursor.uleb(), cursor.byte()
+        specs = []
+        while (spec := (cursor.uleb(), cursor.uleb())) != (0, 0):
+            specs.append((*spec, cursor.sleb() if spec[1] == forms.DW_FORM_implicit_const else 0))
+        if len(specs) > _MOST_ATTRIBUTES:
+            raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
+        self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
+        self._tags.add(tag)
+        self._known.setdefault(code, Abbreviation(tag, bool(has_children), tuple(specs)))
+        return tag
+
+
+class Unit:
+    def __init__(
+        self, sections: Sections, outer: Cursor, tables: dict[int, Abbreviations], budget: Budget | None = None
+    ) -> None:
+        self.offset = outer.offset
+        self._budget = budget or _budget_for(sections)
+        cursor, offset_size = forms.read_length(outer)
+        version = forms.read_version(cursor)
+        self.type, self._header_dwo_id = DW_UT_compile, None
+        if version == 5:
+            self.type, address_size, table = cursor.byte(), cursor.byte(), cursor.uint(offset_size)
+        else:
+            table, address_size = cursor.uint(offset_size), cursor.byte()
+        if self.type in (DW_UT_skeleton, DW_UT_split_compile):
+            self._header_dwo_id = cursor.uint(8)
+        elif self.type in (DW_UT_type, DW_UT_split_type):
+            cursor.skip(8 + offset_size)
+        elif self.type >= DW_UT_lo_user:
+            raise Unsupported(f"the unit type {self.type:#x} is a vendor's own", self.offset, cursor.what)
+        elif self.type not in (DW_UT_compile, DW_UT_partial):
+            raise cursor.error(f"expected a unit type, found {self.type:#x}")
+        if address_size not in (2, 4, 8):
+            raise cursor.error(f"expected an address size of 2, 4 or 8, found {address_size}")
+        self.encoding = Encoding(version, address_size, offset_size)
+        self._sections, self._data, self._first, self._end = sections, cursor.data, cursor.offset, cursor.end
+        if table not in tables:
+            tables[table] = Abbreviations(sections, table, self._budget)
+        self._table = tables[table]
+
+    @cached_property
+    def root(self) -> Attributes:
+        cursor = self._cursor(self._first)
+        abbreviation = self._abbreviation(cursor.uleb(), self._first)
+        if abbreviation.tag not in _UNIT_TAGS:
+            raise cursor.error(f"expected a unit entry, found the tag {abbreviation.tag:#x}")
+        return self.attributes(abbreviation, cursor.offset)
+
+    @property
+    def dwo_id(self) -> int | None:
+        return self.number(DW_AT_GNU_dwo_id) if self._header_dwo_id is None else self._header_dwo_id
+
+    @property
+    def dwo_name(self) -> str | None:
+        return self.text(DW_AT_dwo_name) or self.text(DW_AT_GNU_dwo_name)
+
+    @property
+    def may_describe_data(self) -> bool:
+        """Without an abbreviation for such an entry there is no need to look. Units can share a table, though."""
+        return self._table.has_any(FULL_TAGS)
+
+    @cached_property
+    def describes_data(self) -> bool:
+        return self.may_describe_data and next(self.entries(FULL_TAGS), None) is not None
+
+    def number(self, attribute: int) -> int | None:
+        _, value = self.root.get(attribute, (0, None))
+        return value if isinstance(value, int) else None
+
+    def text(self, attribute: int) -> str | None:
+        if attribute not in self.root:
+            return None
+        form, value = self.root[attribute]
+        if form in forms.STRING_INDEX_FORMS and isinstance(value, int):
+            size = self.encoding.offset_size
+            # A .dwo has no base attribute; in DWARF 5 its offsets follow a header.
+            base = self.number(DW_AT_str_offsets_base) or (2 * size if self.encoding.version == 5 else 0)
+            form, value = forms.DW_FORM_strp, self.cursor_in("str_offsets", base + value * size).uint(size)
+        text = string_of(self._sections, form, value)
+        self._budget.spend(len(text or ""))
+        return text
+
+    def address(self, form: int, value: Value) -> int | None:
+        """Resolves an address of this unit, or of the split unit that it is the skeleton of."""
+        if not isinstance(value, int):
+            return None
+        if form == forms.DW_FORM_addr:
+            return value
+        index, extra = divmod(value, 1 << 32) if form == forms.DW_FORM_LLVM_addrx_offset else (value, 0)
+        return self.address_at(index) + extra
+
+    def address_at(self, index: int) -> int:
+        base = self.number(DW_AT_addr_base) or self.number(DW_AT_GNU_addr_base) or 0
+        return self.cursor_in("addr", base + index * self.encoding.address_size).uint(self.encoding.address_size)
+
+    def cursor_in(self, section: str, offset: int) -> Cursor:
+        if offset < 0:  # from a signed form
+            raise ReadError(f"expected an offset into .debug_{section}, found {offset}", self.offset, ".debug_info")
+        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._sections.order)
+
+    def attributes(self, abbreviation: Abbreviation, offset: int, last: int | None = None) -> Attributes:
+        """The attributes of the entry whose values start at `offset`, up to the attribute `last`."""
+        cursor = self._cursor(offset)
+        values: Attributes = {}
+        for attribute, form, constant in abbreviation.specs:
+            is_implicit = form == forms.DW_FORM_implicit_const
+            values[attribute] = (form, constant) if is_implicit else forms.read_form(cursor, form, self.encoding)
+            if attribute == last:
+                break
+        return values
+
+    def entries(self, tags: Collection[int]) -> Iterator[tuple[int, Abbreviation, int]]:
+        """Depth, abbreviation and offset of the values, for each entry with one of these tags."""
+        data, offset, end = self._data, self._first, self._end
+        plans: dict[int, tuple[Abbreviation | None, int, int, tuple[tuple[int, int, int], ...]]] = {}
+        depth = 0
+        try:
+            while offset < end:
+                code = data[offset]
+                offset += 1
+                if not code:
+                    depth -= 1
+                    continue
+                if code > 0x7F:
+                    cursor = self._cursor(offset - 1)
+                    code, offset = cursor.uleb(), cursor.offset
+                if code not in plans:
+                    abbreviation = self._abbreviation(code, offset)
+                    wanted = abbreviation if abbreviation.tag in tags else None
+                    plans[code] = wanted, abbreviation.has_children, *self._skip_plan(abbreviation)
+                wanted, has_children, tail, steps = plans[code]
+                if wanted:
+                    yield depth, wanted, offset
+                depth += has_children
+                for fixed, size, form in steps:
+                    offset += fixed
+                    if size == forms.LEB:
+                        while data[offset] > 0x7F:
+                            offset += 1
+                        offset += 1
+                    elif size == forms.STRING:
+                        found = _find_nul(data, offset, end) if offset < end else None
+                        offset = found.end() if found else end + 1
+                    else:
+                        cursor = self._cursor(offset)
+                        forms.read_form(cursor, form, self.encoding)
+                        offset = cursor.offset
+                offset += tail
+        except IndexError:
+            offset = end + 1
+        if offset > end:
+            raise ReadError("the last entry runs past the end of its unit", end, ".debug_info")
+
+    def _skip_plan(self, abbreviation: Abbreviation) -> tuple[int, tuple[tuple[int, int, int], ...]]:
+        """The fixed bytes at the end, and for each value without a fixed size the fixed bytes before it."""
+        steps, fixed = [], 0
+        for _, form, _ in abbreviation.specs:
+            size = forms.size_of(form, self.encoding)
+            if size >= 0:
+                fixed += size
+            else:
+                steps.append((fixed, size, form))
+                fixed = 0
+        return fixed, tuple(steps)
+
+    def _abbreviation(self, code: int, offset: int) -> Abbreviation:
+        abbreviation = self._table.find(code)
+        if abbreviation is None:
+            raise ReadError(f"expected a known abbreviation code, found {code}", offset, ".debug_info")
+        return abbreviation
+
+    def _cursor(self, offset: int) -> Cursor:
+        return Cursor(self._data, ".debug_info", offset, self._end, self._sections.order)
+
+
+def _budget_for(sections: Sections) -> Budget:
+    return Budget(64 * sum(len(sections.get(name)) for name in ("info", "abbrev", "str")) + (1 << 22), ".debug_info")
+
+
+def string_of(sections: Sections, form: int, value: Value) -> str | None:
+    section = {forms.DW_FORM_strp: "str", forms.DW_FORM_line_strp: "line_str"}.get(form)
+    if section and isinstance(value, int):
+        return Cursor(sections.get(section), f".debug_{section}", value).string()
+    return value if isinstance(value, str) else None
+
+
+def read_units(sections: Sections) -> Iterator[Unit]:
+    """The units that can own code, which type units cannot."""
+    cursor = Cursor(sections.get("info"), ".debug_info", order=sections.order)
+    tables: dict[int, Abbreviations] = {}
+    budget = _budget_for(sections)
+    while forms.has_more(cursor):
+        unit = Unit(sections, cursor, tables, budget)
+        if unit.type not in (DW_UT_type, DW_UT_split_type):
+            yield unit

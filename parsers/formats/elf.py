@@ -1,0 +1,278 @@
+"""ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
+
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from itertools import compress
+from itertools import count as count_from
+from typing import Any, NamedTuple
+
+from ..binary.cursor import ByteOrder, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
+from ..errors import ReadError
+
+MAGIC = b"\x7fELF"
+ET_REL, ET_EXEC, ET_DYN, ET_CORE = 1, 2, 3, 4
+EM_X86_64, EM_AARCH64, EM_CUDA, EM_INTELGT, EM_AMDGPU = 62, 183, 190, 205, 224
+SHT_NULL, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 0, 2, 3, 4, 8, 9, 11
+SHT_SYMTAB_SHNDX, SHT_LLVM_OFFLOADING = 18, 0x6FFF4C0B
+SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_COMPRESSED = 0x2, 0x4, 0x200, 0x800
+STT_OBJECT, STT_FUNC, STT_FILE = 1, 2, 4
+SHN_LORESERVE, SHN_XINDEX = 0xFF00, 0xFFFF
+PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP = 0, 1, 2, 3
+PN_XNUM = 0xFFFF
+COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
+
+
+class Header(NamedTuple):
+    is_64: bool
+    prefix: str  # for struct layouts
+    os_abi: int
+    abi_version: int
+    type: int
+    machine: int
+    version: int
+    entry: int
+    phoff: int
+    shoff: int
+    flags: int
+    ehsize: int
+    phentsize: int
+    phnum: int
+    shentsize: int
+    shnum: int
+    shstrndx: int
+
+
+class Section(NamedTuple):
+    number: int
+    name: str
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+
+
+class Segment(NamedTuple):
+    type: int
+    offset: int
+    address: int
+    size: int  # in the file
+
+
+class Symbol(NamedTuple):
+    name_offset: int
+    info: int
+    other: int
+    section: int  # 0 if undefined, -1 if absolute or common
+    value: int
+    size: int
+
+    @property
+    def type(self) -> int:
+        return self.info & 0xF
+
+    @property
+    def is_local(self) -> bool:
+        return self.info < 0x10
+
+
+class Relocation(NamedTuple):
+    offset: int
+    type: int
+    symbol: int
+    addend: int | None  # None for REL, where it is stored in place
+
+
+class Note(NamedTuple):
+    owner: str
+    type: int
+    data: memoryview
+
+
+def read_header(data: memoryview) -> Header:
+    elf_class, encoding, _, os_abi, abi_version = unpack_at("5B", data, 4, "ELF header")
+    if elf_class not in (1, 2) or encoding not in (1, 2):
+        raise ReadError(f"expected class and byte order 1 or 2, found {elf_class} and {encoding}", 4, "ELF header")
+    prefix = "<" if encoding == 1 else ">"
+    fields = unpack_at(prefix + ("HHIQQQI6H" if elf_class == 2 else "HHIIIII6H"), data, 16, "ELF header")
+    return Header(elf_class == 2, prefix, os_abi, abi_version, *fields)
+
+
+def read_notes(data: memoryview, prefix: str = "<") -> Iterator[Note]:
+    cursor = Cursor(data, "ELF note")
+    while cursor.end - cursor.offset >= 12:
+        name_size, data_size, note_type = cursor.fields(prefix + "III")
+        owner = text_of(cursor.take(align(name_size, 4))).rstrip("\0")
+        start = cursor.skip(data_size)
+        cursor.offset = align(cursor.offset, 4)
+        yield Note(owner, note_type, data[start : start + data_size])
+
+
+@cache
+def _type_filter(types: tuple[int, ...]) -> bytes:
+    return bytes(info & 0xF in types for info in range(256))
+
+
+class SymbolTable:
+    """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
+
+    def __init__(self, elf: "Elf", section: Section) -> None:
+        self._rows = elf.contents(section)
+        self._is_64 = elf.header.is_64
+        self._layout = elf.header.prefix + ("IBBHQQ" if self._is_64 else "IIIBBH")
+        self._row_size = 24 if self._is_64 else 16
+        self._index_layout = elf.header.prefix + "I"
+        self.names = Strings(elf.contents(elf.section_at(section.link)), "symbol names")
+        wide = next((s for s in elf.sections if s.type == SHT_SYMTAB_SHNDX and s.link == section.number), None)
+        self._wide_indexes = elf.contents(wide) if wide else memoryview(b"")
+
+    def __getitem__(self, index: int) -> Symbol:
+        return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
+
+    def of_types(self, *types: int) -> Iterator[Symbol]:
+        return map(self.__getitem__, self.indexes_of(*types))
+
+    def indexes_of(self, *types: int) -> Iterator[int]:
+        """Looks at one byte of each row, and in C."""
+        count = len(self._rows) // self._row_size
+        infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:count]
+        return compress(range(count), bytes(infos).translate(_type_filter(types)))
+
+    def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
+        """Of the symbols that are defined in one of these sections."""
+        if max(sections, default=0) >= SHN_LORESERVE:
+            sections = {SHN_XINDEX, *sections}
+        shndx = self._layout[0] + ("6xH16x" if self._is_64 else "14xH")
+        wanted = {(number,) for number in sections}
+        candidates = compress(count_from(0), map(wanted.__contains__, records(shndx, self._rows)))
+        return (index for index in candidates if self[index].section in sections)
+
+    def name(self, symbol: Symbol) -> str:
+        return self.names[symbol.name_offset]
+
+    def _symbol(self, index: int, row: tuple[Any, ...]) -> Symbol:
+        if self._is_64:
+            name, info, other, section, value, size = row
+        else:
+            name, value, size, info, other, section = row
+        if section == SHN_XINDEX:
+            (section,) = unpack_at(self._index_layout, self._wide_indexes, 4 * index, "extended section indexes")
+        elif section >= SHN_LORESERVE:
+            section = -1
+        return Symbol(name, info, other, section, value, size)
+
+
+class Elf:
+    def __init__(self, data: memoryview) -> None:
+        self.data = data
+        self.header = read_header(data)
+        self.order: ByteOrder = "little" if self.header.prefix == "<" else "big"
+        self.word_size = 8 if self.header.is_64 else 4
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        rows = self._section_rows
+        if not rows:
+            return []
+        index = rows[0][6] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
+        if not index:  # SHN_UNDEF: the sections have no names
+            return [Section(number, "", *row[1:8]) for number, row in enumerate(rows)]
+        if index >= len(rows):
+            raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
+        names = Strings(window(self.data, rows[index][4], rows[index][5], "section names"), "section names")
+        named = enumerate(zip(names.many([row[0] for row in rows]), rows, strict=True))
+        return [tuple.__new__(Section, (number, name, *row[1:8])) for number, (name, row) in named]
+
+    @cached_property
+    def _section_rows(self) -> list[tuple[Any, ...]]:
+        header = self.header
+        if not header.shoff:
+            return []
+        layout, size = ("IIQQQQIIQQ", 64) if header.is_64 else ("10I", 40)
+        if header.shentsize != size:
+            raise ReadError(f"expected section headers of {size} bytes, found {header.shentsize}", 0, "ELF header")
+        count = header.shnum or unpack_at(header.prefix + layout, self.data, header.shoff, "section table")[5]
+        return list(records(header.prefix + layout, window(self.data, header.shoff, count * size, "section table")))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Section]:
+        return {section.name: section for section in reversed(self.sections)}
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        header = self.header
+        count = self._section_rows[0][7] if header.phnum == PN_XNUM and self._section_rows else header.phnum
+        if not header.phoff or not count:
+            return []
+        layout, size = ("I4xQQ8xQ16x", 56) if header.is_64 else ("III4xI12x", 32)
+        table = window(self.data, header.phoff, count * size, "program header table")
+        return [Segment(*row) for row in records(header.prefix + layout, table)]
+
+    @cached_property
+    def symbols(self) -> SymbolTable | None:
+        # By type, not through sh_link: CUDA 12.0 writes a wrong link into relocation sections.
+        section = self.section_of_type(SHT_SYMTAB)
+        return SymbolTable(self, section) if section else None
+
+    @cached_property
+    def dynamic_symbols(self) -> SymbolTable | None:
+        section = self.section_of_type(SHT_DYNSYM)
+        return SymbolTable(self, section) if section else None
+
+    @property
+    def is_linked(self) -> bool:
+        return self.header.type in (ET_EXEC, ET_DYN)
+
+    def section(self, name: str) -> Section | None:
+        return self._by_name.get(name)
+
+    def section_of_type(self, section_type: int) -> Section | None:
+        return next((section for section in self.sections if section.type == section_type), None)
+
+    def section_at(self, index: int) -> Section:
+        if not 0 <= index < len(self.sections):
+            raise ReadError(f"expected one of {len(self.sections)} sections, found {index}", self.header.shoff)
+        return self.sections[index]
+
+    def contents(self, section: Section | None) -> memoryview:
+        if section is None or section.type == SHT_NOBITS:
+            return self.data[:0]
+        return window(self.data, section.offset, section.size, f"section {section.number}")
+
+    def named(self, name: str) -> memoryview:
+        """The contents of a section, empty if there is none."""
+        return self.contents(self.section(name))
+
+    def strings_in(self, name: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, text_of(self.named(name)).split("\0"))))
+
+    def compilers(self) -> tuple[str, ...]:
+        """As `.comment` names them."""
+        return tuple(text for text in self.strings_in(".comment") if not text.startswith("Linker: "))
+
+    def notes(self, name: str) -> Iterator[Note]:
+        return read_notes(self.named(name), self.header.prefix)
+
+    def relocations(self, section: Section) -> Iterator[Relocation]:
+        word, bits = ("Q", 32) if self.header.is_64 else ("I", 8)
+        mask = (1 << bits) - 1
+        has_addend = section.type == SHT_RELA
+        layout = self.header.prefix + 2 * word + (word.lower() if has_addend else "")
+        for row in records(layout, self.contents(section)):
+            yield Relocation(row[0], row[1] & mask, row[1] >> bits, row[2] if has_addend else None)
+
+    def extent(self) -> int:
+        """Where the file ends. Raises if any table, section or segment lies beyond the bytes at hand."""
+        header = self.header
+        # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
+        stored = [row for row in self._section_rows[1:] if row[1] != SHT_NOBITS and row[1] >> 28 != 7]
+        parts = [(row[4], row[5], "a section") for row in stored]
+        used = (segment for segment in self.segments if segment.size and segment.type != PT_NULL)
+        parts += [(segment.offset, segment.size, "a segment") for segment in used]
+        parts.append((header.shoff, len(self._section_rows) * header.shentsize, "section table"))
+        parts.append((header.phoff, len(self.segments) * header.phentsize, "program header table"))
+        offset, size, what = max(parts, key=lambda part: part[0] + part[1])
+        check_range(self.data, offset, size, what)
+        return int(max(offset + size, header.ehsize))

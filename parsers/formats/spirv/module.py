@@ -1,0 +1,180 @@
+"""One pass over a SPIR-V module that collects what its debug info says. It does not validate: real modules have
+forward references and operands that differ from the grammar.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...errors import ReadError, Unsupported
+from . import words as op
+from .words import read_string
+
+DebugCompilationUnit, DebugTypeComposite, DebugTypeTemplate, DebugGlobalVariable, DebugFunction = 1, 10, 14, 18, 20
+DebugLexicalBlock, DebugDiscriminator, DebugScope, DebugLocalVariable = 21, 22, 23, 26
+DebugDeclare, DebugValue, DebugSource, DebugFunctionDefinition = 28, 29, 35, 101
+DebugLine, DebugNoLine, DebugEntryPoint = 103, 104, 107
+NON_SEMANTIC = "NonSemantic.Shader.DebugInfo."
+FIRST_SET = "DebugInfo"
+_LITERAL_SETS = (FIRST_SET, "SPIRV.debug", "OpenCL.DebugInfo.100")
+_LINKAGE_ATTRIBUTES = 41
+_NOT_CODE = frozenset({op.OpLabel, op.OpFunctionParameter, op.OpVariable, op.OpPhi})
+_DEBUG_TEXT = frozenset({op.OpString, op.OpSourceContinued, op.OpLine, op.OpNoLine})
+
+
+class DebugInstruction(NamedTuple):
+    set_name: str
+    number: int
+    operands: Sequence[int]
+
+    def operand(self, index: int) -> int:
+        """0, which is no id, for an operand that is absent."""
+        return self.operands[index] if index < len(self.operands) else 0
+
+
+class Body:
+    def __init__(self, result: int, control: int) -> None:
+        self.id = result
+        self.control = control
+        self.is_defined = False
+        self.parameters = self.instructions = self.lined = 0
+        self.lines: set[tuple[int, int]] = set()  # the id of a string or a DebugSource, and a line
+        self.callees: list[int] = []
+        self.has_scope = False
+        self.debug_function = 0
+        self.variables: list[tuple[int, int]] = []  # each DebugDeclare and DebugValue: variable, value
+
+
+class Module:
+    def __init__(self, words: Sequence[int]) -> None:
+        self.generator, self.id_bound = words[2], words[3]
+        self.sets: dict[int, str] = {}
+        self.strings: dict[int, Sequence[int]] = {}
+        self._texts: dict[int, str] = {}
+        self.names: dict[int, str] = {}
+        self.linkage_names: dict[int, str] = {}
+        self.entry_points: list[tuple[int, str]] = []
+        self.constants: dict[int, int] = {}
+        self.composites: dict[int, Sequence[int]] = {}
+        self.initializers: dict[int, int] = {}  # of every global variable; 0 if it has none
+        self.undefined: set[int] = set()
+        self.debug: dict[int, DebugInstruction] = {}
+        self.sets_in_use: dict[str, None] = {}
+        self.processed: list[str] = []
+        self.bodies: dict[int, Body] = {}
+        self.has_source_text = self.has_memory_model = self.has_types = False
+        self.debug_words = 0
+        self._read(words)
+
+    def string(self, string_id: int) -> str:
+        if string_id not in self._texts:
+            self._texts[string_id] = read_string(self.strings.get(string_id, ()))
+        return self._texts[string_id]
+
+    def number(self, instruction: DebugInstruction, index: int) -> int:
+        value = instruction.operand(index)
+        return self.constants.get(value, 0) if instruction.set_name.startswith(NON_SEMANTIC) else value
+
+    def _read(self, words: Sequence[int]) -> None:
+        body: Body | None = None
+        line: tuple[int, int] | None = None
+        at, end = op.HEADER_WORDS, len(words)
+        try:
+            while at < end:
+                opcode, size = words[at] & 0xFFFF, words[at] >> 16
+                if not size or at + size > end:
+                    raise ReadError(f"expected 1 to {end - at:,} words, found {size:,}", 4 * at, "SPIR-V instruction")
+                if opcode in _DEBUG_TEXT:
+                    self.debug_words += size
+                if opcode == op.OpLine:
+                    line = (words[at + 1], words[at + 2]) if words[at + 2] else None
+                elif opcode == op.OpNoLine:
+                    line = None
+                elif opcode in (op.OpExtInst, op.OpExtInstWithForwardRefs) and words[at + 3] in self.sets:
+                    self.debug_words += size
+                    line = self._debug_instruction(words[at + 2 : at + size], body, line)
+                elif opcode == op.OpFunction:
+                    if body is not None or words[at + 2] in self.bodies:
+                        raise ReadError("expected one function at a time, each with its own id", 4 * at, "SPIR-V")
+                    body = self.bodies[words[at + 2]] = Body(words[at + 2], words[at + 3])
+                elif body is None:
+                    self._global_instruction(opcode, words[at + 1 : at + size])
+                elif opcode == op.OpFunctionEnd:
+                    body = line = None
+                elif opcode in _NOT_CODE:
+                    body.is_defined |= opcode == op.OpLabel
+                    body.parameters += opcode == op.OpFunctionParameter
+                else:
+                    body.instructions += 1
+                    if line:
+                        body.lined += 1
+                        body.lines.add(line)
+                    if opcode == op.OpFunctionCall:
+                        body.callees.append(words[at + 3])
+                    elif opcode in op.TERMINATORS:  # or the last line would leak into a function that has none
+                        line = None
+                at += size
+        except IndexError:
+            raise ReadError("expected more operands", 4 * at, "SPIR-V instruction") from None
+        if body is not None:
+            raise ReadError("expected OpFunctionEnd", 4 * end, "SPIR-V")
+
+    def _debug_instruction(
+        self, words: Sequence[int], body: Body | None, line: tuple[int, int] | None
+    ) -> tuple[int, int] | None:
+        """Records one, and returns the line in force after it."""
+        instruction = DebugInstruction(self.sets[words[1]], words[2], words[3:])
+        if instruction.set_name not in self.sets_in_use:
+            if instruction.set_name not in _LITERAL_SETS and not instruction.set_name.startswith(NON_SEMANTIC):
+                raise Unsupported(f"the debug instruction set {instruction.set_name} is not a known one")
+            self.sets_in_use[instruction.set_name] = None
+        number = instruction.number
+        if number == DebugLine:
+            first = self.number(instruction, 1)
+            return (instruction.operand(0), first) if first else None
+        if number == DebugNoLine:
+            return None
+        if body and number == DebugScope:
+            body.has_scope = True
+        elif body and number in (DebugDeclare, DebugValue):
+            body.variables.append((instruction.operand(0), instruction.operand(1)))
+        elif body and number == DebugFunctionDefinition:
+            body.debug_function = instruction.operand(0)
+        else:
+            self.debug[words[0]] = instruction
+        return line
+
+    def _global_instruction(self, opcode: int, operands: Sequence[int]) -> None:
+        if opcode == op.OpString:
+            self.strings[operands[0]] = operands[1:]
+        elif opcode == op.OpName:
+            self.names[operands[0]] = read_string(operands[1:])
+        elif opcode == op.OpConstant:
+            self.constants[operands[1]] = operands[2]
+        elif opcode == op.OpDecorate and operands[1] == _LINKAGE_ATTRIBUTES:
+            self.linkage_names[operands[0]] = read_string(operands[2:])
+        elif opcode == op.OpConstantComposite:
+            self.composites[operands[1]] = operands[2:]
+        elif opcode in (op.OpVariable, op.OpUntypedVariableKHR):
+            self.initializers[operands[1]] = operands[3] if opcode == op.OpVariable and len(operands) > 3 else 0
+        elif opcode == op.OpUndef:
+            self.undefined.add(operands[1])
+        elif opcode == op.OpEntryPoint:
+            self.entry_points.append((operands[1], read_string(operands[2:])))
+        elif opcode == op.OpExtInstImport:
+            name = read_string(operands[1:])
+            if name in _LITERAL_SETS or FIRST_SET in name:
+                self.sets[operands[0]] = name
+        elif opcode == op.OpModuleProcessed:
+            self.processed.append(read_string(operands))
+        elif opcode == op.OpSource and len(operands) > 3:
+            self.debug_words += len(operands) + 1
+            self.has_source_text |= is_source_text(read_string(operands[3:]))
+        elif opcode == op.OpMemoryModel:
+            self.has_memory_model = True
+        elif opcode in op.TYPES:
+            self.has_types = True
+
+
+def is_source_text(text: str) -> bool:
+    """Not the options that glslang puts here as comments, nor the checksum that llvm-spirv does."""
+    return any(line.strip() and not line.startswith(("//", "#line")) for line in text.splitlines())

@@ -1,0 +1,1 @@
+"""What the DWARF of an image says about its functions."""

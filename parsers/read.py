@@ -1,0 +1,134 @@
+"""Reads the payloads of a stream: images by their readers, and each host once its images are known."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import NamedTuple
+
+from .binary.codecs import Codec
+from .context import Context
+from .errors import ReadError, problem_of
+from .images import read_image
+from .limits import Limits, Meter, Usage
+from .model import Detail, Format, Host, HostUnit, Image, Level
+from .unpack.loader import Loader
+from .unpack.payload import HOSTS, NO_LABEL, Kind, Payload
+from .unpack.walk import Walk
+
+_FORMATS = {
+    Kind.AMDGCN: Format.AMDGCN,
+    Kind.BITCODE: Format.BITCODE,
+    Kind.CPU_ELF: Format.CPU_ELF,
+    Kind.CUBIN: Format.CUBIN,
+    Kind.PATCH_TOKENS: Format.ZEBIN,
+    Kind.PTX: Format.PTX,
+    Kind.SPIRV: Format.SPIRV,
+    Kind.ZEBIN: Format.ZEBIN,
+}
+# Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
+SMALLEST_FOR_PREFIX = 256 << 10
+
+
+class Found(NamedTuple):
+    payload: Payload
+    image: Image
+    host: Host | None = None
+    units: tuple[HostUnit, ...] = ()
+
+
+class Contents(NamedTuple):
+    """What lies inside one payload."""
+
+    images: list[Found]
+    hosts: list[tuple[Payload, Host]]
+    kind: Kind | None = None  # of the payload itself, behind any compression
+    used: Usage = Usage()  # of the limits
+
+
+class Reader:
+    def __init__(self, limits: Limits, detail: Detail) -> None:
+        self.loader = Loader(limits)
+        self._detail = detail
+
+    def read(self, root: Payload, input_size: int) -> Contents:
+        """Everything inside `root`."""
+        return self.read_parts([root], input_size)
+
+    def read_parts(self, roots: Iterable[Payload], input_size: int) -> Contents:
+        """Everything inside these parts of one input, as far as the limits allow."""
+        contents = Contents([], [])
+        walk = Walk(self.loader, input_size, hold=self._may_read_prefix)
+        # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
+        sections = Meter(self.loader.limits, input_size)
+        for root in takewhile(lambda _: not walk.meter.spent, roots):
+            for payload in [root] if self._may_read_prefix(root) else walk(root):
+                if payload.kind or payload.problem:
+                    self.add(payload, contents, sections)
+                elif image := self._read_prefix(payload):
+                    contents.images.append(Found(payload, image))
+                else:
+                    for inner in walk.open(payload):
+                        self.add(inner, contents, sections)
+            self.loader.release()
+        used = Usage(walk.meter.used.entries, max(walk.meter.used.unpacked, sections.used.unpacked))
+        return Contents(contents.images, contents.hosts, walk.first_kind, used)
+
+    def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
+        """Reads one item of a walk into `contents`, which holds the items before it."""
+        if payload.problem:
+            contents.images.append(Found(payload, unknown_image(payload)))
+            return
+        assert payload.kind is not None
+        try:
+            data = self.loader.load(payload.source)
+            limits = self.loader.limits_for(len(data))._replace(meter=meter)
+            context = Context(self._detail, limits, payload.label or NO_LABEL, payload.source.path)
+            if payload.kind in HOSTS:
+                self._add_host(payload.kind, payload, data, context, contents)
+            else:
+                contents.images.append(Found(payload, read_image(payload.kind, data, context)))
+        except Exception as error:
+            payload = payload._replace(problem=problem_of(error))
+            contents.images.append(Found(payload, unknown_image(payload)))
+        self.loader.release()
+
+    def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
+        from .host import read_host
+        from .host.ties import Hosted
+
+        images = contents.images
+        first = len(images)
+        while first and images[first - 1].host is None and images[first - 1].payload.members == payload.members:
+            first -= 1
+        placed = {
+            i: Hosted(images[i].image, at) for i in range(first, len(images)) if (at := images[i].payload.placement)
+        }
+        try:
+            host, units = read_host(kind, data, list(placed.values()), context)
+        except ReadError:
+            if len(placed) < len(images) - first:
+                return  # the walk has reported this damage already
+            raise
+        contents.hosts.append((payload, host))
+        for index, tied in zip(placed, units, strict=True):
+            images[index] = Found(images[index].payload, images[index].image, host, tied)
+
+    def _may_read_prefix(self, payload: Payload) -> bool:
+        if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind:
+            return False
+        span = payload.source.spans[-1]
+        is_large_zstd = span.codec is Codec.ZSTD and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
+        return is_large_zstd and self._detail.may_shortcut and not self._detail.functions
+
+    def _read_prefix(self, payload: Payload) -> Image | None:
+        from .images.shortcuts import cubin_prefix
+
+        image = cubin_prefix.read(self.loader, payload)
+        self.loader.release()
+        return image
+
+
+def unknown_image(payload: Payload) -> Image:
+    label = payload.label or NO_LABEL
+    image_format = _FORMATS.get(payload.kind, label.format) if payload.kind else label.format
+    size = (payload.source.spans[-1].size if payload.source.spans else 0) if payload.label else 0
+    return Image(image_format, Level.UNKNOWN, (), label.arch, label.target_id, size=size, problem=payload.problem)

@@ -1,0 +1,1 @@
+"""From a file to the payloads inside it, through containers of any depth."""

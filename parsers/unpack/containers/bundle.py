@@ -1,0 +1,60 @@
+"""Clang offload bundles: the magic, a u64 count, then for each entry u64 offset, size and id length, and the id."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...binary.cursor import Cursor, text_of
+from ..identify import BUNDLE_MAGIC
+from ..payload import Payload, Span
+from .entries import misplaced
+from .targets import bundle_label
+
+_ENTRY = "<QQQ"
+_LONGEST_ID = 1024
+_MOST_ENTRIES = 1 << 14  # there is one for each target
+
+
+class _Entry(NamedTuple):
+    offset: int
+    size: int
+    id: str
+
+
+def extent(data: memoryview) -> int:
+    """No total size is stored. Entries that are out of place are left for `unpack` to report."""
+    entries, table_end = _table(data)
+    places = [(entry.offset, entry.size) for entry in entries]
+    astray = misplaced(places, table_end, len(data), "bundle entry")
+    return max([table_end, *(sum(place) for index, place in enumerate(places) if index not in astray)])
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    entries, table_end = _table(data)
+    devices = [(index, entry, label) for index, entry in enumerate(entries) if (label := bundle_label(entry.id))]
+    problems = misplaced([(entry.offset, entry.size) for _, entry, _ in devices], table_end, len(data), "bundle entry")
+    for number, (index, entry, label) in enumerate(devices):
+        if number in problems:
+            yield parent.broken(f"[{index}]", 0, problems[number], label)
+        else:
+            yield parent.child(f"[{index}]", Span(entry.offset, entry.size), label=label)
+
+
+def is_plausible(data: memoryview) -> bool:
+    """A small count and the start of an id. Programs that read bundles hold the magic too."""
+    return re.match(rb"(?s).{26}\0{6}.{16}[^\0]\0{7}[a-z]\w*-", data[:128]) is not None
+
+
+def _table(data: memoryview) -> tuple[list[_Entry], int]:
+    cursor = Cursor(data, "bundle header", len(BUNDLE_MAGIC))
+    count = cursor.uint(8)
+    if not 0 < count <= _MOST_ENTRIES:
+        raise cursor.error(f"expected a plausible number of entries, found {count:,}")
+    entries = []
+    for _ in range(count):
+        offset, size, id_size = cursor.fields(_ENTRY)
+        entry_id = text_of(cursor.take(id_size)) if id_size <= _LONGEST_ID else ""
+        if "-" not in entry_id or not entry_id.isprintable():
+            raise cursor.error("expected an entry id such as hipv4-amdgcn-amd-amdhsa--gfx90a")
+        entries.append(_Entry(offset, size, entry_id))
+    return entries, cursor.offset

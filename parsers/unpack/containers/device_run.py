@@ -1,0 +1,88 @@
+"""Device containers back to back with zero padding between them, as a linker leaves them in a section."""
+
+from collections.abc import Iterator
+from functools import cache
+from types import ModuleType
+
+from ...binary.cursor import skip_zeros
+from ...binary.files import release
+from ...errors import ReadError, Trouble
+from ...lazy import load_module
+from ..identify import DEVICE_CONTAINERS, device_container_at
+from ..payload import Kind, Label, Payload, Span
+from ..walk import CONTAINERS
+
+_MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
+
+
+@cache
+def container_module(kind: Kind) -> ModuleType:
+    """Besides `unpack`, a device container has two functions of the bytes from its magic on.
+
+    `is_plausible` tells it from a stray magic. `extent` gives the size that it declares, or None if it declares none.
+    """
+    return load_module(f"{__package__}.{CONTAINERS[kind]}")
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    placement = parent.placement
+    is_section = placement is not None and parent.label is None
+    offset, index, damaged = skip_zeros(data, 0), 0, 0
+    if offset == len(data):
+        raise ReadError("expected a device container, found only zeros", 0)
+    while offset < len(data):
+        here = placement._replace(offset=placement.offset + offset) if placement and is_section else placement
+        try:
+            kind, size = _container_at(data, offset)
+        except ReadError as error:
+            damaged += error.trouble is Trouble.DAMAGED
+            if damaged > _MOST_DAMAGED:
+                raise ReadError("holds too many damaged containers to be read to the end", offset) from error
+            yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or Label(), here, error.problem)
+            end = _next_container(data, offset + 1)
+        else:
+            end = skip_zeros(data, offset + size)
+            is_alone = not is_section and index == 0 and end == len(data)
+            yield parent.child("" if is_alone else f"[{index}]", Span(offset, size), kind, placement=here)
+        offset, index = end, index + 1
+
+
+def swallowed(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
+    """The neighbours that a container's size covers by mistake, when its entries stop at `end`."""
+    start = skip_zeros(data, end)
+    if device_container_at(data, start):
+        here = parent.placement and parent.placement._replace(offset=parent.placement.offset + start)
+        yield parent.child(f"+{start:#x}", Span(start, len(data) - start), Kind.DEVICE_RUN, placement=here)
+        raise ReadError("its size covers the next container", start, what)
+
+
+def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
+    """The kind and the size. A declared size that cannot be right is left for the container's reader to report."""
+    kind = device_container_at(data, offset)
+    if kind is None:
+        found = bytes(data[offset : offset + 8]).hex(" ")
+        raise ReadError(f"expected a device container, found the bytes {found}", offset)
+    size = container_module(kind).extent(data[offset:])
+    if size is None or offset + size > len(data):
+        return kind, _next_container(data, offset + 1) - offset
+    following = skip_zeros(data, offset + size)
+    if following < len(data) and not device_container_at(data, following):
+        size = _straddler(data, offset + 1, offset + size) - offset
+    return kind, size
+
+
+def _straddler(data: memoryview, start: int, end: int) -> int:
+    """Where a container starts that reaches over `end`, and so is a neighbour and not nested. Otherwise `end`."""
+    from .scan import starts
+
+    hits = starts(data, start, DEVICE_CONTAINERS)
+    return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
+
+
+def _next_container(data: memoryview, offset: int) -> int:
+    """With no size to step by, the neighbours have to be searched for."""
+    from .scan import starts
+
+    found = next(starts(data, offset, DEVICE_CONTAINERS), None)
+    release(data)
+    return found.offset if found else len(data)

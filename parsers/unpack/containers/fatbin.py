@@ -1,0 +1,181 @@
+"""NVIDIA fatbins. docs/formats/containers.md has the layout."""
+
+import struct
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ...binary.codecs import Codec
+from ...binary.cursor import align, check_range, text_of, unpack_at, window
+from ...errors import Problem, ReadError, Trouble, Unsupported
+from ...model import Format, Recorded, Tool
+from ..payload import Label, Payload, Span
+from .device_run import swallowed
+from .entries import misplaced
+
+_HEADER, _HEADER_SIZE = "<4xHHQ", 16
+_ENTRY = struct.Struct("<HHIQII4xIIIQ8xQ")
+_OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
+_ENTRY_VERSION = 0x0101
+_GROUP = 0x100
+_FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO}
+_DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x10000, 0x100000, 0x200000
+_OLD_COMPRESSION = 0x1000
+_DEBUG_FLAG = Recorded(Tool.FATBINARY, "fatbin entry flag", "-g")
+_LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
+_LONGEST_TEXT = 1 << 16
+_ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
+_MOST_IN_GROUP = 1 << 16
+
+
+class _Entry(NamedTuple):
+    start: int
+    kind: int
+    version: int
+    header_size: int  # inside a group: the image's offset in the group's payload
+    size: int
+    packed_size: int
+    options_at: int
+    sm: int
+    name_offset: int
+    name_size: int
+    flags: int
+    unpacked_size: int
+
+
+def extent(data: memoryview) -> int:
+    version, header_size, size = unpack_at(_HEADER, data, 0, "fatbin header")
+    if version != 1:
+        raise Unsupported(f"fatbin version {version} is not version 1, the one that can be read")
+    if header_size != _HEADER_SIZE:
+        raise ReadError(f"expected a header size of {_HEADER_SIZE}, found {header_size}", 6, "fatbin header")
+    return _HEADER_SIZE + int(size)
+
+
+def is_plausible(data: memoryview) -> bool:
+    """A small version, the header's size and the start of an entry. The CUDA runtime holds the magic too."""
+    version, header_size, _, entry_version = unpack_at(_HEADER + "2xH", data, 0, "fatbin header")
+    return bool(0 < version < 16 and header_size == _HEADER_SIZE and entry_version == _ENTRY_VERSION)
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    entries: list[_Entry] = []
+    failure = None
+    size, rest = extent(data), _entries(data)
+    try:
+        entries.extend(islice(rest, _ENTRIES_AHEAD))
+    except ReadError as error:
+        failure = error
+    # A cubin before ABI 8 records no options, but the PTX that it was made from does.
+    ptx_of = {entry.sm: entry for entry in entries if _FORMATS.get(entry.kind) is Format.PTX}
+    end = _HEADER_SIZE
+    for index, entry in enumerate(chain(entries, rest)):
+        end = entry.start + entry.header_size + entry.size
+        try:
+            if entry.kind == _GROUP:
+                yield from _group(data, entry, parent.child(f"[{index}]", _span(entry)))
+            else:
+                label = _label(data, entry, ptx_of.get(entry.sm))
+                problem = _opacity(entry)
+                span = Span(entry.start + entry.header_size, entry.size) if problem else _span(entry)
+                yield parent.child(f"[{index}]", span, label=label, problem=problem)
+        except ReadError as error:
+            yield parent.broken(
+                f"[{index}]", entry.start, error.problem, _shared_label(entry.kind, entry.sm, entry.flags)
+            )
+    if failure:
+        yield from swallowed(data, parent, end, "fatbin")
+        raise failure
+    check_range(data, 0, size, "fatbin")
+
+
+def _entry_at(data: memoryview, start: int) -> _Entry:
+    check_range(data, start, _ENTRY.size, "fatbin entry")
+    return _Entry(start, *_ENTRY.unpack_from(data, start))
+
+
+def _entries(data: memoryview) -> Iterator[_Entry]:
+    start = _HEADER_SIZE
+    while start < len(data):
+        entry = _entry_at(data, start)
+        if entry.header_size < _OLDEST_ENTRY_SIZE:
+            raise ReadError(f"expected a header of 48 bytes or more, found {entry.header_size}", start, "fatbin entry")
+        check_range(data, start + entry.header_size, entry.size, "fatbin entry")
+        yield entry
+        start += entry.header_size + entry.size
+
+
+def _span(entry: _Entry) -> Span:
+    start = entry.start + entry.header_size
+    if not entry.flags & (_LZ4 | _ZSTD):
+        return Span(start, entry.size)
+    if entry.packed_size > entry.size:
+        raise ReadError(f"expected at most {entry.size:,} packed bytes, found {entry.packed_size:,}", entry.start + 16)
+    return Span(start, entry.packed_size, Codec.ZSTD if entry.flags & _ZSTD else Codec.LZ4, entry.unpacked_size)
+
+
+def _opacity(entry: _Entry) -> Problem | None:
+    if entry.kind not in _FORMATS:
+        return Problem(Trouble.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
+    if _FORMATS[entry.kind] is Format.NVVM_LTO:
+        return _LTO_IS_PRIVATE
+    if entry.flags & (_SCRAMBLED | _OLD_COMPRESSION):
+        return Problem(Trouble.OPAQUE, "the fatbin entry is stored in a private encoding")
+    return None
+
+
+@lru_cache(maxsize=256)  # thousands of entries share a few labels, which are then pickled once
+def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, options: str = "") -> Label:
+    image_format = _FORMATS.get(kind, Format.UNKNOWN)
+    suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
+    recorded = [_DEBUG_FLAG] if flags & _DEBUG else []
+    if options and image_format is Format.NVVM_LTO:
+        recorded.append(Recorded(Tool.NVVM, "fatbin LTO options", options))
+    elif options:
+        recorded.append(Recorded(Tool.PTXAS, "fatbin PTX options", options))
+    return Label(True, image_format, f"sm_{sm}{suffix}", None, None, "CUDA", source, tuple(recorded))
+
+
+def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:
+    holder = entry if _FORMATS.get(entry.kind) is Format.NVVM_LTO else ptx
+    options = _text(data, holder, *_options_range(data, holder)) if holder else ""
+    name = _text(data, entry, entry.name_offset, entry.name_size)
+    source = None if name.endswith((".o", ".obj")) else name or None  # a link names its objects here
+    return _shared_label(entry.kind, entry.sm, entry.flags, source, options)
+
+
+def _options_range(data: memoryview, entry: _Entry) -> tuple[int, int]:
+    if not entry.options_at:
+        return 0, 0
+    offset, size = unpack_at("<II", data, entry.start + entry.options_at, "fatbin entry options")
+    return offset, size
+
+
+def _text(data: memoryview, entry: _Entry, offset: int, size: int) -> str:
+    if not size:
+        return ""
+    return text_of(window(data, entry.start + offset, size, "fatbin entry text")[:_LONGEST_TEXT]).strip("\0 ")
+
+
+def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]:
+    """`--concat`: several images in one compressed block, with their headers in the group's own."""
+    start = group.start + group.options_at
+    count, _ = unpack_at("<II", data, start, "fatbin group")
+    if not 0 < count <= _MOST_IN_GROUP:
+        raise ReadError(f"expected a plausible number of images, found {count:,}", start, "fatbin group")
+    header = data[: group.start + group.header_size]
+    start += 8
+    entries = []
+    for _ in range(count):
+        entries.append(entry := _entry_at(header, start))
+        ends = (entry.name_offset + entry.name_size, sum(_options_range(header, entry)))
+        start += align(max(_ENTRY.size, max(ends) + 1), 8)
+    places = [(entry.header_size, entry.size) for entry in entries]
+    problems = misplaced(places, 0, _span(group).unpacked or group.size, "grouped image")
+    for index, entry in enumerate(entries):
+        label = _label(header, entry, entry if _FORMATS.get(entry.kind) is Format.PTX else None)
+        if index in problems:
+            yield block.broken(f"[{index}]", 0, problems[index], label)
+        else:
+            yield block.child(f"[{index}]", Span(*places[index]), label=label, problem=_opacity(entry))

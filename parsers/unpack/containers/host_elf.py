@@ -1,0 +1,115 @@
+"""ELF objects, executables and shared libraries of any CPU."""
+
+from collections.abc import Iterable, Iterator
+
+from ...binary.cursor import skip_zeros, text_of
+from ...errors import Problem, ReadError, Trouble
+from ...formats import elf
+from ...model import Format, Recorded, Tool
+from ..payload import Label, Payload, Placement, Span
+from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
+from .scan import scan
+
+_GCC_OPTIONS = ".gnu.offload_lto_.opts"
+_NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
+_GIMPLE_IS_PRIVATE = Problem(Trouble.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link")
+# Tables that only a linker or a compiler fills. They can be most of a file, and cannot hold device code.
+_TABLE_TYPES = frozenset(
+    {elf.SHT_NULL, elf.SHT_SYMTAB, elf.SHT_STRTAB, elf.SHT_RELA, elf.SHT_NOBITS, elf.SHT_REL, elf.SHT_DYNSYM}
+)
+_TABLE_PREFIXES = (
+    ".debug_",
+    ".zdebug_",
+    ".eh_frame",
+    ".gcc_except_table",
+    ".gnu.lto_",
+    ".gnu.offload_lto_",
+    ".gnu.debuglto_",
+    ".gnu.hash",
+    ".gnu.version",
+    ".llvm_addrsig",
+)
+_SMALLEST_IMAGE = 64
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    host = elf.Elf(data)
+    try:
+        has_sections = bool(host.sections)
+    except ReadError:
+        yield from scan(data, parent, 0, len(data))
+        raise
+    if has_sections:
+        yield from _sections(host, parent)
+    else:
+        yield from scan(data, parent, 0, len(data))
+    # A debug companion keeps the program headers of the file that it was split from.
+    if not any(section.type == elf.SHT_NOBITS and section.flags & elf.SHF_EXECINSTR for section in host.sections):
+        end = host.extent()
+        if has_sections:  # installers and bundlers append their payload
+            yield from scan(data, parent, end, len(data), "(appended)")
+
+
+def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
+    data = host.data
+    found = False
+    claimed: set[elf.Section | None] = set()
+    if host.is_linked and host.section(".tgtimg"):
+        from .sycl import images
+
+        for holder, payload in images(host, parent):
+            found = True
+            claimed.add(holder)
+            yield payload
+    stored = sorted((s for s in host.sections if s.size and s.type != elf.SHT_NOBITS), key=lambda s: s.offset)
+    device = DeviceSections(data, (section.offset for section in stored if _is_device_section(section)))
+    unlikely = []
+    covered = min(host.header.ehsize, 64)
+    for section in stored:
+        start, end = max(section.offset, covered), device.clip(section.offset, section.offset + section.size)
+        if start - covered >= _SMALLEST_IMAGE and start < len(data):
+            unlikely.append((covered, start, ""))
+        payloads: Iterable[Payload] = ()
+        if section in claimed:
+            pass
+        elif _is_device_section(section):
+            if not _is_moved_out(host, section):
+                payloads = device.payloads(parent, section.name, section.offset, section.size)
+        elif section.name == _GCC_OPTIONS:
+            payloads = _gcc_object(host, section, parent)
+        elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
+            pass
+        elif section.flags & elf.SHF_EXECINSTR:
+            unlikely.append((start, end, section.name))
+        else:
+            payloads = scan(data, parent, start, end, section.name, origin=section.offset)
+        for payload in payloads:
+            found = True
+            yield payload
+        if payloads or end <= len(data):  # a table with a wild size must not hide the sections after it
+            covered = max(covered, end)
+    if found:
+        return
+    if any(section.name.startswith(_NVCC_WRAPPER_IN_GIMPLE) for section in stored):
+        yield unassembled_fatbin(parent)
+    # Only a stray `.incbin` puts device code among instructions, and those are most of a large library. They are
+    # searched, with the bytes that no section claims, when the answer would otherwise be "no device code".
+    for start, end, name in [*unlikely, (covered, host.header.shoff, "")]:
+        yield from scan(data, parent, start, end, name, origin=start if name else 0)
+
+
+def _is_device_section(section: elf.Section) -> bool:
+    return section.type == elf.SHT_LLVM_OFFLOADING or holds_device_code(section.name)
+
+
+def _is_moved_out(host: elf.Elf, section: elf.Section) -> bool:
+    """kpack takes the code away and leaves zeros."""
+    return bool(host.section(".rocm_kpack_ref")) and skip_zeros(host.contents(section), 0) == section.size
+
+
+def _gcc_object(host: elf.Elf, section: elf.Section, parent: Payload) -> Iterator[Payload]:
+    options = text_of(host.contents(section)).rstrip("\0").replace("'", "")
+    model = "OpenACC" if "-fopenacc" in options.split() else "OpenMP"
+    label = Label(format=Format.GCC_LTO, model=model, recorded=(Recorded(Tool.DRIVER, _GCC_OPTIONS, options),))
+    placement = Placement(section.offset, registered=True)
+    yield parent.child(".gnu.offload_lto_*", Span(section.offset, 0), None, label, placement, _GIMPLE_IS_PRIVATE)

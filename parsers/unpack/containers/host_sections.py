@@ -1,0 +1,61 @@
+"""The host sections that compilers put device code in, whatever the host format."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+from ...binary.cursor import skip_zeros
+from ...errors import Problem, ReadError, Trouble
+from ..identify import BUNDLE_MAGIC
+from ..payload import Kind, Label, Payload, Placement, Span
+from .targets import bundle_label
+
+RELOCATABLE_FATBINS = ("__nv_relfatbin", "__nv_rel")
+BUNDLE_SECTION_PREFIX = BUNDLE_MAGIC.decode()
+# A PE image cuts section names to eight characters.
+_RUNS = frozenset({".nv_fatbin", ".nv_fatb", ".hip_fatbin", ".hip_fat", ".llvm.of", *RELOCATABLE_FATBINS})
+_AS_ASSEMBLY = Problem(
+    Trouble.OPAQUE, "with -Xcompiler -flto, nvcc's fatbin is assembly text in the host's IR; audit the linked file"
+)
+
+
+def holds_containers(name: str) -> bool:
+    return name in _RUNS or name.startswith(".llvm.offloading")
+
+
+def holds_device_code(name: str) -> bool:
+    return holds_containers(name) or name.startswith(BUNDLE_SECTION_PREFIX)
+
+
+def unassembled_fatbin(parent: Payload) -> Payload:
+    """Stands for the device code of an nvcc object whose host side is LTO IR."""
+    label = Label(model="CUDA")
+    return parent.child("(assembly)", Span(0, 0), None, label, Placement(0, registered=True), _AS_ASSEMBLY)
+
+
+class DeviceSections:
+    """The device sections of one host. No byte of theirs is read twice, whatever the section table claims."""
+
+    def __init__(self, data: memoryview, offsets: Iterable[int]) -> None:
+        self._data = data
+        self._starts = sorted(offsets)
+        self._done: set[int] = set()
+
+    def clip(self, start: int, end: int) -> int:
+        """Where a region must end so as not to run into a device section."""
+        index = bisect_right(self._starts, start)
+        return min(end, self._starts[index]) if index < len(self._starts) else end
+
+    def payloads(self, parent: Payload, name: str, offset: int, size: int) -> Iterator[Payload]:
+        span = Span(offset, max(0, self.clip(offset, min(offset + size, len(self._data))) - offset))
+        placement = Placement(offset, registered=True, relocatable=name in RELOCATABLE_FATBINS)
+        if not span.size:
+            return
+        if offset in self._done:
+            yield parent.broken(name, offset, ReadError("starts where another does", offset, "section").problem)
+        elif not name.startswith(BUNDLE_SECTION_PREFIX):
+            yield parent.child(name, span, Kind.DEVICE_RUN, placement=placement)
+        elif skip_zeros(self._data[offset : offset + span.size], 0) == span.size:
+            pass  # filler
+        elif label := bundle_label(name.removeprefix(BUNDLE_SECTION_PREFIX)):
+            yield parent.child(name, span, label=label, placement=placement)
+        self._done.add(offset)

@@ -1,0 +1,103 @@
+"""LLVM offload binaries (OffloadBinary.h), versions 1 and 2. Offsets count from the magic."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...binary.cursor import Strings, check_range, records, text_of, unpack_at, window
+from ...errors import ReadError, Unsupported
+from ..payload import Label, Payload, Span
+from .device_run import swallowed
+from .entries import misplaced
+from .targets import target_label
+
+_HEADER, _HEADER_SIZE = "<4xIQQQ", 32
+_ENTRY, _ENTRY_SIZE = "<HHIQQQQ", 40
+_STRING_PAIRS = {1: ("<QQ", 16), 2: ("<QQQ", 24)}
+_KNOWN_IMAGE_KINDS = range(1, 7)
+_OIF_METADATA = 0x1
+_MOST_ENTRIES = 1 << 20
+_LONGEST_VALUE = 1024
+_MODELS = {1: "OpenMP", 2: "CUDA", 3: "HIP", 4: "HIP", 8: "SYCL", 16: "OpenACC"}  # HIP is 3 up to LLVM 20
+
+
+class _Entry(NamedTuple):
+    kind: int
+    producer: int
+    flags: int
+    pairs: int
+    pair_count: int
+    offset: int
+    size: int
+
+
+def is_plausible(data: memoryview) -> bool:
+    """A small version and a small entry offset. A later version may move the offset, so it is judged by its size."""
+    version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
+    if version in _STRING_PAIRS:
+        return bool(_HEADER_SIZE <= table < 256)
+    return bool(0 < version < 16 and _HEADER_SIZE < size < 1 << 32)
+
+
+def extent(data: memoryview) -> int:
+    version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
+    if version not in _STRING_PAIRS and not _HEADER_SIZE <= size <= len(data):
+        raise _unknown_version(version)
+    if size < _HEADER_SIZE or (version in _STRING_PAIRS and not _HEADER_SIZE <= table < size):
+        raise ReadError(f"expected an entry table within its {size:,} bytes", 8, "offload binary header")
+    return int(size)
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    version, total, table, count = unpack_at(_HEADER, data, 0, "offload binary header")
+    if version not in _STRING_PAIRS:
+        raise _unknown_version(version)
+    if version == 1:  # the field is the size of the only entry
+        count = 1
+    if not 0 < count <= _MOST_ENTRIES:
+        raise ReadError(f"expected a plausible number of entries, found {count:,}", 24, "offload binary header")
+    entries = list(map(_Entry._make, records(_ENTRY, window(data, table, count * _ENTRY_SIZE, "offload entries"))))
+    problems = misplaced([(entry.offset, entry.size) for entry in entries], _HEADER_SIZE, len(data), "offload image")
+    targets = _Targets(data, version)
+    for index, entry in enumerate(entries):
+        if version > 1 and entry.flags & _OIF_METADATA and not entry.size:
+            continue
+        step = f"[{index}]" if count > 1 else ""
+        try:
+            label = targets.label(entry)
+        except ReadError as error:
+            yield parent.broken(step, 0, error.problem, Label())
+            continue
+        if index in problems:
+            yield parent.broken(step, 0, problems[index], label)
+        else:
+            yield parent.child(step, Span(entry.offset, entry.size), label=label)
+    if not problems:
+        check_range(data, 0, total, "offload binary")
+        yield from swallowed(data, parent, max(entry.offset + entry.size for entry in entries), "offload binary")
+
+
+class _Targets:
+    def __init__(self, data: memoryview, version: int) -> None:
+        self._data = data
+        self._strings = Strings(data, "offload binary strings")
+        self._layout, self._pair_size = _STRING_PAIRS[version]
+        self._budget = len(data) // 8  # entries that share one long table would take quadratic time
+
+    def label(self, entry: _Entry) -> Label:
+        table = window(self._data, entry.pairs, entry.pair_count * self._pair_size, "offload binary strings")
+        self._budget -= entry.pair_count
+        if self._budget < 0:
+            raise ReadError("the entries' tables overlap beyond reason", entry.pairs, "offload binary strings")
+        values = {self._strings[key]: value for key, *value in records(self._layout, table)}
+        triple, arch = (self._value(*values[key]) if key in values else None for key in ("triple", "arch"))
+        return target_label(_MODELS.get(entry.producer), triple, arch or "", entry.kind in _KNOWN_IMAGE_KINDS)
+
+    def _value(self, offset: int, size: int | None = None) -> str:
+        """From version 2 a value has a size, and need not end in a NUL."""
+        if size is None:
+            return self._strings[offset]
+        return text_of(window(self._data, offset, size, "offload binary strings")[:_LONGEST_VALUE])
+
+
+def _unknown_version(version: int) -> Unsupported:
+    return Unsupported(f"offload binary version {version} is not one of the versions 1 and 2 that can be read")

@@ -1,0 +1,175 @@
+"""Finds device code outside the known sections. A magic alone proves nothing, so every hit is validated."""
+
+import heapq
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...binary.cursor import skip_zeros
+from ...binary.files import release
+from ...errors import ReadError
+from ...formats import elf
+from ..identify import DEVICE_CONTAINERS, SPIRV_MAGIC, device_container_at, identify
+from ..payload import Kind, Label, Payload, Placement, Span
+from .device_run import container_module
+
+_PTX_MARK = b".version"
+BINARY_MAGICS = (*DEVICE_CONTAINERS, elf.MAGIC, SPIRV_MAGIC, SPIRV_MAGIC[::-1])
+ALL_MAGICS = (*BINARY_MAGICS, _PTX_MARK)
+# Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
+_FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
+_BYTES_PER_RELEASE = 1 << 24
+_PADDING = 4096
+# A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
+_PATIENCE, _PTX_FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
+# After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability.
+_SPIRV_HEADER = rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11"
+
+
+class Hit(NamedTuple):
+    offset: int
+    size: int
+    kind: Kind
+
+
+def scan(
+    data: memoryview,
+    parent: Payload,
+    start: int,
+    end: int,
+    name: str = "",
+    magics: Collection[bytes] = ALL_MAGICS,
+    origin: int | None = None,
+) -> Iterator[Payload]:
+    """The device code in `data[start:end]`. Locations count from `origin`, the start of the region called `name`."""
+    if start >= end:
+        return
+    origin, label = start if origin is None else origin, Label()
+    for hit in search(data[start:end], 0, magics):
+        offset = start + hit.offset
+        yield parent.child(f"{name}+{offset - origin:#x}", Span(offset, hit.size), hit.kind, label, Placement(offset))
+
+
+def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+    """As `starts`, but a hit of unknown size reaches to the next one. Its reader then says what is wrong with it."""
+    pending = None
+    for hit in starts(data, offset, magics):
+        if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS.values():
+            continue  # one of its own entries
+        if pending:
+            yield pending._replace(size=hit.offset - pending.offset)
+        pending = None if hit.size else hit
+        if hit.size:
+            yield hit
+    if pending:
+        yield pending._replace(size=len(data) - pending.offset)
+
+
+def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+    """The validated hits from `offset` on. The size is 0 where the header is beyond doubt and the end is not known."""
+    # One pass per literal: an alternation of the same magics is fourteen times slower than one of these.
+    patterns = [re.compile(re.escape(magic)) for magic in magics]
+    overlap = max(map(len, magics)) - 1
+    validator = _Validator(data)
+    floor, size, released = offset, _FIRST_WINDOW, offset
+    while offset < len(data):
+        end = offset + size
+        candidates = (((m.start(), m[0]) for m in p.finditer(data, offset, end + overlap)) for p in patterns)
+        for at, magic in () if _is_blank(data[offset : end + overlap]) else heapq.merge(*candidates):
+            if at < end and (hit := validator.check(at, magic, floor)):
+                while hit:
+                    yield hit
+                    floor = end = hit.offset + (hit.size or 1)
+                    hit = _adjacent_container(data, end) if hit.size else None
+                size = _FIRST_WINDOW
+                break
+        else:
+            size = min(2 * size, _LARGEST_WINDOW)
+        offset = end
+        if offset - released >= _BYTES_PER_RELEASE:
+            released = offset
+            release(data)
+
+
+def _is_blank(window: memoryview) -> bool:
+    """Padding, and what most decompression bombs are made of. One comparison saves a pass for each magic."""
+    return window[:8] == window[-8:] and bytes(window) == bytes(window[:1]) * len(window)
+
+
+def _adjacent_container(data: memoryview, offset: int) -> Hit | None:
+    """Containers come in runs of thousands, and stepping to the next is cheaper than searching."""
+    return _container(data, skip_zeros(data[: offset + _PADDING], offset))
+
+
+def _container(data: memoryview, at: int) -> Hit | None:
+    kind = device_container_at(data, at)
+    if kind is None:
+        return None
+    reader, rest = container_module(kind), data[at:]
+    is_plausible = False
+    try:
+        is_plausible = reader.is_plausible(rest)
+        size = (reader.extent(rest) or 0) if is_plausible else 0
+    except ReadError:
+        size = 0
+    return Hit(at, size if size <= len(rest) else 0, kind) if is_plausible else None
+
+
+class _Validator:
+    """Checks candidates, and gives up on data made of false ones: each can cost a pass over all that follows it."""
+
+    def __init__(self, data: memoryview) -> None:
+        self._data = data
+        self._patience = _PATIENCE
+
+    def check(self, at: int, magic: bytes, floor: int) -> Hit | None:
+        if magic == elf.MAGIC:
+            hit = self._device_elf(at)
+        elif magic == _PTX_MARK:
+            hit = self._ptx(at, floor)
+        else:
+            hit = _container(self._data, at) if magic in DEVICE_CONTAINERS else self._spirv(at)
+        self._patience -= 1 if hit is None else 0 if hit.size else _NO_END
+        if self._patience < 0:
+            raise ReadError("holds too many false starts of device code to be searched to the end", at)
+        return hit
+
+    def _device_elf(self, at: int) -> Hit | None:
+        rest = self._data[at:]
+        try:
+            kind, image = identify(rest, in_device_container=False), elf.Elf(rest)
+        except ReadError:
+            return None
+        header = image.header
+        sizes = (64, 64) if header.is_64 else (52, 40)
+        if kind is Kind.HOST_ELF or (header.ehsize, header.shentsize) != sizes or header.shoff < header.ehsize:
+            return None
+        with suppress(ReadError):
+            if image.sections:
+                return Hit(at, image.extent(), kind)
+        self._patience -= _COSTLY
+        return Hit(at, 0, kind) if header.shnum else None
+
+    def _spirv(self, at: int) -> Hit | None:
+        if not re.match(_SPIRV_HEADER, self._data[at + 4 : at + 24]):
+            return None
+        from ...formats.spirv.words import embedded_size
+
+        if size := embedded_size(self._data[at:]):
+            return Hit(at, size, Kind.SPIRV)
+        self._patience -= _COSTLY
+        return None
+
+    def _ptx(self, at: int, floor: int) -> Hit | None:
+        data = self._data
+        if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
+            return None
+        from ...formats.ptx.text import embedded_range
+
+        terminator = re.compile(b"\0").search(data, at)
+        end = terminator.end() if terminator else len(data)
+        if found := embedded_range(data[:end], at, floor):
+            return Hit(found.start, len(found), Kind.PTX)
+        self._patience -= min(_COSTLY, _PTX_FRAGMENT + (end - at) // 64)
+        return None

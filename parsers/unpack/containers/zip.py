@@ -1,0 +1,90 @@
+"""Zip files and wheels. zipfile reads the directory; the data goes through our bounded codecs, in any process."""
+
+import struct
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...binary.codecs import Codec
+from ...binary.cursor import check_range, text_of, unpack_at
+from ...binary.view_file import file_over
+from ...errors import ReadError, Unsupported
+from ..payload import Payload, Span
+
+_METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Codec.ZSTD, 95: Codec.XZ}
+_LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
+_ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
+_IN_ZIP64_FIELD = 0xFFFFFFFF
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    try:
+        entries = _directory(data)
+    except ReadError as error:
+        yield parent.broken("", 0, error.problem)
+        entries = _local_entries(data)
+    free_from = 0
+    for entry in entries:
+        if not entry.file_size and entry.compress_size <= 2:  # a folder or an empty file
+            continue
+        try:
+            span = _span(data, entry, free_from)
+        except ReadError as error:
+            member = parent.member(_name(entry), Span(max(0, entry.header_offset), 0), packaged=True)
+            yield member._replace(problem=error.problem)
+        else:
+            free_from = span.offset + span.size
+            yield parent.member(_name(entry), span, packaged=True)
+
+
+def _directory(data: memoryview) -> Iterator[zipfile.ZipInfo]:
+    try:
+        entries = sorted(zipfile.ZipFile(file_over(data)).infolist(), key=lambda entry: entry.header_offset)
+    except (zipfile.BadZipFile, NotImplementedError, OSError, OverflowError, ValueError, struct.error) as error:
+        raise ReadError(f"expected a zip directory at the end ({error})", len(data)) from error
+    # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
+    has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members
+    if has_first and (not entries or entries[0].header_offset):
+        raise ReadError("the zip directory does not list the first member", 0)
+    return iter(entries)
+
+
+def _local_entries(data: memoryview) -> Iterator[zipfile.ZipInfo]:
+    """Without a directory, the members from the front, for as long as their own headers give their sizes."""
+    offset = 0
+    while data[offset : offset + 4] == _LOCAL_MAGIC and offset + _LOCAL_HEADER.size <= len(data):
+        _, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(data, offset)
+        start = offset + _LOCAL_HEADER.size
+        if flags & _SIZES_FOLLOW or _IN_ZIP64_FIELD in (packed, size):
+            return
+        entry = zipfile.ZipInfo(text_of(data[start : start + name_size]))
+        entry.header_offset, entry.flag_bits, entry.compress_type = offset, flags | _UTF8_NAME, method
+        entry.CRC, entry.compress_size, entry.file_size = crc, packed, size
+        yield entry
+        offset = start + name_size + extra_size + packed
+
+
+def _name(entry: zipfile.ZipInfo) -> str:
+    """A name without the UTF-8 flag is cp437 by the specification, but Unix tools store UTF-8 that way too."""
+    if not entry.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
+
+
+def _span(data: memoryview, entry: zipfile.ZipInfo, free_from: int) -> Span:
+    if entry.header_offset < free_from:
+        raise ReadError("overlaps the member before it", entry.header_offset, "zip member")
+    magic, *_, name_size, extra_size = unpack_at(_LOCAL_HEADER.format, data, entry.header_offset, "zip member header")
+    if magic != _LOCAL_MAGIC:
+        raise ReadError("expected the zip member magic", entry.header_offset, "zip member header")
+    if entry.flag_bits & _ENCRYPTED:
+        raise Unsupported("the zip member is encrypted")
+    if entry.compress_type not in _METHODS:
+        raise Unsupported(f"zip compression method {entry.compress_type} is not supported")
+    start = entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
+    check_range(data, start, entry.compress_size, "zip member")
+    codec = _METHODS[entry.compress_type]
+    if codec is Codec.ZIP_LZMA and not entry.flag_bits & _LZMA_END_MARK:
+        codec = Codec.ZIP_LZMA_UNMARKED
+    return Span(start, entry.compress_size, codec, entry.file_size if codec else None, entry.CRC)

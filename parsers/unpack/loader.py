@@ -1,0 +1,91 @@
+"""Turns a payload's source back into bytes."""
+
+from collections.abc import Callable
+
+from ..binary.codecs import decompress
+from ..binary.cursor import window
+from ..binary.files import open_regular, release
+from ..errors import ReadError
+from ..limits import Limits
+from .payload import Source, Span
+
+_READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
+
+
+class Loader:
+    """Keeps the buffers on the way to the last payload, which is all that a depth-first walk asks for again."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._touched = 0  # about how much of the file is resident
+        self._path: str | None = None
+        self._file = memoryview(b"")
+        self._chain: list[tuple[Span, memoryview | ReadError]] = []
+
+    def load(self, source: Source, tally: Callable[[int], None] | None = None) -> memoryview:
+        """`tally` hears how much is decompressed on the way."""
+        if source.path != self._path:
+            self.close()
+            self._file, self._path = open_regular(source.path), source.path
+        data = self._file
+        self._touched += _READ_AHEAD + (source.spans[0].size if source.spans else len(data))
+        for index, span in enumerate(source.spans):
+            if index >= len(self._chain) or self._chain[index][0] != span:
+                del self._chain[index:]
+                try:
+                    decoded = self._decode(window(data, span.offset, span.size, "payload"), span, tally)
+                except ReadError as error:  # kept, as every image in a damaged block asks for it again
+                    error.__cause__ = error.__context__ = None  # their frames hold buffers
+                    self._chain.append((span, error.with_traceback(None)))
+                else:
+                    self._chain.append((span, decoded))
+            outcome = self._chain[index][1]
+            if isinstance(outcome, ReadError):
+                raise outcome.with_traceback(None)
+            data = outcome
+        return data
+
+    def limits_for(self, size: int) -> Limits:
+        """The default bound grows with the packed size, but not with one that is itself the fruit of decompression."""
+        if size <= len(self._file):
+            return self.limits
+        return self.limits._replace(unpacked=self.limits.unpacked_bound(len(self._file)))
+
+    def load_packed(self, source: Source) -> memoryview:
+        """The payload as it is stored, before its last decoding."""
+        *outer, last = source.spans
+        return window(self.load(Source(source.path, tuple(outer))), last.offset, last.size, "payload")
+
+    def release(self, always: bool = False) -> None:
+        if always or self._touched >= _RELEASE_FROM:
+            self._touched = 0
+            release(self._file)
+        for span, data in self._chain:
+            if span.codec and isinstance(data, memoryview):
+                release(data)
+
+    def close(self) -> None:
+        self._path, self._file, self._chain = None, memoryview(b""), []
+
+    def _decode(self, data: memoryview, span: Span, tally: Callable[[int], None] | None) -> memoryview:
+        if span.codec:
+            data = decompress(span.codec, data, span.unpacked, self.limits_for(len(data)), span.salvage, tally)
+        if span.shift:
+            data = shifted(data, span.shift)
+        if span.crc is not None and (found := crc32(data)) != span.crc:
+            raise ReadError(f"expected the checksum {span.crc:#010x}, found {found:#010x}", 0)
+        return data
+
+
+def shifted(data: memoryview, bits: int) -> memoryview:
+    return memoryview((int.from_bytes(data, "little") >> bits).to_bytes(len(data), "little"))
+
+
+def crc32(data: memoryview) -> int:
+    import zlib
+
+    step, crc = 1 << 24, 0
+    for start in range(0, len(data), step):
+        crc = zlib.crc32(data[start : start + step], crc)
+        release(data)
+    return crc

@@ -1,0 +1,147 @@
+"""References to bytes inside an input: small, picklable, and enough to reopen those bytes in another process."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from ..binary.codecs import Codec
+from ..errors import Problem
+from ..model import Format, Recorded
+
+
+class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
+    # Containers
+    AR = auto()
+    BITCODE_FILES = auto()
+    BUNDLE = auto()
+    COFF = auto()
+    COMPRESSED = auto()
+    COMPRESSED_BUNDLE = auto()
+    DEVICE_RUN = auto()  # self-delimiting containers, back to back
+    FATBIN = auto()
+    HOST_BITCODE = auto()
+    HOST_ELF = auto()
+    INTEL_ELF = auto()
+    OFFLOAD_BINARY = auto()
+    OTHER = auto()  # no known kind: only a scan can tell whether it hides device code
+    TAR = auto()
+    ZIP = auto()
+    # Images
+    AMDGCN = auto()
+    BITCODE = auto()
+    CPU_ELF = auto()
+    CUBIN = auto()
+    PATCH_TOKENS = auto()
+    PTX = auto()
+    SPIRV = auto()
+    ZEBIN = auto()
+
+
+HOSTS = frozenset({Kind.HOST_ELF, Kind.COFF, Kind.HOST_BITCODE})
+
+
+class Span(NamedTuple):
+    """One step from the outer bytes to the inner: a slice, then optionally a decoding."""
+
+    offset: int
+    size: int
+    codec: Codec | None = None
+    unpacked: int | None = None  # the size that the container declares
+    crc: int | None = None
+    shift: int = 0  # bits to drop from the front, for bytes inside a bitstream
+    salvage: bool = False  # take what an incomplete stream has
+
+    @property
+    def is_slice(self) -> bool:
+        return self.codec is None and self.crc is None and not self.shift
+
+
+class Source(NamedTuple):
+    path: str
+    spans: tuple[Span, ...] = ()
+
+    def within(self, span: Span) -> "Source":
+        spans = self.spans
+        if spans and spans[-1].is_slice:
+            return Source(self.path, (*spans[:-1], Span(spans[-1].offset + span[0], *span[1:])))
+        return Source(self.path, (*spans, span))
+
+    @property
+    def is_compressed(self) -> bool:
+        return any(span.codec for span in self.spans)
+
+
+class Label(NamedTuple):
+    """What a device container says of an entry. It never decides a level, and the content overrides it."""
+
+    promised: bool = False  # the entry's kind is a known one, so unrecognised bytes are damage
+    format: Format = Format.UNKNOWN
+    arch: str | None = None
+    target_id: str | None = None
+    triple: str | None = None
+    model: str | None = None  # CUDA, HIP, OpenMP, SYCL
+    source: str | None = None
+    recorded: tuple[Recorded, ...] = ()
+    kernels: tuple[str, ...] = ()  # for CPU images, whose kernels bear no mark
+    embedded: bool = False
+
+
+NO_LABEL = Label()
+
+
+class Placement(NamedTuple):
+    """Where in its host file a payload's outermost container lies."""
+
+    offset: int
+    registered: bool = False  # the host's own compiler put it there, as opposed to data found by the scan
+    relocatable: bool = False  # an input of the device link
+
+
+class Payload(NamedTuple):
+    source: Source
+    kind: Kind | None = None  # None until the bytes have been looked at
+    members: tuple[str, ...] = ()  # the names on the way through archives
+    packaged: int = 0  # how many of those are zip or tar members, which count as files of their own
+    location: str = ""  # the place inside the last member
+    depth: int = 0
+    label: Label | None = None  # set inside device containers
+    placement: Placement | None = None
+    problem: Problem | None = None
+
+    def child(
+        self,
+        step: str,
+        span: Span,
+        kind: Kind | None = None,
+        label: Label | None = None,
+        placement: Placement | None = None,
+        problem: Problem | None = None,
+    ) -> "Payload":
+        return Payload(
+            self.source.within(span),
+            kind,
+            self.members,
+            self.packaged,
+            self.location + step,
+            self.depth + 1,
+            label or self.label,
+            placement or self.placement,
+            problem,
+        )
+
+    def broken(self, step: str, offset: int, problem: Problem, label: Label | None = None) -> "Payload":
+        """A child that stands for something which cannot be read, so that it is reported and not lost."""
+        return self.child(step, Span(offset, 0), label=label, problem=problem)
+
+    def member(self, name: str, span: Span, packaged: bool = False) -> "Payload":
+        if self.label:  # an archive of device binaries is part of its host
+            return self.child(f"({name})", span)
+        members = (*self.members, name)
+        return self.child("", span)._replace(members=members, packaged=len(members) if packaged else self.packaged)
+
+    @property
+    def weight(self) -> int:
+        """Roughly how many bytes reading this will touch."""
+        if not self.source.spans:
+            return 0
+        last = self.source.spans[-1]
+        return last.unpacked or last.size * (4 if last.codec else 1)

@@ -1,0 +1,131 @@
+"""Walks containers, to any depth, and yields the one stream of payloads that every command consumes."""
+
+from collections.abc import Callable, Iterator
+
+from ..errors import Incomplete, Problem, Trouble, problem_of
+from ..lazy import load_module
+from ..limits import Meter
+from .identify import identify, is_text
+from .loader import Loader
+from .payload import HOSTS, Kind, Payload, Source, Span
+
+Unpacker = Callable[[memoryview, Payload], Iterator[Payload]]
+
+# Modules of `containers`, imported when their kind is first met.
+CONTAINERS = {
+    Kind.AR: "ar",
+    Kind.BITCODE_FILES: "bitcode_files",
+    Kind.BUNDLE: "bundle",
+    Kind.COFF: "coff",
+    Kind.COMPRESSED: "compressed",
+    Kind.COMPRESSED_BUNDLE: "compressed_bundle",
+    Kind.DEVICE_RUN: "device_run",
+    Kind.FATBIN: "fatbin",
+    Kind.HOST_BITCODE: "host_bitcode",
+    Kind.HOST_ELF: "host_elf",
+    Kind.INTEL_ELF: "intel_elf",
+    Kind.OFFLOAD_BINARY: "offload_binary",
+    Kind.OTHER: "other",
+    Kind.TAR: "tar",
+    Kind.ZIP: "zip",
+}
+_ENTRIES_PER_RELEASE = 64
+
+
+def hold_nothing(payload: Payload) -> bool:
+    return False
+
+
+class Walk:
+    """The payloads inside one input, in file order.
+
+    It yields images, payloads that carry a problem, each host after its contents, and unopened whatever `hold`
+    picks. A held payload can be walked later, by this walk or by one in another process.
+    """
+
+    def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
+        self._loader = loader
+        self.meter = Meter(loader.limits, input_size)
+        self._hold = hold
+        self._unreleased = 0
+        self._block: tuple[Span, ...] = ()
+        self.first_kind: Kind | None = None  # what the input is, behind any compression
+
+    def __call__(self, root: Payload) -> Iterator[Payload]:
+        return self._walk(root, self._hold)
+
+    def open(self, held: Payload) -> Iterator[Payload]:
+        """Everything in a payload that was held, counted against the same limits."""
+        return self._walk(held, hold_nothing)
+
+    def _walk(self, root: Payload, hold: Callable[[Payload], bool]) -> Iterator[Payload]:
+        stack: list[tuple[Payload, Iterator[Payload]]] = []
+        yield from self._enter(root, stack)
+        while stack and not self.meter.spent:
+            parent, children = stack[-1]
+            try:
+                child = next(children, None)
+                if child is not None:
+                    self._count(child, parent)
+            except Exception as error:
+                yield parent._replace(problem=problem_of(error))
+                child = None
+            if child is None:
+                stack.pop()
+                if parent.kind in HOSTS:
+                    yield parent
+            elif child.problem or hold(child):
+                yield child
+            else:
+                yield from self._enter(child, stack)
+
+    def _count(self, child: Payload, parent: Payload) -> None:
+        self.meter.count_entry(child.depth)
+        spans = child.source.spans
+        if spans and spans[-1].unpacked:
+            self._count_declared(spans[-1])
+        elif len(spans) > 1 and spans[-2].unpacked:
+            # The images of a fatbin group are slices of one compressed block, which is no payload itself.
+            block = spans[:-1]
+            if block not in (self._block, parent.source.spans[: len(block)]):
+                self._block = block
+                self._count_declared(spans[-2])
+        self._unreleased += 1
+        if self._unreleased == _ENTRIES_PER_RELEASE:
+            self._unreleased = 0
+            self._loader.release(always=True)
+
+    def _count_declared(self, span: Span) -> None:
+        # One that is too large by itself is refused by itself, and its neighbours are still read.
+        if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
+            self.meter.count_unpacked(span.unpacked)
+
+    def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
+        spans = payload.source.spans
+        is_undeclared = bool(spans and spans[-1].codec and spans[-1].unpacked is None)
+        try:
+            data = self._loader.load(payload.source, self.meter.count_unpacked if is_undeclared else None)
+            kind = payload.kind or identify(data, in_device_container=payload.label is not None)
+        except Exception as error:
+            yield payload._replace(problem=problem_of(error))
+            if isinstance(error, Incomplete) and is_undeclared and not payload.label and not spans[-1].salvage:
+                source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
+                yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
+            return
+        payload = payload._replace(kind=kind)
+        if self.first_kind in (None, Kind.COMPRESSED):
+            self.first_kind = kind
+        if payload.label and (kind is Kind.OTHER or kind in HOSTS):
+            yield payload._replace(problem=_not_an_image(data, payload.label.promised))
+        elif kind in CONTAINERS:
+            unpack: Unpacker = load_module(f"{__package__}.containers.{CONTAINERS[kind]}").unpack
+            stack.append((payload, unpack(data, payload)))
+        else:
+            yield payload
+
+
+def _not_an_image(data: memoryview, promised: bool) -> Problem:
+    found = f"the bytes {bytes(data[:8]).hex(' ')}" if data else "an empty entry"
+    if promised and not (data and is_text(data)):
+        return Problem(Trouble.DAMAGED, f"at offset 0x0: expected a device image, found {found}")
+    return Problem(Trouble.OPAQUE, f"an entry of no known format, which starts with {found}")
