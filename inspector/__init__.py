@@ -4,7 +4,8 @@ from ..parsers.limits import Limits
 from ..parsers.model import Format, Level
 from .api import audit
 from .errors import UsageError
-from .report import DeviceImage, FileReport, Finding, Function, Report, Role, Severity, Status, Verdict
+from .model.image import DeviceImage, Function, Role
+from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
 from .version import VERSION as __version__
 
 __all__ = [

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 from ..parsers.limits import Limits
 from ..parsers.model import Detail
-from . import config as configuration
+from .audit_run import Request, run
 from .errors import UsageError
-from .inputs import gather
-from .pipeline import Request, run
-from .policy import Policy
+from .gate import config as configuration
+from .gate.policy import Policy
+from .inputs.files import gather
+from .inventory.take import Reading
+from .model.report import Report
+from .model.selection import Selector
 from .redact import redactor
-from .report import Report
-from .selection import Selector
-from .survey import Reading
 
 Path = str | os.PathLike[str]
 Texts = str | Iterable[str]

@@ -5,9 +5,9 @@ import re
 from ..parsers.errors import Problem
 from ..parsers.model import FunctionGroup, Host, HostUnit, Image, Recorded
 from ..parsers.paths import base_name
-from .describe import location_of
-from .names import stable_name
-from .report import DeviceImage
+from .inventory.assemble import location_of
+from .model.image import DeviceImage
+from .symbols.names import stable_name
 
 # Some tools record their arguments without quoting, so a value or a path runs on until the next option.
 _MACRO_VALUE = (

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from ...parsers.limits import Limits
 from ..errors import UsageError, unknown_word
-from ..selection import Selector
+from ..model.selection import Selector
 
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 

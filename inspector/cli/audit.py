@@ -5,15 +5,15 @@ import os
 from collections.abc import Sequence
 
 from ...parsers.model import Detail
-from .. import config
+from ..audit_run import Request
+from ..audit_run import run as run_audit
 from ..errors import EXIT_OK
-from ..pipeline import Request
-from ..pipeline import run as run_audit
-from ..policy import Policy
+from ..gate import config
+from ..gate.policy import Policy
+from ..inventory.take import troubles_of
 from ..redact import redactor
 from ..render import FOR_ATTACHING, RENDERERS, render
-from ..render.view import View
-from ..survey import troubles_of
+from ..render.terminal import View
 from ..version import VERSION
 from . import console
 from .arguments import Parser, selector_from

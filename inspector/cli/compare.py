@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
-from ..baselines import read_side
-from ..compare import compare
-from ..inputs import STANDARD_INPUT, check_exists
+from ..commands.compare import compare
+from ..commands.saved_reports import read_side
+from ..inputs.files import STANDARD_INPUT, check_exists
+from ..model.selection import narrowed
 from ..render import comparison
-from ..render.view import View
-from ..selection import narrowed
+from ..render.terminal import View
 from . import console
 from .arguments import Parser, selector_from
 from .opening import opened

@@ -13,9 +13,9 @@ from ...parsers.errors import ReadError
 from ...parsers.unpack.identify import identify
 from ...parsers.unpack.payload import Kind
 from ..errors import UsageError
+from ..inventory.scheduler import Progress
 from ..output import cannot_write, write_whole
-from ..reading import Progress
-from ..render.view import printable
+from ..render.terminal import printable
 
 _MOST_COMPLAINTS = 20
 _SECONDS_BEFORE_PROGRESS = 0.5

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
+from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
-from ..extract import plan, write
-from ..render.view import printable
-from ..survey import survey
-from ..words import counted
+from ..inventory.take import survey
+from ..render.terminal import printable
+from ..wording import counted
 from . import console
 from .arguments import Parser, selector_from
 from .opening import opened

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from ...parsers.limits import Limits
 from ...parsers.model import Detail
-from ..inputs import Inputs, gather
-from ..survey import Reading, usable_cpus
+from ..inputs.files import Inputs, gather
+from ..inventory.take import Reading, usable_cpus
 from .console import progress_bar
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
-from ..render import breakpoint
-from ..render.view import View
-from ..selection import narrowed
-from ..survey import survey
-from ..where import parse_position, where
+from ..commands.where import parse_position, where
+from ..inventory.take import survey
+from ..model.selection import narrowed
+from ..render import where as breakpoint
+from ..render.terminal import View
 from . import console
 from .arguments import Parser, selector_from
 from .opening import opened

@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from ..report import Report
-from .view import View
+from ..model.report import Report
+from .terminal import View
 
 # Imported when asked for.
 RENDERERS = {"table": "table", "json": "json_report", "markdown": "markdown", "html": "html_page", "sarif": "sarif"}

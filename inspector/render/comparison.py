@@ -1,10 +1,10 @@
 """The result of `compare`, as text and as JSON."""
 
-from ..compare import Change, Comparison
-from ..names import demangled
-from ..words import byte_size, counted
+from ..commands.compare import Change, Comparison
+from ..symbols.names import demangled
+from ..wording import byte_size, counted
 from .json_report import document
-from .view import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS = 15
 _KINDS = ("fell", "rose", "unknown", "removed", "added")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..rules.rule import Rule
-from .view import View, wrapped
+from .terminal import View, wrapped
 
 _PREFACE = """# Rules
 

@@ -11,14 +11,15 @@ import jinja2
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import base_name
-from ..names import demangled
-from ..report import DeviceImage, FileReport, Report, Role, count_by_level
-from ..selection import possible_sources
+from ..model.image import DeviceImage, Role, count_by_level
+from ..model.report import FileReport, Report
+from ..model.selection import possible_sources
+from ..symbols.names import demangled
 from ..version import VERSION
-from ..words import byte_size, counted, natural_order
+from ..wording import byte_size, counted, natural_order
 from . import outline
 from .provenance import compilers_in, files_with_lines, recorded_in
-from .view import View, clipped, printable
+from .terminal import View, clipped, printable
 
 _MOST_GRID_ROWS, _MOST_TARGETS, _MOST_BARS, _MOST_LISTED = 200, 40, 24, 500
 _LONGEST_NAME = 2000

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from ...parsers.model import HostUnit, Recorded, Variables
-from ..report import DeviceImage, FileReport, Function, Report, count_by_level, variables_in
+from ..model.image import DeviceImage, Function, count_by_level, variables_in
+from ..model.report import FileReport, Report
 from ..version import VERSION
-from .view import View
+from .terminal import View
 
 SCHEMA = 1
 # Indenting takes the pure-Python encoder, which is ten times slower, and nobody reads a long document by eye.

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from ..names import demangled
-from ..report import FileReport, Finding, Report, Severity
+from ..model.report import FileReport, Finding, Report, Severity
+from ..symbols.names import demangled
 from ..version import VERSION
-from ..words import counted
+from ..wording import counted
 from . import outline
+from .image_table import image_table
 from .provenance import compilers_in, files_with_lines, recorded_in
-from .rows import image_table
-from .view import View, clipped, columns, printable
+from .terminal import View, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
 _MOST_BYTES = 60_000

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..findings import importance
-from ..report import DeviceImage, FileReport, Finding, Report, Role
+from ..gate.findings import importance
+from ..model.image import DeviceImage, Role
+from ..model.report import FileReport, Finding, Report
 from ..rules import RULES
-from ..words import counted, listed
+from ..wording import counted, listed
 
 # More files than this share one table and one list of findings.
 _MOST_SECTIONS = 4

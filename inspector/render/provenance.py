@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Recorded
-from ..report import FileReport
+from ..model.report import FileReport
 
 
 def compilers_in(files: Sequence[FileReport]) -> list[str]:

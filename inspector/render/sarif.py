@@ -7,16 +7,16 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..errors import EXIT_UNDECIDED
-from ..names import demangled
-from ..report import FileReport, Finding, Report
+from ..model.report import FileReport, Finding, Report
 from ..rules import RULES
 from ..rules.rule import Rule
+from ..symbols.names import demangled
 from ..version import VERSION
-from ..words import listed
+from ..wording import listed
 from . import outline
 from .explanation import paragraphs
 from .json_report import Json
-from .view import View, clipped, printable
+from .terminal import View, clipped, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _MOST_KERNELS = 100

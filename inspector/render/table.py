@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..names import demangled
-from ..report import DeviceImage, FileReport, Finding, Function, Report, Severity
+from ..model.image import DeviceImage, Function
+from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Topic
-from ..words import counted
+from ..symbols.names import demangled
+from ..wording import counted
 from . import outline
-from .rows import Table, image_table
-from .view import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .image_table import Table, image_table
+from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
 _MOST_SEEN, _MOST_KERNELS, _MOST_REMARKS = 3, 5, 8

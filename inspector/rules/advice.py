@@ -3,8 +3,8 @@
 import re
 
 from ...parsers.model import SPIRV_BACKEND, Format, FunctionGroup, Level
-from ..compilers import is_nvidia
-from ..report import DeviceImage
+from ..model.image import DeviceImage
+from ..toolchains.compilers import is_nvidia
 from .rule import Advice
 
 # The newest release seen to drop debug info. A later one gets no such blame.

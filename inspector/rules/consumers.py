@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level, Variables
-from ..compilers import is_nvidia
-from ..report import DeviceImage, Severity, user_level, variables_in
-from ..words import listed
+from ..model.image import DeviceImage, user_level, variables_in
+from ..model.report import Severity
+from ..toolchains.compilers import is_nvidia
+from ..wording import listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 

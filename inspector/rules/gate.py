@@ -1,8 +1,9 @@
 """The floor and the ceiling. Unlike other rules these need the policy, so the judge calls them."""
 
 from ...parsers.model import Level
-from ..report import DeviceImage, Groups, Role, Severity, count_by_level
-from ..words import byte_size, listed
+from ..model.image import DeviceImage, Groups, Role, count_by_level
+from ..model.report import Severity
+from ..wording import byte_size, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 

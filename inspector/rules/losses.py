@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ...parsers.model import Format, FunctionGroup, HostUnit, Level, Tool
 from ...parsers.paths import base_name
-from .. import asked
-from ..report import Asked, DeviceImage, Role, Severity, user_level
+from ..evidence import asked
+from ..model.image import Asked, DeviceImage, Role, user_level
+from ..model.report import Severity
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 

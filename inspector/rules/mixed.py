@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from ...parsers.images.runtime_symbols import is_device_runtime
 from ...parsers.model import Format, Level
-from ..report import DeviceImage, Groups, Severity, count_by_level, user_level
-from ..words import counted, listed
+from ..model.image import DeviceImage, Groups, count_by_level, user_level
+from ..model.report import Severity
+from ..wording import counted, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 

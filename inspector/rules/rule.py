@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from ...parsers.model import Host, Level
 from ...parsers.paths import base_name
+from ..model.image import DeviceImage, Groups, Role
+from ..model.report import Severity
 from ..redact import Redactor
-from ..report import DeviceImage, Groups, Role, Severity
-from ..words import listed
+from ..wording import listed
 
 
 class Subject:

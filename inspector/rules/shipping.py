@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
 from ...parsers.model import Level
-from ..compilers import is_nvidia
-from ..report import DeviceImage, Groups, Role, Severity, user_level
-from ..words import byte_size, counted, listed
+from ..model.image import DeviceImage, Groups, Role, user_level
+from ..model.report import Severity
+from ..toolchains.compilers import is_nvidia
+from ..wording import byte_size, counted, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ...parsers.errors import Trouble
 from ...parsers.model import Format
-from ..report import DeviceImage, Severity
-from ..words import counted
+from ..model.image import DeviceImage
+from ..model.report import Severity
+from ..wording import counted
 from .rule import Advice, Hit, Rule, Subject, Topic
 
 _TROUBLES = {

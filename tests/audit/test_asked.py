@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.inspector.asked import infer, recorded_optimization
+from debugaudit.inspector.evidence.asked import infer, recorded_optimization
 from debugaudit.parsers.model import HostUnit, Level, Recorded, Tool
 from support.command import run, run_json
 from support.samples import sample

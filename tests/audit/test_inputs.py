@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from debugaudit.inspector import reading
+from debugaudit.inspector.inventory import scheduler as reading
 from support.command import run, run_json, spawn
 from support.containers import ptx, tar, zip_file
 from support.samples import SAMPLES, sample, write

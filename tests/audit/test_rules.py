@@ -3,7 +3,7 @@
 import msgpack
 import pytest
 
-from debugaudit.inspector import llvm_check
+from debugaudit.inspector.inventory import llvm_verifier as llvm_check
 from debugaudit.inspector.rules import RULES
 from support.command import run, run_json
 from support.elf_writer import ET_DYN, Section, build_elf

@@ -3,7 +3,8 @@ import signal
 
 import pytest
 
-from debugaudit.inspector import reading, workers
+from debugaudit.inspector.inventory import scheduler as reading
+from debugaudit.inspector.inventory import workers
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.elf_writer import Section, build_elf

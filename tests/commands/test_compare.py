@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.inspector.names import stable_name
+from debugaudit.inspector.symbols.names import stable_name
 from support.command import run, run_json
 from support.containers import ptx
 from support.samples import sample, write

@@ -4,7 +4,7 @@ import string
 
 import pytest
 
-from debugaudit.inspector.names import demangled
+from debugaudit.inspector.symbols.names import demangled
 from support.command import run_json, spawn
 from support.containers import ptx
 from support.samples import write

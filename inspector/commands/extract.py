@@ -1,0 +1,75 @@
+"""Writes each image to a file of its own."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...parsers.binary.files import shown_path
+from ...parsers.errors import ReadError
+from ...parsers.images.ptx import without_padding
+from ...parsers.limits import Limits
+from ...parsers.model import Format
+from ...parsers.paths import base_name
+from ...parsers.unpack.loader import Loader
+from ...parsers.unpack.payload import Payload
+from ..errors import UsageError
+from ..inventory.take import Surveyed
+from ..model.image import DeviceImage
+from ..model.selection import Selector, narrowed
+from ..output import write_whole
+
+_ENDINGS = {
+    Format.CUBIN: ".cubin",
+    Format.PTX: ".ptx",
+    Format.AMDGCN: ".hsaco",
+    Format.SPIRV: ".spv",
+    Format.BITCODE: ".bc",
+    Format.ZEBIN: ".zebin",
+    Format.CPU_ELF: ".elf",
+    Format.NVVM_LTO: ".ltoir",
+    Format.UNKNOWN: ".bin",
+}
+_LONGEST_PART = 60
+
+
+class Item(NamedTuple):
+    image: DeviceImage
+    payload: Payload
+    path: str
+
+
+def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[Item]:
+    """GIMPLE is not one run of bytes, and damaged images are reported instead."""
+    for surveyed in files:
+        for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
+            if not image.damage and image.format in _ENDINGS and narrowed(image, wanted):
+                origin = base_name(image.members[-1] if image.members else surveyed.file.shown)
+                # The id makes the name unique, whatever the container calls its members.
+                parts = (_safe(origin), image.id, _safe(image.content.target_id or image.arch or ""))
+                yield Item(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + _ENDINGS[image.format]))
+
+
+def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> Iterator[tuple[Item, str | None]]:
+    """Yields each item once it is dealt with, and why not if it could not be written."""
+    if not force and (taken := [item.path for item in items if os.path.lexists(item.path)]):
+        raise UsageError(f"{shown_path(taken[0])} exists, so nothing was written; use --force, or another folder")
+    try:
+        if items:
+            os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {shown_path(folder)}: {error.strerror}") from None
+    loader = Loader(limits)
+    for item in items:
+        try:
+            data = loader.load(item.payload.source)
+        except ReadError as error:
+            yield item, str(error)
+            continue
+        write_whole(item.path, without_padding(data) if item.image.format is Format.PTX else data)
+        loader.release()
+        yield item, None
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_+.-]+|\.{2,}", "_", name)[:_LONGEST_PART].strip("._+-")

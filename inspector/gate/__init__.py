@@ -1,0 +1,1 @@
+"""The policy, and what it makes of the rules' hits."""

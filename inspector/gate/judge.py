@@ -1,0 +1,166 @@
+"""Applies a policy to what the rules found: severities, exemptions, the floor, the ceiling, and what stays open."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...parsers.model import Level
+from ..model.image import DeviceImage, Groups, Role
+from ..model.report import Severity
+from ..model.selection import Selector
+from ..rules import RULES, diagnose, gate
+from ..rules.rule import Hit, Rule, Subject, Topic
+from .findings import Ruling
+from .policy import Policy, Terms
+from .unplaced import unplaced
+
+
+class Tally:
+    """What one file comes to under the policy."""
+
+    def __init__(self) -> None:
+        self.rulings: list[Ruling] = []
+        self.floored = 0  # kernels that a floor applied to
+        self.examined = 0  # images that gave the policy something to judge
+        self.doubts: Counter[str] = Counter()  # images, by why they cannot be judged; {} stands for the count
+        self.is_unread = False  # something is damaged, and not exempt
+        self.is_broken = False
+
+
+class Judge:
+    def __init__(self, policy: Policy, wanted: Selector) -> None:
+        self._wanted = wanted
+        self.policy = policy
+        self.used_exemptions: set[int] = set()
+
+    def judge(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage], tally: Tally) -> None:
+        """The rules see the whole subject. Only what concerns the `selected` part of each image is kept."""
+        hits = [(rule, kept) for rule, hit in diagnose(subject) if (kept := _within(hit, selected))]
+        gate_rulings: list[Ruling] = []
+        if self.policy.is_gate:
+            for image in filter(None, (selected.get(image.id) for image in subject.images)):
+                for rule, hit in self._bounds(path, image, subject, tally):
+                    gate_rulings += self._exempted(path, Ruling(rule, hit, Severity.ERROR))
+                tally.doubts.update(self._doubts(path, image, subject))
+            tally.doubts.update(self._unplaced(path, subject, selected))
+        levels_are_met = all(ruling.exempt for ruling in gate_rulings)
+        tally.is_broken |= not levels_are_met
+        tally.rulings += gate_rulings
+        # Without a policy nothing is divided or exempt, and a library can have 13,000 hits.
+        if not (self.policy.is_gate or self.policy.overrides or self.policy.exemptions):
+            tally.rulings += [Ruling(rule, hit, hit.severity or rule.severity) for rule, hit in hits]
+            tally.is_unread |= any(rule.id == "damaged-input" for rule, _ in hits)
+            return
+        for rule, hit in hits:
+            for terms, groups in self.policy.terms_by_part(self._paths(path, hit.image), hit.image, hit.groups):
+                severity = _severity(rule, hit, terms, levels_are_met)
+                for ruling in self._exempted(path, Ruling(rule, hit._replace(groups=groups), severity)):
+                    tally.rulings.append(ruling)
+                    if not ruling.exempt:
+                        _count(ruling, terms, tally)
+
+    def _bounds(self, path: str, image: DeviceImage, subject: Subject, tally: Tally) -> Iterator[tuple[Rule, Hit]]:
+        if image.level is Level.UNKNOWN:
+            tally.examined += 1  # where that matters, it is a doubt
+            return
+        paths = self._paths(path, image)
+        if image.role is Role.CODE and (leading := image.leading_groups):
+            for terms, groups in self.policy.terms_by_part(paths, image, leading):
+                if terms.require:
+                    tally.floored += sum(len(group.names) for group in groups)
+                    if hit := gate.below(image, groups, terms.require, subject):
+                        yield gate.BELOW_REQUIRED, hit
+        for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
+            # A bare PTX or SPIR-V file without a function may be the start of a longer one.
+            tally.examined += bool((terms.max or terms.fail_on) and (groups or image.host or image.place))
+            if terms.max and (hit := gate.above(image, groups, terms.max, subject)):
+                yield gate.ABOVE_MAXIMUM, hit
+
+    def _doubts(self, path: str, image: DeviceImage, subject: Subject) -> Iterator[str]:
+        problem, is_code = image.content.problem, image.role is Role.CODE
+        if image.damage:
+            return  # damaged-input speaks for it
+        for terms, _ in self.policy.terms_by_part(self._paths(path, image), image, ()):
+            if problem:
+                covering = [rule for rule in terms.fail_on if is_code and RULES[rule].topic is not Topic.INPUT]
+                covering += [gate.BELOW_REQUIRED.id] if is_code and terms.require and terms.require > Level.NONE else []
+                covering += [gate.ABOVE_MAXIMUM.id] if terms.max and terms.max < Level.FULL else []
+                if any(not self.is_exempt(path, image, (rule, "opaque-image")) for rule in covering):
+                    yield "the level of {} is unknown"
+            elif is_code and image.user_groups:
+                for rule in terms.fail_on:
+                    if (why := RULES[rule].doubt(image, subject)) and not self.is_exempt(path, image, (rule,)):
+                        yield f"{rule} cannot be decided for {{}}: {why}"
+
+    def _unplaced(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage]) -> Iterator[str]:
+        overrides = ((selector, terms.under(self.policy.flags)) for selector, terms in self.policy.overrides)
+        for selector, terms in ((self._wanted, self.policy.general), *overrides):
+            if selector.unit:
+                pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
+                images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
+                for image in unplaced(images, selector, terms):
+                    if not self.is_exempt(path, image, (gate.BELOW_REQUIRED.id, gate.ABOVE_MAXIMUM.id)):
+                        yield "a unit glob may or may not cover {}, whose source is not named in full"
+
+    def is_exempt(self, path: str, image: DeviceImage | None, rules: Sequence[str]) -> bool:
+        for index, (selector, exempt_rules, _) in enumerate(self.policy.exemptions):
+            is_for_rule = not exempt_rules or any(rule in exempt_rules for rule in rules)
+            is_covered = is_for_rule and selector.covers(self._paths(path, image), image)
+            if is_covered and (image is None or selector.picks_whole(image)):
+                self.used_exemptions.add(index)
+                return True
+        return False
+
+    def _exempted(self, path: str, ruling: Ruling) -> Iterator[Ruling]:
+        """The ruling, divided into its exempt parts and the rest."""
+        rule, hit = ruling.rule, ruling.hit
+        for index, (selector, rules, reason) in enumerate(self.policy.exemptions):
+            # Passing on what could not be read takes an exemption that says so.
+            is_for_rule = rule.id in rules or (not rules and rule.id != "damaged-input")
+            if not is_for_rule or not selector.covers(self._paths(path, hit.image), hit.image):
+                continue
+            picked: Groups = hit.groups
+            rest: Groups = ()
+            if hit.image and selector.picks_functions:
+                picked, rest = selector.split(hit.image, hit.groups)
+                if not (picked if hit.groups else selector.picks_whole(hit.image)):
+                    continue
+            self.used_exemptions.add(index)
+            yield ruling._replace(hit=hit._replace(groups=picked), exempt=reason)
+            if not rest:
+                return
+            hit = hit._replace(groups=rest)
+        yield ruling._replace(hit=hit)
+
+    def _paths(self, path: str, image: DeviceImage | None) -> Sequence[str]:
+        if not (self.policy.overrides or self.policy.exemptions):
+            return ()
+        return self.policy.paths_of(path, image.members if image else ())
+
+
+def _within(hit: Hit, selected: Mapping[str, DeviceImage]) -> Hit | None:
+    if hit.image is None or (image := selected.get(hit.image.id)) is hit.image:
+        return hit
+    if image is None:
+        return None
+    wanted = {name for group in image.content.groups for name in group.names}
+    narrowed = (group._replace(names=tuple(name for name in group.names if name in wanted)) for group in hit.groups)
+    groups = tuple(group for group in narrowed if group.names)
+    return hit._replace(groups=groups) if groups or not hit.groups else None
+
+
+def _severity(rule: Rule, hit: Hit, terms: Terms, levels_are_met: bool) -> Severity:
+    if rule.id in terms.severities:
+        return terms.severities[rule.id]
+    is_about_levels = rule.topic in (Topic.LOSS, Topic.LEVEL)
+    if is_about_levels and levels_are_met and (terms.require or terms.max):
+        return Severity.NOTE  # a stated policy is the user's intent
+    return hit.severity or rule.severity
+
+
+def _count(ruling: Ruling, terms: Terms, tally: Tally) -> None:
+    if ruling.rule.id in terms.fail_on:
+        tally.is_broken = True
+    elif ruling.rule.id == "damaged-input":
+        tally.is_unread = True
+    elif ruling.rule.id == "device-code-elsewhere" and terms.is_gate:
+        tally.doubts["the device code is in another file"] += 1

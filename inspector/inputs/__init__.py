@@ -1,0 +1,1 @@
+"""From the paths that the user gave to the files to read."""

@@ -1,0 +1,202 @@
+"""Reads the inputs in order, sharing the work out when there is enough of it.
+
+How an input is split into tasks never depends on the number of jobs, so neither does the report.
+"""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ...parsers.errors import OverLimit, Problem, Trouble
+from ...parsers.limits import MIB, Limits, Meter
+from ...parsers.model import Detail, FunctionGroup
+from ...parsers.read import Contents, Found, Reader
+from ...parsers.unpack.identify import DEVICE_CONTAINERS
+from ...parsers.unpack.loader import Loader
+from ...parsers.unpack.payload import HOSTS, Kind, Payload, Source
+from ...parsers.unpack.walk import Walk
+from ..inputs.files import InputFile
+
+_SPLIT_FROM = 2 * MIB
+_LARGEST_WHOLE = 2 * MIB
+_DEVICE_CONTAINERS = frozenset(DEVICE_CONTAINERS.values())
+_FATBIN_RATIO = 4  # its entries are usually compressed
+_SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
+_BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 512
+_TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long to read
+_POOL_FROM = 48 * MIB  # less than this is read before a pool would have started
+_BATCHES_AHEAD_PER_JOB = 8
+_CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; audit it once it is complete")
+
+Progress = Callable[[int], None]  # told how many bytes of the inputs are done
+
+
+class _Task(NamedTuple):
+    """Consecutive parts of one input, which any process can read."""
+
+    payloads: list[Payload]
+    input_size: int
+
+
+class _Assembly:
+    """Puts the parts of one input together, in order."""
+
+    def __init__(self, file: InputFile, limits: Limits) -> None:
+        self.file = file
+        self.root = Payload(Source(file.path))
+        self.contents = Contents([], [])
+        self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
+        self.split_kind: Kind | None = None
+        self._last_kind: Kind | None = None
+        self._stamp = _stamp(file.path)
+
+    def add_part(self, part: Contents, reader: Reader) -> None:
+        self.contents.images.extend(map(_interned, part.images))
+        self.contents.hosts.extend(part.hosts)
+        self._last_kind = part.kind
+        try:
+            self.meter.add(part.used)
+        except OverLimit as error:
+            if not any(found.image.problem == error.problem for found in part.images):
+                reader.add(self.root._replace(problem=error.problem), self.contents)
+
+    def finished(self, reader: Reader) -> Contents:
+        if self._stamp != _stamp(self.file.path):
+            reader.add(self.root._replace(problem=_CHANGED), self.contents)
+        return self.contents._replace(kind=self.split_kind or self._last_kind)
+
+
+# A bare payload is a host or a problem, which is read here as it needs the images before it. None ends an input.
+_Step = tuple[_Assembly, _Task | Payload | None]
+
+
+class _Batch(NamedTuple):
+    steps: list[_Step]
+    weight: int
+
+    @property
+    def tasks(self) -> list[_Task]:
+        return [step for _, step in self.steps if isinstance(step, _Task)]
+
+
+_Started = tuple[_Batch, Callable[[], list[Contents]]]
+
+
+def read_files(
+    files: Sequence[InputFile], limits: Limits, detail: Detail, jobs: int, progress: Progress | None = None
+) -> Iterator[tuple[InputFile, Contents]]:
+    reader = Reader(limits, detail)
+    split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
+    steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
+    done = offset = 0
+    for batch, results in _started(_batches(steps), reader, detail, jobs):
+        parts = iter(results() if any(step and not whole.meter.spent for whole, step in batch.steps) else ())
+        for whole, step in batch.steps:
+            part = next(parts, None) if isinstance(step, _Task) else None
+            if step is None:
+                yield whole.file, whole.finished(reader)
+                done, offset = done + whole.file.size, 0
+            elif whole.meter.spent:
+                continue
+            elif isinstance(step, Payload):
+                reader.add(step, whole.contents)
+            elif part:
+                whole.add_part(part, reader)
+                offset = sum(span.offset for span in step.payloads[-1].source.spans[:1])
+        if progress:
+            progress(done + offset)
+
+
+def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
+    whole = _Assembly(file, limits)
+    if file.problem:
+        yield whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem))
+    elif not split:
+        yield whole, _Task([whole.root], file.size)
+    else:
+        walk = Walk(Loader(limits), file.size, hold=_is_task)
+        for payload in walk(whole.root):
+            if whole.meter.spent:
+                break
+            yield whole, payload if payload.problem or payload.kind in HOSTS else _Task([payload], file.size)
+        whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
+    yield whole, None
+
+
+def _is_task(payload: Payload) -> bool:
+    """Whatever must be decompressed, and whole containers that are small: to open them is work too."""
+    is_whole = payload.kind in _DEVICE_CONTAINERS or (payload.kind is None and bool(payload.members))
+    return (is_whole and payload.weight <= _LARGEST_WHOLE) or payload.source.is_compressed
+
+
+def _weight(payload: Payload, input_size: int) -> int:
+    size = payload.weight if payload.source.spans else input_size
+    return _TASK_WEIGHT + size * (_FATBIN_RATIO if payload.kind is Kind.FATBIN else 1)
+
+
+def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
+    batch, weight = list[_Step](), 0
+    for whole, step in steps:
+        last = batch[-1][1] if batch and batch[-1][0] is whole else None
+        if isinstance(step, _Task) and isinstance(last, _Task):
+            last.payloads.extend(step.payloads)
+        else:
+            batch.append((whole, step))
+        if isinstance(step, _Task):
+            weight += _weight(step.payloads[0], step.input_size)
+        if weight >= _BATCH_WEIGHT or len(batch) >= _BATCH_STEPS:
+            yield _Batch(batch, weight)
+            batch, weight = [], 0
+    yield _Batch(batch, weight)
+
+
+def _started(batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: int) -> Iterator[_Started]:
+    """Each batch in order, with the function that gives its results."""
+    first, weight = list[_Batch](), 0
+    while jobs > 1 and (weight < _POOL_FROM or len(first) < 2) and (batch := next(batches, None)):
+        first.append(batch)
+        weight += batch.weight
+    if weight < _POOL_FROM or sum(bool(batch.tasks) for batch in first) < 2:
+        yield from ((batch, partial(_read_here, reader, batch.tasks)) for batch in chain(first, batches))
+        return
+    from .workers import Pool
+
+    pool = Pool(jobs, reader.loader.limits, detail)
+    running: deque[_Started] = deque()
+    try:
+        batches, size = chain(first, batches), _BATCHES_AHEAD_PER_JOB * jobs
+        while window := list(islice(batches, size)):
+            # The heaviest start first, or the last large image would be read with the other workers idle.
+            order = sorted(range(len(window)), key=lambda index: -(window[index].weight // _BATCH_WEIGHT))
+            results = {index: pool.submit(window[index].tasks) for index in order}
+            running += ((batch, results[index]) for index, batch in enumerate(window))
+            while len(running) > size:
+                yield running.popleft()
+        while running:
+            yield running.popleft()
+    finally:
+        pool.close()
+
+
+def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
+    return [reader.read_parts(*task) for task in tasks]
+
+
+def _interned(found: Found) -> Found:
+    """A library holds each kernel once for every target, and names run to hundreds of characters."""
+    if not any(len(group.names) > 1 for group in found.image.groups):
+        return found
+    groups = tuple([FunctionGroup(*group[:-1], tuple(map(sys.intern, group.names))) for group in found.image.groups])
+    return Found(found.payload, found.image._replace(groups=groups), found.host, found.units)
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_size, found.st_mtime_ns

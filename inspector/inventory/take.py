@@ -1,0 +1,119 @@
+"""Reads the inputs and describes their images. Every command starts here."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ...parsers.errors import ReadError, Trouble
+from ...parsers.limits import Limits
+from ...parsers.model import Detail, Format, Host, Level
+from ...parsers.read import Contents
+from ...parsers.unpack.loader import Loader
+from ...parsers.unpack.payload import Kind, Payload
+from ..inputs.files import InputFile, Inputs
+from ..model.image import DeviceImage, LlvmCheck
+from ..model.report import Status
+from .assemble import describe
+from .scheduler import Progress, read_files
+
+_KINDS = {Kind.AR: "static archive", Kind.ZIP: "zip archive", Kind.TAR: "tar archive", Kind.OTHER: "data file"}
+
+
+class Reading(NamedTuple):
+    """How to read."""
+
+    detail: Detail = Detail()
+    limits: Limits = Limits()
+    jobs: int = 1
+    progress: Progress | None = None
+
+
+class Surveyed(NamedTuple):
+    file: InputFile
+    status: Status
+    description: str
+    images: list[DeviceImage]
+    payloads: list[Payload]  # one for each image
+    hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
+    problem: str | None = None
+
+    @property
+    def troubles(self) -> list[str]:
+        return list(troubles_of(self.file.shown, self.problem, self.images))
+
+
+def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -> Iterator[str]:
+    """One line for each thing that could not be read: the file, the place inside it, and what is wrong."""
+    if problem:
+        yield f"{path} {problem}"
+    for image in images:
+        if found := image.damage:
+            yield ": ".join(filter(None, ("" if image.members else path, image.location, found.reason)))
+
+
+def survey(inputs: Inputs, reading: Reading) -> Iterator[Surveyed]:
+    """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded."""
+    number = 1
+    for file, contents in read_files(inputs.files, reading.limits, reading.detail, reading.jobs, reading.progress):
+        surveyed = _survey_file(file, contents, number, inputs.skipped)
+        if surveyed:
+            number += 1
+            yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
+
+
+def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Counter[str]) -> Surveyed | None:
+    payloads = [found.payload for found in contents.images]
+    whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
+    if whole and whole.trouble is Trouble.UNREADABLE and len(payloads) == 1:
+        return Surveyed(file, Status.UNREADABLE, "", [], [], [], whole.reason)
+    hosts, companions = [], 0
+    for payload, host in contents.hosts:
+        if host.elsewhere and not host.elsewhere.kpack and (payload.packaged or not file.named):
+            companions += 1
+        else:
+            hosts.append((payload.members[: payload.packaged], host))
+    if companions:
+        skipped["debug companion"] += companions
+    has_story = payloads or any(host.elsewhere or host.offload_kernels for _, host in hosts)
+    if not has_story and not file.named:
+        if not companions:
+            skipped["other file" if contents.kind is Kind.OTHER else "host-only file"] += 1
+        return None
+    if not payloads and contents.kind is Kind.OTHER:
+        problem = "is not a binary, archive or device image of any known kind" if file.size else "is empty"
+        return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
+    images = describe(contents.images, file.shown, number)
+    if any(image.damage for image in images):
+        status = Status.DAMAGED
+    else:
+        status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
+    return Surveyed(file, status, _description(contents, images), images, payloads, hosts)
+
+
+def _description(contents: Contents, images: list[DeviceImage]) -> str:
+    if own := [host for payload, host in contents.hosts if not payload.members]:
+        return own[0].description
+    if contents.kind in _KINDS:
+        return _KINDS[contents.kind]
+    if len(images) == 1 and not images[0].place:
+        return "" if images[0].format is Format.UNKNOWN else f"{images[0].format} image"
+    return "device container" if contents.kind is Kind.DEVICE_RUN else ""
+
+
+def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:
+    loader = Loader(limits)
+    for index, (image, payload) in enumerate(zip(surveyed.images, surveyed.payloads, strict=True)):
+        if image.format is Format.BITCODE and image.level > Level.NONE:
+            from .llvm_verifier import check
+
+            try:
+                answer = check(loader.load(payload.source))
+            except ReadError as error:
+                answer = LlvmCheck(None, str(error))
+            surveyed.images[index] = image._replace(llvm_check=answer)
+    return surveyed
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

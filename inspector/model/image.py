@@ -1,0 +1,165 @@
+"""A device image, with all that is known of it: its content, its host, its compiler and its role."""
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from ...parsers.errors import Problem, Trouble
+from ...parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Tool, Variables
+
+Groups = tuple[FunctionGroup, ...]
+_FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
+
+
+class Role(StrEnum):
+    CODE = "code"
+    EMPTY = "empty"
+    PRELINK = "prelink"
+    EMBEDDED = "embedded"
+    VENDOR = "vendor"
+
+
+class Asked(NamedTuple):
+    """The level that the build asked for, as inferred from a recorded flag or else from the host's DWARF."""
+
+    level: Level
+    tool: Tool | None = None  # None where the host's DWARF is the evidence
+    flag: str = ""
+    origin: str = ""
+
+    @property
+    def evidence(self) -> str:
+        return f"{self.tool} {self.flag} in {self.origin}" if self.tool else "the level of the host unit's DWARF"
+
+
+class Compiler(NamedTuple):
+    name: str  # nvcc, clang, gcc, icpx, glslang
+    version: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+    @property
+    def major(self) -> int | None:
+        return int(self.version.partition(".")[0]) if self.version else None
+
+
+class Vendor(NamedTuple):
+    name: str
+    evidence: str
+
+
+class LlvmCheck(NamedTuple):
+    discards: bool | None  # None where LLVM could not be asked
+    reason: str = ""
+
+
+class Function(NamedTuple):
+    name: str
+    kernel: bool
+    runtime: bool
+    level: Level
+    source: str | None
+    detail: FunctionDetail | None
+
+
+class DeviceImage(NamedTuple):
+    id: str
+    location: str
+    members: tuple[str, ...]  # the names on the way through archives
+    place: str  # inside the last of them
+    role: Role
+    content: Image
+    model: str | None = None  # CUDA, HIP, OpenMP, OpenACC, SYCL
+    compiler: Compiler | None = None
+    asked: Asked | None = None
+    host: Host | None = None
+    host_units: tuple[HostUnit, ...] = ()
+    vendor: Vendor | None = None
+    llvm_check: LlvmCheck | None = None
+
+    @property
+    def format(self) -> Format:
+        return self.content.format
+
+    @property
+    def arch(self) -> str | None:
+        return self.content.arch
+
+    @property
+    def level(self) -> Level:
+        """The highest level of any function, the toolchain's included."""
+        return self.content.level
+
+    @property
+    def optimized(self) -> bool | None:
+        return self.content.optimized
+
+    @property
+    def damage(self) -> Problem | None:
+        """Why it could not be read, unless it is sound and merely opaque."""
+        problem = self.content.problem
+        return problem if problem and problem.trouble is not Trouble.OPAQUE else None
+
+    @property
+    def functions(self) -> list[Function]:
+        details = self.content.details or {}
+        return [
+            Function(name, group.kernel, group.runtime, group.level, group.source, details.get(name))
+            for group in self.content.groups
+            for name in sorted(group.names)
+        ]
+
+    @property
+    def kernels(self) -> dict[str, Level]:
+        """The level of each kernel that the toolchain did not supply."""
+        return {name: group.level for group in self.kernel_groups for name in group.names}
+
+    @property
+    def user_groups(self) -> Groups:
+        return tuple([group for group in self.content.groups if not group.runtime])
+
+    @property
+    def kernel_groups(self) -> Groups:
+        return tuple([group for group in self.content.groups if group.kernel and not group.runtime])
+
+    @property
+    def leading_groups(self) -> Groups:
+        """What the image is judged by: the user's kernels, or without any, the user's highest functions."""
+        if kernels := self.kernel_groups:
+            return kernels
+        functions = self.user_groups
+        best = max((group.level for group in functions), default=None)
+        return tuple([group for group in functions if group.level is best])
+
+    @property
+    def target(self) -> str:
+        """The processor, or for IR that suits any processor, the format."""
+        return self.content.arch or _FORMAT_NAMES.get(self.content.format, self.content.format)
+
+
+def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
+    counts: Counter[Level] = Counter()
+    for group in groups:
+        counts[group.level] += len(group.names)
+    return {level: counts[level] for level in sorted(counts)}
+
+
+def user_level(image: Image) -> Level:
+    """The highest level of any function that the user wrote."""
+    return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)
+
+
+def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
+    """Totals over the user's functions at `full`. They are counted only under --deep."""
+    counts = [
+        found
+        for image in images
+        if (details := image.content.details)
+        for group in image.user_groups
+        if group.level is Level.FULL
+        for name in group.names
+        if name in details and (found := details[name].variables)
+    ]
+    return Variables(*map(sum, zip(*counts, strict=True))) if counts else None

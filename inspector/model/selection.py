@@ -1,0 +1,137 @@
+"""Picks images and kernels by glob: for --arch, --kernel and --unit, and for overrides and exemptions."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...parsers.model import FunctionGroup, Level
+from ...parsers.paths import base_name, has_suffix
+from ..symbols.names import demangled
+from .image import DeviceImage, Groups
+
+Globs = tuple[str, ...]
+
+
+class Selector(NamedTuple):
+    """Every kind of glob that is given must match. Within a kind, any one will do."""
+
+    path: Globs = ()
+    unit: Globs = ()
+    arch: Globs = ()
+    format: Globs = ()
+    kernel: Globs = ()
+
+    @property
+    def picks_functions(self) -> bool:
+        return bool(self.unit or self.kernel)
+
+    def covers(self, paths: Sequence[str], image: DeviceImage | None) -> bool:
+        """Leaves aside which functions are picked. Without an image, only `path` can match."""
+        if self.path and not any(matches_path(path, self.path) for path in paths):
+            return False
+        if image is None:
+            return not (self.arch or self.format or self.picks_functions)
+        if self.arch and not _matches(filter(None, (image.arch, image.content.target_id)), self.arch):
+            return False
+        return not self.format or _matches([image.format], self.format)
+
+    def split(self, image: DeviceImage, groups: Groups, when_unsure: bool = False) -> tuple[Groups, Groups]:
+        """The functions picked, and the rest. `when_unsure` is for one that could be from several units."""
+        picked, rest = [], []
+        for group in groups:
+            names = group.names
+            if self.unit:
+                hits = [_matches_source(source, self.unit) for source in possible_sources(image, group)]
+                names = names if (any(hits) if when_unsure else hits and all(hits)) else ()
+            if self.kernel:
+                names = tuple(name for name in names if _matches_name(name, self.kernel))
+            if names:
+                picked.append(group._replace(names=names))
+            if len(names) < len(group.names):
+                taken = set(names)
+                rest.append(group._replace(names=tuple(name for name in group.names if name not in taken)))
+        return tuple(picked), tuple(rest)
+
+    def picks_whole(self, image: DeviceImage) -> bool:
+        """Whether all that the user wrote in this image is picked."""
+        if groups := image.leading_groups:
+            return not self.split(image, groups)[1]
+        sources = image.content.sources
+        return not self.kernel and (
+            not self.unit or (bool(sources) and all(_matches_source(s, self.unit) for s in sources))
+        )
+
+
+def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
+    """The part of the image that the filters select. What could not be read stays unless its label rules it out."""
+    content = image.content
+    if image.level is Level.UNKNOWN:
+        is_other_arch = bool(image.arch) and not wanted.covers((), image)
+        is_other_unit = bool(wanted.unit and content.sources) and not _has_source(image, wanted.unit)
+        return None if is_other_arch or is_other_unit else image
+    if not wanted.covers((), image):
+        return None
+    if not wanted.picks_functions:
+        return image
+    groups = tuple(group for group in content.groups if group.kernel or not wanted.kernel)
+    picked, _ = wanted.split(image, groups, when_unsure=True)
+    if picked or (not content.groups and not wanted.kernel and _has_source(image, wanted.unit)):
+        return image._replace(content=content._replace(groups=picked))
+    return None
+
+
+def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
+    sources = image.content.sources
+    if group.source:
+        return (group.source, *sources) if len(sources) == 1 and group.source != sources[0] else (group.source,)
+    # A function without debug info is from one of the units that no other function names.
+    described = {base_name(other.source) for other in image.content.groups if other.source}
+    return [source for source in sources if base_name(source) not in described] or (sources if group.runtime else ())
+
+
+def matches_path(path: str, globs: Globs) -> bool:
+    """A glob matches the whole path or its last components. `*` crosses folders."""
+    path = path.replace("\\", "/")
+    return any(fnmatchcase(path, glob) or fnmatchcase(path, "*/" + glob) for glob in globs)
+
+
+def has_wildcard(glob: str) -> bool:
+    return any(character in glob for character in "*?[")
+
+
+def _matches_source(source: str, globs: Globs) -> bool:
+    """A source may be recorded as `a.cu` and asked for by its whole path."""
+    return matches_path(source, globs) or any(not has_wildcard(glob) and has_suffix(glob, source) for glob in globs)
+
+
+def _has_source(image: DeviceImage, globs: Globs) -> bool:
+    return any(_matches_source(source, globs) for source in image.content.sources)
+
+
+def _matches(texts: Iterable[str], globs: Globs) -> bool:
+    return any(text == glob or fnmatchcase(text, glob) for text in texts for glob in globs)
+
+
+@lru_cache(maxsize=1 << 16)
+def _matches_name(name: str, globs: Globs) -> bool:
+    if _matches([name], globs):
+        return True
+    signature = demangled(name)
+    return signature != name and (_matches([signature], globs) or _matches(_short_names(signature), globs))
+
+
+def _short_names(signature: str) -> list[str]:
+    """For `void ns::scale<float>(float*)`: `ns::scale<float>`, `ns::scale` and `scale`."""
+    depth, full, plain = 0, "", ""
+    for token in re.findall(r"[<>( ]|[^<>( ]+", signature.replace("(anonymous namespace)::", "")):
+        if depth == 0 and token == "(":
+            break
+        depth += (token == "<") - (token == ">")
+        if depth == 0 and token == " ":
+            full = plain = ""  # that was the return type
+        else:
+            full += token
+            plain += token if depth == 0 and token != ">" else ""
+    return [full, plain, plain.rpartition("::")[2]]

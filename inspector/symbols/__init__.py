@@ -1,0 +1,1 @@
+"""Symbol names, as people read and compare them."""

@@ -1,0 +1,59 @@
+"""Symbol names: as people read them, and without the parts that change from one checkout to the next."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+# The demangler recurses once for each level of nesting. Real names stay under 3,000 characters.
+_LONGEST_DEMANGLED = 8192
+_BACK_REFERENCE, _HARMLESS_REFERENCES = r"[ST][0-9A-Z]{0,3}_", 10
+_OPENMP_FILE_ID = r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+_"  # the source's device and inode numbers
+_CLANG_UNIT_HASH = r"(?:\.|__|_\$_)(?:intern|static|anon)(?:\.|__|_\$_)[0-9a-f]+"
+# nvcc names a module hash_N_SOURCE_hash[_pid]. CUB and Thrust put their release and the targets in a namespace.
+# Only the length in front tells where such an identifier ends.
+_CHANGING_IDENTIFIER = (
+    r"(?P<length>\d{2,3})"
+    r"(?:(?P<module>_GLOBAL__N__|_INTERNAL_|__)[0-9a-f]{8}_(?P<source>\d{1,3})_|(?P<library>CUB|THRUST|_V)_\d{6}_)"
+)
+
+
+@lru_cache(maxsize=1 << 16)
+def demangled(name: str) -> str:
+    name = without_static_prefix(name)
+    if (
+        not name.startswith(("_Z", "?"))
+        or len(name) > _LONGEST_DEMANGLED
+        or not (name.isascii() and name.isprintable())
+    ):
+        return name
+    if name.startswith("?") or len(re.findall(_BACK_REFERENCE, name)) > _HARMLESS_REFERENCES:
+        return _guarded()(name)
+    from pydemumble import demangle
+
+    return demangle(name) or name
+
+
+@lru_cache(maxsize=1)
+def _guarded() -> Callable[[str], str]:
+    from .demangle_child import GuardedDemangler
+
+    return GuardedDemangler()
+
+
+@lru_cache(maxsize=1 << 16)
+def stable_name(name: str) -> str:
+    name = re.sub(_CLANG_UNIT_HASH, "", re.sub(_OPENMP_FILE_ID, "", name))
+    for found in reversed(list(re.finditer(_CHANGING_IDENTIFIER, name))):
+        digits, marker = found["length"], found["module"] or found["library"]
+        source = name[found.end() : found.end() + int(found["source"] or 0)]
+        if int(digits) > len(found[0]) + len(source) + 90:  # the first digit ends the identifier before
+            digits = digits[1:]
+        start = found.end("length")
+        name = name[: start - len(digits)] + marker + source + name[start + int(digits) + (marker == "__") :]
+    return name
+
+
+def without_static_prefix(name: str) -> str:
+    """With relocatable device code, nvcc puts the module's name before a symbol of internal linkage."""
+    found = re.match(r"__nv_static_(\d{1,3})_", name)
+    return (found and name[found.end() + int(found[1]) + 1 :]) or name
