@@ -24,8 +24,11 @@ def imports(path):
     [
         ("parsers/**/*.py", ["inspector"]),
         ("inspector/*.py", ["inspector.render", "inspector.cli"]),
-        ("inspector/rules/*.py", ["inspector.policy", "inspector.judge", "inspector.render", "inspector.cli"]),
-        ("inspector/render/*.py", ["inspector.policy", "inspector.judge", "inspector.cli"]),
+        (
+            "inspector/rules/*.py",
+            ["inspector.gate.policy", "inspector.gate.judge", "inspector.render", "inspector.cli"],
+        ),
+        ("inspector/render/*.py", ["inspector.gate.policy", "inspector.gate.judge", "inspector.cli"]),
     ],
 )
 def test_a_layer_imports_none_above_it(files, forbidden):

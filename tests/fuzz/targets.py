@@ -38,7 +38,7 @@ def seeds_by_kind():
     with tempfile.TemporaryDirectory() as folder:
         for number, data in enumerate(_built()):
             Path(folder, str(number)).write_bytes(data)
-        for path in [*SAMPLES.glob("*/bin/*"), *ROOT.glob("tests/host/bin/*"), *Path(folder).iterdir()]:
+        for path in [*SAMPLES.glob("*/bin/*"), *ROOT.glob("tests/parsers/host/bin/*"), *Path(folder).iterdir()]:
             for kind, data in _payloads(path):
                 if len(data) <= LARGEST_SEED:
                     seeds[kind].add(data)

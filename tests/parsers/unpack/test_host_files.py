@@ -165,7 +165,7 @@ def test_host_bitcode_whose_container_is_destroyed(read):
 
 @pytest.mark.parametrize("name", ["nvcc_gcc_lto.o", "nvcc_clang_lto.o"])
 def test_nvcc_with_host_lto_is_opaque_and_not_empty(read, name):
-    outcome = read((ROOT / "tests/host/bin" / name).read_bytes())
+    outcome = read((ROOT / "tests/parsers/host/bin" / name).read_bytes())
     assert "audit the linked file" in outcome.only_problem(Trouble.OPAQUE)
 
 

@@ -16,7 +16,7 @@ from support.elf_writer import STT_FILE, STT_OBJECT, Relocation, Section, Symbol
 from support.reading import read_file
 from support.samples import ANSWERS, ROOT, SAMPLES, sample
 
-BUILT = ROOT / "tests/host/bin"  # the answers are the flags in build.sh
+BUILT = ROOT / "tests/parsers/host/bin"  # the answers are the flags in build.sh
 WITH_UNITS = [name for name, answer in ANSWERS.items() if "units" in answer]
 THREE_UNITS = [[("a.hip", "full")], [("b.hip", "line-tables")], [("d.hip", "none")]]
 

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from debugaudit.inspector.inventory import scheduler as reading
+from debugaudit.inspector.inventory import scheduler
 from debugaudit.inspector.inventory import workers
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
@@ -15,7 +15,7 @@ from support.samples import SAMPLES, sample, write
 def pools(monkeypatch):
     """Makes small inputs count as large, and counts the pools started."""
     for name, value in {"_POOL_FROM": 0, "_BATCH_WEIGHT": 1, "_SPLIT_FROM": 0, "_SPLIT_AMONG_MANY_FROM": 0}.items():
-        monkeypatch.setattr(reading, name, value)
+        monkeypatch.setattr(scheduler, name, value)
     started, start = [], workers.Pool._start
     monkeypatch.setattr(workers.Pool, "_start", lambda pool: started.append(pool) or start(pool))
     return started
@@ -39,14 +39,14 @@ def test_a_small_input_starts_no_pool(monkeypatch):
 
 def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch):
     entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(120))
-    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), reading.Reader.read_parts
+    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), scheduler.Reader.read_parts
 
     def die_on_one(reader, payloads, *rest):
         if payloads[0].location.startswith(".nv_fatbin[3]"):
             os.kill(os.getpid(), signal.SIGKILL)
         return read(reader, payloads, *rest)
 
-    monkeypatch.setattr(reading.Reader, "read_parts", die_on_one)
+    monkeypatch.setattr(scheduler.Reader, "read_parts", die_on_one)
     result = run_json(path, "--jobs", "2", "--max", "none")
     assert result.status == 3 and "a worker process died" in result.err
     levels = [image["level"] for image in result.images]

@@ -3,7 +3,7 @@
 import msgpack
 import pytest
 
-from debugaudit.inspector.inventory import llvm_verifier as llvm_check
+from debugaudit.inspector.inventory import llvm_verifier
 from debugaudit.inspector.rules import RULES
 from support.command import run, run_json
 from support.elf_writer import ET_DYN, Section, build_elf
@@ -117,13 +117,13 @@ def test_invalid_debug_metadata(versionless_bitcode):
 
 
 def test_without_llvmlite_the_report_says_how_to_install_it(versionless_bitcode, monkeypatch):
-    monkeypatch.setattr(llvm_check, "find_spec", lambda name: None)
+    monkeypatch.setattr(llvm_verifier, "find_spec", lambda name: None)
     assert "pip install 'debugaudit[llvm]'" in run(versionless_bitcode, "--deep").out
     assert run(versionless_bitcode, "--deep", "--fail-on", "invalid-debug-metadata").status == 3
 
 
 def test_a_crash_of_llvm_is_only_a_remark(monkeypatch):
-    monkeypatch.setattr(llvm_check, "_CHILD", "import os; os.abort()")
+    monkeypatch.setattr(llvm_verifier, "_CHILD", "import os; os.abort()")
     result = run_json(sample("amd22-device-only.bc"), "--deep")
     assert result.status == 0
     assert result.images[0]["llvm_check"]["discards"] is None
