@@ -1,51 +1,105 @@
-"""Where a function in several pieces starts. Compilers list the piece with the entry point first."""
+"""The addresses that an entry covers: one pair of attributes, or a range list (DWARF 5, section 2.17)."""
+
+from collections.abc import Iterator
+from enum import IntEnum
 
 from ...binary.cursor import Cursor
-from .units import DW_AT_low_pc, Unit
+from . import forms
+from .units import Attributes, DW_AT_low_pc, DW_AT_ranges, Unit
 
-DW_AT_rnglists_base, DW_AT_GNU_ranges_base = 0x74, 0x2132
+DW_AT_high_pc, DW_AT_rnglists_base, DW_AT_GNU_ranges_base = 0x12, 0x74, 0x2132
 DW_FORM_rnglistx = 0x23
-DW_RLE_end_of_list, DW_RLE_base_addressx, DW_RLE_startx_endx, DW_RLE_startx_length = range(4)
-DW_RLE_offset_pair, DW_RLE_base_address, DW_RLE_start_end, DW_RLE_start_length = range(4, 8)
-_LONGEST_PREAMBLE = 8  # entries that only set the base address
+# addr, addrx, addrx1-4, GNU_addr_index. In any other form DW_AT_high_pc is a length.
+_ADDRESS_FORMS = frozenset({forms.DW_FORM_addr, 0x1B, 0x29, 0x2A, 0x2B, 0x2C, 0x1F01, forms.DW_FORM_LLVM_addrx_offset})
+
+
+class ListEntry(IntEnum):
+    """DW_RLE_*. Location lists have the same kinds under other numbers."""
+
+    END_OF_LIST = 0
+    BASE_ADDRESSX = 1
+    STARTX_ENDX = 2
+    STARTX_LENGTH = 3
+    OFFSET_PAIR = 4
+    BASE_ADDRESS = 5
+    START_END = 6
+    START_LENGTH = 7
+
+
+def code_ranges(unit: Unit, skeleton: Unit, entry: Attributes) -> list[range]:
+    """The pieces of an entry of `unit`. Compilers list the one with the entry point first. A piece can be empty.
+
+    `skeleton` holds the addresses; it is `unit` itself unless the DWARF is split.
+    """
+    form, value = entry.get(DW_AT_ranges, (0, None))
+    if isinstance(value, int):
+        return list(_listed(unit, skeleton, form, value))
+    start = skeleton.address(*entry[DW_AT_low_pc]) if DW_AT_low_pc in entry else None
+    if start is None:
+        return []
+    form, value = entry.get(DW_AT_high_pc, (0, 0))
+    if not isinstance(value, int):
+        return []
+    end = skeleton.address(form, value) if form in _ADDRESS_FORMS else start + value
+    return [range(start, end or 0)]
 
 
 def first_address(unit: Unit, skeleton: Unit, form: int, value: int) -> int | None:
-    """For a DW_AT_ranges of `unit`. `skeleton` holds the addresses; it is `unit` itself unless the DWARF is split."""
-    base = (skeleton.address(*skeleton.root[DW_AT_low_pc]) if DW_AT_low_pc in skeleton.root else None) or 0
+    return next((piece.start for piece in _listed(unit, skeleton, form, value)), None)
+
+
+def _listed(unit: Unit, skeleton: Unit, form: int, value: int) -> Iterator[range]:
     if unit.encoding.version < 5:
         split_base = 0 if unit is skeleton else skeleton.number(DW_AT_GNU_ranges_base) or 0
-        return _in_ranges(skeleton, split_base + value, base)
+        return address_pairs(skeleton.cursor_in("ranges", split_base + value), skeleton)
     if form == DW_FORM_rnglistx:
-        size = unit.encoding.offset_size
-        table = unit.number(DW_AT_rnglists_base) or 4 + 2 * size  # in a .dwo, right after the only header
-        value = table + unit.cursor_in("rnglists", table + value * size).uint(size)
-    return _in_rnglists(unit.cursor_in("rnglists", value), skeleton, base)
+        value = list_offset(unit, "rnglists", DW_AT_rnglists_base, value)
+    cursor = unit.cursor_in("rnglists", value)
+    return list_entries(cursor, skeleton, _kinds(cursor))
 
 
-def _in_ranges(unit: Unit, offset: int, base: int) -> int | None:
-    cursor, size = unit.cursor_in("ranges", offset), unit.encoding.address_size
-    for _ in range(_LONGEST_PREAMBLE):
-        start, end = cursor.uint(size), cursor.uint(size)
-        if start != (1 << 8 * size) - 1:
-            return base + start if start or end else None
-        base = end
-    return None
-
-
-def _in_rnglists(cursor: Cursor, skeleton: Unit, base: int) -> int | None:
-    for _ in range(_LONGEST_PREAMBLE):
-        kind = cursor.byte()
-        if kind == DW_RLE_end_of_list:
-            break
-        if kind == DW_RLE_offset_pair:
-            return base + cursor.uleb()
-        if kind in (DW_RLE_base_addressx, DW_RLE_startx_endx, DW_RLE_startx_length):
-            base = skeleton.address_at(cursor.uleb())
-        elif kind in (DW_RLE_base_address, DW_RLE_start_end, DW_RLE_start_length):
-            base = cursor.uint(skeleton.encoding.address_size)
-        else:
+def _kinds(cursor: Cursor) -> Iterator[ListEntry]:
+    while kind := cursor.byte():
+        if kind > ListEntry.START_LENGTH:
             raise cursor.error(f"expected a kind of range entry, found {kind:#x}")
-        if kind not in (DW_RLE_base_addressx, DW_RLE_base_address):
-            return base
-    return None
+        yield ListEntry(kind)
+
+
+def list_offset(unit: Unit, section: str, base_attribute: int, index: int) -> int:
+    size = unit.encoding.offset_size
+    table = unit.number(base_attribute) or 4 + 2 * size  # in a .dwo, right after the only header
+    return table + unit.cursor_in(section, table + index * size).uint(size)
+
+
+def address_pairs(cursor: Cursor, skeleton: Unit) -> Iterator[range]:
+    """A list as it is stored before DWARF 5. The caller may read on from `cursor` after each piece."""
+    size, base = skeleton.encoding.address_size, skeleton.base_address
+    while True:
+        skeleton.budget.spend(2 * size)
+        start, end = cursor.uint(size), cursor.uint(size)
+        if not start and not end:
+            return
+        if start == (1 << 8 * size) - 1:
+            base = end
+        else:
+            yield range(base + start, base + end)
+
+
+def list_entries(cursor: Cursor, skeleton: Unit, kinds: Iterator[ListEntry]) -> Iterator[range]:
+    """A list of DWARF 5. `kinds` reads each entry's first byte, and the caller may read on after each piece."""
+    size, base = skeleton.encoding.address_size, skeleton.base_address
+    for kind in kinds:
+        skeleton.budget.spend(2 * size)
+        if kind is ListEntry.OFFSET_PAIR:
+            yield range(base + cursor.uleb(), base + cursor.uleb())
+        elif kind is ListEntry.BASE_ADDRESSX:
+            base = skeleton.address_at(cursor.uleb())
+        elif kind is ListEntry.BASE_ADDRESS:
+            base = cursor.uint(size)
+        elif kind is ListEntry.STARTX_ENDX:
+            yield range(skeleton.address_at(cursor.uleb()), skeleton.address_at(cursor.uleb()))
+        elif kind is ListEntry.START_END:
+            yield range(cursor.uint(size), cursor.uint(size))
+        else:
+            start = skeleton.address_at(cursor.uleb()) if kind is ListEntry.STARTX_LENGTH else cursor.uint(size)
+            yield range(start, start + cursor.uleb())

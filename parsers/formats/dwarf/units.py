@@ -83,7 +83,7 @@ class Unit:
         self, sections: Sections, outer: Cursor, tables: dict[int, Abbreviations], budget: Budget | None = None
     ) -> None:
         self.offset = outer.offset
-        self._budget = budget or _budget_for(sections)
+        self.budget = budget or _budget_for(sections)
         cursor, offset_size = forms.read_length(outer)
         version = forms.read_version(cursor)
         self.type, self._header_dwo_id = DW_UT_compile, None
@@ -104,7 +104,7 @@ class Unit:
         self.encoding = Encoding(version, address_size, offset_size)
         self._sections, self._data, self._first, self._end = sections, cursor.data, cursor.offset, cursor.end
         if table not in tables:
-            tables[table] = Abbreviations(sections, table, self._budget)
+            tables[table] = Abbreviations(sections, table, self.budget)
         self._table = tables[table]
 
     @cached_property
@@ -114,6 +114,11 @@ class Unit:
         if abbreviation.tag not in _UNIT_TAGS:
             raise cursor.error(f"expected a unit entry, found the tag {abbreviation.tag:#x}")
         return self.attributes(abbreviation, cursor.offset)
+
+    @cached_property
+    def base_address(self) -> int:
+        """What the offsets in range and location lists count from."""
+        return (self.address(*self.root[DW_AT_low_pc]) if DW_AT_low_pc in self.root else None) or 0
 
     @property
     def dwo_id(self) -> int | None:
@@ -146,7 +151,7 @@ class Unit:
             base = self.number(DW_AT_str_offsets_base) or (2 * size if self.encoding.version == 5 else 0)
             form, value = forms.DW_FORM_strp, self.cursor_in("str_offsets", base + value * size).uint(size)
         text = string_of(self._sections, form, value)
-        self._budget.spend(len(text or ""))
+        self.budget.spend(len(text or ""))
         return text
 
     def address(self, form: int, value: Value) -> int | None:
