@@ -3,8 +3,9 @@
 import re
 
 from ..parsers.errors import Problem
-from ..parsers.model import FunctionGroup, Host, HostUnit, Image, Recorded
+from ..parsers.model import FunctionGroup, Host, HostUnit, Image
 from ..parsers.paths import base_name
+from ..parsers.provenance import Recorded, split_arguments
 from .inventory.assemble import location_of
 from .model.image import DeviceImage
 from .symbols.names import stable_name
@@ -102,7 +103,7 @@ class PathRedactor(Redactor):
         )
 
     def _recorded(self, recorded: Recorded) -> Recorded:
-        return recorded._replace(options=self.options(recorded.options))
+        return recorded._replace(arguments=split_arguments(self.options(recorded.options)))
 
     def _producer(self, producer: str) -> str:
         """A compiler built from source names its repository. Other slashes, as in `DPC++/C++`, are not paths."""

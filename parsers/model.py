@@ -5,8 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from .errors import Problem
-
-SPIRV_BACKEND = "LLVM SPIR-V backend"  # as a producer, followed by its release if the module tells
+from .provenance import Recorded, Stamp, Writer
 
 
 class Level(StrEnum):
@@ -52,26 +51,12 @@ class Format(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Tool(StrEnum):
-    """Whose options were recorded. The same flag means different things to each."""
+class Embedded(StrEnum):
+    """Text that ships inside an image, and shows more of the source than its level does."""
 
-    DRIVER = "driver"  # clang, gcc, icpx
-    CC1 = "cc1"
-    PTXAS = "ptxas"
-    NVLINK = "nvlink"
-    NVVM = "nvvm"
-    FATBINARY = "fatbinary"
-    SYCL_JIT = "sycl-jit"
-    OCLOC = "ocloc"
-    GLSLANG = "glslang"
-
-
-class Recorded(NamedTuple):
-    """Options kept in the binary: evidence of what was asked, never of what arrived."""
-
-    tool: Tool
-    origin: str
-    options: str
+    SOURCE_TEXT = "source text"
+    PTX_TEXT = "PTX text"
+    REGISTER_MAPS = "register maps"
 
 
 class FunctionGroup(NamedTuple):
@@ -112,11 +97,12 @@ class Image(NamedTuple):
     size: int = 0
     debug_bytes: int = 0
     optimized: bool | None = None
-    producers: tuple[str, ...] = ()
+    producers: tuple[str, ...] = ()  # as the image spells them
+    stamps: tuple[Stamp, ...] = ()
     recorded: tuple[Recorded, ...] = ()
     sources: tuple[str, ...] = ()  # one per translation unit
     absolute_paths: tuple[str, ...] = ()
-    embedded_text: tuple[str, ...] = ()  # "source text", "PTX text", "register maps"
+    embedded_text: tuple[Embedded, ...] = ()
     missing_dwo: tuple[str, ...] = ()
     debug_sets: tuple[str, ...] = ()  # the SPIR-V sets in use
     has_debug_unit: bool = False  # SPIR-V can describe a unit and still have no line
@@ -125,6 +111,14 @@ class Image(NamedTuple):
     line_files: tuple[str, ...] = ()
     lines: tuple[LineUse, ...] = ()
     details: Mapping[str, FunctionDetail] | None = None
+
+    @property
+    def made_by(self) -> tuple[str, ...]:
+        """For display."""
+        return tuple(dict.fromkeys([*self.producers, *map(str, self.stamps)]))
+
+    def stamp_of(self, writer: Writer) -> Stamp | None:
+        return next((stamp for stamp in self.stamps if stamp.writer is writer), None)
 
 
 class Detail(NamedTuple):
@@ -150,14 +144,14 @@ class HostUnit(NamedTuple):
     level: Level | None  # None where the host's DWARF is gone or cannot be matched
     producer: str | None = None
     recorded: Recorded | None = None
-    by_nvcc: bool = False
+    generated_by: Writer | None = None  # set where the host compiler saw a file that this tool made from the source
 
 
 class Host(NamedTuple):
     description: str  # "ELF x86-64 executable"
     linked: bool = False
     stripped: bool = False
-    has_debug_info: bool = False
+    has_debug_info: bool | None = None  # None where the host's debug info is in a format that is not read
     soname: str | None = None
     producers: tuple[str, ...] = ()
     offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image

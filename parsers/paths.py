@@ -11,7 +11,7 @@ def is_absolute(path: str) -> bool:
 
 
 def base_name(path: str) -> str:
-    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] if "\\x" not in path else path.rpartition("/")[2]
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def has_suffix(path: str, suffix: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from ...parsers.images.cubin import ptxas_runs
-from ...parsers.model import HostUnit, Level, Recorded, Tool
+from ...parsers.model import HostUnit, Level
+from ...parsers.provenance import Origin, Recorded, Tool
 from ..model.image import Asked
 
 _NONE, _DIRECTIVES, _TABLES, _FULL = Level.NONE, Level.LINE_DIRECTIVES, Level.LINE_TABLES, Level.FULL
@@ -42,7 +43,7 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
     requests = image_requests(recorded, arch, reached)
     if not units and not requests:
         return None
-    own = [unit for unit in units if not unit.by_nvcc]  # nvcc's -g is for the host alone
+    own = [unit for unit in units if not unit.generated_by]  # nvcc's -g is for the host alone
     by_host = [asked for unit in own if unit.recorded and (asked := _request(unit.recorded, arch))]
     # The image's own record comes first: clang leaves -Xarch_device out of the host's.
     if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)] or by_host:
@@ -62,9 +63,15 @@ def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Le
         # A linked image also records its libraries' options. A unit with DWARF is then not the user's,
         # and neither need be one ptxas run among several.
         runs = ptxas_runs(recorded)
-        is_unanimous = all(_request(run, arch) for run in runs) or any("suppress" in run.options for run in runs)
-        recorded = tuple(i for i in recorded if i.origin != "DW_AT_producer" and (is_unanimous or i not in runs))
+        is_unanimous = all(_request(run, arch) for run in runs) or any(map(suppresses_debug_info, runs))
+        recorded = tuple(
+            i for i in recorded if i.origin is not Origin.DWARF_PRODUCER and (is_unanimous or i not in runs)
+        )
     return tuple(filter(None, (_request(item, arch) for item in recorded)))
+
+
+def suppresses_debug_info(item: Recorded) -> bool:
+    return item.tool is Tool.PTXAS and any(word.lstrip("-") == "suppress-debug-info" for word in item.arguments)
 
 
 def least_that_meets(asked: Asked) -> Level:
@@ -76,7 +83,9 @@ def least_that_meets(asked: Asked) -> Level:
 def recorded_optimization(recorded: tuple[Recorded, ...], arch: str | None) -> bool | None:
     for item in recorded:
         if item.tool in (Tool.DRIVER, Tool.CC1):
-            flags = [flag for flag in _device_flags(item.options, arch) if re.fullmatch(r"-O(?:[0-4sgz]|fast)?", flag)]
+            flags = [
+                flag for flag in _device_flags(item.arguments, arch) if re.fullmatch(r"-O(?:[0-4sgz]|fast)?", flag)
+            ]
             if flags:
                 return flags[-1] != "-O0"
     return None
@@ -90,19 +99,19 @@ def _highest(requests: Iterable[Asked]) -> Asked:
 def _request(item: Recorded, arch: str | None) -> Asked | None:
     if item.tool is not Tool.DRIVER:
         known = _TOOL_FLAGS[item.tool]
-        found = [Asked(known[flag], item.tool, flag, item.origin) for flag in item.options.split() if flag in known]
+        found = [Asked(known[flag], item.tool, flag, item.origin) for flag in item.arguments if flag in known]
         return _highest(found) if found else None
     asked = None
-    for flag in _device_flags(item.options, arch):
+    for flag in _device_flags(item.arguments, arch):
         for level, pattern in _DRIVER_FLAGS if flag.startswith("-g") else ():
             if re.fullmatch(pattern, flag):  # the last one wins, in clang and in GCC
                 asked = Asked(level, item.tool, flag, item.origin)
     return asked
 
 
-def _device_flags(options: str, arch: str | None) -> Iterator[str]:
+def _device_flags(arguments: Sequence[str], arch: str | None) -> Iterator[str]:
     """The flags of a driver's command line that reach the device compiler for `arch`, in the order that they apply."""
-    words = (word.strip("'") for word in options.split())
+    words = iter(arguments)
     last: list[str] = []
     for word in words:
         if word.startswith("-Xarch_"):

@@ -52,7 +52,7 @@ def _with_label(found: Found, label: Label) -> Image:
     recorded = image.recorded + label.recorded
     optimized = image.optimized
     if optimized is None and image.level is not Level.UNKNOWN:
-        by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.by_nvcc)
+        by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.generated_by)
         optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
     elif not (label.recorded or label.triple or label.target_id or label.source or found.units):
         return image

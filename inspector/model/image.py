@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
-from ...parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Tool, Variables
+from ...parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Variables
+from ...parsers.provenance import Model, Origin, Tool
 
 Groups = tuple[FunctionGroup, ...]
 _FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
@@ -26,7 +27,7 @@ class Asked(NamedTuple):
     level: Level
     tool: Tool | None = None  # None where the host's DWARF is the evidence
     flag: str = ""
-    origin: str = ""
+    origin: Origin | None = None
 
     @property
     def evidence(self) -> str:
@@ -71,7 +72,7 @@ class DeviceImage(NamedTuple):
     place: str  # inside the last of them
     role: Role
     content: Image
-    model: str | None = None  # CUDA, HIP, OpenMP, OpenACC, SYCL
+    model: Model | None = None
     compiler: Compiler | None = None
     asked: Asked | None = None
     host: Host | None = None

@@ -1,9 +1,11 @@
 """The report for programs. report.schema.json describes it, and its keys are a promise."""
 
 import json
+import re
 from typing import Any
 
-from ...parsers.model import HostUnit, Recorded, Variables
+from ...parsers.model import HostUnit, Variables
+from ...parsers.provenance import Recorded
 from ..model.image import DeviceImage, Function, count_by_level, variables_in
 from ..model.report import FileReport, Report
 from ..version import VERSION
@@ -34,7 +36,16 @@ def render(report: Report, view: View) -> str:
 
 def document(body: Json, items: int) -> str:
     indent = 2 if items <= _INDENTED_UP_TO else None
-    return json.dumps({"schema": SCHEMA, "version": VERSION, **body}, indent=indent, default=_Later.resolve) + "\n"
+    text = json.dumps({"schema": SCHEMA, "version": VERSION, **body}, indent=indent, default=_Later.resolve)
+    return with_bytes_spelled(text) + "\n"
+
+
+def with_bytes_spelled(encoded: str) -> str:
+    """A byte that is not UTF-8 is held as half a surrogate pair, which strict JSON readers refuse."""
+    if "\\udc" not in encoded:
+        return encoded
+    escapes = r"\\\\|\\ud[89ab]..\\ud...|\\udc([89a-f].)"
+    return re.sub(escapes, lambda found: rf"\\x{found[1]}" if found[1] else found[0], encoded)
 
 
 class _Later:
@@ -83,7 +94,7 @@ def _image(image: DeviceImage, view: View) -> Json:
         "compiler": image.compiler and image.compiler._asdict(),
         "sources": content.sources,
         "host_units": list(map(_unit, image.host_units)),
-        "producers": content.producers,
+        "producers": content.made_by,
         "recorded": list(map(_recorded, content.recorded)),
     }
     where_they_apply = {

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ...parsers.model import Recorded
+from ...parsers.provenance import Recorded
 from ..model.report import FileReport
 
 
 def compilers_in(files: Sequence[FileReport]) -> list[str]:
     found: dict[str | None, None] = {}
     for image in (image for file in files for image in file.images):
-        found |= dict.fromkeys(image.content.producers)
+        found |= dict.fromkeys(image.content.made_by)
         found |= dict.fromkeys(unit.producer for unit in image.host_units)
         found |= dict.fromkeys(image.host.producers if image.host else ())
     return list(filter(None, found))
@@ -19,7 +19,7 @@ def recorded_in(files: Sequence[FileReport]) -> list[Recorded]:
     found: dict[Recorded | None, None] = {}
     for image in (image for file in files for image in file.images):
         found |= dict.fromkeys((*image.content.recorded, *(unit.recorded for unit in image.host_units)))
-    return [item for item in found if item and item.options]
+    return [item for item in found if item and item.arguments]
 
 
 def files_with_lines(files: Sequence[FileReport]) -> list[str]:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+from ...parsers.binary.cursor import bytes_of
 from ..errors import EXIT_UNDECIDED
 from ..model.report import FileReport, Finding, Report
 from ..rules import RULES
@@ -15,7 +16,7 @@ from ..version import VERSION
 from ..wording import listed
 from . import outline
 from .explanation import paragraphs
-from .json_report import Json
+from .json_report import Json, with_bytes_spelled
 from .terminal import View, clipped, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -38,7 +39,7 @@ def render(report: Report, view: View) -> str:
         "results": [_result(file, finding) for file in report.files for finding in file.findings],
         "properties": {"verdict": report.verdict, "summary": report.summary},
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    return with_bytes_spelled(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)) + "\n"
 
 
 def _rule(rule: Rule) -> Json:
@@ -67,7 +68,7 @@ def _result(file: FileReport, finding: Finding) -> Json:
         "locations": [
             {"physicalLocation": {"artifactLocation": {"uri": _uri(file.path)}}, "logicalLocations": kernels}
         ],
-        "partialFingerprints": {"debugaudit/v1": hashlib.sha256(identity.encode()).hexdigest()},
+        "partialFingerprints": {"debugaudit/v1": hashlib.sha256(bytes_of(identity)).hexdigest()},
         "suppressions": [{"kind": "external", "justification": finding.exempt}] if finding.exempt else [],
         "properties": {"images": finding.images, "flags": finding.flags},
     }
@@ -84,4 +85,4 @@ def _message(*lines: str) -> Json:
 
 
 def _uri(path: str) -> str:
-    return Path(path).as_uri() if os.path.isabs(path) else quote(path.replace(os.sep, "/"))
+    return Path(path).as_uri() if os.path.isabs(path) else quote(bytes_of(path.replace(os.sep, "/")))

@@ -26,7 +26,12 @@ def printable(text: str) -> str:
     """Spells out whatever could move the cursor, end the line or reorder the text."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(character if character.isprintable() else _spelled(character) for character in text)
+
+
+def _spelled(character: str) -> str:
+    """A byte that is not UTF-8 is held as a surrogate, and shown as that byte."""
+    return character.encode("unicode_escape").decode().replace("\\udc", "\\x")
 
 
 def clipped(text: str, width: int) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-from ...parsers.model import SPIRV_BACKEND, Format, FunctionGroup, Level
+from ...parsers.model import Format, FunctionGroup, Level
+from ...parsers.provenance import Model, Writer
 from ..model.image import DeviceImage
 from ..toolchains.compilers import is_nvidia
 from .rule import Advice
@@ -25,7 +26,7 @@ def is_clang_nvptx(image: DeviceImage) -> bool:
 
 def is_from_hipspv(image: DeviceImage) -> bool:
     triple = image.content.triple or ""
-    is_hipspv = image.model == "HIP" and triple.startswith("spirv64") and "amd" not in triple
+    is_hipspv = image.model == Model.HIP and triple.startswith("spirv64") and "amd" not in triple
     return is_hipspv and image.format is Format.SPIRV and (clang_major(image) or 0) <= _LAST_DROPPING_CLANG
 
 
@@ -33,10 +34,8 @@ def is_from_spirv_backend(image: DeviceImage) -> bool:
     if image.format is not Format.SPIRV:
         return False
     major = clang_major(image)
-    for producer in image.content.producers:
-        if producer.startswith(SPIRV_BACKEND):
-            release = producer.removeprefix(SPIRV_BACKEND).strip()
-            return (int(release) if release.isdecimal() else major or 0) <= _LAST_DROPPING_CLANG
+    if stamp := image.content.stamp_of(Writer.LLVM_SPIRV_BACKEND):
+        return int(stamp.release or major or 0) <= _LAST_DROPPING_CLANG
     # spirv-link writes its own name over the backend's.
     return (image.content.triple or "").startswith("spirv64-intel") and major == _LAST_DROPPING_CLANG
 
@@ -75,7 +74,7 @@ def _way_to(image: DeviceImage, level: Level | None) -> tuple[str, ...]:
         return (f"no flag helps; instead, {other}",)
     if is_clang_nvptx(image) and not lines_do:
         return _clang_nvptx(image)
-    if image.model == "SYCL":
+    if image.model == Model.SYCL:
         return "give -g when compiling each source, and again when linking", "-g"
     if image.format is Format.ZEBIN:
         return ("compile the source with -g; for OpenCL C, give ocloc -options -g",)
@@ -91,7 +90,7 @@ def lto_link_flags(image: DeviceImage) -> str:
     """Those that let ptxas take full debug info. Clang 22 passes -g on to the device link only for OpenMP."""
     if (clang_major(image) or 0) < 22:
         return "-O0 -g"
-    return "-O0 -g, or with -Xoffload-linker -g" if image.model == "OpenMP" else "-Xoffload-linker -g"
+    return "-O0 -g, or with -Xoffload-linker -g" if image.model == Model.OPENMP else "-Xoffload-linker -g"
 
 
 def _clang_nvptx(image: DeviceImage) -> tuple[str, ...]:
@@ -116,6 +115,6 @@ def to_stay_within(image: DeviceImage, ceiling: Level) -> str:
     if compiler == "gcc":
         return "add -foffload-options=-g0"
     flag = {Level.NONE: "-g0", Level.LINE_DIRECTIVES: "-gline-directives-only"}.get(ceiling, "-gline-tables-only")
-    if compiler == "icpx" or (image.model == "OpenMP" and (clang_major(image) or 0) < 19):
+    if compiler == "icpx" or (image.model == Model.OPENMP and (clang_major(image) or 0) < 19):
         return "remove -g" if compiler == "icpx" else f"replace -g with {flag}"
     return f"replace -g with {flag}, or add -Xarch_device {flag} to keep the host's debug info"

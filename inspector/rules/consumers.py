@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level, Variables
+from ...parsers.provenance import Model
 from ..model.image import DeviceImage, user_level, variables_in
 from ..model.report import Severity
 from ..toolchains.compilers import is_nvidia
@@ -41,12 +42,14 @@ def _link_may_fail(subject: Subject) -> Iterator[Hit]:
 def _spirv_debug_set(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
         sets = image.content.debug_sets
-        is_candidate = image.model in ("HIP", "SYCL") and user_level(image.content) > Level.NONE
+        is_candidate = image.model in (Model.HIP, Model.SYCL) and user_level(image.content) > Level.NONE
         if not is_candidate or not sets or _PREFERRED_SET in sets:
             continue
         readers = _READERS.get(sets[0], "no consumer is known to read this set")
         flag = "--spirv-debug-info-version=nonsemantic-shader-200"
-        way = f"add -Xspirv-translator {flag}" if image.model == "SYCL" else f"run llvm-spirv with {flag} (not in 15)"
+        way = (
+            f"add -Xspirv-translator {flag}" if image.model == Model.SYCL else f"run llvm-spirv with {flag} (not in 15)"
+        )
         given = Advice(
             f"{readers}; gdb-oneapi is reported to work with .200", f"only if your debugger needs .200: {way}"
         )
@@ -59,7 +62,9 @@ def _variables_optimized_out(subject: Subject) -> Iterator[Hit]:
         total, located, _, _ = variables_in([image]) or Variables()
         if 2 * located >= total:
             continue
-        if advice.compiler_name(image) == "clang" and not (image.model == "OpenMP" and advice.clang_major(image) == 15):
+        if advice.compiler_name(image) == "clang" and not (
+            image.model == Model.OPENMP and advice.clang_major(image) == 15
+        ):
             fix: tuple[str, ...] = ("-Xarch_device", "-O0")
         else:
             fix = ("-G",) if advice.compiler_name(image) == "nvcc" else ("-O0",)

@@ -1,13 +1,13 @@
 """The floor and the ceiling. Unlike other rules these need the policy, so the judge calls them."""
 
-from ...parsers.model import Level
+from ...parsers.model import Embedded, Level
 from ..model.image import DeviceImage, Groups, Role, count_by_level
 from ..model.report import Severity
 from ..wording import byte_size, listed
 from . import advice
 from .rule import Advice, Hit, Rule, Subject, Topic
 
-_PTX_TRACES = ("PTX text", "register maps")
+_PTX_TRACES = (Embedded.PTX_TEXT, Embedded.REGISTER_MAPS)
 
 
 def below(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) -> Hit | None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ...parsers.model import Format, FunctionGroup, HostUnit, Level, Tool
+from ...parsers.model import Format, FunctionGroup, HostUnit, Level
 from ...parsers.paths import base_name
+from ...parsers.provenance import Model, Tool
 from ..evidence import asked
 from ..model.image import Asked, DeviceImage, Role, user_level
 from ..model.report import Severity
@@ -20,7 +21,7 @@ def _split_dwarf_missing(subject: Subject) -> Iterator[Hit]:
         if all(name.endswith(".o") for name in missing):
             cause = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
             given = Advice(cause, f"add {' '.join(no_split)}", no_split)
-        elif image.model == "OpenMP":
+        elif image.model == Model.OPENMP:
             cause = "-gsplit-dwarf at the link moved them to a .dwo file"
             given = Advice(cause, "keep the .dwo at its recorded path, or link without -gsplit-dwarf")
         else:
@@ -96,7 +97,7 @@ def _request_lost(subject: Subject) -> Iterator[Hit]:
 
 def _why_lost(image: DeviceImage, lost: list[Asked], reached: Level, subject: Subject) -> Advice:
     tools, level = {request.tool for request in lost}, max(request.level for request in lost)
-    if any("-suppress-debug-info" in item.options for item in image.content.recorded if item.tool is Tool.PTXAS):
+    if any(map(asked.suppresses_debug_info, image.content.recorded)):
         return Advice("ptxas was told to leave the debug sections out", "remove -suppress-debug-info from -Xptxas")
     if Tool.PTXAS in tools and reached > Level.NONE:
         return advice.to_reach(image, level, "ptxas got -g, but the PTX that it was given has source lines only")
@@ -166,8 +167,7 @@ def _request(image: DeviceImage, request: Asked, subject: Subject) -> str:
 def _host_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
     if not image.host or user_level(image.content) is not Level.NONE or any(unit.level for unit in image.host_units):
         return None
-    has_none = image.host.description.startswith("ELF") and not image.host.has_debug_info
-    return None if has_none else "the level of its host unit cannot be told"
+    return None if image.host.has_debug_info is False else "the level of its host unit cannot be told"
 
 
 def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

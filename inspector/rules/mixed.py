@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...parsers.images.runtime_symbols import is_device_runtime
 from ...parsers.model import Format, Level
+from ...parsers.provenance import Model
 from ..model.image import DeviceImage, Groups, count_by_level, user_level
 from ..model.report import Severity
 from ..wording import counted, listed
@@ -106,7 +107,7 @@ def _runtime_without_debug(subject: Subject) -> Iterator[Hit]:
         runtime = [(name, group.level) for group in supplied for name in group.names if is_device_runtime(name)]
         if not runtime or any(level > Level.NONE for _, level in runtime):
             continue
-        if image.model == "CUDA":
+        if image.model == Model.CUDA:
             fix = "no flag helps, as NVIDIA ships it prebuilt; your own code is not affected"
         else:
             fix = "only if you need to step into it: rebuild the device runtime with -g, and link that copy"

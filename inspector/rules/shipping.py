@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
-from ...parsers.model import Level
+from ...parsers.model import Embedded, Level
 from ..model.image import DeviceImage, Groups, Role, user_level
 from ..model.report import Severity
 from ..toolchains.compilers import is_nvidia
@@ -42,7 +42,7 @@ def _unoptimized(image: DeviceImage) -> Groups:
     """Where a link joined -G units with others, the functions with DWARF entries are those from -G."""
     runs = ptxas_runs(image.content.recorded)
     slow = [run for run in runs if asks_unoptimized((run,))]
-    if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.options for run in slow):
+    if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.arguments for run in slow):
         return image.leading_groups
     described = tuple(group for group in image.user_groups if group.level >= Level.LINE_TABLES)
     return tuple(group for group in described if group.kernel) or described
@@ -54,8 +54,8 @@ def _optimization_is_unknown(image: DeviceImage, subject: Subject) -> str | None
 
 def _embedded_source(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
-        if texts := [text for text in image.content.embedded_text if text.endswith("text")]:
-            if "source text" not in texts:
+        if texts := [text for text in image.content.embedded_text if text is not Embedded.REGISTER_MAPS]:
+            if Embedded.SOURCE_TEXT not in texts:
                 given = Advice("ptxas keeps it whenever it writes lines", advice.to_stay_within(image, Level.NONE))
             else:
                 flags = {"glslang": "-gVS or -g", "nvcc": "-src-in-ptx", "clang": "-gembed-source"}

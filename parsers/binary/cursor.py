@@ -17,8 +17,12 @@ _BYTES_PER_NAME, _LONGEST_SEARCH = 4096, 1 << 36
 
 
 def text_of(raw: Bytes) -> str:
-    """Bytes that are not UTF-8 become visible escapes, so every output format can carry the text."""
-    return str(raw, "utf-8", "backslashreplace")
+    """Bytes that are not UTF-8 are kept, as surrogates. The renderers spell them out."""
+    return str(raw, "utf-8", "surrogateescape")
+
+
+def bytes_of(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def skip_zeros(data: Bytes, offset: int) -> int:
@@ -75,7 +79,7 @@ class Strings:
         self._budget -= end - offset
         if self._budget < 0:
             raise ReadError("the names overlap beyond reason", offset, self._what)
-        return str(self._data[offset:end], "utf-8", "backslashreplace")
+        return text_of(self._data[offset:end])
 
     def many(self, offsets: list[int]) -> list[str]:
         """Three times faster than one by one, for offsets that cover much of the table."""

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from ..errors import OverLimit, ReadError, Unreadable
+from .cursor import bytes_of, text_of
 
 # Smaller files are copied: that is as fast, and a copy cannot fault when a linker truncates the file under us.
 _MAP_FROM = 8 << 20
@@ -49,12 +50,12 @@ def open_any(paths: Iterable[str]) -> Iterator[memoryview]:
 
 def native_path(text: str) -> str:
     """A UTF-8 path from inside a binary, spelled so that it opens under any locale."""
-    return os.fsdecode(text.encode())
+    return os.fsdecode(bytes_of(text))
 
 
 def shown_path(path: str) -> str:
-    """The same under every locale, with bytes that are not UTF-8 spelled out."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
+    """The same under every locale."""
+    return text_of(os.fsencode(path))
 
 
 def text_encoding(head: bytes) -> str:

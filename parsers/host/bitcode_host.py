@@ -7,6 +7,7 @@ from ..formats.bitcode.module import Module
 from ..images.bitcode import command_lines, named_strings
 from ..images.bitcode_debug import compile_units
 from ..model import Host, HostUnit, Level
+from ..provenance import Writer
 from .ties import Hosted, Units, nvcc_stem
 
 
@@ -23,6 +24,14 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
         stem = nvcc_stem(module.source_name)
         recorded = (unit and unit.recorded) or next(command_lines(module), None)
         source = f"{stem}.cu" if stem else module.source_name
-        tied = (HostUnit(source, unit.level if unit else Level.NONE, unit and unit.producer, recorded, bool(stem)),)
+        tied = (
+            HostUnit(
+                source,
+                unit.level if unit else Level.NONE,
+                unit and unit.producer,
+                recorded,
+                Writer.NVCC if stem else None,
+            ),
+        )
     host = Host(description, has_debug_info=bool(compiled), producers=producers)
     return host, [tied if image.placement.registered else () for image in images]

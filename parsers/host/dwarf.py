@@ -13,8 +13,9 @@ from ..formats.dwarf.lines import LineProgram, read_programs
 from ..formats.dwarf.sections import ElfSections
 from ..formats.dwarf.units import DW_AT_name, DW_AT_stmt_list, Unit, read_units
 from ..images.dwarf.description import describe, split_producer
-from ..model import HostUnit, Recorded, Tool
+from ..model import HostUnit
 from ..paths import base_name
+from ..provenance import Origin, Recorded, Tool, Writer, split_arguments
 from .ties import nvcc_stem
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class HostDwarf:
         name = self.names[unit.offset]
         stem = nvcc_stem(name)
         source = self._nvcc_source(unit, stem) if stem else name
-        return HostUnit(source, level, producer, recorded or self._command_line(), by_nvcc=stem is not None)
+        return HostUnit(source, level, producer, recorded or self._command_line(), Writer.NVCC if stem else None)
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
         """The unit bears the name of nvcc's generated file. The real one is in its line table."""
@@ -112,4 +113,8 @@ class HostDwarf:
     def _command_line(self) -> Recorded | None:
         """From `-frecord-command-line`. A link merges these, so one counts only where there is one unit."""
         lines = self._file.strings_in(elf.COMMAND_LINES)
-        return Recorded(Tool.DRIVER, elf.COMMAND_LINES, lines[0]) if len(lines) == len(self.names) == 1 else None
+        return (
+            Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(lines[0]))
+            if len(lines) == len(self.names) == 1
+            else None
+        )

@@ -89,7 +89,7 @@ def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
 def _kpack_paths(reference: memoryview) -> tuple[str, ...]:
     import msgpack
 
-    unpacker = msgpack.Unpacker(unicode_errors="backslashreplace", max_buffer_size=len(reference) + 1)
+    unpacker = msgpack.Unpacker(unicode_errors="surrogateescape", max_buffer_size=len(reference) + 1)
     try:
         unpacker.feed(reference)
         paths = unpacker.unpack()["kpack_search_paths"]

@@ -12,6 +12,7 @@ from ..errors import ReadError
 from ..formats import elf
 from ..model import HostUnit, Image, Level
 from ..paths import base_name, has_suffix
+from ..provenance import Writer
 from .ties import Hosted, Units, nvcc_stem
 from .wrappers import read_wrappers
 
@@ -91,7 +92,9 @@ class _Finder:
         (name,) = self._file_names
         if self._dwarf and len(self._dwarf.names) == 1:
             unit = self._dwarf.unit(*self._dwarf.names)
-            return unit._replace(source=unit.source or name, by_nvcc=unit.by_nvcc or bool(nvcc_stem(name)))
+            return unit._replace(
+                source=unit.source or name, generated_by=Writer.NVCC if nvcc_stem(name) else unit.generated_by
+            )
         return self._unit_named(name)
 
     def _unit_named(self, name: str) -> HostUnit:
@@ -102,7 +105,7 @@ class _Finder:
     def _match_name(self, name: str) -> HostUnit:
         """A file symbol holds a base name only, and is there for units without DWARF too."""
         stem = nvcc_stem(name)
-        bare = HostUnit(f"{stem}.cu" if stem else name, None, by_nvcc=stem is not None)
+        bare = HostUnit(f"{stem}.cu" if stem else name, None, generated_by=Writer.NVCC if stem else None)
         dwarf = self._dwarf
         offsets = dwarf.by_base_name.get(name, []) if dwarf else []
         if not dwarf:

@@ -9,8 +9,9 @@ from ..formats.bitcode import metadata as md
 from ..formats.bitcode.metadata import operand
 from ..formats.bitcode.module import Attributes, Module
 from ..formats.bitcode.module import Function as Definition
-from ..model import Format, FunctionDetail, Image, Level, Recorded, Tool
+from ..model import Embedded, Format, FunctionDetail, Image, Level
 from ..paths import absolute_folders
+from ..provenance import Origin, Recorded, Tool, split_arguments
 from .bitcode_debug import CompileUnit, Described, compile_units, describe, describe_quickly
 from .summarize import Function, distinct, summarize, with_lines
 
@@ -41,7 +42,7 @@ def read(data: memoryview, context: Context) -> Image:
         or distinct([module.writer]),
         recorded=tuple(dict.fromkeys([*filter(None, (unit.recorded for unit in in_use)), *command_lines(module)])),
         absolute_paths=absolute_folders((unit.source for unit in in_use), (unit.folder for unit in in_use)),
-        embedded_text=("source text",) if any(unit.has_source_text for unit in in_use) else (),
+        embedded_text=(Embedded.SOURCE_TEXT,) if any(unit.has_source_text for unit in in_use) else (),
     )
     if detail.deep:
         image = image._replace(
@@ -56,7 +57,10 @@ def named_strings(module: Module, name: str) -> Iterator[str]:
 
 
 def command_lines(module: Module) -> Iterator[Recorded]:
-    return (Recorded(Tool.DRIVER, "llvm.commandline", text) for text in named_strings(module, "llvm.commandline"))
+    return (
+        Recorded(Tool.DRIVER, Origin.LLVM_COMMAND_LINE, split_arguments(text))
+        for text in named_strings(module, "llvm.commandline")
+    )
 
 
 def _describe(module: Module, function: Definition, units: dict[int, CompileUnit], is_quick: bool) -> Described:

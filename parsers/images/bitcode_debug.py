@@ -9,7 +9,8 @@ from ..formats.bitcode import metadata as md
 from ..formats.bitcode.metadata import Metadata, operand
 from ..formats.bitcode.module import METADATA_BLOCK, Function, Module
 from ..formats.bitcode.stream import Block, Record
-from ..model import Level, Recorded
+from ..model import Level
+from ..provenance import Recorded
 from .dwarf.description import split_producer
 
 _EMISSION_KINDS = (Level.NONE, Level.FULL, Level.LINE_TABLES, Level.LINE_DIRECTIVES)

@@ -1,21 +1,23 @@
 """NVIDIA cubins, in both ELF ABIs."""
 
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..binary.cursor import Strings, unpack_at
 from ..context import Context
 from ..errors import Unsupported
 from ..formats import elf
-from ..model import Format, Image, Level, Recorded, Tool
+from ..model import Embedded, Format, Image, Level
+from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
 from ..unpack.payload import Label
 from .elf_code import defined_functions, read_elf_image
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
-_TOOLS = {"ptxas": Tool.PTXAS, "nvlink": Tool.NVLINK}
-_UNOPTIMIZED = re.compile(r"(?:^|\s)(?:-g|--device-debug|-O[ =]?0|--opt-level[ =]0)(?:\s|$)")
+_TOOLS = {"ptxas": (Tool.PTXAS, Writer.PTXAS), "nvlink": (Tool.NVLINK, Writer.NVLINK)}
+_UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
+_UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
 
 
 def read(data: memoryview, context: Context) -> Image:
@@ -25,7 +27,7 @@ def read(data: memoryview, context: Context) -> Image:
     image = read_elf_image(Format.CUBIN, cubin, functions, context)
     if image.debug_bytes:
         filled = [section.name for section in cubin.sections if section.size]
-        kinds = {"PTX text": ".nv_debug_ptx_txt", "register maps": ".nv_debug_info_reg_"}
+        kinds = {Embedded.PTX_TEXT: ".nv_debug_ptx_txt", Embedded.REGISTER_MAPS: ".nv_debug_info_reg_"}
         held = [kind for kind, prefix in kinds.items() if any(name.startswith(prefix) for name in filled)]
         image = image._replace(embedded_text=(*image.embedded_text, *held))
     return with_toolkit_facts(image, cubin.header, cubin.named(_TOOLKIT_NOTE), context.label)
@@ -41,43 +43,48 @@ def check_abi(header: elf.Header) -> None:
 def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, label: Label) -> Image:
     steps = list(_toolkit_steps(notes))
     recorded = tuple(
-        dict.fromkeys(Recorded(_TOOLS[tool], _TOOLKIT_NOTE, options) for tool, _, options in steps if tool in _TOOLS)
+        dict.fromkeys(
+            Recorded(_TOOLS[tool][0], Origin.TOOLKIT_NOTE, options) for tool, _, options in steps if tool in _TOOLS
+        )
     )
     # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
-    is_debug_build = image.level >= Level.LINE_TABLES or "register maps" in image.embedded_text
-    tools = [f"{tool} {release}" for tool, release, _ in steps]
+    is_debug_build = image.level >= Level.LINE_TABLES or Embedded.REGISTER_MAPS in image.embedded_text
+    stamps = [Stamp(_TOOLS[tool][1], release) for tool, release, _ in steps if tool in _TOOLS]
+    others = [f"{tool} {release}" for tool, release, _ in steps if tool not in _TOOLS]
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
-        tools.append(f"CUDA {header.version // 10}.{header.version % 10}")
+        stamps.append(Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"))
     return image._replace(
         arch=_arch(header, recorded, label),
         optimized=not (is_debug_build or asks_unoptimized((*recorded, *label.recorded))),
-        producers=tuple(dict.fromkeys([*image.producers, *tools])),
+        producers=tuple(dict.fromkeys([*image.producers, *others])),
+        stamps=tuple(dict.fromkeys(stamps)),
         recorded=(*image.recorded, *recorded),
     )
 
 
 def ptxas_runs(recorded: tuple[Recorded, ...]) -> list[Recorded]:
     """From the toolkit note: one for a compiled cubin, and one for each input of a linked one."""
-    return [item for item in recorded if item.tool is Tool.PTXAS and item.origin == _TOOLKIT_NOTE]
+    return [item for item in recorded if item.tool is Tool.PTXAS and item.origin is Origin.TOOLKIT_NOTE]
 
 
 def asks_unoptimized(recorded: tuple[Recorded, ...]) -> bool:
-    return any(item.tool is Tool.PTXAS and _UNOPTIMIZED.search(item.options) for item in recorded)
+    runs = [item.arguments for item in recorded if item.tool is Tool.PTXAS]
+    return any(_UNOPTIMIZED.intersection(run) or _UNOPTIMIZED_PAIRS.intersection(pairwise(run)) for run in runs)
 
 
-def _toolkit_steps(notes: memoryview) -> Iterator[tuple[str, str, str]]:
+def _toolkit_steps(notes: memoryview) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     """Tool, release and arguments of ptxas; after a link, of nvlink and of each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
             strings = Strings(note.data[24:], _TOOLKIT_NOTE)
             tool, release, arguments = (strings[at] for at in unpack_at("<8xII4xI", note.data, 0, _TOOLKIT_NOTE))
-            yield tool, release.rpartition(", V")[2], " ".join(arguments.split())
+            yield tool, release.rpartition(", V")[2], split_arguments(arguments)
 
 
 def _arch(header: elf.Header, recorded: tuple[Recorded, ...], label: Label) -> str:
     is_old = header.abi_version <= _LAST_OLD_ABI
     arch = f"sm_{(header.flags if is_old else header.flags >> 8) & 0xFF}"
     # The suffix `f` is only in the fatbin entry and the toolkit note, and so is `a` from CUDA 13 on.
-    named = [label.arch, *(word for item in recorded[:1] for word in item.options.replace("=", " ").split())]
+    named = [label.arch, *(word.rpartition("=")[2] for item in recorded[:1] for word in item.arguments)]
     suffixed = next((name for name in named if name in (arch + "a", arch + "f")), None)
     return suffixed or arch + ("a" if header.flags & (0x800 if is_old else 0x8) else "")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf
-from ..model import Format, Image, Level, Recorded, Tool
+from ..model import Format, Image, Level
+from ..provenance import Origin, Recorded, Tool, split_arguments
 from .summarize import Function, summarize
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
@@ -52,7 +53,11 @@ def read_elf_image(image_format: Format, image: elf.Elf, functions: Iterable[Cod
     else:
         summary = _all_at(Level.NONE, image_format, code)
     commands = image.strings_in(elf.COMMAND_LINES)  # several come from several units, and none says from which
-    recorded = (Recorded(Tool.DRIVER, elf.COMMAND_LINES, commands[0]),) if len(commands) == 1 else ()
+    recorded = (
+        (Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(commands[0])),)
+        if len(commands) == 1
+        else ()
+    )
     return summary._replace(
         recorded=summary.recorded + recorded,
         size=len(image.data),

@@ -9,7 +9,8 @@ from ..errors import ReadError
 from ..formats.dwarf.sections import PlainSections
 from ..formats.dwarf.units import read_units
 from ..formats.ptx.text import Body, Text, number
-from ..model import Level, Recorded, Variables
+from ..model import Level, Variables
+from ..provenance import Recorded
 from .dwarf.description import Description, describe
 from .dwarf.variables import count_variables
 from .shortcuts import first_entries

@@ -10,11 +10,20 @@ from ..errors import ReadError
 from ..formats.spirv import module as debug
 from ..formats.spirv.module import Body, DebugInstruction, Module
 from ..formats.spirv.words import read_words
-from ..model import SPIRV_BACKEND, Format, FunctionDetail, Image, Level, Recorded, Tool, Variables
+from ..model import Embedded, Format, FunctionDetail, Image, Level, Variables
 from ..paths import absolute_folders, main_source
+from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
 from .summarize import Function, distinct, summarize, with_lines
 
-_GENERATORS = {6: "llvm-spirv", 7: "spirv-as", 8: "glslang", 13: "glslc", 14: "DXC", 17: "spirv-link", 40: "Slang"}
+_GENERATORS = {
+    6: Writer.LLVM_SPIRV,
+    7: Writer.SPIRV_AS,
+    8: Writer.GLSLANG,
+    13: Writer.GLSLC,
+    14: Writer.DXC,
+    17: Writer.SPIRV_LINK,
+    40: Writer.SLANG,
+}
 _LLVM_BACKEND, _AMD_FLAVOUR, _GLSLANG = 43, 0xFFFF, (8, 13)
 _PARENT_OPERANDS = {
     debug.DebugLexicalBlock: 3,
@@ -45,9 +54,10 @@ def read(data: memoryview, context: Context) -> Image:
         debug_bytes=4 * module.debug_words,
         optimized=_optimized(info, [body for _, kernel, body in named if kernel]),
         producers=distinct([*(module.string(e.operand(2)) for e in entry_points), *_producers(module)]),
+        stamps=_stamps(module.generator),
         recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
         absolute_paths=absolute_folders(sorted({file for pairs in lines.values() for file, _ in pairs})),
-        embedded_text=("source text",) if module.has_source_text or info.has_source_text() else (),
+        embedded_text=(Embedded.SOURCE_TEXT,) if module.has_source_text or info.has_source_text() else (),
         debug_sets=tuple(module.sets_in_use),
         has_debug_unit=bool(info.of_kind(debug.DebugCompilationUnit)),
     )
@@ -197,22 +207,26 @@ def _optimized(info: _DebugInfo, kernels: list[Body]) -> bool | None:
     return True if kernels and all(map(info.is_optimized, kernels)) else None
 
 
-def _producers(module: Module) -> Iterator[str | None]:
-    yield from (text.removeprefix(_PRODUCER_PREFIX) for text in module.processed if text.startswith(_PRODUCER_PREFIX))
-    tool, version = module.generator >> 16, module.generator & 0xFFFF
+def _producers(module: Module) -> Iterator[str]:
+    return (text.removeprefix(_PRODUCER_PREFIX) for text in module.processed if text.startswith(_PRODUCER_PREFIX))
+
+
+def _stamps(generator: int) -> tuple[Stamp, ...]:
+    tool, version = divmod(generator, 1 << 16)
     if tool == _LLVM_BACKEND:
-        yield f"{SPIRV_BACKEND} {version}"
-    else:
-        yield SPIRV_BACKEND if module.generator == _AMD_FLAVOUR else _GENERATORS.get(tool)
+        return (Stamp(Writer.LLVM_SPIRV_BACKEND, str(version)),)
+    if generator == _AMD_FLAVOUR:
+        return (Stamp(Writer.LLVM_SPIRV_BACKEND),)
+    return (Stamp(_GENERATORS[tool]),) if tool in _GENERATORS else ()
 
 
 def _recorded(module: Module, entry_points: list[DebugInstruction]) -> Iterator[Recorded]:
     tool = Tool.GLSLANG if module.generator >> 16 in _GLSLANG else Tool.DRIVER
     for entry_point in entry_points:
         if options := module.string(entry_point.operand(3)).strip():
-            yield Recorded(tool, "DebugEntryPoint", options)
+            yield Recorded(tool, Origin.SPIRV_ENTRY_POINT, split_arguments(options))
     for variable, name in (*module.names.items(), *module.linkage_names.items()):
-        if name == "llvm.cmdline":
+        if name == Origin.LLVM_CMDLINE:
             characters = module.composites.get(module.initializers.get(variable, 0), ())
             raw = bytes(module.constants.get(character, 0) & 0xFF for character in characters)
-            yield Recorded(Tool.CC1, name, text_of(raw).replace("\0", " ").strip())
+            yield Recorded(Tool.CC1, Origin.LLVM_CMDLINE, tuple(text_of(raw).strip("\0").split("\0")))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ..binary.codecs import Codec
 from ..errors import Problem
-from ..model import Format, Recorded
+from ..model import Format
+from ..provenance import Model, Recorded
 
 
 class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
@@ -78,7 +79,7 @@ class Label(NamedTuple):
     arch: str | None = None
     target_id: str | None = None
     triple: str | None = None
-    model: str | None = None  # CUDA, HIP, OpenMP, SYCL
+    model: Model | None = None
     source: str | None = None
     recorded: tuple[Recorded, ...] = ()
     kernels: tuple[str, ...] = ()  # for CPU images, whose kernels bear no mark

@@ -18,8 +18,9 @@ from ...formats.dwarf.units import (
 )
 from ...formats.elf import MAGIC, Elf
 from ...limits import Limits
-from ...model import Level, Recorded, Tool
+from ...model import Level
 from ...paths import base_name
+from ...provenance import Origin, Recorded, Tool, split_arguments
 
 SideFiles = Callable[[Iterable[str]], Iterator[memoryview]]
 
@@ -75,4 +76,4 @@ def split_producer(producer: str | None, flags: str | None = None) -> tuple[str 
     elif dash:
         options = "-" + options
     options = options or flags or ""
-    return name or None, Recorded(Tool.DRIVER, "DW_AT_producer", options) if options else None
+    return name or None, Recorded(Tool.DRIVER, Origin.DWARF_PRODUCER, split_arguments(options)) if options else None

@@ -14,7 +14,7 @@ from ...formats import elf
 from ...formats.dwarf.lines import LineProgram, read_programs
 from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list, read_units
-from ...model import Format, FunctionDetail, Image, Level, Variables
+from ...model import Embedded, Format, FunctionDetail, Image, Level, Variables
 from ...paths import absolute_folders, main_source
 from ..elf_code import Code
 from ..summarize import Function, distinct, summarize, with_lines
@@ -138,6 +138,6 @@ def _with_unit_facts(
         recorded=tuple(dict.fromkeys(unit.recorded for unit in with_code if unit.recorded)),
         optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
         absolute_paths=absolute_folders(paths, distinct(unit.folder for unit in units)),
-        embedded_text=("source text",) if any(program.files.has_source_text for program in programs) else (),
+        embedded_text=(Embedded.SOURCE_TEXT,) if any(program.files.has_source_text for program in programs) else (),
         missing_dwo=distinct(unit.missing_dwo for unit in with_code),
     )

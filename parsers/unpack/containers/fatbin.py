@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ...binary.codecs import Codec
 from ...binary.cursor import align, check_range, text_of, unpack_at, window
 from ...errors import Problem, ReadError, Trouble, Unsupported
-from ...model import Format, Recorded, Tool
+from ...model import Format
+from ...provenance import Model, Origin, Recorded, Tool, split_arguments
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced
@@ -22,7 +23,7 @@ _GROUP = 0x100
 _FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO}
 _DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x10000, 0x100000, 0x200000
 _OLD_COMPRESSION = 0x1000
-_DEBUG_FLAG = Recorded(Tool.FATBINARY, "fatbin entry flag", "-g")
+_DEBUG_FLAG = Recorded(Tool.FATBINARY, Origin.FATBIN_FLAG, ("-g",))
 _LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _LONGEST_TEXT = 1 << 16
 _ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
@@ -131,10 +132,10 @@ def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, opt
     suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
     recorded = [_DEBUG_FLAG] if flags & _DEBUG else []
     if options and image_format is Format.NVVM_LTO:
-        recorded.append(Recorded(Tool.NVVM, "fatbin LTO options", options))
+        recorded.append(Recorded(Tool.NVVM, Origin.FATBIN_LTO_OPTIONS, split_arguments(options)))
     elif options:
-        recorded.append(Recorded(Tool.PTXAS, "fatbin PTX options", options))
-    return Label(True, image_format, f"sm_{sm}{suffix}", None, None, "CUDA", source, tuple(recorded))
+        recorded.append(Recorded(Tool.PTXAS, Origin.FATBIN_PTX_OPTIONS, split_arguments(options)))
+    return Label(True, image_format, f"sm_{sm}{suffix}", None, None, Model.CUDA, source, tuple(recorded))
 
 
 def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:

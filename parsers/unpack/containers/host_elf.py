@@ -1,16 +1,17 @@
 """ELF objects, executables and shared libraries of any CPU."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ...binary.cursor import skip_zeros, text_of
 from ...errors import Problem, ReadError, Trouble
 from ...formats import elf
-from ...model import Format, Recorded, Tool
+from ...model import Format
+from ...provenance import Model, Origin, Recorded, Tool
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
 from .scan import scan
 
-_GCC_OPTIONS = ".gnu.offload_lto_.opts"
 _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
 _GIMPLE_IS_PRIVATE = Problem(Trouble.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link")
 # Tables that only a linker or a compiler fills. They can be most of a file, and cannot hold device code.
@@ -75,7 +76,7 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         elif _is_device_section(section):
             if not _is_moved_out(host, section):
                 payloads = device.payloads(parent, section.name, section.offset, section.size)
-        elif section.name == _GCC_OPTIONS:
+        elif section.name == Origin.GCC_OFFLOAD_OPTIONS:
             payloads = _gcc_object(host, section, parent)
         elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
             pass
@@ -108,8 +109,10 @@ def _is_moved_out(host: elf.Elf, section: elf.Section) -> bool:
 
 
 def _gcc_object(host: elf.Elf, section: elf.Section, parent: Payload) -> Iterator[Payload]:
-    options = text_of(host.contents(section)).rstrip("\0").replace("'", "")
-    model = "OpenACC" if "-fopenacc" in options.split() else "OpenMP"
-    label = Label(format=Format.GCC_LTO, model=model, recorded=(Recorded(Tool.DRIVER, _GCC_OPTIONS, options),))
+    options = tuple(re.findall("'([^']*)'", text_of(host.contents(section))))
+    model = Model.OPENACC if "-fopenacc" in options else Model.OPENMP
+    label = Label(
+        format=Format.GCC_LTO, model=model, recorded=(Recorded(Tool.DRIVER, Origin.GCC_OFFLOAD_OPTIONS, options),)
+    )
     placement = Placement(section.offset, registered=True)
     yield parent.child(".gnu.offload_lto_*", Span(section.offset, 0), None, label, placement, _GIMPLE_IS_PRIVATE)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ...binary.cursor import skip_zeros
 from ...errors import Problem, ReadError, Trouble
+from ...provenance import Model
 from ..identify import BUNDLE_MAGIC
 from ..payload import Kind, Label, Payload, Placement, Span
 from .targets import bundle_label
@@ -28,7 +29,7 @@ def holds_device_code(name: str) -> bool:
 
 def unassembled_fatbin(parent: Payload) -> Payload:
     """Stands for the device code of an nvcc object whose host side is LTO IR."""
-    label = Label(model="CUDA")
+    label = Label(model=Model.CUDA)
     return parent.child("(assembly)", Span(0, 0), None, label, Placement(0, registered=True), _AS_ASSEMBLY)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from ...binary.cursor import text_of
 from ...errors import ReadError, Unsupported
 from ...formats import elf
-from ...model import Recorded, Tool
+from ...provenance import Origin, Recorded, Tool, split_arguments
 from ..payload import Kind, Label, Payload, Span
 from .entries import misplaced
 
 PATCH_TOKEN_BINARY = "Intel(R) OpenCL Device Binary"
 _CPU_OBJECT, _CPU_IR = ".ocl.obj", ".ocl.ir"
 _IR_SECTIONS = (".spv", "SPIRV Object", "Intel(R) OpenCL LLVM Object", _CPU_IR, "__openmp_offload_spirv_")
-_OPTION_SECTIONS = (".misc.buildOptions", "BuildOptions")
+_OPTION_SECTIONS = (Origin.ZEBIN_OPTIONS, Origin.PATCH_TOKEN_OPTIONS)
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -39,9 +39,9 @@ def _native(wrapper: elf.Elf, parent: Payload, label: Label) -> Payload | None:
     if cpu_object := wrapper.section(_CPU_OBJECT):
         label = label._replace(kernels=_kernels_of(wrapper.named(_CPU_IR)))
         return parent.child(f"({_CPU_OBJECT})", Span(cpu_object.offset, cpu_object.size), label=label)
-    for name in _OPTION_SECTIONS:
-        if options := text_of(wrapper.named(name)).strip("\0 "):
-            label = label._replace(recorded=(*label.recorded, Recorded(Tool.OCLOC, name, options)))
+    for origin in _OPTION_SECTIONS:
+        if options := text_of(wrapper.named(origin)).strip("\0 "):
+            label = label._replace(recorded=(*label.recorded, Recorded(Tool.OCLOC, origin, split_arguments(options))))
     for name, kind in ((".ze_info", Kind.ZEBIN), (PATCH_TOKEN_BINARY, Kind.PATCH_TOKENS)):
         if wrapper.section(name):
             return parent.child("", Span(0, len(wrapper.data)), kind, label)

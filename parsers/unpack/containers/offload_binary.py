@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...binary.cursor import Strings, check_range, records, text_of, unpack_at, window
 from ...errors import ReadError, Unsupported
+from ...provenance import Model
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced
@@ -17,7 +18,14 @@ _KNOWN_IMAGE_KINDS = range(1, 7)
 _OIF_METADATA = 0x1
 _MOST_ENTRIES = 1 << 20
 _LONGEST_VALUE = 1024
-_MODELS = {1: "OpenMP", 2: "CUDA", 3: "HIP", 4: "HIP", 8: "SYCL", 16: "OpenACC"}  # HIP is 3 up to LLVM 20
+_MODELS = {
+    1: Model.OPENMP,
+    2: Model.CUDA,
+    3: Model.HIP,
+    4: Model.HIP,
+    8: Model.SYCL,
+    16: Model.OPENACC,
+}  # HIP is 3 up to LLVM 20
 
 
 class _Entry(NamedTuple):

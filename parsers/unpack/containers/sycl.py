@@ -7,11 +7,11 @@ from ...binary.codecs import ZSTD_MAGIC, Codec, zstd_frame_size
 from ...errors import ReadError
 from ...formats import elf
 from ...formats.elf_pointers import Pointers
-from ...model import Recorded, Tool
+from ...provenance import Model, Origin, Recorded, Tool, split_arguments
 from ..payload import Label, Payload, Placement, Span
 
 _PAIR_SIZE = 16
-_MODELS = {4: "SYCL", 2: "OpenMP"}
+_MODELS = {4: Model.SYCL, 2: Model.OPENMP}
 _OPTIONS_FIELD = 16
 _IMAGE_FIELD = {1: 48, 2: 48, 3: 32}  # by descriptor version; 3 drops the manifest pointers
 _DESCRIPTOR_SECTIONS = (".data.rel.ro", ".rodata", ".data")
@@ -60,7 +60,6 @@ def _descriptors(host: elf.Elf, pointers: Pointers, sizes: dict[int, int]) -> It
                 triple, options = (
                     pointers.string_at(pointers.pointer_at(descriptor + at)) for at in (8, _OPTIONS_FIELD)
                 )
-                recorded = (
-                    (Recorded(Tool.SYCL_JIT, "SYCL compile options", options.strip()),) if options.strip() else ()
-                )
+                arguments = split_arguments(options)
+                recorded = (Recorded(Tool.SYCL_JIT, Origin.SYCL_OPTIONS, arguments),) if arguments else ()
                 yield image, Label(True, triple=triple or None, model=_MODELS[found[2][0]], recorded=recorded)

@@ -2,14 +2,15 @@
 
 import re
 
+from ...provenance import Model
 from ..payload import Label
 
-_MODELS = {"hip": "HIP", "hipv4": "HIP", "cuda": "CUDA", "openmp": "OpenMP", "sycl": "SYCL"}
+_MODELS = {"hip": Model.HIP, "hipv4": Model.HIP, "cuda": Model.CUDA, "openmp": Model.OPENMP, "sycl": Model.SYCL}
 # Features and generic names contain dashes, so the processor is found by its prefix and not by splitting.
 _PROCESSOR = re.compile(r"(?:^|-)((?:gfx|sm_)\d.*)")
 
 
-def target_label(model: str | None, triple: str | None, processor: str, promised: bool = True) -> Label:
+def target_label(model: Model | None, triple: str | None, processor: str, promised: bool = True) -> Label:
     found = _PROCESSOR.search(processor)
     target_id = found[1] if found else None
     return Label(

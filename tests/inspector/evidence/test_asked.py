@@ -3,13 +3,14 @@
 import pytest
 
 from debugaudit.inspector.evidence.asked import infer, recorded_optimization
-from debugaudit.parsers.model import HostUnit, Level, Recorded, Tool
+from debugaudit.parsers.model import HostUnit, Level
+from debugaudit.parsers.provenance import Origin, Recorded, Tool, split_arguments
 from support.command import run, run_json
 from support.samples import sample
 
 
 def by_driver(options):
-    return (Recorded(Tool.DRIVER, "llvm.commandline", options),)
+    return (Recorded(Tool.DRIVER, Origin.LLVM_COMMAND_LINE, split_arguments(options)),)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,7 @@ def by_driver(options):
         ("clang -Xlinker -g -gsplit-dwarf -grecord-command-line -gz", None),
         ("-g1 -g", "full"),
         ("-g1 -gdwarf-4", "full"),
-        ("'-foffload-options=-g0' '-g'", "none"),
+        ("-foffload-options=-g0 -g", "none"),
         ("-foffload-options=amdgcn-amdhsa=-g", "full"),
         ("-foffload-options=nvptx-none=-g", None),
     ],
@@ -48,13 +49,15 @@ def test_a_drivers_optimisation(options, optimized):
 
 
 def test_the_host_outranks_the_flags_that_the_driver_gave_ptxas():
-    lowered = (Recorded(Tool.PTXAS, ".note.nv.tkinfo", "-lineinfo"),)
+    lowered = (Recorded(Tool.PTXAS, Origin.TOOLKIT_NOTE, ("-lineinfo",)),)
     assert infer(lowered, [HostUnit("a.c", Level.FULL)], "sm_80", Level.LINE_DIRECTIVES).level is Level.FULL
 
 
 def test_the_options_of_a_linked_library_are_not_the_users():
-    runs = tuple(Recorded(Tool.PTXAS, ".note.nv.tkinfo", options) for options in ("-arch sm_80", "-lineinfo"))
-    assert infer((*runs, Recorded(Tool.DRIVER, "DW_AT_producer", "-g")), (), "sm_80", Level.NONE) is None
+    runs = tuple(
+        Recorded(Tool.PTXAS, Origin.TOOLKIT_NOTE, split_arguments(options)) for options in ("-arch sm_80", "-lineinfo")
+    )
+    assert infer((*runs, Recorded(Tool.DRIVER, Origin.DWARF_PRODUCER, ("-g",))), (), "sm_80", Level.NONE) is None
 
 
 def test_nvccs_host_dwarf_says_nothing_about_the_device():

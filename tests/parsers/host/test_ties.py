@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from debugaudit.parsers.host import disassembly, dwarf
 from debugaudit.parsers.model import Level
+from debugaudit.parsers.provenance import Writer
 from support import containers as build
 from support import damage
 from support.elf_writer import STT_FILE, STT_OBJECT, Relocation, Section, Symbol, build_elf
@@ -87,7 +88,7 @@ def test_units_as_the_recipes_compiled_them(name, expected):
 
 def test_nvcc_units_bear_the_name_of_the_real_source():
     (unit,) = read_file(sample("host_g.o")).images[0].units
-    assert (unit.source.rpartition("/")[2], unit.level, unit.by_nvcc) == ("basic.cu", Level.FULL, True)
+    assert (unit.source.rpartition("/")[2], unit.level, unit.generated_by) == ("basic.cu", Level.FULL, Writer.NVCC)
     assert unit.producer.startswith("GNU C++")
 
 
@@ -97,7 +98,7 @@ def test_a_device_link_gets_the_units_of_its_inputs():
 
 def test_recorded_options_reach_the_unit():
     (unit,) = read_file(sample("nv22-recorded.o")).images[0].units
-    assert "-g" in unit.recorded.options.split()
+    assert "-g" in unit.recorded.arguments
 
 
 def test_data_that_a_unit_merely_holds_is_not_its_device_code(tmp_path):

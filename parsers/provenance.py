@@ -1,0 +1,94 @@
+"""What a binary records of how it was made: the tools that wrote it, and their options."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Model(StrEnum):
+    """The programming model."""
+
+    CUDA = "CUDA"
+    HIP = "HIP"
+    OPENMP = "OpenMP"
+    OPENACC = "OpenACC"
+    SYCL = "SYCL"
+
+
+class Writer(StrEnum):
+    """A tool that is known by a mark in its output, such as a banner, a note or a generator number."""
+
+    NVCC = "nvcc"
+    PTXAS = "ptxas"
+    NVLINK = "nvlink"
+    CUDA_TOOLKIT = "CUDA"
+    GCC = "GCC"
+    LLVM_NVPTX = "LLVM NVPTX back end"
+    LLVM_SPIRV_BACKEND = "LLVM SPIR-V backend"
+    LLVM_SPIRV = "llvm-spirv"
+    SPIRV_AS = "spirv-as"
+    SPIRV_LINK = "spirv-link"
+    GLSLANG = "glslang"
+    GLSLC = "glslc"
+    DXC = "DXC"
+    SLANG = "Slang"
+
+
+class Stamp(NamedTuple):
+    writer: Writer
+    release: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.writer} {self.release}".strip()
+
+
+class Tool(StrEnum):
+    """Whose options were recorded. The same flag means different things to each."""
+
+    DRIVER = "driver"  # clang, gcc, icpx
+    CC1 = "cc1"
+    PTXAS = "ptxas"
+    NVLINK = "nvlink"
+    NVVM = "nvvm"
+    FATBINARY = "fatbinary"
+    SYCL_JIT = "sycl-jit"
+    OCLOC = "ocloc"
+    GLSLANG = "glslang"
+
+
+class Origin(StrEnum):
+    """Where options were recorded."""
+
+    DWARF_PRODUCER = "DW_AT_producer"
+    COMMAND_LINE_SECTION = ".GCC.command.line"
+    GCC_OFFLOAD_OPTIONS = ".gnu.offload_lto_.opts"
+    LLVM_COMMAND_LINE = "llvm.commandline"
+    LLVM_CMDLINE = "llvm.cmdline"
+    TOOLKIT_NOTE = ".note.nv.tkinfo"
+    FATBIN_FLAG = "fatbin entry flag"
+    FATBIN_LTO_OPTIONS = "fatbin LTO options"
+    FATBIN_PTX_OPTIONS = "fatbin PTX options"
+    SYCL_OPTIONS = "SYCL compile options"
+    ZEBIN_OPTIONS = ".misc.buildOptions"
+    PATCH_TOKEN_OPTIONS = "BuildOptions"
+    SPIRV_ENTRY_POINT = "DebugEntryPoint"
+
+
+class Recorded(NamedTuple):
+    """Options kept in the binary: evidence of what was asked, never of what arrived."""
+
+    tool: Tool
+    origin: Origin
+    arguments: tuple[str, ...]
+
+    @property
+    def options(self) -> str:
+        """For display."""
+        return " ".join(argument.replace(" ", "\\ ") for argument in self.arguments)
+
+
+def split_arguments(command_line: str) -> tuple[str, ...]:
+    """Clang puts a backslash before a space or a backslash, and other tools quote nothing. No shell has read this."""
+    if "\\" not in command_line:
+        return tuple(command_line.split())
+    return tuple(re.sub(r"\\([ \\])", r"\1", word) for word in re.findall(r"(?:\\[ \\]|\S)+", command_line))
