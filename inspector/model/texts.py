@@ -1,0 +1,54 @@
+"""Visits every text in a tree of records, together with what its field is declared to hold."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import Enum
+from functools import cache
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+
+from ...parsers.privacy import Holds
+
+Tree = TypeVar("Tree")
+# Is given the texts of one field together, as a command line makes sense only as a whole.
+Change = Callable[[Holds, Sequence[str]], Sequence[str]]
+
+
+def with_texts_changed(tree: Tree, change: Change) -> Tree:
+    """A copy of `tree`. A value that cannot be looked into raises `TypeError`, since it might hold text."""
+    copies: dict[int, Any] = {}  # thousands of images can share one host
+
+    def copy(value: Any, holds: Holds) -> Any:
+        if value is None or isinstance(value, Enum | int | float | range) or callable(value):
+            return value
+        if isinstance(value, str):
+            return " ".join(change(holds, [value]))
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            if id(value) not in copies:
+                copies[id(value)] = type(value)(*map(copy, value, _fields_hold(type(value))))
+            return copies[id(value)]
+        if isinstance(value, tuple | list | set | frozenset):
+            if all(type(item) is str for item in value):
+                return type(value)(change(holds, list(value))) if value else value
+            return type(value)(copy(item, holds) for item in value)
+        if isinstance(value, Mapping):
+            return {copy(key, holds): copy(item, holds) for key, item in value.items()}
+        raise TypeError(f"cannot look for text in a {type(value).__name__}; a result is made of named tuples")
+
+    changed: Tree = copy(tree, Holds.PRIVATE)
+    return changed
+
+
+@cache
+def _fields_hold(record: type) -> list[Holds]:
+    """A field whose type names several kinds of text is private as a whole."""
+    kinds = [set(_declared(hint)) for hint in get_type_hints(record, include_extras=True).values()]
+    return [found.pop() if len(found) == 1 else Holds.PRIVATE for found in kinds]
+
+
+def _declared(hint: object) -> Iterator[Holds]:
+    if hint is str:
+        yield Holds.PRIVATE
+    elif get_origin(hint) is Annotated:
+        yield get_args(hint)[1]
+    else:
+        for part in get_args(hint):
+            yield from _declared(part)

@@ -1,0 +1,26 @@
+"""What each text field of a record holds, which decides what redaction does with it.
+
+A field says so in its type: `arch: Public | None`, `names: tuple[Symbol, ...]`. To a type checker all of these are
+`str`. A plain `str` is taken for a private path or name, so that a field which nobody classified cannot leak.
+"""
+
+from enum import Enum, auto
+from typing import Annotated
+
+
+class Holds(Enum):
+    PRIVATE = auto()
+    PUBLIC = auto()
+    FOLDER = auto()
+    SYMBOL = auto()
+    SENTENCE = auto()
+    ARGUMENT = auto()
+    PRODUCER = auto()
+
+
+Public = Annotated[str, Holds.PUBLIC]  # nothing of the user's: an id, a target, a release, a hash
+Folder = Annotated[str, Holds.FOLDER]  # even its last name is private, as it is often the project's
+Symbol = Annotated[str, Holds.SYMBOL]  # the name of a function or a variable
+Sentence = Annotated[str, Holds.SENTENCE]  # our own words, with paths and names among them
+Argument = Annotated[str, Holds.ARGUMENT]  # in a tuple that is one command line
+Producer = Annotated[str, Holds.PRODUCER]  # a compiler's name for itself, perhaps with its repository and options
