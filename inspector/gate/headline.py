@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...parsers.model import Level
 from ..model.image import Role, count_by_level
 from ..model.report import FileReport, PolicyReport, Severity, Status, Verdict
-from ..rules import gate
+from ..rules import above_maximum, below_required, device_code_elsewhere, variables_optimized_out
 from ..wording import counted, listed
 from .findings import Ruling
 
@@ -20,19 +20,19 @@ _CAN_DO = {
 def of_failure(rulings: Sequence[Ruling], floored: int) -> str:
     errors = [ruling for ruling in rulings if ruling.severity is Severity.ERROR and not ruling.exempt]
     parts = []
-    if low := [ruling.hit for ruling in errors if ruling.rule is gate.BELOW_REQUIRED]:
+    if low := [ruling.hit for ruling in errors if ruling.rule is below_required.RULE]:
         groups = [group for hit in low for group in hit.groups]
         count = sum(len(group.names) for group in groups)
         total = counted(floored, "kernel" if all(group.kernel for group in groups) else "function")
-        floors = {hit.message.rpartition(" ")[2] for hit in low}
+        floors = {hit.bound for hit in low}
         floor = floors.pop() if len(floors) == 1 else "the required level"
         parts.append(f"{count:,} of {total} {'is' if count == 1 else 'are'} below {floor}")
-    if high := [ruling.hit for ruling in errors if ruling.rule is gate.ABOVE_MAXIMUM]:
+    if high := [ruling.hit for ruling in errors if ruling.rule is above_maximum.RULE]:
         count = len({hit.image.id for hit in high if hit.image})
-        ceilings = {hit.message.rpartition(" ")[2] for hit in high}
+        ceilings = {hit.bound for hit in high}
         ceiling = ceilings.pop() if len(ceilings) == 1 else "the maximum"
         parts.append(f"{counted(count, 'image')} {'is' if count == 1 else 'are'} above {ceiling}")
-    if others := [ruling.rule.id for ruling in errors if ruling.rule not in (gate.BELOW_REQUIRED, gate.ABOVE_MAXIMUM)]:
+    if others := [ruling.rule.id for ruling in errors if ruling.hit.bound is None]:
         parts.append(f"{listed(others)} fired")
     return "FAIL: " + "; ".join(parts)
 
@@ -85,7 +85,9 @@ def of_levels(files: Sequence[FileReport]) -> str:
     if level is Level.NONE and total > 1:
         sentence = f"{'Neither' if total == 2 else 'None'} of the {counted(total, noun)} has debug info."
     warns = any(
-        f.severity is not Severity.NOTE or f.rule == "variables-optimized-out" for file in files for f in file.findings
+        f.severity is not Severity.NOTE or f.rule == variables_optimized_out.RULE.id
+        for file in files
+        for f in file.findings
     )
     if level is Level.FULL and not rest and not warns:
         rest.append("Nothing is missing from the binary: look at the debugger next.")
@@ -97,7 +99,7 @@ def _why_no_code(files: Sequence[FileReport]) -> str:
         return "No device image holds a function of yours."
     if any(file.left_out for file in files):
         return "No device image matches the filters."
-    if any(finding.rule == "device-code-elsewhere" for file in files for finding in file.findings):
+    if any(finding.rule == device_code_elsewhere.RULE.id for file in files for finding in file.findings):
         return "The device code is in another file."
     return "No device code found."
 

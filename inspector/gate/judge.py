@@ -1,29 +1,20 @@
 """Applies a policy to what the rules found: severities, exemptions, the floor, the ceiling, and what stays open."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...parsers.model import Level
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import Selector
-from ..rules import RULES, diagnose, gate
+from ..rules import RULES, above_maximum, below_required, damaged_input, device_code_elsewhere, diagnose, opaque_image
 from ..rules.rule import Hit, Rule, Subject, Topic
 from .findings import Ruling
 from .policy import Policy, Terms
 from .unplaced import unplaced
+from .verdict import Tally
 
-
-class Tally:
-    """What one file comes to under the policy."""
-
-    def __init__(self) -> None:
-        self.rulings: list[Ruling] = []
-        self.floored = 0  # kernels that a floor applied to
-        self.examined = 0  # images that gave the policy something to judge
-        self.doubts: Counter[str] = Counter()  # images, by why they cannot be judged; {} stands for the count
-        self.is_unread = False  # something is damaged, and not exempt
-        self.is_broken = False
+# The GPU driver brings these, so a build machine need not have them.
+_DRIVER_LIBRARIES = ("libcuda.so", "libnvidia-")
 
 
 class Judge:
@@ -48,7 +39,7 @@ class Judge:
         # Without a policy nothing is divided or exempt, and a library can have 13,000 hits.
         if not (self.policy.is_gate or self.policy.overrides or self.policy.exemptions):
             tally.rulings += [Ruling(rule, hit, hit.severity or rule.severity) for rule, hit in hits]
-            tally.is_unread |= any(rule.id == "damaged-input" for rule, _ in hits)
+            tally.is_unread |= any(rule is damaged_input.RULE for rule, _ in hits)
             return
         for rule, hit in hits:
             for terms, groups in self.policy.terms_by_part(self._paths(path, hit.image), hit.image, hit.groups):
@@ -67,13 +58,13 @@ class Judge:
             for terms, groups in self.policy.terms_by_part(paths, image, leading):
                 if terms.require:
                     tally.floored += sum(len(group.names) for group in groups)
-                    if hit := gate.below(image, groups, terms.require, subject):
-                        yield gate.BELOW_REQUIRED, hit
+                    if hit := below_required.check(image, groups, terms.require, subject):
+                        yield below_required.RULE, hit
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
             # A bare PTX or SPIR-V file without a function may be the start of a longer one.
             tally.examined += bool((terms.max or terms.fail_on) and (groups or image.host or image.place))
-            if terms.max and (hit := gate.above(image, groups, terms.max, subject)):
-                yield gate.ABOVE_MAXIMUM, hit
+            if terms.max and (hit := above_maximum.check(image, groups, terms.max, subject)):
+                yield above_maximum.RULE, hit
 
     def _doubts(self, path: str, image: DeviceImage, subject: Subject) -> Iterator[str]:
         problem, is_code = image.content.problem, image.role is Role.CODE
@@ -82,9 +73,9 @@ class Judge:
         for terms, _ in self.policy.terms_by_part(self._paths(path, image), image, ()):
             if problem:
                 covering = [rule for rule in terms.fail_on if is_code and RULES[rule].topic is not Topic.INPUT]
-                covering += [gate.BELOW_REQUIRED.id] if is_code and terms.require and terms.require > Level.NONE else []
-                covering += [gate.ABOVE_MAXIMUM.id] if terms.max and terms.max < Level.FULL else []
-                if any(not self.is_exempt(path, image, (rule, "opaque-image")) for rule in covering):
+                covering += [below_required.RULE.id] if is_code and terms.require and terms.require > Level.NONE else []
+                covering += [above_maximum.RULE.id] if terms.max and terms.max < Level.FULL else []
+                if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):
                     yield "the level of {} is unknown"
             elif is_code and image.user_groups:
                 for rule in terms.fail_on:
@@ -98,8 +89,13 @@ class Judge:
                 pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
                 images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
                 for image in unplaced(images, selector, terms):
-                    if not self.is_exempt(path, image, (gate.BELOW_REQUIRED.id, gate.ABOVE_MAXIMUM.id)):
+                    if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
                         yield "a unit glob may or may not cover {}, whose source is not named in full"
+
+    def unread_libraries(self, missing: Iterable[str]) -> list[str]:
+        """Those of the libraries that were not found which leave the policy undecided."""
+        needed = (name for name in missing if not name.startswith(_DRIVER_LIBRARIES))
+        return [name for name in needed if not self.is_exempt(name, None, [device_code_elsewhere.RULE.id])]
 
     def is_exempt(self, path: str, image: DeviceImage | None, rules: Sequence[str]) -> bool:
         for index, (selector, exempt_rules, _) in enumerate(self.policy.exemptions):
@@ -115,7 +111,7 @@ class Judge:
         rule, hit = ruling.rule, ruling.hit
         for index, (selector, rules, reason) in enumerate(self.policy.exemptions):
             # Passing on what could not be read takes an exemption that says so.
-            is_for_rule = rule.id in rules or (not rules and rule.id != "damaged-input")
+            is_for_rule = rule.id in rules or (not rules and rule is not damaged_input.RULE)
             if not is_for_rule or not selector.covers(self._paths(path, hit.image), hit.image):
                 continue
             picked: Groups = hit.groups
@@ -160,7 +156,7 @@ def _severity(rule: Rule, hit: Hit, terms: Terms, levels_are_met: bool) -> Sever
 def _count(ruling: Ruling, terms: Terms, tally: Tally) -> None:
     if ruling.rule.id in terms.fail_on:
         tally.is_broken = True
-    elif ruling.rule.id == "damaged-input":
+    elif ruling.rule is damaged_input.RULE:
         tally.is_unread = True
-    elif ruling.rule.id == "device-code-elsewhere" and terms.is_gate:
+    elif ruling.rule is device_code_elsewhere.RULE and terms.is_gate:
         tally.doubts["the device code is in another file"] += 1

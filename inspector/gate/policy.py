@@ -11,7 +11,7 @@ from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..model.selection import Selector
 from ..redact import Redactor
-from ..rules import RULES
+from ..rules import RULES, above_maximum, below_required
 
 _LEVELS = [level.value for level in Level if level is not Level.UNKNOWN]
 
@@ -71,7 +71,7 @@ class Policy(NamedTuple):
         base = self.base if fail_on is None else self.base._replace(severities={})
         check_bounds(general := base.under(flags))
         everywhere = [general, *(override.terms for override in self.overrides)]
-        for rule, bound in (("below-required", "require"), ("above-maximum", "max")):
+        for rule, bound in ((below_required.RULE.id, "require"), (above_maximum.RULE.id, "max")):
             if rule in general.fail_on and not any(getattr(terms, bound) for terms in everywhere):
                 raise UsageError(f"{rule} cannot fire without a level; give --{bound}")
         return self._replace(base=base, flags=flags, allow_empty=allow_empty or self.allow_empty)

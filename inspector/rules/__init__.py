@@ -1,27 +1,59 @@
-"""Rules turn facts into hits. Each holds its own explanation and advice."""
+"""Rules turn facts into hits. Each has a file named after its id, with its check and its explanation."""
 
 from collections.abc import Iterator
 
-from . import consumers, gate, losses, mixed, shipping, unseen
+from . import (
+    above_maximum,
+    absolute_paths,
+    below_required,
+    damaged_input,
+    debug_survives_strip,
+    device_code_elsewhere,
+    embedded_source,
+    image_missing,
+    invalid_debug_metadata,
+    link_may_fail,
+    losses,
+    mixed_functions,
+    mixed_images,
+    mixed_kernels,
+    opaque_image,
+    runtime_without_debug,
+    spirv_debug_set,
+    unoptimized_device_code,
+    variables_optimized_out,
+)
 from .rule import Hit, Rule, Subject, Topic
 
+# In the order that findings of one severity are image.
 RULES: dict[str, Rule] = {
     rule.id: rule
     for rule in (
-        gate.BELOW_REQUIRED,
-        gate.ABOVE_MAXIMUM,
+        below_required.RULE,
+        above_maximum.RULE,
         *losses.RULES,
-        *mixed.RULES,
-        *shipping.RULES,
-        *consumers.RULES,
-        *unseen.RULES,
+        mixed_kernels.RULE,
+        mixed_images.RULE,
+        mixed_functions.RULE,
+        runtime_without_debug.RULE,
+        debug_survives_strip.RULE,
+        unoptimized_device_code.RULE,
+        embedded_source.RULE,
+        absolute_paths.RULE,
+        link_may_fail.RULE,
+        spirv_debug_set.RULE,
+        variables_optimized_out.RULE,
+        invalid_debug_metadata.RULE,
+        damaged_input.RULE,
+        image_missing.RULE,
+        device_code_elsewhere.RULE,
+        opaque_image.RULE,
     )
 }
 
 
 def diagnose(subject: Subject) -> Iterator[tuple[Rule, Hit]]:
+    yield from losses.losses_in(subject).values()
     for rule in RULES.values():
-        for hit in rule.check(subject) if rule.check else ():
-            is_loss = rule.topic is Topic.LOSS
-            if not (is_loss and hit.image) or subject.losses.setdefault(hit.image.id, hit) is hit:
-                yield rule, hit
+        if rule.topic is not Topic.LOSS:
+            yield from ((rule, hit) for hit in rule.check(subject))

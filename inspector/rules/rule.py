@@ -2,36 +2,41 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...parsers.model import Host, Level
 from ...parsers.paths import base_name
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
-from ..redact import Redactor
 from ..wording import listed
+
+NEEDS_DEEP = "it needs --deep"
+_Fact = TypeVar("_Fact")
 
 
 class Subject:
     """One program or library: a file, or a member of a zip or tar archive."""
 
-    def __init__(self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool, say: Redactor) -> None:
+    def __init__(self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool) -> None:
         self.images = images
         self.hosts = hosts
         self.deep = deep
-        self.say = say
-        self.losses: dict[str, Hit] = {}  # by image id, filled in by the rules that come first
         self.readable = [image for image in images if image.content.level is not Level.UNKNOWN]
         self.code = [image for image in self.readable if image.role is Role.CODE and image.user_groups]
+        self._facts: dict[object, Any] = {}
+
+    def once(self, work_out: "Callable[[Subject], _Fact]") -> _Fact:
+        """A fact that several rules need, worked out for whichever asks first."""
+        if work_out not in self._facts:
+            self._facts[work_out] = work_out(self)
+        fact: _Fact = self._facts[work_out]
+        return fact
 
     def name_of(self, image: DeviceImage) -> str:
         """Such as `the sm_80 cubin of a.cu`."""
         sources = image.content.sources
         kind = f"{image.arch} {image.format}" if image.arch else f"{image.format} image"
-        return f"the {kind} of {self.files(map(base_name, sources))}" if sources else f"the {kind}"
-
-    def files(self, paths: Iterable[str]) -> str:
-        return listed(map(self.say.path, paths))
+        return f"the {kind} of {listed(map(base_name, sources))}" if sources else f"the {kind}"
 
 
 class Advice(NamedTuple):
@@ -53,6 +58,7 @@ class Hit(NamedTuple):
     advice: Advice
     groups: Groups = ()
     severity: Severity | None = None  # where it is not the rule's own
+    bound: Level | None = None  # the floor or ceiling that was broken
 
 
 class Topic(Enum):
@@ -61,6 +67,11 @@ class Topic(Enum):
     ROUTINE = auto()  # true of most debug builds, so one line is enough
     INPUT = auto()  # about what could not be read, so an unknown image leaves no doubt
     OTHER = auto()
+
+
+def by_the_judge(subject: Subject) -> Iterable[Hit]:
+    """In place of a check that needs the policy."""
+    return ()
 
 
 def no_doubt(image: DeviceImage, subject: Subject) -> str | None:
@@ -73,5 +84,5 @@ class Rule(NamedTuple):
     topic: Topic
     summary: str
     explanation: str
-    check: Callable[[Subject], Iterable[Hit]] | None = None  # None for the gate's own rules
+    check: Callable[[Subject], Iterable[Hit]] = by_the_judge
     doubt: Callable[[DeviceImage, Subject], str | None] = no_doubt  # why a `code` image cannot be decided

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from ..model.report import Severity
+from ..wording import listed
+from .rule import Advice, Hit, Rule, Subject, Topic
+
+
+def check(subject: Subject) -> Iterator[Hit]:
+    for host in subject.hosts:
+        if not (elsewhere := host.elsewhere):
+            continue
+        places = listed(elsewhere.places)
+        if elsewhere.kpack:
+            seen = f"it refers to a ROCm kpack archive: {places or 'the reference cannot be read'}"
+            given = Advice("kpack archives cannot be read yet", "audit the library before it is split into kpack files")
+        else:
+            seen = "its device sections are there without content"
+            seen += f"; the build id is {elsewhere.build_id}" if elsewhere.build_id else ""
+            cause = "this is a debug companion, which holds the host's debug info only"
+            given = Advice(cause, f"audit the binary itself: {places}" if places else "audit the binary itself")
+        yield Hit(None, "the device code is in another file", seen, given)
+
+
+RULE = Rule(
+    "device-code-elsewhere",
+    Severity.WARNING,
+    Topic.INPUT,
+    "The file belongs to a GPU program, and the device code is in another file.",
+    """A debug companion (`objcopy --only-keep-debug`) keeps the names of the device sections without their content.
+    Device DWARF never moves there: audit the binary itself. A companion met in a folder is only counted.
+
+    A library that refers to a ROCm kpack archive is recognised, but the archive is not read. Under a policy either
+    case gives exit status 3, even with `--allow-empty`.""",
+    check,
+)

@@ -1,0 +1,19 @@
+"""What the rules about a loss know of the request."""
+
+from ...parsers.model import Level
+from ..model.image import Asked, DeviceImage, user_level
+from ..wording import listed
+from .rule import Subject
+
+
+def request_seen(image: DeviceImage, request: Asked) -> str:
+    if request.tool:
+        return f"{request.evidence} asks for {request.level}"
+    units = (unit.source for unit in image.host_units if unit.level is request.level)
+    return f"the host unit {listed(units)} has {request.level} DWARF"
+
+
+def host_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
+    if not image.host or user_level(image.content) is not Level.NONE or any(unit.level for unit in image.host_units):
+        return None
+    return None if image.host.has_debug_info is False else "the level of its host unit cannot be told"
