@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from .errors import Problem
+from .privacy import Folder, Producer, Public, Sentence, Symbol
 from .provenance import Recorded, Stamp, Writer
 
 
@@ -66,7 +67,7 @@ class FunctionGroup(NamedTuple):
     runtime: bool
     level: Level
     source: str | None
-    names: tuple[str, ...]
+    names: tuple[Symbol, ...]
 
 
 class Variables(NamedTuple):
@@ -84,33 +85,33 @@ class FunctionDetail(NamedTuple):
 class LineUse(NamedTuple):
     file: str
     line: int
-    function: str
+    function: Symbol
 
 
 class Image(NamedTuple):
     format: Format
-    level: Level
+    level: Level = Level.NONE
     groups: tuple[FunctionGroup, ...] = ()
-    arch: str | None = None
-    target_id: str | None = None  # the processor with its features
-    triple: str | None = None
+    arch: Public | None = None
+    target_id: Public | None = None  # the processor with its features
+    triple: Public | None = None
     size: int = 0
     debug_bytes: int = 0
     optimized: bool | None = None
-    producers: tuple[str, ...] = ()  # as the image spells them
+    producers: tuple[Producer, ...] = ()  # as the image spells them
     stamps: tuple[Stamp, ...] = ()
     recorded: tuple[Recorded, ...] = ()
     sources: tuple[str, ...] = ()  # one per translation unit
-    absolute_paths: tuple[str, ...] = ()
+    absolute_paths: tuple[Folder, ...] = ()
     embedded_text: tuple[Embedded, ...] = ()
     missing_dwo: tuple[str, ...] = ()
-    debug_sets: tuple[str, ...] = ()  # the SPIR-V sets in use
+    debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
     has_debug_unit: bool = False  # SPIR-V can describe a unit and still have no line
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None
     line_files: tuple[str, ...] = ()
     lines: tuple[LineUse, ...] = ()
-    details: Mapping[str, FunctionDetail] | None = None
+    details: Mapping[Symbol, FunctionDetail] | None = None
 
     @property
     def made_by(self) -> tuple[str, ...]:
@@ -142,18 +143,18 @@ class Detail(NamedTuple):
 class HostUnit(NamedTuple):
     source: str
     level: Level | None  # None where the host's DWARF is gone or cannot be matched
-    producer: str | None = None
+    producer: Producer | None = None
     recorded: Recorded | None = None
     generated_by: Writer | None = None  # set where the host compiler saw a file that this tool made from the source
 
 
 class Host(NamedTuple):
-    description: str  # "ELF x86-64 executable"
+    description: Public  # "ELF x86-64 executable"
     linked: bool = False
     stripped: bool = False
     has_debug_info: bool | None = None  # None where the host's debug info is in a format that is not read
     soname: str | None = None
-    producers: tuple[str, ...] = ()
+    producers: tuple[Producer, ...] = ()
     offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
     elsewhere: "Elsewhere | None" = None
 
@@ -163,4 +164,4 @@ class Elsewhere(NamedTuple):
 
     kpack: bool  # otherwise the file is a debug companion
     places: tuple[str, ...] = ()
-    build_id: str | None = None
+    build_id: Public | None = None
