@@ -13,7 +13,7 @@ from elftools.elf.elffile import ELFFile
 from support import mock_core
 
 _MARK = "@@next@@"
-_LOCATION = re.compile(r"^(\d+)(?:\.\d+ +| +breakpoint +keep )y +0x(\w+) .*\sat (\S+):(\d+)$", re.MULTILINE)
+_LOCATION = re.compile(r"^(\d+)(?:\.\d+ +| +breakpoint +keep )y +0x(\w+) (?:.* at )?(\S+):(\d+)$", re.MULTILINE)
 _SYMBOL = re.compile(r"^Symbol (\S+) is (?!a typedef|a label|a function)(.*)", re.MULTILINE)
 
 
