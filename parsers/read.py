@@ -10,20 +10,11 @@ from .errors import ReadError, problem_of
 from .images import read_image
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
+from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
-from .unpack.payload import HOSTS, NO_LABEL, Kind, Payload
+from .unpack.payload import NO_LABEL, Payload
 from .unpack.walk import Walk
 
-_FORMATS = {
-    Kind.AMDGCN: Format.AMDGCN,
-    Kind.BITCODE: Format.BITCODE,
-    Kind.CPU_ELF: Format.CPU_ELF,
-    Kind.CUBIN: Format.CUBIN,
-    Kind.PATCH_TOKENS: Format.ZEBIN,
-    Kind.PTX: Format.PTX,
-    Kind.SPIRV: Format.SPIRV,
-    Kind.ZEBIN: Format.ZEBIN,
-}
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
 
@@ -129,6 +120,6 @@ class Reader:
 
 def unknown_image(payload: Payload) -> Image:
     label = payload.label or NO_LABEL
-    image_format = _FORMATS.get(payload.kind, label.format) if payload.kind else label.format
+    image_format = payload.kind.row.format if payload.kind and payload.kind in IMAGES else label.format
     size = (payload.source.spans[-1].size if payload.source.spans else 0) if payload.label else 0
     return Image(image_format, Level.UNKNOWN, (), label.arch, label.target_id, size=size, problem=payload.problem)

@@ -10,8 +10,7 @@ from typing import Any, TextIO
 
 from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
-from ...parsers.unpack.identify import identify
-from ...parsers.unpack.payload import Kind
+from ...parsers.unpack.kinds import Kind, identify
 from ..errors import UsageError
 from ..inventory.scheduler import Progress
 from ..output import cannot_write, write_whole
@@ -48,7 +47,7 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
     if any(path and os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
         raise UsageError(f"-o {shown_path(output)} would overwrite an input")
     with suppress(ReadError):
-        if identify(open_regular(output), in_device_container=False) is not Kind.OTHER:
+        if identify(open_regular(output)) is not Kind.OTHER:
             raise UsageError(f"-o {shown_path(output)} would overwrite a binary, archive or device image")
 
 

@@ -11,6 +11,7 @@ from ...parsers.images.ptx import without_padding
 from ...parsers.limits import Limits
 from ...parsers.model import Format
 from ...parsers.paths import base_name
+from ...parsers.unpack.kinds import ending_for
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
 from ..errors import UsageError
@@ -19,17 +20,6 @@ from ..model.image import DeviceImage
 from ..model.selection import Selector, narrowed
 from ..output import write_whole
 
-_ENDINGS = {
-    Format.CUBIN: ".cubin",
-    Format.PTX: ".ptx",
-    Format.AMDGCN: ".hsaco",
-    Format.SPIRV: ".spv",
-    Format.BITCODE: ".bc",
-    Format.ZEBIN: ".zebin",
-    Format.CPU_ELF: ".elf",
-    Format.NVVM_LTO: ".ltoir",
-    Format.UNKNOWN: ".bin",
-}
 _LONGEST_PART = 60
 
 
@@ -43,11 +33,12 @@ def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[I
     """GIMPLE is not one run of bytes, and damaged images are reported instead."""
     for surveyed in files:
         for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
-            if not image.damage and image.format in _ENDINGS and narrowed(image, wanted):
+            ending = ending_for(image.format, payload.kind)
+            if not image.damage and ending and narrowed(image, wanted):
                 origin = base_name(image.members[-1] if image.members else surveyed.file.shown)
                 # The id makes the name unique, whatever the container calls its members.
                 parts = (_safe(origin), image.id, _safe(image.content.target_id or image.arch or ""))
-                yield Item(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + _ENDINGS[image.format]))
+                yield Item(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + ending))
 
 
 def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> Iterator[tuple[Item, str | None]]:

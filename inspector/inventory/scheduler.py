@@ -15,15 +15,14 @@ from ...parsers.errors import OverLimit, Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
 from ...parsers.model import Detail, FunctionGroup
 from ...parsers.read import Contents, Found, Reader
-from ...parsers.unpack.identify import DEVICE_CONTAINERS
+from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.loader import Loader
-from ...parsers.unpack.payload import HOSTS, Kind, Payload, Source
+from ...parsers.unpack.payload import Payload, Source
 from ...parsers.unpack.walk import Walk
 from ..inputs.files import InputFile
 
 _SPLIT_FROM = 2 * MIB
 _LARGEST_WHOLE = 2 * MIB
-_DEVICE_CONTAINERS = frozenset(DEVICE_CONTAINERS.values())
 _FATBIN_RATIO = 4  # its entries are usually compressed
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
 _BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 512
@@ -129,7 +128,7 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
 
 def _is_task(payload: Payload) -> bool:
     """Whatever must be decompressed, and whole containers that are small: to open them is work too."""
-    is_whole = payload.kind in _DEVICE_CONTAINERS or (payload.kind is None and bool(payload.members))
+    is_whole = payload.kind in DEVICE_CONTAINERS or (payload.kind is None and bool(payload.members))
     return (is_whole and payload.weight <= _LARGEST_WHOLE) or payload.source.is_compressed
 
 

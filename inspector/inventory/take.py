@@ -9,15 +9,14 @@ from ...parsers.errors import ReadError, Trouble
 from ...parsers.limits import Limits
 from ...parsers.model import Detail, Format, Host, Level
 from ...parsers.read import Contents
+from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
-from ...parsers.unpack.payload import Kind, Payload
+from ...parsers.unpack.payload import Payload
 from ..inputs.files import InputFile, Inputs
 from ..model.image import DeviceImage, LlvmCheck
 from ..model.report import Status
 from .assemble import describe
 from .scheduler import Progress, read_files
-
-_KINDS = {Kind.AR: "static archive", Kind.ZIP: "zip archive", Kind.TAR: "tar archive", Kind.OTHER: "data file"}
 
 
 class Reading(NamedTuple):
@@ -94,11 +93,12 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
 def _description(contents: Contents, images: list[DeviceImage]) -> str:
     if own := [host for payload, host in contents.hosts if not payload.members]:
         return own[0].description
-    if contents.kind in _KINDS:
-        return _KINDS[contents.kind]
-    if len(images) == 1 and not images[0].place:
-        return "" if images[0].format is Format.UNKNOWN else f"{images[0].format} image"
-    return "device container" if contents.kind is Kind.DEVICE_RUN else ""
+    if len(images) == 1 and not images[0].place and not images[0].members:
+        if images[0].format is not Format.UNKNOWN:
+            return f"{images[0].format} image"
+        if contents.kind is Kind.DEVICE_RUN:
+            return ""
+    return contents.kind.row.description if contents.kind else ""
 
 
 def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:

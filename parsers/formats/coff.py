@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..binary.cursor import Strings, records, text_of, unpack_at, window
-from ..unpack.identify import COFF_MACHINES
+from .signatures import COFF_MACHINES
 
 _FILE_HEADER = "<HH4xIIHH"
 _BIGOBJ_HEADER = "<6xH36xIII"

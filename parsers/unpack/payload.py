@@ -1,43 +1,12 @@
 """References to bytes inside an input: small, picklable, and enough to reopen those bytes in another process."""
 
-from enum import IntEnum, auto
 from typing import NamedTuple
 
 from ..binary.codecs import Codec
 from ..errors import Problem
 from ..model import Format
 from ..provenance import Model, Recorded
-
-
-class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
-    # Containers
-    AR = auto()
-    BITCODE_FILES = auto()
-    BUNDLE = auto()
-    COFF = auto()
-    COMPRESSED = auto()
-    COMPRESSED_BUNDLE = auto()
-    DEVICE_RUN = auto()  # self-delimiting containers, back to back
-    FATBIN = auto()
-    HOST_BITCODE = auto()
-    HOST_ELF = auto()
-    INTEL_ELF = auto()
-    OFFLOAD_BINARY = auto()
-    OTHER = auto()  # no known kind: only a scan can tell whether it hides device code
-    TAR = auto()
-    ZIP = auto()
-    # Images
-    AMDGCN = auto()
-    BITCODE = auto()
-    CPU_ELF = auto()
-    CUBIN = auto()
-    PATCH_TOKENS = auto()
-    PTX = auto()
-    SPIRV = auto()
-    ZEBIN = auto()
-
-
-HOSTS = frozenset({Kind.HOST_ELF, Kind.COFF, Kind.HOST_BITCODE})
+from .kinds import Kind
 
 
 class Span(NamedTuple):

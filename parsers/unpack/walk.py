@@ -3,32 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from ..errors import Incomplete, Problem, Trouble, problem_of
-from ..lazy import load_module
+from ..formats.signatures import is_text
 from ..limits import Meter
-from .identify import identify, is_text
+from .kinds import HOSTS, IMAGES, Kind, identify
 from .loader import Loader
-from .payload import HOSTS, Kind, Payload, Source, Span
+from .payload import Payload, Source, Span
 
-Unpacker = Callable[[memoryview, Payload], Iterator[Payload]]
-
-# Modules of `containers`, imported when their kind is first met.
-CONTAINERS = {
-    Kind.AR: "ar",
-    Kind.BITCODE_FILES: "bitcode_files",
-    Kind.BUNDLE: "bundle",
-    Kind.COFF: "coff",
-    Kind.COMPRESSED: "compressed",
-    Kind.COMPRESSED_BUNDLE: "compressed_bundle",
-    Kind.DEVICE_RUN: "device_run",
-    Kind.FATBIN: "fatbin",
-    Kind.HOST_BITCODE: "host_bitcode",
-    Kind.HOST_ELF: "host_elf",
-    Kind.INTEL_ELF: "intel_elf",
-    Kind.OFFLOAD_BINARY: "offload_binary",
-    Kind.OTHER: "other",
-    Kind.TAR: "tar",
-    Kind.ZIP: "zip",
-}
 _ENTRIES_PER_RELEASE = 64
 
 
@@ -117,11 +97,10 @@ class Walk:
             self.first_kind = kind
         if payload.label and (kind is Kind.OTHER or kind in HOSTS):
             yield payload._replace(problem=_not_an_image(data, payload.label.promised))
-        elif kind in CONTAINERS:
-            unpack: Unpacker = load_module(f"{__package__}.containers.{CONTAINERS[kind]}").unpack
-            stack.append((payload, unpack(data, payload)))
-        else:
+        elif kind in IMAGES:
             yield payload
+        else:
+            stack.append((payload, kind.module.unpack(data, payload)))
 
 
 def _not_an_image(data: memoryview, promised: bool) -> Problem:

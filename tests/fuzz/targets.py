@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.images import READERS
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.unpack.identify import identify
+from debugaudit.parsers.unpack.kinds import HOSTS, IMAGES, Kind, identify
 from debugaudit.parsers.unpack.loader import Loader
-from debugaudit.parsers.unpack.payload import HOSTS, Kind, Payload, Source
-from debugaudit.parsers.unpack.walk import CONTAINERS, Walk
+from debugaudit.parsers.unpack.payload import Payload, Source
+from debugaudit.parsers.unpack.walk import Walk
 from support import containers
 from support.samples import ROOT, SAMPLES, sample
 
@@ -30,7 +29,11 @@ def _named(group, kinds):
     return {f"{group}-{names[kind]}": Target(kind, group) for kind in sorted(kinds, key=names.get)}
 
 
-TARGETS = _named("container", CONTAINERS) | _named("host", HOSTS) | _named("image", READERS)
+TARGETS = (
+    _named("container", {kind for kind in Kind if kind.row.module} - IMAGES)
+    | _named("host", HOSTS)
+    | _named("image", IMAGES)
+)
 
 
 def seeds_by_kind():

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.images import READERS, read_image
+from debugaudit.parsers.images import read_image
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.model import Detail, Format, Image, Level
+from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from debugaudit.parsers.unpack.loader import Loader
-from debugaudit.parsers.unpack.payload import Kind, Label, Payload, Source
+from debugaudit.parsers.unpack.payload import Label, Payload, Source
 from debugaudit.parsers.unpack.walk import Walk
 from support.samples import ANSWERS, SAMPLES
 
@@ -26,7 +27,7 @@ def _all_images():
     for name in ANSWERS:
         path, loader = SAMPLES / name, Loader(Limits())
         for payload in Walk(loader, path.stat().st_size)(Payload(Source(str(path)))):
-            if payload.kind in READERS and not payload.problem:
+            if payload.kind in IMAGES and not payload.problem:
                 data = bytes(loader.load(payload.source))
                 images.setdefault(data, SampleImage(f"{path.name}:{payload.location}", payload.kind, data))
     return list(images.values())

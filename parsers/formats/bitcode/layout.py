@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...binary.cursor import text_of
 from ...errors import ReadError
-from ...unpack.identify import BITCODE_MAGIC
+from ..signatures import BITCODE_MAGIC
 from .stream import ENTER_SUBBLOCK, Bits, Block, BlockReader, Record
 
 MODULE_BLOCK, IDENTIFICATION_BLOCK, STRTAB_BLOCK = 8, 13, 23

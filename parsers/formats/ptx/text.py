@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
-from ...unpack.identify import PTX_FILLER, PTX_START
+from ..signatures import PTX_FILLER, PTX_START
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"

@@ -1,5 +1,6 @@
 """SPIR-V as a stream of words: opcodes, strings, and where an embedded module ends."""
 
+import re
 import struct
 import sys
 from array import array
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 
 from ...binary.cursor import text_of
 from ...errors import ReadError, Unsupported
-from ...unpack.identify import SPIRV_MAGIC
+from ..signatures import SPIRV_MAGIC
 
 HEADER_WORDS = 5
 _NEWEST_MINOR = 6
@@ -37,6 +38,11 @@ def read_words(data: memoryview) -> Sequence[int]:
 
 def read_string(words: Sequence[int]) -> str:
     return text_of(struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0])
+
+
+def is_plausible(data: memoryview) -> bool:
+    """After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability."""
+    return re.match(rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11", data[4:24]) is not None
 
 
 def embedded_size(data: memoryview) -> int | None:

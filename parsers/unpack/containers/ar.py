@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...binary.cursor import align, check_range, records, text_of, unpack_at, window
 from ...errors import ReadError
-from ..identify import ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC
+from ...formats.signatures import ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC
 from ..payload import Payload, Source, Span
 
 _HEADER = "16s32x10s2s"

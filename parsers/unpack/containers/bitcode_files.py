@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ...binary.cursor import skip_zeros, unpack_at, window
 from ...formats.bitcode.layout import file_extent, triple_of
-from ..identify import BITCODE_WRAPPER_MAGIC
-from ..payload import Kind, Payload, Span
+from ...formats.signatures import BITCODE_WRAPPER_MAGIC
+from ..kinds import Kind
+from ..payload import Payload, Span
 
 _DEVICE_TRIPLES = ("amdgcn", "nvptx", "r600", "spir")
 

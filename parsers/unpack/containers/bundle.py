@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...binary.cursor import Cursor, text_of
-from ..identify import BUNDLE_MAGIC
+from ...formats.signatures import BUNDLE_MAGIC
 from ..payload import Payload, Span
 from .entries import misplaced
 from .targets import bundle_label

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..identify import codec_of
+from ...formats.signatures import codec_of
 from ..payload import Payload, Span
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    yield parent.child("", Span(0, len(data), codec_of(bytes(data[:16]))))
+    yield parent.child("", Span(0, len(data), codec_of(data)))

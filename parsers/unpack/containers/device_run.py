@@ -1,27 +1,15 @@
 """Device containers back to back with zero padding between them, as a linker leaves them in a section."""
 
 from collections.abc import Iterator
-from functools import cache
-from types import ModuleType
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...errors import ReadError, Trouble
-from ...lazy import load_module
-from ..identify import DEVICE_CONTAINERS, device_container_at
-from ..payload import Kind, Label, Payload, Span
-from ..walk import CONTAINERS
+from ..kinds import Kind, device_container_at
+from ..payload import Label, Payload, Span
+from .scan import CONTAINER_MAGICS, starts
 
 _MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
-
-
-@cache
-def container_module(kind: Kind) -> ModuleType:
-    """Besides `unpack`, a device container has two functions of the bytes from its magic on.
-
-    `is_plausible` tells it from a stray magic. `extent` gives the size that it declares, or None if it declares none.
-    """
-    return load_module(f"{__package__}.{CONTAINERS[kind]}")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -62,7 +50,7 @@ def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
     if kind is None:
         found = bytes(data[offset : offset + 8]).hex(" ")
         raise ReadError(f"expected a device container, found the bytes {found}", offset)
-    size = container_module(kind).extent(data[offset:])
+    size = kind.module.extent(data[offset:])
     if size is None or offset + size > len(data):
         return kind, _next_container(data, offset + 1) - offset
     following = skip_zeros(data, offset + size)
@@ -73,16 +61,12 @@ def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
 
 def _straddler(data: memoryview, start: int, end: int) -> int:
     """Where a container starts that reaches over `end`, and so is a neighbour and not nested. Otherwise `end`."""
-    from .scan import starts
-
-    hits = starts(data, start, DEVICE_CONTAINERS)
+    hits = starts(data, start, CONTAINER_MAGICS)
     return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
 
 
 def _next_container(data: memoryview, offset: int) -> int:
     """With no size to step by, the neighbours have to be searched for."""
-    from .scan import starts
-
-    found = next(starts(data, offset, DEVICE_CONTAINERS), None)
+    found = next(starts(data, offset, CONTAINER_MAGICS), None)
     release(data)
     return found.offset if found else len(data)

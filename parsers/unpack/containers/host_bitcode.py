@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...errors import ReadError
 from ...formats.bitcode.module import Module
-from ..identify import DEVICE_CONTAINERS
+from ..kinds import DEVICE_CONTAINERS
 from ..loader import shifted
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
@@ -24,7 +24,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     relocatable = any(name in RELOCATABLE_FATBINS for name in sections)
     for bit, hit in hits:
         shift = bit % 8
-        registered = bool(sections) and hit.kind in DEVICE_CONTAINERS.values()
+        registered = bool(sections) and hit.kind in DEVICE_CONTAINERS
         # One byte more holds the bits that the shift pulls in.
         holder = parent.child("", Span(hit.offset, min(hit.size + 1, len(data) - hit.offset), shift=shift))
         placement = Placement(hit.offset, registered, relocatable)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from ...binary.cursor import skip_zeros
 from ...errors import Problem, ReadError, Trouble
+from ...formats.signatures import BUNDLE_MAGIC
 from ...provenance import Model
-from ..identify import BUNDLE_MAGIC
-from ..payload import Kind, Label, Payload, Placement, Span
+from ..kinds import Kind
+from ..payload import Label, Payload, Placement, Span
 from .targets import bundle_label
 
 RELOCATABLE_FATBINS = ("__nv_relfatbin", "__nv_rel")

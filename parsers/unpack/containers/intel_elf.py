@@ -6,7 +6,8 @@ from ...binary.cursor import text_of
 from ...errors import ReadError, Unsupported
 from ...formats import elf
 from ...provenance import Origin, Recorded, Tool, split_arguments
-from ..payload import Kind, Label, Payload, Span
+from ..kinds import Kind
+from ..payload import Label, Payload, Span
 from .entries import misplaced
 
 PATCH_TOKEN_BINARY = "Intel(R) OpenCL Device Binary"

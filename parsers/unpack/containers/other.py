@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ..identify import is_text
-from ..payload import Kind, Payload, Span
+from ...formats.signatures import is_text
+from ..kinds import Kind
+from ..payload import Payload, Span
 from .scan import BINARY_MAGICS, scan
 
 

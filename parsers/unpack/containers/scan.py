@@ -10,12 +10,13 @@ from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...errors import ReadError
 from ...formats import elf
-from ..identify import DEVICE_CONTAINERS, SPIRV_MAGIC, device_container_at, identify
-from ..payload import Kind, Label, Payload, Placement, Span
-from .device_run import container_module
+from ..kinds import DEVICE_CONTAINERS, Kind, device_container_at, identify
+from ..payload import Label, Payload, Placement, Span
 
 _PTX_MARK = b".version"
-BINARY_MAGICS = (*DEVICE_CONTAINERS, elf.MAGIC, SPIRV_MAGIC, SPIRV_MAGIC[::-1])
+_SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
+CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DEVICE_CONTAINERS)
+BINARY_MAGICS = tuple(_SCANNED)
 ALL_MAGICS = (*BINARY_MAGICS, _PTX_MARK)
 # Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
@@ -23,8 +24,6 @@ _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
 _PATIENCE, _PTX_FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
-# After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability.
-_SPIRV_HEADER = rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11"
 
 
 class Hit(NamedTuple):
@@ -55,7 +54,7 @@ def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     """As `starts`, but a hit of unknown size reaches to the next one. Its reader then says what is wrong with it."""
     pending = None
     for hit in starts(data, offset, magics):
-        if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS.values():
+        if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS:
             continue  # one of its own entries
         if pending:
             yield pending._replace(size=hit.offset - pending.offset)
@@ -106,7 +105,7 @@ def _container(data: memoryview, at: int) -> Hit | None:
     kind = device_container_at(data, at)
     if kind is None:
         return None
-    reader, rest = container_module(kind), data[at:]
+    reader, rest = kind.module, data[at:]
     is_plausible = False
     try:
         is_plausible = reader.is_plausible(rest)
@@ -128,8 +127,10 @@ class _Validator:
             hit = self._device_elf(at)
         elif magic == _PTX_MARK:
             hit = self._ptx(at, floor)
+        elif _SCANNED[magic] in DEVICE_CONTAINERS:
+            hit = _container(self._data, at)
         else:
-            hit = _container(self._data, at) if magic in DEVICE_CONTAINERS else self._spirv(at)
+            hit = self._measured(at, _SCANNED[magic])
         self._patience -= 1 if hit is None else 0 if hit.size else _NO_END
         if self._patience < 0:
             raise ReadError("holds too many false starts of device code to be searched to the end", at)
@@ -138,12 +139,12 @@ class _Validator:
     def _device_elf(self, at: int) -> Hit | None:
         rest = self._data[at:]
         try:
-            kind, image = identify(rest, in_device_container=False), elf.Elf(rest)
+            kind, image = identify(rest), elf.Elf(rest)
         except ReadError:
             return None
         header = image.header
         sizes = (64, 64) if header.is_64 else (52, 40)
-        if kind is Kind.HOST_ELF or (header.ehsize, header.shentsize) != sizes or header.shoff < header.ehsize:
+        if not kind.row.scanned or (header.ehsize, header.shentsize) != sizes or header.shoff < header.ehsize:
             return None
         with suppress(ReadError):
             if image.sections:
@@ -151,13 +152,13 @@ class _Validator:
         self._patience -= _COSTLY
         return Hit(at, 0, kind) if header.shnum else None
 
-    def _spirv(self, at: int) -> Hit | None:
-        if not re.match(_SPIRV_HEADER, self._data[at + 4 : at + 24]):
+    def _measured(self, at: int, kind: Kind) -> Hit | None:
+        rest = self._data[at:]
+        if not kind.layout.is_plausible(rest):
             return None
-        from ...formats.spirv.words import embedded_size
-
-        if size := embedded_size(self._data[at:]):
-            return Hit(at, size, Kind.SPIRV)
+        with suppress(ReadError):
+            if size := kind.layout.embedded_size(rest):
+                return Hit(at, size, kind)
         self._patience -= _COSTLY
         return None
 

@@ -9,7 +9,7 @@ import pytest
 
 from debugaudit.parsers.formats.bitcode.module import Module
 from debugaudit.parsers.images.bitcode_debug import compile_units, describe
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support.images import kernels, levels, read_bytes, sample_images
 
 LEVELS = {

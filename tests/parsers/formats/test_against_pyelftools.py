@@ -11,7 +11,7 @@ from debugaudit.parsers.formats.dwarf.sections import ElfSections, PlainSections
 from debugaudit.parsers.formats.dwarf.units import DW_AT_comp_dir, DW_AT_name, DW_AT_producer, read_units
 from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support.images import sample_images
 
 ANY_TAG = range(1 << 16)

@@ -4,7 +4,7 @@ import pytest
 
 from debugaudit.parsers.formats.dwarf.lines import read_programs
 from debugaudit.parsers.formats.dwarf.sections import PlainSections
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support import elf_writer as elf
 from support.dwarf_writer import COPY, END_SEQUENCE, uint, uleb

@@ -4,7 +4,7 @@ import pytest
 
 from debugaudit.parsers.formats.dwarf.sections import PlainSections
 from debugaudit.parsers.formats.dwarf.units import read_units
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support.dwarf_writer import Entry, uint, uleb
 from support.images import levels, read_bytes, refusal

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support import spirv_writer as sv
 from support.dwarf_writer import Entry, uint, uleb

@@ -5,7 +5,7 @@ import pytest
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.formats.bitcode.layout import top_blocks
 from debugaudit.parsers.formats.bitcode.stream import BlockReader, read_block_info
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import bitcode_writer as bc
 from support.bitcode_writer import ARRAY, BLOB, CHAR6, FIXED, VBR
 from support.images import kernels, read_bytes, refusal

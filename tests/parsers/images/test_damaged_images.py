@@ -4,14 +4,13 @@ import re
 
 import pytest
 
-from debugaudit.parsers.images import READERS
 from debugaudit.parsers.model import Level
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from support import damage
 from support.images import read_bytes, sample_images
 
 DETAILS = ({}, {"deep": True, "functions": True, "line_files": True, "lines_of": "a.hip"})
-KINDS = sorted(READERS, key=lambda kind: kind.name)
+KINDS = sorted(IMAGES, key=lambda kind: kind.name)
 ELF_KINDS = [Kind.AMDGCN, Kind.CPU_ELF, Kind.CUBIN, Kind.ZEBIN]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support.dwarf_writer import Entry, uint, uleb
 from support.images import read_bytes, refusal

@@ -3,7 +3,7 @@
 import msgpack
 import pytest
 
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support import elf_writer as elf
 from support.images import read_bytes, refusal

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from debugaudit.parsers.images.ptx import without_padding
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support.images import kernels, levels, read_bytes, refusal, sample_images
 

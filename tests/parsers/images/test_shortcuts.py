@@ -7,7 +7,7 @@ import pytest
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.formats.bitcode import metadata_index
 from debugaudit.parsers.images.shortcuts import closing_brace, cubin_prefix, first_entries, last_block, sequence_starts
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import bitcode_writer as bc
 from support import containers
 from support import dwarf_writer as dw

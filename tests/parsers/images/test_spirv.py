@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import spirv_writer as sv
 from support.images import kernels, levels, read_bytes, refusal
 from support.spirv_writer import debug, function, op

@@ -7,7 +7,7 @@ import pytest
 
 from debugaudit.parsers.binary import codecs
 from debugaudit.parsers.errors import Trouble
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support.containers import COMPRESSORS, ptx, tar, zstd
 
 TEXT = ptx("a")

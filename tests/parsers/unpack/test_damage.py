@@ -8,7 +8,7 @@ import pytest
 from debugaudit.parsers.errors import Trouble
 from debugaudit.parsers.limits import MIB, Limits
 from debugaudit.parsers.model import Level
-from debugaudit.parsers.unpack.payload import Kind
+from debugaudit.parsers.unpack.kinds import Kind
 from support import containers as build
 from support import damage
 from support.containers import bundle, compressed_bundle, offload_binary, ptx, ptx_fatbin

@@ -6,8 +6,9 @@ import struct
 import pytest
 
 from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.formats.signatures import BUNDLE_MAGIC
 from debugaudit.parsers.model import Format
-from debugaudit.parsers.unpack.identify import BUNDLE_MAGIC, DEVICE_CONTAINERS, SPIRV_MAGIC
+from debugaudit.parsers.unpack.containers.scan import BINARY_MAGICS
 from support import containers as build
 from support.damage import patched
 from support.elf_writer import ET_DYN, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, Section, Segment, build_elf
@@ -92,7 +93,7 @@ def test_a_stripped_table_loses_no_image(read):
 @pytest.mark.parametrize("place", ["rodata", "no section headers", "dll"])
 def test_stray_magics_invent_nothing(read, place):
     rng = random.Random(0)
-    magics = [*DEVICE_CONTAINERS, SPIRV_MAGIC, SPIRV_MAGIC[::-1], b"\x7fELF", b"\x7fELF\2\1\1", b".version 8.0\n"]
+    magics = [*BINARY_MAGICS, b"\x7fELF\2\1\1", b".version 8.0\n"]
     tails = [bytes(80), b"\xff" * 80, b"\0and a message\0", *(rng.randbytes(80) for _ in range(50))]
     decoys = [magic + tail for magic in magics for tail in tails]
     decoys += [

@@ -1,0 +1,13 @@
+"""Windows executables, DLLs and objects. Their debug data is not read, so no image is tied to a unit."""
+
+from collections.abc import Sequence
+
+from ..context import Context
+from ..formats.coff import read_coff
+from ..model import Host
+from .ties import Hosted, Units
+
+
+def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+    coff = read_coff(data)
+    return Host(coff.description, coff.is_linked), [() for _ in images]
