@@ -13,7 +13,8 @@ from .inputs.files import gather
 from .inventory.take import Reading
 from .model.report import Report
 from .model.selection import Selector
-from .redact import redactor
+from .model.texts import with_bytes_spelled_out
+from .redaction import redacted
 
 Path = str | os.PathLike[str]
 Texts = str | Iterable[str]
@@ -49,7 +50,8 @@ def audit(
     reading = Reading(Detail(functions=True, deep=deep), limits or Limits(), jobs)
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     with gather(names, follow_libs) as inputs:
-        return run(names, inputs, Request(reading, policy, wanted, redactor(redact, redact_names)))
+        report = run(names, inputs, Request(reading, policy, wanted))
+    return with_bytes_spelled_out(redacted(report, redact, redact_names))
 
 
 def _texts(value: Texts) -> tuple[str, ...]:

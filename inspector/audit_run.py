@@ -14,7 +14,6 @@ from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage
 from .model.report import ExemptionUse, FileReport, PolicyReport, Report
 from .model.selection import Selector, narrowed
-from .redact import Redactor
 from .rules.rule import Subject
 
 
@@ -22,25 +21,24 @@ class Request(NamedTuple):
     reading: Reading = Reading()
     policy: Policy = Policy()
     wanted: Selector = Selector()
-    say: Redactor = Redactor()
     with_hashes: bool = False
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged = [_judge_file(surveyed, judge, request) for surveyed in survey(inputs, request.reading)]
-    unread = map(request.say.path, judge.unread_libraries(inputs.missing_libraries) if policy.is_gate else ())
-    named = [request.say.path(shown_path(path)) for path in paths]
+    unread = judge.unread_libraries(inputs.missing_libraries) if policy.is_gate else ()
+    named = tuple(map(shown_path, paths))
     undecided = tuple(doubts(named, judged, unread, policy, is_filtered=any(request.wanted))) if policy.is_gate else ()
-    stated = _policy_report(policy, judge, request.say)
+    stated = _policy_report(policy, judge)
     verdict, status, sentence = conclude(judged, undecided, policy, stated)
     files = tuple(item.report for item in judged)
-    missing = tuple(map(request.say.path, inputs.missing_libraries))
-    return Report(verdict, status, sentence, files, stated, undecided, dict(sorted(inputs.skipped.items())), missing)
+    skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
+    return Report(verdict, status, sentence, files, stated, undecided, skipped, missing, named)
 
 
 def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
-    file, say, tally = surveyed.file, request.say, Tally()
+    file, tally = surveyed.file, Tally()
     selected = {image.id: image for image in surveyed.images}
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
@@ -48,12 +46,12 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
         judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep), selected, tally)
     tally.is_unread |= surveyed.problem is not None
     report = FileReport(
-        say.path(file.shown),
+        file.shown,
         surveyed.status,
         surveyed.description,
         file.size,
-        tuple(say.image(image, file.shown) for image in selected.values()),
-        group_findings(tally.rulings, say),
+        tuple(selected.values()),
+        group_findings(tally.rulings),
         surveyed.problem,
         len(surveyed.images) - len(selected),
         _sha256(file.path) if request.with_hashes else None,
@@ -71,12 +69,12 @@ def _programs(surveyed: Surveyed) -> Iterator[tuple[list[DeviceImage], list[Host
     return iter(programs.values())
 
 
-def _policy_report(policy: Policy, judge: Judge, say: Redactor) -> PolicyReport:
+def _policy_report(policy: Policy, judge: Judge) -> PolicyReport:
     exemptions = tuple(
-        ExemptionUse(exemption.described(say), exemption.reason, index in judge.used_exemptions)
+        ExemptionUse(exemption.selector, exemption.rules, exemption.reason, index in judge.used_exemptions)
         for index, exemption in enumerate(policy.exemptions)
     )
-    terms, config = policy.general, policy.config and say.path(shown_path(policy.config))
+    terms, config = policy.general, policy.config and shown_path(policy.config)
     return PolicyReport(terms.require, terms.max, terms.fail_on, policy.allow_empty, config, exemptions)
 
 

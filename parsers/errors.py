@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from .privacy import Sentence
+
 
 class Trouble(StrEnum):
     OPAQUE = "opaque"  # well formed as far as can be seen, in a private or future format
@@ -14,7 +16,7 @@ class Trouble(StrEnum):
 
 class Problem(NamedTuple):
     trouble: Trouble
-    reason: str
+    reason: Sentence
 
 
 class ReadError(Exception):

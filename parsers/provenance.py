@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
+from .privacy import Argument, Public
+
 
 class Model(StrEnum):
     """The programming model."""
@@ -36,7 +38,7 @@ class Writer(StrEnum):
 
 class Stamp(NamedTuple):
     writer: Writer
-    release: str = ""
+    release: Public = ""
 
     def __str__(self) -> str:
         return f"{self.writer} {self.release}".strip()
@@ -79,7 +81,7 @@ class Recorded(NamedTuple):
 
     tool: Tool
     origin: Origin
-    arguments: tuple[str, ...]
+    arguments: tuple[Argument, ...]
 
     @property
     def options(self) -> str:

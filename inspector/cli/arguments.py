@@ -51,6 +51,10 @@ class Parser(argparse.ArgumentParser):
         group.add_argument("--functions", action="store_true", help=functions_help)
         return group
 
+    def add_redaction(self, group: argparse._ArgumentGroup) -> None:
+        group.add_argument("--redact", action="store_true", help="cut paths to base names, and drop the values of -D")
+        group.add_argument("--redact-names", action="store_true", help="also replace kernel and file names with tokens")
+
     def add_reading(self) -> None:
         group, limits = self.add_argument_group("reading"), Limits()
         group.add_argument("--follow-libs", action="store_true", help="also read the shared libraries that it needs")

@@ -11,7 +11,7 @@ from ..errors import EXIT_OK
 from ..gate import config
 from ..gate.policy import Policy
 from ..inventory.take import troubles_of
-from ..redact import redactor
+from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS, render
 from ..render.terminal import View
 from ..version import VERSION
@@ -51,9 +51,9 @@ def run(arguments: Sequence[str]) -> int:
     console.check_destination(options.output, [*options.paths, policy.config])
     is_attachment = options.format in FOR_ATTACHING
     detail = Detail(functions=options.functions, line_files=is_attachment, deep=options.deep)
-    say = redactor(options.redact, options.redact_names)
     with opened(options.paths, options, detail) as (inputs, reading):
-        report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), say, is_attachment))
+        report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), is_attachment))
+    report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     console.complain(*troubles)
     is_said_already = report.files and all(file.problem for file in report.files)
@@ -88,7 +88,6 @@ def _parser() -> Parser:
     parser.add_filters()
     output = parser.add_output(RENDERERS, "list every function")
     output.add_argument("--deep", action="store_true", help="also count line coverage and located variables")
-    output.add_argument("--redact", action="store_true", help="cut paths to base names, and drop the values of -D")
-    output.add_argument("--redact-names", action="store_true", help="also replace kernel and file names with tokens")
+    parser.add_redaction(output)
     parser.add_reading()
     return parser

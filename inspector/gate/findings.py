@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model.report import Finding, Severity
-from ..redact import Redactor
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
 from ..wording import byte_size, counted, listed, natural_order
@@ -22,19 +21,19 @@ class Ruling(NamedTuple):
     exempt: str | None = None
 
 
-def group_findings(rulings: Iterable[Ruling], say: Redactor) -> tuple[Finding, ...]:
+def group_findings(rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
     alike: dict[object, list[Ruling]] = {}
     for ruling in rulings:
         rule, hit, severity, exempt = ruling
         alike.setdefault((rule.id, severity, exempt, hit.message, hit.advice), []).append(ruling)
-    return tuple(sorted((_finding(group, say) for group in alike.values()), key=importance))
+    return tuple(sorted((_finding(group) for group in alike.values()), key=importance))
 
 
 def importance(finding: Finding) -> tuple[bool, int, int]:
     return finding.exempt is not None, _SEVERITIES.index(finding.severity), _RULE_IDS.index(finding.rule)
 
 
-def _finding(rulings: Sequence[Ruling], say: Redactor) -> Finding:
+def _finding(rulings: Sequence[Ruling]) -> Finding:
     rule, first, severity, exempt = rulings[0]
     hits = [ruling.hit for ruling in rulings]
     seen = list(dict.fromkeys(hit.seen for hit in hits))
@@ -48,7 +47,7 @@ def _finding(rulings: Sequence[Ruling], say: Redactor) -> Finding:
         tuple(seen),
         *first.advice,
         images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
-        kernels=tuple(map(say.symbol, names)),
+        kernels=tuple(names),
         exempt=exempt,
     )
 

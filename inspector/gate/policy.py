@@ -10,7 +10,6 @@ from ..errors import UsageError, unknown_word
 from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..model.selection import Selector
-from ..redact import Redactor
 from ..rules import RULES, above_maximum, below_required
 
 _LEVELS = [level.value for level in Level if level is not Level.UNKNOWN]
@@ -43,17 +42,6 @@ class Exemption(NamedTuple):
     selector: Selector
     rules: tuple[str, ...]  # empty for every rule
     reason: str
-
-    def described(self, say: Redactor) -> str:
-        path, unit, arch, image_format, kernel = self.selector
-        kinds: dict[str, Iterable[str]] = {
-            "rule": self.rules,
-            "path": map(say.path, path),
-            "unit": map(say.path, unit),
-            "arch": arch,
-        }
-        kinds |= {"format": image_format, "kernel": map(say.symbol, kernel)}
-        return ", ".join(f"{kind} {text}" for kind, globs in kinds.items() if (text := " or ".join(globs)))
 
 
 class Policy(NamedTuple):

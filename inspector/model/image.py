@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Variables
+from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Model, Origin, Tool
 
 Groups = tuple[FunctionGroup, ...]
@@ -26,7 +27,7 @@ class Asked(NamedTuple):
 
     level: Level
     tool: Tool | None = None  # None where the host's DWARF is the evidence
-    flag: str = ""
+    flag: Sentence = ""
     origin: Origin | None = None
 
     @property
@@ -35,8 +36,8 @@ class Asked(NamedTuple):
 
 
 class Compiler(NamedTuple):
-    name: str  # nvcc, clang, gcc, icpx, glslang
-    version: str = ""
+    name: Public  # nvcc, clang, gcc, icpx, glslang
+    version: Public = ""
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -47,17 +48,17 @@ class Compiler(NamedTuple):
 
 
 class Vendor(NamedTuple):
-    name: str
-    evidence: str
+    name: Public
+    evidence: Sentence
 
 
 class LlvmCheck(NamedTuple):
     discards: bool | None  # None where LLVM could not be asked
-    reason: str = ""
+    reason: Sentence = ""
 
 
 class Function(NamedTuple):
-    name: str
+    name: Symbol
     kernel: bool
     runtime: bool
     level: Level
@@ -66,10 +67,10 @@ class Function(NamedTuple):
 
 
 class DeviceImage(NamedTuple):
-    id: str
-    location: str
+    id: Public
+    location: Sentence
     members: tuple[str, ...]  # the names on the way through archives
-    place: str  # inside the last of them
+    place: Sentence  # inside the last of them
     role: Role
     content: Image
     model: Model | None = None

@@ -5,7 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.model import Level
+from ...parsers.privacy import Public, Sentence, Symbol
 from .image import DeviceImage
+from .selection import Selector
 
 
 class Status(StrEnum):
@@ -29,40 +31,46 @@ class Verdict(StrEnum):
 
 
 class Finding(NamedTuple):
-    rule: str
+    rule: Public
     severity: Severity
-    message: str
-    seen: tuple[str, ...]
-    cause: str
-    fix: str
-    flags: tuple[str, ...]  # to add to the compile command, where that alone is the fix
-    images: tuple[str, ...]
-    kernels: tuple[str, ...]
-    exempt: str | None = None  # the reason given for the exemption
+    message: Sentence
+    seen: tuple[Sentence, ...]
+    cause: Sentence
+    fix: Sentence
+    flags: tuple[Sentence, ...]  # to add to the compile command, where that alone is the fix
+    images: tuple[Public, ...]
+    kernels: tuple[Symbol, ...]
+    exempt: Public | None = None  # the reason given for the exemption
 
 
 class FileReport(NamedTuple):
     path: str
     status: Status
-    description: str
+    description: Public
     size: int
     images: tuple[DeviceImage, ...] = ()
     findings: tuple[Finding, ...] = ()
-    problem: str | None = None  # why the file as a whole could not be read
+    problem: Sentence | None = None  # why the file as a whole could not be read
     left_out: int = 0  # images that --arch, --kernel or --unit did not select
-    sha256: str | None = None
+    sha256: Public | None = None
 
 
 class ExemptionUse(NamedTuple):
-    scope: str
-    reason: str
+    selector: Selector
+    rules: tuple[Public, ...]
+    reason: Public
     used: bool
+
+    @property
+    def scope(self) -> str:
+        kinds = {"rule": self.rules, **self.selector._asdict()}
+        return ", ".join(f"{kind} {' or '.join(globs)}" for kind, globs in kinds.items() if globs)
 
 
 class PolicyReport(NamedTuple):
     require: Level | None = None
     max: Level | None = None
-    fail_on: tuple[str, ...] = ()
+    fail_on: tuple[Public, ...] = ()
     allow_empty: bool = False
     config: str | None = None
     exemptions: tuple[ExemptionUse, ...] = ()
@@ -71,12 +79,13 @@ class PolicyReport(NamedTuple):
 class Report(NamedTuple):
     verdict: Verdict | None  # None without a policy
     exit_status: int
-    summary: str
+    summary: Sentence
     files: tuple[FileReport, ...]
     policy: PolicyReport
-    undecided: tuple[str, ...]  # what kept the policy from being judged
-    skipped: Mapping[str, int]  # files met in folders or among libraries, by why they are not listed
+    undecided: tuple[Sentence, ...]  # what kept the policy from being judged
+    skipped: Mapping[Public, int]  # files met in folders or among libraries, by why they are not listed
     missing_libraries: tuple[str, ...]
+    inputs: tuple[str, ...] = ()  # the files and folders that were named
 
     @property
     def images(self) -> Iterator[DeviceImage]:

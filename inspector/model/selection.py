@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import base_name, has_suffix
+from ...parsers.privacy import Public, Symbol
 from ..symbols.names import demangled
 from .image import DeviceImage, Groups
 
@@ -19,9 +20,9 @@ class Selector(NamedTuple):
 
     path: Globs = ()
     unit: Globs = ()
-    arch: Globs = ()
-    format: Globs = ()
-    kernel: Globs = ()
+    arch: tuple[Public, ...] = ()
+    format: tuple[Public, ...] = ()
+    kernel: tuple[Symbol, ...] = ()
 
     @property
     def picks_functions(self) -> bool:

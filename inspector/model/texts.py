@@ -5,6 +5,7 @@ from enum import Enum
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
+from ...parsers.binary.cursor import bytes_of
 from ...parsers.privacy import Holds
 
 Tree = TypeVar("Tree")
@@ -35,6 +36,13 @@ def with_texts_changed(tree: Tree, change: Change) -> Tree:
 
     changed: Tree = copy(tree, Holds.PRIVATE)
     return changed
+
+
+def with_bytes_spelled_out(tree: Tree) -> Tree:
+    r"""For callers of the API: a byte that is not UTF-8 becomes `\xff`, as its surrogate could not be printed."""
+    return with_texts_changed(
+        tree, lambda _, texts: [bytes_of(text).decode(errors="backslashreplace") for text in texts]
+    )
 
 
 @cache

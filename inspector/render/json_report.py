@@ -7,7 +7,7 @@ from typing import Any
 from ...parsers.model import HostUnit, Variables
 from ...parsers.provenance import Recorded
 from ..model.image import DeviceImage, Function, count_by_level, variables_in
-from ..model.report import FileReport, Report
+from ..model.report import ExemptionUse, FileReport, Report
 from ..version import VERSION
 from .terminal import View
 
@@ -25,7 +25,7 @@ def render(report: Report, view: View) -> str:
         "verdict": report.verdict,
         "exit_status": report.exit_status,
         "summary": report.summary,
-        "policy": policy._asdict() | {"exemptions": [exemption._asdict() for exemption in policy.exemptions]},
+        "policy": policy._asdict() | {"exemptions": list(map(_exemption, policy.exemptions))},
         "undecided": report.undecided,
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
         "missing_libraries": report.missing_libraries,
@@ -58,6 +58,10 @@ class _Later:
 
     def resolve(self) -> Json:
         return _image(self.image, self.view)
+
+
+def _exemption(exemption: ExemptionUse) -> Json:
+    return {"scope": exemption.scope, "reason": exemption.reason, "used": exemption.used}
 
 
 def _file(file: FileReport, view: View) -> Json:

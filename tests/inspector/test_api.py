@@ -3,6 +3,7 @@ import pytest
 import debugaudit.inspector
 from debugaudit.inspector import Level, Role, UsageError, Verdict, audit
 from support.command import run_json
+from support.containers import ptx
 from support.samples import sample, write
 
 
@@ -32,6 +33,11 @@ def test_it_prints_nothing_and_reads_only_the_configuration_that_it_is_given(her
 def test_bad_usage_raises(options):
     with pytest.raises(UsageError):
         audit(sample("G.o"), **options)
+
+
+def test_bytes_that_are_not_utf8_are_spelled_out(tmp_path):
+    (image,) = audit(write(tmp_path / "k.ptx", ptx("k", lines=True).replace(b"k.cu", b"k\xff.cu"))).images
+    assert image.functions[0].source.endswith("k\\xff.cu")
 
 
 def test_levels_compare_by_rank_and_unknown_with_nothing():

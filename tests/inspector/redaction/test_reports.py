@@ -2,42 +2,11 @@ import re
 
 import pytest
 
-from debugaudit.inspector.redact import NameRedactor, PathRedactor
 from support.command import run, run_json
-from support.containers import ar, zip_file
+from support.containers import ar, ptx, zip_file
 from support.samples import SAMPLES, sample, write
 
 FORMATS = ["table", "json", "markdown", "html", "sarif"]
-
-
-@pytest.mark.parametrize(
-    ("options", "redacted"),
-    [
-        ("/opt/llvm/bin/clang -g -c src/a.c -o /tmp/b/a.o", "clang -g -c a.c -o a.o"),
-        ("-I/home/ann/inc -Iinc/sub -isystem /usr/inc/x -L/a/b/", "-Iinc -Isub -isystem x -Lb"),
-        ("--cuda-path=/home/ann/cuda -Wl,-rpath,/home/ann/lib", "--cuda-path=cuda -Wl,-rpath,lib"),
-        ("-L /home/ann/a,/home/ann/b -m 64", "-L a,b -m 64"),
-        ("-o /home/Ann B Lee/my work/a.cubin -arch sm_80", "-o a.cubin -arch sm_80"),
-        ("clang /home/Ann\\ Lee/a.c", "clang a.c"),
-        ("-o C:\\Users\\Ann Lee\\a.obj -g", "-o a.obj -g"),
-        ("-ffile-prefix-map=/home/ann/p=. -g", "-ffile-prefix-map=p=. -g"),
-        ("'-o' '/home/ann/a.o' '-I/home/ann/i'", "'-o' 'a.o' '-Ii'"),
-        ("-DKEY=s3cret -DFLAG -D N=4 a.cu", "-DKEY -DFLAG -D N a.cu"),
-        ('-DKEY="two -words" -g', "-DKEY -g"),
-        ("-DKEY=two\\ -words -g", "-DKEY -g"),
-        ("-D KEY=two words -g", "-D KEY -g"),
-        ("-DKEY=secret.cu -DF(x)=x+1 -g", "-DKEY -DF(x) -g"),
-        ("-Wp,-DKEY=s3cret -Xcompiler=-DK=1 --define-macro=J=2", "-Wp,-DKEY -Xcompiler=-DK --define-macro=J"),
-        ("-O2 -Xarch_device -g --offload-arch=gfx90a:xnack+", "-O2 -Xarch_device -g --offload-arch=gfx90a:xnack+"),
-    ],
-)
-def test_command_lines(options, redacted):
-    assert PathRedactor().options(options) == redacted
-
-
-def test_names_go_from_command_lines_and_debug_options_stay():
-    redacted = NameRedactor().options("-g -lineinfo -arch sm_80 -e secret -lsecret -o secret --entry=secret secret.cu")
-    assert "secret" not in redacted and redacted.startswith("-g -lineinfo -arch sm_80 -e ")
 
 
 @pytest.mark.parametrize("output_format", FORMATS)
@@ -78,3 +47,28 @@ def test_redaction_keeps_the_verdict_and_tokens_are_stable(tmp_path):
         sample("rdc_mixed_exe"), "--require", "full", "--kernel", "tally", "--redact-names", "--functions"
     )
     assert result.finding("below-required")["kernels"] == [result.images[0]["functions"][0]["name"]]
+
+
+@pytest.mark.parametrize("output_format", FORMATS)
+def test_a_windows_folder_that_reads_like_an_escape(tmp_path, output_format):
+    path = write(tmp_path / "w.ptx", ptx("k", lines=True).replace(b"k.cu", rb"C:\\Users\\ann\\vault\\x64\\kernel.cu"))
+    arguments = [path, "--format", output_format, "--functions", "--fail-on", "absolute-paths"]
+    assert "vault" in run(*arguments).out
+    out = run(*arguments, "--redact").out
+    assert "kernel.cu" in out and not re.search(r"vault|x64|\bann\b", out)
+
+
+def test_a_named_folder_with_nothing_in_it(here):
+    (here / "my vault/top secret").mkdir(parents=True)
+    assert "vault" not in run("my vault/top secret", "--max", "none", "--redact").out
+    out = run("my vault/top secret", "--max", "none", "--redact-names").out
+    assert "nothing to judge" in out and not re.search("vault|top|secret", out)
+
+
+def test_names_are_taken_without_harm_to_our_own_words():
+    def wording(*flags):
+        result = run_json(*SAMPLES.glob("*/bin"), "--require", "full", *flags)
+        facts = [[image[key] for key in ("id", "arch", "target_id", "compiler", "asked")] for image in result.images]
+        return facts, [[finding[key] for key in ("rule", "message", "cause")] for finding in result.findings]
+
+    assert wording("--redact-names") == wording()

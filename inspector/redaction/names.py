@@ -1,0 +1,92 @@
+"""`--redact-names`: besides, a name becomes a token. It is the same in every report, so that two can be compared."""
+
+import ast
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from ...parsers.binary.cursor import bytes_of
+from ...parsers.privacy import Holds
+from ..symbols.names import demangled, stable_name
+from .paths import PathRedactor
+from .phrases import Phrases
+
+_TOKEN = r"(file-[0-9a-f]{10}(?:\.\w+)?|fn-[0-9a-f]{10}|<folder>)"
+_SYMBOL = r"(?<![\w.])_Z[\w$]+|(?<=\.text\.)[\w$.]+|__omp_offloading_\w+"
+_FILE_NAME = r"\w[\w.+-]*\.(?:so(?:\.\d+)+|[A-Za-z]\w{0,5})(?!\w|\.\w)"
+_NAME_IN_SENTENCE = rf"(?P<symbol>{_SYMBOL})|(?<![\w.]){_FILE_NAME}"
+_WRITERS = ("rules", "toolchains", "gate")
+_EVERYBODYS_FILES = ("debugaudit.toml", "pyproject.toml", "compile_commands.json", "CMakeLists.txt", "meson.build")
+_OPTION_NAME = (
+    r"'?(?:-(?:march|mtune|mcpu|std)=.*|--?[\w+-]+[=,]"
+    r"|-(?:isystem|iquote|idirafter|include|[ILBFo]|l(?!ineinfo))|-\S*)?"
+)
+_HARMLESS_VALUE = r"(?:sm|compute|lto)_\d+[af]?|gfx\w+(?::\w+[+-])*|[\d.]+|(?:nvptx|amdgcn|spirv?|x86_|aarch)[\w-]*"
+
+
+class NameRedactor(PathRedactor):
+    def __init__(self, result: object) -> None:
+        super().__init__(result)
+        tokens = {}
+        for symbol in sorted(self.known[Holds.SYMBOL]):
+            signature = demangled(symbol)
+            tokens[signature] = tokens[symbol] = self.symbol(symbol)
+        for word in {word for signature in tokens for word in re.findall(r"[^\W\d]\w*", signature)} - tokens.keys():
+            tokens[word] = self.symbol(word)
+        tokens |= {PathRedactor.path(self, path): self.path(path) for path in self.known[Holds.PRIVATE]}
+        # A kernel called `add` must not turn "add -G" into nonsense, which would give its name away too.
+        ours = _our_words()
+        self._names = Phrases({name: token for name, token in tokens.items() if name.lower() not in ours})
+
+    def path(self, path: str) -> str:
+        name = super().path(path)
+        if name in ("", "-", "~", ".", "..", "/") or re.fullmatch(_TOKEN, name):
+            return name
+        stem, dot, ending = name.rpartition(".")
+        is_plain_ending = bool(stem) and len(ending) <= 6 and ending.isalnum()
+        return _token("file", name) + (dot + ending if is_plain_ending else "")
+
+    def symbol(self, name: str) -> str:
+        return _token("fn", stable_name(name))
+
+    def sentence(self, text: str) -> str:
+        text = _outside_tokens(super().sentence(text), self._names.replaced)
+        return _outside_tokens(text, lambda part: re.sub(_NAME_IN_SENTENCE, self._unknown_name, part))
+
+    def command_line(self, arguments: tuple[str, ...]) -> list[str]:
+        return [" ".join(map(self._word, argument.split(" "))) for argument in super().command_line(arguments)]
+
+    def _unknown_name(self, found: re.Match[str]) -> str:
+        if found[0] in _EVERYBODYS_FILES:
+            return found[0]
+        return self.symbol(found[0]) if found["symbol"] else self.path(found[0])
+
+    def _word(self, word: str) -> str:
+        """Any word but an option's name, a number or a target may name something."""
+        option = re.match(_OPTION_NAME, word)
+        prefix = option[0] if option else ""
+        value = word[len(prefix) :].rstrip("'")
+        if value.startswith("-"):
+            return prefix + self._word(value)
+        return word if not value or re.fullmatch(_HARMLESS_VALUE, value) else prefix + self.path(value)
+
+
+def _outside_tokens(text: str, change: Callable[[str], str]) -> str:
+    parts = re.split(_TOKEN, text)
+    parts[::2] = map(change, parts[::2])
+    return "".join(parts)
+
+
+@cache
+def _our_words() -> set[str]:
+    """Small numbers, and the plain words in the string literals of the modules that write findings."""
+    sources = (path for folder in _WRITERS for path in (Path(__file__).parents[1] / folder).rglob("*.py"))
+    nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))
+    texts = " ".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    return {*re.findall(r"\b[a-z]+\b", texts.lower()), *map(str, range(1000))}
+
+
+def _token(kind: str, name: str) -> str:
+    return f"{kind}-{hashlib.sha256(bytes_of(name)).hexdigest()[:10]}"

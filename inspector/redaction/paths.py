@@ -1,0 +1,101 @@
+"""`--redact`: a path is cut to its last name, and a macro loses its value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from ...parsers.paths import base_name
+from ...parsers.privacy import Holds
+from ..model.texts import with_texts_changed
+from .phrases import Phrases
+
+_FOLDER = "<folder>"
+_HOME = r"(?i)[/\\](?:home\d*|users|documents and settings)[/\\]+[^/\\]+[/\\]*$"
+_FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|f90|py|o|a|so|ptx|cubin)"
+_ROOT = r"(?:[/\\]|[A-Za-z]:[/\\])"
+_OPTION = r"'?(?:--?[\w+-]+[=,](?:-[ILBF])?|-(?:isystem|iquote|idirafter|include|[ILBFo]))?"
+
+# Some tools record their arguments without quoting, so a value or a path runs on until the next option. A space that
+# is known to lie inside an argument is held as a NUL meanwhile.
+_MACRO_VALUE = (
+    r"""((?:^|(?<=[\s\0,='"]))(?:-D|--define-macro[= ]|/D(?=[A-Z_]+=))'?\s*['"]?[\w$]+(?:\([\w,\0 .]*\))?)="""
+    rf"""(?:\\?"[^"]*"|(?!\s+'?-[-A-Za-z]|\s+\S+{_FILE_ENDING}(?:\s|$)).)*"""
+)
+_NEXT_ARGUMENT = rf"[\s\0]+'?-|[\s,=:;]'?{_ROOT}|{_FILE_ENDING}\s"
+_PATH_IN_COMMAND = (
+    rf"""(?:^|(?<=[\s,=:;"])|(?<=\0)(?=-))(?P<option>{_OPTION})"""
+    rf"""(?P<path>(?:[A-Za-z]:)?(?:[^\s\0,=:;'"/\\]|\0(?!-))*+[/\\](?:(?:(?!{_NEXT_ARGUMENT}).)*[/\\])?"""
+    r"""(?:[^\s\0,;:='"]|\0(?!-))*"""
+    r"""(?: [^\s,;:='"./\\-]+(?![^\s']))*)"""
+)
+# In a sentence, only an absolute path runs on over spaces, and no further than the clause or a file's name.
+_CLAUSE_END = rf"""[,;:.]\s|["`]|'\s|\s['(]?(?:-|{_ROOT})|\.[A-Za-z]\w*\s"""
+_PATH_IN_SENTENCE = (
+    r"(?<!\s)(?<=\()(?<!\s\()(?P<enclosed>[^()]*/[^()]*)(?=\))"
+    rf"""|(?:^|(?<=[\s,=:;!"'`(]))(?P<option>{_OPTION})(?P<path>"""
+    rf"""(?:{_ROOT}(?:(?!{_CLAUSE_END}).)*|(?:[^\s,=:;!"'`(/\\][^\s,=;!"`(]*))[/\\][^\s,=:;!"'`)]*)"""
+)
+# A compiler built from source names its repository. Other slashes, as in `DPC++/C++`, are no paths.
+_REPOSITORY = r"(?<![\w+.])(?:[\w+]+://|\w+@[\w.-]+:|/|[A-Za-z]:\\)[^()]*?(?=\s+[0-9a-f]{7,}|\)|$)"
+
+
+class PathRedactor:
+    """Knows the paths in the fields of `result`, so that it finds them in sentences whatever characters they have."""
+
+    def __init__(self, result: object) -> None:
+        self.known: dict[Holds, set[str]] = defaultdict(set)
+        with_texts_changed(result, self._learn)
+        cut = {path: self.path(path) for path in self.known[Holds.PRIVATE] if _last_name(path) != path}
+        self._paths = Phrases(cut | {folder: _FOLDER for folder in self.known[Holds.FOLDER] if base_name(folder)})
+        self._changes: dict[Holds, Callable[[str], str]] = {
+            Holds.PRIVATE: cache(self.path),
+            Holds.PUBLIC: str,
+            Holds.FOLDER: lambda folder: _FOLDER,
+            Holds.SYMBOL: cache(self.symbol),
+            Holds.SENTENCE: cache(self.sentence),
+            Holds.PRODUCER: cache(self._producer),
+        }
+        self._command_line = cache(self.command_line)
+
+    def __call__(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
+        if holds is Holds.ARGUMENT:
+            return self._command_line(tuple(texts))
+        return [text and self._changes[holds](text) for text in texts]
+
+    def path(self, path: str) -> str:
+        return _last_name(_without_macro_values(path))
+
+    def symbol(self, name: str) -> str:
+        return name
+
+    def sentence(self, text: str) -> str:
+        text = _without_macro_values(self._paths.replaced(text))
+        return re.sub(
+            _PATH_IN_SENTENCE, lambda found: (found["option"] or "") + self.path(found["path"] or found[0]), text
+        )
+
+    def command_line(self, arguments: tuple[str, ...]) -> list[str]:
+        line = _without_macro_values(" ".join(argument.replace(" ", "\0") for argument in arguments))
+        line = re.sub(_PATH_IN_COMMAND, lambda found: found["option"] + _last_name(found["path"]), line)
+        return [argument.replace("\0", " ") for argument in line.split(" ")]
+
+    def _producer(self, producer: str) -> str:
+        name, dash, options = producer.partition(" -")
+        name = re.sub(_REPOSITORY, lambda found: self.path(found[0]), name)
+        return " ".join([name, *self.command_line(tuple(f"-{options}".split(" ")))]) if dash else name
+
+    def _learn(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
+        self.known[holds].update(texts)
+        return texts
+
+
+def _without_macro_values(text: str) -> str:
+    return re.sub(_MACRO_VALUE, r"\1", text)
+
+
+def _last_name(path: str) -> str:
+    """The last name of a home folder is its user's."""
+    name = base_name(path)
+    is_home = re.match(_ROOT, path) and re.search(_HOME, path)
+    return "~" if is_home and not re.search(_FILE_ENDING + "$", name) else name or path
