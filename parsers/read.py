@@ -8,6 +8,7 @@ from .binary.codecs import Codec
 from .context import Context
 from .errors import ReadError, problem_of
 from .images import read_image
+from .images.summarize import summarize
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
@@ -113,9 +114,9 @@ class Reader:
     def _read_prefix(self, payload: Payload) -> Image | None:
         from .images.shortcuts import cubin_prefix
 
-        image = cubin_prefix.read(self.loader, payload)
+        view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
-        return image
+        return summarize(view) if view else None
 
 
 def unknown_image(payload: Payload) -> Image:

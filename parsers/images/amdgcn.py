@@ -3,8 +3,9 @@
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf
-from ..model import Format, Image, Level
-from .elf_code import defined_functions, read_elf_image, symbol_table
+from ..model import Format, Image
+from .elf_view import ElfView, defined_functions, symbol_table
+from .view import BareView, DebugView
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
 _PROCESSORS = (
@@ -20,12 +21,11 @@ NT_AMDGPU_METADATA = 32
 STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
 
 
-def read(data: memoryview, context: Context) -> Image:
+def view(data: memoryview, context: Context) -> DebugView:
     code_object = elf.Elf(data)
     if not code_object.symbols and code_object.section(".debug_info.dwo"):
         remark = "split DWARF without code, which counts through the image that names it"
-        size = code_object.extent()
-        return Image(Format.AMDGCN, Level.NONE, size=len(data), debug_bytes=size, remarks=(remark,))
+        return BareView(Image(Format.AMDGCN, size=len(data), debug_bytes=code_object.extent(), remarks=(remark,)))
     table = symbol_table(code_object)
     descriptors = {name for name in map(table.name, table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
     functions = defined_functions(
@@ -33,17 +33,22 @@ def read(data: memoryview, context: Context) -> Image:
         lambda name, symbol: name + ".kd" in descriptors or symbol.type == STT_AMDGPU_HSA_KERNEL,
         (elf.STT_FUNC, STT_AMDGPU_HSA_KERNEL),
     )
-    image = read_elf_image(Format.AMDGCN, code_object, functions, context)
-    target_id = _target_from_flags(code_object.header) or _target_from_note(code_object) or context.label.target_id
-    remarks = []
-    if target_id is None:  # a GPU that is newer than the table
-        mach = code_object.header.flags & 0xFF
-        target_id = f"amdgcn-{mach:#x}"
-        remarks.append(f"the processor number {mach:#x} is not a known one")
-    arch = target_id.partition(":")[0]
-    if context.label.arch not in (None, arch):
-        remarks.append(f"the container says {context.label.arch}, and the code object says {arch}")
-    return image._replace(arch=arch, target_id=target_id, remarks=tuple(remarks))
+    return _CodeObjectView(Format.AMDGCN, code_object, functions, context)
+
+
+class _CodeObjectView(ElfView):
+    def facts(self) -> Image:
+        header, label = self.file.header, self.context.label
+        target_id = _target_from_flags(header) or _target_from_note(self.file) or label.target_id
+        remarks = []
+        if target_id is None:  # a GPU that is newer than the table
+            mach = header.flags & 0xFF
+            target_id = f"amdgcn-{mach:#x}"
+            remarks.append(f"the processor number {mach:#x} is not a known one")
+        arch = target_id.partition(":")[0]
+        if label.arch not in (None, arch):
+            remarks.append(f"the container says {label.arch}, and the code object says {arch}")
+        return super().facts()._replace(arch=arch, target_id=target_id, remarks=tuple(remarks))
 
 
 def _target_from_flags(header: elf.Header) -> str | None:

@@ -10,7 +10,8 @@ from ..formats import elf
 from ..model import Embedded, Format, Image, Level
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
 from ..unpack.payload import Label
-from .elf_code import defined_functions, read_elf_image
+from .elf_view import ElfView, defined_functions
+from .view import DebugView
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
@@ -18,19 +19,30 @@ _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
 _TOOLS = {"ptxas": (Tool.PTXAS, Writer.PTXAS), "nvlink": (Tool.NVLINK, Writer.NVLINK)}
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
+_EMBEDDED = {Embedded.PTX_TEXT: ".nv_debug_ptx_txt", Embedded.REGISTER_MAPS: ".nv_debug_info_reg_"}
+_ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after a kernel's own code
 
 
-def read(data: memoryview, context: Context) -> Image:
+def view(data: memoryview, context: Context) -> DebugView:
     cubin = elf.Elf(data)
     check_abi(cubin.header)
     functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
-    image = read_elf_image(Format.CUBIN, cubin, functions, context)
-    if image.debug_bytes:
-        filled = [section.name for section in cubin.sections if section.size]
-        kinds = {Embedded.PTX_TEXT: ".nv_debug_ptx_txt", Embedded.REGISTER_MAPS: ".nv_debug_info_reg_"}
-        held = [kind for kind, prefix in kinds.items() if any(name.startswith(prefix) for name in filled)]
-        image = image._replace(embedded_text=(*image.embedded_text, *held))
-    return with_toolkit_facts(image, cubin.header, cubin.named(_TOOLKIT_NOTE), context.label)
+    return _CubinView(Format.CUBIN, cubin, functions, context)
+
+
+class _CubinView(ElfView):
+    def without_source(self) -> list[elf.Symbol]:
+        return [symbol for name, _, symbol in self.code if symbol.value and name.startswith(_ASSEMBLER_HELPER)]
+
+    def facts(self) -> Image:
+        facts = super().facts()
+        filled = [section.name for section in self.debug_sections if section.size]
+        held = [kind for kind, prefix in _EMBEDDED.items() if any(name.startswith(prefix) for name in filled)]
+        facts = facts._replace(embedded_text=(*facts.embedded_text, *held))
+        facts = with_toolkit_facts(facts, self.file.header, self.file.named(_TOOLKIT_NOTE), self.context.label)
+        # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
+        is_described = bool(filled) and any(function.level >= Level.LINE_TABLES for function in self.functions())
+        return facts._replace(optimized=False) if is_described or Embedded.REGISTER_MAPS in held else facts
 
 
 def check_abi(header: elf.Header) -> None:
@@ -47,15 +59,13 @@ def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, labe
             Recorded(_TOOLS[tool][0], Origin.TOOLKIT_NOTE, options) for tool, _, options in steps if tool in _TOOLS
         )
     )
-    # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
-    is_debug_build = image.level >= Level.LINE_TABLES or Embedded.REGISTER_MAPS in image.embedded_text
     stamps = [Stamp(_TOOLS[tool][1], release) for tool, release, _ in steps if tool in _TOOLS]
     others = [f"{tool} {release}" for tool, release, _ in steps if tool not in _TOOLS]
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
         stamps.append(Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"))
     return image._replace(
         arch=_arch(header, recorded, label),
-        optimized=not (is_debug_build or asks_unoptimized((*recorded, *label.recorded))),
+        optimized=not asks_unoptimized((*recorded, *label.recorded)),
         producers=tuple(dict.fromkeys([*image.producers, *others])),
         stamps=tuple(dict.fromkeys(stamps)),
         recorded=(*image.recorded, *recorded),

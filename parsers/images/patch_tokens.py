@@ -1,6 +1,7 @@
 """Intel's format before zebin: a list of kernels, and a list with one DWARF file for each."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from ..binary.cursor import Cursor, text_of
 from ..context import Context
@@ -8,13 +9,15 @@ from ..formats import elf
 from ..formats.dwarf.lines import read_programs
 from ..formats.dwarf.sections import ElfSections
 from ..formats.dwarf.units import read_units
-from ..model import Format, FunctionDetail, Image, Level, highest
+from ..model import Format, Image, Level, Variables, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
 from .dwarf.attribution import covered_bytes
-from .dwarf.description import describe
+from .dwarf.description import Description, describe
+from .dwarf.image_dwarf import compile_unit, view_rows
 from .dwarf.variables import count_variables
-from .summarize import Function, distinct, summarize, with_lines
+from .summarize import distinct
+from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
 _DEBUG = "Intel(R) OpenCL Device Debug"
 _MAGIC = b"CTNI"
@@ -22,24 +25,62 @@ _CORE_FAMILIES = {11: "gen8", 12: "gen9", 15: "gen11", 16: "gen11lp", 17: "gen12
 _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
 
 
-def read(data: memoryview, context: Context) -> Image:
-    wrapper = elf.Elf(data)
-    core, code_sizes = _kernels(wrapper.named(PATCH_TOKEN_BINARY))
-    debug = wrapper.named(_DEBUG)
-    dwarf = dict(_debug_files(debug)) if debug else {}
-    parts = [_read_kernel(name, size, dwarf.get(name), context) for name, size in code_sizes.items()]
-    functions = (Function(group.names[0], True, group.level, group.source) for part in parts for group in part.groups)
-    return summarize(Format.ZEBIN, functions)._replace(
-        arch=_CORE_FAMILIES.get(core, f"intel-core-{core}"),
-        size=len(data),
-        debug_bytes=len(debug),
-        producers=distinct(producer for part in parts for producer in part.producers),
-        absolute_paths=distinct(path for part in parts for path in part.absolute_paths),
-        line_files=distinct(path for part in parts for path in part.line_files),
-        lines=tuple(use for part in parts for use in part.lines),
-        details={name: detail for part in parts for name, detail in (part.details or {}).items()} or None,
-        remarks=("a patch-token binary, the format before zebin",),
-    )
+def view(data: memoryview, context: Context) -> DebugView:
+    return _PatchTokenView(elf.Elf(data), context)
+
+
+class _PatchTokenView(DebugView):
+    def __init__(self, wrapper: elf.Elf, context: Context) -> None:
+        self._size = len(wrapper.data)
+        self._core, code_sizes = _kernels(wrapper.named(PATCH_TOKEN_BINARY))
+        self._debug = wrapper.named(_DEBUG)
+        dwarf = dict(_debug_files(self._debug)) if self._debug else {}
+        self._kernels = {name: _read_kernel(size, dwarf.get(name), context) for name, size in code_sizes.items()}
+
+    def facts(self) -> Image:
+        units = self.units()
+        return Image(
+            Format.ZEBIN,
+            arch=_CORE_FAMILIES.get(self._core, f"intel-core-{self._core}"),
+            size=self._size,
+            debug_bytes=len(self._debug),
+            producers=distinct(unit.producer for unit in units),
+            absolute_paths=absolute_folders((file.path for file in self.files()), distinct(u.folder for u in units)),
+            remarks=("a patch-token binary, the format before zebin",),
+        )
+
+    def functions(self) -> list[Function]:
+        return [Function(name, True, kernel.level, main_source(kernel.paths)) for name, kernel in self._kernels.items()]
+
+    def units(self) -> list[CompileUnit]:
+        return [compile_unit(unit) for kernel in self._kernels.values() for unit in kernel.units]
+
+    def files(self) -> list[SourceFile]:
+        return list(map(SourceFile, distinct(path for kernel in self._kernels.values() for path in kernel.paths)))
+
+    def rows(self, function: Function) -> list[Row]:
+        return self._kernels[function.name].rows
+
+    def line_coverage(self, function: Function) -> float:
+        return self._kernels[function.name].line_coverage
+
+    def variables(self, function: Function) -> Variables | None:
+        units = self._kernels[function.name].units
+        return next((counts for unit in units for _, counts in count_variables(unit.entries, unit.skeleton)), None)
+
+
+class _Kernel(NamedTuple):
+    units: list[Description]
+    rows: list[Row]
+    line_coverage: float
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({row.file for row in self.rows if row.line})
+
+    @property
+    def level(self) -> Level:
+        return highest([Level.LINE_DIRECTIVES, *(unit.level for unit in self.units)]) if self.paths else Level.NONE
 
 
 def _header(data: memoryview, what: str) -> tuple[Cursor, tuple[int, ...]]:
@@ -71,25 +112,15 @@ def _debug_files(data: memoryview) -> Iterator[tuple[str, memoryview]]:
         cursor.skip(extra_size)
 
 
-def _read_kernel(name: str, size: int, file: memoryview | None, context: Context) -> Image:
+def _read_kernel(size: int, file: memoryview | None, context: Context) -> _Kernel:
     """A kernel's DWARF file describes that kernel alone, so no address needs matching."""
     if not file:
-        return summarize(Format.ZEBIN, [Function(name, True, Level.NONE)])
+        return _Kernel([], [], 0.0)
     sections = _KernelSections(elf.Elf(file), context.limits)
     units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
-    runs = [(program.files.by_number, run) for program in read_programs(sections) for run in program.runs()]
-    lines = {(paths.get(number, ""), line) for paths, run in runs for _, number, line in run.rows if line}
-    level = highest([Level.LINE_DIRECTIVES, *(unit.level for unit in units)]) if lines else Level.NONE
-    files = sorted({path for path, _ in lines})
-    image = summarize(Format.ZEBIN, [Function(name, True, level, main_source(files))])._replace(
-        producers=distinct(unit.producer for unit in units),
-        absolute_paths=absolute_folders(files, distinct(unit.folder for unit in units)),
-    )
-    if context.detail.deep:
-        covered = sum(covered_bytes(run.rows, run.end) for _, run in runs)
-        counts = (counts for unit in units for _, counts in count_variables(unit.entries, unit.skeleton))
-        image = image._replace(details={name: FunctionDetail(min(1.0, covered / max(1, size)), next(counts, None))})
-    return with_lines(image, {name: lines}, context.detail)
+    runs = [(program, run) for program in read_programs(sections) for run in program.runs()]
+    rows = [row for program, run in runs for row in view_rows(program, run.rows, 0)]
+    return _Kernel(units, rows, min(1.0, sum(covered_bytes(run.rows, run.end) for _, run in runs) / max(1, size)))
 
 
 class _KernelSections(ElfSections):

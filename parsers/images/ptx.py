@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..binary.cursor import text_of
 from ..context import Context
 from ..errors import ReadError
 from ..formats.ptx.text import BOM, GCC_BANNER, Body, Text, number
-from ..model import Embedded, Format, FunctionDetail, Image, Level
+from ..model import Embedded, Format, Image, Level, Variables
 from ..paths import absolute_folders, main_source
 from ..provenance import Stamp, Writer
 from .cubin import asks_unoptimized
 from .shortcuts import closing_brace
-from .summarize import Function, distinct, summarize, with_lines
+from .summarize import distinct
+from .view import CompileUnit, DebugView, Function, Row, SourceFile
+
+if TYPE_CHECKING:
+    from .ptx_dwarf import PtxDwarf
 
 _TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
 _LOC = re.compile(rb"\.loc\s++(\d\w{0,33}+)\s++(\d\w{0,33}+)[^\r\n;.]*+")
@@ -23,59 +29,93 @@ _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
 _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
 
 
-def read(data: memoryview, context: Context) -> Image:
-    raw = without_padding(data)
-    text = Text(raw)
-    if (nul := text.code.find(b"\0")) >= 0:
-        raise ReadError("expected text, found a NUL byte", nul, "PTX")
-    text.check_complete(not (context.detail.may_shortcut and closing_brace.ends_whole(text.code, context.label)))
+def view(data: memoryview, context: Context) -> DebugView:
+    return _PtxView(without_padding(data), context)
+
+
+class _PtxView(DebugView):
+    def __init__(self, raw: memoryview, context: Context) -> None:
+        self._raw, self._context = raw, context
+        self._text = text = Text(raw)
+        if (nul := text.code.find(b"\0")) >= 0:
+            raise ReadError("expected text, found a NUL byte", nul, "PTX")
+        text.check_complete(not (context.detail.may_shortcut and closing_brace.ends_whole(text.code, context.label)))
+        self._arch, self._is_debug = _target(text)
+        self._files = _files(text)
+        self._has_locs = text.has(_LOC, b".loc")
+        if self._has_locs and not self._files:
+            raise ReadError("expected a .file for the .loc directives", len(raw), "PTX")
+        blocks = text.bodies(with_sections=self._has_locs or self._is_debug)
+        self._bodies = [body for body in blocks if body.directive != b".section"]
+        self._sections = [body for body in blocks if body.directive == b".section"]
+
+    def facts(self) -> Image:
+        text, unit = self._text, self._unit
+        return Image(
+            Format.PTX,
+            arch=self._arch,
+            size=len(self._raw),
+            debug_bytes=_debug_bytes(text, self._sections) if self._has_locs or self._sections else 0,
+            optimized=not (self._is_debug or asks_unoptimized(self._context.label.recorded)),
+            producers=distinct([unit.producer]),
+            stamps=_stamps(bytes(self._raw[:512]).removeprefix(BOM)),
+            recorded=(unit.recorded,) if unit.recorded else (),
+            absolute_paths=absolute_folders(self._files.values(), distinct([unit.folder])),
+            embedded_text=(Embedded.SOURCE_TEXT,) if text.quotes_source else (),
+        )
+
+    def functions(self) -> list[Function]:
+        lined = {body.name for body in self._bodies if self._has_locs and _has_lines(self._text.code, body)}
+        level, source = self._unit.level, self._unit.source or main_source(self._files.values())
+        return [
+            Function(name, directive == b".entry", level, source)
+            if name in lined or name + _STUB_BODY in lined
+            else Function(name, directive == b".entry", Level.NONE)
+            for directive, name, _, _ in self._bodies
+        ]
+
+    def units(self) -> list[CompileUnit]:
+        return self._dwarf.units() if self._dwarf else []
+
+    def files(self) -> list[SourceFile]:
+        return list(map(SourceFile, distinct(self._files.values())))
+
+    def rows(self, function: Function) -> list[Row]:
+        return sorted(_rows(self._text.code, self._by_name[function.name], self._files))
+
+    def line_coverage(self, function: Function) -> float:
+        return _coverage(self._text.code, self._by_name[function.name])
+
+    def variables(self, function: Function) -> Variables | None:
+        return self._dwarf.variables.get(function.name) if self._dwarf else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, Body]:
+        return {body.name: body for body in self._bodies}
+
+    @cached_property
+    def _dwarf(self) -> "PtxDwarf | None":
+        # Without `debug` in the target, ptxas drops it.
+        if not self._is_debug or not any(section.name == ".debug_info" for section in self._sections):
+            return None
+        from .ptx_dwarf import PtxDwarf
+
+        return PtxDwarf(self._text, self._sections, self._bodies, self._context)
+
+    @cached_property
+    def _unit(self) -> CompileUnit:
+        """The fullest, as all share the one line table that ptxas makes."""
+        return max(self.units(), key=lambda unit: unit.level, default=CompileUnit(Level.LINE_DIRECTIVES))
+
+
+def _target(text: Text) -> tuple[str, bool]:
+    """The processor, and whether the target says `debug`."""
     target = _TARGET.search(text.code)
     words = text_of(target[1]).replace(",", " ").split() if target else []
     arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
     if arch is None:
         raise ReadError("expected a .target with an sm_ number", 0, "PTX")
-    is_debug = "debug" in words
-    files = _files(text)
-    has_locs = text.has(_LOC, b".loc")
-    if has_locs and not files:
-        raise ReadError("expected a .file for the .loc directives", len(raw), "PTX")
-    blocks = text.bodies(with_sections=has_locs or is_debug)
-    bodies = [body for body in blocks if body.directive != b".section"]
-    sections = [body for body in blocks if body.directive == b".section"]
-
-    dwarf = None
-    if is_debug and any(section.name == ".debug_info" for section in sections):  # without `debug` ptxas drops it
-        from .ptx_dwarf import read_sections
-
-        dwarf = read_sections(text, sections, bodies, context)
-    level = dwarf.level if dwarf else Level.LINE_DIRECTIVES
-    source = (dwarf and dwarf.source) or main_source(files.values())
-    lined = {body.name for body in bodies if has_locs and _has_lines(text.code, body)}
-    functions = (
-        Function(
-            name, directive == b".entry", *((level, source) if {name, name + _STUB_BODY} & lined else (Level.NONE,))
-        )
-        for directive, name, _, _ in bodies
-    )
-    image = summarize(Format.PTX, functions)._replace(
-        arch=arch.replace("compute_", "sm_"),
-        size=len(raw),
-        debug_bytes=_debug_bytes(text, sections) if has_locs or sections else 0,
-        optimized=not (is_debug or asks_unoptimized(context.label.recorded)),
-        producers=distinct([dwarf and dwarf.producer]),
-        stamps=_stamps(bytes(raw[:512]).removeprefix(BOM)),
-        recorded=(dwarf.recorded,) if dwarf and dwarf.recorded else (),
-        absolute_paths=absolute_folders(files.values(), distinct([dwarf and dwarf.folder])),
-        embedded_text=(Embedded.SOURCE_TEXT,) if text.quotes_source else (),
-    )
-    if context.detail.deep:
-        variables = dwarf.variables if dwarf else {}
-        details = {body.name: FunctionDetail(_coverage(text.code, body), variables.get(body.name)) for body in bodies}
-        image = image._replace(details=details)
-    if context.detail.every_line:
-        lines = {body.name: set(_lines(text.code, body, files)) for body in bodies if body.name in lined}
-        image = with_lines(image, lines, context.detail)
-    return image
+    return arch.replace("compute_", "sm_"), "debug" in words
 
 
 def without_padding(data: memoryview) -> memoryview:
@@ -105,10 +145,10 @@ def _has_lines(code: bytearray, body: Body) -> bool:
     return before.count(b"{") > before.count(b"}")
 
 
-def _lines(code: bytearray, body: Body, files: dict[int, str]) -> Iterator[tuple[str, int]]:
+def _rows(code: bytearray, body: Body, files: dict[int, str]) -> Iterator[Row]:
     for file, line in set(_LOC.findall(code, body.start, code.rfind(b"}", body.start, body.end))):
         if number(line) and number(file) in files:
-            yield files[number(file)], number(line)
+            yield Row(0, files[number(file)], number(line))
 
 
 def _coverage(code: bytearray, body: Body) -> float:

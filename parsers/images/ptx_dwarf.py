@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 from ..context import Context
 from ..errors import ReadError
@@ -10,50 +10,55 @@ from ..formats.dwarf.sections import PlainSections
 from ..formats.dwarf.units import read_units
 from ..formats.ptx.text import Body, Text, number
 from ..model import Level, Variables
-from ..provenance import Recorded
 from .dwarf.description import Description, describe
+from .dwarf.image_dwarf import compile_unit
 from .dwarf.variables import count_variables
 from .shortcuts import first_entries
+from .view import CompileUnit
 
 _WIDE_OR_LABEL = re.compile(rb"\.b(16|32|64)\s++([^\s,]++(?:\s*+[,+-]\s*+[^\s,]++)*+)|:")
 _TERM = re.compile(rb"([+-]?)\s*+([\w$.]++)")
 _DECIMAL_BYTES = {b"%d" % value: value & 0xFF for value in range(-128, 256)}
 
 
-class PtxDwarf(NamedTuple):
-    level: Level
-    source: str | None
-    folder: str | None
-    producer: str | None
-    recorded: Recorded | None
-    variables: dict[str, Variables]
+class PtxDwarf:
+    def __init__(self, text: Text, sections: list[Body], functions: list[Body], context: Context) -> None:
+        self._code, self._functions, self._context = text.code, functions, context
+        self._labels: dict[bytes, int] = {}
+        self._tables = {
+            name: _assemble(_block(text.code, sections, name), self._labels, f".debug_{name}")
+            for name in ("str", "abbrev")
+        }
+        self._info = _block(text.code, sections, "info")
 
+    def units(self) -> list[CompileUnit]:
+        first = None
+        if self._context.detail.may_shortcut and len(self._info) > first_entries.PREFIX:
+            first = first_entries.full_unit(self._info, self._assemble_start, self._units_in)
+        return list(map(compile_unit, first or self._whole_units))
 
-def read_sections(text: Text, sections: list[Body], functions: list[Body], context: Context) -> PtxDwarf | None:
-    code = text.code
-    # A label in a function's body stands for that function: its number is the "address".
-    symbols = dict(_code_labels(code, functions)) if context.detail.deep else {}
-    contents = {name: _assemble(_block(code, sections, name), symbols, f".debug_{name}") for name in ("str", "abbrev")}
-    info = _block(code, sections, "info")
+    @cached_property
+    def variables(self) -> dict[str, Variables]:
+        return {
+            self._functions[address - 1].name: counts
+            for unit in self._whole_units
+            if unit.level is Level.FULL
+            for address, counts in count_variables(unit.entries, unit.skeleton)
+            if 0 < address <= len(self._functions)
+        }
 
-    def units_in(assembled: bytearray) -> list[Description]:
-        found = read_units(PlainSections({**contents, "info": assembled}))
-        return [describe(unit, context.side_files, context.limits) for unit in found]
+    @cached_property
+    def _whole_units(self) -> list[Description]:
+        # A label in a function's body stands for that function: its number is the "address".
+        labels = dict(_code_labels(self._code, self._functions)) | self._labels
+        return self._units_in(_assemble(self._info, labels, ".debug_info"))
 
-    units = None
-    if context.detail.may_shortcut and len(info) > first_entries.PREFIX:
-        units = first_entries.full_unit(info, lambda part: _assemble(part, dict(symbols), ".debug_info"), units_in)
-    if not (units := units or units_in(_assemble(info, symbols, ".debug_info"))):
-        return None
-    variables = {
-        functions[address - 1].name: counts
-        for unit in units
-        if context.detail.deep and unit.level is Level.FULL
-        for address, counts in count_variables(unit.entries, unit.skeleton)
-        if 0 < address <= len(functions)
-    }
-    unit = max(units, key=lambda unit: unit.level)  # all share the one line table that ptxas makes
-    return PtxDwarf(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, variables)
+    def _assemble_start(self, text: bytes) -> bytearray:
+        return _assemble(text, dict(self._labels), ".debug_info")
+
+    def _units_in(self, info: bytearray) -> list[Description]:
+        units = read_units(PlainSections({**self._tables, "info": info}))
+        return [describe(unit, self._context.side_files, self._context.limits) for unit in units]
 
 
 def _block(code: bytearray, sections: list[Body], name: str) -> bytes:

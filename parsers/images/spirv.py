@@ -10,10 +10,11 @@ from ..errors import ReadError
 from ..formats.spirv import module as debug
 from ..formats.spirv.module import Body, DebugInstruction, Module
 from ..formats.spirv.words import read_words
-from ..model import Embedded, Format, FunctionDetail, Image, Level, Variables
+from ..model import Embedded, Format, Image, Level, Variables
 from ..paths import absolute_folders, main_source
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
-from .summarize import Function, distinct, summarize, with_lines
+from .summarize import distinct
+from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
 _GENERATORS = {
     6: Writer.LLVM_SPIRV,
@@ -41,33 +42,56 @@ _OPT_NONE = 0x10000  # function control, SPV_EXT_optnone
 _PRODUCER_PREFIX = "Debug info producer: "
 
 
-def read(data: memoryview, context: Context) -> Image:
+def view(data: memoryview, context: Context) -> DebugView:
     module = Module(read_words(data))
     _check_complete(module, len(data))
-    info = _DebugInfo(module)
-    named = list(_named_bodies(module))
-    lines = {body.id: {(info.file(source), line) for source, line in body.lines} for body in module.bodies.values()}
-    functions = (Function(name, kernel, info.level(body), info.source(body)) for name, kernel, body in named)
-    entry_points = info.of_kind(debug.DebugEntryPoint)
-    image = summarize(Format.SPIRV, functions)._replace(
-        size=len(data),
-        debug_bytes=4 * module.debug_words,
-        optimized=_optimized(info, [body for _, kernel, body in named if kernel]),
-        producers=distinct([*(module.string(e.operand(2)) for e in entry_points), *_producers(module)]),
-        stamps=_stamps(module.generator),
-        recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
-        absolute_paths=absolute_folders(sorted({file for pairs in lines.values() for file, _ in pairs})),
-        embedded_text=(Embedded.SOURCE_TEXT,) if module.has_source_text or info.has_source_text() else (),
-        debug_sets=tuple(module.sets_in_use),
-        has_debug_unit=bool(info.of_kind(debug.DebugCompilationUnit)),
-    )
-    if context.detail.deep:
-        details = {
-            name: FunctionDetail(body.lined / max(1, body.instructions), info.variables(body))
-            for name, _, body in named
-        }
-        image = image._replace(details=details)
-    return with_lines(image, {name: lines[body.id] for name, _, body in named}, context.detail)
+    return _SpirvView(module, len(data))
+
+
+class _SpirvView(DebugView):
+    def __init__(self, module: Module, size: int) -> None:
+        self._module, self._size = module, size
+        self._info = _DebugInfo(module)
+        self._named = list(_named_bodies(module))
+        self._bodies = {name: body for name, _, body in self._named}
+
+    def facts(self) -> Image:
+        module, info = self._module, self._info
+        entry_points = info.of_kind(debug.DebugEntryPoint)
+        return Image(
+            Format.SPIRV,
+            size=self._size,
+            debug_bytes=4 * module.debug_words,
+            optimized=_optimized(info, [body for _, kernel, body in self._named if kernel]),
+            producers=distinct([*(module.string(e.operand(2)) for e in entry_points), *_producers(module)]),
+            stamps=_stamps(module.generator),
+            recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
+            absolute_paths=absolute_folders(file.path for file in self.files()),
+            embedded_text=(Embedded.SOURCE_TEXT,) if module.has_source_text or info.has_source_text() else (),
+            debug_sets=tuple(module.sets_in_use),
+            has_debug_unit=bool(info.of_kind(debug.DebugCompilationUnit)),
+        )
+
+    def functions(self) -> list[Function]:
+        info = self._info
+        return [Function(name, kernel, info.level(body), info.source(body)) for name, kernel, body in self._named]
+
+    def units(self) -> list[CompileUnit]:
+        return self._info.units()
+
+    def files(self) -> list[SourceFile]:
+        sources = {source for body in self._module.bodies.values() for source, _ in body.lines}
+        return list(map(SourceFile, sorted(set(map(self._info.file, sources)))))
+
+    def rows(self, function: Function) -> list[Row]:
+        return sorted(Row(0, self._info.file(source), line) for source, line in self._bodies[function.name].lines)
+
+    def line_coverage(self, function: Function) -> float:
+        body = self._bodies[function.name]
+        return body.lined / max(1, body.instructions)
+
+    def variables(self, function: Function) -> Variables | None:
+        return self._info.variables(self._bodies[function.name])
 
 
 def _check_complete(module: Module, size: int) -> None:
@@ -151,8 +175,20 @@ class _DebugInfo:
             return None
         own = main_source(sorted({self.file(source) for source, _ in body.lines}))
         unit = self._module.debug.get(self._unit(body))
-        of_unit = unit and self.file(unit.operand(0 if unit.set_name == debug.FIRST_SET else 2))
+        of_unit = unit and self._source_of_unit(unit)
         return main_source([own or "", of_unit or ""])
+
+    def units(self) -> list[CompileUnit]:
+        return [
+            CompileUnit(
+                Level.FULL if result in self._units_with_variables else Level.LINE_TABLES, self._source_of_unit(unit)
+            )
+            for result, unit in self._module.debug.items()
+            if unit.number == debug.DebugCompilationUnit
+        ]
+
+    def _source_of_unit(self, unit: DebugInstruction) -> str:
+        return self.file(unit.operand(0 if unit.set_name == debug.FIRST_SET else 2))
 
     def variables(self, body: Body) -> Variables | None:
         if self.level(body) is not Level.FULL:

@@ -6,7 +6,8 @@ from ..context import Context
 from ..formats import elf
 from ..formats.dwarf.sections import ElfSections
 from ..model import Format, Image
-from .elf_code import Code, defined_functions, read_elf_image, symbol_table
+from .elf_view import Code, ElfView, defined_functions, symbol_table
+from .view import DebugView
 
 _PRODUCT_FAMILIES = {
     18: "skl",
@@ -29,7 +30,7 @@ _TEXT = ".text."
 _FUNCTIONS_SECTION = ".text.Intel_Symbol_Table_Void_Program"
 
 
-class ZebinSections(ElfSections):
+class _ZebinSections(ElfSections):
     """The symbols of debug relocations can have wrong section indexes. Their names are right."""
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
@@ -44,7 +45,15 @@ class ZebinSections(ElfSections):
         return {1: 8, 2: 4}, value_of
 
 
-def read(data: memoryview, context: Context) -> Image:
+class _ZebinView(ElfView):
+    def dwarf_sections(self) -> ElfSections:
+        return _ZebinSections(self.file, self.context.limits)
+
+    def facts(self) -> Image:
+        return super().facts()._replace(arch=_arch(self.file))
+
+
+def view(data: memoryview, context: Context) -> DebugView:
     zebin = elf.Elf(data)
     kernels = [
         Code(section.name.removeprefix(_TEXT), True, elf.Symbol(0, elf.STT_FUNC, 0, section.number, 0, section.size))
@@ -54,7 +63,7 @@ def read(data: memoryview, context: Context) -> Image:
     kernel_sections = {kernel.symbol.section for kernel in kernels}
     symbols = defined_functions(zebin, lambda *_: False) if zebin.symbols else ()
     functions = [function for function in symbols if function.symbol.section not in kernel_sections]
-    return read_elf_image(Format.ZEBIN, zebin, [*kernels, *functions], context)._replace(arch=_arch(zebin))
+    return _ZebinView(Format.ZEBIN, zebin, [*kernels, *functions], context)
 
 
 def _arch(zebin: elf.Elf) -> str | None:

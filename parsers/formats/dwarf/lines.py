@@ -14,13 +14,16 @@ from .sections import Sections
 from .units import string_of
 
 DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column = 1, 2, 3, 4, 5
-DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc = 8, 9
+DW_LNS_negate_stmt, DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc, DW_LNS_set_prologue_end = 6, 8, 9, 10
 DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
 _WHAT = ".debug_line"
 _PATH_BYTES_PER_HEADER_BYTE = 256
 
-Row = tuple[int, int, int]  # address, file number, line; line 0 means "no source line"
+# Address, file number, line, column and flags. Line 0 means "no source line". A named tuple takes three times as
+# long to make, and a library has tens of millions of rows.
+LineRow = tuple[int, int, int, int, int]
+IS_STATEMENT, ENDS_PROLOGUE = 1, 2
 
 
 class Run(NamedTuple):
@@ -28,7 +31,7 @@ class Run(NamedTuple):
 
     start: int
     end: int
-    rows: list[Row]
+    rows: list[LineRow]
 
 
 class Files(NamedTuple):
@@ -48,7 +51,8 @@ class LineProgram:
         header = Cursor(cursor.data, _WHAT, cursor.skip(header_size), cursor.offset, cursor.order)
         self.data, self.start, self.end = cursor.data, cursor.offset, cursor.end
         self._quantum = header.byte()
-        header.skip(2 if version >= 4 else 1)
+        header.skip(1 if version >= 4 else 0)  # maximum_operations_per_instruction
+        self._first_flags = IS_STATEMENT if header.byte() else 0
         line_base, line_range, self._opcode_base = header.fields("bBB")
         if not line_range or not self._opcode_base:
             raise header.error("expected a line range and an opcode base above 0")
@@ -112,9 +116,10 @@ class LineProgram:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
         special, opcode_base, quantum = self._special, self._opcode_base, self._quantum
-        start = address = 0
+        start = address = column = 0
         file = line = 1
-        rows: list[Row] = []
+        flags = self._first_flags
+        rows: list[LineRow] = []
         while offset < end:
             opcode = data[offset]
             offset += 1
@@ -123,6 +128,7 @@ class LineProgram:
                 address += address_step
                 line += line_step
             elif opcode == DW_LNS_set_column and data[offset] < 0x80:
+                column = data[offset]
                 offset += 1
                 continue
             elif DW_LNS_advance_pc <= opcode <= DW_LNS_set_column:
@@ -142,6 +148,14 @@ class LineProgram:
                     file = operand
                 elif opcode == DW_LNS_advance_pc:
                     address = (address + operand * quantum) & 0xFFFFFFFFFFFFFFFF
+                else:
+                    column = operand
+                continue
+            elif opcode == DW_LNS_negate_stmt:
+                flags ^= IS_STATEMENT
+                continue
+            elif opcode == DW_LNS_set_prologue_end:
+                flags |= ENDS_PROLOGUE
                 continue
             elif opcode == DW_LNS_const_add_pc:
                 address += special[255][0]
@@ -162,9 +176,10 @@ class LineProgram:
                 if extended == DW_LNE_end_sequence:
                     if one_sequence:
                         return
-                    file = line = 1
+                    file, line, column, flags = 1, 1, 0, self._first_flags
                 continue
-            rows.append((address, file, line))
+            rows.append((address, file, line, column, flags))
+            flags &= IS_STATEMENT
             if first_line_only and line:
                 break
         if rows:

@@ -1,11 +1,11 @@
-"""Which line program, and so which level, each function has."""
+"""Which rows of which line programs belong to each function."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from ...formats.dwarf.lines import LineProgram, Row, Run
+from ...formats.dwarf.lines import LineProgram, LineRow, Run
 
 
 class Covered(NamedTuple):
@@ -13,8 +13,17 @@ class Covered(NamedTuple):
 
     start: int  # of the function
     program: LineProgram
-    rows: list[Row]
+    rows: list[LineRow]
     end: int
+
+
+class RowIndex(Protocol):
+    """Functions are known by their start address."""
+
+    def programs(self) -> Mapping[int, Sequence[LineProgram]]:
+        """For each function that has a line, the programs that give it one, in their order."""
+
+    def covered(self, start: int) -> Sequence[Covered]: ...
 
 
 class CodeMap:
@@ -26,9 +35,9 @@ class CodeMap:
         self._code = sorted(code, key=lambda section: section.start)
         self._code_starts = [section.start for section in self._code]
 
-    def is_code(self, address: int) -> bool:
+    def section_of(self, address: int) -> range | None:
         index = bisect_right(self._code_starts, address) - 1
-        return index >= 0 and address in self._code[index]
+        return self._code[index] if index >= 0 and address in self._code[index] else None
 
     def at_or_after(self, address: int) -> int | None:
         """The start of the function that holds this address, or else of the next one."""
@@ -38,23 +47,47 @@ class CodeMap:
         return self._starts[index] if index < len(self._starts) else None
 
 
-def attribute_runs(program: LineProgram, runs: Iterable[Run], functions: CodeMap) -> Iterator[Covered]:
+class AllRows:
+    """The plain index: it decodes every program whole."""
+
+    def __init__(self, programs: Iterable[LineProgram], functions: CodeMap) -> None:
+        self._covered: dict[int, list[Covered]] = {}
+        for program in programs:
+            # The others are of code that the linker dropped.
+            runs = [(run, section) for run in program.runs() if (section := functions.section_of(run.start))]
+            starts = sorted({run.start for run, _ in runs})
+            for run, section in runs:
+                for part in attribute(program, run, limit_of(run.start, starts, section), functions):
+                    self._covered.setdefault(part.start, []).append(part)
+
+    def programs(self) -> dict[int, list[LineProgram]]:
+        return {start: [part.program for part in parts] for start, parts in self._covered.items()}
+
+    def covered(self, start: int) -> Sequence[Covered]:
+        return self._covered.get(start, ())
+
+
+def limit_of(start: int, starts: Sequence[int], section: range) -> int:
+    """A run says nothing of another section, nor of the code from where the next run of its program starts."""
+    following = bisect_right(starts, start)
+    return min(section.stop, starts[following]) if following < len(starts) else section.stop
+
+
+def attribute(program: LineProgram, run: Run, limit: int, functions: CodeMap) -> Iterator[Covered]:
     """A function has lines only if a row starts inside it: the last row of a cubin's kernel runs on over helpers."""
-    for run in runs:
-        if not functions.is_code(run.start):
-            continue  # code that the linker dropped
-        rows = sorted(run.rows, key=itemgetter(0))
-        done = 0
-        while done < len(rows) and (start := functions.at_or_after(rows[done][0])) is not None:
-            end = functions.ends[start]
-            first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
-            inside = rows[first:done]
-            if any(line for _, _, line in inside):
-                yield Covered(start, program, inside, min(end, run.end))
+    rows = sorted(run.rows, key=itemgetter(0))
+    del rows[bisect_left(rows, (limit,)) :]
+    done = 0
+    while done < len(rows) and (start := functions.at_or_after(rows[done][0])) is not None:
+        end = functions.ends[start]
+        first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
+        inside = rows[first:done]
+        if any(row[2] for row in inside):
+            yield Covered(start, program, inside, min(end, run.end, limit))
 
 
-def covered_bytes(rows: list[Row], end: int) -> int:
+def covered_bytes(rows: list[LineRow], end: int) -> int:
     """The bytes from each row that has a line to the next row, or to `end`."""
     ends = [row[0] for row in rows[1:]]
     ends.append(max(end, rows[-1][0]))
-    return sum([stop - address for (address, _, line), stop in zip(rows, ends, strict=True) if line])
+    return sum([stop - row[0] for row, stop in zip(rows, ends, strict=True) if row[2]])

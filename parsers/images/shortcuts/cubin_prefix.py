@@ -15,7 +15,7 @@ from ...model import Format, Image, Level
 from ...unpack.loader import Loader
 from ...unpack.payload import Label, Payload
 from .. import cubin
-from ..summarize import summarize
+from ..view import BareView, DebugView, Function
 
 _PIECE = 128 << 10
 _LONGEST_PREFIX = 64 << 20
@@ -26,12 +26,12 @@ _DEBUG_SECTION = re.compile(rb"debug_(?<=[._z]debug_)(?!frame\0)")
 _TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
 
 
-def read(loader: Loader, payload: Payload) -> Image | None:
+def read(loader: Loader, payload: Payload) -> DebugView | None:
     span = payload.source.spans[-1]
     try:
         loader.limits.check_unpacked(span.unpacked or 0, span.size)
         return _read(_Prefix(loader.load_packed(payload.source)), span.unpacked or 0, payload.label or Label())
-    except (ReadError, StopIteration):
+    except ReadError:
         return None
 
 
@@ -42,9 +42,10 @@ class _Prefix:
 
     def grow_to(self, size: int) -> None:
         while len(self.data) < size:
-            if size > _LONGEST_PREFIX:
-                raise StopIteration
-            self.data += next(self._pieces)
+            piece = next(self._pieces, None) if size <= _LONGEST_PREFIX else None
+            if piece is None:
+                raise ReadError("expected the names and the toolkit note near the start", len(self.data))
+            self.data += piece
 
     def find(self, needle: bytes, start: int) -> int:
         while (found := self.data.find(needle, start)) < 0:
@@ -53,7 +54,7 @@ class _Prefix:
         return found
 
 
-def _read(prefix: _Prefix, size: int, label: Label) -> Image | None:
+def _read(prefix: _Prefix, size: int, label: Label) -> DebugView | None:
     prefix.grow_to(_ELF_HEADER_SIZE + len(_NAME_TABLE))
     if not prefix.data.startswith(elf.MAGIC) or not prefix.data.startswith(_NAME_TABLE, _ELF_HEADER_SIZE):
         return None
@@ -70,9 +71,10 @@ def _read(prefix: _Prefix, size: int, label: Label) -> Image | None:
     if not kernels:
         return None
     notes = _toolkit_notes(prefix, names_end) if b"\0.note.nv.tkinfo\0" in names else b""
-    functions = ((name, True, Level.NONE, None) for name in kernels if name)
-    image = summarize(Format.CUBIN, functions)._replace(size=size)
-    return cubin.with_toolkit_facts(image, header, memoryview(notes), label)
+    functions = [Function(name, True, Level.NONE) for name in kernels if name]
+    return BareView(
+        cubin.with_toolkit_facts(Image(Format.CUBIN, size=size), header, memoryview(notes), label), functions
+    )
 
 
 def _toolkit_notes(prefix: _Prefix, after: int) -> bytes:

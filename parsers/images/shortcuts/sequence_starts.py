@@ -1,50 +1,94 @@
-"""Attributes line programs by the first row of each sequence, without decoding the rest.
+"""Finds each sequence of a line program by its bytes, and decodes it only as far as the question needs.
 
-It holds when every function starts a sequence of its own, as template kernels do. A function that starts none may
-still have rows inside another's sequence, so the sequence before it is then decoded whole.
+A function's level needs the first row of its sequence. One that starts no sequence may still have rows inside
+another's, so the sequence before it is then decoded whole.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram
-from ..dwarf.attribution import CodeMap, Covered, attribute_runs
+from ..dwarf.attribution import CodeMap, Covered, attribute, limit_of
 
 # DW_LNE_set_address with an 8-byte operand. The bytes also occur by chance, but not followed by a code address.
 _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
-_END_SEQUENCE = b"\x00\x01\x01"
-_LONGEST_PROLOGUE = 24  # the opcodes that set the file, column and flags before the address
+# Before the address of a sequence stand only opcodes that set the line, file, column or flags.
+_PROLOGUE = rb"(?:[\x06\x07\x0a\x0b]|[\x03-\x05][\x80-\xff]*+[\x00-\x7f])*+\Z"
+_AFTER_END_SEQUENCE = re.compile(rb"\x00\x01\x01(?=%s)" % _PROLOGUE)
+_LONGEST_PROLOGUE = 24
 
 
-def first_rows(programs: Sequence[LineProgram], functions: CodeMap) -> list[Covered] | None:
-    sequences: dict[int, tuple[LineProgram, int]] = {}
+class _Sequence(NamedTuple):
+    program: LineProgram
+    offset: int
+    section: range
+
+
+def index(programs: Sequence[LineProgram], functions: CodeMap) -> "SequenceIndex | None":
+    sequences: dict[int, _Sequence] = {}
+    program_in: dict[range, LineProgram] = {}
     for program in programs:
         for found in _SET_ADDRESS.finditer(program.data, program.start, program.end):
             address = int.from_bytes(found[1], "little")
-            if functions.is_code(address):
+            if section := functions.section_of(address):
                 offset = _sequence_start(program, found.start() - 1)
                 if offset is None or address in sequences:
                     return None
-                sequences[address] = program, offset
-    if not sequences:
-        return None
-    covered = [
-        part
-        for program, offset in sequences.values()
-        for part in attribute_runs(program, program.runs(offset, first_line_only=True), functions)
-    ]
-    starts = sorted(sequences)
-    left = functions.ends.keys() - {part.start for part in covered}
-    for index in sorted({bisect_right(starts, start) - 1 for start in left} - {-1}):
-        program, offset = sequences[starts[index]]
-        covered.extend(attribute_runs(program, program.runs(offset, one_sequence=True), functions))
-    return covered
+                # Where two programs describe one section, only their ends would show whether they overlap.
+                if program_in.setdefault(section, program) is not program:
+                    return None
+                sequences[address] = _Sequence(program, offset, section)
+    return SequenceIndex(sequences, functions) if sequences else None
+
+
+class SequenceIndex:
+    def __init__(self, sequences: dict[int, _Sequence], functions: CodeMap) -> None:
+        self._sequences, self._functions = sequences, functions
+        self._starts = sorted(sequences)
+        # Functions that share a sequence are asked for in turn.
+        self._last: tuple[int | None, dict[int, list[Covered]]] = (None, {})
+
+    def programs(self) -> dict[int, list[LineProgram]]:
+        parts = (part for address in self._starts for part in self._decode(address, first_line_only=True))
+        found = {part.start: [part.program] for part in parts}
+        for start in sorted(self._functions.ends.keys() - found.keys()):
+            if covered := self.covered(start):
+                found[start] = [covered[0].program]
+        return found
+
+    def covered(self, start: int) -> list[Covered]:
+        if start not in self._functions.ends:
+            return []
+        first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, self._functions.ends[start])
+        reaching = (address for address in self._starts[max(0, first) : last] if start < self._limit(address))
+        return [part for address in reaching for part in self._by_function(address).get(start, ())]
+
+    def _by_function(self, address: int) -> dict[int, list[Covered]]:
+        if self._last[0] != address:
+            self._last = address, _grouped(self._decode(address))
+        return self._last[1]
+
+    def _decode(self, address: int, first_line_only: bool = False) -> Iterator[Covered]:
+        program, offset, _ = self._sequences[address]
+        for run in program.runs(offset, one_sequence=True, first_line_only=first_line_only):
+            if run.start == address:  # and not a later one, outside the code
+                yield from attribute(program, run, self._limit(address), self._functions)
+
+    def _limit(self, address: int) -> int:
+        return limit_of(address, self._starts, self._sequences[address].section)
+
+
+def _grouped(parts: Iterable[Covered]) -> dict[int, list[Covered]]:
+    grouped: dict[int, list[Covered]] = {}
+    for part in parts:
+        grouped.setdefault(part.start, []).append(part)
+    return grouped
 
 
 def _sequence_start(program: LineProgram, set_address: int) -> int | None:
     floor = max(program.start, set_address - _LONGEST_PROLOGUE)
-    before = bytes(program.data[floor:set_address]).rfind(_END_SEQUENCE)
-    if before >= 0:
-        return floor + before + len(_END_SEQUENCE)
-    return floor if floor == program.start else None
+    if found := _AFTER_END_SEQUENCE.search(program.data, floor, set_address):
+        return found.end()
+    return floor if floor == program.start and re.match(_PROLOGUE, program.data[floor:set_address]) else None

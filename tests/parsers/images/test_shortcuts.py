@@ -22,7 +22,7 @@ SHORTCUTS = {
     "cubin_prefix": (cubin_prefix, "read"),
     "last_block": (last_block, "find_last"),
     "metadata_index": (metadata_index, "node_positions"),
-    "sequence_starts": (sequence_starts, "first_rows"),
+    "sequence_starts": (sequence_starts, "index"),
 }
 FATBIN_CUBIN, EI_ABIVERSION = 2, 8
 
@@ -156,6 +156,16 @@ class TestSequenceStarts:
     def test_steps_aside_for_two_copies_of_a_function(self, taken):
         assert self.lined(dw.sequence(self.FIRST, 0), dw.sequence(self.FIRST)) == "a"
         assert taken["sequence_starts"] == [False]
+
+    def test_steps_aside_where_two_programs_describe_one_section(self, taken):
+        reaching = dw.set_address(self.FIRST) + dw.COPY + dw.advance_pc(2 * dw.FUNCTION_SIZE) + dw.COPY
+        assert self.lined(reaching + dw.advance_pc(4) + dw.END_SEQUENCE, dw.sequence(self.SECOND)) == "abc"
+        assert taken["sequence_starts"] == [False]
+
+    def test_a_sequence_gives_way_to_the_next_of_its_program(self, taken):
+        reaching = dw.set_address(self.FIRST) + dw.COPY + dw.advance_pc(2 * dw.FUNCTION_SIZE) + dw.COPY
+        assert self.lined(reaching + dw.advance_pc(4) + dw.END_SEQUENCE + dw.sequence(self.SECOND)) == "ab"
+        assert taken["sequence_starts"] == [True]
 
     def test_steps_aside_for_short_addresses(self, taken):
         assert self.lined(dw.set_address(self.SECOND, 4) + dw.COPY + dw.advance_pc(4) + dw.END_SEQUENCE) == "b"

@@ -1,0 +1,145 @@
+"""The DWARF of an ELF image. A function has the level of the unit that owns its lines.
+
+Entries are never matched by name or address for this: when a link keeps one copy of a template, it relocates the
+entry of the dropped copy against the kept code.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from ...context import Context
+from ...errors import ReadError
+from ...formats import elf
+from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
+from ...formats.dwarf.sections import ElfSections
+from ...formats.dwarf.units import DW_AT_stmt_list, read_units
+from ...model import Embedded, Format, Image, Level, Variables
+from ...paths import absolute_folders, main_source
+from ..shortcuts import sequence_starts
+from ..summarize import distinct
+from ..view import CompileUnit, Row, SourceFile
+from .attribution import AllRows, CodeMap, RowIndex, covered_bytes
+from .description import Description, describe
+from .variables import count_variables
+
+_UNDESCRIBED = (Level.NONE, None)
+
+
+class ImageDwarf:
+    def __init__(
+        self,
+        sections: ElfSections,
+        symbols: Sequence[elf.Symbol],
+        without_source: Iterable[elf.Symbol],
+        context: Context,
+    ) -> None:
+        self.sections = sections
+        self.units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
+        self.programs = list(read_programs(sections))
+        self.owners = _owners(self.units, self.programs)
+        self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}
+        self.code = _code_map(sections, symbols, without_source)
+        quick = sequence_starts.index(self.programs, self.code) if context.detail.may_shortcut else None
+        self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
+        # By the start of each function that has lines, the offset of the fullest program with rows for it.
+        self.program_of = {
+            start: max((program.offset for program in programs), key=lambda offset: self._origins[offset][0])
+            for start, programs in self.row_index.programs().items()
+        }
+        self._paths = [path for program in self.programs for path in program.files.by_number.values()]
+
+    def origin_of(self, symbol: elf.Symbol) -> tuple[Level, str | None]:
+        """The function's level, and the source of its unit."""
+        program = self.program_of.get(self.sections.address_of(symbol))
+        return _UNDESCRIBED if program is None else self._origins[program]
+
+    def facts(self, image_format: Format) -> Image:
+        used = set(self.program_of.values())
+        with_code = [unit for program, unit in self.owners.items() if program in used]
+        has_source_text = any(program.files.has_source_text for program in self.programs)
+        return Image(
+            image_format,
+            producers=distinct(unit.producer for unit in self.units),
+            recorded=tuple(dict.fromkeys(unit.recorded for unit in with_code if unit.recorded)),
+            optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
+            absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),
+            embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text else (),
+            missing_dwo=distinct(unit.missing_dwo for unit in with_code),
+        )
+
+    def compile_units(self) -> list[CompileUnit]:
+        return list(map(compile_unit, self.units))
+
+    def files(self) -> list[SourceFile]:
+        return list(map(SourceFile, distinct(self._paths)))
+
+    def rows(self, symbol: elf.Symbol) -> list[Row]:
+        start = self.sections.address_of(symbol)
+        return [row for part in self.row_index.covered(start) for row in view_rows(part.program, part.rows, start)]
+
+    def line_coverage(self, symbol: elf.Symbol) -> float:
+        start = self.sections.address_of(symbol)
+        covered = sum(covered_bytes(part.rows, part.end) for part in self.row_index.covered(start))
+        return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
+
+    def variables(self, symbol: elf.Symbol) -> Variables | None:
+        return self._variables.get(self.sections.address_of(symbol))
+
+    @cached_property
+    def _variables(self) -> dict[int, Variables]:
+        return {
+            address: counts
+            for program, unit in self.owners.items()
+            if unit.level is Level.FULL
+            for address, counts in count_variables(unit.entries, unit.skeleton)
+            if self.program_of.get(address) == program
+        }
+
+
+def compile_unit(unit: Description) -> CompileUnit:
+    return CompileUnit(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, unit.optimized)
+
+
+def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list[Row]:
+    paths = program.files.by_number
+    return [
+        Row(address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE))
+        for address, file, line, column, flags in rows
+    ]
+
+
+def _owners(units: list[Description], programs: list[LineProgram]) -> dict[int, Description]:
+    """By the offset of a line program, the fullest unit that names it."""
+    offsets = {program.offset for program in programs}
+    owners: dict[int, Description] = {}
+    for unit in units:
+        offset = unit.skeleton.number(DW_AT_stmt_list)
+        if offset is None:
+            continue
+        if offsets and offset not in offsets:
+            raise ReadError(f"expected a line program at {offset:#x}", unit.skeleton.offset, ".debug_info")
+        if offset not in owners or unit.level > owners[offset].level:
+            owners[offset] = unit
+    return owners
+
+
+def _origin(program: LineProgram, unit: Description | None) -> tuple[Level, str | None]:
+    """The level and the source of the functions that a program describes."""
+    is_named = unit is not None and unit.source is not None and not unit.source.startswith("<")
+    source = unit.source if unit and is_named else main_source(program.files.by_number.values())
+    return unit.level if unit else Level.LINE_DIRECTIVES, source
+
+
+def _code_map(sections: ElfSections, symbols: Iterable[elf.Symbol], without_source: Iterable[elf.Symbol]) -> CodeMap:
+    """Each function ends at the next at the latest: a cubin's kernel includes the helpers in its section."""
+    ends: dict[int, int] = {}
+    for symbol in symbols:
+        start = sections.address_of(symbol)
+        end = start + symbol.size if symbol.size else sections.code.get(symbol.section, range(start)).stop
+        ends[start] = max(end, ends.get(start, start))
+    for start, following in pairwise(sorted(ends)):
+        ends[start] = min(ends[start], following)
+    for symbol in without_source:
+        ends.pop(sections.address_of(symbol), None)
+    return CodeMap(ends, sections.code.values())

@@ -1,0 +1,136 @@
+"""What every ELF image shares: functions from its symbols, and all else from its DWARF."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..context import Context
+from ..errors import Problem, ReadError
+from ..formats import elf
+from ..model import Format, Image, Level, Variables
+from ..provenance import Origin, Recorded, Tool, split_arguments
+from .summarize import distinct
+from .view import CompileUnit, DebugView, Function, Row, SourceFile
+
+if TYPE_CHECKING:
+    from ..formats.dwarf.sections import ElfSections
+    from .dwarf.image_dwarf import ImageDwarf
+
+# `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
+_DEBUG_PREFIXES = (".debug_", ".zdebug_", ".nv_debug_", ".nv.merc.debug_", ".nv.merc.nv_debug_")
+_DWARF_SECTIONS = (".debug_line", ".zdebug_line", ".debug_info")
+
+
+class Code(NamedTuple):
+    """A defined function, as the symbol table has it."""
+
+    name: str
+    kernel: bool
+    symbol: elf.Symbol
+
+
+class ElfView(DebugView):
+    def __init__(self, image_format: Format, file: elf.Elf, code: Iterable[Code], context: Context) -> None:
+        self.file, self.context = file, context
+        self.code = list(code)
+        self._format = image_format
+        self._extent = file.extent()
+        self._problem: Problem | None = None
+        self.debug_sections = [
+            section
+            for section in file.sections
+            if section.name.startswith(_DEBUG_PREFIXES) and not section.name.endswith("debug_frame")
+        ]
+
+    @cached_property
+    def dwarf(self) -> "ImageDwarf | None":
+        """None if there is none, or if it cannot be read: the functions are then still listed, as `unknown`."""
+        if not any(section.name in _DWARF_SECTIONS for section in self.debug_sections):
+            return None
+        from .dwarf.image_dwarf import ImageDwarf
+
+        try:
+            symbols = [code.symbol for code in self.code]
+            return ImageDwarf(self.dwarf_sections(), symbols, self.without_source(), self.context)
+        except ReadError as error:
+            self._problem = error.problem
+            return None
+
+    def dwarf_sections(self) -> "ElfSections":
+        from ..formats.dwarf.sections import ElfSections
+
+        return ElfSections(self.file, self.context.limits)
+
+    def without_source(self) -> list[elf.Symbol]:
+        """The functions that the assembler itself wrote, which no row can describe."""
+        return []
+
+    def facts(self) -> Image:
+        facts = self.dwarf.facts(self._format) if self.dwarf else Image(self._format, problem=self._problem)
+        # Several command lines come from several units, and none says from which.
+        commands = self.file.strings_in(elf.COMMAND_LINES)
+        if len(commands) == 1:
+            command = Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(commands[0]))
+            facts = facts._replace(recorded=(*facts.recorded, command))
+        return facts._replace(
+            size=len(self.file.data),
+            debug_bytes=min(self._extent, self._debug_bytes()),
+            producers=distinct([*facts.producers, *self.file.compilers()]),
+        )
+
+    def functions(self) -> Sequence[Function]:
+        return self._functions
+
+    def units(self) -> Sequence[CompileUnit]:
+        return self.dwarf.compile_units() if self.dwarf else ()
+
+    def files(self) -> Sequence[SourceFile]:
+        return self.dwarf.files() if self.dwarf else ()
+
+    def rows(self, function: Function) -> Sequence[Row]:
+        return self.dwarf.rows(self.symbol_of(function)) if self.dwarf else ()
+
+    def line_coverage(self, function: Function) -> float:
+        return self.dwarf.line_coverage(self.symbol_of(function)) if self.dwarf else 0.0
+
+    def variables(self, function: Function) -> Variables | None:
+        return self.dwarf.variables(self.symbol_of(function)) if self.dwarf else None
+
+    def symbol_of(self, function: Function) -> elf.Symbol:
+        return self._symbols[id(function)]
+
+    @cached_property
+    def _symbols(self) -> dict[int, elf.Symbol]:
+        """By identity, since static functions of a linked image can be alike in all but their place."""
+        return {id(function): code.symbol for function, code in zip(self._functions, self.code, strict=True)}
+
+    @cached_property
+    def _functions(self) -> list[Function]:
+        if dwarf := self.dwarf:
+            return [Function(name, kernel, *dwarf.origin_of(symbol)) for name, kernel, symbol in self.code]
+        level = Level.UNKNOWN if self._problem else Level.NONE
+        return [Function(name, kernel, level) for name, kernel, _ in self.code]
+
+    def _debug_bytes(self) -> int:
+        if not self.debug_sections:
+            return 0
+        numbers = {section.number for section in self.debug_sections}
+        relocations = (s for s in self.file.sections if s.type in (elf.SHT_REL, elf.SHT_RELA) and s.info in numbers)
+        return sum(section.size for section in (*self.debug_sections, *relocations) if section.type != elf.SHT_NOBITS)
+
+
+def symbol_table(file: elf.Elf) -> elf.SymbolTable:
+    table = file.symbols or file.dynamic_symbols
+    if table is None:
+        raise ReadError("expected a symbol table", file.header.shoff, "section table")
+    return table
+
+
+def defined_functions(
+    file: elf.Elf, is_kernel: Callable[[str, elf.Symbol], bool], types: tuple[int, ...] = (elf.STT_FUNC,)
+) -> Iterator[Code]:
+    table = symbol_table(file)
+    for symbol in table.of_types(*types):
+        if symbol.section > 0:
+            name = table.name(symbol)
+            yield Code(name, is_kernel(name, symbol), symbol)
