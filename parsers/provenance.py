@@ -49,6 +49,7 @@ class Tool(StrEnum):
 
     DRIVER = "driver"  # clang, gcc, icpx
     CC1 = "cc1"
+    NVCC = "nvcc"
     PTXAS = "ptxas"
     NVLINK = "nvlink"
     NVVM = "nvvm"

@@ -25,7 +25,7 @@ def group_findings(rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
     alike: dict[object, list[Ruling]] = {}
     for ruling in rulings:
         rule, hit, severity, exempt = ruling
-        alike.setdefault((rule.id, severity, exempt, hit.message, hit.advice), []).append(ruling)
+        alike.setdefault((rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix), []).append(ruling)
     return tuple(sorted((_finding(group) for group in alike.values()), key=importance))
 
 
@@ -40,12 +40,15 @@ def _finding(rulings: Sequence[Ruling]) -> Finding:
     if len(seen) > _MOST_SEEN:
         seen[_MOST_SEEN:] = [f"and {len(seen) - _MOST_SEEN:,} more like these"]
     names = sorted({name for hit in hits for group in hit.groups for name in group.names})
+    cause, fix, flags, drop, *_ = first.advice
     return Finding(
         rule.id,
         severity,
         _message(first.message, hits),
         tuple(seen),
-        *first.advice,
+        cause,
+        fix,
+        () if drop else flags,
         images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
         kernels=tuple(names),
         exempt=exempt,

@@ -9,7 +9,7 @@ from ...parsers.read import Found
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
 from ..model.image import DeviceImage, Role, user_level
-from ..toolchains.compilers import compiler_of
+from ..toolchains import compiler_of
 from .roles import with_roles
 
 
@@ -32,7 +32,7 @@ def location_of(file_path: str, members: Sequence[str], place: str) -> str:
 def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
     payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
-    return DeviceImage(
+    image = DeviceImage(
         image_id,
         location_of(file_path, payload.members, payload.location),
         payload.members,
@@ -40,11 +40,12 @@ def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
         Role.CODE,
         content,
         label.model,
-        compiler_of(content, label.model, found.host, found.units),
+        None,
         asked.infer(content.recorded, found.units, content.arch, user_level(content)),
         found.host,
         found.units,
     )
+    return image._replace(compiler=compiler_of(image))
 
 
 def _with_label(found: Found, label: Label) -> Image:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..rules.rule import Rule
+from ..toolchains import notes_on
 from .terminal import View, wrapped
 
 _PREFACE = """# Rules
 
-<!-- Written by `make docs` from the text in inspector/rules/. -->
+<!-- Written by `make docs` from the text in inspector/rules/ and inspector/toolchains/. -->
 
 A finding has a rule id, a severity, what was seen, the cause, and the fix for the compiler that was detected.
 `debugaudit explain RULE` prints the same text as this page.
@@ -23,7 +24,7 @@ A finding has a rule id, a severity, what was seen, the cause, and the fix for t
 
 def paragraphs(rule: Rule) -> Iterator[str]:
     """As Markdown, with one line for each paragraph or list item."""
-    for paragraph in rule.explanation.split("\n\n"):
+    for paragraph in "\n\n".join([rule.explanation, *notes_on(rule.id)]).split("\n\n"):
         yield "\n- ".join(" ".join(item.split()) for item in re.split(r"\n *- ", paragraph.strip()))
 
 

@@ -1,9 +1,10 @@
 from ...parsers.model import Embedded, Level
 from ..model.image import DeviceImage, Groups, Role, count_by_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
 from ..wording import byte_size, listed
-from . import advice
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
 
 _PTX_TRACES = (Embedded.PTX_TEXT, Embedded.REGISTER_MAPS)
 
@@ -20,7 +21,7 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
         fix = "link a build of that library without debug info, or exempt it in the configuration"
         given = Advice("a prebuilt library or runtime brought its own debug info", fix)
     else:
-        given = Advice("a debug option reached the device compiler", advice.to_stay_within(image, ceiling))
+        given = toolchain_of(image).to_stay_within(ceiling, "a debug option reached the device compiler")
     named = tuple(group for group in user if group.kernel) or user or high
     return Hit(image, f"{{images}} {{is}} above {ceiling}", seen, given, named, bound=ceiling)
 
@@ -33,6 +34,5 @@ RULE = Rule(
     """The ceiling applies to every image that ships, whatever its role, because each one adds size and shows
     something of the source. `lines` means `line-tables` here.
 
-    `--max none` also fails a cubin that holds PTX text or register maps. `-Xptxas -g` and `-Xptxas -lineinfo` leave
-    those behind without giving a single source line.""",
+    `--max none` also fails a cubin that holds PTX text or register maps.""",
 )

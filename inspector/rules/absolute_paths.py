@@ -2,20 +2,17 @@ from collections.abc import Iterator
 
 from ..model.image import Role
 from ..model.report import Severity
+from ..toolchains import toolchain_of
 from ..wording import listed
-from . import advice
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
-            if advice.compiler_name(image) in ("clang", "gcc", "icpx"):
-                fix = "add -ffile-prefix-map=FOLDER=. if the paths are private"
-            else:
-                fix = "if the paths are private, build in a neutral folder or without debug info"
+            given = toolchain_of(image).to_hide_paths().because("debug info records them")
             seen = f"{subject.name_of(image)} names {listed(paths)}"
-            yield Hit(image, "{images} {has} absolute build paths inside", seen, Advice("debug info records them", fix))
+            yield Hit(image, "{images} {has} absolute build paths inside", seen, given)
 
 
 RULE = Rule(
@@ -23,7 +20,7 @@ RULE = Rule(
     Severity.NOTE,
     Topic.ROUTINE,
     "The image's debug info holds absolute build paths.",
-    """They can show user and project names, and they make a build depend on its folder. Clang and GCC rewrite them
-    with `-ffile-prefix-map=FOLDER=.`. To keep them out of a report, use `--redact`.""",
+    """They can show user and project names, and they make a build depend on its folder. To keep them out of a report,
+    use `--redact`.""",
     check,
 )

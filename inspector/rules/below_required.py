@@ -1,10 +1,12 @@
 from ...parsers.model import Level
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
 from ..wording import listed
-from . import advice
 from .losses import losses_in
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
+from .uneven import may_have_nothing_to_describe
 
 
 def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) -> Hit | None:
@@ -18,16 +20,11 @@ def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) ->
 
 
 def _why(image: DeviceImage, low: Groups, floor: Level) -> Advice:
-    if all(map(advice.may_have_nothing_to_describe, low)):
-        given = advice.to_reach(image, floor, "it was built with line tables only, or it has no variable to describe")
+    toolchain = toolchain_of(image)
+    if all(map(may_have_nothing_to_describe, low)):
+        given = toolchain.to_reach(floor, "it was built with line tables only, or it has no variable to describe")
         return given._replace(fix=f"{given.fix}; if the kernel is empty, exempt it in the configuration")
-    if advice.compiler_name(image) == "nvcc" and any(group.level > Level.NONE for group in low):
-        cause = "-lineinfo gives lines only, and so does -G together with -dopt on"
-    elif image.asked and image.asked.level >= floor:
-        cause = "the request did not reach the device compiler for this code, or a later option lowered it"
-    else:
-        cause = "nothing in the binary shows that this level was asked for"
-    return advice.to_reach(image, floor, cause)
+    return toolchain.to_reach(floor, toolchain.why_below(floor, max(group.level for group in low)))
 
 
 RULE = Rule(

@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from ...parsers.errors import Trouble
 from ..model.image import DeviceImage
 from ..model.report import Severity
-from .rule import Advice, Hit, Rule, Subject, Topic
+from ..toolchains.advice import Advice
+from .rule import Hit, Rule, Subject, Topic
 
 _TROUBLES = {
     Trouble.DAMAGED: Advice(

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from ...parsers.model import Level
 from ..model.image import Role, user_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
 from ..wording import byte_size
-from . import advice
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -15,7 +15,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         if user_level(image.content) > Level.NONE or image.content.embedded_text:
             seen = f"{subject.name_of(image)} has {image.level} ({byte_size(image.content.debug_bytes)})"
             cause = "strip and -s treat device images as data, and do not look inside them"
-            given = Advice(cause, advice.to_stay_within(image, Level.NONE))
+            given = toolchain_of(image).to_stay_within(Level.NONE, cause)
             yield Hit(image, "the host is stripped, yet {bytes} of device debug data remains", seen, given)
 
 

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from ..model.report import Severity
+from ..toolchains.advice import Advice
 from ..wording import counted
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:

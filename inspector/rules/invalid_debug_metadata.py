@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from ...parsers.model import Format, Level
 from ..model.image import DeviceImage
 from ..model.report import Severity
-from .rule import NEEDS_DEEP, Advice, Hit, Rule, Subject, Topic
+from ..toolchains.advice import Advice
+from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:

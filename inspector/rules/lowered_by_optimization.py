@@ -6,15 +6,15 @@ from ...parsers.provenance import Tool
 from ..evidence import asked
 from ..model.image import Asked, DeviceImage, user_level
 from ..model.report import Severity
-from . import advice
+from ..toolchains import toolchain_of
 from .requests import request_seen
 from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    cause = "ptxas cannot debug optimised code, so clang lowers -g to line directives"
     for image in subject.code:
-        if not advice.is_clang_nvptx(image):
+        toolchain = toolchain_of(image)
+        if not (cause := toolchain.why_lowered()):
             continue
         requests = {
             group: request
@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             request = max(requests.values(), key=lambda found: found.level)
             lacks = "variables" if request.level is Level.FULL else "line tables"
             seen = f"{request_seen(image, request)}; the {image.format} has line directives only"
-            given = advice.to_reach(image, request.level, cause)
+            given = toolchain.to_reach(request.level, cause)
             yield Hit(image, f"{{targets}} {{has}} source lines but no {lacks}", seen, given, tuple(requests))
 
 
@@ -40,7 +40,7 @@ def _asked_of(image: DeviceImage, group: FunctionGroup) -> Asked | None:
 
 
 def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
-    is_candidate = advice.is_clang_nvptx(image) and user_level(image.content) is Level.LINE_DIRECTIVES
+    is_candidate = toolchain_of(image).why_lowered() and user_level(image.content) is Level.LINE_DIRECTIVES
     has_evidence = any(unit.level for unit in image.host_units) or (image.asked and image.asked.tool is Tool.DRIVER)
     return "nothing shows which level was asked for" if is_candidate and not has_evidence else None
 
@@ -49,17 +49,9 @@ RULE = Rule(
     "lowered-by-optimization",
     Severity.WARNING,
     Topic.LOSS,
-    "Clang lowered `-g` to line directives because the NVPTX code is optimised.",
-    """ptxas refuses debug info in optimised code. So at any level above `-O0`, `-Og` included, clang turns `-g` and
-    `-gline-tables-only` into line directives for NVPTX, without a warning. Profilers still see source lines; a
-    debugger sees no variables. The host and any amdgcn image keep the level that was asked for.
-
-    Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. With `-foffload-lto` the link optimises
-    again: give `-O0 -g` to both the compile and the link. Clang 22 also takes `--cuda-noopt-device-debug` at the
-    compile, and `-Xoffload-linker -g` at the link, which CUDA needs.
-
-    The level is fixed when the source is compiled. Leaving `-g` off the link loses nothing with ptxas 11.8 to 13.0.
-    The rule does not fire for `nvcc -g -lineinfo`, where lines are all that was asked of the device.""",
+    "The compiler lowered `-g` to line directives because the NVPTX code is optimised.",
+    """Profilers still see source lines; a debugger sees no variables. The host and any amdgcn image keep the level that
+    was asked for.""",
     check,
     _request_is_unknown,
 )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from ...parsers.model import Level
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
 from ..wording import listed
-from . import advice
 from .rule import Hit, Rule, Subject, Topic
 
 
@@ -17,11 +17,13 @@ def check(subject: Subject) -> Iterator[Hit]:
         if low := _without_thunks(image, floor):
             seen = f"in {subject.name_of(image)} the kernels have {floor}, and these {listed(count_by_level(low))}"
             cause = "they come from a source or a device library that was compiled with less debug info"
-            yield Hit(image, "{functions} {is} below the kernels", seen, advice.to_reach(image, floor, cause), low)
+            yield Hit(
+                image, "{functions} {is} below the kernels", seen, toolchain_of(image).to_reach(floor, cause), low
+            )
 
 
 def _without_thunks(image: DeviceImage, floor: Level) -> Groups:
-    """The functions below `floor`. nvcc gives a base's constructor no line, as it only calls the complete one."""
+    """The functions below `floor`. A base's constructor may get no line, as it only calls the complete one."""
     low = [group for group in image.user_groups if group.level < floor]
     described = {_any_variant(name) for g in image.user_groups if low and g.level >= floor for name in g.names}
     kept = (g._replace(names=tuple(name for name in g.names if _any_variant(name) not in described)) for g in low)
@@ -30,7 +32,7 @@ def _without_thunks(image: DeviceImage, floor: Level) -> Groups:
 
 def _any_variant(symbol: str) -> str:
     """The same for every variant of a constructor or destructor, and for a thunk and its target."""
-    symbol = symbol.rpartition("$")[2]  # ptxas calls a function inside a kernel's section `$kernel$function`
+    symbol = symbol.rpartition("$")[2]  # a function inside a cubin kernel's section is `$kernel$function`
     return re.sub(r"([CD])[012](?=[EIB])", r"\1", re.sub(r"^_ZT[hv](?:n?\d+_)+", "_Z", symbol))
 
 

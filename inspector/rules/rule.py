@@ -8,6 +8,7 @@ from ...parsers.model import Host, Level
 from ...parsers.paths import base_name
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
+from ..toolchains.advice import Advice
 from ..wording import listed
 
 NEEDS_DEEP = "it needs --deep"
@@ -37,12 +38,6 @@ class Subject:
         sources = image.content.sources
         kind = f"{image.arch} {image.format}" if image.arch else f"{image.format} image"
         return f"the {kind} of {listed(map(base_name, sources))}" if sources else f"the {kind}"
-
-
-class Advice(NamedTuple):
-    cause: str
-    fix: str
-    flags: tuple[str, ...] = ()
 
 
 class Hit(NamedTuple):
@@ -83,6 +78,6 @@ class Rule(NamedTuple):
     severity: Severity
     topic: Topic
     summary: str
-    explanation: str
+    explanation: str  # true of every producer; each adds its own paragraphs in toolchains/
     check: Callable[[Subject], Iterable[Hit]] = by_the_judge
     doubt: Callable[[DeviceImage, Subject], str | None] = no_doubt  # why a `code` image cannot be decided

@@ -2,11 +2,13 @@ from collections.abc import Iterator
 
 from ...parsers.images.runtime_symbols import is_device_runtime
 from ...parsers.model import Level
-from ...parsers.provenance import Model
 from ..model.image import user_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
 from ..wording import counted
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
+
+_CAUSE = "the runtime is linked in prebuilt, and your -g does not apply to it"
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -17,12 +19,8 @@ def check(subject: Subject) -> Iterator[Hit]:
         runtime = [(name, group.level) for group in supplied for name in group.names if is_device_runtime(name)]
         if not runtime or any(level > Level.NONE for _, level in runtime):
             continue
-        if image.model == Model.CUDA:
-            fix = "no flag helps, as NVIDIA ships it prebuilt; your own code is not affected"
-        else:
-            fix = "only if you need to step into it: rebuild the device runtime with -g, and link that copy"
         seen = f"{subject.name_of(image)} has {counted(len(runtime), 'runtime function')} without lines"
-        given = Advice("the runtime is linked in prebuilt, and your -g does not apply to it", fix)
+        given = toolchain_of(image).to_debug_runtime().because(_CAUSE)
         yield Hit(image, "the device runtime in {targets} has no debug info", seen, given)
 
 

@@ -4,8 +4,10 @@ from ...parsers.model import Level
 from ...parsers.provenance import Model
 from ..model.image import user_level
 from ..model.report import Severity
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
 from ..wording import listed
-from .rule import Advice, Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic
 
 _PREFERRED_SET = "NonSemantic.Shader.DebugInfo.200"
 
@@ -23,13 +25,8 @@ def check(subject: Subject) -> Iterator[Hit]:
         if not is_candidate or not sets or _PREFERRED_SET in sets:
             continue
         readers = _READERS.get(sets[0], "no consumer is known to read this set")
-        flag = "--spirv-debug-info-version=nonsemantic-shader-200"
-        way = (
-            f"add -Xspirv-translator {flag}" if image.model == Model.SYCL else f"run llvm-spirv with {flag} (not in 15)"
-        )
-        given = Advice(
-            f"{readers}; gdb-oneapi is reported to work with .200", f"only if your debugger needs .200: {way}"
-        )
+        fix = f"only if your debugger needs .200: {toolchain_of(image).to_get_debug_set_200().text}"
+        given = Advice(f"{readers}; gdb-oneapi is reported to work with .200", fix)
         seen = f"{subject.name_of(image)} uses {listed(sets)}"
         yield Hit(image, "the SPIR-V debug set is not NonSemantic .200", seen, given)
 
@@ -45,9 +42,6 @@ RULE = Rule(
     - IGC 1.0.12504 reads `OpenCL.DebugInfo.100` and `SPIRV.debug`, and fails the build on the NonSemantic sets.
     - Current IGC reads through the Khronos translator, which knows all four. gdb-oneapi is reported to work with
       .200.
-    - RenderDoc looks for `NonSemantic.Shader.DebugInfo.100` alone.
-
-    llvm-spirv chooses with `--spirv-debug-info-version=ocl-100` or `=nonsemantic-shader-200`; release 15 lacks the
-    second. icpx passes it on after `-Xspirv-translator`.""",
+    - RenderDoc looks for `NonSemantic.Shader.DebugInfo.100` alone.""",
     check,
 )

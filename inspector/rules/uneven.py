@@ -1,13 +1,20 @@
 """What the rules about mixed levels share."""
 
-from ...parsers.model import Level
+import re
+
+from ...parsers.model import FunctionGroup, Level
 from ..model.image import DeviceImage, Groups
-from . import advice
-from .rule import Advice
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
+
+
+def may_have_nothing_to_describe(group: FunctionGroup) -> bool:
+    """A unit of kernels without a parameter or variable reads as line-tables, even when built with -g."""
+    return group.level is Level.LINE_TABLES and all(re.fullmatch(r"_Z\w+v|main", name) for name in group.names)
 
 
 def telling_kernels(image: DeviceImage) -> Groups:
-    return tuple([group for group in image.kernel_groups if not advice.may_have_nothing_to_describe(group)])
+    return tuple([group for group in image.kernel_groups if not may_have_nothing_to_describe(group)])
 
 
 def usual_level(counts: dict[Level, int]) -> Level:
@@ -17,6 +24,7 @@ def usual_level(counts: dict[Level, int]) -> Level:
 
 def to_even(image: DeviceImage, odd: Level, usual: Level, cause: str) -> Advice:
     if odd > usual:
-        return Advice(cause, f"if the debug info is not meant to ship, {advice.to_stay_within(image, usual)}")
-    given = advice.to_reach(image, usual, cause)
+        given = toolchain_of(image).to_stay_within(usual, cause)
+        return given._replace(fix=f"if the debug info is not meant to ship, {given.fix}")
+    given = toolchain_of(image).to_reach(usual, cause)
     return given._replace(fix=f"for every source and target: {given.fix}") if given.flags else given

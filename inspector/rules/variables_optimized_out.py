@@ -1,11 +1,10 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level, Variables
-from ...parsers.provenance import Model
 from ..model.image import DeviceImage, user_level, variables_in
 from ..model.report import Severity
-from . import advice
-from .rule import NEEDS_DEEP, Advice, Hit, Rule, Subject, Topic
+from ..toolchains import toolchain_of
+from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -13,13 +12,8 @@ def check(subject: Subject) -> Iterator[Hit]:
         total, located, _, _ = variables_in([image]) or Variables()
         if 2 * located >= total:
             continue
-        if advice.compiler_name(image) == "clang" and not (
-            image.model == Model.OPENMP and advice.clang_major(image) == 15
-        ):
-            fix: tuple[str, ...] = ("-Xarch_device", "-O0")
-        else:
-            fix = ("-G",) if advice.compiler_name(image) == "nvcc" else ("-O0",)
-        given = Advice("optimisation, -Og included, drops their locations", f"compile with {' '.join(fix)}", fix)
+        given = toolchain_of(image).to_keep_variables().because("optimisation, -Og included, drops their locations")
+        given = given._replace(raises_to=Level.FULL)
         seen = f"in {subject.name_of(image)}, {located:,} of {total:,} parameters have a location"
         groups = tuple(group for group in image.kernel_groups if group.level is Level.FULL)
         yield Hit(image, "{targets} {has} full debug info, but most parameters are optimised out", seen, given, groups)
@@ -40,8 +34,7 @@ RULE = Rule(
     Topic.OTHER,
     "The level is `full`, but most parameters have no location. Needs `--deep`.",
     """The debugger will know the variables and print `<optimized out>`. Any optimisation does this, `-Og` included.
-    With clang, `-Xarch_device -O0` leaves the host optimised. `--deep --functions` shows the counts for each
-    function.""",
+    `--deep --functions` shows the counts for each function.""",
     check,
     _locations_are_unknown,
 )

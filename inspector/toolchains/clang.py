@@ -1,0 +1,141 @@
+"""Clang: CUDA, HIP, OpenMP and OpenCL, for NVPTX, amdgcn and SPIR-V."""
+
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Model, Recorded, Tool
+from ..model.image import Asked, DeviceImage
+from . import llvm_spirv
+from .advice import Advice, Fix, Loss, adding
+from .driver import CEILING_FLAGS, Driver
+from .options import highest_request, last_request
+from .toolchain import LINK_OPTIMIZES
+
+_CC1_FLAGS = {
+    **{f"-debug-info-kind={kind}": Level.FULL for kind in ("constructor", "limited", "standalone", "unused-types")},
+    "-debug-info-kind=line-tables-only": Level.LINE_TABLES,
+    "-debug-info-kind=line-directives-only": Level.LINE_DIRECTIVES,
+}
+_NO_SPLIT = "-Xarch_device -gno-split-dwarf"
+
+NOTES = {
+    "split-dwarf-missing": """For HIP, ship `OUTPUT_<arch>.dwo` or add `-Xarch_device -gno-split-dwarf`.
+        `-gsplit-dwarf=single` names a temporary object that the driver deletes, so only the flag helps. For OpenMP the
+        split happens at the link and that flag has no effect: link without `-gsplit-dwarf`.""",
+    "toolchain-drops-debug": """Clang's HIPSPV driver (`--offload=spirv64`, seen in 15, 19 and 22) forces device debug
+        info off, and `-Xarch_device -g` does not help. `-Xclang -debug-info-kind=constructor` goes past the driver;
+        that is proven with clang 15 and 19.""",
+    "lowered-by-optimization": """ptxas refuses debug info in optimised code. So at any level above `-O0`, `-Og`
+        included, clang turns `-g` and `-gline-tables-only` into line directives for NVPTX, without a warning.
+
+        Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. With `-foffload-lto` the link optimises
+        again: give `-O0 -g` to both the compile and the link. Clang 22 also takes `--cuda-noopt-device-debug` at the
+        compile, and `-Xoffload-linker -g` at the link, which CUDA needs.
+
+        The level is fixed when the source is compiled. Leaving `-g` off the link loses nothing with ptxas 11.8 to
+        13.0.""",
+    "host-only-debug": """For clang and icpx, look for `-Xarch_host -g` or `-Xarch_device -g0`, and use a plain `-g`.
+        The device link can also remove what the compiler wrote: `-Xoffload-linker --strip-debug` or `-s`, or ptxas's
+        `--suppress-debug-info`.""",
+    "embedded-source": "Clang copies the source in for `-gembed-source`.",
+    "absolute-paths": "Clang, GCC and icpx rewrite them with `-ffile-prefix-map=FOLDER=.`.",
+    "link-may-fail": """For clang's `-foffload-lto`:
+
+        - Bitcode at `full` or `line-tables` links with `-O0 -g`. It fails with `-O2 -g`, and without `-g`. Clang 22
+          also takes `-Xoffload-linker -g`, and for CUDA only that works. Clang 19 crashes at this link with Debian's
+          device runtime.
+        - Bitcode at `line-directives` links with any flags in clang 19 and 22. In clang 15 it fails with `-O2 -g`: link
+          without `-g`, which keeps the lines.""",
+    "variables-optimized-out": "With clang, `-Xarch_device -O0` leaves the host optimised.",
+}
+
+
+def request(item: Recorded, arch: str | None) -> Asked | None:
+    return highest_request(item, _CC1_FLAGS) if item.tool is Tool.CC1 else last_request(item, arch)
+
+
+class Clang(Driver):
+    name = "clang"
+    producer = r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"  # 3.8.0 built NVIDIA's libdevice
+
+    def way_up(self, level: Level) -> Fix:
+        if not self.for_nvidia or level is Level.LINE_DIRECTIVES:
+            return super().way_up(level)
+        lto = f"compile with -O0 -g, and link with {self._lto_link_flags()}"
+        if self.image.format is Format.BITCODE:
+            return Fix(lto, ("-O0", "-g"))
+        other = "-Xarch_device -O0" if self.major >= 19 else "-O0"
+        text = f"compile with -g and add --cuda-noopt-device-debug, or {other}"
+        if self.image.host and self.image.host.linked:  # a linked image does not show whether it went through LTO
+            text += f"; with -foffload-lto, {lto}"
+        return Fix(text, ("-g", "--cuda-noopt-device-debug"))
+
+    def way_down(self, ceiling: Level) -> Fix:
+        flag = CEILING_FLAGS.get(ceiling, "-gline-tables-only")
+        if not self._takes_xarch_device():
+            return adding(flag, "replace -g with {}")
+        return adding(f"-Xarch_device {flag}", f"replace -g with {flag}, or add {{}} to keep the host's debug info")
+
+    def known_drop(self) -> Loss | None:
+        if _is_from_hipspv(self.image, self.major):
+            cause = "the HIPSPV driver turns device debug info off, whatever -g or -Xarch_device -g say"
+            return Loss(cause, adding("-g -Xclang -debug-info-kind=constructor"))
+        return llvm_spirv.dropped_by_backend(self.image, self.major)
+
+    def why_lowered(self) -> str | None:
+        return "ptxas cannot debug optimised code, so clang lowers -g to line directives" if self.for_nvidia else None
+
+    def why_host_only(self, host_level: Level) -> Advice:
+        given = super().why_host_only(host_level)
+        if self.image.format is Format.BITCODE:
+            return given
+        return given._replace(fix=f"{given.fix}; remove any strip option from the device link")
+
+    def why_split(self) -> Advice:
+        if all(name.endswith(".o") for name in self.image.content.missing_dwo):
+            cause = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
+            return adding(_NO_SPLIT).because(cause)
+        if self.image.model is Model.OPENMP:
+            cause = "-gsplit-dwarf at the link moved them to a .dwo file"
+            return Advice(cause, "keep the .dwo at its recorded path, or link without -gsplit-dwarf")
+        fix = adding(_NO_SPLIT, "keep the .dwo beside the binary, or add {}")
+        return fix.because("-gsplit-dwarf moved them to a .dwo file")
+
+    def link_risk(self) -> Advice | None:
+        if self.image.level is not Level.LINE_DIRECTIVES:
+            return Advice(LINK_OPTIMIZES, f"link with {self._lto_link_flags()}")
+        if 0 < self.major <= 15:
+            cause = "clang 15 passes -g on to ptxas together with -O2, and ptxas refuses the pair"
+            return Advice(cause, "link without -g, which keeps the lines; for variables, compile and link with -O0 -g")
+        return None
+
+    def why_unoptimized(self) -> Advice:
+        given = super().why_unoptimized()
+        if not self.for_nvidia:
+            return given
+        cause, fix = f"{given.cause}, or --cuda-noopt-device-debug", f"{given.fix} and without that flag"
+        return Advice(cause, fix, lowers_to=Level.LINE_DIRECTIVES)
+
+    def to_keep_variables(self) -> Fix:
+        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", "compile with {}")
+
+    def why_source_is_embedded(self) -> Advice:
+        return Advice(
+            "-gembed-source copies it in", "remove that option if the source is private", drop=("-gembed-source",)
+        )
+
+    def _takes_xarch_device(self) -> bool:
+        return self.image.model is not Model.OPENMP or self.major >= 19
+
+    def _lto_link_flags(self) -> str:
+        """Those that let ptxas take full debug info. Clang 22 passes -g on to the device link only for OpenMP."""
+        if self.major < 22:
+            return "-O0 -g"
+        return "-O0 -g, or with -Xoffload-linker -g" if self.image.model is Model.OPENMP else "-Xoffload-linker -g"
+
+
+def _is_from_hipspv(image: DeviceImage, major: int) -> bool:
+    triple = image.content.triple or ""
+    is_hipspv = image.model is Model.HIP and triple.startswith("spirv64") and "amd" not in triple
+    return is_hipspv and image.format is Format.SPIRV and major <= llvm_spirv.LAST_DROPPING_LLVM
+
+
+TOOLCHAIN = Clang

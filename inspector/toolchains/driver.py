@@ -1,0 +1,47 @@
+"""What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
+
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Model
+from ..model.image import DeviceImage
+from . import ptxas
+from .advice import Advice, Fix, adding
+from .toolchain import Toolchain, host_producers, release_in
+
+CEILING_FLAGS = {Level.NONE: "-g0", Level.LINE_DIRECTIVES: "-gline-directives-only"}
+
+
+class Driver(Toolchain):
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        release = super().by_own_marks(image)
+        return release if release != "" else cls.in_host(image) or ""
+
+    @classmethod
+    def by_host(cls, image: DeviceImage) -> str | None:
+        # nvcc can use this compiler for the host, so beside a fatbin only a tied unit speaks for it.
+        is_fatbin = ptxas.is_nvidia(image.content) and image.model is not Model.OPENMP
+        return None if is_fatbin and not image.host_units else cls.in_host(image)
+
+    @classmethod
+    def in_host(cls, image: DeviceImage) -> str | None:
+        assert cls.producer
+        return release_in(cls.producer, host_producers(image))
+
+    def way_up(self, level: Level) -> Fix:
+        if self.image.model is Model.SYCL:
+            return adding("-g", "give {} when compiling each source, and again when linking")
+        if self.image.format is Format.ZEBIN:
+            return Fix("compile the source with -g; for OpenCL C, give ocloc -options -g")
+        return adding("-g", "compile with a plain {}, after any other -g option")
+
+    def why_host_only(self, host_level: Level) -> Advice:
+        is_cubin = self.image.format is Format.CUBIN
+        stripped = "ptxas --suppress-debug-info" if is_cubin else "the device linker's --strip-debug or -s"
+        cause = f"-g went to the host alone (-Xarch_host -g, -Xarch_device -g0), or {stripped} removed it"
+        return self.to_reach(host_level, cause)
+
+    def to_keep_variables(self) -> Fix:
+        return adding("-O0", "compile with {}")
+
+    def to_hide_paths(self) -> Fix:
+        return Fix("add -ffile-prefix-map=FOLDER=. if the paths are private")

@@ -1,0 +1,44 @@
+"""Intel's icpx: SYCL and OpenMP."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Level
+from ...parsers.provenance import Model, Recorded, Tool
+from ..model.image import Asked, DeviceImage
+from .advice import Fix, Loss, adding
+from .driver import Driver
+from .llvm_spirv import SET_200_FLAG
+from .options import highest_request
+
+NOTES = {
+    "request-lost": """icpx ignores `-gline-tables-only` for the device, and its `-g` at the link alone adds nothing:
+        compile with `-g`.""",
+    "spirv-debug-set": "icpx passes that flag on after `-Xspirv-translator`.",
+}
+
+
+def request(item: Recorded, arch: str | None) -> Asked | None:
+    """Of the options kept for SYCL's run-time compiler."""
+    return highest_request(item, {"-g": Level.FULL})
+
+
+class Icpx(Driver):
+    name = "icpx"
+    producer = r"Intel\(R\) oneAPI DPC\+\+/C\+\+ Compiler (\d[\d.]*)"
+
+    def way_down(self, ceiling: Level) -> Fix:
+        return Fix("remove -g", drop=("-g",))
+
+    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+        if not any(request.tool is Tool.SYCL_JIT for request in lost):
+            return super().why_lost(lost, program)
+        cause = "this source was compiled without -g, or with -gline-tables-only, which icpx ignores for the device"
+        return Loss(cause, adding("-g", "compile each source with {}, or with -Xarch_device -g"))
+
+    def to_get_debug_set_200(self) -> Fix:
+        if self.image.model is not Model.SYCL:
+            return super().to_get_debug_set_200()
+        return Fix(f"add -Xspirv-translator {SET_200_FLAG}")
+
+
+TOOLCHAIN = Icpx

@@ -1,0 +1,29 @@
+"""Intel's back end, which turns SPIR-V from any front end into a zebin: ocloc, and IGC inside it."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Level
+from ...parsers.provenance import Recorded, Tool
+from ..model.image import Asked, DeviceImage, Role
+from .advice import Loss, adding
+from .options import highest_request
+
+NOTES = {
+    "request-lost": """IGC 1.0.12504 writes no debug info for a zebin of several kernels: add
+        `-fsycl-device-code-split=per_kernel`.""",
+}
+
+
+def request(item: Recorded, arch: str | None) -> Asked | None:
+    return highest_request(item, {"-g": Level.FULL, "-gline-tables-only": Level.LINE_TABLES})
+
+
+def why_lost(image: DeviceImage, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss | None:
+    if not any(request.tool is Tool.OCLOC for request in lost):
+        return None
+    beside = (other for other in program if other.role is Role.EMBEDDED and other.members == image.members)
+    if any(other.level > Level.NONE and other.kernels.keys() & image.kernels.keys() for other in beside):
+        cause = "the embedded IR has debug info; IGC 1.0.12504 is known to write none for a zebin of several kernels"
+        return Loss(cause, adding("-fsycl-device-code-split=per_kernel", "add {}, or run ocloc without --format zebin"))
+    cause = "the IR that ocloc was given has no debug info, and its -g cannot add any"
+    return Loss(cause, adding("-g", "compile the source with {}"))
