@@ -3,7 +3,6 @@
 Run as a script, this is that child: a name in and a name out on each line.
 """
 
-import atexit
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,39 +12,46 @@ _MOST_FAILURES = 3
 
 
 class GuardedDemangler:
+    """For one thread of one process: the answers come in the order of the questions."""
+
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
         self._failures = 0
-        atexit.register(self._stop)
 
-    def __call__(self, name: str) -> str:
-        """The name as it is, if it cannot be demangled within the bounds."""
-        if self._failures >= _MOST_FAILURES:
-            return name
+    def demangle(self, name: str) -> str | None:
+        """The name as it is if it is not a mangled one, and None if the child gave no answer within the bounds."""
+        if self._failures >= _MOST_FAILURES or not sys.executable:
+            return None
+        answer = b""
         with suppress(OSError):
-            pipe = subprocess.PIPE
-            command = [sys.executable, "-P", __file__]
-            self._child = self._child or subprocess.Popen(command, 0, None, pipe, pipe, subprocess.DEVNULL)
+            self._child = self._child or _start()
             assert self._child.stdin and self._child.stdout
             self._child.stdin.write(name.encode() + b"\n")
-            answer = b""
-            while piece := self._child.stdout.read(_LONGEST):
-                if (answer := answer + piece).endswith(b"\n"):
-                    return answer[:-1].decode(errors="replace") or name
+            self._child.stdin.flush()
+            answer = self._child.stdout.readline()
+        if answer.endswith(b"\n"):
+            return answer[:-1].decode(errors="replace") or name
         self._failures += 1
-        self._stop()
-        return name
+        self.stop()
+        return None
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
         if child := self._child:
             self._child = None
             child.kill()
-            child.communicate()
+            with suppress(OSError), child:  # closes the pipes, and waits
+                pass
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-P", __file__, *filter(None, map(str, sys.path))]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
 def _serve() -> None:
     import faulthandler
 
+    sys.path += sys.argv[1:]  # the parent may have found its packages in a folder that it added itself
     from pydemumble import demangle
 
     with suppress(ImportError, ValueError):
@@ -53,11 +59,13 @@ def _serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    for line in sys.stdin:
+    # As bytes, since Windows would end each line of text with a carriage return.
+    for line in sys.stdin.buffer:
         faulthandler.dump_traceback_later(_SECONDS, exit=True)  # for systems that do not bound memory
-        text = demangle(line.rstrip("\n"))
+        text = demangle(line.decode().rstrip("\n"))
         faulthandler.cancel_dump_traceback_later()
-        print(text if len(text) <= _LONGEST else "", flush=True)
+        sys.stdout.buffer.write(text.encode() + b"\n" if len(text) <= _LONGEST else b"\n")
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

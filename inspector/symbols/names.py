@@ -1,11 +1,18 @@
 """Symbol names: as people read them, and without the parts that change from one checkout to the next."""
 
+import os
 import re
-from collections.abc import Callable
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .demangle_child import GuardedDemangler
 
 # The demangler recurses once for each level of nesting. Real names stay under 3,000 characters.
-_LONGEST_DEMANGLED = 8192
+_LONGEST_HARMLESS = 4096
 _BACK_REFERENCE, _HARMLESS_REFERENCES = r"[ST][0-9A-Z]{0,3}_", 10
 _OPENMP_FILE_ID = r"(?<=__omp_offloading_)[0-9a-f]+_[0-9a-f]+_"  # the source's device and inode numbers
 _CLANG_UNIT_HASH = r"(?:\.|__|_\$_)(?:intern|static|anon)(?:\.|__|_\$_)[0-9a-f]+"
@@ -16,28 +23,52 @@ _CHANGING_IDENTIFIER = (
     r"(?:(?P<module>_GLOBAL__N__|_INTERNAL_|__)[0-9a-f]{8}_(?P<source>\d{1,3})_|(?P<library>CUB|THRUST|_V)_\d{6}_)"
 )
 
+# By process and thread, since two that shared a pipe would get each other's answers.
+_demanglers: dict[tuple[int, int], "GuardedDemangler"] = {}
+
+
+class _NoAnswer(Exception):
+    """Raised rather than returned, so that it is not cached."""
+
+
+def demangled(name: str) -> str:
+    return signature_of(name) or without_static_prefix(name)
+
+
+def signature_of(name: str) -> str | None:
+    """A name that is not mangled stands for itself. None where demangling would take too much, or could not run."""
+    try:
+        return _signature_of(name)
+    except _NoAnswer:
+        return None
+
+
+@contextmanager
+def demangling() -> Iterator[None]:
+    """Ends the child process that this thread's names needed, if they needed one."""
+    try:
+        yield
+    finally:
+        if demangler := _demanglers.pop((os.getpid(), get_ident()), None):
+            demangler.stop()
+
 
 @lru_cache(maxsize=1 << 16)
-def demangled(name: str) -> str:
+def _signature_of(name: str) -> str:
     name = without_static_prefix(name)
-    if (
-        not name.startswith(("_Z", "?"))
-        or len(name) > _LONGEST_DEMANGLED
-        or not (name.isascii() and name.isprintable())
-    ):
+    if not name.startswith(("_Z", "?")) or not (name.isascii() and name.isprintable()):
         return name
-    if name.startswith("?") or len(re.findall(_BACK_REFERENCE, name)) > _HARMLESS_REFERENCES:
-        return _guarded()(name)
-    from pydemumble import demangle
+    is_harmless = len(name) <= _LONGEST_HARMLESS and len(re.findall(_BACK_REFERENCE, name)) <= _HARMLESS_REFERENCES
+    if is_harmless and name.startswith("_Z"):
+        from pydemumble import demangle
 
-    return demangle(name) or name
-
-
-@lru_cache(maxsize=1)
-def _guarded() -> Callable[[str], str]:
+        return demangle(name) or name
     from .demangle_child import GuardedDemangler
 
-    return GuardedDemangler()
+    signature = _demanglers.setdefault((os.getpid(), get_ident()), GuardedDemangler()).demangle(name)
+    if signature is None:
+        raise _NoAnswer
+    return signature
 
 
 @lru_cache(maxsize=1 << 16)
