@@ -1,10 +1,13 @@
+import errno
+import multiprocessing
 import os
+import resource
 import signal
+import threading
 
 import pytest
 
-from debugaudit.inspector.inventory import scheduler
-from debugaudit.inspector.inventory import workers
+from debugaudit.inspector.inventory import scheduler, workers
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.elf_writer import Section, build_elf
@@ -13,11 +16,11 @@ from support.samples import SAMPLES, sample, write
 
 @pytest.fixture
 def pools(monkeypatch):
-    """Makes small inputs count as large, and counts the pools started."""
+    """Makes small inputs count as large, and lists the pools' executors: None for one that did not start."""
     for name, value in {"_POOL_FROM": 0, "_BATCH_WEIGHT": 1, "_SPLIT_FROM": 0, "_SPLIT_AMONG_MANY_FROM": 0}.items():
         monkeypatch.setattr(scheduler, name, value)
     started, start = [], workers.Pool._start
-    monkeypatch.setattr(workers.Pool, "_start", lambda pool: started.append(pool) or start(pool))
+    monkeypatch.setattr(workers.Pool, "_start", lambda pool: started.append(start(pool)) or started[-1])
     return started
 
 
@@ -29,7 +32,7 @@ def test_splitting_and_the_number_of_jobs_change_nothing(tmp_path, request):
     whole = run_json(*arguments, "--jobs", "1")
     pools = request.getfixturevalue("pools")
     assert run_json(*arguments, "--jobs", "1") == whole and not pools
-    assert run_json(*arguments, "--jobs", "3") == whole and len(pools) == 1
+    assert run_json(*arguments, "--jobs", "3") == whole and len(pools) == 1 and pools[0]
 
 
 def test_a_small_input_starts_no_pool(monkeypatch):
@@ -61,3 +64,63 @@ def test_the_total_limit_holds_across_tasks(tmp_path, pools, monkeypatch):
     results = [run_json(path, "--jobs", jobs) for jobs in (1, 2)]
     assert results[0] == results[1]
     assert results[0].status == 3 and "together unpack to more" in results[0].err
+
+
+def gate_three_files():
+    result = run_json(sample("G.o"), sample("plain.o"), sample("lineinfo.o"), "--max", "none", "--jobs", "64")
+    assert (result.status, result.err, len(result.images)) == (1, "", 6)
+    assert not multiprocessing.active_children()
+
+
+def refuse(*_, **__):
+    raise OSError(errno.ENOSYS, "Function not implemented")
+
+
+def test_without_semaphores_one_process_reads_everything(pools, monkeypatch):
+    monkeypatch.setattr("multiprocessing.synchronize.SemLock.__init__", refuse)
+    gate_three_files()
+    assert pools == [None]
+
+
+def test_when_only_some_workers_start_they_are_ended_and_one_process_reads_everything(pools, monkeypatch):
+    forks = iter([os.fork, os.fork, refuse])
+    monkeypatch.setattr(os, "fork", lambda: next(forks)())
+    gate_three_files()
+    assert pools == [None]
+
+
+def test_when_workers_die_as_they_start_one_process_reads_everything(pools, monkeypatch):
+    monkeypatch.setattr(workers, "_affordable", lambda _: 2)
+    monkeypatch.setattr(workers, "_prepare", lambda *_: os._exit(1))
+    gate_three_files()
+    assert pools == [None]
+
+
+@pytest.mark.parametrize("free", [12, 40])
+def test_few_descriptors_mean_few_workers(pools, free):
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + free, before[1]))
+    try:
+        gate_three_files()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert bool(pools[0]) == (free == 40)
+
+
+def test_a_daemon_process_reads_everything_itself(pools):
+    daemon = multiprocessing.get_context("fork").Process(target=gate_three_files, daemon=True)
+    daemon.start()
+    daemon.join(60)
+    assert daemon.exitcode == 0
+
+
+def test_no_worker_is_forked_beside_another_thread(pools):
+    done = threading.Event()
+    other = threading.Thread(target=done.wait)
+    other.start()
+    try:
+        gate_three_files()
+    finally:
+        done.set()
+        other.join()
+    assert pools == [None]
