@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ..errors import EXIT_UNDECIDED, EXIT_USAGE, UsageError
+from ..symbols.names import demangling
 from .console import complain
+from .signals import unwinding_on_signals
 
 # Each module has `run(arguments)`. Without one of these words, the command is an audit.
 _COMMANDS = ("compare", "where", "extract", "explain")
@@ -20,7 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A report is hundreds of thousands of tuples without cycles, which the collector would visit again and again.
     gc.set_threshold(200_000)
     try:
-        status: int = import_module(f"{__name__}.{command}").run(arguments)
+        with unwinding_on_signals(), demangling():
+            status: int = import_module(f"{__name__}.{command}").run(arguments)
         return status
     except UsageError as error:
         complain(str(error))

@@ -1,16 +1,17 @@
 """Standard output, standard error and `-o`."""
 
+import errno
 import os
-import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
 from ...parsers.unpack.kinds import Kind, identify
+from ..descriptors import descriptor_named
 from ..errors import UsageError
 from ..inventory.scheduler import Progress
 from ..output import cannot_write, write_whole
@@ -18,14 +19,12 @@ from ..render.terminal import printable
 
 _MOST_COMPLAINTS = 20
 _SECONDS_BEFORE_PROGRESS = 0.5
-_OWN_STREAMS = ("-", "/dev/stdout")
 
 
 def complain(*lines: str) -> None:
-    shown = [
-        *lines[:_MOST_COMPLAINTS],
-        *[f"and {len(lines) - _MOST_COMPLAINTS:,} more"] * (len(lines) > _MOST_COMPLAINTS),
-    ]
+    shown = list(lines[:_MOST_COMPLAINTS])
+    if len(lines) > _MOST_COMPLAINTS:
+        shown.append(f"and {len(lines) - _MOST_COMPLAINTS:,} more")
     with suppress(OSError):
         _write(sys.stderr, "".join(f"debugaudit: {printable(line)}\n" for line in shown))
 
@@ -37,7 +36,7 @@ def wants_colour(output: str | None) -> bool:
 
 def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
     """Before the work starts. A slip such as `-o a.out` must not cost the user a binary."""
-    if output is None or output in _OWN_STREAMS:
+    if output is None or _descriptor(output) is not None:
         return
     if not output or os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
         why = "it is a folder" if os.path.isdir(output) else "its folder does not exist" if output else "no name given"
@@ -52,19 +51,24 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
 
 
 def emit(text: str, output: str | None = None) -> None:
+    descriptor = _descriptor(output)
     try:
-        if output is None or output in _OWN_STREAMS:
+        if output is None or descriptor == 1:
             _write(sys.stdout, text)
-        elif os.path.exists(output) and not stat.S_ISREG(os.stat(output).st_mode):
-            with open(output, "w", encoding="utf-8") as device:
-                _write(device, text)
+        elif descriptor is not None or (os.path.exists(output) and not os.path.isfile(output)):
+            with open(output if descriptor is None else os.dup(descriptor), "wb", buffering=0) as stream:
+                _write_all(stream, _encoded(text))
         else:
             write_whole(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
     except OSError as error:
-        if output is None or output in _OWN_STREAMS:
+        if descriptor == 1:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
         if not isinstance(error, BrokenPipeError):
             raise cannot_write(output or "to standard output", error) from None
+
+
+def _descriptor(output: str | None) -> int | None:
+    return 1 if output is None or output == "-" else descriptor_named(output)
 
 
 @contextmanager
@@ -104,5 +108,14 @@ def _encoded(text: str) -> bytes:
 
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is not None:  # None where the descriptor was closed
-        stream.buffer.write(_encoded(text))
+        _write_all(stream.buffer, _encoded(text))
         stream.flush()
+
+
+def _write_all(stream: BinaryIO, data: bytes) -> None:
+    """An unbuffered stream may take only a part, and gives the reason when it is offered the rest."""
+    rest = memoryview(data)
+    while rest:
+        if not (written := stream.write(rest)):
+            raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        rest = rest[written:]

@@ -6,20 +6,21 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..descriptors import descriptor_named
 from ..errors import UsageError
 
 
 @contextmanager
 def spool(fifo: str | None) -> Iterator[str]:
-    """`None` stands for standard input."""
+    """`None` stands for standard input. A FIFO waits for its writer."""
     if fifo is None and os.isatty(0):
         raise UsageError("'-' reads standard input, which is a terminal; pipe or redirect a file into it")
-    with tempfile.TemporaryDirectory(prefix="debugaudit-") as folder:
-        # Opened without waiting, so that a FIFO with no writer reads as empty.
-        descriptor = os.dup(0) if fifo is None else os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
+    descriptor = 0 if fifo is None else descriptor_named(fifo)
+    with (
+        open(str(fifo) if descriptor is None else os.dup(descriptor), "rb") as pipe,
+        tempfile.TemporaryDirectory(prefix="debugaudit-") as folder,
+    ):
         path = os.path.join(folder, "input")
-        with open(descriptor, "rb") as pipe, open(path, "wb") as copy:
-            if fifo is not None:
-                os.set_blocking(descriptor, True)
+        with open(path, "wb") as copy:
             shutil.copyfileobj(pipe, copy, 1 << 20)
         yield path

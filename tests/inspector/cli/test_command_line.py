@@ -95,15 +95,53 @@ def test_a_closed_pipe_ends_quietly_with_the_verdict():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_ctrl_c_ends_quietly_and_cleans_up(tmp_path):
-    options = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(tmp_path)}}
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen([SCRIPT, "-"], preexec_fn=restore, **options) as child:
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM), (signal.SIGHUP, -signal.SIGHUP)]
+)
+def test_a_signal_ends_the_run_quietly_and_cleans_up(tmp_path, number, status):
+    assert signalled(tmp_path, number, signal.SIG_DFL) == (status, b"")
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_signal_that_was_ignored_stays_ignored(tmp_path):
+    assert signalled(tmp_path, signal.SIGHUP, signal.SIG_IGN)[0] == 3
+
+
+def signalled(folder, number, handler):
+    options = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(folder)}}
+    with subprocess.Popen([SCRIPT, "-"], preexec_fn=lambda: signal.signal(number, handler), **options) as child:
         child.stdin.write(bytes(1 << 20))  # more than a pipe holds, so it returns once the child is reading
         child.stdin.flush()
-        child.send_signal(signal.SIGINT)
+        child.send_signal(number)
         _, err = child.communicate(timeout=60)
-    assert (child.returncode, err, os.listdir(tmp_path)) == (130, b"", [])
+    return child.returncode, err
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/stderr", "/dev/fd/2", "/proc/self/fd/{}", "link"])
+@pytest.mark.parametrize("mode", ["ab", "wb"])
+def test_output_to_an_open_descriptor_goes_on_with_the_log(here, name, mode):
+    (here / "link").symlink_to("/dev/stderr")
+    with open("log", mode, buffering=0) as log:
+        log.write(b"earlier\n")
+        command = [SCRIPT, sample("G.o"), "-o", name.format(log.fileno())]
+        subprocess.run(command, stdout=log, stderr=log, pass_fds=[log.fileno()], check=True)
+        log.write(b"later\n")
+    assert (here / "log").read_text() == f"earlier\n{run(sample('G.o')).out}later\n"
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("arguments", [[sample("G.o")], [sample("G.o"), "-o", "/dev/fd/0"], ["explain"]])
+def test_a_short_write_is_an_error(here, unbuffered, arguments):
+    with open("out", "wb") as out:
+        done = subprocess.run(
+            [SCRIPT, *arguments],
+            stdin=out,
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+            env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": unbuffered},
+        )
+    assert done.returncode == 2 and done.stderr.endswith(b": File too large\n")
 
 
 @pytest.mark.parametrize(("settings", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
