@@ -16,7 +16,7 @@ class _Ended(BaseException):
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
     """The process still ends by the signal, which is what a shell or a build tool looks for."""
-    caught = []
+    caught: list[int] = []
 
     def end(number: int, _: object) -> None:
         for other in caught:  # `timeout` signals the process and then its group, which would cut the clean-up short

@@ -1,113 +1,145 @@
-"""Finds the shared libraries that a program needs as the dynamic loader would, without running anything."""
+"""Finds the shared libraries that a program needs as the dynamic loader would, without running anything.
 
-import glob
+Where the loader's choice depends on the machine, every candidate is taken, each with its own needs.
+"""
+
 import os
-import re
+import stat
 from collections import deque
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
-from ...parsers.formats.elf import MAGIC, Elf
+from ...parsers.formats import elf
 from ...parsers.host.dynamic import Dynamic, read_dynamic
+from .folders import leads_nowhere
+from .loader_paths import LoaderPaths, Place, expand
 
-_LOADER_CONFIG = "/etc/ld.so.conf"
-_DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
+_PRELOAD_LIST = "/etc/ld.so.preload"
+
+
+class Needs(NamedTuple):
+    found: dict[str, os.stat_result]  # by path, in the loader's breadth-first order
+    missing: list[str]  # by name
+    unread: dict[str, str]  # by path, why it is not known what a file is or needs
 
 
 class _Linked(NamedTuple):
     abi: tuple[int, bool, str]  # the loader passes over a library for another CPU, word size or byte order
+    is_program: bool
     dynamic: Dynamic
 
 
-class LibrarySearch:
-    def __init__(self, library_path: str) -> None:
-        self._library_path = library_path.replace(";", ":")
-        self._linked: dict[str, _Linked | None] = {}
+class _Loaded(NamedTuple):
+    dynamic: Dynamic
+    origin: str
+    inherited: list[Place]  # the RPATH of those that led here
+    is_certain: bool
 
-    def needed_by(self, program: str) -> tuple[list[tuple[str, os.stat_result]], list[str]]:
-        """The libraries found, in the loader's breadth-first order, and the names of the others."""
-        root = self._read(program)
+
+class LibrarySearch:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._library_path = environment.get("LD_LIBRARY_PATH", "").replace(";", ":")
+        preloads = environment.get("LD_PRELOAD", "")
+        with suppress(ReadError):
+            preloads += " " + os.fsdecode(bytes(open_regular(_PRELOAD_LIST)))
+        self._preloads = preloads.replace(":", " ").split()
+        self._paths = LoaderPaths()
+        self._linked: dict[str, _Linked | None] = {}
+        self._problems: dict[str, str] = {}
+
+    def needs_of(self, program: str) -> Needs:
+        needs = Needs({}, [], {})
+        root = self._read(program, needs)
         if root is None:
-            return [], []
-        found, missing = [], []
-        settled = {root.dynamic.soname}
-        program_folder = os.path.dirname(os.path.realpath(program))
-        environment = _folders(self._library_path, program_folder)
-        queue = deque([(root.dynamic, program_folder, list[str]())])
+            return needs
+        # The kernel tells the loader a program's real path. A library's $ORIGIN is the folder in which it was found.
+        origin = os.path.dirname(os.path.realpath(program) if root.is_program else _absolute(program))
+        environment = self._paths.folders(self._library_path, origin)
+        # The names that need no further search, and those that have a library on at least some machines.
+        settled, provided = {root.dynamic.soname}, set[str | None]()
+        queue, preloads = deque([_Loaded(root.dynamic, origin, [], is_certain=True)]), self._preloads
         while queue:
-            dynamic, origin, inherited = queue.popleft()
+            dynamic, origin, rpath, is_certain = queue.popleft()
             # RPATH passes down to a library's own needs. RUNPATH does not, and switches RPATH off.
-            rpath = inherited if dynamic.runpath else _folders(native_path(dynamic.rpath or ""), origin) + inherited
-            runpath = _folders(native_path(dynamic.runpath or ""), origin)
-            folders = [*([] if dynamic.runpath else rpath), *environment, *runpath, *self._system_folders]
-            for name in dynamic.needed:
+            if dynamic.runpath is None:
+                rpath = self._paths.folders(native_path(dynamic.rpath or ""), origin) + rpath
+                folders = rpath + environment
+            else:
+                folders = environment + self._paths.folders(native_path(dynamic.runpath), origin)
+            for name in (*preloads, *dynamic.needed, *dynamic.optional):
                 if name in settled:
                     continue
-                settled.add(name)
-                for path in _candidates(native_path(name), origin, folders):
-                    if (library := self._read(path)) and library.abi == root.abi:
-                        found.append((_tidy(path), os.stat(path)))
+                libraries = list(self._first_of(self._candidates(native_path(name), origin, folders), root, needs))
+                is_sure = is_certain and [place.is_certain for place, _ in libraries] == [True]
+                for place, library in libraries:
+                    if (path := _tidy(place.path)) not in needs.found:
+                        needs.found[path] = os.stat(path)
+                        queue.append(_Loaded(library.dynamic, os.path.dirname(_absolute(path)), rpath, is_sure))
+                    provided |= {name, library.dynamic.soname}
+                    if is_sure:
                         settled.add(library.dynamic.soname)
-                        queue.append((library.dynamic, os.path.dirname(os.path.abspath(_tidy(path))), rpath))
-                        break
-                else:
-                    missing.append(name)
-        return found, missing
+                if name in dynamic.needed and name not in provided:
+                    needs.missing.append(name)
+                if is_certain and "$" not in name and (name in dynamic.needed or libraries):
+                    settled.add(name)
+            preloads = []
+        return needs
 
-    def _read(self, path: str) -> _Linked | None:
+    def _candidates(self, name: str, origin: str, folders: list[Place]) -> Iterator[Place]:
+        for file in expand(name, origin):
+            if "/" in file.path:
+                yield file
+            else:
+                yield from _in(folders, name)
+                yield from self._paths.cached(name)
+                yield from _in(self._paths.default_folders, name)
+
+    def _first_of(self, places: Iterable[Place], root: _Linked, needs: Needs) -> Iterator[tuple[Place, _Linked]]:
+        """Those that some machine would load: up to the first that every machine finds."""
+        for place in places:
+            if (library := self._read(place.path, needs)) and library.abi == root.abi:
+                yield place, library
+                if place.is_certain:
+                    return
+
+    def _read(self, path: str, needs: Needs) -> _Linked | None:
         if path not in self._linked:
             self._linked[path] = None
             try:
-                data = open_regular(path)
-                if data[:4] == MAGIC:
-                    file = Elf(data)
-                    abi = (file.header.machine, file.header.is_64, file.header.prefix)
-                    self._linked[path] = _Linked(abi, read_dynamic(file))
-            except ReadError:
-                pass
+                self._linked[path] = _read_linked(path)
+            except OSError as error:
+                # The loader, too, passes over a folder that it may not enter.
+                if not (leads_nowhere(path, error) or isinstance(error, PermissionError)):
+                    self._problems[path] = f"cannot be opened: {error.strerror}"
+            except ReadError as error:
+                self._problems[path] = f"cannot be followed to the libraries that it needs: {error}"
+        if path in self._problems:
+            needs.unread[path] = self._problems[path]
         return self._linked[path]
 
-    @cached_property
-    def _system_folders(self) -> list[str]:
-        multiarch = sorted(glob.glob("/usr/lib/*-linux-*") + glob.glob("/usr/*-linux-*/lib"))
-        return [*_configured_folders(_LOADER_CONFIG, set()), *multiarch, *_DEFAULT_FOLDERS]
+
+def _read_linked(path: str) -> _Linked | None:
+    if not stat.S_ISREG(os.stat(path).st_mode) or (data := open_regular(path))[:4] != elf.MAGIC:
+        return None
+    file = elf.Elf(data)
+    if not file.is_linked:
+        return None
+    is_program = file.header.type == elf.ET_EXEC or any(segment.type == elf.PT_INTERP for segment in file.segments)
+    return _Linked((file.header.machine, file.header.is_64, file.header.prefix), is_program, read_dynamic(file))
 
 
-def _expand(text: str, origin: str) -> list[str]:
-    text = re.sub(r"\$(?:ORIGIN\b|\{ORIGIN\})", lambda _: origin, text)
-    return list(dict.fromkeys(re.sub(r"\$(?:LIB\b|\{LIB\})", lib, text) for lib in ("lib64", "lib")))
+def _in(folders: list[Place], name: str) -> Iterator[Place]:
+    return (Place(os.path.join(folder.path, name), folder.is_certain) for folder in folders)
 
 
-def _folders(search_path: str, origin: str) -> list[str]:
-    entries = search_path.split(":") if search_path else []
-    return [folder for entry in entries for folder in _expand(entry or ".", origin)]
-
-
-def _candidates(name: str, origin: str, folders: list[str]) -> list[str]:
-    return _expand(name, origin) if "/" in name else [os.path.join(folder, name) for folder in folders]
+def _absolute(path: str) -> str:
+    return os.path.abspath(_tidy(path))
 
 
 def _tidy(path: str) -> str:
+    """`..` after a link to a folder leads to the parent of that link's target."""
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name) if ".." in folder.split("/") else os.path.normpath(path)
-
-
-def _configured_folders(config: str, seen: set[str]) -> Iterator[str]:
-    if config in seen:
-        return
-    seen.add(config)
-    try:
-        lines = os.fsdecode(bytes(open_regular(config))).splitlines()
-    except ReadError:
-        return
-    for line in lines:
-        words = line.partition("#")[0].split()
-        if words[:1] != ["include"]:
-            yield from words
-            continue
-        for pattern in words[1:]:
-            for included in sorted(glob.glob(os.path.join(os.path.dirname(config), pattern))):
-                yield from _configured_folders(os.path.realpath(included), seen)

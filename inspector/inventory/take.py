@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...parsers.errors import ReadError, Trouble
@@ -17,6 +17,9 @@ from ..model.image import DeviceImage, LlvmCheck
 from ..model.report import Status
 from .assemble import describe
 from .scheduler import Progress, read_files
+
+# From a file's name and a member of it, to whatever decides how they are judged.
+Standing = Callable[[str, Sequence[str]], Hashable]
 
 
 class Reading(NamedTuple):
@@ -51,14 +54,30 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
             yield ": ".join(filter(None, ("" if image.members else path, image.location, found.reason)))
 
 
-def survey(inputs: Inputs, reading: Reading) -> Iterator[Surveyed]:
-    """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded."""
+def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -> Iterator[Surveyed]:
+    """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
+
+    A file with several names is yielded once for each `standing` that they have.
+    """
     number = 1
     for file, contents in read_files(inputs.files, reading.limits, reading.detail, reading.jobs, reading.progress):
-        surveyed = _survey_file(file, contents, number, inputs.skipped)
-        if surveyed:
-            number += 1
-            yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
+        for name in _distinct_names(file, contents, standing):
+            surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
+            if surveyed:
+                number += 1
+                yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
+
+
+def _distinct_names(file: InputFile, contents: Contents, standing: Standing | None) -> Iterable[InputFile]:
+    if not file.other_names:
+        return [file]
+    members = dict.fromkeys([(), *(found.payload.members for found in contents.images)])
+    first: dict[Hashable, InputFile] = {}
+    for name in (file, *file.other_names):
+        key = tuple(standing(name.shown, member) for member in members) if standing else None
+        alike = first.get(key, name)
+        first[key] = alike._replace(arguments=alike.arguments | name.arguments)
+    return first.values()
 
 
 def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Counter[str]) -> Surveyed | None:

@@ -33,7 +33,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     debug = file if has_dwarf(file) else find_debug_file(file, context.input_path)
     host = host._replace(
         has_debug_info=debug is not None,
-        soname=read_dynamic(file).soname if file.is_linked else None,
+        soname=_soname(file),
         producers=file.compilers(),
     )
     units: list[Units] = [() for _ in images]
@@ -43,6 +43,12 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
         with suppress(ReadError):  # the images stand without it; only the evidence is lost
             units = tie(file, debug, images, context)
     return host, units
+
+
+def _soname(file: elf.Elf) -> str | None:
+    with suppress(ReadError):
+        return read_dynamic(file).soname
+    return None
 
 
 def _description(file: elf.Elf) -> str:

@@ -1,12 +1,14 @@
 """Folders, links, pipes and names."""
 
+import errno
 import gzip
 import os
+import subprocess
 
 import pytest
 
 from debugaudit.inspector.inventory import scheduler
-from support.command import run, run_json, spawn
+from support.command import SCRIPT, run, run_json, spawn
 from support.containers import ptx, tar, zip_file
 from support.samples import SAMPLES, sample, write
 
@@ -68,9 +70,73 @@ def test_a_named_file_of_no_known_kind(here, data, says):
     assert run_json("a.out").json["files"][0]["status"] == "unrecognized"
 
 
-def test_a_named_fifo_or_device_does_not_hang(here):
+def test_a_named_device_does_not_hang():
+    assert spawn("/dev/zero").status == 3
+
+
+def test_a_named_fifo_waits_for_its_writer_and_is_read_once(here):
     os.mkfifo("fifo")
-    assert spawn("fifo").status == spawn("/dev/zero").status == 3
+    with subprocess.Popen([SCRIPT, "fifo", "./fifo", "--max", "none"], stdout=subprocess.DEVNULL) as child:
+        with pytest.raises(subprocess.TimeoutExpired):
+            child.wait(0.5)
+        write(here / "fifo", sample("G.o"))
+        assert child.wait(60) == 1
+
+
+def test_a_fifo_that_is_open_already_does_not_wait_for_a_writer_that_has_finished(here):
+    os.mkfifo("fifo")
+    reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
+    write(here / "fifo", ptx())
+    assert spawn(f"/dev/fd/{reader}", "--max", "none", pass_fds=[reader]).status == 0
+    os.close(reader)
+
+
+@pytest.mark.parametrize("target", ["..", "../..", "/"])
+def test_a_link_to_an_ancestor_of_the_named_folder_is_not_followed(here, target):
+    write(here / "a/other.o", sample("G.o"))
+    write(here / "a/tree/k.o", sample("plain.o"))
+    (here / "a/tree/up").symlink_to(target)
+    (here / "short").symlink_to("a/tree")
+    for top in ("a/tree", "short"):
+        result = run_json(top, "--max", "none")
+        assert (result.status, result.paths, result.json["skipped"]) == (0, [f"{top}/k.o"], {"ancestor_links": 1})
+
+
+def test_a_path_that_is_too_long_is_not_read(here):
+    write(here / "t/k.o", sample("plain.o"))
+    os.chdir("t")
+    for _ in range(21):
+        os.mkdir("d" * 200)
+        os.chdir("d" * 200)
+    os.chdir(here)
+    result = run("t", "--max", "none")
+    assert result.status == 3 and "File name too long" in result.err
+
+
+def test_a_chain_of_links_that_is_too_long_is_no_broken_link(here):
+    write(here / "t/k.o", sample("plain.o"))
+    write(here / "0", sample("G.o"))
+    for number in range(50):
+        (here / str(number + 1)).symlink_to(str(number))
+    (here / "t/far").symlink_to("../50")
+    result = run("t", "--max", "none")
+    assert result.status == 3 and "t/far cannot be opened" in result.err
+
+
+@pytest.mark.parametrize("code", [errno.EIO, errno.ESTALE, errno.EACCES])
+@pytest.mark.parametrize("argument", ["t", "t/link"])
+def test_a_link_whose_target_cannot_be_reached_is_not_read(here, monkeypatch, code, argument):
+    write(here / "t/k.o", sample("plain.o"))
+    (here / "t/link").symlink_to(sample("G.o"))
+
+    def stat(path, real=os.stat, **options):
+        if str(path).endswith("t/link"):
+            raise OSError(code, os.strerror(code))
+        return real(path, **options)
+
+    monkeypatch.setattr(os, "stat", stat)
+    result = run(argument, "--max", "none")
+    assert result.status == 3 and f"t/link cannot be opened: {os.strerror(code)}" in result.err
 
 
 def test_a_location_leads_through_the_archives(here):

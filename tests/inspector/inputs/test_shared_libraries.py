@@ -1,4 +1,4 @@
-"""--follow-libs, against the search order in ld.so(8)."""
+"""--follow-libs, against the search order in ld.so(8). tests/toolchains compares it with ldd."""
 
 import struct
 
@@ -10,7 +10,7 @@ from support.elf_writer import EM_X86_64, ET_DYN, Section, Segment, build_elf
 from support.samples import write
 
 PT_LOAD, PT_DYNAMIC, EM_AARCH64 = 1, 2, 183
-TAGS = {"needed": 1, "rpath": 15, "runpath": 29}
+TAGS = {"needed": 1, "rpath": 15, "runpath": 29, "filter": 0x7FFFFFFF, "auxiliary": 0x7FFFFFFD, "audit": 0x6FFFFEFC}
 
 
 def library(path, has_kernel=True, machine=EM_X86_64, **entries):
@@ -68,3 +68,62 @@ def test_kernels_in_a_library_are_judged_for_the_program(here, follow):
     write(here / "debugaudit.toml", '[[exempt]]\npath = "libgone.so"\nreason = "has no kernel"')
     follow(needed="libk.so libgone.so libcuda.so.1")
     assert run("bin/app", "--max", "none", "--follow-libs").status == 0
+
+
+@pytest.mark.parametrize("variant", ["glibc-hwcaps/x86-64-v4", "tls", "haswell", "tls/haswell/avx512_1/x86_64"])
+def test_a_build_for_some_processors_is_audited_beside_the_plain_one(here, follow, variant):
+    for folder in ("lib", f"lib/{variant}", "lib/debug", "later"):
+        library(here / folder / "libk.so")
+    found = follow(needed="libk.so", runpath="$ORIGIN/../lib:$ORIGIN/../later")
+    assert found == ([f"lib/{variant}/libk.so", "lib/libk.so"], [])
+
+
+@pytest.mark.parametrize(
+    ("token", "folders"),
+    [("$LIB", ["lib", "lib64", "lib/x86_64-linux-gnu"]), ("${PLATFORM}", ["x86_64", "haswell", "xeon_phi"])],
+)
+def test_every_meaning_of_a_token_is_audited_and_the_search_goes_on(here, follow, token, folders):
+    for folder in (*folders, "other", "last"):
+        library(here / "a[1]" / folder / "libk.so")
+    found = follow(needed="libk.so", runpath=f"$ORIGIN/../a[1]/{token}:$ORIGIN/../a[1]/last")
+    assert found == ([f"a[1]/{folder}/libk.so" for folder in (*folders, "last")], [])
+
+
+def test_each_candidate_brings_its_own_needs(here, follow):
+    for folder in ("lib", "lib/glibc-hwcaps/x86-64-v3"):
+        library(here / folder / "liba.so", has_kernel=False, needed="libb.so", runpath="$ORIGIN/own")
+        library(here / folder / "own/libb.so")
+    found, _ = follow(needed="liba.so", runpath="$ORIGIN/../lib")
+    assert found == ["lib/glibc-hwcaps/x86-64-v3/own/libb.so", "lib/own/libb.so"]
+
+
+@pytest.mark.parametrize(("tag", "missing"), [("filter", ["libgone.so"]), ("auxiliary", []), ("audit", [])])
+def test_filters_and_their_kin_are_followed(here, follow, tag, missing):
+    library(here / "env/libk.so")
+    assert follow(**{tag: "libk.so libgone.so"}) == (["env/libk.so"], missing)
+
+
+def test_a_preloaded_library_is_followed(here, follow, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", f"{library(here / 'hook.so')} libgone.so")
+    assert follow() == (["hook.so"], [])
+
+
+def test_the_origin_of_a_library_that_is_a_link_is_the_links_folder(here, follow):
+    library(here / "store/liba.so", has_kernel=False, needed="libb.so", runpath="$ORIGIN")
+    for folder in ("store", "lib"):
+        library(here / folder / "libb.so")
+    (here / "lib/liba.so").symlink_to("../store/liba.so")
+    assert follow(needed="liba.so", runpath="$ORIGIN/../lib") == (["lib/libb.so"], [])
+    assert run_json("lib/liba.so", "--follow-libs").paths[1:] == [f"{here}/lib/libb.so"]
+    both = run_json("lib/liba.so", "store/liba.so", "--follow-libs")
+    assert both.paths[1:] == [f"{here}/lib/libb.so", f"{here}/store/libb.so"]
+
+
+def test_a_library_whose_needs_cannot_be_read_leaves_the_gate_undecided(here, follow):
+    library(here / "env/libk.so")
+    broken = library(here / "env/liba.so", has_kernel=False, needed="libb.so")
+    write(broken, broken.read_bytes().replace(struct.pack("<QQ", 5, 0x1000), struct.pack("<QQ", 5, 0x9000)))
+    library(here / "lib/liba.so")
+    follow(needed="libk.so liba.so", runpath="$ORIGIN/../lib")
+    result = run("bin/app", "--follow-libs", "--max", "none")
+    assert result.status == 3 and "env/liba.so cannot be followed to the libraries that it needs" in result.err
