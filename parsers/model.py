@@ -60,6 +60,24 @@ class Embedded(StrEnum):
     REGISTER_MAPS = "register maps"
 
 
+class Stale(StrEnum):
+    """Debug data of a copy that the device link discarded is tied to a function's code."""
+
+    MISLEADING = "misleading"  # it is fuller than what really describes the code, so a debugger prefers it
+    SPARE = "spare"  # the code's own is there too, and as full
+    UNDECIDED = "undecided"  # nothing shows which copy was kept, and the level is that of the fullest
+
+
+class Unreachable(StrEnum):
+    """Why a debugger does not find a function's rows."""
+
+    NO_UNIT = "no-unit"
+    BESIDE_UNITS = "beside-units"  # they have no unit, in a cubin in which other code has one
+    UNIT_WITHOUT_RANGE = "unit-without-range"
+    OUTSIDE_UNIT_RANGE = "outside-unit-range"  # a line still leads to an address, but no address to a line
+    SPLIT_UNIT_MISSING = "split-unit-missing"
+
+
 class FunctionGroup(NamedTuple):
     """Functions that differ only in name. A library can have 100,000 kernels and few kinds of them."""
 
@@ -68,6 +86,8 @@ class FunctionGroup(NamedTuple):
     level: Level
     source: str | None
     names: tuple[Symbol, ...]
+    stale: Stale | None = None
+    unreachable: Unreachable | None = None
 
 
 class Variables(NamedTuple):
@@ -80,6 +100,21 @@ class Variables(NamedTuple):
 class FunctionDetail(NamedTuple):
     line_coverage: float
     variables: Variables | None  # None where locations are not decided yet (bitcode) or there is no description
+
+
+class DefectKind(StrEnum):
+    DANGLING_REFERENCE = "dangling-reference"
+    UNDECLARED_SYMBOL = "undeclared-symbol"
+    LINE_PAST_SOURCE = "line-past-source"
+    MISPLACED_INSTRUCTION = "misplaced-instruction"
+    INLINE_CONTEXT = "inline-context"
+
+
+class Defect(NamedTuple):
+    """Something in the debug info that makes a debugger reject or misread the image."""
+
+    kind: DefectKind
+    seen: Sentence  # reads on from "in the sm_80 cubin of a.cu, "
 
 
 class LineUse(NamedTuple):

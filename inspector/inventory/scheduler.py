@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...parsers.errors import OverLimit, Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.model import Detail, FunctionGroup
+from ...parsers.model import Detail
 from ...parsers.read import Contents, Found, Reader
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.loader import Loader
@@ -189,7 +189,7 @@ def _interned(found: Found) -> Found:
     """A library holds each kernel once for every target, and names run to hundreds of characters."""
     if not any(len(group.names) > 1 for group in found.image.groups):
         return found
-    groups = tuple([FunctionGroup(*group[:-1], tuple(map(sys.intern, group.names))) for group in found.image.groups])
+    groups = tuple([group._replace(names=tuple(map(sys.intern, group.names))) for group in found.image.groups])
     return Found(found.payload, found.image._replace(groups=groups), found.host, found.units)
 
 

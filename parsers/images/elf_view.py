@@ -51,7 +51,7 @@ class ElfView(DebugView):
 
         try:
             symbols = [code.symbol for code in self.code]
-            return ImageDwarf(self.dwarf_sections(), symbols, self.without_source(), self.context)
+            return ImageDwarf(self._format, self.dwarf_sections(), symbols, self.without_source(), self.context)
         except ReadError as error:
             self._problem = error.problem
             return None
@@ -66,7 +66,7 @@ class ElfView(DebugView):
         return []
 
     def facts(self) -> Image:
-        facts = self.dwarf.facts(self._format) if self.dwarf else Image(self._format, problem=self._problem)
+        facts = self.dwarf.facts() if self.dwarf else Image(self._format, problem=self._problem)
         # Several command lines come from several units, and none says from which.
         commands = self.file.strings_in(elf.COMMAND_LINES)
         if len(commands) == 1:

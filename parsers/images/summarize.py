@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from ..model import FunctionGroup, Image, Level, highest
+from ..model import FunctionGroup, Image, Level, Stale, Unreachable, highest
 from .runtime_symbols import is_runtime
 from .view import DebugView
 
 
 def summarize(view: DebugView) -> Image:
-    names: dict[tuple[bool, bool, Level, str | None], list[str]] = {}
-    for name, kernel, level, source in view.functions():
-        names.setdefault((kernel, is_runtime(name, kernel, level), level, source), []).append(name)
-    groups = tuple(FunctionGroup(*key, tuple(members)) for key, members in names.items())
+    names: dict[tuple[bool, bool, Level, str | None, Stale | None, Unreachable | None], list[str]] = {}
+    for name, kernel, level, source, stale, unreachable in view.functions():
+        names.setdefault((kernel, is_runtime(name, kernel, level), level, source, stale, unreachable), []).append(name)
+    groups = tuple(FunctionGroup(*key[:4], tuple(members), *key[4:]) for key, members in names.items())
     facts = view.facts()
     return facts._replace(
         level=Level.UNKNOWN if facts.problem else highest(group.level for group in groups),

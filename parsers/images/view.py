@@ -1,10 +1,10 @@
 """What every image format tells of its debug info. A view decodes only what it is asked for, and holds the bytes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..model import Image, Level, Variables
+from ..model import Defect, Image, Level, Stale, Unreachable, Variables
 from ..provenance import Recorded
 
 
@@ -15,6 +15,8 @@ class Function(NamedTuple):
     kernel: bool
     level: Level
     source: str | None = None  # of its translation unit
+    stale: Stale | None = None  # the level and the rows are those of the code that was kept
+    unreachable: Unreachable | None = None
 
 
 class CompileUnit(NamedTuple):
@@ -69,6 +71,13 @@ class DebugView(ABC):
     def variables(self, function: Function) -> Variables | None:
         """None where they are not described, or get their locations in a later step."""
         return None
+
+    def gone_variables(self, function: Function) -> Sequence[str]:
+        """The names of those that have a location nowhere."""
+        return ()
+
+    def defects(self) -> Iterable[Defect]:
+        return ()
 
 
 class BareView(DebugView):

@@ -34,10 +34,10 @@ class _ZebinSections(ElfSections):
     """The symbols of debug relocations can have wrong section indexes. Their names are right."""
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
-        table = symbol_table(self._image)
+        table = symbol_table(self.file)
 
         def value_of(symbol: elf.Symbol) -> int:
-            section = self._image.section(table.name(symbol))
+            section = self.file.section(table.name(symbol))
             if section and section.number in self.code:
                 return self.code[section.number].start
             return self.address_of(symbol) if symbol.type == elf.STT_FUNC else 0

@@ -54,7 +54,7 @@ class ElfSections:
 
     def __init__(self, image: elf.Elf, limits: Limits, suffix: str = "") -> None:
         self.order = image.order
-        self._image, self._limits, self._suffix = image, limits, suffix
+        self.file, self._limits, self._suffix = image, limits, suffix
         self._is_placed = image.is_linked and image.header.machine != elf.EM_CUDA
         self._loaded: dict[str, Bytes] = {}
 
@@ -73,8 +73,8 @@ class ElfSections:
     def code(self) -> dict[int, range]:
         """The addresses of each code section, by section number."""
         ranges = {}
-        free = 1 << (8 * self._image.word_size - 2)
-        for section in self._image.sections:
+        free = 1 << (8 * self.file.word_size - 2)
+        for section in self.file.sections:
             if section.flags & elf.SHF_EXECINSTR:
                 start = section.address if self._is_placed else free
                 ranges[section.number] = range(start, start + min(section.size, 1 << 48))
@@ -88,7 +88,7 @@ class ElfSections:
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
         """The widths of the relocation types to apply, and the value of a symbol."""
-        machine = self._image.header.machine
+        machine = self.file.header.machine
         if machine not in _ABSOLUTE:
             raise Unsupported(f"the DWARF needs relocations of ELF machine {machine}, which are not known")
         return _ABSOLUTE[machine], self.address_of
@@ -96,13 +96,13 @@ class ElfSections:
     @cached_property
     def _by_name(self) -> dict[str, list[elf.Section]]:
         found: dict[str, list[elf.Section]] = {}
-        for section in self._image.sections:
+        for section in self.file.sections:
             if section.name.startswith((".debug_", ".zdebug_")):
                 found.setdefault(section.name.partition("_")[2], []).append(section)
         return found
 
     def _plain(self, section: elf.Section) -> memoryview:
-        data, header = self._image.contents(section), self._image.header
+        data, header = self.file.contents(section), self.file.header
         if section.flags & elf.SHF_COMPRESSED and data:
             layout, header_size = ("I4xQ8x", 24) if header.is_64 else ("II4x", 12)
             method, size = unpack_at(header.prefix + layout, data, 0, section.name)
@@ -116,22 +116,22 @@ class ElfSections:
     def _relocated(self, section: elf.Section, data: memoryview) -> Bytes:
         tables = [
             table
-            for table in self._image.sections
+            for table in self.file.sections
             if table.type in (elf.SHT_REL, elf.SHT_RELA, SHT_CREL) and table.info == section.number
         ]
-        symbols = self._image.symbols
+        symbols = self.file.symbols
         if self._is_placed or not tables or symbols is None:
             return data
         if any(table.type == SHT_CREL for table in tables):
             raise Unsupported("has compact relocations (CREL), which cannot be read", part=section.name)
-        if sum(table.size for table in tables) > len(self._image.data):
+        if sum(table.size for table in tables) > len(self.file.data):
             raise ReadError("its relocation tables overlap", part=section.name)
         widths, value_of = self.relocator()
         patched = bytearray(data)
         values: dict[int, int] = {}
         skipped = 0
         for table in tables:
-            for offset, kind, symbol, addend in self._image.relocations(table):
+            for offset, kind, symbol, addend in self.file.relocations(table):
                 if width := widths.get(kind):
                     check_range(data, offset, width, f"a relocation of {section.name}")
                     if symbol not in values:

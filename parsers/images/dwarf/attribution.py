@@ -1,7 +1,7 @@
 """Which rows of which line programs belong to each function."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
@@ -65,6 +65,23 @@ class AllRows:
 
     def covered(self, start: int) -> Sequence[Covered]:
         return self._covered.get(start, ())
+
+
+class WithoutPrograms:
+    """An index, less the rows that some programs have for some functions."""
+
+    def __init__(self, index: RowIndex, left_out: Mapping[int, Collection[LineProgram]]) -> None:
+        self._index, self._left_out = index, left_out
+
+    def programs(self) -> dict[int, list[LineProgram]]:
+        return {
+            start: kept
+            for start, programs in self._index.programs().items()
+            if (kept := [program for program in programs if program not in self._left_out.get(start, ())])
+        }
+
+    def covered(self, start: int) -> list[Covered]:
+        return [part for part in self._index.covered(start) if part.program not in self._left_out.get(start, ())]
 
 
 def limit_of(start: int, starts: Sequence[int], section: range) -> int:

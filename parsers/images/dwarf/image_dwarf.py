@@ -14,27 +14,28 @@ from ...formats import elf
 from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
 from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list, read_units
-from ...model import Embedded, Format, Image, Level, Variables
+from ...model import Embedded, Format, Image, Level, Stale, Unreachable, Variables
 from ...paths import absolute_folders, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile
-from .attribution import AllRows, CodeMap, RowIndex, covered_bytes
+from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes
 from .description import Description, describe
+from .discarded_copies import Copies, discarded_copies
+from .reach import reach_of
 from .variables import count_variables
-
-_UNDESCRIBED = (Level.NONE, None)
 
 
 class ImageDwarf:
     def __init__(
         self,
+        image_format: Format,
         sections: ElfSections,
         symbols: Sequence[elf.Symbol],
         without_source: Iterable[elf.Symbol],
         context: Context,
     ) -> None:
-        self.sections = sections
+        self._format, self.sections = image_format, sections
         self.units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
@@ -42,24 +43,49 @@ class ImageDwarf:
         self.code = _code_map(sections, symbols, without_source)
         quick = sequence_starts.index(self.programs, self.code) if context.detail.may_shortcut else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
+        self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}
+        if self._copies:
+            stale = {start: [self.programs[at] for at in copies.stale] for start, copies in self._copies.items()}
+            self.row_index = WithoutPrograms(self.row_index, stale)
         # By the start of each function that has lines, the offset of the fullest program with rows for it.
         self.program_of = {
             start: max((program.offset for program in programs), key=lambda offset: self._origins[offset][0])
             for start, programs in self.row_index.programs().items()
         }
+        self._reaches = {
+            program: reach_of(self.owners.get(program), image_format, bool(self.units))
+            for program in set(self.program_of.values())
+        }
         self._paths = [path for program in self.programs for path in program.files.by_number.values()]
 
-    def origin_of(self, symbol: elf.Symbol) -> tuple[Level, str | None]:
-        """The function's level, and the source of its unit."""
-        program = self.program_of.get(self.sections.address_of(symbol))
-        return _UNDESCRIBED if program is None else self._origins[program]
+    def origin_of(self, symbol: elf.Symbol) -> tuple[Level, str | None, Stale | None, Unreachable | None]:
+        """The function's level, the source of its unit, and what stands between its rows and a debugger."""
+        start = self.sections.address_of(symbol)
+        program = self.program_of.get(start)
+        if program is None:
+            return Level.NONE, None, self._staleness(start, Level.NONE), None
+        (level, source), (obstacle, spared) = self._origins[program], self._reaches[program]
+        return level, source, self._staleness(start, level), None if start in spared else obstacle
 
-    def facts(self, image_format: Format) -> Image:
+    def _discarded_copies(self) -> dict[int, Copies]:
+        levels = [self._origins[program.offset][0] for program in self.programs]
+        found = discarded_copies(self.sections.file, levels)
+        return {self.sections.address_of(symbol): copies for symbol, copies in found}
+
+    def _staleness(self, start: int, level: Level) -> Stale | None:
+        if (copies := self._copies.get(start)) is None:
+            return None
+        if copies.is_undecided:
+            return Stale.UNDECIDED
+        is_fuller = any(self._origins[self.programs[at].offset][0] > level for at in copies.stale)
+        return Stale.MISLEADING if is_fuller else Stale.SPARE
+
+    def facts(self) -> Image:
         used = set(self.program_of.values())
         with_code = [unit for program, unit in self.owners.items() if program in used]
         has_source_text = any(program.files.has_source_text for program in self.programs)
         return Image(
-            image_format,
+            self._format,
             producers=distinct(unit.producer for unit in self.units),
             recorded=tuple(dict.fromkeys(unit.recorded for unit in with_code if unit.recorded)),
             optimized=True if with_code and all(unit.optimized for unit in with_code) else None,

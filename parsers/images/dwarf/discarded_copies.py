@@ -1,0 +1,112 @@
+"""Line programs that a device link left tied to code which they do not describe.
+
+Of several copies of a template nvlink keeps the first, unless a later one needs fewer registers. It then swaps the code
+and leaves the rows and entries of the earlier copy relocated against it. Releases up to 12.4 leave those of every copy.
+Each copy's sequence, and its entry in `.debug_frame`, still has the size of that copy.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...binary.cursor import unpack_at
+from ...formats import elf
+from ...formats.dwarf.lines import LineProgram, read_programs
+from ...formats.dwarf.sections import PlainSections
+from ...model import Level
+
+# From sm_100 on the link generates the code anew, and bends every sequence to fit it. The tables under this prefix are
+# of the intermediate code, and stay as they were.
+_INTERMEDIATE = ".nv.merc"
+_WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # for a link ptxas adds a number to this name
+_ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # R_CUDA_64, and its likes in the intermediate code
+_SET_ADDRESS = b"\x00\x09\x02"
+_FRAME_ENTRY_HEAD = 20  # the length and the CIE pointer, before the address
+# A CIE of `ptxas -g` names every register, in about 1,700 bytes. An optimised one has about 40.
+_LEAST_DEBUG_CIE = 256
+_FIRST_TIDY_RELEASE, _LAST_OLD_ABI = 129, 7
+
+
+class Copies(NamedTuple):
+    stale: frozenset[int]  # places in the list of line programs
+    is_undecided: bool = False  # copies of one size have different levels, and nothing shows which was kept
+
+
+class _Frame(NamedTuple):
+    size: int
+    is_debug_build: bool
+
+
+def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.Symbol, Copies]]:
+    """The functions that have such rows. `levels` is the level of each line program."""
+    if cubin.header.type != elf.ET_EXEC or cubin.section(_WHOLE_PROGRAM):
+        return []
+    tables = _Tables(cubin, _INTERMEDIATE if cubin.section(f"{_INTERMEDIATE}.symtab") else "")
+    if cubin.symbols is None or tables.symbols is None or len(tables.programs) != len(levels):
+        return []
+    keeps_last = cubin.header.abi_version > _LAST_OLD_ABI or cubin.header.version >= _FIRST_TIDY_RELEASE
+    frame_places = tables.places("debug_frame")
+    found = {}
+    for index, places in tables.places("debug_line").items():
+        symbol = tables.symbols[index]
+        frames = [tables.frame_at(place) for place in frame_places.get(index, ())]
+        if len(places) == 1 and [frame.size for frame in frames] == [symbol.size]:
+            continue  # the only copy, as most are: no need to decode it
+        if symbol.type == elf.STT_FUNC and not symbol.value:
+            copies = _judge(symbol.size, list(tables.sequences_at(places)), frames, levels, keeps_last)
+            if copies.stale or copies.is_undecided:
+                found[tables.symbols.name(symbol)] = copies
+    # The two symbol tables share their names alone.
+    functions = cubin.symbols.of_types(elf.STT_FUNC) if found else ()
+    return [(symbol, found[name]) for symbol in functions if (name := cubin.symbols.name(symbol)) in found]
+
+
+def _judge(
+    size: int, sequences: list[tuple[int, int]], frames: list[_Frame], levels: Sequence[Level], keeps_last: bool
+) -> Copies:
+    fitting = {program for program, length in sequences if length == size}
+    stale = frozenset(program for program, _ in sequences) - fitting
+    described = {program for program in fitting if levels[program] >= Level.LINE_TABLES}
+    rivals = [frame for frame in frames if frame.size == size]
+    # Line info alone changes no code, so only a tie between a debug build and an optimised one is a doubt.
+    if not described or (described == fitting and len({frame.is_debug_build for frame in rivals}) < 2):
+        return Copies(stale)
+    if not keeps_last or not rivals:
+        return Copies(stale, is_undecided=True)
+    return Copies(stale | (fitting - described if rivals[-1].is_debug_build else described))
+
+
+class _Tables:
+    def __init__(self, cubin: elf.Elf, prefix: str) -> None:
+        self._cubin, self._prefix = cubin, prefix
+        table = cubin.section(f"{prefix}.symtab")
+        self.symbols = elf.SymbolTable(cubin, table) if table else None
+        self._lines, self._frames = cubin.named(f"{prefix}.debug_line"), cubin.named(f"{prefix}.debug_frame")
+        self.programs: list[LineProgram] = list(read_programs(PlainSections({"line": self._lines})))
+        self._program_starts = [program.offset for program in self.programs]
+
+    def places(self, section: str) -> dict[int, list[int]]:
+        """By symbol index, where the section holds its address, in the order of the link's inputs."""
+        found: dict[int, list[int]] = {}
+        for kind, section_type in (("rel", elf.SHT_REL), ("rela", elf.SHT_RELA)):
+            if table := self._cubin.section(f"{self._prefix}.{kind}.{section}"):
+                for place, relocation_type, symbol, addend in self._cubin.relocations(
+                    table._replace(type=section_type)
+                ):
+                    if relocation_type in _ADDRESS_RELOCATIONS and not addend:
+                        found.setdefault(symbol, []).append(place)
+        return {symbol: sorted(places) for symbol, places in found.items()}
+
+    def frame_at(self, place: int) -> _Frame:
+        cie, _, size = unpack_at("<QQQ", self._frames, place - 8, ".debug_frame")
+        return _Frame(size, place - _FRAME_ENTRY_HEAD - cie >= _LEAST_DEBUG_CIE)
+
+    def sequences_at(self, places: list[int]) -> Iterator[tuple[int, int]]:
+        """The program and the length of each sequence that starts at its function's first byte."""
+        for place in places:
+            opcode = place - len(_SET_ADDRESS)
+            program = bisect_right(self._program_starts, place) - 1
+            if self._lines[opcode : place + 8] == _SET_ADDRESS + bytes(8):
+                for run in self.programs[program].runs(opcode, one_sequence=True):
+                    yield program, run.end
+                    break
