@@ -1,8 +1,8 @@
 """The facts that readers return. They hold no buffer, so they are cheap to keep and to send between processes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import Problem
 from .privacy import Folder, Producer, Public, Sentence, Symbol
@@ -165,6 +165,7 @@ class Detail(NamedTuple):
     lines_of: str | None = None  # a path suffix
     deep: bool = False
     shortcuts: bool = True
+    question: Callable[[Any], object] | None = None  # put to each image's view; see `Found.answer`
 
     @property
     def every_line(self) -> bool:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from .binary.codecs import Codec
 from .context import Context
 from .errors import ReadError, problem_of
-from .images import read_image
-from .images.summarize import summarize
+from .images import image_of, open_view
+from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
@@ -25,6 +25,7 @@ class Found(NamedTuple):
     image: Image
     host: Host | None = None
     units: tuple[HostUnit, ...] = ()
+    answer: object = None  # to the question, if there is one and the image can be read
 
 
 class Contents(NamedTuple):
@@ -55,8 +56,8 @@ class Reader:
             for payload in [root] if self._may_read_prefix(root) else walk(root):
                 if payload.kind or payload.problem:
                     self.add(payload, contents, sections)
-                elif image := self._read_prefix(payload):
-                    contents.images.append(Found(payload, image))
+                elif view := self._read_prefix(payload):
+                    contents.images.append(self._found(payload, view))
                 else:
                     for inner in walk.open(payload):
                         self.add(inner, contents, sections)
@@ -77,11 +78,15 @@ class Reader:
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
-                contents.images.append(Found(payload, read_image(payload.kind, data, context)))
+                contents.images.append(self._found(payload, open_view(payload.kind, data, context)))
         except Exception as error:
             payload = payload._replace(problem=problem_of(error))
             contents.images.append(Found(payload, unknown_image(payload)))
         self.loader.release()
+
+    def _found(self, payload: Payload, view: DebugView) -> Found:
+        image, question = image_of(view, self._detail), self._detail.question
+        return Found(payload, image, answer=question(view) if question and not image.problem else None)
 
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host
@@ -102,7 +107,7 @@ class Reader:
             raise
         contents.hosts.append((payload, host))
         for index, tied in zip(placed, units, strict=True):
-            images[index] = Found(images[index].payload, images[index].image, host, tied)
+            images[index] = images[index]._replace(host=host, units=tied)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
         if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind:
@@ -111,12 +116,12 @@ class Reader:
         is_large_zstd = span.codec is Codec.ZSTD and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
         return is_large_zstd and self._detail.may_shortcut and not self._detail.functions
 
-    def _read_prefix(self, payload: Payload) -> Image | None:
+    def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix
 
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
-        return summarize(view) if view else None
+        return view
 
 
 def unknown_image(payload: Payload) -> Image:

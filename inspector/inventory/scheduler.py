@@ -190,7 +190,7 @@ def _interned(found: Found) -> Found:
     if not any(len(group.names) > 1 for group in found.image.groups):
         return found
     groups = tuple([group._replace(names=tuple(map(sys.intern, group.names))) for group in found.image.groups])
-    return Found(found.payload, found.image._replace(groups=groups), found.host, found.units)
+    return found._replace(image=found.image._replace(groups=groups))
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

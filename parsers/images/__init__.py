@@ -1,7 +1,7 @@
 """One module per image format. Each has `view(data, context)`, which returns a `DebugView`."""
 
 from ..context import Context
-from ..model import FunctionDetail, Image, LineUse
+from ..model import Detail, FunctionDetail, Image, LineUse
 from ..paths import has_suffix
 from ..unpack.kinds import Kind
 from .summarize import summarize
@@ -14,7 +14,10 @@ def open_view(kind: Kind, data: memoryview, context: Context) -> DebugView:
 
 
 def read_image(kind: Kind, data: memoryview, context: Context) -> Image:
-    view, detail = open_view(kind, data, context), context.detail
+    return image_of(open_view(kind, data, context), context.detail)
+
+
+def image_of(view: DebugView, detail: Detail) -> Image:
     image = summarize(view)
     if detail.deep:
         details = {f.name: FunctionDetail(view.line_coverage(f), view.variables(f)) for f in view.functions()}
