@@ -23,6 +23,7 @@ class Writer(StrEnum):
     NVCC = "nvcc"
     PTXAS = "ptxas"
     NVLINK = "nvlink"
+    JIT_LINKER = "nvJIT API"
     CUDA_TOOLKIT = "CUDA"
     GCC = "GCC"
     LLVM_NVPTX = "LLVM NVPTX back end"
@@ -39,9 +40,11 @@ class Writer(StrEnum):
 class Stamp(NamedTuple):
     writer: Writer
     release: Public = ""
+    variant: Public = ""  # what its program's name has after the usual one, such as `-blackwell`
+    in_process: bool = False  # it ran as part of a library, and not as a program
 
     def __str__(self) -> str:
-        return f"{self.writer} {self.release}".strip()
+        return f"{self.writer}{self.variant} {self.release}".strip()
 
 
 class Tool(StrEnum):

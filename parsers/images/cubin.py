@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..binary.cursor import Strings, unpack_at
 from ..context import Context
@@ -16,7 +17,9 @@ from .view import DebugView
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
-_TOOLS = {"ptxas": (Tool.PTXAS, Writer.PTXAS), "nvlink": (Tool.NVLINK, Writer.NVLINK)}
+_TOOLS = {Writer.PTXAS: Tool.PTXAS, Writer.NVLINK: Tool.NVLINK}
+_NOTE_WRITERS = (*_TOOLS, Writer.JIT_LINKER)
+_LIBRARY_BUILD = "Build system must define"  # what NVRTC and nvJitLink have in place of the programs' build number
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
 _EMBEDDED = {Embedded.PTX_TEXT: ".nv_debug_ptx_txt", Embedded.REGISTER_MAPS: ".nv_debug_info_reg_"}
@@ -54,13 +57,10 @@ def check_abi(header: elf.Header) -> None:
 
 def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, label: Label) -> Image:
     steps = list(_toolkit_steps(notes))
-    recorded = tuple(
-        dict.fromkeys(
-            Recorded(_TOOLS[tool][0], Origin.TOOLKIT_NOTE, options) for tool, _, options in steps if tool in _TOOLS
-        )
-    )
-    stamps = [Stamp(_TOOLS[tool][1], release) for tool, release, _ in steps if tool in _TOOLS]
-    others = [f"{tool} {release}" for tool, release, _ in steps if tool not in _TOOLS]
+    stamps = [step.stamp for step in steps if step.stamp]
+    others = [f"{step.program} {step.release}" for step in steps if not step.stamp]
+    runs = ((_TOOLS.get(step.stamp.writer), step.arguments) for step in steps if step.stamp)
+    recorded = tuple(dict.fromkeys(Recorded(tool, Origin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool))
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
         stamps.append(Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"))
     return image._replace(
@@ -82,13 +82,29 @@ def asks_unoptimized(recorded: tuple[Recorded, ...]) -> bool:
     return any(_UNOPTIMIZED.intersection(run) or _UNOPTIMIZED_PAIRS.intersection(pairwise(run)) for run in runs)
 
 
-def _toolkit_steps(notes: memoryview) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    """Tool, release and arguments of ptxas; after a link, of nvlink and of each input."""
+class _Step(NamedTuple):
+    program: str
+    release: str
+    stamp: Stamp | None  # None for a program that is not known
+    arguments: tuple[str, ...]
+
+
+def _toolkit_steps(notes: memoryview) -> Iterator[_Step]:
+    """That of ptxas; after a link, those of the linker and of each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
             strings = Strings(note.data[24:], _TOOLKIT_NOTE)
-            tool, release, arguments = (strings[at] for at in unpack_at("<8xII4xI", note.data, 0, _TOOLKIT_NOTE))
-            yield tool, release.rpartition(", V")[2], split_arguments(arguments)
+            program, banner, build, arguments = (strings[at] for at in unpack_at("<8x4I", note.data, 0, _TOOLKIT_NOTE))
+            release = banner.rpartition(", V")[2]
+            yield _Step(program, release, _stamp(program, release, build), split_arguments(arguments))
+
+
+def _stamp(program: str, release: str, build: str) -> Stamp | None:
+    """The note has the name of the program's file, which those who ship a copy may lengthen."""
+    for writer in _NOTE_WRITERS:
+        if program.startswith(writer):
+            return Stamp(writer, release, program.removeprefix(writer), build.startswith(_LIBRARY_BUILD))
+    return None
 
 
 def _arch(header: elf.Header, recorded: tuple[Recorded, ...], label: Label) -> str:

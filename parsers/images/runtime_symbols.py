@@ -32,8 +32,9 @@ _DEVICE_RUNTIME = (
 )
 # Reserved names that a compiler gives to code that the user wrote.
 _USER_CODE = r"__omp_offloading_|__omp_outlined|__clang_ocl_kern_imp_|__nv_static_|__sycl_kernel_|__\w+_MOD_"
-# Clang's glue for a reduction. It has no lines at any level, and one part bears the name of the user's kernel.
+# Clang's glue for a reduction. It has no lines at any level, and one part bears the name of the user's function.
 _REDUCTION_GLUE = r"[._]omp[._]reduction[._]|.*omp[.$]reduction[.$]"
+_NUMBA_HELPER = "__exc_helper__"  # after the kernel's name; it notes which thread raised an exception, and has no lines
 _LIBRARY = r"__|_ZL?\d+__|_ZN\d+__(?:spirv|cuda|hip|nv)|_GLOBAL__|llvm\.|spirv\.|__?(?:init|fini)$"
 # Ordinary names, which a user's own function may bear too. They count only where the function has no lines.
 _ORDINARY = (
@@ -45,6 +46,7 @@ _ORDINARY = (
     r"|clock(?:64)?|frame_dummy|(?:de)?register_tm_clones|call_weak_fn|_start)$"
     r"|_ZN?K?(?:St|4sycl|4cuda|6nvcuda|18cooperative_groups|9__gnu_cxx)"  # from the toolchain's headers
 )
+_MARKS = ("__", "reduction", "cnprt", _CUDA_DEVICE_RUNTIME)  # each pattern that a plain C++ name can fit has one
 
 
 @cache
@@ -60,10 +62,18 @@ def _callee(name: str) -> str:
 def is_runtime(name: str, kernel: bool, level: Level) -> bool:
     if kernel:
         return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
-    if name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and "__" not in name and "cnprt" not in name:
-        return False  # most functions, decided without compiling a pattern
-    name = _callee(name)
-    if is_device_runtime(name) or ("reduction" in name and _pattern(_REDUCTION_GLUE).match(name)):
+    return not _is_plainly_the_users(name) and _is_supplied(_callee(name), level)
+
+
+def _is_plainly_the_users(name: str) -> bool:
+    """Decides most functions without compiling a pattern: those of C++, outside any namespace, with no mark at all."""
+    return name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and not any(mark in name for mark in _MARKS)
+
+
+def _is_supplied(name: str, level: Level) -> bool:
+    if is_device_runtime(name) or name.endswith(_NUMBA_HELPER):
+        return True
+    if "reduction" in name and _pattern(_REDUCTION_GLUE).match(name):
         return True
     if _pattern(_USER_CODE).match(name):
         return False

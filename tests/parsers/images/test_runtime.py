@@ -15,6 +15,8 @@ HELPERS = """
     $__internal_0_$__cuda_sm20_div_rn_f64_full __cuda_sm3x_div_rn_noftz_f32_slowpath __assert_fail __ockl_get_local_id
     __udivsi3 _Z20__spirv_GlobalSize_xv _ZN7__spirv13getGlobalSizeILi0EEEmv _omp_reduction_inter_warp_copy_func.2
     __omp_offloading_fe00_20e010_main_l7_omp_outlined_omp$reduction$reduction_func
+    _Z3sumPfi_omp_outlined_omp$reduction$reduction_func _Z3sumPfi.omp_outlined.omp.reduction.reduction_func
+    _ZN8__main__4axpyB2v3B4cw51Ef__exc_helper__ axpy__exc_helper__
 """
 # A user may define these too, or have the toolchain's headers compiled with them.
 WITHOUT_LINES = """
@@ -26,6 +28,7 @@ USER = """
     _ZN34_INTERNAL_ff5fe60d_4_u_cu_3ffb448e5scaleEi __omp_outlined__1 .omp_outlined. .omp_task_entry.
     __omp_offloading_fe00_20e010_reduction_l7_debug__ __clang_ocl_kern_imp_fill __solver_MOD_step
     acc_sum cudaHelper cudaMallocPool cudaGetIndex omp_helper omp_test_kernel omp_free_list sine logger tree_reduction
+    _Z3sumPfi_omp_outlined_wrapper _Z14tree_reductionPf
 """
 
 
