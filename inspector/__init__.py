@@ -2,7 +2,7 @@
 
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Level
-from .api import audit
+from .api import audit, compare, compare_stages
 from .errors import UsageError
 from .model.image import DeviceImage, Function, Role
 from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
@@ -24,4 +24,6 @@ __all__ = [
     "Verdict",
     "__version__",
     "audit",
+    "compare",
+    "compare_stages",
 ]

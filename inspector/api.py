@@ -1,7 +1,8 @@
-"""`audit()`, the command line's work as a function."""
+"""The command line's work as functions."""
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import Detail
@@ -15,11 +16,18 @@ from .model.report import Report
 from .model.selection import Selector
 from .model.texts import with_bytes_spelled_out
 from .redaction import redacted
+from .symbols.names import demangling
+
+if TYPE_CHECKING:
+    from .commands.builds import Build
+    from .commands.compare import Comparison
+    from .commands.stages import Stages
 
 Path = str | os.PathLike[str]
 Texts = str | Iterable[str]
 
 
+@demangling()
 def audit(
     *paths: Path | Iterable[Path],
     require: str | None = None,
@@ -42,9 +50,7 @@ def audit(
     Unlike the command, it reads a configuration only if given one, and starts no worker unless `jobs` says so.
     What cannot be read is in the report. A missing path, or a bad level, rule or configuration, raises `UsageError`.
     """
-    names = [os.fspath(path) for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
-    if not names or jobs < 1:
-        raise UsageError("jobs must be 1 or more" if names else "no path given")
+    names = _names(paths, jobs)
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
     reading = Reading(Detail(functions=True, deep=deep), limits or Limits(), jobs)
@@ -52,6 +58,73 @@ def audit(
     with gather(names, follow_libs) as inputs:
         report = run(names, inputs, Request(reading, policy, wanted))
     return with_bytes_spelled_out(redacted(report, redact, redact_names))
+
+
+@demangling()
+def compare(
+    old: Path,
+    new: Path,
+    *,
+    fail_on: Texts = "fell",
+    arch: Texts = (),
+    kernel: Texts = (),
+    unit: Texts = (),
+    follow_libs: bool = False,
+    redact: bool = False,
+    redact_names: bool = False,
+    jobs: int = 1,
+    limits: Limits | None = None,
+) -> "Comparison":
+    """Shows whose level fell or rose between two builds. Each is a file, a folder or a saved report."""
+    from .commands import compare as command
+
+    directions = command.parse_directions(_texts(fail_on))
+    wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
+    before, after = _builds([old, new], wanted, follow_libs, jobs, limits)
+    return with_bytes_spelled_out(redacted(command.compare(before, after, directions), redact, redact_names))
+
+
+@demangling()
+def compare_stages(
+    *paths: Path,
+    in_order: bool = False,
+    fail_on: Texts = "fell",
+    arch: Texts = (),
+    kernel: Texts = (),
+    unit: Texts = (),
+    follow_libs: bool = False,
+    redact: bool = False,
+    redact_names: bool = False,
+    jobs: int = 1,
+    limits: Limits | None = None,
+) -> "Stages":
+    """Names the step at which a level fell, among a build's temporary files or among paths that are `in_order`."""
+    from .commands.compare import parse_directions
+    from .commands.stages import stages
+
+    directions = parse_directions(_texts(fail_on))
+    wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
+    builds = _builds(paths, wanted, follow_libs, jobs, limits)
+    return with_bytes_spelled_out(redacted(stages(builds, in_order, directions), redact, redact_names))
+
+
+def _builds(
+    paths: Iterable[Path], wanted: Selector, follow_libs: bool, jobs: int, limits: Limits | None
+) -> "list[Build]":
+    from .commands.builds import read_build
+
+    builds, reading = [], Reading(Detail(functions=True), limits or Limits(), jobs)
+    for name in _names(paths, jobs):
+        with gather([name], follow_libs) as inputs:
+            builds.append(read_build(name, inputs, reading, wanted))
+    return builds
+
+
+def _names(paths: Iterable[Path | Iterable[Path]], jobs: int) -> list[str]:
+    names = [os.fspath(path) for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+    if not names or jobs < 1:
+        raise UsageError("jobs must be 1 or more" if names else "no path given")
+    return names
 
 
 def _texts(value: Texts) -> tuple[str, ...]:

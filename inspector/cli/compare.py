@@ -1,53 +1,78 @@
-"""`debugaudit compare OLD NEW`"""
+"""`debugaudit compare OLD NEW`, `compare A B C...` and `compare --stages FOLDER`"""
 
-from collections.abc import Sequence
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
-from ..commands.compare import compare
-from ..commands.saved_reports import read_side
+from ..commands.builds import Build, read_build
+from ..commands.compare import Comparison, compare, parse_directions
+from ..commands.stages import Stages, stages
 from ..inputs.files import STANDARD_INPUT, check_exists
-from ..model.selection import narrowed
+from ..redaction import redacted
 from ..render import comparison
+from ..render import stages as stages_report
 from ..render.terminal import View
 from . import console
 from .arguments import Parser, selector_from
 from .opening import opened
 
-_DESCRIPTION = """Shows the kernels whose level fell or rose, and those that came or went.
-Either side is a file, a folder, or a report saved with --functions --format json."""
+_USAGE = """debugaudit compare OLD NEW [options]
+       debugaudit compare A B C... [options]
+       debugaudit compare --stages FOLDER [PATH...] [options]"""
+_DESCRIPTION = """With two builds, shows the kernels and device functions whose level fell or rose.
+With more, or with --stages, names the step at which a level fell, with its tool and the fix.
+A build is a file, a folder, or a report saved with --functions --format json."""
 _EPILOG = """examples:
-  debugaudit compare kernel.o a.out           was it lost at the link?
-  debugaudit compare release.json build/      was it lost since the last release?
+  debugaudit compare release.json build/            was it lost since the last release?
+  debugaudit compare old.whl new.whl --fail-on rose  did debug info slip in?
+  debugaudit compare k.bc k.o a.out                 which of these steps lost it?
+  debugaudit compare --stages temps/                the same for what the compiler left there
 
 exit status:
   0 no level fell   1 a level fell   2 bad usage   3 no kernel matches, or input is damaged"""
+_RENDERERS: dict[str, dict[type, Callable[[Any, View], str]]] = {
+    "table": {Comparison: comparison.as_text, Stages: stages_report.as_text},
+    "markdown": {Comparison: comparison.as_markdown, Stages: stages_report.as_markdown},
+    "json": {Comparison: comparison.as_json, Stages: stages_report.as_json},
+}
 
 
 def run(arguments: Sequence[str]) -> int:
-    parser = Parser("compare", "debugaudit compare OLD NEW [options]", _DESCRIPTION, _EPILOG)
-    parser.add_argument("old", metavar="OLD")
-    parser.add_argument("new", metavar="NEW")
-    parser.add_filters()
-    parser.add_output(("table", "json"), "list every change, with names in full")
-    parser.add_reading()
+    parser = _parser()
     options = parser.parse(arguments)
-    paths = [options.old, options.new]
-    if paths == [STANDARD_INPUT] * 2:
+    paths, fail_on = options.paths, parse_directions(options.fail_on)
+    if not paths or (len(paths) == 1 and not options.stages):
+        parser.error("give two builds or more, or --stages and a folder")
+    if paths.count(STANDARD_INPUT) > 1:
         parser.error("only one side can be standard input")
     check_exists(paths)
+    if len(paths) == 1 and not os.path.isdir(paths[0]):
+        parser.error(f"{shown_path(paths[0])} is not a folder; --stages takes the one with the temporary files")
     console.check_destination(options.output, paths)
-    wanted = selector_from(options)
-    sides, troubles = [], []
-    for path in paths:
-        with opened([path], options, Detail()) as (inputs, reading):
-            images, unread = read_side(inputs, reading)
-        sides.append([kept for image in images if (kept := narrowed(image, wanted))])
-        troubles += unread
-    result = compare([shown_path(path) for path in paths], sides[0], sides[1], troubles)
-    console.complain(*troubles)
+    builds = [_read(path, options) for path in paths]
+    is_pair = len(builds) == 2 and not options.stages
+    result = compare(builds[0], builds[1], fail_on) if is_pair else stages(builds, not options.stages, fail_on)
+    result = redacted(result, options.redact, options.redact_names)
+    console.complain(*result.troubles)
     view = View(options.functions, console.wants_colour(options.output))
-    console.emit(
-        comparison.as_json(result) if options.format == "json" else comparison.as_text(result, view), options.output
-    )
+    console.emit(_RENDERERS[options.format][type(result)](result, view), options.output)
     return result.exit_status
+
+
+def _read(path: str, options: argparse.Namespace) -> Build:
+    with opened([path], options, Detail(functions=True)) as (inputs, reading):
+        return read_build(path, inputs, reading, selector_from(options))
+
+
+def _parser() -> Parser:
+    parser = Parser("compare", _USAGE, _DESCRIPTION, _EPILOG)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="the builds, oldest first")
+    parser.add_argument("--stages", action="store_true", help="order the files that -save-temps or --keep left")
+    parser.add_argument("--fail-on", action="append", metavar="fell,rose", help="what gives status 1 (default: fell)")
+    parser.add_filters()
+    parser.add_redaction(parser.add_output(_RENDERERS, "list every change, with names in full"))
+    parser.add_reading()
+    return parser

@@ -1,69 +1,122 @@
-"""The result of `compare`, as text and as JSON."""
+"""The result of `compare OLD NEW`, as text, Markdown and JSON."""
+
+from collections.abc import Iterator
 
 from ..commands.compare import Change, Comparison
 from ..symbols.names import demangled
 from ..wording import byte_size, counted
+from . import markdown
 from .json_report import document
 from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
-_MOST_ROWS = 15
 _KINDS = ("fell", "rose", "unknown", "removed", "added")
+_MOST_ROWS = 15  # of each kind, which also keeps the Markdown within what GitHub takes
+_LONGEST_IN_MARKDOWN = 200
 
 
-def as_json(comparison: Comparison) -> str:
+def as_json(comparison: Comparison, view: View) -> str:
     changes = {kind: [change._asdict() for change in getattr(comparison, kind)] for kind in _KINDS}
+    matched, fell, rose = comparison.device_functions
     body = {
         "exit_status": comparison.exit_status,
-        "summary": _summary(comparison),
+        "summary": summary(comparison),
         "old": comparison.old._asdict(),
         "new": comparison.new._asdict(),
+        "fail_on": comparison.fail_on,
         "matched": comparison.matched,
         "unchanged": comparison.unchanged,
         **changes,
+        "device_functions": {
+            "matched": matched,
+            "fell": [change._asdict() for change in fell],
+            "rose": [change._asdict() for change in rose],
+        },
         "debug_bytes_change": comparison.new.debug_bytes - comparison.old.debug_bytes,
         "troubles": comparison.troubles,
     }
-    return document(body, sum(map(len, changes.values())))
+    return document(body, sum(map(len, changes.values())) + len(fell) + len(rose))
 
 
 def as_text(comparison: Comparison, view: View) -> str:
     sides = {"old": comparison.old, "new": comparison.new}
     blocks = [[f"{name}  {clipped_path(printable(side.path), WIDTH - 5)}" for name, side in sides.items()]]
-    rows = [row for kind in _KINDS for row in _rows(kind, getattr(comparison, kind), view)]
-    if rows:
-        header, *lines = columns(rows, ["Change", "Target", "Old", "New", "Kernel"])
-        blocks.append([view.paint(header, "strong"), *lines])
-    before, after = comparison.old.debug_bytes, comparison.new.debug_bytes
-    change = (
-        f"{byte_size(after)} ({'+' * (after > before)}{byte_size(after - before)})" if after != before else "the same"
-    )
-    notes = [f"Debug data: {byte_size(before)} before, now {change}"]
-    notes += [
-        f"The {name} side has {counted(side.unknown_images, 'image')} of unknown level, which cannot be compared"
-        for name, side in sides.items()
-        if side.unknown_images
-    ]
+    for member, headers, rows in _tables(comparison, view):
+        cells = [
+            [view.paint(kind, kind), clipped(arch, 15), old, new, name if view.functions else clipped(name, 40)]
+            for kind, arch, old, new, name in rows
+        ]
+        header, *lines = columns(cells, headers)
+        title = [f"in {clipped_path(printable(member), WIDTH - 3)}"] if member else []
+        blocks.append([*title, view.paint(header, "strong"), *lines])
     meaning = "fell" if comparison.fell else "strong"
-    blocks += [notes, [view.paint(line, meaning) for line in wrapped(_summary(comparison), rest="")]]
+    blocks.append(list(_notes(comparison, view)))
+    blocks.append([view.paint(line, meaning) for line in wrapped(summary(comparison), rest="")])
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def _rows(kind: str, changes: list[Change], view: View) -> list[list[str]]:
-    shown = changes if view.functions else changes[:_MOST_ROWS]
-    rows = []
-    for change in shown:
-        name = printable(demangled(change.name))
-        cells = [clipped(printable(change.arch or "-"), 15), change.old or "-", change.new or "-"]
-        rows.append([view.paint(kind, kind), *cells, name if view.functions else clipped(name, 40)])
-    if rest := len(changes) - len(shown):
-        rows.append([view.paint(kind, kind), "", "", "", f"and {rest:,} more; see --functions"])
-    return rows
+def as_markdown(comparison: Comparison, view: View) -> str:
+    blocks = [f"**{summary(comparison)}**", f"- Old: {_code(comparison.old.path)}\n- New: {_code(comparison.new.path)}"]
+    for member, headers, rows in _tables(comparison, view):
+        cells = [[kind, _code(arch), old, new, _code(name)] for kind, arch, old, new, name in rows]
+        blocks += [f"In {_code(member)}:"] if member else []
+        blocks.append(markdown.pipe_table(cells, headers))
+    blocks.append("\n".join(f"- {note}" for note in _notes(comparison, view)))
+    return "\n\n".join(blocks) + "\n"
 
 
-def _summary(comparison: Comparison) -> str:
-    if not comparison.matched:
+def summary(comparison: Comparison) -> str:
+    functions = comparison.device_functions
+    if not (comparison.matched or functions.matched):
         return "No kernel matches by target and name, so there is nothing to compare."
-    counts = [f"{len(getattr(comparison, kind)):,} {kind}" for kind in _KINDS[1:] if getattr(comparison, kind)]
-    lead = f"{len(comparison.fell):,} fell" if comparison.fell else "none fell"
-    ending = " Some input could not be read." if comparison.troubles else ""
-    return f"{counted(comparison.matched, 'kernel')} matched: {', '.join([lead, *counts])}.{ending}"
+    sentences = []
+    if comparison.matched:
+        kernels = {kind: getattr(comparison, kind) for kind in _KINDS}
+        sentences.append(_sentence(comparison.matched, "kernel", kernels))
+    if functions.fell or functions.rose or not comparison.matched:
+        moved = {"fell": functions.fell, "rose": functions.rose}
+        sentences.append(_sentence(functions.matched, "device function", moved))
+    if comparison.troubles:
+        sentences.append("Some input could not be read.")
+    return " ".join(sentences)
+
+
+def _sentence(matched: int, noun: str, by_kind: dict[str, list[Change]]) -> str:
+    counts = {kind: len({(change.name, change.arch) for change in changes}) for kind, changes in by_kind.items()}
+    parts = [f"{count:,} {kind}" if count else "none fell" for kind, count in counts.items() if count or kind == "fell"]
+    return f"{counted(matched, noun)} matched: {', '.join(parts)}."
+
+
+def _shown(comparison: Comparison, view: View) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
+    """For each kind of change: the first of them, each with whether it is a kernel's, and how many are left out."""
+    for kind in _KINDS:
+        changes = [(change, True) for change in getattr(comparison, kind)]
+        changes += [(change, False) for change in getattr(comparison.device_functions, kind, ())]
+        shown = changes if view.functions else changes[:_MOST_ROWS]
+        yield kind, shown, len(changes) - len(shown)
+
+
+def _tables(comparison: Comparison, view: View) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
+    """One for the kernels of each member, and one for its device functions."""
+    tables: dict[tuple[str | None, bool], list[list[str]]] = {}
+    for kind, shown, _ in _shown(comparison, view):
+        for (name, arch, old, new, member), is_kernel in shown:
+            row = [kind, printable(arch or "-"), old or "-", new or "-", printable(demangled(name))]
+            tables.setdefault((member, is_kernel), []).append(row)
+    for (member, is_kernel), rows in tables.items():
+        yield member, ["Change", "Target", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
+
+
+def _notes(comparison: Comparison, view: View) -> Iterator[str]:
+    if left_out := [f"{rest:,} more {kind}" for kind, _, rest in _shown(comparison, view) if rest]:
+        yield f"Not listed: {', '.join(left_out)}; see --functions"
+    before, after = comparison.old.debug_bytes, comparison.new.debug_bytes
+    change = f"{byte_size(after)} ({'+' if after > before else ''}{byte_size(after - before)})"
+    yield f"Debug data: {byte_size(before)} before, now {change if after != before else 'the same'}"
+    for name, side in (("old", comparison.old), ("new", comparison.new)):
+        if side.unknown_images:
+            images = counted(side.unknown_images, "image")
+            yield f"The {name} side has {images} of unknown level, which cannot be compared"
+
+
+def _code(text: str) -> str:
+    return markdown.code(clipped(text, _LONGEST_IN_MARKDOWN))

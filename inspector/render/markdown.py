@@ -46,6 +46,11 @@ def prose(text: str) -> str:
     return " ".join(parts)
 
 
+def pipe_table(rows: list[list[str]], headers: list[str], numeric: int = 0) -> str:
+    # A table cell ends at any bar that has no backslash before it, even inside a code span.
+    return "\n".join(columns([[cell.replace("|", "\\|") for cell in row] for row in rows], headers, numeric, "pipe"))
+
+
 class _Page:
     """`most` bounds every list, and with it the length of every text."""
 
@@ -92,10 +97,9 @@ class _Page:
         table = image_table(files, min(40, max(1, self._most)))
         if not table.rows:
             return ""
-        # A table cell ends at any bar that has no backslash before it, even inside a code span.
-        rows = [[prose(clipped(cell, 80)).replace("|", "\\|") for cell in row] for row in table.rows]
+        rows = [[prose(clipped(cell, 80)) for cell in row] for row in table.rows]
         left_out = f"\n\nLeft out: {counted(table.left_out, 'row')}." if table.left_out else ""
-        return "\n".join(columns(rows, table.headers, table.numeric, "pipe")) + left_out
+        return pipe_table(rows, table.headers, table.numeric) + left_out
 
     def _finding(self, finding: Finding) -> str:
         severity = "exempt" if finding.exempt else finding.severity

@@ -1,8 +1,11 @@
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 
+from debugaudit import inspector
+from debugaudit.inspector.commands import members
 from debugaudit.inspector.symbols.names import stable_name
 from support.command import run, run_json
 from support.containers import ptx
@@ -41,6 +44,95 @@ def test_the_lowest_copy_counts_and_targets_stay_apart(tmp_path):
     assert compare(old, tmp_path / "new").status == 0
     write(tmp_path / "new/3.ptx", ptx("k"))
     assert compare(old, tmp_path / "new").status == 1
+
+
+def wheel(path, contents):
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in contents.items():
+            archive.writestr(member, sample(content).read_bytes())
+    return path
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_one_member_does_not_hide_another(tmp_path, saved):
+    old = wheel(tmp_path / "p-1.0.whl", {"p-1.0/a.so": "plain.o", "p-1.0/b.so": "G.o", "p-1.0/c.so": "plain.o"})
+    new = wheel(tmp_path / "p-1.1.whl", {"p-1.1/a.so": "G.o", "p-1.1/b.so": "plain.o", "p-1.1/c.so": "plain.o"})
+    if saved:
+        old = write(tmp_path / "old.json", run_json(old, "--functions").out)
+    result = compare(old, new).json
+    assert {change["member"] for change in result["fell"]} == {"p-1.1/b.so"}
+    assert {change["member"] for change in result["rose"]} == {"p-1.1/a.so"}
+    assert (result["matched"], result["unchanged"]) == (2, 0)
+    assert "in p-1.1/b.so" in run("compare", old, new).out
+
+
+def test_the_same_mixed_build_has_not_changed_whatever_its_members_are_called(tmp_path):
+    old = wheel(tmp_path / "old.whl", {"a.so": "plain.o", "b.so": "G.o"})
+    new = wheel(tmp_path / "new.whl", {"x.so": "G.o", "y.so": "plain.o"})
+    for side in (old, new):
+        assert compare(old, side, "--fail-on", "fell,rose").json["unchanged"] == 2
+
+
+def test_fail_on_chooses_the_direction(tmp_path):
+    old = wheel(tmp_path / "old.whl", {"a.so": "plain.o"})
+    new = wheel(tmp_path / "new.whl", {"a.so": "plain.o", "added.so": "G.o"})
+    choices = ([], ["--fail-on", "rose"], ["--fail-on", "fell, rose"], ["--fail-on", "risen"])
+    assert [compare(old, new, *flags).status for flags in choices] == [0, 1, 1, 2]
+    assert [compare("G.o", "plain.o", *flags).status for flags in choices] == [1, 0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (["a/x.so", "b/x.so"], ["top/b/x.so", "top/a/x.so"], {"top/a/x.so": "a/x.so", "top/b/x.so": "b/x.so"}),
+        (
+            ["_C.cpython-311-x86_64.so"],
+            ["_C.cpython-312-x86_64.so"],
+            {"_C.cpython-312-x86_64.so": "_C.cpython-311-x86_64.so"},
+        ),
+        (["libk-0a1b2c3d.so.1.2"], ["libk-99ffee00.so.1.3"], {"libk-99ffee00.so.1.3": "libk-0a1b2c3d.so.1.2"}),
+        (["k_1.o", "k_2.o"], ["k_3.o", "k_4.o"], {}),
+        (["lib.a!k.o"], ["k.o"], {"k.o": "lib.a!k.o"}),
+    ],
+)
+def test_members_are_paired_across_folders_and_versions(old, new, expected):
+    assert members.pair(old, new) == expected
+
+
+def test_a_device_function_that_fell_counts():
+    result = compare("dlink_G_and_lineinfo.cubin", "dlink_G_and_lineinfo.cubin")
+    assert (result.status, result.json["device_functions"]["fell"]) == (0, [])
+    result = compare("G.o", "lineinfo.o")
+    fell = result.json["device_functions"]["fell"]
+    assert [(change["name"], change["old"], change["new"]) for change in fell] == [
+        ("_Z5blendff", "full", "line-directives")
+    ]
+
+
+def test_a_device_function_alone_gives_status_1(tmp_path):
+    described = ptx("k", lines=True) + b".visible .func helper()\n{\n.loc 1 9 0\nret;\n}\n"
+    old, new = write(tmp_path / "old", described), write(tmp_path / "new", described.replace(b".loc 1 9 0", b""))
+    result = run("compare", old, new)
+    assert result.status == 1 and "1 kernel matched: none fell. 1 device function matched: 1 fell." in result.out
+
+
+def test_markdown_keeps_names_as_text(tmp_path):
+    old, new = (wheel(tmp_path / side, {"a|b @all.so": name}) for side, name in (("old", "G.o"), ("new", "plain.o")))
+    page = run("compare", old, new, "--format", "markdown").out
+    assert page.startswith("**2 kernels matched: 2 fell.") and "In `a|b @all.so`:" in page
+    assert "`void fill<int>(int*, int)`" in page
+    hidden = run("compare", old, new, "--format", "markdown", "--redact-names").out
+    assert "2 fell" in hidden and not any(word in hidden for word in ("fill", "@all", str(tmp_path)))
+
+
+def test_the_python_function():
+    result = inspector.compare(sample("G.o"), sample("lineinfo.o"), kernel="saxpy")
+    assert [(change.name, change.new) for change in result.fell] == [
+        ("_Z5saxpyifPfS_", inspector.Level.LINE_DIRECTIVES)
+    ]
+    assert inspector.compare(sample("plain.o"), sample("G.o"), fail_on=["rose"]).exit_status == 1
+    with pytest.raises(inspector.UsageError, match="No such file"):
+        inspector.compare("nowhere", sample("G.o"))
 
 
 def test_ir_for_any_processor_matches_its_native_image():

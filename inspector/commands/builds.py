@@ -1,10 +1,12 @@
-"""One side of a comparison: the kernels of a build, from its binaries or from a saved JSON report."""
+"""What is compared: the images of a build, from its binaries or from a saved JSON report."""
 
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...parsers.binary.files import open_regular, text_encoding
+from ...parsers.binary.files import open_regular, shown_path, text_encoding
 from ...parsers.errors import ReadError
 from ...parsers.model import Format, FunctionGroup, Image, Level
 from ..errors import UsageError
@@ -12,22 +14,42 @@ from ..inputs.files import InputFile, Inputs
 from ..inventory.take import Reading, survey
 from ..model.image import DeviceImage, Role
 from ..model.report import Status
+from ..model.selection import Selector, narrowed
 
 _SCHEMAS = (1,)
 
 
-def read_side(inputs: Inputs, reading: Reading) -> tuple[list[DeviceImage], list[str]]:
-    """The images, and a line for each thing that could not be read."""
+class Placed(NamedTuple):
+    file: InputFile
+    member: str  # the way to it through the folder and the archives; "" in a plain file that was named
+    image: DeviceImage
+
+
+class Build(NamedTuple):
+    path: str
+    images: list[Placed]
+    troubles: list[str]  # a line for each thing that could not be read
+
+
+def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) -> Build:
+    shown = shown_path(path)
     if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
-        return saved
-    images, troubles = [], []
-    for surveyed in survey(inputs, reading):
-        images += surveyed.images
-        troubles += surveyed.troubles
-    return images, troubles
+        images, troubles = saved
+    else:
+        images, troubles = [], []
+        for surveyed in survey(inputs, reading):
+            inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
+            images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
+            troubles += surveyed.troubles
+    kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
+    return Build(shown, kept, troubles)
 
 
-def _saved_report(file: InputFile) -> tuple[list[DeviceImage], list[str]] | None:
+def _member(file: str, members: Iterable[str]) -> str:
+    return "!".join(filter(None, (file, *members)))
+
+
+def _saved_report(file: InputFile) -> tuple[list[Placed], list[str]] | None:
     try:
         data = open_regular(file.path)
     except ReadError:
@@ -39,8 +61,15 @@ def _saved_report(file: InputFile) -> tuple[list[DeviceImage], list[str]] | None
         report = json.loads(bytes(data).decode(encoding))
         if report["schema"] not in _SCHEMAS:
             raise UsageError(f"is a report of schema {report['schema']!r}, which needs a newer debugaudit")
-        images = [_image(image) for saved in report["files"] for image in saved["images"]]
-        return images, [f"{file.shown}: {trouble}" for trouble in _troubles(report["files"])]
+        files = report["files"]
+        images = [
+            Placed(
+                file, _member(saved["path"] if len(files) > 1 else "", _members(image, saved["path"])), _image(image)
+            )
+            for saved in files
+            for image in saved["images"]
+        ]
+        return images, [f"{file.shown}: {trouble}" for trouble in _troubles(files)]
     except UsageError as error:
         raise UsageError(f"{file.shown} {error}") from None
     except KeyError as error:
@@ -60,6 +89,12 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
     content = Image(Format(saved["format"]), Level(saved["level"]), groups, arch)
     content = content._replace(debug_bytes=int(saved.get("debug_bytes", 0)))
     return DeviceImage(str(saved["id"]), str(saved["location"]), (), "", Role(saved["role"]), content)
+
+
+def _members(image: dict[str, Any], path: str) -> list[str]:
+    """The first reports name a member only in the location: `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    found = re.fullmatch(re.escape(path) + r"!(.*?)(?:[:\[][^!/]*)?", image["location"], re.DOTALL)
+    return found[1].split("!") if found else []
 
 
 def _troubles(files: Iterable[dict[str, Any]]) -> Iterator[str]:

@@ -1,0 +1,162 @@
+"""The steps of a device build, known by what `-save-temps` and `nvcc --keep` leave, and how each loses a level.
+
+Nothing inside two bitcode files says which came first, so the order goes by the names that the drivers give them.
+"""
+
+import re
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Writer
+from ..model.image import DeviceImage
+
+_LTO_SNAPSHOT = r"\.\d+\.\d+\.\w+\.bc$|\.post(?:link|opt)\.bc$|-(?:link|linked|optimized)(?:-\w+)?\.bc$"
+_LINK_OUTPUT = r"\.(?:nvptx64|amdgcn|spirv64|x86_64)[-.]|-device-(?:nvptx|amdgcn)|^a\.out-|_dlink\b|\.lto\.o$|\.img$"
+_UNPACKED_INPUT = r"-host-.*-(?:nvptx64|amdgcn|spirv64)-"
+# As people name the output of opt or spirv-opt.
+_REWORKED = r"(?<!\.\d)[._-](?:opt|opti\w+|strip|stripped|O[0-3sz])\.\w+$"
+# What follows the name of the source or of the link's output.
+_AFTER_STEM = (
+    r"(?:\.\w+)?-(?:hip|cuda|openmp|sycl|host|device)-(?:amdgcn|nvptx|spir|x86|aarch64|arm64|p\w+64|riscv)"
+    r"|\.(?:nvptx64|amdgcn|spirv64|x86_64)[-.]|\.(?:compute|sm|lto)_\d|(?:\.tmp|\.\w+\.image\.wrapper)?\.\w+$"
+)
+
+
+class Step(IntEnum):
+    """In pipeline order."""
+
+    FRONT_END = auto()
+    OPTIMISER = auto()
+    LTO = auto()
+    CODE_GENERATION = auto()
+    ASSEMBLER = auto()
+    TRANSLATOR = auto()
+    DEVICE_LINK = auto()
+    SPIRV_OPTIMISER = auto()
+    PACKAGER = auto()
+    HOST_COMPILE = auto()
+    OBJECT = auto()
+    LINK_INPUT = auto()
+    FINAL_FILE = auto()
+
+    @property
+    def shown(self) -> str:
+        return self.name.lower().replace("_", " ").replace("lto", "LTO").replace("spirv", "SPIR-V")
+
+
+class Loss(NamedTuple):
+    tool: str
+    cause: str
+    fix: str
+
+
+def is_packaged(image: DeviceImage) -> bool:
+    """Whether the file holds a copy of an image, as opposed to being the image."""
+    return bool(image.host or image.place or image.model or image.members)
+
+
+def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> Step:
+    """The step that wrote the file `name`, one of the `names` in its folder."""
+    if image.host:
+        return Step.FINAL_FILE if image.host.linked else Step.HOST_COMPILE if name.endswith(".bc") else Step.OBJECT
+    if is_packaged(image):
+        return Step.PACKAGER
+    if re.search(_UNPACKED_INPUT, name):
+        return Step.LINK_INPUT
+    if image.format is Format.BITCODE:
+        if re.search(f"{_LTO_SNAPSHOT}|{_LINK_OUTPUT}", name):
+            return Step.LTO
+        is_later = name.endswith(".o") or is_reworked(name) or f"{name.removesuffix('.bc')}.tmp.bc" in names
+        return Step.OPTIMISER if is_later else Step.FRONT_END
+    if image.format is Format.PTX:
+        is_from_nvcc = image.content.stamp_of(Writer.NVCC) and not is_of_a_link(name, image)
+        return Step.FRONT_END if is_from_nvcc else Step.CODE_GENERATION
+    if image.format is Format.CUBIN:
+        is_linked = image.content.stamp_of(Writer.NVLINK) or re.search(r"_dlink\b|\.img$", name)
+        return Step.DEVICE_LINK if is_linked else Step.ASSEMBLER
+    if image.format is Format.SPIRV:
+        return Step.SPIRV_OPTIMISER if is_reworked(name) else _spirv_step(image)
+    if image.format is Format.ZEBIN or name.endswith(".o"):
+        return Step.CODE_GENERATION
+    return Step.FRONT_END if image.level is Level.UNKNOWN else Step.DEVICE_LINK
+
+
+def _spirv_step(image: DeviceImage) -> Step:
+    steps = {
+        Writer.LLVM_SPIRV_BACKEND: Step.CODE_GENERATION,
+        Writer.LLVM_SPIRV: Step.TRANSLATOR,
+        Writer.SPIRV_AS: Step.ASSEMBLER,
+        Writer.SPIRV_LINK: Step.DEVICE_LINK,
+    }
+    return next((step for writer, step in steps.items() if image.content.stamp_of(writer)), Step.FRONT_END)
+
+
+def is_of_a_link(name: str, image: DeviceImage) -> bool:
+    """Whether a link of several units wrote this file, as opposed to the compile of one."""
+    is_by_a_linker = image.content.stamp_of(Writer.NVLINK) or image.content.stamp_of(Writer.SPIRV_LINK)
+    return bool(is_by_a_linker or re.search(_LINK_OUTPUT, name))
+
+
+def stem_of(name: str) -> str:
+    """The same for all files of one compile, or of one link. Targets that differ only in features are kept apart."""
+    stem = re.split(f"{_AFTER_STEM}|{_REWORKED}", name, maxsplit=1)[0]
+    return stem + "".join(re.findall(r":\w+[+-]", name))
+
+
+def is_reworked(name: str) -> bool:
+    return bool(re.search(_REWORKED, name))
+
+
+def tool_of(step: Step, image: DeviceImage) -> str:
+    """Empty where it cannot be told, and for the host's steps, which only carry the image along."""
+    if step is Step.SPIRV_OPTIMISER:
+        return "spirv-opt"
+    if image.format is Format.SPIRV and step < Step.PACKAGER:
+        return str(image.content.stamps[0].writer) if image.content.stamps else ""
+    if step is Step.FRONT_END:
+        is_from_nvcc = image.format in (Format.PTX, Format.NVVM_LTO)
+        return "cicc" if is_from_nvcc else image.compiler.name if image.compiler else ""
+    if step in (Step.OPTIMISER, Step.LTO, Step.CODE_GENERATION):
+        return "IGC" if image.format is Format.ZEBIN else "LLVM"
+    if step is Step.DEVICE_LINK:
+        return {Format.CUBIN: "nvlink", Format.AMDGCN: "lld"}.get(image.format, "")
+    return "ptxas" if step is Step.ASSEMBLER else ""
+
+
+def loss_between(before: DeviceImage, after: DeviceImage, step_before: Step) -> Loss | None:
+    """Why a level fell from one image to the next. None where no tool leads from the one to the other."""
+    if step_before is Step.FINAL_FILE:
+        return None
+    if after.format is Format.AMDGCN:
+        return Loss(
+            "lld",
+            "a strip option reached the device link, or a tool stripped the code object afterwards",
+            "remove --strip-debug, -S and -s from -Xoffload-linker, and do not strip the code object",
+        )
+    if after.format is Format.CUBIN and before.format is Format.CUBIN:
+        is_link = after.content.stamp_of(Writer.NVLINK) or (after.host and after.host.linked)
+        return _LINK_OF_CUBINS if is_link or not is_packaged(after) else None
+    if after.format is Format.CUBIN:
+        return Loss(
+            "ptxas",
+            "ptxas was told to leave the debug sections out, or got neither -g nor -lineinfo",
+            "remove -suppress-debug-info from its options; if you run it yourself, give it -g, or -lineinfo for lines",
+        )
+    if after.format is Format.SPIRV and before.format is Format.SPIRV:
+        fix = "run spirv-opt without --strip-debug and --strip-nonsemantic"
+        return Loss("spirv-opt", "a pass stripped the module", fix)
+    if before.format is Format.BITCODE and after.format in (Format.BITCODE, Format.PTX):
+        return Loss(
+            "LLVM",
+            "a pass stripped the debug info, or LLVM discarded it as invalid when it loaded the module",
+            "remove -strip-debug and the like from that step; --deep on the file before it shows invalid metadata",
+        )
+    return None
+
+
+_LINK_OF_CUBINS = Loss(
+    "nvlink",
+    "the link kept another unit's copy of a template, compiled the LTO IR again, or was told to leave debug info out",
+    "compile every source with the same debug option; remove -suppress-debug-info from -Xnvlink, and for -G, -dlto",
+)
