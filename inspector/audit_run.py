@@ -1,18 +1,19 @@
 """An audit from start to end: path, unpack, read, diagnose, judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..parsers.binary.files import shown_path
 from ..parsers.model import Host
-from .gate.findings import group_findings
+from .gate.findings import findings_across, group_findings
 from .gate.judge import Judge
+from .gate.outlook import Checked, outlook
 from .gate.policy import Policy
 from .gate.verdict import Judged, Tally, conclude, doubts
 from .inputs.files import Inputs
 from .inventory.take import Reading, Surveyed, survey
-from .model.image import DeviceImage
-from .model.report import ExemptionUse, FileReport, PolicyReport, Report
+from .model.image import DeviceImage, readable_code
+from .model.report import ExemptionUse, FileReport, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
 from .rules.rule import Subject
 
@@ -31,10 +32,17 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     named = tuple(map(shown_path, paths))
     undecided = tuple(doubts(named, judged, unread, policy, is_filtered=any(request.wanted))) if policy.is_gate else ()
     stated = _policy_report(policy, judge)
-    verdict, status, sentence = conclude(judged, undecided, policy, stated)
+    verdict, status, headline = conclude(judged, undecided, policy, stated)
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
-    return Report(verdict, status, sentence, files, stated, undecided, skipped, missing, named)
+    report = Report(verdict, status, headline, files, stated, undecided, skipped, missing, named)
+    if verdict is None or (verdict is Verdict.PASS and stated.require):
+        rulings = [ruling for item in judged for ruling in item.tally.rulings]
+        checked = Checked(request.reading.detail.deep)
+        report = report._replace(outlook=outlook(readable_code(report.images), rulings, checked))
+    if len(files) == 1:
+        return report._replace(overview=files[0].findings)
+    return report._replace(overview=findings_across((item.report.path, item.tally.rulings) for item in judged))
 
 
 def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
@@ -42,8 +50,8 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
     selected = {image.id: image for image in surveyed.images}
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
-    for images, hosts in _programs(surveyed):
-        judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep), selected, tally)
+    for members, (images, hosts) in _programs(surveyed).items():
+        judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep, members), selected, tally)
     tally.is_unread |= surveyed.problem is not None
     report = FileReport(
         file.shown,
@@ -59,14 +67,14 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
     return Judged(report, tally, file.arguments)
 
 
-def _programs(surveyed: Surveyed) -> Iterator[tuple[list[DeviceImage], list[Host]]]:
+def _programs(surveyed: Surveyed) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:
     """Each member of a zip or tar archive is a program of its own. The objects of a static archive belong together."""
     programs: dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]] = {}
     for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
         programs.setdefault(payload.members[: payload.packaged], ([], []))[0].append(image)
     for members, host in surveyed.hosts:
         programs.setdefault(members, ([], []))[1].append(host)
-    return iter(programs.values())
+    return programs
 
 
 def _policy_report(policy: Policy, judge: Judge) -> PolicyReport:

@@ -18,12 +18,12 @@ def byte_size(size: int) -> str:
     return f"{size} B" if unit == "B" else f"{scaled:.1f} {unit}"
 
 
-def listed(items: Iterable[str], most: int = 3) -> str:
+def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     """`a, b and c`, or `a, b, c and 7 more`, without repeats."""
     distinct = list(dict.fromkeys(items))
     if len(distinct) > most:
         distinct[most:] = [f"{len(distinct) - most:,} more"]
-    return " and ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+    return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
 
 
 def natural_order(text: str) -> tuple[str, int, str]:

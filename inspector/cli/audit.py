@@ -12,11 +12,11 @@ from ..gate import config
 from ..gate.policy import Policy
 from ..inventory.take import troubles_of
 from ..redaction import redacted
-from ..render import FOR_ATTACHING, RENDERERS, render
-from ..render.terminal import View
+from ..render import FOR_ATTACHING, RENDERERS
 from ..version import VERSION
 from . import console
 from .arguments import Parser, selector_from
+from .destinations import deliver, destinations_from
 from .opening import opened
 
 _USAGE = """debugaudit PATH... [options]
@@ -48,20 +48,15 @@ def run(arguments: Sequence[str]) -> int:
     if not options.paths:
         parser.error("give a file or folder to audit")
     policy = _policy(options)
-    console.check_destination(options.output, [*options.paths, policy.config])
-    is_attachment = options.format in FOR_ATTACHING
+    destinations = destinations_from(options, [*options.paths, policy.config])
+    is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     detail = Detail(functions=options.functions, line_files=is_attachment, deep=options.deep)
     with opened(options.paths, options, detail) as (inputs, reading):
         report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), is_attachment))
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     console.complain(*troubles)
-    is_said_already = report.files and all(file.problem for file in report.files)
-    if not (is_said_already and options.format == "table" and options.output is None):
-        view = View(options.functions, console.wants_colour(options.output))
-        console.emit(render(report, options.format, view), options.output)
-    if options.output and report.verdict and report.exit_status != EXIT_OK:
-        console.complain(report.summary)  # a build log should say why the step failed
+    deliver(report, destinations, options.functions, options.quiet)
     return report.exit_status
 
 
@@ -87,6 +82,9 @@ def _parser() -> Parser:
     gate.add_argument("--no-config", action="store_true", help="do not look for a configuration")
     parser.add_filters()
     output = parser.add_output(RENDERERS, "list every function")
+    also_help = "write a further report from the same run; can be repeated"
+    output.add_argument("--also", action="append", default=[], metavar="FORMAT=FILE", help=also_help)
+    output.add_argument("-q", "--quiet", action="store_true", help="on a pass, print one line in place of the table")
     output.add_argument("--deep", action="store_true", help="also count line coverage and located variables")
     parser.add_redaction(output)
     parser.add_reading()

@@ -44,10 +44,10 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
     if not os.path.isfile(output):
         return
     if any(path and os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
-        raise UsageError(f"-o {shown_path(output)} would overwrite an input")
+        raise UsageError(f"a report in {shown_path(output)} would overwrite an input")
     with suppress(ReadError):
         if identify(open_regular(output)) is not Kind.OTHER:
-            raise UsageError(f"-o {shown_path(output)} would overwrite a binary, archive or device image")
+            raise UsageError(f"a report in {shown_path(output)} would overwrite a binary, archive or device image")
 
 
 def emit(text: str, output: str | None = None) -> None:
@@ -65,6 +65,10 @@ def emit(text: str, output: str | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
         if not isinstance(error, BrokenPipeError):
             raise cannot_write(output or "to standard output", error) from None
+
+
+def is_standard_output(output: str | None) -> bool:
+    return _descriptor(output) == 1
 
 
 def _descriptor(output: str | None) -> int | None:

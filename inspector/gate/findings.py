@@ -1,8 +1,10 @@
 """Groups like hits into findings, so that 3,000 images with one fault read as one."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from ..model import kernels
 from ..model.report import Finding, Severity
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
@@ -22,46 +24,67 @@ class Ruling(NamedTuple):
 
 
 def group_findings(rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
-    alike: dict[object, list[Ruling]] = {}
-    for ruling in rulings:
-        rule, hit, severity, exempt = ruling
-        alike.setdefault((rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix), []).append(ruling)
-    return tuple(sorted((_finding(group) for group in alike.values()), key=importance))
+    """Those of one file."""
+    return findings_across([("", rulings)])
+
+
+def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]]) -> tuple[Finding, ...]:
+    """Those of several files, each given with its path."""
+    alike: dict[object, list[tuple[str, Ruling]]] = {}
+    for path, rulings in files:
+        for ruling in rulings:
+            rule, hit, severity, exempt = ruling
+            key = (rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix)
+            alike.setdefault(key, []).append((path, ruling))
+    return tuple(sorted(map(_finding, alike.values()), key=importance))
 
 
 def importance(finding: Finding) -> tuple[bool, int, int]:
     return finding.exempt is not None, _SEVERITIES.index(finding.severity), _RULE_IDS.index(finding.rule)
 
 
-def _finding(rulings: Sequence[Ruling]) -> Finding:
-    rule, first, severity, exempt = rulings[0]
-    hits = [ruling.hit for ruling in rulings]
-    seen = list(dict.fromkeys(hit.seen for hit in hits))
-    if len(seen) > _MOST_SEEN:
-        seen[_MOST_SEEN:] = [f"and {len(seen) - _MOST_SEEN:,} more like these"]
-    names = sorted({name for hit in hits for group in hit.groups for name in group.names})
-    cause, fix, flags, drop, *_ = first.advice
+def _finding(group: Sequence[tuple[str, Ruling]]) -> Finding:
+    rule, first, severity, exempt = group[0][1]
+    hits = [ruling.hit for _, ruling in group]
+    places: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
+    for (path, _), hit in zip(group, hits, strict=True):
+        places.setdefault((path, hit.image.members if hit.image else hit.members), {})[hit.seen] = None
+    paths = {path for path, _ in places}
     return Finding(
         rule.id,
         severity,
-        _message(first.message, hits),
-        tuple(seen),
-        cause,
-        fix,
-        () if drop else flags,
+        _message(first, hits) + (f" (in {len(paths):,} files)" if len(paths) > 1 else ""),
+        _seen({_joined(path, *members): list(seen) for (path, members), seen in places.items()}),
+        first.advice.cause,
+        first.advice.fix,
+        () if first.advice.drop else first.advice.flags,
         images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
-        kernels=tuple(names),
+        kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
         exempt=exempt,
+        members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
     )
 
 
-def _message(template: str, hits: Sequence[Hit]) -> str:
+def _joined(*names: str) -> str:
+    return "!".join(filter(None, names))
+
+
+def _seen(by_place: dict[str, list[str]]) -> tuple[str, ...]:
+    """Every file or member is named once before any is named twice."""
+    lines = [[f"{place}: {text}" if place else text for text in seen] for place, seen in by_place.items()]
+    shown = tuple(islice((line for turn in zip_longest(*lines) for line in turn if line), _MOST_SEEN))
+    rest = sum(map(len, lines)) - len(shown)
+    return (*shown, f"and {rest:,} more like these") if rest else shown
+
+
+def _message(first: Hit, hits: Sequence[Hit]) -> str:
+    template = first.message
     images = list({hit.image.id: hit.image for hit in hits if hit.image}.values())
     targets = sorted({image.target for image in images}, key=natural_order)
-    groups = [group for hit in hits for group in hit.groups]
-    functions = sum(len(group.names) for group in groups)
-    noun = "kernel" if all(group.kernel for group in groups) else "function"
-    count = len(targets) if "{targets}" in template else functions if "{functions}" in template else len(images)
+    names_functions = "{functions}" in template
+    functions = len(kernels.distinct((hit.image, hit.groups) for hit in hits if hit.image and names_functions))
+    noun = "kernel" if all(group.kernel for hit in hits for group in hit.groups) else "function"
+    count = len(targets) if "{targets}" in template else functions if names_functions else len(images)
     return template.format_map(
         {
             "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
@@ -69,6 +92,7 @@ def _message(template: str, hits: Sequence[Hit]) -> str:
             "images": counted(len(images), "image"),
             "parts": counted(len(images), "part"),
             "bytes": byte_size(sum(image.content.debug_bytes for image in images)),
+            "example": first.example,
             "has": "has" if count == 1 else "have",
             "is": "is" if count == 1 else "are",
         }

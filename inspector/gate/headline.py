@@ -1,32 +1,31 @@
 """The one sentence that a reader needs first."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from ...parsers.model import Level
-from ..model.image import Role, count_by_level
+from ..model import kernels
+from ..model.image import DeviceImage, Groups, readable_code
 from ..model.report import FileReport, PolicyReport, Severity, Status, Verdict
-from ..rules import above_maximum, below_required, device_code_elsewhere, variables_optimized_out
-from ..wording import counted, listed
+from ..rules import above_maximum, below_required, device_code_elsewhere
+from ..rules.rule import Hit
+from ..wording import counted, listed, natural_order
 from .findings import Ruling
 
-_CAN_DO = {
+_Floored = Sequence[tuple[DeviceImage, Groups]]
+_HAS = {
     Level.FULL: "full debug info",
-    Level.LINE_TABLES: "line tables, and no variables",
-    Level.LINE_DIRECTIVES: "source lines, and no variables",
+    Level.LINE_TABLES: "line tables",
+    Level.LINE_DIRECTIVES: "source lines",
     Level.NONE: "no debug info",
 }
 
 
-def of_failure(rulings: Sequence[Ruling], floored: int) -> str:
+def of_failure(rulings: Sequence[Ruling], floored: _Floored) -> str:
     errors = [ruling for ruling in rulings if ruling.severity is Severity.ERROR and not ruling.exempt]
     parts = []
     if low := [ruling.hit for ruling in errors if ruling.rule is below_required.RULE]:
-        groups = [group for hit in low for group in hit.groups]
-        count = sum(len(group.names) for group in groups)
-        total = counted(floored, "kernel" if all(group.kernel for group in groups) else "function")
-        floors = {hit.bound for hit in low}
-        floor = floors.pop() if len(floors) == 1 else "the required level"
-        parts.append(f"{count:,} of {total} {'is' if count == 1 else 'are'} below {floor}")
+        parts.append(_below(low, floored))
     if high := [ruling.hit for ruling in errors if ruling.rule is above_maximum.RULE]:
         count = len({hit.image.id for hit in high if hit.image})
         ceilings = {hit.bound for hit in high}
@@ -37,11 +36,27 @@ def of_failure(rulings: Sequence[Ruling], floored: int) -> str:
     return "FAIL: " + "; ".join(parts)
 
 
+def _below(hits: Sequence[Hit], floored: _Floored) -> str:
+    low = [(hit.image, hit.groups) for hit in hits if hit.image]
+    count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(floored)), _noun(floored)
+    subject = _all(1, noun) if total == 1 else f"{count:,} of {counted(total, noun)} {'is' if count == 1 else 'are'}"
+    floors = {hit.bound for hit in hits}
+    sentence = f"{subject} below {floors.pop() if len(floors) == 1 else 'the required level'}"
+    targets = {image.target for image, _ in low}
+    if targets < {image.target for image, _ in floored}:
+        return f"{sentence}, for {listed(sorted(targets, key=natural_order))}"
+    return sentence
+
+
+def _noun(floored: _Floored) -> str:
+    return "kernel" if all(group.kernel for _, groups in floored for group in groups) else "function"
+
+
 def of_doubt(undecided: Sequence[str]) -> str:
     return f"UNDECIDED: {undecided[0]}" + (f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else "")
 
 
-def of_pass(files: Sequence[FileReport], floored: int, policy: PolicyReport, has_overrides: bool) -> str:
+def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport, has_overrides: bool) -> str:
     findings = [finding for file in files for finding in file.findings]
     images = sum(len(file.images) for file in files)
     parts = []
@@ -51,47 +66,47 @@ def of_pass(files: Sequence[FileReport], floored: int, policy: PolicyReport, has
         parts.append(f"the policy holds for {counted(images, 'image')}")
     else:
         if policy.require:
-            parts.append(
-                f"{_all(floored, 'kernel')} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}"
-            )
+            subject = _all(len(kernels.distinct(floored)), _noun(floored))
+            parts.append(f"{subject} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}")
         if policy.max:
             parts.append(f"no image is above {policy.max}")
         if policy.fail_on:
             parts.append(f"{listed(policy.fail_on)} did not fire")
     if exempt := sum(finding.exempt is not None for finding in findings):
         parts.append(f"{counted(exempt, 'finding')} exempt")
+    if warnings := [found.rule for found in findings if found.severity is Severity.WARNING and not found.exempt]:
+        parts.append(f"{listed(warnings)} warned")
     return f"{Verdict.PASS.upper()}: " + "; ".join(parts)
 
 
 def of_levels(files: Sequence[FileReport]) -> str:
     """Without a policy."""
     images = [image for file in files for image in file.images]
-    code = [image for image in images if image.role is Role.CODE and image.level is not Level.UNKNOWN]
-    groups = [group for image in code for group in image.kernel_groups]
-    noun = "kernel" if groups else "device function"
-    counts = count_by_level(groups or (group for image in code for group in image.user_groups))
+    noun, copies = kernels.leading_copies(readable_code(images))
     unknown = sum(image.level is Level.UNKNOWN for image in images)
     unread = sum(file.status in (Status.UNREADABLE, Status.UNRECOGNIZED) for file in files)
     rest = [f"The level of {counted(unknown, 'image')} is unknown."] if unknown else []
     rest += [f"{counted(unread, 'file')} could not be read."] if unread else []
-    if not counts:
+    if not copies:
         return " ".join(rest) or _why_no_code(files)
-    total = sum(counts.values())
-    if len(counts) > 1:
-        levels = listed((f"{count:,} at {level}" for level, count in counts.items()), most=4)
-        return " ".join([f"{counted(total, noun)}: {levels}.", *rest])
-    (level,) = counts
-    sentence = f"{_all(total, noun, verb='have')} {_CAN_DO[level]}.".capitalize()
-    if level is Level.NONE and total > 1:
-        sentence = f"{'Neither' if total == 2 else 'None'} of the {counted(total, noun)} has debug info."
-    warns = any(
-        f.severity is not Severity.NOTE or f.rule == variables_optimized_out.RULE.id
-        for file in files
-        for f in file.findings
-    )
-    if level is Level.FULL and not rest and not warns:
-        rest.append("Nothing is missing from the binary: look at the debugger next.")
-    return " ".join([sentence, *rest])
+    return " ".join([_levels(kernels.by_level(copies), noun), *rest])
+
+
+def _levels(levels: dict[Level, set[kernels.Kernel]], noun: str) -> str:
+    total = len(set().union(*levels.values()))
+    if len(levels) == 1:
+        (level,) = levels
+        if level is Level.NONE and total > 1:
+            return f"{'Neither' if total == 2 else 'None'} of the {counted(total, noun)} has debug info."
+        return f"{_all(total, noun, verb='have')} {_HAS[level]}.".capitalize()
+    varying = {kernel for first, second in combinations(levels.values(), 2) for kernel in first & second}
+    among = listed((level for level, found in levels.items() if found & varying), most=4, joint="or")
+    if len(varying) == total:
+        return f"{_all(total, noun)} at {among}, depending on the image.".capitalize()
+    parts = [f"{len(found - varying):,} at {level}" for level, found in levels.items() if found - varying]
+    if varying:
+        parts.append(f"{len(varying):,} at {among}, depending on the image")
+    return f"{counted(total, noun)}: {listed(parts, most=5)}."
 
 
 def _why_no_code(files: Sequence[FileReport]) -> str:

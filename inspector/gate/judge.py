@@ -26,6 +26,7 @@ class Judge:
     def judge(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage], tally: Tally) -> None:
         """The rules see the whole subject. Only what concerns the `selected` part of each image is kept."""
         hits = [(rule, kept) for rule, hit in diagnose(subject) if (kept := _within(hit, selected))]
+        hits = [(rule, hit if hit.image else hit._replace(members=subject.members)) for rule, hit in hits]
         gate_rulings: list[Ruling] = []
         if self.policy.is_gate:
             for image in filter(None, (selected.get(image.id) for image in subject.images)):
@@ -57,7 +58,7 @@ class Judge:
         if image.role is Role.CODE and (leading := image.leading_groups):
             for terms, groups in self.policy.terms_by_part(paths, image, leading):
                 if terms.require:
-                    tally.floored += sum(len(group.names) for group in groups)
+                    tally.floored.append((image, groups))
                     if hit := below_required.check(image, groups, terms.require, subject):
                         yield below_required.RULE, hit
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):

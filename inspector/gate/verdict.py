@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ..model.image import DeviceImage, Groups
 from ..model.report import FileReport, PolicyReport, Status, Verdict
 from ..rules.rule import Topic
 from ..wording import counted
@@ -18,7 +19,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.rulings: list[Ruling] = []
-        self.floored = 0  # kernels that a floor applied to
+        self.floored: list[tuple[DeviceImage, Groups]] = []  # what a floor applied to
         self.examined = 0  # images that gave the policy something to judge
         self.doubts: Counter[str] = Counter()  # images, by why they cannot be judged; {} stands for the count
         self.is_unread = False  # something is damaged, and not exempt
@@ -34,9 +35,9 @@ class Judged(NamedTuple):
 def conclude(
     judged: Sequence[Judged], undecided: Sequence[str], policy: Policy, stated: PolicyReport
 ) -> tuple[Verdict | None, int, str]:
-    """The verdict, the exit status and the closing sentence. A failure is certain, so it outranks a doubt."""
+    """The verdict, the exit status and the headline. A failure is certain, so it outranks a doubt."""
     files = [item.report for item in judged]
-    floored = sum(item.tally.floored for item in judged)
+    floored = [copy for item in judged for copy in item.tally.floored]
     if any(item.tally.is_broken for item in judged):
         rulings = [ruling for item in judged for ruling in item.tally.rulings]
         return Verdict.FAIL, EXIT_BROKEN, headline.of_failure(rulings, floored)

@@ -141,6 +141,10 @@ class DeviceImage(NamedTuple):
         return self.content.arch or _FORMAT_NAMES.get(self.content.format, self.content.format)
 
 
+def readable_code(images: Iterable[DeviceImage]) -> list[DeviceImage]:
+    return [image for image in images if image.role is Role.CODE and image.level is not Level.UNKNOWN]
+
+
 def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
     counts: Counter[Level] = Counter()
     for group in groups:

@@ -41,6 +41,7 @@ class Finding(NamedTuple):
     images: tuple[Public, ...]
     kernels: tuple[Symbol, ...]
     exempt: Public | None = None  # the reason given for the exemption
+    members: tuple[Sentence, ...] = ()  # of archives, with `!` between those that are nested
 
 
 class FileReport(NamedTuple):
@@ -79,13 +80,19 @@ class PolicyReport(NamedTuple):
 class Report(NamedTuple):
     verdict: Verdict | None  # None without a policy
     exit_status: int
-    summary: Sentence
+    headline: Sentence
     files: tuple[FileReport, ...]
     policy: PolicyReport
     undecided: tuple[Sentence, ...]  # what kept the policy from being judged
     skipped: Mapping[Public, int]  # files met in folders or among libraries, by why they are not listed
     missing_libraries: tuple[str, ...]
     inputs: tuple[str, ...] = ()  # the files and folders that were named
+    outlook: Sentence = ""  # what can be done with the build, and what was not checked
+    overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
+
+    @property
+    def summary(self) -> str:
+        return self.headline if self.verdict else f"{self.headline} {self.outlook}".strip()
 
     @property
     def images(self) -> Iterator[DeviceImage]:

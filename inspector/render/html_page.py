@@ -55,7 +55,7 @@ def render(report: Report, view: View) -> str:
         grid=_grid(report.files),
         bars=bars,
         longest_bar=max((bar.code + bar.debug for bar in bars), default=0) or 1,
-        findings=outline.findings_of(report.files),
+        findings=report.overview,
         names_kernels=outline.names_kernels,
         asked=outline.asked_note(report.files),
         notes=[*outline.remarks(report.files), *outline.footnotes(report)],

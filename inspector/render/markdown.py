@@ -59,20 +59,21 @@ class _Page:
         self._longest = _LEAST_TEXT + 8 * most
 
     def blocks(self, report: Report) -> Iterator[str]:
-        yield f"**{self._prose(report.summary)}**"
+        yield f"**{self._prose(report.headline)}**"
+        yield self._prose(report.outlook)
         for files in outline.sections(report):
-            yield from self._section(files)
+            yield from self._section(report, files)
         yield self._list(map(self._prose, outline.footnotes(report)))
         yield f"<sub>debugaudit {VERSION}</sub>"
 
-    def _section(self, files: Sequence[FileReport]) -> Iterator[str]:
+    def _section(self, report: Report, files: Sequence[FileReport]) -> Iterator[str]:
         name, what = outline.heading(files)
         yield f"### {self._code(name) if len(files) == 1 else name}"
         yield self._prose(what)
         yield self._table(files)
         notes = outline.asked_note(files)
         yield self._list(map(self._prose, notes + outline.remarks(files)))
-        findings = outline.findings_of(files)
+        findings = outline.findings_of(report, files)
         shown = findings[: max(1, self._most)]
         yield from (self._finding(found) for found in shown if found.severity is not Severity.NOTE)
         notes = [self._finding(found) for found in shown if found.severity is Severity.NOTE]

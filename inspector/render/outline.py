@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..gate.findings import importance
 from ..model.image import DeviceImage, Role
-from ..model.report import FileReport, Finding, Report
+from ..model.report import FileReport, Finding, Report, Severity, Verdict
 from ..rules import RULES
 from ..wording import counted, listed
 
@@ -39,35 +38,14 @@ def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
         yield f"{name} {versions[0]} to {versions[-1]}" if len(versions) > 2 else f"{name} {listed(versions)}".strip()
 
 
-def findings_of(files: Sequence[FileReport]) -> list[Finding]:
-    if len(files) == 1:
-        return list(files[0].findings)
-    alike: dict[object, list[tuple[FileReport, Finding]]] = {}
-    for file in files:
-        for found in file.findings:
-            alike.setdefault((found.rule, found.severity, found.cause, found.fix, found.exempt), []).append(
-                (file, found)
-            )
-    return sorted(map(_merged, alike.values()), key=importance)
-
-
-def _merged(group: list[tuple[FileReport, Finding]]) -> Finding:
-    first = group[0][1]
-    paths = {file.path for file, _ in group}
-    summary = RULES[first.rule].summary.replace("`", "").partition(". ")[0].rstrip(".")
-    is_same = len({found.message for _, found in group}) == 1
-    message = first.message if is_same else summary[0].lower() + summary[1:]
-    return first._replace(
-        message=f"{message} (in {'each of ' * is_same}{len(paths):,} files)" if len(paths) > 1 else message,
-        seen=tuple(f"{file.path}: {seen}" for file, found in group for seen in found.seen),
-        images=tuple(image for _, found in group for image in found.images),
-        kernels=tuple(dict.fromkeys(name for _, found in group for name in found.kernels)),
-    )
+def findings_of(report: Report, files: Sequence[FileReport]) -> Sequence[Finding]:
+    """Of one of the report's sections."""
+    return files[0].findings if len(files) == 1 else report.overview
 
 
 def names_kernels(finding: Finding) -> bool:
     """Other findings are about whole images, and a list of every kernel would add nothing."""
-    return bool(finding.kernels) and (finding.severity == "error" or finding.rule.startswith("mixed-"))
+    return bool(finding.kernels) and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions)
 
 
 def asked_note(files: Sequence[FileReport]) -> list[str]:
@@ -100,7 +78,9 @@ def footnotes(report: Report) -> Iterator[str]:
         yield f"Configuration: {report.policy.config}"
     for exemption in report.policy.exemptions:
         yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
-    others = [reason for reason in report.undecided if reason not in report.summary]
+    others = (
+        report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
+    )  # the first is the headline
     yield from (f"Undecided: {reason}" for reason in others[:10])
     if len(others) > 10:
         yield f"Undecided: {len(others) - 10:,} more"

@@ -20,16 +20,15 @@ _INDENT = " " * 8
 
 
 def render(report: Report, view: View) -> str:
-    blocks = [block for files in outline.sections(report) for block in _section(files, view)]
+    blocks = [block for files in outline.sections(report) for block in _section(report, files, view)]
     blocks.append([line for note in outline.footnotes(report) for line in wrapped(note)])
-    verdict = report.summary.partition(":")[0]
-    blocks.append(
-        [view.paint(line, verdict if report.verdict else "strong") for line in wrapped(report.summary, rest="")]
-    )
+    headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
+    outlook = wrapped(report.outlook, rest="") if report.outlook else []
+    blocks.append([*outlook, *headline] if report.verdict else [*headline, *outlook])  # a verdict is the last line
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _section(files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
+def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
     name, what = outline.heading(files)
     name = clipped_path(printable(name), WIDTH)
     first, *rest = wrapped(f"{name}  {what}".rstrip())
@@ -42,8 +41,8 @@ def _section(files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
     yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
     if view.functions:
         yield from (_functions(file, image, view) for file in files for image in file.images if image.content.groups)
-    findings = outline.findings_of(files)
-    yield from (_finding(found, findings, view) for found in findings if not _is_routine(found))
+    findings = outline.findings_of(report, files)
+    yield from (_finding(found, view) for found in findings if not _is_routine(found))
     yield [line for found in findings if _is_routine(found) for line in _headline(found, view)]
 
 
@@ -118,7 +117,7 @@ def _headline(finding: Finding, view: View) -> list[str]:
     return [view.paint(tag, severity) + first[len(tag) :], *rest]
 
 
-def _finding(finding: Finding, findings: Sequence[Finding], view: View) -> list[str]:
+def _finding(finding: Finding, view: View) -> list[str]:
     lines = _headline(finding, view)
     for index, seen in enumerate(finding.seen[:_MOST_SEEN]):
         lines += wrapped(clipped(seen, 4 * WIDTH), _INDENT if index else "  seen: ", _INDENT)
@@ -131,8 +130,4 @@ def _finding(finding: Finding, findings: Sequence[Finding], view: View) -> list[
             lines.append(f"{_INDENT}and {len(finding.kernels) - _MOST_KERNELS:,} more")
     if finding.exempt:
         return lines + wrapped(finding.exempt, "  exempt: ", _INDENT)
-    # Several rules can follow from one loss. Its cause and fix stand once, with the rule that found it.
-    for other in findings if RULES[finding.rule].topic is not Topic.LOSS else ():
-        if RULES[other.rule].topic is Topic.LOSS and other.cause == finding.cause and not other.exempt:
-            return [*lines, f"  why:  see {other.rule}"]
     return lines + wrapped(finding.cause, "  why:  ", _INDENT) + wrapped(finding.fix, "  fix:  ", _INDENT)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 WIDTH = 100
 _COLOURS = {
-    **dict.fromkeys(("full", "PASS", "rose"), "32"),
+    **dict.fromkeys(("full", "pass", "rose"), "32"),
     **dict.fromkeys(("line-tables", "line-directives", "note"), "36"),
-    **dict.fromkeys(("warning", "UNDECIDED", "none"), "33"),
-    **dict.fromkeys(("error", "FAIL", "fell"), "31"),
+    **dict.fromkeys(("warning", "undecided", "none"), "33"),
+    **dict.fromkeys(("error", "fail", "fell"), "31"),
     "unknown": "35",
     "strong": "1",
     "faint": "2",

@@ -12,7 +12,9 @@ def check(subject: Subject) -> Iterator[Hit]:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
             given = toolchain_of(image).to_hide_paths().because("debug info records them")
             seen = f"{subject.name_of(image)} names {listed(paths)}"
-            yield Hit(image, "{images} {has} absolute build paths inside", seen, given)
+            yield Hit(
+                image, "{images} {has} absolute build paths inside, such as {example}", seen, given, example=paths[0]
+            )
 
 
 RULE = Rule(

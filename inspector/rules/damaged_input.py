@@ -24,7 +24,7 @@ def check(subject: Subject) -> Iterator[Hit]:
 
 def _where_and_why(image: DeviceImage) -> str:
     assert image.content.problem
-    return ": ".join(filter(None, ("!".join(image.members), image.place, image.content.problem.reason)))
+    return ": ".join(filter(None, (image.place, image.content.problem.reason)))
 
 
 RULE = Rule(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from ...parsers.model import Format, Level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
-from .rule import Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic, Use
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -26,4 +26,5 @@ RULE = Rule(
     "NVPTX bitcode in an object can stop the link with `Optimized debugging not supported`.",
     """The object is sound; whether its link succeeds depends on the link's flags.""",
     check,
+    hinders=Use.NOTHING,
 )

@@ -44,4 +44,5 @@ RULE = Rule(
     """A debugger can stop in the kernel but not step into this function. It came from a separately compiled source
     or a device library with less debug info. Functions that the toolchain supplies do not count.""",
     check,
+    names_functions=True,
 )

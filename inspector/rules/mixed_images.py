@@ -40,4 +40,5 @@ RULE = Rule(
     because a toolchain lowers what another keeps. The finding names the images that differ from the commonest
     level. Images without a kernel, and those of any other role, do not count.""",
     check,
+    names_functions=True,
 )

@@ -40,4 +40,5 @@ RULE = Rule(
 
     The finding names the kernels that differ from the commonest level. Give every unit the same option.""",
     check,
+    names_functions=True,
 )

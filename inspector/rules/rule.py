@@ -1,7 +1,7 @@
 """What a rule is, what it is given, and what it reports."""
 
 from collections.abc import Callable, Iterable, Sequence
-from enum import Enum, auto
+from enum import Enum, Flag, auto
 from typing import Any, NamedTuple, TypeVar
 
 from ...parsers.model import Host, Level
@@ -18,7 +18,10 @@ _Fact = TypeVar("_Fact")
 class Subject:
     """One program or library: a file, or a member of a zip or tar archive."""
 
-    def __init__(self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool) -> None:
+    def __init__(
+        self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool, members: tuple[str, ...] = ()
+    ) -> None:
+        self.members = members
         self.images = images
         self.hosts = hosts
         self.deep = deep
@@ -44,7 +47,7 @@ class Hit(NamedTuple):
     """A rule firing once. Hits with the same message and advice become one finding.
 
     `message` holds no text from the binary. It may use {targets}, {functions}, {images}, {parts} and {bytes},
-    which stand for the whole finding, and {has} and {is} for the verb that goes with them.
+    which stand for the whole finding, {has} and {is} for the verb that goes with them, and the first hit's {example}.
     """
 
     image: DeviceImage | None
@@ -54,6 +57,8 @@ class Hit(NamedTuple):
     groups: Groups = ()
     severity: Severity | None = None  # where it is not the rule's own
     bound: Level | None = None  # the floor or ceiling that was broken
+    example: str = ""
+    members: tuple[str, ...] = ()  # of a hit without an image; the judge fills this in
 
 
 class Topic(Enum):
@@ -62,6 +67,17 @@ class Topic(Enum):
     ROUTINE = auto()  # true of most debug builds, so one line is enough
     INPUT = auto()  # about what could not be read, so an unknown image leaves no doubt
     OTHER = auto()
+
+
+class Use(Flag):
+    """What people want debug info for."""
+
+    NOTHING = 0
+    PROFILE = auto()
+    BREAKPOINTS = auto()
+    VARIABLES = auto()
+    DEBUGGER = BREAKPOINTS | VARIABLES
+    ALL = PROFILE | DEBUGGER
 
 
 def by_the_judge(subject: Subject) -> Iterable[Hit]:
@@ -81,3 +97,12 @@ class Rule(NamedTuple):
     explanation: str  # true of every producer; each adds its own paragraphs in toolchains/
     check: Callable[[Subject], Iterable[Hit]] = by_the_judge
     doubt: Callable[[DeviceImage, Subject], str | None] = no_doubt  # why a `code` image cannot be decided
+    hinders: Use | None = None  # what may fail where it fires, although the level would allow it
+    names_functions: bool = False  # it is about some functions of an image, so a report lists them
+
+    @property
+    def hindered(self) -> Use:
+        """The other topics only explain a level. A rule of this one is taken to hinder all, unless it says less."""
+        if self.hinders is not None:
+            return self.hinders
+        return Use.ALL if self.topic is Topic.OTHER else Use.NOTHING

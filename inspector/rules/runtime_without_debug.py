@@ -6,7 +6,7 @@ from ..model.image import user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..wording import counted
-from .rule import Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic, Use
 
 _CAUSE = "the runtime is linked in prebuilt, and your -g does not apply to it"
 
@@ -34,4 +34,5 @@ RULE = Rule(
     has frames without source. To step into it, rebuild the runtime with `-g`. CUDA's device runtime cannot be
     rebuilt.""",
     check,
+    hinders=Use.NOTHING,
 )

@@ -4,7 +4,7 @@ from ...parsers.model import Level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..wording import listed
-from .rule import Hit, Rule, Subject, Topic
+from .rule import Hit, Rule, Subject, Topic, Use
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -26,4 +26,5 @@ RULE = Rule(
     file counts if it is at its recorded path or beside the input, and its id matches. Without it the level is
     `line-tables`.""",
     check,
+    hinders=Use.DEBUGGER,
 )

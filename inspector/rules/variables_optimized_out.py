@@ -4,7 +4,7 @@ from ...parsers.model import Level, Variables
 from ..model.image import DeviceImage, user_level, variables_in
 from ..model.report import Severity
 from ..toolchains import toolchain_of
-from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic
+from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic, Use
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -37,4 +37,5 @@ RULE = Rule(
     `--deep --functions` shows the counts for each function.""",
     check,
     _locations_are_unknown,
+    hinders=Use.NOTHING,
 )

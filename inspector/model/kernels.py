@@ -1,0 +1,33 @@
+"""Counts kernels as their author does: once, however many targets, formats and files hold a copy."""
+
+from collections.abc import Hashable, Iterable
+
+from ...parsers.model import Format, Level
+from .image import DeviceImage, Groups
+
+Kernel = Hashable
+Copies = Iterable[tuple[DeviceImage, Groups]]
+
+
+def distinct(copies: Copies) -> set[Kernel]:
+    return set().union(*by_level(copies).values())
+
+
+def by_level(copies: Copies) -> dict[Level, set[Kernel]]:
+    """Lowest first. A kernel whose copies differ is at each of their levels."""
+    found: dict[Level, set[Kernel]] = {}
+    for image, groups in copies:
+        # Shaders are never linked, and most are called `main`.
+        is_shader = image.format is Format.SPIRV and image.model is None
+        for group in groups:
+            names = [(image.id, name) for name in group.names] if is_shader else group.names
+            found.setdefault(group.level, set()).update(names)
+    return {level: found[level] for level in sorted(found)}
+
+
+def leading_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[DeviceImage, Groups]]]:
+    """What a sentence about these images counts, with its noun: their kernels, or without any, their functions."""
+    images = list(images)
+    if kernels := [(image, groups) for image in images if (groups := image.kernel_groups)]:
+        return "kernel", kernels
+    return "device function", [(image, groups) for image in images if (groups := image.user_groups)]
