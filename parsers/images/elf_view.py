@@ -10,7 +10,7 @@ from ..formats import elf
 from ..model import Format, Image, Level, Variables
 from ..provenance import Origin, Recorded, Tool, split_arguments
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Function, Row, SourceFile
+from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfSections
@@ -81,6 +81,16 @@ class ElfView(DebugView):
     def functions(self) -> Sequence[Function]:
         return self._functions
 
+    def function_names(self) -> Sequence[str]:
+        return [code.name for code in self.code]
+
+    def extent(self, function: Function) -> Extent:
+        symbol = self.symbol_of(function)
+        section = self.file.section_at(symbol.section)
+        is_address = self.file.is_linked and self.file.header.machine != elf.EM_CUDA
+        rest_of_section = (section.address if is_address else 0) + section.size - symbol.value
+        return Extent(symbol.section, symbol.value, symbol.size or rest_of_section, is_address)
+
     def units(self) -> Sequence[CompileUnit]:
         return self.dwarf.compile_units() if self.dwarf else ()
 
@@ -89,6 +99,9 @@ class ElfView(DebugView):
 
     def rows(self, function: Function) -> Sequence[Row]:
         return self.dwarf.rows(self.symbol_of(function)) if self.dwarf else ()
+
+    def scopes(self, function: Function) -> Sequence[Stretch]:
+        return self.dwarf.scopes(function.name, self.symbol_of(function)) if self.dwarf else ()
 
     def line_coverage(self, function: Function) -> float:
         return self.dwarf.line_coverage(self.symbol_of(function)) if self.dwarf else 0.0

@@ -12,12 +12,13 @@ from ..formats.dwarf.units import read_units
 from ..model import Format, Image, Level, Variables, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
-from .dwarf.attribution import covered_bytes
+from .dwarf.attribution import Covered, covered_bytes
 from .dwarf.description import Description, describe
 from .dwarf.image_dwarf import compile_unit, view_rows
+from .dwarf.inlining import Inlining
 from .dwarf.variables import count_variables
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Function, Row, SourceFile
+from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
 
 _DEBUG = "Intel(R) OpenCL Device Debug"
 _MAGIC = b"CTNI"
@@ -52,6 +53,9 @@ class _PatchTokenView(DebugView):
     def functions(self) -> list[Function]:
         return [Function(name, True, kernel.level, main_source(kernel.paths)) for name, kernel in self._kernels.items()]
 
+    def extent(self, function: Function) -> Extent:
+        return Extent(list(self._kernels).index(function.name), 0, self._kernels[function.name].size)
+
     def units(self) -> list[CompileUnit]:
         return [compile_unit(unit) for kernel in self._kernels.values() for unit in kernel.units]
 
@@ -60,6 +64,10 @@ class _PatchTokenView(DebugView):
 
     def rows(self, function: Function) -> list[Row]:
         return self._kernels[function.name].rows
+
+    def scopes(self, function: Function) -> list[Stretch]:
+        kernel = self._kernels[function.name]
+        return Inlining(kernel.units, lambda _: 0).stretches(function.name, kernel.parts)
 
     def line_coverage(self, function: Function) -> float:
         return self._kernels[function.name].line_coverage
@@ -70,9 +78,17 @@ class _PatchTokenView(DebugView):
 
 
 class _Kernel(NamedTuple):
+    size: int
     units: list[Description]
-    rows: list[Row]
-    line_coverage: float
+    parts: list[Covered]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for part in self.parts for row in view_rows(part.program, part.rows, 0)]
+
+    @property
+    def line_coverage(self) -> float:
+        return min(1.0, sum(covered_bytes(part.rows, part.end) for part in self.parts) / max(1, self.size))
 
     @property
     def paths(self) -> list[str]:
@@ -115,12 +131,13 @@ def _debug_files(data: memoryview) -> Iterator[tuple[str, memoryview]]:
 def _read_kernel(size: int, file: memoryview | None, context: Context) -> _Kernel:
     """A kernel's DWARF file describes that kernel alone, so no address needs matching."""
     if not file:
-        return _Kernel([], [], 0.0)
+        return _Kernel(size, [], [])
     sections = _KernelSections(elf.Elf(file), context.limits)
     units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
-    runs = [(program, run) for program in read_programs(sections) for run in program.runs()]
-    rows = [row for program, run in runs for row in view_rows(program, run.rows, 0)]
-    return _Kernel(units, rows, min(1.0, sum(covered_bytes(run.rows, run.end) for _, run in runs) / max(1, size)))
+    parts = [
+        Covered(0, program, run, run.rows, run.end) for program in read_programs(sections) for run in program.runs()
+    ]
+    return _Kernel(size, units, parts)
 
 
 class _KernelSections(ElfSections):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model import Defect, Image, Level, Stale, Unreachable, Variables
+from ..privacy import Symbol
 from ..provenance import Recorded
 
 
@@ -45,6 +46,33 @@ class Row(NamedTuple):
     ends_prologue: bool = False
 
 
+class Extent(NamedTuple):
+    """Where a function's machine code lies. In a cubin, a kernel's includes the helpers that follow it."""
+
+    section: int
+    start: int
+    size: int
+    is_address: bool = False  # otherwise `start` counts from its section, which only the loader places
+
+
+class Frame(NamedTuple):
+    """A function, and the line in it. What is not recorded is None."""
+
+    function: Symbol
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+
+class Stretch(NamedTuple):
+    """Machine code with one chain of inlined calls, the innermost first."""
+
+    offset: int  # from the function's start
+    end: int
+    frames: tuple[Frame, ...]
+    is_whole: bool = True  # False where the calls are recorded wrongly, so that frames may be missing
+
+
 class DebugView(ABC):
     """The defaults are those of an image without debug info."""
 
@@ -55,6 +83,14 @@ class DebugView(ABC):
     @abstractmethod
     def functions(self) -> Sequence[Function]: ...
 
+    def function_names(self) -> Sequence[str]:
+        """Where a format can, without reading any debug info."""
+        return [function.name for function in self.functions()]
+
+    def extent(self, function: Function) -> Extent | None:
+        """None in IR, which has no addresses."""
+        return None
+
     def units(self) -> Sequence[CompileUnit]:
         return ()
 
@@ -62,6 +98,10 @@ class DebugView(ABC):
         return ()
 
     def rows(self, function: Function) -> Sequence[Row]:
+        return ()
+
+    def scopes(self, function: Function) -> Sequence[Stretch]:
+        """In the order of their offsets. Code that no row describes has none."""
         return ()
 
     def line_coverage(self, function: Function) -> float:

@@ -16,14 +16,18 @@ from .units import string_of
 DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column = 1, 2, 3, 4, 5
 DW_LNS_negate_stmt, DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc, DW_LNS_set_prologue_end = 6, 8, 9, 10
 DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
+DW_LNE_NVIDIA_inlined_call, DW_LNE_NVIDIA_set_function_name = 0x90, 0x91
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
 _WHAT = ".debug_line"
 _PATH_BYTES_PER_HEADER_BYTE = 256
 
-# Address, file number, line, column and flags. Line 0 means "no source line". A named tuple takes three times as
-# long to make, and a library has tens of millions of rows.
-LineRow = tuple[int, int, int, int, int]
+# Address, file number, line, column, flags and context. Line 0 means "no source line". A named tuple takes three
+# times as long to make, and a library has tens of millions of rows. The context is empty unless ptxas marked the row
+# as inlined; it is then the undecoded operands that `inlined_calls` explains.
+LineRow = tuple[int, int, int, int, int, bytes]
 IS_STATEMENT, ENDS_PROLOGUE = 1, 2
+# Before sm_90, where only the context changes, ptxas sets it and advances the address, but writes no row.
+IS_IMPLIED = 4
 
 
 class Run(NamedTuple):
@@ -33,11 +37,20 @@ class Run(NamedTuple):
     end: int
     rows: list[LineRow]
 
+    @property
+    def has_wrong_contexts(self) -> bool:
+        """From sm_90 on, ptxas 13.0 to 13.4 can lose the calls with which a relocatable function begins.
+
+        It writes their innermost row twice instead, without a context, and the later contexts name the wrong rows.
+        """
+        return len(self.rows) > 1 and self.rows[0] == self.rows[1] and any(row[5] for row in self.rows)
+
 
 class Files(NamedTuple):
     by_number: dict[int, str]
     folders: list[str]
     has_source_text: bool
+    name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
 
 
 class LineProgram:
@@ -78,7 +91,8 @@ class LineProgram:
             number: _join(folders[folder] if folder < len(folders) else "", name, budget)
             for number, (name, folder, _) in entries.items()
         }
-        return Files(paths, folders, any(has_text for _, _, has_text in entries.values()))
+        name_base = self._header.uint(4) if self._header.end - self._header.offset >= 4 else None
+        return Files(paths, folders, any(has_text for _, _, has_text in entries.values()), name_base)
 
     def _table(self, budget: Budget) -> Iterator[tuple[str, int, bool]]:
         """Path, folder number and whether source text has been met yet, for each entry of a version 5 table."""
@@ -99,6 +113,23 @@ class LineProgram:
                 budget.spend(0 if has_text else len(text))
             yield path, folder if isinstance(folder, int) and folder >= 0 else 0, has_text
 
+    def inlined_calls(self, run: Run) -> Iterator[tuple[bytes, str, LineRow | None]]:
+        """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
+
+        A call's own context comes earlier. Its row is known by its number in the sequence, from 1.
+        """
+        numbered: list[LineRow] = []
+        seen = {b""}
+        for row in run.rows:
+            if row[5] not in seen:
+                seen.add(row[5])
+                operands = Cursor(row[5], _WHAT)
+                number, name = operands.uleb(), operands.uleb() + (self.files.name_base or 0)
+                function = string_of(self._sections, forms.DW_FORM_strp, name) or ""
+                yield row[5], function, numbered[number - 1] if 0 < number <= len(numbered) else None
+            if not row[4] & IS_IMPLIED:
+                numbered.append(row)
+
     @cached_property
     def _special(self) -> list[tuple[int, int]]:
         """The address and line advance of each opcode."""
@@ -110,7 +141,7 @@ class LineProgram:
         try:
             yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
         except IndexError:
-            raise ReadError("the last opcode runs past the end of its program", self.end, _WHAT) from None
+            raise _cut_short(self.end) from None
 
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
@@ -118,7 +149,7 @@ class LineProgram:
         special, opcode_base, quantum = self._special, self._opcode_base, self._quantum
         start = address = column = 0
         file = line = 1
-        flags = self._first_flags
+        flags, context = self._first_flags, b""
         rows: list[LineRow] = []
         while offset < end:
             opcode = data[offset]
@@ -148,8 +179,20 @@ class LineProgram:
                     file = operand
                 elif opcode == DW_LNS_advance_pc:
                     address = (address + operand * quantum) & 0xFFFFFFFFFFFFFFFF
+                    if rows and context != rows[-1][5] and data[offset] != DW_LNS_copy:
+                        rows.append((address, file, line, column, IS_IMPLIED, context))
                 else:
                     column = operand
+                continue
+            elif not opcode and 2 < data[offset] < 0x80 and data[offset + 1] == DW_LNE_NVIDIA_inlined_call:
+                following = offset + 1 + data[offset]
+                context = data[offset + 2 : following].tobytes() if data[offset + 2] else b""
+                offset = following
+                continue
+            elif not opcode and 1 < data[offset] < 0x80 and data[offset + 1] == DW_LNE_NVIDIA_set_function_name:
+                following = offset + 1 + data[offset]
+                context = context and _first_operand(context) + data[offset + 2 : following]
+                offset = following
                 continue
             elif opcode == DW_LNS_negate_stmt:
                 flags ^= IS_STATEMENT
@@ -176,12 +219,14 @@ class LineProgram:
                 if extended == DW_LNE_end_sequence:
                     if one_sequence:
                         return
-                    file, line, column, flags = 1, 1, 0, self._first_flags
+                    file, line, column, flags, context = 1, 1, 0, self._first_flags, b""
                 continue
-            rows.append((address, file, line, column, flags))
+            rows.append((address, file, line, column, flags, context))
             flags &= IS_STATEMENT
             if first_line_only and line:
                 break
+        if offset > end:
+            raise _cut_short(end)
         if rows:
             yield Run(start, address + 1, rows)
 
@@ -205,6 +250,16 @@ def read_programs(sections: Sections) -> Iterator[LineProgram]:
     cursor = Cursor(sections.get("line"), _WHAT, order=sections.order)
     while forms.has_more(cursor):
         yield LineProgram(sections, cursor)
+
+
+def _cut_short(end: int) -> ReadError:
+    return ReadError("the last opcode runs past the end of its program", end, _WHAT)
+
+
+def _first_operand(operands: bytes) -> bytes:
+    cursor = Cursor(operands, _WHAT)
+    cursor.uleb()
+    return operands[: cursor.offset]
 
 
 def _join(folder: str, name: str, budget: Budget) -> str:

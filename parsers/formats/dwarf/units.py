@@ -142,9 +142,9 @@ class Unit:
         return value if isinstance(value, int) else None
 
     def text(self, attribute: int) -> str | None:
-        if attribute not in self.root:
-            return None
-        form, value = self.root[attribute]
+        return self.string(*self.root[attribute]) if attribute in self.root else None
+
+    def string(self, form: int, value: Value) -> str | None:
         if form in forms.STRING_INDEX_FORMS and isinstance(value, int):
             size = self.encoding.offset_size
             # A .dwo has no base attribute; in DWARF 5 its offsets follow a header.
@@ -182,6 +182,12 @@ class Unit:
             if attribute == last:
                 break
         return values
+
+    def entry_at(self, offset: int) -> Attributes:
+        if not self._first <= offset < self._end:
+            raise ReadError(f"expected a reference to an entry, found {offset:#x}", self.offset, ".debug_info")
+        cursor = self._cursor(offset)
+        return self.attributes(self._abbreviation(cursor.uleb(), offset), cursor.offset)
 
     def entries(self, tags: Collection[int]) -> Iterator[tuple[int, Abbreviation, int]]:
         """Depth, abbreviation and offset of the values, for each entry with one of these tags."""

@@ -13,6 +13,7 @@ class Covered(NamedTuple):
 
     start: int  # of the function
     program: LineProgram
+    run: Run
     rows: list[LineRow]
     end: int
 
@@ -100,7 +101,7 @@ def attribute(program: LineProgram, run: Run, limit: int, functions: CodeMap) ->
         first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
         inside = rows[first:done]
         if any(row[2] for row in inside):
-            yield Covered(start, program, inside, min(end, run.end, limit))
+            yield Covered(start, program, run, inside, min(end, run.end, limit))
 
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:

@@ -7,6 +7,7 @@ entry of the dropped copy against the kept code.
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from ...context import Context
 from ...errors import ReadError
@@ -18,12 +19,15 @@ from ...model import Embedded, Format, Image, Level, Stale, Unreachable, Variabl
 from ...paths import absolute_folders, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
-from ..view import CompileUnit, Row, SourceFile
+from ..view import CompileUnit, Row, SourceFile, Stretch
 from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes
 from .description import Description, describe
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
 from .variables import count_variables
+
+if TYPE_CHECKING:
+    from .inlining import Inlining
 
 
 class ImageDwarf:
@@ -104,6 +108,17 @@ class ImageDwarf:
         start = self.sections.address_of(symbol)
         return [row for part in self.row_index.covered(start) for row in view_rows(part.program, part.rows, start)]
 
+    def scopes(self, name: str, symbol: elf.Symbol) -> list[Stretch]:
+        start = self.sections.address_of(symbol)
+        parts = [part for part in self.row_index.covered(start) if part.program.offset == self.program_of.get(start)]
+        return self._inlining.stretches(name, parts)
+
+    @cached_property
+    def _inlining(self) -> "Inlining":
+        from .inlining import Inlining
+
+        return Inlining(self.units, self.code.at_or_after)
+
     def line_coverage(self, symbol: elf.Symbol) -> float:
         start = self.sections.address_of(symbol)
         covered = sum(covered_bytes(part.rows, part.end) for part in self.row_index.covered(start))
@@ -131,7 +146,7 @@ def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list
     paths = program.files.by_number
     return [
         Row(address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE))
-        for address, file, line, column, flags in rows
+        for address, file, line, column, flags, _ in rows
     ]
 
 

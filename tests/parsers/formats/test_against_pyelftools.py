@@ -6,7 +6,7 @@ import pytest
 from elftools.common.exceptions import ELFCompressionError
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, read_programs
+from debugaudit.parsers.formats.dwarf.lines import ENDS_PROLOGUE, IS_IMPLIED, IS_STATEMENT, read_programs
 from debugaudit.parsers.formats.dwarf.sections import ElfSections, PlainSections
 from debugaudit.parsers.formats.dwarf.units import DW_AT_comp_dir, DW_AT_name, DW_AT_producer, read_units
 from debugaudit.parsers.formats.elf import Elf
@@ -93,7 +93,7 @@ def test_line_rows_and_files(pairs):
             if any(sections.get("line")[theirs.program_start_offset : ours.start]):
                 continue  # pyelftools takes ptxas's extra header word for opcodes
             states = [entry.state for entry in theirs.get_entries() if entry.state and not entry.state.end_sequence]
-            rows = [row for run in ours.runs() for row in run.rows]
+            rows = [row[:5] for run in ours.runs() for row in run.rows if not row[4] & IS_IMPLIED]
             assert rows == [
                 (s.address, s.file, s.line, s.column, s.is_stmt * IS_STATEMENT | s.prologue_end * ENDS_PROLOGUE)
                 for s in states

@@ -1,0 +1,37 @@
+"""Follows an entry to the ones that complete it: an inlined or out-of-line copy names nothing by itself."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from . import forms
+from .units import Attributes, Unit
+
+DW_AT_abstract_origin, DW_AT_specification = 0x31, 0x47
+DW_AT_linkage_name, DW_AT_MIPS_linkage_name = 0x6E, 0x2007
+_WITHIN_UNIT = range(0x11, 0x16)  # DW_FORM_ref1 to DW_FORM_ref_udata
+_LONGEST_CHAIN = 4  # copy, abstract instance, declaration
+
+
+class References:
+    def __init__(self, units: Iterable[Unit]) -> None:
+        """All the units of one section, since link-time optimisation inlines from one into another."""
+        self._units = sorted(units, key=lambda unit: unit.offset)
+        self._starts = [unit.offset for unit in self._units]
+
+    def text(self, unit: Unit, entry: Attributes, *attributes: int) -> str | None:
+        """The first of these attributes that the entry has or inherits."""
+        chain = [(unit, entry)]
+        while len(chain) < _LONGEST_CHAIN and (origin := self._origin(*chain[-1])):
+            chain.append(origin)
+        found = (owner.string(*values[wanted]) for wanted in attributes for owner, values in chain if wanted in values)
+        return next(filter(None, found), None)
+
+    def _origin(self, unit: Unit, entry: Attributes) -> tuple[Unit, Attributes] | None:
+        form, offset = entry.get(DW_AT_abstract_origin) or entry.get(DW_AT_specification) or (0, None)
+        if not isinstance(offset, int):
+            return None
+        if form in _WITHIN_UNIT:
+            return unit, unit.entry_at(unit.offset + offset)
+        if form == forms.DW_FORM_ref_addr and (following := bisect_right(self._starts, offset)):
+            return self._units[following - 1], self._units[following - 1].entry_at(offset)
+        return None

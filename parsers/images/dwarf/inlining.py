@@ -1,0 +1,166 @@
+"""The chain of inlined calls at each address of a function.
+
+It comes from nested entries, or in a cubin built for profiling, which has no entries, from the line program itself.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from ...formats.dwarf.lines import LineProgram, LineRow
+from ...formats.dwarf.ranges import code_ranges
+from ...formats.dwarf.references import DW_AT_abstract_origin, DW_AT_linkage_name, DW_AT_MIPS_linkage_name, References
+from ...formats.dwarf.units import (
+    Abbreviation,
+    Attributes,
+    DW_AT_low_pc,
+    DW_AT_name,
+    DW_AT_ranges,
+    DW_AT_stmt_list,
+    DW_TAG_subprogram,
+)
+from ..view import Frame, Stretch
+from .attribution import Covered
+from .description import Description
+
+DW_TAG_inlined_subroutine = 0x1D
+DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
+_NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)
+_DEEPEST = 1000  # Thrust reaches about 60
+
+_Entry = tuple[int, Abbreviation, int]  # depth, abbreviation, and the offset of the values
+
+
+class _Scope(NamedTuple):
+    function: str
+    callers: tuple[Frame, ...] = ()
+    is_whole: bool = True
+
+
+class Inlining:
+    def __init__(self, units: Sequence[Description], holder_of: Callable[[int], int | None]) -> None:
+        """`holder_of` gives the start of the function whose code has an address."""
+        shared = References(unit.entries for unit in units if unit.entries is unit.skeleton)
+        self._units: dict[int | None, list[_UnitScopes]] = {}
+        for unit in units:
+            references = shared if unit.entries is unit.skeleton else References([unit.entries])
+            scopes = _UnitScopes(unit, references, holder_of)
+            self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
+
+    def stretches(self, name: str, parts: Iterable[Covered]) -> list[Stretch]:
+        found = (
+            stretch for part in parts for stretch in _stretches(name, part, self._units.get(part.program.offset, ()))
+        )
+        return sorted(found, key=lambda stretch: stretch.offset)
+
+
+class _UnitScopes:
+    """One pass finds a unit's functions. Their inlined copies are decoded only when they are asked for."""
+
+    def __init__(self, unit: Description, references: References, holder_of: Callable[[int], int | None]) -> None:
+        self._unit, self._references, self._holder_of = unit, references, holder_of
+        self._names: dict[tuple[int, int], str] = {}
+
+    def within(self, name: str, start: int, program: LineProgram) -> Iterator[tuple[list[range], _Scope]]:
+        """Each scope of the function at `start`, outer ones first."""
+        for entries in self._subprograms.get(start, ()):
+            enclosing: list[tuple[int, _Scope]] = []
+            for depth, abbreviation, offset in entries:
+                entry = self._unit.entries.attributes(abbreviation, offset)
+                code = code_ranges(self._unit.entries, self._unit.skeleton, entry)
+                while enclosing and depth <= enclosing[-1][0]:
+                    enclosing.pop()
+                if not enclosing:
+                    # Intel's compiler appends a kernel's subroutines to it, without symbols.
+                    is_appended = all(piece.start != start for piece in code)
+                    scope = _Scope((is_appended and self._name(entry)) or name)
+                elif len(enclosing) < _DEEPEST:
+                    caller = enclosing[-1][1]
+                    scope = _Scope(self._name(entry), (_call(caller.function, entry, program), *caller.callers))
+                else:
+                    continue
+                enclosing.append((depth, scope))
+                yield code, scope
+
+    @cached_property
+    def _subprograms(self) -> dict[int, list[list[_Entry]]]:
+        """By the function that holds its code, each subprogram and then its inlined copies."""
+        found: dict[int, list[list[_Entry]]] = {}
+        unit, enclosing = self._unit.entries, list[list[_Entry]]()
+        for entry in unit.entries({DW_TAG_subprogram, DW_TAG_inlined_subroutine}):
+            depth, abbreviation, offset = entry
+            while enclosing and depth <= enclosing[-1][0][0]:
+                enclosing.pop()
+            if abbreviation.tag == DW_TAG_subprogram:
+                enclosing.append([])
+                if any(spec[0] in (DW_AT_low_pc, DW_AT_ranges) for spec in abbreviation.specs):
+                    code = code_ranges(unit, self._unit.skeleton, unit.attributes(abbreviation, offset))
+                    for start in {self._holder_of(piece.start) for piece in code if piece}:
+                        if start is not None:
+                            found.setdefault(start, []).append(enclosing[-1])
+            if enclosing:
+                enclosing[-1].append(entry)
+        return found
+
+    def _name(self, entry: Attributes) -> str:
+        form, origin = entry.get(DW_AT_abstract_origin, (0, None))
+        if not isinstance(origin, int):
+            return self._references.text(self._unit.entries, entry, *_NAMES) or ""
+        if (form, origin) not in self._names:
+            self._names[form, origin] = self._references.text(self._unit.entries, entry, *_NAMES) or ""
+        return self._names[form, origin]
+
+
+def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
+    file, line, column = (
+        entry.get(name, (0, None))[1] for name in (DW_AT_call_file, DW_AT_call_line, DW_AT_call_column)
+    )
+    return Frame(
+        caller,
+        program.files.by_number.get(file) if isinstance(file, int) else None,
+        line if isinstance(line, int) and line else None,
+        column if isinstance(column, int) and column else None,
+    )
+
+
+def _stretches(name: str, part: Covered, units: Iterable[_UnitScopes]) -> Iterator[Stretch]:
+    """Of the rows at one address the last counts: they run from the outside in."""
+    has_contexts = any(row[5] for row in part.run.rows)
+    scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]
+    row_at = {row[0]: row for row in part.rows}
+    edges = {edge for code, _ in scopes for piece in code for edge in (piece.start, piece.stop)}
+    starts = sorted(edge for edge in edges | row_at.keys() if part.rows[0][0] <= edge < part.end)
+    innermost = _innermost(starts, scopes, _Scope(name))
+    contexts, row = _contexts(name, part) if has_contexts else {}, part.rows[0]
+    for (start, end), scope in zip(pairwise([*starts, part.end]), innermost, strict=True):
+        row = row_at.get(start, row)
+        function, callers, is_whole = contexts.get(row[5], scope)
+        yield Stretch(start - part.start, end - part.start, (_frame(function, row, part.program), *callers), is_whole)
+
+
+def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope]], outermost: _Scope) -> list[_Scope]:
+    innermost = [outermost] * len(starts)
+    for code, scope in scopes:
+        for piece in code:
+            first, last = bisect_left(starts, piece.start), bisect_left(starts, piece.stop)
+            innermost[first:last] = [scope] * max(0, last - first)
+    return innermost
+
+
+def _contexts(name: str, part: Covered) -> dict[bytes, _Scope]:
+    is_sound = not part.run.has_wrong_contexts
+    scopes = {b"": _Scope(name, is_whole=is_sound)}
+    for context, function, call in part.program.inlined_calls(part.run):
+        if is_sound and call and len((caller := scopes[call[5]]).callers) < _DEEPEST:
+            callers = (_frame(caller.function, call, part.program), *caller.callers)
+            scopes[context] = _Scope(function, callers, caller.is_whole)
+        else:
+            scopes[context] = _Scope(function, (Frame(name),), is_whole=False)
+    return scopes
+
+
+def _frame(function: str, row: LineRow, program: LineProgram) -> Frame:
+    file = program.files.by_number.get(row[1])
+    return Frame(function, file, row[2], row[3] or None) if file and row[2] > 0 else Frame(function)
