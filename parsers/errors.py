@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from .privacy import Sentence
+from .privacy import Public, Sentence
 
 
 class Trouble(StrEnum):
@@ -17,6 +17,7 @@ class Trouble(StrEnum):
 class Problem(NamedTuple):
     trouble: Trouble
     reason: Sentence
+    remedy: Public = ""  # how to get at the content, where the format tells
 
 
 class ReadError(Exception):

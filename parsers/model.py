@@ -48,6 +48,8 @@ class Format(StrEnum):
     ZEBIN = "zebin"
     CPU_ELF = "cpu-elf"
     NVVM_LTO = "nvvm-lto"
+    OPTIX_IR = "optix-ir"
+    METALLIB = "metallib"
     GCC_LTO = "gcc-lto"
     UNKNOWN = "unknown"
 

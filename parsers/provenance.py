@@ -74,6 +74,7 @@ class Origin(StrEnum):
     FATBIN_FLAG = "fatbin entry flag"
     FATBIN_LTO_OPTIONS = "fatbin LTO options"
     FATBIN_PTX_OPTIONS = "fatbin PTX options"
+    OPTIX_HEADER = "OptiX IR header"
     SYCL_OPTIONS = "SYCL compile options"
     ZEBIN_OPTIONS = ".misc.buildOptions"
     PATCH_TOKEN_OPTIONS = "BuildOptions"

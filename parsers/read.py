@@ -93,18 +93,16 @@ class Reader:
         from .host.ties import Hosted
 
         images = contents.images
-        first = len(images)
-        while first and images[first - 1].host is None and images[first - 1].payload.members == payload.members:
-            first -= 1
-        placed = {
-            i: Hosted(images[i].image, at) for i in range(first, len(images)) if (at := images[i].payload.placement)
-        }
+        own = _inside(payload, images)
+        placed = {i: Hosted(images[i].image, at) for i in own if (at := images[i].payload.placement)}
         try:
             host, units = read_host(kind, data, list(placed.values()), context)
         except ReadError:
-            if len(placed) < len(images) - first:
+            if len(placed) < len(own):
                 return  # the walk has reported this damage already
             raise
+        if any(images[index].payload.members != payload.members for index in own):  # a reference was followed
+            host = host._replace(elsewhere=None)
         contents.hosts.append((payload, host))
         for index, tied in zip(placed, units, strict=True):
             images[index] = images[index]._replace(host=host, units=tied)
@@ -122,6 +120,19 @@ class Reader:
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
         return view
+
+
+def _inside(host: Payload, images: list[Found]) -> list[int]:
+    """Which of the last images are this host's. An archive that is appended to it holds files of their own."""
+    own = []
+    for index in reversed(range(len(images))):
+        payload = images[index].payload
+        is_same_file = payload.packaged == host.packaged
+        if payload.members[: len(host.members)] != host.members or (is_same_file and images[index].host):
+            break
+        if is_same_file:
+            own.append(index)
+    return own[::-1]
 
 
 def unknown_image(payload: Payload) -> Image:

@@ -93,12 +93,14 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
             hosts.append((payload.members[: payload.packaged], host))
     if companions:
         skipped["debug companion"] += companions
+    if contents.kind and contents.kind.row.is_source and not file.named:
+        payloads = []
     has_story = payloads or any(host.elsewhere or host.offload_kernels for _, host in hosts)
     if not has_story and not file.named:
         if not companions:
-            skipped["other file" if contents.kind is Kind.OTHER else "host-only file"] += 1
+            skipped["host-only file" if contents.hosts else "other file"] += 1
         return None
-    if not payloads and contents.kind is Kind.OTHER:
+    if not payloads and contents.kind in (Kind.OTHER, Kind.SCRIPT):
         problem = "is not a binary, archive or device image of any known kind" if file.size else "is empty"
         return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
     images = describe(contents.images, file.shown, number)

@@ -13,7 +13,10 @@ def check(subject: Subject) -> Iterator[Hit]:
         places = listed(elsewhere.places)
         if elsewhere.kpack:
             seen = f"it refers to a ROCm kpack archive: {places or 'the reference cannot be read'}"
-            given = Advice("kpack archives cannot be read yet", "audit the library before it is split into kpack files")
+            given = Advice(
+                "no archive there has code for this library; ROCm ships them in a package for each target",
+                "install those packages beside it, or name their archives in ROCM_KPACK_PATH",
+            )
         else:
             seen = "its device sections are there without content"
             seen += f"; the build id is {elsewhere.build_id}" if elsewhere.build_id else ""
@@ -30,7 +33,8 @@ RULE = Rule(
     """A debug companion (`objcopy --only-keep-debug`) keeps the names of the device sections without their content.
     Device DWARF never moves there: audit the binary itself. A companion met in a folder is only counted.
 
-    A library that refers to a ROCm kpack archive is recognised, but the archive is not read. Under a policy either
-    case gives exit status 3, even with `--allow-empty`.""",
+    A library that refers to ROCm kpack archives is audited with its code from them. This finding means that none
+    was found: on disk, or for a member of a package, in that package. Under a policy either case gives
+    exit status 3, even with `--allow-empty`.""",
     check,
 )

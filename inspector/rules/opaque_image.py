@@ -2,22 +2,30 @@ from collections.abc import Iterator
 
 from ..model.report import Severity
 from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
-            given = toolchain_of(image).why_opaque()
-            yield Hit(image, "the level of {images} cannot be told", problem.reason, given)
+            if problem.remedy:
+                given = Advice("what is not read may hold device code at any level", problem.remedy)
+                yield Hit(image, "{parts} could not be looked into", problem.reason, given)
+            else:
+                yield Hit(
+                    image, "the level of {images} cannot be told", problem.reason, toolchain_of(image).why_opaque()
+                )
 
 
 RULE = Rule(
     "opaque-image",
     Severity.NOTE,
     Topic.INPUT,
-    "An image is in a format whose level cannot be told.",
-    """That is IR in a private format, or an entry kind or a format version newer than this release.
+    "An image, a package or a run of bytes is in a format whose level cannot be told.",
+    """That is IR in a private format, or an entry kind or a format version newer than this release. It is also
+    whatever else may hold device code and was not read: a package such as 7z or SquashFS, a ROCm core dump, bytes that
+    follow an image, or a file that is named like a binary and is empty. The finding says how to get at the content.
 
     The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image
     is exempt.""",

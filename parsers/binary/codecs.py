@@ -1,34 +1,43 @@
 """Decompression that never produces more than the limits allow."""
 
-import mmap
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import cache
 from types import ModuleType
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from ..errors import Incomplete, OverLimit, ReadError, Unreadable, Unsupported
+from ..errors import Incomplete, OverLimit, ReadError, Unsupported
 from ..limits import MIB, Limits
+from .buffers import collect, room_for
 from .cursor import Bytes, skip_zeros
-from .files import map_descriptor, release
+from .files import release
+
+if TYPE_CHECKING:
+    from .frames import Frames
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
 _LZ4_BEST_RATIO = 255
-_HUGE_PAGES_FROM = 4 * MIB
 _XZ_MEMORY = 512 * MIB
 _ZSTD_WINDOW_LOG = 31  # `zstd --long=31`. The library's default refuses windows above 128 MB.
 _PIECES_PER_RELEASE = 64
 _COST_OF_NOTHING = 64 << 10  # millions of empty streams take time too
-_LOWER_THE_LIMIT = "allow the process more memory, or lower --max-unpacked"
+_LZIP_HEADER, _LZIP_TRAILER = 6, 20
+
+Tally = Callable[[int], None]  # hears how much each piece adds
 
 
 class Codec(StrEnum):
+    BASE64 = "base64"
     BZ2 = "bzip2"
     DEFLATE = "deflate"
     GZIP = "gzip"
-    LZ4 = "LZ4"
+    LZ4 = "LZ4"  # one raw block
+    LZ4_FRAMES = "lz4"
+    LZIP = "lzip"
+    LZMA = "lzma"
+    SNAPPY = "snappy"
+    SQLITE = "SQLite"  # the loader turns the values of a database into a tar file
     XZ = "xz"
     ZIP_LZMA = "LZMA"
     ZIP_LZMA_UNMARKED = "LZMA (no end mark)"
@@ -50,16 +59,26 @@ class _Inflater:
     """Gives zlib the interface that bz2, lzma and zstd share."""
 
     def __init__(self, window_bits: int) -> None:
-        import zlib
-
-        self._stream = zlib.decompressobj(window_bits)
+        self._stream = fast_zlib().decompressobj(window_bits)
         self.eof, self.needs_input, self.unused_data = False, True, b""
 
     def decompress(self, data: Bytes, max_length: int, /) -> bytes:
-        output = self._stream.decompress(data or self._stream.unconsumed_tail, max_length)
+        output: bytes = self._stream.decompress(data or self._stream.unconsumed_tail, max_length)
         self.eof, self.unused_data = self._stream.eof, self._stream.unused_data
         self.needs_input = not self._stream.unconsumed_tail and len(output) < max_length
         return output
+
+
+@cache
+def fast_zlib() -> ModuleType:
+    """ISA-L inflates twice as fast as zlib. It is installed on the processors for which it has wheels."""
+    try:
+        from isal import isal_zlib
+    except ImportError:
+        import zlib
+
+        return zlib
+    return isal_zlib
 
 
 def _zstd() -> ModuleType:
@@ -70,7 +89,7 @@ def _zstd() -> ModuleType:
     return zstd
 
 
-def _decoder(codec: Codec) -> tuple[Callable[[], _Decoder], type[Exception]]:
+def _decoder(codec: Codec, head: memoryview) -> tuple[Callable[[], _Decoder], type[Exception]]:
     if codec is Codec.ZSTD:
         zstd = _zstd()
         options = {zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG}
@@ -79,13 +98,18 @@ def _decoder(codec: Codec) -> tuple[Callable[[], _Decoder], type[Exception]]:
         import bz2
 
         return bz2.BZ2Decompressor, OSError
-    if codec in (Codec.XZ, Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
+    if codec is Codec.LZIP:
+        import lzma
+
+        if bytes(head[:5]) != b"LZIP\1" or len(head) < _LZIP_HEADER or not 12 <= head[5] & 31 <= 29:
+            raise ReadError("expected a header of version 1", 0, "lzip stream")
+        filters = [{"id": lzma.FILTER_LZMA1, "dict_size": 1 << (head[5] & 31)}]
+        return lambda: lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=filters), lzma.LZMAError
+    if codec in (Codec.XZ, Codec.LZMA, Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
         import lzma
 
         return lambda: lzma.LZMADecompressor(memlimit=_XZ_MEMORY), lzma.LZMAError
-    import zlib
-
-    return lambda: _Inflater({Codec.ZLIB: 15, Codec.GZIP: 31, Codec.DEFLATE: -15}[codec]), zlib.error
+    return lambda: _Inflater({Codec.ZLIB: 15, Codec.GZIP: 31, Codec.DEFLATE: -15}[codec]), fast_zlib().error
 
 
 class Stream:
@@ -96,8 +120,10 @@ class Stream:
         self.end = start
 
     def __iter__(self) -> Iterator[bytes]:
-        create, failure = _decoder(self._codec)
+        create, failure = _decoder(self._codec, self._packed[self.end :])
         decoder = create()
+        header, trailer = (_LZIP_HEADER, _LZIP_TRAILER) if self._codec is Codec.LZIP else (0, 0)
+        self.end += header
         while not decoder.eof:
             feed: Bytes = b""
             if decoder.needs_input:
@@ -109,7 +135,7 @@ class Stream:
                 yield decoder.decompress(feed, self._piece)
             except failure as error:
                 raise _failure_type(str(error))(str(error), self.end - len(feed), f"{self._codec} stream") from error
-        self.end -= len(decoder.unused_data)
+        self.end += trailer - len(decoder.unused_data)
 
 
 def _failure_type(message: str) -> type[ReadError]:
@@ -124,31 +150,45 @@ def zstd_frame_size(data: memoryview) -> int:
         raise ReadError("expected a whole frame", 0, "zstd stream") from error
 
 
-def decompress(
-    codec: Codec,
-    packed: memoryview,
-    declared: int | None,
-    limits: Limits,
-    salvage: bool = False,
-    tally: Callable[[int], None] | None = None,
-) -> memoryview:
-    """With `salvage`, an `Incomplete` stream gives what it has. `tally` hears of each piece, even if the rest fails."""
-    if declared is not None:
-        limits.check_unpacked(declared, len(packed))
-        if limits.meter:
-            limits.meter.count_unpacked(declared)
-    if codec is Codec.LZ4:
-        data = _lz4_block(packed, declared or 0)
-    else:
-        pieces = _bounded(codec, packed, declared, limits, tally)
-        data = _collect(_until_incomplete(pieces) if salvage else pieces, declared or 0)
-    if declared is not None and len(data) != declared:
-        raise ReadError(f"expected {declared:,} unpacked bytes, found {len(data):,}", 0, f"{codec} stream")
+def decompress(codec: Codec, packed: memoryview, declared: int, limits: Limits) -> memoryview:
+    if codec is not Codec.LZ4:
+        return collect(pieces_of(codec, packed, declared, limits), declared)
+    _admit(declared, packed, limits)
+    data = _lz4_block(packed, declared)
+    _check_size(codec, declared, len(data))
     return data
 
 
+def pieces_of(
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Tally | None = None
+) -> Iterator[bytes]:
+    """For every codec but a raw LZ4 block. `tally` hears of each piece, even if the rest fails."""
+    if declared is not None:
+        _admit(declared, packed, limits)
+    return _base64(packed) if codec is Codec.BASE64 else _bounded(codec, packed, declared, limits, tally)
+
+
+def _admit(declared: int, packed: memoryview, limits: Limits) -> None:
+    limits.check_unpacked(declared, len(packed))
+    if limits.meter:
+        limits.meter.count_unpacked(declared)
+
+
+def _check_size(codec: Codec, declared: int | None, size: int) -> None:
+    if declared is not None and size != declared:
+        raise ReadError(f"expected {declared:,} unpacked bytes, found {size:,}", 0, f"{codec} stream")
+
+
+def _stream(codec: Codec, packed: memoryview, offset: int) -> "Stream | Frames":
+    if codec in (Codec.LZ4_FRAMES, Codec.SNAPPY):
+        from .frames import Frames
+
+        return Frames(packed, offset, f"{codec} stream")
+    return Stream(codec, packed, offset)
+
+
 def _bounded(
-    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Callable[[int], None] | None
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Tally | None
 ) -> Iterator[bytes]:
     if codec in (Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
         # zip keeps the five property bytes and drops the size that follows them in .lzma. All ones is "unknown".
@@ -156,7 +196,7 @@ def _bounded(
         packed = memoryview(bytes(packed[4:9]) + size_field + packed[9:])
     size = offset = count = 0
     while True:  # pigz, pbzip2 and pzstd write several streams in a row
-        stream = Stream(codec, packed, offset)
+        stream = _stream(codec, packed, offset)
         size_before = size
         try:
             for piece in stream:
@@ -178,61 +218,17 @@ def _bounded(
             raise
         offset = skip_zeros(packed, stream.end)
         if size == declared or offset >= len(packed):
-            return
+            break
+    _check_size(codec, declared, size)
 
 
-def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    with suppress(Incomplete):
-        yield from pieces
-
-
-def _collect(pieces: Iterable[bytes], expected_size: int) -> memoryview:
-    """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
-    if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
-        room, size = _room_for(expected_size), 0
-        for piece in pieces:
-            room[size : size + len(piece)] = piece
-            size += len(piece)
-        return room[:size]
-    pieces = iter(pieces)
-    held = bytearray()
-    if expected_size <= _IN_MEMORY:
-        for piece in pieces:
-            held += piece
-            if len(held) > _IN_MEMORY:
-                break
-        else:
-            return memoryview(held)
-    import tempfile
+def _base64(text: memoryview) -> Iterator[bytes]:
+    import binascii
 
     try:
-        with tempfile.TemporaryFile() as spool:
-            spool.write(held)
-            del held
-            spool.writelines(pieces)
-            spool.flush()
-            return _map_spool(spool.fileno()) if spool.tell() else memoryview(b"")
-    except OSError as error:
-        raise Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}") from error
-
-
-def _map_spool(descriptor: int) -> memoryview:
-    try:
-        return map_descriptor(descriptor)
-    except OverLimit as error:
-        raise OverLimit(f"{error}; {_LOWER_THE_LIMIT}") from error
-
-
-def _room_for(size: int) -> memoryview:
-    if size < _HUGE_PAGES_FROM:
-        return memoryview(bytearray(size))
-    try:
-        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    except OSError as error:
-        raise MemoryError from error
-    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages)
+        yield binascii.a2b_base64(text)
+    except binascii.Error as error:
+        raise ReadError(str(error), 0, "base64 text") from error
 
 
 def _lz4_block(packed: memoryview, declared: int) -> memoryview:
@@ -240,7 +236,7 @@ def _lz4_block(packed: memoryview, declared: int) -> memoryview:
 
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
         raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
-    output = _room_for(declared)
+    output = room_for(declared)
     try:
         return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
     except cramjam.DecompressionError as error:

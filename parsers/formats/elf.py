@@ -17,7 +17,7 @@ SHT_SYMTAB_SHNDX, SHT_LLVM_OFFLOADING = 18, 0x6FFF4C0B
 SHF_ALLOC, SHF_EXECINSTR, SHF_GROUP, SHF_COMPRESSED = 0x2, 0x4, 0x200, 0x800
 STT_OBJECT, STT_FUNC, STT_FILE = 1, 2, 4
 SHN_LORESERVE, SHN_XINDEX = 0xFF00, 0xFFFF
-PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP = 0, 1, 2, 3
+PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE = 0, 1, 2, 3, 4
 PN_XNUM = 0xFFFF
 COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
 
@@ -176,6 +176,10 @@ class Elf:
         rows = self._section_rows
         if not rows:
             return []
+        if (zeroed := (0,) * len(rows[0])) in rows[1:]:  # what a lost page leaves; the sections there would go unseen
+            number = rows.index(zeroed, 1)
+            at = self.header.shoff + number * self.header.shentsize
+            raise ReadError(f"expected the header of section {number}, found only zeros", at, "section table")
         index = rows[0][6] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
         if not index:  # SHN_UNDEF: the sections have no names
             return [Section(number, "", *row[1:8]) for number, row in enumerate(rows)]
@@ -224,6 +228,12 @@ class Elf:
     @property
     def is_linked(self) -> bool:
         return self.header.type in (ET_EXEC, ET_DYN)
+
+    @property
+    def tables_end(self) -> int:
+        """In nearly every file one of the two tables comes last, and this is its end. It reads the header alone."""
+        header = self.header
+        return max(header.shoff + header.shnum * header.shentsize, header.phoff + header.phnum * header.phentsize)
 
     def section(self, name: str) -> Section | None:
         return self._by_name.get(name)

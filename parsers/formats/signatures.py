@@ -2,7 +2,7 @@
 
 import re
 
-from ..binary.codecs import ZSTD_MAGIC, Codec
+from ..binary.files import release
 from . import elf
 
 ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC = b"!<arch>\n", b"!<thin>\n"
@@ -14,33 +14,42 @@ BIGOBJ_GUID = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
 PTX_FILLER = rb"(?:\s++|//[^\r\n]*+|/\*(?s:.*?)\*/)*+"
 PTX_START = rb"(?:\xef\xbb\xbf)?" + PTX_FILLER + rb"\.version" + PTX_FILLER + rb"\d+\.\d"
 
-_CODECS = {
-    b"\x1f\x8b\x08": Codec.GZIP,
-    b"\xfd7zXZ\0": Codec.XZ,
-    ZSTD_MAGIC: Codec.ZSTD,
-    b"\x50\x2a\x4d\x18": Codec.ZSTD,  # pzstd starts with a skippable frame
-}
+_PIECE, _BYTES_PER_RELEASE = 1 << 16, 1 << 24
 _OPENCL_ELF_TYPES = range(0xFF01, 0xFF06)
 _ZEBIN_TYPES = range(0xFF11, 0xFF14)
-
-
-def codec_of(data: memoryview) -> Codec | None:
-    head = bytes(data[:16])
-    if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
-        return Codec.BZ2
-    return next((codec for magic, codec in _CODECS.items() if head.startswith(magic)), None)
-
-
-def is_compressed(data: memoryview) -> bool:
-    return codec_of(data) is not None
 
 
 def is_text(data: memoryview) -> bool:
     return not re.search(rb"[\x00-\x08\x0e-\x1a]", data[:4096])
 
 
-def is_tar(data: memoryview) -> bool:
-    return bytes(data[257:262]) == b"ustar" and bytes(data[148:156]).strip(b" \0").isdigit()
+def is_binary(data: memoryview) -> bool:
+    return not is_text(data)
+
+
+def first_nul(data: memoryview) -> int | None:
+    for start in range(0, len(data), _PIECE):
+        if (at := bytes(data[start : start + _PIECE]).find(0)) >= 0:
+            return start + at
+        if start and start % _BYTES_PER_RELEASE == 0:
+            release(data)
+    return None
+
+
+def is_cuda_core_dump(data: memoryview) -> bool:
+    header = elf.read_header(data)
+    return header.type == elf.ET_CORE and header.machine == elf.EM_CUDA
+
+
+def is_rocm_core_dump(data: memoryview) -> bool:
+    """As the runtime writes it, or merged into the host's by roccoremerge or rocgdb."""
+    dump = elf.Elf(data)
+    if dump.header.type != elf.ET_CORE:
+        return False
+    if dump.header.machine == elf.EM_AMDGPU:
+        return True
+    notes = (data[part.offset : part.offset + part.size] for part in dump.segments if part.type == elf.PT_NOTE)
+    return any(note.owner == "AMDGPU" for table in notes for note in elf.read_notes(table, dump.header.prefix))
 
 
 def is_cuda_elf(data: memoryview) -> bool:
@@ -79,3 +88,22 @@ def is_coff(data: memoryview) -> bool:
 
 def is_ptx(data: memoryview) -> bool:
     return re.match(PTX_START, data) is not None
+
+
+def is_amdgpu_assembly(data: memoryview) -> bool:
+    return _has_line(data, (b".amdgcn_target", b".amdhsa_kernel", b".amdhsa_code_object", b".hsa_code_object"))
+
+
+def is_spirv_assembly(data: memoryview) -> bool:
+    return _has_line(data, (b"; SPIR-V", b"OpCapability "))
+
+
+def _has_line(data: memoryview, starts: tuple[bytes, ...]) -> bool:
+    head = bytes(data[:4096])
+    if not any(start in head for start in starts):
+        return False
+    return (
+        is_text(data)
+        and first_nul(data) is None
+        and any(line.lstrip().startswith(starts) for line in head.splitlines())
+    )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ..binary.cursor import records
 from ..context import Context
 from ..errors import ReadError
-from ..formats import elf
+from ..formats import elf, kpack
 from ..model import Elsewhere, Host
 from ..unpack.containers.host_sections import holds_device_code
 from .debug_file import build_id, find_debug_file, has_dwarf
@@ -82,23 +82,11 @@ def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tupl
 
 
 def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
-    if file.section(".rocm_kpack_ref"):
-        return Elsewhere(kpack=True, places=_kpack_paths(file.named(".rocm_kpack_ref")))
+    if file.section(kpack.REFERENCE_SECTION):
+        return Elsewhere(kpack=True, places=kpack.read_reference(file.named(kpack.REFERENCE_SECTION)).search_paths)
     emptied = (section.name for section in file.sections if section.type == elf.SHT_NOBITS and section.size)
     if any(holds_device_code(name) or name in _OTHER_DEVICE_SECTIONS for name in emptied):
         from .debug_file import find_original
 
         return Elsewhere(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))
     return None
-
-
-def _kpack_paths(reference: memoryview) -> tuple[str, ...]:
-    import msgpack
-
-    unpacker = msgpack.Unpacker(unicode_errors="surrogateescape", max_buffer_size=len(reference) + 1)
-    try:
-        unpacker.feed(reference)
-        paths = unpacker.unpack()["kpack_search_paths"]
-    except (msgpack.UnpackException, KeyError, TypeError, ValueError):
-        return ()
-    return tuple(path for path in paths if isinstance(path, str)) if isinstance(paths, list) else ()

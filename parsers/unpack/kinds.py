@@ -5,13 +5,15 @@ from enum import Enum, IntEnum, auto
 from types import ModuleType
 from typing import NamedTuple, Self
 
-from ..formats import elf, signatures
+from ..formats import elf, package_signatures, signatures
 from ..lazy import load_module
 from ..model import Format
 
 _PARSERS = __name__.removesuffix(".unpack.kinds")
 _ANY_START = (b"",)
 _ELF = (elf.MAGIC,)
+_PROGRAMS = (elf.MAGIC, b"MZ")
+_Test = Callable[[memoryview], bool]
 
 
 class Group(Enum):
@@ -24,23 +26,38 @@ class Group(Enum):
     DEVICE_CONTAINER = auto()
     # In images/: the reader of one device image.
     IMAGE = auto()
-    # No module: it is listed as not read.
-    OPAQUE = auto()
+    # In unpack/containers/: `follow(data, parent, load)` yields payloads that lie in other files.
+    REFERENCE = auto()
 
 
 class Row(NamedTuple):
     group: Group
     module: str  # imported when the kind is first met
     magics: tuple[bytes, ...] = ()  # without any, only a container can say that a payload is of this kind
-    test: Callable[[memoryview], bool] | None = None  # what must hold besides the magic
+    test: _Test | None = None  # what must hold besides the magic
     description: str = ""  # of a file that is of this kind; a host or an image describes itself
     host: str = ""  # for a host file, the module in host/ that has `read(data, images, context)`
     format: Format = Format.UNKNOWN
     ending: str = ""  # for `extract`
     scanned: bool = False  # the scan looks for its magic among other data
     # For the scan, where that needs no code of its own: a module in formats/ with two functions of the bytes from the
-    # magic on. `is_plausible` looks at the header alone, and `embedded_size` finds the end, or else gives None.
+    # magic on. `is_plausible` looks at the header alone, and `embedded_size` gives the size: 0 if the format has
+    # none, and None if this is not one after all.
     layout: str = ""
+    remedy: str = ""  # for a format that is not read: how to get at its content
+    is_source: bool = False  # text that is made into an image, which counts only where it is named
+
+
+def _unopened(description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
+    return Row(Group.CONTAINER, "unopened", magics, test, description, remedy=remedy)
+
+
+def _package(description: str, command: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
+    return _unopened(description, f"unpack it with `{command}`, and audit what comes out", magics, test)
+
+
+def _assembly(description: str, command: str, test: _Test) -> Row:
+    return _unopened(description, f"assemble it with `{command}`, and audit that", test=test)._replace(is_source=True)
 
 
 class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
@@ -53,14 +70,22 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         kind._value_, kind.row = int(kind), Row._make(fields)
         return kind
 
-    TAR = Row(Group.CONTAINER, "tar", _ANY_START, signatures.is_tar, description="tar archive")
+    TAR = Row(Group.CONTAINER, "tar", _ANY_START, package_signatures.is_tar, description="tar archive")
 
     # ELF files
+    CUDA_CORE = Row(Group.CONTAINER, "cuda_core", _ELF, signatures.is_cuda_core_dump, "CUDA core dump")
+    ROCM_CORE = _unopened(
+        "ROCm core dump", "audit the program that wrote it, and its libraries", _ELF, signatures.is_rocm_core_dump
+    )
     CUBIN = Row(Group.IMAGE, "cubin", _ELF, signatures.is_cuda_elf, format=Format.CUBIN, ending=".cubin", scanned=True)
     AMDGCN = Row(
         Group.IMAGE, "amdgcn", _ELF, signatures.is_amdgpu_elf, format=Format.AMDGCN, ending=".hsaco", scanned=True
     )
     INTEL_ELF = Row(Group.CONTAINER, "intel_elf", _ELF, signatures.is_intel_elf, scanned=True)
+    UPX = _package("program packed by UPX", "upx -d", _PROGRAMS, package_signatures.is_upx)
+    PYINSTALLER = _unopened(
+        "PyInstaller bundle", "build it with --onedir, and audit that", _PROGRAMS, package_signatures.is_pyinstaller
+    )
     HOST_ELF = Row(Group.CONTAINER, "host_elf", _ELF, host="elf_host")
     CPU_ELF = Row(Group.IMAGE, "cpu_elf", format=Format.CPU_ELF, ending=".elf")
     ZEBIN = Row(Group.IMAGE, "zebin", format=Format.ZEBIN, ending=".zebin")
@@ -88,18 +113,78 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="spirv.words",
     )
-    NVVM_LTO = Row(Group.OPAQUE, "", format=Format.NVVM_LTO, ending=".ltoir")
+    NVVM_IR = Row(
+        Group.CONTAINER,
+        "nvvm_ir",
+        (b"\xed\x43\x4e\x7f",),
+        format=Format.NVVM_LTO,
+        ending=".ltoir",
+        scanned=True,
+        layout="nvvm_header",
+    )
+    OPTIX_IR = Row(Group.CONTAINER, "nvvm_ir", format=Format.OPTIX_IR, ending=".optixir")
+    METALLIB = _unopened(
+        "Apple Metal library",
+        "look into it with Xcode's `metal-objdump`, or exempt it",
+        (b"MTLB",),
+        signatures.is_binary,
+    )._replace(format=Format.METALLIB, ending=".metallib", scanned=True, layout="metallib")
 
     # Archives
+    DEB = Row(Group.CONTAINER, "ar", (signatures.ARCHIVE_MAGIC + b"debian-binary",), description="Debian package")
     AR = Row(
         Group.CONTAINER, "ar", (signatures.ARCHIVE_MAGIC, signatures.THIN_ARCHIVE_MAGIC), description="static archive"
     )
     ZIP = Row(Group.CONTAINER, "zip", (b"PK\x03\x04", b"PK\x05\x06"), description="zip archive")
+    RPM = Row(Group.CONTAINER, "rpm", (b"\xed\xab\xee\xdb",), description="RPM package")
+    CPIO = Row(Group.CONTAINER, "cpio", (b"0707", b"\xc7\x71", b"\x71\xc7"), package_signatures.is_cpio, "cpio archive")
+    KPACK = Row(Group.CONTAINER, "kpack", (b"KPAK",), signatures.has_small_version, "kpack archive")
+    KPACK_REFERENCE = Row(Group.REFERENCE, "kpack_reference")
+    SQLITE = Row(
+        Group.CONTAINER,
+        "sqlite",
+        (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83"),
+        description="SQLite database",
+    )
+
+    # Packages that are not opened
+    SEVEN_ZIP = _package("7z archive", "7z x", (b"7z\xbc\xaf\x27\x1c",))
+    RAR = _package("RAR archive", "unrar x", (b"Rar!\x1a\x07",))
+    CABINET = _package("Windows cabinet", "cabextract", (b"MSCF\0\0\0\0",))
+    MSI = _package(
+        "Windows installer",
+        "msiextract",
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",),
+        package_signatures.is_windows_installer,
+    )
+    NSIS = _package("NSIS installer", "7z x", (b"\xef\xbe\xad\xdeNullsoftInst",))
+    INNO_SETUP = _package("Inno Setup installer", "innoextract", (b"zlb\x1a",))
+    WIM = _package("Windows image", "7z x", (b"MSWIM\0\0\0",))
+    XAR = _package("xar archive", "7z x", (b"xar!\0",))
+    LZOP = _package("lzop file", "lzop -d", (b"\x89LZO\0\r\n\x1a\n",))
+    COMPRESS = _package("file packed by compress", "gzip -d", (b"\x1f\x9d",), package_signatures.is_unix_compress)
+    ENCRYPTED = _unopened("encrypted file", "audit it decrypted", (b"Salted__", b"age-encryption.org/v1\n"))
+    SQUASHFS = _package("SquashFS image", "unsquashfs", (b"hsqs", b"sqsh"), signatures.is_binary)
+    APPTAINER = _package(
+        "Apptainer image", "apptainer build --sandbox", (b"#!",), package_signatures.is_apptainer_image
+    )
+    QCOW = _package("QEMU disk image", "7z x", (b"QFI\xfb",))
+    DISC = _package("disc image", "7z x", test=package_signatures.is_disc_image)
+    DMG = _package("Apple disk image", "7z x", test=package_signatures.is_apple_disk_image)
+    FILE_SYSTEM = _unopened(
+        "file system image", "mount it, and audit that folder", test=package_signatures.is_linux_file_system
+    )
 
     # No fixed magic
-    COMPRESSED = Row(Group.CONTAINER, "compressed", _ANY_START, signatures.is_compressed)
+    SCRIPT = Row(Group.CONTAINER, "script", (b"#!",), package_signatures.is_self_extracting, "script")
+    COMPRESSED = Row(Group.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
     COFF = Row(Group.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
     PTX = Row(Group.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
+    AMDGPU_ASSEMBLY = _assembly(
+        "AMDGPU assembly", "clang --target=amdgcn-amd-amdhsa -mcpu=TARGET -c", signatures.is_amdgpu_assembly
+    )
+    SPIRV_ASSEMBLY = _assembly("SPIR-V assembly", "spirv-as", signatures.is_spirv_assembly)
+    PREFIXED_ZIP = Row(Group.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
     OTHER = Row(Group.CONTAINER, "other", description="data file", ending=".bin")  # may hide device code
 
     @property

@@ -1,12 +1,15 @@
 """Turns a payload's source back into bytes."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import suppress
 
-from ..binary.codecs import decompress
+from ..binary.buffers import collect
+from ..binary.codecs import Codec, Tally, decompress, fast_zlib, pieces_of
 from ..binary.cursor import window
 from ..binary.files import open_regular, release
-from ..errors import ReadError
+from ..errors import Incomplete, ReadError
 from ..limits import Limits
+from .kinds import Kind
 from .payload import Source, Span
 
 _READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
@@ -22,7 +25,7 @@ class Loader:
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
 
-    def load(self, source: Source, tally: Callable[[int], None] | None = None) -> memoryview:
+    def load(self, source: Source, tally: Tally | None = None) -> memoryview:
         """`tally` hears how much is decompressed on the way."""
         if source.path != self._path:
             self.close()
@@ -33,7 +36,8 @@ class Loader:
             if index >= len(self._chain) or self._chain[index][0] != span:
                 del self._chain[index:]
                 try:
-                    decoded = self._decode(window(data, span.offset, span.size, "payload"), span, tally)
+                    packed = window(data, span.offset, span.size, "payload")
+                    decoded = self._decode(packed, Source(source.path, source.spans[: index + 1]), tally)
                 except ReadError as error:  # kept, as every image in a damaged block asks for it again
                     error.__cause__ = error.__context__ = None  # their frames hold buffers
                     self._chain.append((span, error.with_traceback(None)))
@@ -67,14 +71,51 @@ class Loader:
     def close(self) -> None:
         self._path, self._file, self._chain = None, memoryview(b""), []
 
-    def _decode(self, data: memoryview, span: Span, tally: Callable[[int], None] | None) -> memoryview:
-        if span.codec:
-            data = decompress(span.codec, data, span.unpacked, self.limits_for(len(data)), span.salvage, tally)
+    def _decode(self, data: memoryview, source: Source, tally: Tally | None) -> memoryview:
+        """The last step of `source`, from its packed bytes."""
+        span = source.spans[-1]
+        if span.codec is Codec.LZ4:
+            data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)))
+        elif span.codec:
+            return self._unpacked(source, self._pieces(data, source, tally))
         if span.shift:
             data = shifted(data, span.shift)
-        if span.crc is not None and (found := crc32(data)) != span.crc:
-            raise ReadError(f"expected the checksum {span.crc:#010x}, found {found:#010x}", 0)
+        if span.crc is not None:
+            _check_crc(span.crc, crc32(data))
         return data
+
+    def _unpacked(self, source: Source, pieces: Iterator[bytes]) -> memoryview:
+        return collect(pieces, source.spans[-1].unpacked or 0)
+
+    def _pieces(self, packed: memoryview, source: Source, tally: Tally | None) -> Iterator[bytes]:
+        span, limits = source.spans[-1], self.limits_for(len(packed))
+        assert span.codec is not None
+        if span.codec is Codec.SQLITE:
+            is_on_disk = len(source.spans) == 1 and len(packed) == len(self._file)
+            pieces = Kind.SQLITE.module.as_tar(packed, source.path if is_on_disk else None, limits, tally)
+        else:
+            pieces = pieces_of(span.codec, packed, span.unpacked, limits, tally)
+        if span.crc is not None:
+            return _checked(pieces, span.crc)
+        return _until_incomplete(pieces) if span.salvage else pieces
+
+
+def _checked(pieces: Iterator[bytes], expected_crc: int) -> Iterator[bytes]:
+    update, crc = fast_zlib().crc32, 0
+    for piece in pieces:
+        crc = update(piece, crc)
+        yield piece
+    _check_crc(expected_crc, crc)
+
+
+def _check_crc(expected: int, found: int) -> None:
+    if found != expected:
+        raise ReadError(f"expected the checksum {expected:#010x}, found {found:#010x}", 0)
+
+
+def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    with suppress(Incomplete):
+        yield from pieces
 
 
 def shifted(data: memoryview, bits: int) -> memoryview:
@@ -82,10 +123,8 @@ def shifted(data: memoryview, bits: int) -> memoryview:
 
 
 def crc32(data: memoryview) -> int:
-    import zlib
-
     step, crc = 1 << 24, 0
     for start in range(0, len(data), step):
-        crc = zlib.crc32(data[start : start + step], crc)
+        crc = fast_zlib().crc32(data[start : start + step], crc)
         release(data)
     return crc

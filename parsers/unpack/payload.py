@@ -39,6 +39,11 @@ class Source(NamedTuple):
     def is_compressed(self) -> bool:
         return any(span.codec for span in self.spans)
 
+    @property
+    def is_stream(self) -> bool:
+        """It is unpacked in the last step, to a size that nothing declares."""
+        return bool(self.spans and self.spans[-1].codec and self.spans[-1].unpacked is None)
+
 
 class Label(NamedTuple):
     """What a device container says of an entry. It never decides a level, and the content overrides it."""
@@ -76,6 +81,7 @@ class Payload(NamedTuple):
     label: Label | None = None  # set inside device containers
     placement: Placement | None = None
     problem: Problem | None = None
+    package: "Payload | None" = None  # the archive that the last packaged member is in
 
     def child(
         self,
@@ -96,6 +102,7 @@ class Payload(NamedTuple):
             label or self.label,
             placement or self.placement,
             problem,
+            self.package,
         )
 
     def broken(self, step: str, offset: int, problem: Problem, label: Label | None = None) -> "Payload":
@@ -106,7 +113,8 @@ class Payload(NamedTuple):
         if self.label:  # an archive of device binaries is part of its host
             return self.child(f"({name})", span)
         members = (*self.members, name)
-        return self.child("", span)._replace(members=members, packaged=len(members) if packaged else self.packaged)
+        member = self.child("", span)._replace(members=members)
+        return member._replace(packaged=len(members), package=self) if packaged else member
 
     @property
     def weight(self) -> int:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from ..errors import Incomplete, Problem, Trouble, problem_of
 from ..formats.signatures import is_text
 from ..limits import Meter
-from .kinds import HOSTS, IMAGES, Kind, identify
+from .containers.leftovers import image_and_rest, image_size
+from .kinds import HOSTS, IMAGES, Group, Kind, identify
 from .loader import Loader
 from .payload import Payload, Source, Span
 
@@ -82,10 +83,11 @@ class Walk:
 
     def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
         spans = payload.source.spans
-        is_undeclared = bool(spans and spans[-1].codec and spans[-1].unpacked is None)
+        is_undeclared = payload.source.is_stream
         try:
             data = self._loader.load(payload.source, self.meter.count_unpacked if is_undeclared else None)
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
+            size = len(data) if payload.kind else image_size(kind, data)
         except Exception as error:
             yield payload._replace(problem=problem_of(error))
             if isinstance(error, Incomplete) and is_undeclared and not payload.label and not spans[-1].salvage:
@@ -97,8 +99,12 @@ class Walk:
             self.first_kind = kind
         if payload.label and (kind is Kind.OTHER or kind in HOSTS):
             yield payload._replace(problem=_not_an_image(data, payload.label.promised))
+        elif size < len(data):
+            stack.append((payload, image_and_rest(data, payload, size)))
         elif kind in IMAGES:
             yield payload
+        elif kind.row.group is Group.REFERENCE:
+            stack.append((payload, kind.module.follow(data, payload, self._loader.load)))
         else:
             stack.append((payload, kind.module.unpack(data, payload)))
 

@@ -13,7 +13,7 @@ from debugaudit.parsers.unpack.kinds import HOSTS, IMAGES, Kind, identify
 from debugaudit.parsers.unpack.loader import Loader
 from debugaudit.parsers.unpack.payload import Payload, Source
 from debugaudit.parsers.unpack.walk import Walk
-from support import containers
+from support import containers, packages
 from support.samples import ROOT, SAMPLES, sample
 
 LARGEST_SEED = 128 << 10
@@ -25,15 +25,20 @@ class Target(NamedTuple):
 
 
 def _named(group, kinds):
-    names = {kind: kind.name.lower().removeprefix("host_").replace("_", "-") for kind in kinds}
+    names = {
+        kind: (kind.row.module if group == "container" else kind.name.lower()).removeprefix("host_").replace("_", "-")
+        for kind in kinds
+    }
     return {f"{group}-{names[kind]}": Target(kind, group) for kind in sorted(kinds, key=names.get)}
 
 
-TARGETS = (
-    _named("container", {kind for kind in Kind if kind.row.module} - IMAGES)
-    | _named("host", HOSTS)
-    | _named("image", IMAGES)
-)
+# One for each module: kinds that share a module share its target.
+CONTAINERS = {kind.row.module: kind for kind in reversed(Kind) if kind not in IMAGES}.values()
+TARGETS = _named("container", CONTAINERS) | _named("host", HOSTS) | _named("image", IMAGES)
+
+
+def _target_kind(kind):
+    return kind if kind in IMAGES else next(other for other in CONTAINERS if other.row.module == kind.row.module)
 
 
 def seeds_by_kind():
@@ -44,7 +49,7 @@ def seeds_by_kind():
         for path in [*SAMPLES.glob("*/bin/*"), *ROOT.glob("tests/parsers/host/bin/*"), *Path(folder).iterdir()]:
             for kind, data in _payloads(path):
                 if len(data) <= LARGEST_SEED:
-                    seeds[kind].add(data)
+                    seeds[_target_kind(kind)].add(data)
     return seeds
 
 
@@ -75,5 +80,11 @@ def _built():
     yield from (containers.tar(members, tar_format) for tar_format in range(3))
     for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
         yield containers.zip_file(members, method)
+    yield from (compress(text) for compress in packages.MORE_COMPRESSORS.values())
+    yield from (pack(members) for pack in (packages.cpio, packages.rpm, packages.sqlite))
+    yield from (packages.kpack({("a#0", "gfx90a"): text}, scheme) for scheme in ("none", "zstd-per-kernel"))
+    yield containers.zip_file({"a.so": packages.split_library("a", "*.kpack", "@GFXARCH@"), "b": packages.kpack({})})
+    yield from (wrap(containers.zstd(run)) for wrap in (packages.script, packages.base64_script))
+    yield from (packages.nvvm_ir(2, {1: 800, 4: 2}), packages.cuda_core(text), packages.metallib())
     for kind in ("object", "bigobj", "dll"):
         yield containers.coff({".nv_fatbin": fatbin, ".rdata": b"\0" + text + b"\0"}, kind)

@@ -7,6 +7,7 @@ from ...errors import ReadError
 from ...formats.coff import read_coff
 from ..payload import Payload
 from .host_sections import DeviceSections, holds_device_code
+from .leftovers import unclaimed
 from .scan import scan
 
 
@@ -28,7 +29,8 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         elif not name.startswith(".debug"):
             yield from scan(data, parent, max(offset, covered), end, name, origin=offset)
         covered = max(covered, end)
-    yield from scan(data, parent, covered, len(data), "(appended)")
+    yield from scan(data, parent, covered, coff.end, origin=0)
+    yield from unclaimed(data, parent, max(covered, coff.end), len(data))
     for _, offset, size in stored:
         check_range(data, offset, size, "COFF section")
     check_range(data, 0, coff.end, "COFF symbols")

@@ -1,12 +1,14 @@
 """Device containers back to back with zero padding between them, as a linker leaves them in a section."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...errors import ReadError, Trouble
-from ..kinds import Kind, device_container_at
+from ..kinds import Kind, device_container_at, identify
 from ..payload import Label, Payload, Span
+from .leftovers import after_image
 from .scan import CONTAINER_MAGICS, starts
 
 _MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
@@ -20,6 +22,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         raise ReadError("expected a device container, found only zeros", 0)
     while offset < len(data):
         here = placement._replace(offset=placement.offset + offset) if placement and is_section else placement
+        if index and not damaged and not is_section and _is_another_file(data[offset:]):
+            yield from after_image(data, parent, offset)
+            return
         try:
             kind, size = _container_at(data, offset)
         except ReadError as error:
@@ -42,6 +47,12 @@ def swallowed(data: memoryview, parent: Payload, end: int, what: str) -> Iterato
         here = parent.placement and parent.placement._replace(offset=parent.placement.offset + start)
         yield parent.child(f"+{start:#x}", Span(start, len(data) - start), Kind.DEVICE_RUN, placement=here)
         raise ReadError("its size covers the next container", start, what)
+
+
+def _is_another_file(data: memoryview) -> bool:
+    with suppress(ReadError):
+        return identify(data) not in (Kind.DEVICE_RUN, Kind.OTHER)
+    return False
 
 
 def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:

@@ -14,6 +14,7 @@ from ...provenance import Model, Origin, Recorded, Tool, split_arguments
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced
+from .nvvm_ir import LTO_IS_PRIVATE
 
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
 _ENTRY = struct.Struct("<HHIQII4xIIIQ8xQ")
@@ -24,7 +25,6 @@ _FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO}
 _DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x10000, 0x100000, 0x200000
 _OLD_COMPRESSION = 0x1000
 _DEBUG_FLAG = Recorded(Tool.FATBINARY, Origin.FATBIN_FLAG, ("-g",))
-_LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _LONGEST_TEXT = 1 << 16
 _ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
 _MOST_IN_GROUP = 1 << 16
@@ -120,7 +120,7 @@ def _opacity(entry: _Entry) -> Problem | None:
     if entry.kind not in _FORMATS:
         return Problem(Trouble.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
     if _FORMATS[entry.kind] is Format.NVVM_LTO:
-        return _LTO_IS_PRIVATE
+        return LTO_IS_PRIVATE
     if entry.flags & (_SCRAMBLED | _OLD_COMPRESSION):
         return Problem(Trouble.OPAQUE, "the fatbin entry is stored in a private encoding")
     return None

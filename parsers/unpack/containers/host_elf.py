@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from ...binary.cursor import skip_zeros, text_of
 from ...errors import Problem, ReadError, Trouble
-from ...formats import elf
+from ...formats import elf, kpack
 from ...model import Format
 from ...provenance import Model, Origin, Recorded, Tool
+from ..kinds import Kind
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
+from .leftovers import unclaimed
 from .scan import scan
 
 _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
@@ -43,12 +46,18 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if has_sections:
         yield from _sections(host, parent)
     else:
-        yield from scan(data, parent, 0, len(data))
+        yield from _segments(host, parent)
     # A debug companion keeps the program headers of the file that it was split from.
     if not any(section.type == elf.SHT_NOBITS and section.flags & elf.SHF_EXECINSTR for section in host.sections):
         end = host.extent()
-        if has_sections:  # installers and bundlers append their payload
-            yield from scan(data, parent, end, len(data), "(appended)")
+        yield from unclaimed(data, parent, end, len(data))
+
+
+def _segments(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
+    end = len(host.data)
+    with suppress(ReadError):  # reported once all that is there has been searched
+        end = host.extent()
+    return scan(host.data, parent, 0, end)
 
 
 def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
@@ -76,6 +85,9 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         elif _is_device_section(section):
             if not _is_moved_out(host, section):
                 payloads = device.payloads(parent, section.name, section.offset, section.size)
+        elif section.name == kpack.REFERENCE_SECTION and end <= len(data):
+            span = Span(section.offset, section.size)
+            payloads = [parent.child("", span, Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
         elif section.name == Origin.GCC_OFFLOAD_OPTIONS:
             payloads = _gcc_object(host, section, parent)
         elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
@@ -105,7 +117,7 @@ def _is_device_section(section: elf.Section) -> bool:
 
 def _is_moved_out(host: elf.Elf, section: elf.Section) -> bool:
     """kpack takes the code away and leaves zeros."""
-    return bool(host.section(".rocm_kpack_ref")) and skip_zeros(host.contents(section), 0) == section.size
+    return bool(host.section(kpack.REFERENCE_SECTION)) and skip_zeros(host.contents(section), 0) == section.size
 
 
 def _gcc_object(host: elf.Elf, section: elf.Section, parent: Payload) -> Iterator[Payload]:

@@ -1,17 +1,47 @@
-"""A file of no known kind, such as a JIT cache entry or a Mach-O library."""
+"""A file of no known kind, such as a source, a JIT cache entry or a Mach-O library."""
 
 import re
 from collections.abc import Iterator
 
-from ...formats.signatures import is_text
-from ..kinds import Kind
+from ...binary.cursor import skip_zeros
+from ...errors import Problem, Trouble
+from ...formats.signatures import first_nul, is_text
 from ..payload import Payload, Span
 from .scan import BINARY_MAGICS, scan
 
+# The one use of a name: it cannot tell what a file holds, but it can tell that something is missing.
+_DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|whl|so(?:\.\d+)*"
+_ARCHIVE = r"tgz|tar\.(?:gz|bz2|xz|zst|br|gpg)"
+_SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_ARCHIVE})$"
+_SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|exe|lib|o|obj|ptx|pyd|zip|tar|deb|rpm)$"
+# Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
+_OTHER_HOSTS = rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
+_LFS_POINTER = b"version https://git-lfs."
+_REPLACE = "build or fetch it again, or delete it"
+
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    if launcher := re.match(rb"#![^\n]{0,4096}\n(?=PK\x03\x04)", data):  # zipapp, pex and shiv
-        yield parent.child("", Span(launcher.end(), len(data) - launcher.end()), Kind.ZIP)
+    is_binary = not is_text(data) or first_nul(data) is not None
+    found = False
     # No search for PTX: quoted in a source file, a document or a .pyc, it is not device code that ships.
-    elif not is_text(data):
-        yield from scan(data, parent, 0, len(data), magics=BINARY_MAGICS)
+    for payload in scan(data, parent, 0, len(data), magics=BINARY_MAGICS) if is_binary else ():
+        found = True
+        yield payload
+    if not found and (problem := _misnamed(data, parent, is_binary)):
+        yield parent.child("", Span(0, len(data)), problem=problem)
+
+
+def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | None:
+    name = file.members[-1] if file.members else file.source.path
+    if file.source.is_stream or not re.search(_SHOULD_HAVE_CONTENT, name):  # a stream has its wrapper's name
+        return None
+    if not data:
+        return Problem(Trouble.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
+    if skip_zeros(data, 0) == len(data) and not name.endswith(".tar"):  # an empty tar file is all zeros
+        return Problem(Trouble.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
+    if data[: len(_LFS_POINTER)] == _LFS_POINTER:
+        return Problem(Trouble.OPAQUE, "it is a Git LFS pointer, and not the binary itself", "run `git lfs pull`")
+    if is_binary and re.search(_SHOULD_BE_KNOWN, name) and not re.match(_OTHER_HOSTS, data):
+        reason = f"it is named like a binary, and starts with the unknown bytes {bytes(data[:8]).hex(' ')}"
+        return Problem(Trouble.OPAQUE, reason, "if it is packed or encrypted, audit it unpacked; else fetch it again")
+    return None

@@ -157,7 +157,7 @@ class _Validator:
         if not kind.layout.is_plausible(rest):
             return None
         with suppress(ReadError):
-            if size := kind.layout.embedded_size(rest):
+            if (size := kind.layout.embedded_size(rest)) is not None:
                 return Hit(at, size, kind)
         self._patience -= _COSTLY
         return None

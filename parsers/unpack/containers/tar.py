@@ -9,6 +9,7 @@ from ...binary.cursor import check_range, text_of
 from ...binary.view_file import ViewFile
 from ...errors import ReadError, Unsupported
 from ..payload import Payload, Span
+from .leftovers import unclaimed
 
 _BLOCK = tarfile.BLOCKSIZE
 _MAGIC_AT = 257
@@ -39,12 +40,15 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
                 raise ReadError("expected a member header or the end mark", end, "tar header")
         except ReadError as error:
             yield parent.broken("", min(end, len(data)), error.problem)
-        start = _next_header(data, end + _BLOCK)
+            start = _next_header(data, end + _BLOCK)
+        else:
+            start = _next_header(data, end + _BLOCK)
+            yield from unclaimed(data, parent, end, start)
 
 
 def _member(data: memoryview, parent: Payload, entry: tarfile.TarInfo) -> Iterator[Payload]:
     # POSIX has readers take a member of an unknown type for a regular file.
-    if not entry.size or not (entry.isreg() or entry.type not in tarfile.SUPPORTED_TYPES):
+    if not (entry.isreg() or entry.type not in tarfile.SUPPORTED_TYPES):
         return
     name = text_of(entry.name.encode("utf-8", "surrogateescape")).removeprefix("./")
     span = Span(entry.offset_data, max(0, min(entry.size, len(data) - entry.offset_data)))

@@ -2,51 +2,76 @@
 
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ...binary.codecs import Codec
 from ...binary.cursor import check_range, text_of, unpack_at
 from ...binary.view_file import file_over
 from ...errors import ReadError, Unsupported
+from ...formats.package_signatures import zip_end
 from ..payload import Payload, Span
+from .leftovers import unclaimed
 
 _METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Codec.ZSTD, 95: Codec.XZ}
 _LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
 _ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
+_LONGEST_DESCRIPTOR = 24  # the sizes after a member's data
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     try:
-        entries = _directory(data)
+        entries, directory_start = _directory(data)
     except ReadError as error:
         yield parent.broken("", 0, error.problem)
-        entries = _local_entries(data)
-    free_from = 0
+        yield from _members(data, parent, _local_entries(data), None)
+        return
+    yield from _members(data, parent, entries, directory_start)
+    yield from unclaimed(data, parent, zip_end(data) or len(data), len(data))
+
+
+def _members(
+    data: memoryview, parent: Payload, entries: Iterable[zipfile.ZipInfo], end: int | None
+) -> Iterator[Payload]:
+    """With the `end` of the members known, also what lies between them."""
+    free_from, is_sound = 0, end is not None
     for entry in entries:
-        if not entry.file_size and entry.compress_size <= 2:  # a folder or an empty file
-            continue
+        if is_sound:
+            yield from _gap(data, parent, free_from, entry.header_offset)
         try:
             span = _span(data, entry, free_from)
         except ReadError as error:
             member = parent.member(_name(entry), Span(max(0, entry.header_offset), 0), packaged=True)
             yield member._replace(problem=error.problem)
-        else:
-            free_from = span.offset + span.size
-            yield parent.member(_name(entry), span, packaged=True)
+            is_sound = False
+            continue
+        free_from, is_sound = span.offset + span.size, end is not None
+        is_empty = not entry.file_size and entry.compress_size <= 2
+        if not (is_empty and entry.filename.endswith("/")):
+            yield parent.member(_name(entry), Span(span.offset, 0) if is_empty else span, packaged=True)
+    if is_sound:
+        yield from _gap(data, parent, free_from, end or 0)
 
 
-def _directory(data: memoryview) -> Iterator[zipfile.ZipInfo]:
+def _gap(data: memoryview, parent: Payload, start: int, end: int) -> Iterator[Payload]:
+    """A launcher before the first member, or a member that the directory does not list."""
+    if end - start > _LONGEST_DESCRIPTOR:
+        yield from unclaimed(data, parent, start, min(end, len(data)), "(no member)")
+
+
+def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
+    """The entries in file order, and where the directory starts."""
     try:
-        entries = sorted(zipfile.ZipFile(file_over(data)).infolist(), key=lambda entry: entry.header_offset)
+        archive = zipfile.ZipFile(file_over(data))
     except (zipfile.BadZipFile, NotImplementedError, OSError, OverflowError, ValueError, struct.error) as error:
         raise ReadError(f"expected a zip directory at the end ({error})", len(data)) from error
+    entries = sorted(archive.infolist(), key=lambda entry: entry.header_offset)
     # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
     has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members
     if has_first and (not entries or entries[0].header_offset):
         raise ReadError("the zip directory does not list the first member", 0)
-    return iter(entries)
+    return entries, archive.start_dir
 
 
 def _local_entries(data: memoryview) -> Iterator[zipfile.ZipInfo]:
@@ -74,7 +99,7 @@ def _name(entry: zipfile.ZipInfo) -> str:
 
 def _span(data: memoryview, entry: zipfile.ZipInfo, free_from: int) -> Span:
     if entry.header_offset < free_from:
-        raise ReadError("overlaps the member before it", entry.header_offset, "zip member")
+        raise ReadError("overlaps the member before it", max(0, entry.header_offset), "zip member")
     magic, *_, name_size, extra_size = unpack_at(_LOCAL_HEADER.format, data, entry.header_offset, "zip member header")
     if magic != _LOCAL_MAGIC:
         raise ReadError("expected the zip member magic", entry.header_offset, "zip member header")

@@ -53,7 +53,7 @@ MAGIC_ENDS = {"tar": 262, "coff-dll": 68, "coff-object": 28, "coff-bigobj": 28, 
 def check_problems(outcome, what):
     for image in outcome.images:
         assert (image.level is Level.UNKNOWN) == (image.problem is not None), what
-    for trouble, reason in outcome.problems:
+    for trouble, reason, _ in outcome.problems:
         assert trouble is not Trouble.DAMAGED or re.search(r"at offset 0x[0-9a-f]+: \w", reason), (what, reason)
         assert trouble is not Trouble.LIMIT or "--max-" in reason, (what, reason)
         assert "out of memory" not in reason, what

@@ -4,7 +4,7 @@ import json
 from importlib import import_module
 
 import pytest
-from fuzz.targets import seeds_by_kind
+from fuzz.targets import TARGETS, seeds_by_kind
 
 from debugaudit.parsers.model import Format
 from debugaudit.parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, IMAGES, Group, Kind, ending_for
@@ -53,6 +53,6 @@ def test_the_scan_can_find_the_end_of_what_it_looks_for(kind):
         assert {"is_plausible", "embedded_size"} <= set(dir(kind.layout))
 
 
-def test_every_kind_is_met_in_a_sample_or_a_built_input():
+def test_every_reader_is_met_in_a_sample_or_a_built_input():
     """These are the seeds of its fuzz target too."""
-    assert set(seeds_by_kind()) == {kind for kind in Kind if kind.row.module}
+    assert set(seeds_by_kind()) == {target.kind for target in TARGETS.values()}

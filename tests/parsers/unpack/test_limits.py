@@ -30,7 +30,7 @@ from debugaudit.parsers.limits import Limits
 from support.reading import read_file
 limits = Limits(json.loads(sys.argv[2]))
 results = [read_file(pathlib.Path(path), limits).images for path in sys.argv[3:]]
-print(json.dumps([[found.image.problem for found in images] for images in results]))
+print(json.dumps([[found.image.problem[:2] for found in images] for images in results]))
 """
 
 
@@ -177,7 +177,7 @@ PIECES = {
 
 @pytest.mark.parametrize("name", PIECES)
 def test_many_pieces_each_within_the_limit(read, small_default, name):
-    trouble, reason = read(PIECES[name]).problems[-1]
+    trouble, reason, _ = read(PIECES[name]).problems[-1]
     assert trouble is Trouble.LIMIT and "together" in reason and "--max-unpacked" in reason
 
 
@@ -186,7 +186,7 @@ def test_many_images_with_a_compressed_section(read, small_default):
     kernel = Symbol("k", ".text", 0, 4, STT_FUNC, other=0x10)
     image = build_elf([Section(".text", bytes(4), flags=SHF_EXECINSTR), section], [kernel], machine=EM_CUDA)
     outcome = read(build.ar({**{str(n): image for n in range(8)}, "last": ptx("a")}))
-    assert ["together" in reason for _, reason in outcome.problems] == [False] * 2 + [True] * 6
+    assert ["together" in reason for _, reason, _ in outcome.problems] == [False] * 2 + [True] * 6
     assert outcome.kernels[-1] == "a"
 
 

@@ -1,0 +1,70 @@
+"""Where unpacked bytes are kept: in memory, or in a temporary file that has no name."""
+
+import mmap
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import IO
+
+from ..errors import OverLimit, Unreadable
+from ..limits import MIB
+from .cursor import Bytes
+from .files import map_descriptor
+
+_IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
+_HUGE_PAGES_FROM = 4 * MIB
+
+
+def collect(pieces: Iterable[Bytes], expected_size: int) -> memoryview:
+    """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
+    if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
+        room, size = room_for(expected_size), 0
+        for piece in pieces:
+            room[size : size + len(piece)] = piece
+            size += len(piece)
+        return room[:size]
+    pieces = iter(pieces)
+    held = bytearray()
+    if expected_size <= _IN_MEMORY:
+        for piece in pieces:
+            held += piece
+            if len(held) > _IN_MEMORY:
+                break
+        else:
+            return memoryview(held)
+    import tempfile
+
+    try:
+        with tempfile.TemporaryFile() as file:
+            file.write(held)
+            del held
+            return collect_in(file, pieces)
+    except OSError as error:
+        raise no_room(error) from error
+
+
+def collect_in(file: IO[bytes], pieces: Iterable[Bytes]) -> memoryview:
+    try:
+        file.writelines(pieces)
+        file.flush()
+    except OSError as error:
+        raise no_room(error) from error
+    try:
+        return map_descriptor(file.fileno()) if file.tell() else memoryview(b"")
+    except OverLimit as error:
+        raise OverLimit(f"{error}; allow the process more memory, or lower --max-unpacked") from error
+
+
+def no_room(error: OSError) -> Unreadable:
+    return Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}")
+
+
+def room_for(size: int) -> memoryview:
+    if size < _HUGE_PAGES_FROM:
+        return memoryview(bytearray(size))
+    try:
+        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(pages)

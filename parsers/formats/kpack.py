@@ -1,0 +1,90 @@
+"""ROCm's kpack: the table of an archive, and the reference to it that a split library keeps."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..binary.cursor import Cursor, check_range, unpack_at
+from ..errors import ReadError, Unsupported
+
+REFERENCE_SECTION = ".rocm_kpack_ref"
+_HEADER = "<4xIQ"  # the version, and where the table starts
+_WHAT = "kpack table"
+_UNLISTED = "(not in the table)"
+
+
+class Entry(NamedTuple):
+    binary: str  # the library that it was taken from
+    target: str
+    is_code_object: bool
+    offset: int
+    size: int
+    is_compressed: bool
+    unpacked: int | None
+
+
+class Table(NamedTuple):
+    entries: list[Entry]
+    end: int
+
+
+class Reference(NamedTuple):
+    binary: str | None
+    search_paths: tuple[str, ...]
+
+
+def read_table(data: memoryview) -> Table:
+    version, start = unpack_at(_HEADER, data, 0, "kpack header")
+    if version != 1:
+        raise Unsupported(f"kpack version {version} is not version 1, the one that can be read")
+    check_range(data, start, 1, _WHAT)
+    try:
+        table, size = _first_value(data[start:])
+        return Table(list(_entries(data, table)), start + size)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ReadError("expected a whole map of code objects and their places", start, _WHAT) from error
+
+
+def read_reference(data: memoryview) -> Reference:
+    try:
+        fields, _ = _first_value(data)
+        name, paths = fields.get("kernel_name"), fields["kpack_search_paths"]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return Reference(None, ())
+    search_paths = tuple(path for path in paths if isinstance(path, str)) if isinstance(paths, list) else ()
+    return Reference(name if isinstance(name, str) else None, search_paths)
+
+
+def _first_value(data: memoryview) -> tuple[Any, int]:
+    """A msgpack value, and its size."""
+    import msgpack
+
+    try:
+        return msgpack.unpackb(data, unicode_errors="surrogateescape"), len(data)
+    except msgpack.ExtraData as more:
+        return more.unpacked, len(data) - len(more.extra)
+
+
+def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[Entry]:
+    scheme = table.get("compression_scheme", "none")
+    if scheme == "none":
+        places = [(_count(blob["offset"]), _count(blob["size"])) for blob in table["blobs"]]
+    elif scheme == "zstd-per-kernel":
+        cursor = Cursor(data, "kpack frames", _count(table["zstd_offset"]))
+        places = [(cursor.skip(size := cursor.uint(4)), size) for _ in range(cursor.uint(4))]
+    else:
+        raise Unsupported(f"the kpack compression scheme {str(scheme)[:40]!r} is neither none nor zstd-per-kernel")
+    is_compressed, unlisted = scheme != "none", dict(enumerate(places))
+    for name, targets in table["toc"].items():
+        binary = name.rpartition("#")[0] or name
+        for target, entry in targets.items():
+            ordinal, is_code_object = _count(entry["ordinal"]), entry.get("type", "hsaco") == "hsaco"
+            unpacked = _count(entry["original_size"]) if is_compressed else None
+            unlisted.pop(ordinal, None)
+            yield Entry(binary, str(target), is_code_object, *places[ordinal], is_compressed, unpacked)
+    yield from (Entry(_UNLISTED, "", False, *place, is_compressed, None) for place in unlisted.values())
+
+
+def _count(value: object) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise ValueError(value)
+    return value

@@ -1,0 +1,37 @@
+"""ROCm kpack archives, which hold the code objects of several libraries for one family of targets."""
+
+from collections.abc import Iterable, Iterator
+
+from ...binary.codecs import Codec
+from ...formats.kpack import Entry, read_table
+from ...provenance import Model
+from ..payload import Payload, Span
+from .entries import misplaced
+from .leftovers import unclaimed
+from .targets import target_label
+
+_HEADER_SIZE = 16
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    table = read_table(data)
+    by_binary: dict[str, list[Entry]] = {}
+    for entry in table.entries:
+        by_binary.setdefault(entry.binary, []).append(entry)
+    for binary, entries in by_binary.items():
+        yield from code_objects(data, parent.member(binary, Span(0, len(data)), packaged=True), entries)
+    yield from unclaimed(data, parent, table.end, len(data))
+
+
+def code_objects(data: memoryview, archive: Payload, entries: Iterable[Entry]) -> Iterator[Payload]:
+    """Entries with the same content may share its bytes."""
+    distinct = list({(entry.offset, entry.size): entry for entry in entries}.values())
+    problems = misplaced([(entry.offset, entry.size) for entry in distinct], _HEADER_SIZE, len(data), "kpack entry")
+    for index, entry in enumerate(distinct):
+        step = f"[{index}]"
+        label = target_label(Model.HIP, None, entry.target, promised=entry.is_code_object)
+        if index in problems:
+            yield archive.broken(step, 0, problems[index], label)
+        else:
+            codec = Codec.ZSTD if entry.is_compressed else None
+            yield archive.child(step, Span(entry.offset, entry.size, codec, entry.unpacked), label=label)

@@ -1,0 +1,121 @@
+"""Bytes that no table accounts for: after the end of a file, or between the members of an archive."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...binary.cursor import skip_zeros
+from ...errors import Problem, ReadError, Trouble
+from ...formats import elf, package_signatures, signatures
+from ..kinds import IMAGES, Kind, identify
+from ..payload import Payload, Span
+from .scan import scan
+
+APPENDED = "(appended)"
+_skip_padding = re.compile(rb"[\0\r\n]*+").match
+_LONGEST_HEADER = 4096  # of an installer's own, before its archive
+_TAR_MARK, _TAR_MARK_AT = b"ustar", 257
+
+
+def image_size(kind: Kind, data: memoryview) -> int:
+    """Where the image ends if more than padding follows it. Damage is left for its reader to report."""
+    end = len(data)
+    with suppress(ReadError):
+        if kind.row.scanned and kind.row.magics == (elf.MAGIC,):
+            image = elf.Elf(data)
+            end = image.extent() if _has_more(data, image.tables_end) and image.header.shoff else end
+        elif kind.row.layout:
+            end = kind.layout.embedded_size(data) or end
+            if kind is Kind.SPIRV and _kind_at(data, skip_zeros(data, end)) is Kind.OTHER:
+                return len(data)  # instructions may follow the last function
+        elif kind is Kind.PTX and (found := file_after_text(data)) is not None:
+            end = found
+    return end if _has_more(data, end) else len(data)
+
+
+def _has_more(data: memoryview, end: int) -> bool:
+    return _after_padding(data, end) < len(data)
+
+
+def image_and_rest(data: memoryview, parent: Payload, size: int) -> Iterator[Payload]:
+    yield parent.child("", Span(0, size), parent.kind)
+    yield from after_image(data, parent, size)
+
+
+def after_image(data: memoryview, parent: Payload, start: int) -> Iterator[Payload]:
+    """No tool puts anything here, so what cannot be told is listed as not read."""
+    while (start := _after_padding(data, start)) < len(data):
+        kind, step = _kind_at(data, start), f"+{start:#x}"
+        if kind in IMAGES:
+            size = image_size(kind, data[start:])
+            yield parent.child(step, Span(start, size), kind)
+            start += size
+            continue
+        rest = Span(start, len(data) - start)
+        if kind is Kind.DEVICE_RUN:
+            yield parent.child(step, rest)
+        elif kind is not Kind.OTHER:
+            yield parent.member(APPENDED, rest, packaged=True)
+        else:
+            reason = f"{rest.size:,} bytes of no known format follow the image"
+            yield parent.child(step, rest, problem=Problem(Trouble.OPAQUE, reason, "write the image by itself again"))
+            yield from scan(data, parent, start, len(data), origin=0)
+        return
+
+
+def unclaimed(data: memoryview, parent: Payload, start: int, end: int, name: str = APPENDED) -> Iterator[Payload]:
+    """Installers keep their archive here, and signatures are common. So the rest counts as a data file does."""
+    data = data[:end]
+    if start >= end:
+        return
+    packed = next(_files_near(data, start), None)
+    yield from scan(data, parent, start, end if packed is None else packed, name)
+    if packed is not None:
+        yield parent.member(name, Span(packed, len(data) - packed), packaged=True)
+
+
+def file_after_text(data: memoryview) -> int | None:
+    """Where a binary file of a known kind follows text: at the start of a line near the first NUL, or after it."""
+    nul = signatures.first_nul(data)
+    if nul is None:
+        return None
+    first = max(0, nul - _LONGEST_HEADER)
+    lines = [first + found.end() for found in re.finditer(rb"\n", data[first:nul])]
+    after = skip_zeros(data, nul)
+    candidates = [*reversed(lines), *([after] if after < len(data) else [])]
+    return next((at for at in candidates if at == after or _starts_a_file(_kind_at(data, at))), None)
+
+
+def _starts_a_file(kind: Kind) -> bool:
+    return kind not in (Kind.OTHER, Kind.PTX, Kind.SCRIPT) and not kind.row.is_source
+
+
+def _files_near(data: memoryview, start: int) -> Iterator[int]:
+    """Where a file starts that the scan would not find, if it is at the start or the end of these bytes."""
+    first = _after_padding(data, start)
+    head = bytes(data[first : first + _LONGEST_HEADER])
+    magics = {
+        *package_signatures.CODEC_MAGICS,
+        *(magic for kind in Kind for magic in kind.row.magics if len(magic) >= 4),
+    }
+    places = {at for magic in magics if (at := head.find(magic)) >= 0}
+    if (mark := head.find(_TAR_MARK)) >= _TAR_MARK_AT:
+        places.add(mark - _TAR_MARK_AT)
+    for at in sorted({0, *places}):
+        kind = _kind_at(data, first + at)
+        if kind is Kind.DEVICE_RUN or kind.row.scanned:
+            break
+        if _starts_a_file(kind):
+            yield first + at
+
+
+def _kind_at(data: memoryview, offset: int) -> Kind:
+    try:
+        return identify(data[offset:])
+    except ReadError:
+        return Kind.OTHER
+
+
+def _after_padding(data: memoryview, offset: int) -> int:
+    padding = _skip_padding(data, offset)
+    return padding.end() if padding else offset

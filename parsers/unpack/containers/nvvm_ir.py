@@ -1,0 +1,28 @@
+"""Bare LTO IR (`--ltoir`) and OptiX IR (`--optix-ir`). The level is unknown; the header has the target."""
+
+from collections.abc import Iterator
+
+from ...errors import Problem, Trouble, Unsupported
+from ...formats import nvvm_header
+from ...model import Format
+from ...provenance import Model, Origin, Recorded, Tool
+from ..payload import Label, Payload, Span
+
+LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
+_REQUESTS = {0: ("no debug info", ""), 1: ("lines", "-generate-line-info"), 2: ("full debug info", "-g")}
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    header = nvvm_header.read_header(data)
+    label = (parent.label or Label())._replace(model=Model.CUDA, arch=f"sm_{header.sm}" if header.sm else None)
+    if header.kind == nvvm_header.LTO:  # its header is the same whatever was asked
+        label, problem = label._replace(format=Format.NVVM_LTO), LTO_IS_PRIVATE
+    elif header.kind == nvvm_header.OPTIX:
+        request, flag = _REQUESTS.get(header.debug, (f"the unknown debug level {header.debug}", ""))
+        recorded = (Recorded(Tool.NVVM, Origin.OPTIX_HEADER, (flag,)),) if flag else ()
+        label = label._replace(format=Format.OPTIX_IR, recorded=recorded)
+        reason = f"OptiX IR is a private format; its header asks for {request}"
+        problem = Problem(Trouble.OPAQUE, reason, "compile the same source with --ptx for --optix-ir, and audit that")
+    else:
+        raise Unsupported(f"NVVM container kind {header.kind} is neither LTO IR nor OptiX IR")
+    yield parent.child("", Span(0, len(data)), label=label, problem=problem)

@@ -1,0 +1,113 @@
+"""SQLite databases, in whose values JIT compilers cache their images. Nothing is written, not even a lock."""
+
+import os
+import sqlite3
+import tarfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from ...binary.codecs import Codec, Tally
+from ...binary.cursor import records, unpack_at
+from ...binary.files import open_any
+from ...errors import Problem, ReadError, Trouble
+from ...limits import Limits
+from ..kinds import Kind, identify
+from ..payload import Payload, Span
+from .scan import BINARY_MAGICS
+
+_LOG_ENDING = "-wal"
+_LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # the page size and the salt
+_SMALLEST_IMAGE = 32
+_STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # a sound database takes far fewer steps than 100 for each byte
+_LOG_IS_APART = Problem(
+    Trouble.OPAQUE,
+    "a SQLite write-ahead log is read only on disk, beside its database",
+    "close the database before packing it, which merges the log",
+)
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    if bytes(data[:6]) == b"SQLite":
+        yield parent.child("", Span(0, len(data), Codec.SQLITE), Kind.TAR)
+    elif len(data) > _LOG_HEADER_SIZE:
+        path = parent.source.path
+        if parent.source.spans or not (path.endswith(_LOG_ENDING) and os.path.isfile(path.removesuffix(_LOG_ENDING))):
+            yield parent.child("", Span(0, len(data)), problem=_LOG_IS_APART)
+
+
+def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+    """A value has no place in the file, so those that may be device code become members TABLE/ROW/COLUMN of a tar."""
+    size = 0
+    try:
+        with closing(_connect(data, path)) as database:
+            calls = iter(range(len(data) // _BYTES_PER_CALL + 64, -1, -1))
+            database.set_progress_handler(lambda: not next(calls, 0), _STEPS_PER_CALL)
+            for name, value in _values(database):
+                size += len(value)  # a column's default, stored once, is the value in every row
+                limits.check_unpacked(size, len(data))
+                if _may_hold_device_code(value):
+                    if tally:
+                        tally(len(value))
+                    entry = tarfile.TarInfo(name)
+                    entry.size = len(value)
+                    yield entry.tobuf(tarfile.GNU_FORMAT, "utf-8") + value + bytes(-len(value) % tarfile.BLOCKSIZE)
+    except (sqlite3.Error, UnicodeError) as error:
+        raise ReadError(str(error), 0, "SQLite database") from error
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _connect(data: memoryview, path: str | None) -> sqlite3.Connection:
+    log = next(open_any([path + _LOG_ENDING]), None) if path else None
+    if path and not log:
+        return sqlite3.connect(f"{Path(path).absolute().as_uri()}?immutable=1", uri=True)
+    copy = bytearray(data)
+    if log:
+        _replay(log, copy)
+    copy[18:20] = b"\1\1"  # a database in memory cannot be in write-ahead mode
+    database = sqlite3.connect(":memory:")
+    database.deserialize(copy)
+    return database
+
+
+def _replay(log: memoryview, database: bytearray) -> None:
+    """SQLite would do this itself only by writing beside the input."""
+    page_size, salt = unpack_at(_LOG_HEADER, log, 0, "SQLite log")
+    pending = []
+    for number, is_commit, frame_salt, page in records(f">II8s8x{page_size}s", log[_LOG_HEADER_SIZE:]):
+        if frame_salt != salt or not 0 < number * page_size <= len(database) + len(log):
+            break
+        pending.append(((number - 1) * page_size, page))
+        if is_commit:
+            for offset, content in pending:
+                database.extend(bytes(max(0, offset - len(database))))
+                database[offset : offset + page_size] = content
+            pending.clear()
+
+
+def _values(database: sqlite3.Connection) -> Iterator[tuple[str, bytes]]:
+    """Of the stored columns of real tables: a view or a computed column would run the file's own SQL."""
+    database.execute("PRAGMA trusted_schema = OFF")
+    tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0").fetchall()
+    for (table,) in tables:
+        columns = database.execute("SELECT name FROM pragma_table_xinfo(?) WHERE hidden IN (0, 3)", (table,))
+        names = [name for (name,) in columns]
+        wanted = ", ".join(
+            f"CASE WHEN typeof({column}) = 'blob' OR instr({column}, '.version') THEN CAST({column} AS BLOB) END"
+            for column in map(_quoted, names)
+        )
+        for number, row in enumerate(database.execute(f"SELECT {wanted} FROM {_quoted(table)} NOT INDEXED"), 1):
+            for name, value in zip(names, row, strict=True):
+                if value and len(value) >= _SMALLEST_IMAGE:
+                    yield f"{table}/{number}/{name}", value
+
+
+def _quoted(name: str) -> str:
+    return '"' + str(name).replace('"', '""') + '"'
+
+
+def _may_hold_device_code(value: bytes) -> bool:
+    """A database can have millions of other values, which would reach the limit on entries."""
+    with suppress(ReadError):
+        return identify(memoryview(value)) is not Kind.OTHER or any(magic in value for magic in BINARY_MAGICS)
+    return True

@@ -1,0 +1,16 @@
+"""A format that is recognised and not read. Its row says what it is and how to get at its content."""
+
+from collections.abc import Iterator
+
+from ...errors import Problem, Trouble
+from ..payload import Label, Payload, Span
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    assert parent.kind is not None
+    row = parent.kind.row
+    if row.is_source and parent.members and not parent.label:
+        return
+    problem = Problem(Trouble.OPAQUE, f"{row.description}: this format is not read", row.remedy)
+    label = (parent.label or Label())._replace(format=row.format)
+    yield parent.child("", Span(0, len(data)), label=label, problem=problem)
