@@ -1,11 +1,12 @@
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
-from support.command import run
+from support.command import SCRIPT, run
 from support.docs import blocks
-from support.samples import ROOT
+from support.samples import ROOT, sample, write
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.20)
@@ -84,3 +85,65 @@ def test_the_manuals_example(sh, build, here, monkeypatch):
 def test_a_mistake_stops_the_configuration(configure):
     assert "unknown arguments: REQUIRES" in configure("kernels REQUIRES lines", check=False).stderr
     assert "is not a target" in configure("kernel REQUIRE lines", check=False).stderr
+
+
+@pytest.fixture
+def prebuilt(sh, here):
+    """Configures and builds a project around the sample G.o, in which the link is the only real work."""
+
+    def prebuilt(arguments, *flags, kind="SHARED"):
+        write(here / "top/project/G.o", sample("G.o"))
+        write(here / "top/project/f.c", "int f;")
+        lines = ["cmake_minimum_required(VERSION 3.20)", "project(p C)", "include(DebugAudit)"]
+        lines += [f"add_library(k {kind} f.c G.o)", f"debugaudit_verify(k {arguments})"]
+        write(here / "top/project/CMakeLists.txt", "\n".join(lines))
+        paths = [f"-DCMAKE_MODULE_PATH={run('--cmake-dir').out.strip()}", f"-DDEBUGAUDIT_EXECUTABLE={SCRIPT}"]
+        sh("cmake -S top/project -B 'the build'", *paths, *flags)
+
+    return prebuilt
+
+
+def save(path, text):
+    """Later than the last build, even by a coarse clock."""
+    time.sleep(0.05)
+    write(path, text)
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+@pytest.mark.parametrize("kind", ["SHARED", "STATIC"])
+def test_the_configuration_that_is_really_used_is_depended_on(prebuilt, build, here, generator, kind):
+    write(here / "top/project/pyproject.toml", "[tool.other]")
+    write(here / "top/debugaudit.toml", 'require = "full"')
+    prebuilt("CONFIG $<$<CONFIG:Release>:release.toml>", "-G", generator, "-DCMAKE_BUILD_TYPE=Debug", kind=kind)
+    assert "PASS" in build().stdout and "PASS" not in build().stdout
+    save(here / "top/debugaudit.toml", 'max = "none"')
+    assert build().returncode and build().returncode
+    save(here / "top/project/debugaudit.toml", 'max = "full"')
+    assert build().returncode == 0
+    (here / "top/project/debugaudit.toml").unlink()
+    assert build().returncode
+
+    save(here / "top/project/release.toml", 'require = "lines"')
+    prebuilt("CONFIG $<$<CONFIG:Release>:release.toml>", "-DCMAKE_BUILD_TYPE=Release", kind=kind)
+    assert build().returncode == 0
+    save(here / "top/project/release.toml", 'max = "lines"')
+    assert "above line-tables" in build().stdout
+
+
+def test_a_configuration_among_the_other_arguments(prebuilt, build, here):
+    write(here / "top/project/own.toml", 'require = "full"')
+    prebuilt("ARGS --config own.toml --also json=report.json", "-GNinja")
+    assert build().returncode == 0 and (here / "top/project/report.json").exists()
+    save(here / "top/project/own.toml", 'max = "none"')
+    assert build().returncode
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_list_inside_an_expression_for_each_build_type(prebuilt, build, quote):
+    rules = f"{quote}$<$<CONFIG:Release>:embedded-source;absolute-paths>{quote}"
+    prebuilt(f'FAIL_ON mixed-images {rules} KERNEL "saxpy(int, *" "fill<int>"', "-G", "Ninja Multi-Config")
+    passed = build("--config", "Debug")
+    assert passed.returncode == 0 and "PASS: mixed-images did not fire" in passed.stdout
+    assert "Reached" not in passed.stdout
+    failed = build("--config", "Release").stdout
+    assert all(text in failed for text in ("embedded-source and absolute-paths fired", "saxpy", "fill<int>"))
