@@ -59,6 +59,8 @@ class Tool(StrEnum):
     FATBINARY = "fatbinary"
     SYCL_JIT = "sycl-jit"
     OCLOC = "ocloc"
+    TILEIRAS = "tileiras"
+    DXC = "dxc"
     GLSLANG = "glslang"
 
 
@@ -75,6 +77,8 @@ class Origin(StrEnum):
     FATBIN_LTO_OPTIONS = "fatbin LTO options"
     FATBIN_PTX_OPTIONS = "fatbin PTX options"
     OPTIX_HEADER = "OptiX IR header"
+    FATBIN_TILE_OPTIONS = "fatbin Tile IR options"
+    DXC_ARGUMENTS = "dx.source.args"
     SYCL_OPTIONS = "SYCL compile options"
     ZEBIN_OPTIONS = ".misc.buildOptions"
     PATCH_TOKEN_OPTIONS = "BuildOptions"

@@ -34,6 +34,8 @@ TABLE = (
     Row("gcc", _ANY),
     Row("glslang", (Format.SPIRV,), (Tool.GLSLANG,)),
     Row("ptxas", tools=(Tool.PTXAS, Tool.NVVM, Tool.NVLINK, Tool.FATBINARY)),
+    Row("tileiras", tools=(Tool.TILEIRAS,)),
+    Row("dxc", tools=(Tool.DXC,)),
     Row("llvm_spirv"),
     Row("ocloc", tools=(Tool.OCLOC,)),
 )
