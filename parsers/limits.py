@@ -1,5 +1,6 @@
 """Bounds on the work that one input may cause."""
 
+import operator
 from typing import NamedTuple
 
 from .errors import OverLimit
@@ -9,6 +10,10 @@ DEFAULT_UNPACKED = 1024 * MIB
 # Lets a large archive hold what its size makes plausible, while a few megabytes stay under the fixed bound.
 PLAUSIBLE_RATIO = 64
 PAYLOADS_PER_TOTAL = 2
+# What is compressed already hardly shrinks again, so inside two layers of compression far less is plausible.
+NESTED_FLOOR, NESTED_RATIO = 64 * MIB, 256
+NESTED_ENTRY = 16 << 10  # what an entry counts for there, in the bytes that take as long
+MOST_UNREAD = 1000
 
 
 class Limits(NamedTuple):
@@ -31,42 +36,47 @@ class Limits(NamedTuple):
 class Usage(NamedTuple):
     entries: int = 0
     unpacked: int = 0
+    nested: int = 0  # unpacked inside two layers of compression
+    unread: int = 0  # parts that are damaged, or of no known format
 
 
 class Meter:
-    """Adds up one input's entries and unpacked bytes: many pieces, each within bounds, can still be a bomb."""
+    """Adds up what one input uses: many pieces, each within bounds, can still be a bomb."""
 
     def __init__(self, limits: Limits, input_size: int) -> None:
-        self._limits = limits
-        self._total_bound = PAYLOADS_PER_TOTAL * max(limits.unpacked or 0, Limits().unpacked_bound(input_size))
-        self._entries = 0
-        self._unpacked = 0
+        self._depth = limits.depth
+        total = PAYLOADS_PER_TOTAL * max(limits.unpacked or 0, Limits().unpacked_bound(input_size))
+        nested = max(NESTED_FLOOR, NESTED_RATIO * input_size, limits.unpacked or 0)
+        unread = max(MOST_UNREAD, MOST_UNREAD * limits.entries // Limits().entries)
+        self._bounds = Usage(limits.entries, total, nested, unread)
+        self.used = Usage()
+        self.spent = False
 
-    def count_entry(self, depth: int) -> None:
-        self._entries += 1
-        if self._entries > self._limits.entries:
-            raise OverLimit(f"has more than the limit of {self._limits.entries:,} entries; raise it with --max-entries")
-        if depth > self._limits.depth:
-            raise OverLimit(f"nests deeper than the limit of {self._limits.depth} levels; raise it with --max-depth")
+    def count_entry(self, depth: int, is_nested: bool) -> None:
+        self.add(Usage(entries=1, nested=NESTED_ENTRY if is_nested else 0))
+        if depth > self._depth:
+            raise OverLimit(f"nests deeper than the limit of {self._depth} levels; raise it with --max-depth")
 
-    def add(self, used: Usage) -> None:
-        """Takes over what another meter counted for a part of the same input."""
-        self._entries += used.entries - 1
-        self.count_entry(0)
-        self.count_unpacked(used.unpacked)
+    def count_unpacked(self, size: int, is_nested: bool = False) -> None:
+        self.add(Usage(unpacked=size, nested=size if is_nested else 0))
 
-    @property
-    def used(self) -> Usage:
-        return Usage(self._entries, self._unpacked)
+    def add(self, more: Usage) -> None:
+        self.used = Usage._make(map(operator.add, self.used, more))
+        if any(map(operator.gt, self.used, self._bounds)):
+            self.spent = True
+            raise OverLimit(self._excess())
 
-    def count_unpacked(self, size: int) -> None:
-        self._unpacked += size
-        if self._unpacked > self._total_bound:
-            raise OverLimit(
-                f"its pieces together unpack to more than the size limit of {self._total_bound:,} bytes; "
-                "raise it with --max-unpacked"
+    def _excess(self) -> str:
+        used, bounds = self.used, self._bounds
+        if used.entries > bounds.entries:
+            return f"has more than the limit of {bounds.entries:,} entries; raise it with --max-entries"
+        if used.unread > bounds.unread:
+            return (
+                f"has more than {bounds.unread:,} parts that cannot be read, so the rest was not looked at; "
+                "the limit is a thousandth of --max-entries"
             )
-
-    @property
-    def spent(self) -> bool:
-        return self._entries > self._limits.entries or self._unpacked > self._total_bound
+        if used.unpacked > bounds.unpacked:
+            pieces, bound = "its pieces", bounds.unpacked
+        else:
+            pieces, bound = "its pieces that are compressed twice", bounds.nested
+        return f"{pieces} together unpack to more than the size limit of {bound:,} bytes; raise it with --max-unpacked"

@@ -1,19 +1,19 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
 from .binary.codecs import Codec
 from .context import Context
-from .errors import ReadError, problem_of
+from .errors import OverLimit, ReadError, Trouble, problem_of
 from .images import image_of, open_view
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
-from .unpack.payload import NO_LABEL, Payload
+from .unpack.payload import NO_LABEL, Payload, Source
 from .unpack.walk import Walk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
@@ -46,14 +46,18 @@ class Reader:
         """Everything inside `root`."""
         return self.read_parts([root], input_size)
 
-    def read_parts(self, roots: Iterable[Payload], input_size: int) -> Contents:
+    def read_parts(
+        self, roots: Iterable[Payload], input_size: int, unpacked_at: Mapping[Source, str] | None = None
+    ) -> Contents:
         """Everything inside these parts of one input, as far as the limits allow."""
+        self.loader.unpacked_at = unpacked_at or {}
         contents = Contents([], [])
         walk = Walk(self.loader, input_size, hold=self._may_read_prefix)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
         sections = Meter(self.loader.limits, input_size)
         for root in takewhile(lambda _: not walk.meter.spent, roots):
             for payload in [root] if self._may_read_prefix(root) else walk(root):
+                before = len(contents.images)
                 if payload.kind or payload.problem:
                     self.add(payload, contents, sections)
                 elif view := self._read_prefix(payload):
@@ -61,8 +65,9 @@ class Reader:
                 else:
                     for inner in walk.open(payload):
                         self.add(inner, contents, sections)
+                count_unread(contents, before, walk.meter)
             self.loader.release()
-        used = Usage(walk.meter.used.entries, max(walk.meter.used.unpacked, sections.used.unpacked))
+        used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
         return Contents(contents.images, contents.hosts, walk.first_kind, used)
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
@@ -120,6 +125,28 @@ class Reader:
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
         return view
+
+
+def count_unread(contents: Contents, first: int, meter: Meter) -> None:
+    """Of the images from `first` on. A library can hold thousands in a private format, and those do not count."""
+    images = [found.image for found in contents.images[first:]]
+    unread = sum(
+        image.problem.trouble is not Trouble.OPAQUE or image.format is Format.UNKNOWN
+        for image in images
+        if image.problem
+    )
+    if unread and not meter.spent:
+        charge(contents, Usage(unread=unread), meter)
+
+
+def charge(contents: Contents, usage: Usage, meter: Meter) -> None:
+    """The reading ends where this spends the meter, so that goes on record."""
+    try:
+        meter.add(usage)
+    except OverLimit as error:
+        if not any(found.image.problem == error.problem for found in contents.images):
+            stop = Payload(Source(""), problem=error.problem)
+            contents.images.append(Found(stop, unknown_image(stop)))
 
 
 def _inside(host: Payload, images: list[Found]) -> list[int]:

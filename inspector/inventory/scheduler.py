@@ -11,18 +11,19 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ...parsers.errors import OverLimit, Problem, Trouble
+from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
 from ...parsers.model import Detail
-from ...parsers.read import Contents, Found, Reader
+from ...parsers.read import Contents, Found, Reader, charge, count_unread
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
-from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload, Source
+from ...parsers.unpack.spools import Spool, SpoolingLoader
 from ...parsers.unpack.walk import Walk
 from ..inputs.files import InputFile
 
 _SPLIT_FROM = 2 * MIB
 _LARGEST_WHOLE = 2 * MIB
+_SPOOL_FROM = 32 * MIB  # a smaller member is unpacked and read by one worker
 _FATBIN_RATIO = 4  # its entries are usually compressed
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
 _BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 512
@@ -32,6 +33,7 @@ _BATCHES_AHEAD_PER_JOB = 8
 _CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; audit it once it is complete")
 
 Progress = Callable[[int], None]  # told how many bytes of the inputs are done
+_Spools = dict[Source, Spool]
 
 
 class _Task(NamedTuple):
@@ -39,6 +41,7 @@ class _Task(NamedTuple):
 
     payloads: list[Payload]
     input_size: int
+    unpacked_at: dict[Source, str]
 
 
 class _Assembly:
@@ -53,15 +56,17 @@ class _Assembly:
         self._last_kind: Kind | None = None
         self._stamp = _stamp(file.path)
 
-    def add_part(self, part: Contents, reader: Reader) -> None:
+    def add_part(self, part: Contents) -> None:
         self.contents.images.extend(map(_interned, part.images))
         self.contents.hosts.extend(part.hosts)
         self._last_kind = part.kind
-        try:
-            self.meter.add(part.used)
-        except OverLimit as error:
-            if not any(found.image.problem == error.problem for found in part.images):
-                reader.add(self.root._replace(problem=error.problem), self.contents)
+        charge(self.contents, part.used, self.meter)
+
+    def add_item(self, payload: Payload, spools: _Spools, reader: Reader) -> None:
+        before = len(self.contents.images)
+        reader.loader.unpacked_at = _paths(spools)
+        reader.add(payload, self.contents)
+        count_unread(self.contents, before, self.meter)
 
     def finished(self, reader: Reader) -> Contents:
         if self._stamp != _stamp(self.file.path):
@@ -69,8 +74,11 @@ class _Assembly:
         return self.contents._replace(kind=self.split_kind or self._last_kind)
 
 
-# A bare payload is a host or a problem, which is read here as it needs the images before it. None ends an input.
-_Step = tuple[_Assembly, _Task | Payload | None]
+class _Step(NamedTuple):
+    whole: _Assembly
+    # A bare payload is a host or a problem, which is read here as it needs the images before it. None ends an input.
+    work: _Task | Payload | None
+    spools: _Spools  # kept alive until the work is done
 
 
 class _Batch(NamedTuple):
@@ -79,7 +87,7 @@ class _Batch(NamedTuple):
 
     @property
     def tasks(self) -> list[_Task]:
-        return [step for _, step in self.steps if isinstance(step, _Task)]
+        return [step.work for step in self.steps if isinstance(step.work, _Task)]
 
 
 _Started = tuple[_Batch, Callable[[], list[Contents]]]
@@ -93,19 +101,20 @@ def read_files(
     steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
     done = offset = 0
     for batch, results in _started(_batches(steps), reader, detail, jobs):
-        parts = iter(results() if any(step and not whole.meter.spent for whole, step in batch.steps) else ())
-        for whole, step in batch.steps:
-            part = next(parts, None) if isinstance(step, _Task) else None
-            if step is None:
+        parts = iter(results() if any(work and not whole.meter.spent for whole, work, _ in batch.steps) else ())
+        for whole, work, spools in batch.steps:
+            part = next(parts, None) if isinstance(work, _Task) else None
+            if work is None:
                 yield whole.file, whole.finished(reader)
                 done, offset = done + whole.file.size, 0
             elif whole.meter.spent:
                 continue
-            elif isinstance(step, Payload):
-                reader.add(step, whole.contents)
+            elif isinstance(work, Payload):
+                whole.add_item(work, spools, reader)
             elif part:
-                whole.add_part(part, reader)
-                offset = sum(span.offset for span in step.payloads[-1].source.spans[:1])
+                whole.add_part(part)
+                offset = sum(span.offset for span in work.payloads[-1].source.spans[:1])
+        batch.steps.clear()  # which lets go of their spools
         if progress:
             progress(done + offset)
 
@@ -113,23 +122,33 @@ def read_files(
 def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
     whole = _Assembly(file, limits)
     if file.problem:
-        yield whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem))
+        yield _Step(whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem)), {})
     elif not split:
-        yield whole, _Task([whole.root], file.size)
+        yield _Step(whole, _Task([whole.root], file.size, {}), {})
     else:
-        walk = Walk(Loader(limits), file.size, hold=_is_task)
+        loader = SpoolingLoader(limits)
+        walk = Walk(loader, file.size, hold=partial(_is_task, loader))
         for payload in walk(whole.root):
             if whole.meter.spent:
                 break
-            yield whole, payload if payload.problem or payload.kind in HOSTS else _Task([payload], file.size)
+            spools = loader.spools_for(payload.source)
+            is_read_here = payload.problem or payload.kind in HOSTS
+            yield _Step(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
         whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
-    yield whole, None
+    yield _Step(whole, None, {})
 
 
-def _is_task(payload: Payload) -> bool:
-    """Whatever must be decompressed, and whole containers that are small: to open them is work too."""
+def _paths(spools: _Spools) -> dict[Source, str]:
+    return {source: spool.path for source, spool in spools.items()}
+
+
+def _is_task(loader: SpoolingLoader, payload: Payload) -> bool:
+    """Whatever is still compressed, except a large file; and small containers whole, as opening them is work."""
+    if payload.source.layers > len(loader.spools_for(payload.source)):
+        is_large_file = not payload.label and payload.source.spans[-1].codec and payload.weight >= _SPOOL_FROM
+        return not is_large_file
     is_whole = payload.kind in DEVICE_CONTAINERS or (payload.kind is None and bool(payload.members))
-    return (is_whole and payload.weight <= _LARGEST_WHOLE) or payload.source.is_compressed
+    return is_whole and payload.weight <= _LARGEST_WHOLE
 
 
 def _weight(payload: Payload, input_size: int) -> int:
@@ -139,14 +158,15 @@ def _weight(payload: Payload, input_size: int) -> int:
 
 def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
     batch, weight = list[_Step](), 0
-    for whole, step in steps:
-        last = batch[-1][1] if batch and batch[-1][0] is whole else None
-        if isinstance(step, _Task) and isinstance(last, _Task):
-            last.payloads.extend(step.payloads)
+    for step in steps:
+        work = step.work
+        last = batch[-1].work if batch and batch[-1].whole is step.whole and batch[-1].spools == step.spools else None
+        if isinstance(work, _Task) and isinstance(last, _Task):
+            last.payloads.extend(work.payloads)
         else:
-            batch.append((whole, step))
-        if isinstance(step, _Task):
-            weight += _weight(step.payloads[0], step.input_size)
+            batch.append(step)
+        if isinstance(work, _Task):
+            weight += _weight(work.payloads[0], work.input_size)
         if weight >= _BATCH_WEIGHT or len(batch) >= _BATCH_STEPS:
             yield _Batch(batch, weight)
             batch, weight = [], 0

@@ -16,9 +16,9 @@ from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import Limits
 from ...parsers.model import Detail
 from ...parsers.read import Contents, Found, Reader, unknown_image
-from ...parsers.unpack.payload import Payload
+from ...parsers.unpack.payload import Payload, Source
 
-Task = tuple[list[Payload], int]  # parts of one input, and its size
+Task = tuple[list[Payload], int, dict[Source, str]]  # the arguments of `Reader.read_parts`
 
 _DIED = Problem(Trouble.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
 # No descriptor, process or thread is left; the system has no semaphores; a worker died as it started.
@@ -98,7 +98,7 @@ def _result(future: Future[list[Contents]], tasks: Sequence[Task]) -> list[Conte
     try:
         return future.result()
     except BrokenProcessPool:
-        lost = ([part._replace(problem=_DIED) for part in parts] for parts, _ in tasks)
+        lost = ([part._replace(problem=_DIED) for part in parts] for parts, *_ in tasks)
         return [Contents([Found(part, unknown_image(part)) for part in parts], []) for parts in lost]
 
 

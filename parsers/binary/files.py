@@ -23,14 +23,14 @@ def map_descriptor(descriptor: int) -> memoryview:
         raise OverLimit(f"cannot be mapped into memory: {error.strerror}") from error
 
 
-def open_regular(path: str) -> memoryview:
+def open_regular(path: str, is_temporary: bool = False) -> memoryview:
+    """Windows opens a file that is to be deleted on closing only for those who say that they know."""
+    extra = getattr(os, "O_NONBLOCK", 0) | (getattr(os, "O_TEMPORARY", 0) if is_temporary else 0)
     try:
         # Opening a device can have effects of its own, so look first. The flag covers a swap in between.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise Unreadable("is not a regular file")
-        with open(
-            path, "rb", 0, opener=lambda name, flags: os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
-        ) as file:
+        with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | extra)) as file:
             size = os.fstat(file.fileno()).st_size
             return map_descriptor(file.fileno()) if size >= _MAP_FROM else memoryview(file.read(size) or b"")
     except OSError as error:

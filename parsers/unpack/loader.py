@@ -1,13 +1,13 @@
 """Turns a payload's source back into bytes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ..binary.buffers import collect
 from ..binary.codecs import Codec, Tally, decompress, fast_zlib, pieces_of
 from ..binary.cursor import window
 from ..binary.files import open_regular, release
-from ..errors import Incomplete, ReadError
+from ..errors import Incomplete, ReadError, Unreadable
 from ..limits import Limits
 from .kinds import Kind
 from .payload import Source, Span
@@ -20,6 +20,7 @@ class Loader:
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self.unpacked_at: Mapping[Source, str] = {}  # the files into which another loader has unpacked these
         self._touched = 0  # about how much of the file is resident
         self._path: str | None = None
         self._file = memoryview(b"")
@@ -74,6 +75,9 @@ class Loader:
     def _decode(self, data: memoryview, source: Source, tally: Tally | None) -> memoryview:
         """The last step of `source`, from its packed bytes."""
         span = source.spans[-1]
+        if source in self.unpacked_at:
+            with suppress(Unreadable):
+                return open_regular(self.unpacked_at[source], is_temporary=True)
         if span.codec is Codec.LZ4:
             data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)))
         elif span.codec:

@@ -35,9 +35,13 @@ class Source(NamedTuple):
             return Source(self.path, (*spans[:-1], Span(spans[-1].offset + span[0], *span[1:])))
         return Source(self.path, (*spans, span))
 
+    def lies_in(self, outer: "Source") -> bool:
+        return self.path == outer.path and self.spans[: len(outer.spans)] == outer.spans
+
     @property
-    def is_compressed(self) -> bool:
-        return any(span.codec for span in self.spans)
+    def layers(self) -> int:
+        """How many times it is compressed."""
+        return sum(span.codec is not None for span in self.spans)
 
     @property
     def is_stream(self) -> bool:

@@ -1,6 +1,7 @@
 """Walks containers, to any depth, and yields the one stream of payloads that every command consumes."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from ..errors import Incomplete, Problem, Trouble, problem_of
 from ..formats.signatures import is_text
@@ -61,31 +62,33 @@ class Walk:
                 yield from self._enter(child, stack)
 
     def _count(self, child: Payload, parent: Payload) -> None:
-        self.meter.count_entry(child.depth)
         spans = child.source.spans
+        is_nested = len(spans) > 1 and child.source.layers > 1
+        self.meter.count_entry(child.depth, is_nested)
         if spans and spans[-1].unpacked:
-            self._count_declared(spans[-1])
+            self._count_declared(spans[-1], is_nested)
         elif len(spans) > 1 and spans[-2].unpacked:
             # The images of a fatbin group are slices of one compressed block, which is no payload itself.
             block = spans[:-1]
             if block not in (self._block, parent.source.spans[: len(block)]):
                 self._block = block
-                self._count_declared(spans[-2])
+                self._count_declared(spans[-2], is_nested)
         self._unreleased += 1
         if self._unreleased == _ENTRIES_PER_RELEASE:
             self._unreleased = 0
             self._loader.release(always=True)
 
-    def _count_declared(self, span: Span) -> None:
+    def _count_declared(self, span: Span, is_nested: bool) -> None:
         # One that is too large by itself is refused by itself, and its neighbours are still read.
         if span.unpacked and span.unpacked <= self._loader.limits.unpacked_bound(span.size):
-            self.meter.count_unpacked(span.unpacked)
+            self.meter.count_unpacked(span.unpacked, is_nested)
 
     def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
         spans = payload.source.spans
         is_undeclared = payload.source.is_stream
+        tally = partial(self.meter.count_unpacked, is_nested=payload.source.layers > 1) if is_undeclared else None
         try:
-            data = self._loader.load(payload.source, self.meter.count_unpacked if is_undeclared else None)
+            data = self._loader.load(payload.source, tally)
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
             size = len(data) if payload.kind else image_size(kind, data)
         except Exception as error:

@@ -5,32 +5,28 @@ from contextlib import suppress
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
-from ...errors import ReadError, Trouble
+from ...errors import ReadError
 from ..kinds import Kind, device_container_at, identify
 from ..payload import Label, Payload, Span
 from .leftovers import after_image
 from .scan import CONTAINER_MAGICS, starts
 
-_MOST_DAMAGED = 1000  # each can cost a pass over all that follows it
-
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     placement = parent.placement
     is_section = placement is not None and parent.label is None
-    offset, index, damaged = skip_zeros(data, 0), 0, 0
+    offset, index, is_sound = skip_zeros(data, 0), 0, True
     if offset == len(data):
         raise ReadError("expected a device container, found only zeros", 0)
     while offset < len(data):
         here = placement._replace(offset=placement.offset + offset) if placement and is_section else placement
-        if index and not damaged and not is_section and _is_another_file(data[offset:]):
+        if index and is_sound and not is_section and _is_another_file(data[offset:]):
             yield from after_image(data, parent, offset)
             return
         try:
             kind, size = _container_at(data, offset)
         except ReadError as error:
-            damaged += error.trouble is Trouble.DAMAGED
-            if damaged > _MOST_DAMAGED:
-                raise ReadError("holds too many damaged containers to be read to the end", offset) from error
+            is_sound = False
             yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or Label(), here, error.problem)
             end = _next_container(data, offset + 1)
         else:

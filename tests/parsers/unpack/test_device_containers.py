@@ -147,7 +147,7 @@ def test_bundles_whose_frames_each_run_over_all_the_rest(read, section):
     raw_block_of_the_next_header = b"\x28\xb5\x2f\xfd\0\x38" + (26 << 3).to_bytes(3, "little")
     endless = compressed_bundle(raw_block_of_the_next_header, version=1, unpacked=1)
     outcome = read(build_elf([Section(section, endless * 6000)]))
-    assert "too many" in outcome.problems[-1].reason
+    assert "more than 1,000 parts" in outcome.problems[-1].reason
 
 
 def test_a_grouped_image_cannot_leave_its_block(read):

@@ -1,0 +1,46 @@
+"""Large compressed members, unpacked once into temporary files that the workers read too."""
+
+import os
+import sys
+import weakref
+from collections.abc import Iterator
+
+from ..binary.buffers import collect_in
+from ..limits import Limits
+from .loader import Loader
+from .payload import Source
+
+
+class Spool:
+    """A temporary file that lasts as long as this object does."""
+
+    def __init__(self) -> None:
+        import tempfile
+
+        # On Linux it has no name, so not even SIGKILL leaves it behind.
+        is_nameless = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
+        create = tempfile.TemporaryFile if is_nameless else tempfile.NamedTemporaryFile
+        self.file = create(prefix="debugaudit-")
+        self.path = f"/proc/{os.readlink('/proc/self')}/fd/{self.file.fileno()}" if is_nameless else self.file.name
+        weakref.finalize(self, self.file.close)
+
+
+class SpoolingLoader(Loader):
+    """Whatever it unpacks goes into a spool."""
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._spools: dict[Source, Spool] = {}
+
+    def spools_for(self, source: Source) -> dict[Source, Spool]:
+        """Those on the way to `source`. Whoever is still to read it must hold on to them."""
+        return {outer: spool for outer, spool in self._spools.items() if source.lies_in(outer)}
+
+    def _unpacked(self, source: Source, pieces: Iterator[bytes]) -> memoryview:
+        try:
+            spool = Spool()
+        except OSError:  # with no temporary folder, each process unpacks its own copy
+            return super()._unpacked(source, pieces)
+        data = collect_in(spool.file, pieces)
+        self._spools = self.spools_for(source) | {source: spool}
+        return data
