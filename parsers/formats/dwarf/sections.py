@@ -45,6 +45,17 @@ class PlainSections:
         return self._contents.get(name, b"")
 
 
+class WithSupplement:
+    """Adds the strings of the file that dwz shares among binaries, as the section `str_sup`."""
+
+    def __init__(self, own: Sections, supplement: Sections) -> None:
+        self.order = own.order
+        self._own, self._supplement = own, supplement
+
+    def get(self, name: str, /) -> Bytes:
+        return self._supplement.get("str") if name == "str_sup" else self._own.get(name)
+
+
 class ElfSections:
     """In a cubin or an object every function starts at 0 of its own section, and only relocations tell them apart.
 
@@ -60,10 +71,7 @@ class ElfSections:
 
     def get(self, name: str, /) -> Bytes:
         if name not in self._loaded:
-            parts = self._by_name.get(name + self._suffix, [])
-            # An object keeps each type unit in a .debug_info of its own, in a group; the unit with code is in none.
-            section = next((part for part in parts if not part.flags & elf.SHF_GROUP), parts[0] if parts else None)
-            self._loaded[name] = self._relocated(section, self._plain(section)) if section else b""
+            self._loaded[name] = self._load(self._by_name.get(name + self._suffix, []))
         return self._loaded[name]
 
     def has(self, name: str) -> bool:
@@ -100,6 +108,16 @@ class ElfSections:
             if section.name.startswith((".debug_", ".zdebug_")):
                 found.setdefault(section.name.partition("_")[2], []).append(section)
         return found
+
+    def _load(self, parts: list[elf.Section]) -> Bytes:
+        if self._suffix and len(parts) > 1:
+            # GCC gives each type unit of a .dwo a section of its own, and nothing marks the one with the code.
+            if sum(part.size for part in parts) > len(self.file.data):
+                raise ReadError("the sections of this name overlap", part=parts[0].name)
+            return b"".join(map(self._plain, parts))
+        # An object keeps each type unit in a .debug_info of its own, in a group; the unit with code is in none.
+        section = next((part for part in parts if not part.flags & elf.SHF_GROUP), parts[0] if parts else None)
+        return self._relocated(section, self._plain(section)) if section else b""
 
     def _plain(self, section: elf.Section) -> memoryview:
         data, header = self.file.contents(section), self.file.header
