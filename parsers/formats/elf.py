@@ -1,12 +1,12 @@
 """ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
+import struct
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
-from itertools import compress
-from itertools import count as count_from
+from itertools import compress, count
 from typing import Any, NamedTuple
 
-from ..binary.cursor import ByteOrder, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
+from ..binary.cursor import ByteOrder, Bytes, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
 from ..errors import ReadError
 
 MAGIC = b"\x7fELF"
@@ -118,15 +118,13 @@ def _type_filter(types: tuple[int, ...]) -> bytes:
 class SymbolTable:
     """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
 
-    def __init__(self, elf: "Elf", section: Section) -> None:
-        self._rows = elf.contents(section)
-        self._is_64 = elf.header.is_64
-        self._layout = elf.header.prefix + ("IBBHQQ" if self._is_64 else "IIIBBH")
+    def __init__(self, header: Header, rows: memoryview, names: Bytes, wide_indexes: Bytes = b"") -> None:
+        self._rows, self._wide_indexes = rows, wide_indexes
+        self._is_64 = header.is_64
+        self._layout = header.prefix + ("IBBHQQ" if self._is_64 else "IIIBBH")
         self._row_size = 24 if self._is_64 else 16
-        self._index_layout = elf.header.prefix + "I"
-        self.names = Strings(elf.contents(elf.section_at(section.link)), "symbol names")
-        wide = next((s for s in elf.sections if s.type == SHT_SYMTAB_SHNDX and s.link == section.number), None)
-        self._wide_indexes = elf.contents(wide) if wide else memoryview(b"")
+        self._index_layout = header.prefix + "I"
+        self.names = Strings(names, "symbol names")
 
     def __getitem__(self, index: int) -> Symbol:
         return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
@@ -134,11 +132,22 @@ class SymbolTable:
     def of_types(self, *types: int) -> Iterator[Symbol]:
         return map(self.__getitem__, self.indexes_of(*types))
 
+    def defined(self, *types: int) -> Iterator[tuple[str, Symbol]]:
+        """With their names. A library has a million, and in bulk they take a third of the time."""
+        unpack, rows, size = struct.Struct(self._layout).unpack_from, self._rows, self._row_size
+        found = [(index, unpack(rows, index * size)) for index in self.indexes_of(*types)]
+        symbols = [
+            tuple.__new__(Symbol, row) if self._is_64 and row[3] < SHN_LORESERVE else self._symbol(index, row)
+            for index, row in found
+        ]
+        symbols = [symbol for symbol in symbols if symbol.section > 0]
+        return zip(self.names.many([symbol.name_offset for symbol in symbols]), symbols, strict=True)
+
     def indexes_of(self, *types: int) -> Iterator[int]:
         """Looks at one byte of each row, and in C."""
-        count = len(self._rows) // self._row_size
-        infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:count]
-        return compress(range(count), bytes(infos).translate(_type_filter(types)))
+        whole_rows = len(self._rows) // self._row_size
+        infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:whole_rows]
+        return compress(count(), bytes(infos).translate(_type_filter(types)))
 
     def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
         """Of the symbols that are defined in one of these sections."""
@@ -146,7 +155,7 @@ class SymbolTable:
             sections = {SHN_XINDEX, *sections}
         shndx = self._layout[0] + ("6xH16x" if self._is_64 else "14xH")
         wanted = {(number,) for number in sections}
-        candidates = compress(count_from(0), map(wanted.__contains__, records(shndx, self._rows)))
+        candidates = compress(count(), map(wanted.__contains__, records(shndx, self._rows)))
         return (index for index in candidates if self[index].section in sections)
 
     def name(self, symbol: Symbol) -> str:
@@ -218,12 +227,17 @@ class Elf:
     def symbols(self) -> SymbolTable | None:
         # By type, not through sh_link: CUDA 12.0 writes a wrong link into relocation sections.
         section = self.section_of_type(SHT_SYMTAB)
-        return SymbolTable(self, section) if section else None
+        return self.symbol_table(section) if section else None
 
     @cached_property
     def dynamic_symbols(self) -> SymbolTable | None:
         section = self.section_of_type(SHT_DYNSYM)
-        return SymbolTable(self, section) if section else None
+        return self.symbol_table(section) if section else None
+
+    def symbol_table(self, section: Section) -> SymbolTable:
+        wide = next((s for s in self.sections if s.type == SHT_SYMTAB_SHNDX and s.link == section.number), None)
+        names = self.contents(self.section_at(section.link))
+        return SymbolTable(self.header, self.contents(section), names, self.contents(wide))
 
     @property
     def is_linked(self) -> bool:

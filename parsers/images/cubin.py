@@ -1,6 +1,7 @@
 """NVIDIA cubins, in both ELF ABIs."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ..model import Embedded, Format, Image, Level
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
 from ..unpack.payload import Label
 from .elf_view import ElfView, defined_functions
+from .summarize import distinct
 from .view import DebugView
 
 STO_CUDA_ENTRY = 0x10
@@ -29,8 +31,12 @@ _ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after
 def view(data: memoryview, context: Context) -> DebugView:
     cubin = elf.Elf(data)
     check_abi(cubin.header)
-    functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
+    functions = defined_functions(cubin, lambda _, symbol: is_kernel(symbol))
     return _CubinView(Format.CUBIN, cubin, functions, context)
+
+
+def is_kernel(symbol: elf.Symbol) -> bool:
+    return bool(symbol.other & STO_CUDA_ENTRY)
 
 
 class _CubinView(ElfView):
@@ -42,7 +48,7 @@ class _CubinView(ElfView):
         filled = [section.name for section in self.debug_sections if section.size]
         held = [kind for kind, prefix in _EMBEDDED.items() if any(name.startswith(prefix) for name in filled)]
         facts = facts._replace(embedded_text=(*facts.embedded_text, *held))
-        facts = with_toolkit_facts(facts, self.file.header, self.file.named(_TOOLKIT_NOTE), self.context.label)
+        facts = with_toolkit_facts(facts, self.file.header, bytes(self.file.named(_TOOLKIT_NOTE)), self.context.label)
         # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
         is_described = bool(filled) and any(function.level >= Level.LINE_TABLES for function in self.functions())
         return facts._replace(optimized=False) if is_described or Embedded.REGISTER_MAPS in held else facts
@@ -55,19 +61,15 @@ def check_abi(header: elf.Header) -> None:
         )
 
 
-def with_toolkit_facts(image: Image, header: elf.Header, notes: memoryview, label: Label) -> Image:
-    steps = list(_toolkit_steps(notes))
-    stamps = [step.stamp for step in steps if step.stamp]
-    others = [f"{step.program} {step.release}" for step in steps if not step.stamp]
-    runs = ((_TOOLS.get(step.stamp.writer), step.arguments) for step in steps if step.stamp)
-    recorded = tuple(dict.fromkeys(Recorded(tool, Origin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool))
+def with_toolkit_facts(image: Image, header: elf.Header, notes: bytes, label: Label) -> Image:
+    stamps, others, recorded = _toolkit_note(notes)
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
-        stamps.append(Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"))
+        stamps += (Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
     return image._replace(
         arch=_arch(header, recorded, label),
         optimized=not asks_unoptimized((*recorded, *label.recorded)),
-        producers=tuple(dict.fromkeys([*image.producers, *others])),
-        stamps=tuple(dict.fromkeys(stamps)),
+        producers=distinct([*image.producers, *others]),
+        stamps=stamps,
         recorded=(*image.recorded, *recorded),
     )
 
@@ -87,6 +89,18 @@ class _Step(NamedTuple):
     release: str
     stamp: Stamp | None  # None for a program that is not known
     arguments: tuple[str, ...]
+
+
+@lru_cache(maxsize=64)  # a library's thousands of cubins share a few notes: 6% of the time on PyTorch
+def _toolkit_note(notes: bytes) -> tuple[tuple[Stamp, ...], tuple[str, ...], tuple[Recorded, ...]]:
+    """The known programs that it names, the others, and the options of the known ones."""
+    steps = list(_toolkit_steps(memoryview(notes)))
+    runs = ((_TOOLS.get(step.stamp.writer), step.arguments) for step in steps if step.stamp)
+    return (
+        tuple(dict.fromkeys(step.stamp for step in steps if step.stamp)),
+        tuple(f"{step.program} {step.release}" for step in steps if not step.stamp),
+        tuple(dict.fromkeys(Recorded(tool, Origin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool)),
+    )
 
 
 def _toolkit_steps(notes: memoryview) -> Iterator[_Step]:

@@ -4,7 +4,7 @@ A kernel is taken for the toolchain's only on an exact pattern, since a wrong gu
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from ..model import Level
 
@@ -62,7 +62,7 @@ def _callee(name: str) -> str:
 def is_runtime(name: str, kernel: bool, level: Level) -> bool:
     if kernel:
         return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
-    return not _is_plainly_the_users(name) and _is_supplied(_callee(name), level)
+    return _is_supplied(_callee(name), level)
 
 
 def _is_plainly_the_users(name: str) -> bool:
@@ -70,7 +70,10 @@ def _is_plainly_the_users(name: str) -> bool:
     return name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and not any(mark in name for mark in _MARKS)
 
 
+@lru_cache(maxsize=4096)  # ptxas copies the same few helpers into each kernel
 def _is_supplied(name: str, level: Level) -> bool:
+    if _is_plainly_the_users(name):
+        return False
     if is_device_runtime(name) or name.endswith(_NUMBA_HELPER):
         return True
     if "reduction" in name and _pattern(_REDUCTION_GLUE).match(name):

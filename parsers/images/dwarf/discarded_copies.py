@@ -80,7 +80,7 @@ class _Tables:
     def __init__(self, cubin: elf.Elf, prefix: str) -> None:
         self._cubin, self._prefix = cubin, prefix
         table = cubin.section(f"{prefix}.symtab")
-        self.symbols = elf.SymbolTable(cubin, table) if table else None
+        self.symbols = cubin.symbol_table(table) if table else None
         self._lines, self._frames = cubin.named(f"{prefix}.debug_line"), cubin.named(f"{prefix}.debug_frame")
         self.programs: list[LineProgram] = list(read_programs(PlainSections({"line": self._lines})))
         self._program_starts = [program.offset for program in self.programs]

@@ -1,14 +1,14 @@
 """Reads a compressed cubin that has no debug data from its first few percent.
 
-ptxas and nvlink put the section names first. If none of them is a debug section the level is `none`, each
-`.nv.constant0.NAME` is a kernel, and only the toolkit note, a little further on, remains to be read.
-Device functions are not listed, and damage after the note goes unseen.
+ptxas and nvlink put the section names, the symbol names and the symbols first, and the section table last. If no name
+is that of a debug section, every function is at `none`, and only the toolkit note, a little further on, remains to
+be read. Damage after the note goes unseen.
 """
 
 import re
 
 from ...binary.codecs import Codec, Stream
-from ...binary.cursor import text_of
+from ...binary.cursor import bytes_of
 from ...errors import ReadError
 from ...formats import elf
 from ...model import Format, Image, Level
@@ -20,9 +20,10 @@ from ..view import BareView, DebugView, Function
 _PIECE = 128 << 10
 _LONGEST_PREFIX = 64 << 20
 _ELF_HEADER_SIZE, _SECTION_HEADER_SIZE = 64, 64
-_NAME_TABLE = b"\0.shstrtab\0"  # starts the section names, and again the symbol names that follow them
-_KERNEL = "\0.nv.constant0."
-_DEBUG_SECTION = re.compile(rb"debug_(?<=[._z]debug_)(?!frame\0)")
+_NAME_TABLE = b"\0.shstrtab\0"  # starts the section names, and is among the first of the symbol names after them
+_DEBUG_SECTION = re.compile(rb"[._z]debug_(?!frame\0)")
+_SYMBOL_SIZE = 24
+_FRAME_START = b"\xff\xff\xff\xff"  # of .debug_frame, which follows the symbols and is there without any flag
 _TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
 
 
@@ -63,18 +64,38 @@ def _read(prefix: _Prefix, size: int, label: Label) -> DebugView | None:
     is_whole = header.shoff + header.shnum * _SECTION_HEADER_SIZE <= size
     if header.machine != elf.EM_CUDA or header.type != elf.ET_EXEC or not is_whole:
         return None
-    names_end = prefix.find(_NAME_TABLE, _ELF_HEADER_SIZE + 1)
-    names = bytes(memoryview(prefix.data)[_ELF_HEADER_SIZE : names_end + 1])
-    if _DEBUG_SECTION.search(names):
+    symbol_names = prefix.data.rfind(b"\0\0", 0, prefix.find(_NAME_TABLE, _ELF_HEADER_SIZE + 1) + 1) + 1
+    names = prefix.data[_ELF_HEADER_SIZE:symbol_names]
+    if not names or _has_debug_section(names):
         return None
-    kernels = dict.fromkeys(part.partition("\0")[0] for part in text_of(names).split(_KERNEL)[1:])
-    if not kernels:
+    symbols, symbols_end = _symbols(prefix, header, symbol_names)
+    functions = [Function(name, cubin.is_kernel(symbol), Level.NONE) for name, symbol in symbols.defined(elf.STT_FUNC)]
+    # The tables were found without the section table. Where they are the right ones, a kernel has its section.
+    last_kernel = next((function.name for function in reversed(functions) if function.kernel), None)
+    if not last_kernel or names.rfind(bytes_of(f"\0.text.{last_kernel}\0")) < 0:
         return None
-    notes = _toolkit_notes(prefix, names_end) if b"\0.note.nv.tkinfo\0" in names else b""
-    functions = [Function(name, True, Level.NONE) for name in kernels if name]
-    return BareView(
-        cubin.with_toolkit_facts(Image(Format.CUBIN, size=size), header, memoryview(notes), label), functions
-    )
+    notes = _toolkit_notes(prefix, symbols_end) if b"\0.note.nv.tkinfo\0" in names else b""
+    facts = cubin.with_toolkit_facts(Image(Format.CUBIN, size=size), header, notes, label)
+    return BareView(facts, functions)
+
+
+def _has_debug_section(names: bytearray) -> bool:
+    """Searching with the pattern takes three times as long."""
+    at = -1
+    while (at := names.find(b"debug_", at + 1)) > 0:
+        if _DEBUG_SECTION.match(names, at - 1):
+            return True
+    return False
+
+
+def _symbols(prefix: _Prefix, header: elf.Header, names_start: int) -> tuple[elf.SymbolTable, int]:
+    """The table, and where it ends. Padding and the first symbol are both zeros, so the rows count from the end."""
+    names_end = prefix.find(bytes(_SYMBOL_SIZE), names_start) + 1
+    end = prefix.find(_FRAME_START, names_end)
+    start = names_end + (end - names_end) % _SYMBOL_SIZE
+    if start % 8 or any(prefix.data[names_end : start + _SYMBOL_SIZE]):
+        raise ReadError("expected the symbols, and .debug_frame after them", start)
+    return elf.SymbolTable(header, memoryview(prefix.data[start:end]), prefix.data[names_start:start]), end
 
 
 def _toolkit_notes(prefix: _Prefix, after: int) -> bytes:

@@ -89,33 +89,35 @@ def plain_cubin():
     return next(image.data for image in sample_images(Kind.CUBIN) if image.name.startswith("plain.o:"))
 
 
-def only_kernels(image):
-    return image._replace(groups=(), sources=()), kernels(image)
-
-
 class TestCubinPrefix:
     def test_every_sample_cubin_reads_the_same(self, taken, large_cubin):
         for cubin in sample_images(Kind.CUBIN):
             path = large_cubin(cubin.data)
             (quick,), (plain,) = images_of(path), images_of(path, shortcuts=False)
-            assert only_kernels(quick) == only_kernels(plain), cubin.name
+            assert quick == plain, cubin.name
             assert not (taken["cubin_prefix"][-1] and plain.debug_bytes), cubin.name
         assert taken["cubin_prefix"].count(True) >= 5
         assert taken["cubin_prefix"].count(False) >= 40
 
-    def test_is_not_tried_when_functions_are_wanted(self, taken, large_cubin, plain_cubin):
-        (image,) = images_of(large_cubin(plain_cubin), functions=True)
-        assert taken["cubin_prefix"] == []
+    def test_lists_device_functions_too(self, taken, large_cubin, plain_cubin):
+        (image,) = images_of(large_cubin(plain_cubin))
+        assert taken["cubin_prefix"] == [True]
         assert levels(image).keys() > kernels(image).keys()
 
     @pytest.mark.parametrize(
         ("old", "new"),
         [
             (b"\0.shstrtab\0", b"\0.shstrtaB\0"),
-            (b".nv.constant0.", b".nv.constant9."),
+            (b"\0.text.", b"\0.texT."),
+            (b"\xff\xff\xff\xff", b"\xfe\xff\xff\xfe"),
             (b"NVIDIA Corp", b"NVIDIA Inc."),
         ],
-        ids=["names are not first", "no constant bank names a kernel", "the note is not found"],
+        ids=[
+            "names are not first",
+            "the kernels have no sections",
+            "the symbols have no end",
+            "the note is not found",
+        ],
     )
     def test_steps_aside(self, taken, large_cubin, plain_cubin, old, new):
         (image,) = images_of(large_cubin(plain_cubin.replace(old, new)))
