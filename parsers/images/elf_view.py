@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..context import Context
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Format, Image, Level, Variables
+from ..model import Defect, Format, Image, Level, Variables
 from ..provenance import Origin, Recorded, Tool, split_arguments
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
+from .view import CompileUnit, DebugView, Extent, Function, Row, ScopeBytes, SourceFile, Stretch
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfSections
@@ -106,8 +106,23 @@ class ElfView(DebugView):
     def line_coverage(self, function: Function) -> float:
         return self.dwarf.line_coverage(self.symbol_of(function)) if self.dwarf else 0.0
 
+    def distinct_lines(self, function: Function) -> int:
+        return self.dwarf.distinct_lines(self.symbol_of(function)) if self.dwarf else 0
+
     def variables(self, function: Function) -> Variables | None:
-        return self.dwarf.variables(self.symbol_of(function)) if self.dwarf else None
+        found = self.dwarf and self.dwarf.data_of(self.symbol_of(function))
+        return found.variables if found else None
+
+    def scope_bytes(self, function: Function) -> ScopeBytes | None:
+        found = self.dwarf and self.dwarf.data_of(self.symbol_of(function))
+        return found.scope_bytes if found else None
+
+    def gone_variables(self, function: Function) -> Sequence[str]:
+        named = self.dwarf.named_variables(self.symbol_of(function)) if self.dwarf else ()
+        return [variable.full_name for variable in named if not variable.is_located]
+
+    def defects(self) -> Iterable[Defect]:
+        return self.dwarf.defects() if self.dwarf else ()
 
     def symbol_of(self, function: Function) -> elf.Symbol:
         return self._symbols[id(function)]

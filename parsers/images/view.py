@@ -46,6 +46,13 @@ class Row(NamedTuple):
     ends_prologue: bool = False
 
 
+class ScopeBytes(NamedTuple):
+    """Over a function's variables: the bytes of code in their scopes, and those in which they have a location."""
+
+    total: int = 0
+    located: int = 0
+
+
 class Extent(NamedTuple):
     """Where a function's machine code lies. In a cubin, a kernel's includes the helpers that follow it."""
 
@@ -108,8 +115,15 @@ class DebugView(ABC):
         """The share of the function's code that has a source line."""
         return 0.0
 
+    def distinct_lines(self, function: Function) -> int:
+        return len({(row.file, row.line) for row in self.rows(function) if row.line})
+
     def variables(self, function: Function) -> Variables | None:
         """None where they are not described, or get their locations in a later step."""
+        return None
+
+    def scope_bytes(self, function: Function) -> ScopeBytes | None:
+        """None where `variables` is, and in IR."""
         return None
 
     def gone_variables(self, function: Function) -> Sequence[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.images import read_image
+from debugaudit.parsers.images import open_view, read_image
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.model import Detail, Format, Image, Level
 from debugaudit.parsers.unpack.kinds import IMAGES, Kind
@@ -36,6 +36,11 @@ def _all_images():
 def sample_images(*kinds):
     """Each distinct image of these kinds."""
     return [image for image in _all_images() if image.kind in kinds]
+
+
+def view_of(kind, data, folder="/nonexistent", **detail):
+    context = Context(Detail(**detail), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+    return open_view(kind, memoryview(data), context)
 
 
 def read_bytes(kind, data, folder="/nonexistent", **detail):

@@ -7,6 +7,7 @@ from ...errors import ReadError, Unsupported
 
 DW_FORM_addr, DW_FORM_string, DW_FORM_sdata, DW_FORM_strp, DW_FORM_ref_addr = 0x01, 0x08, 0x0D, 0x0E, 0x10
 DW_FORM_indirect, DW_FORM_line_strp, DW_FORM_implicit_const, DW_FORM_LLVM_addrx_offset = 0x16, 0x1F, 0x21, 0x2001
+DW_FORM_block1, DW_FORM_exprloc = 0x0A, 0x18
 STRING_INDEX_FORMS = frozenset({0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02})  # strx, strx1-4, GNU_str_index
 
 # The size of a form that has no fixed size.
@@ -26,6 +27,9 @@ _SIZES = {
 # sec_offset, strp_sup, GNU_ref_alt, GNU_strp_alt
 _OFFSET_FORMS = frozenset({DW_FORM_strp, DW_FORM_line_strp, 0x17, 0x1D, 0x1F20, 0x1F21})
 _BLOCK_LENGTHS = {0x0A: 1, 0x03: 2, 0x04: 4, 0x09: LEB, 0x18: LEB}  # block1, block2, block4, block, exprloc
+BLOCK_FORMS = frozenset(_BLOCK_LENGTHS)
+ULEB_FORMS = frozenset(form for form, size in _SIZES.items() if size == LEB and form != DW_FORM_sdata)
+UNIT_REFERENCE_FORMS = frozenset(range(0x11, 0x16))  # ref1 to ref_udata
 
 Value = int | str | Bytes
 

@@ -20,6 +20,7 @@ DW_LNE_NVIDIA_inlined_call, DW_LNE_NVIDIA_set_function_name = 0x90, 0x91
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
 _WHAT = ".debug_line"
 _PATH_BYTES_PER_HEADER_BYTE = 256
+_Field = tuple[int, forms.Value]  # a form and its value
 
 # Address, file number, line, column, flags and context. Line 0 means "no source line". A named tuple takes three
 # times as long to make, and a library has tens of millions of rows. The context is empty unless ptxas marked the row
@@ -51,6 +52,7 @@ class Files(NamedTuple):
     folders: list[str]
     has_source_text: bool
     name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
+    texts: dict[int, _Field]  # by number, where the source text of each file would be
 
 
 class LineProgram:
@@ -85,33 +87,39 @@ class LineProgram:
             folders = ["", *iter(self._header.string, "")]
             entries = {}
             for number, name in enumerate(iter(self._header.string, ""), 1):
-                entries[number] = name, self._header.uleb(), False
+                entries[number] = name, self._header.uleb(), None
                 self._header.uleb(), self._header.uleb()  # time and size
         paths = {
             number: _join(folders[folder] if folder < len(folders) else "", name, budget)
             for number, (name, folder, _) in entries.items()
         }
         name_base = self._header.uint(4) if self._header.end - self._header.offset >= 4 else None
-        return Files(paths, folders, any(has_text for _, _, has_text in entries.values()), name_base)
+        texts = {number: text for number, (_, _, text) in entries.items() if text}
+        return Files(paths, folders, any(self._text(text, budget).strip() for text in texts.values()), name_base, texts)
 
-    def _table(self, budget: Budget) -> Iterator[tuple[str, int, bool]]:
-        """Path, folder number and whether source text has been met yet, for each entry of a version 5 table."""
+    def source_text(self, file: int) -> str:
+        """Empty unless the compiler embedded it."""
+        return string_of(self._sections, *self.files.texts.get(file, (0, ""))) or ""
+
+    def _text(self, field: _Field, budget: Budget) -> str:
+        text = string_of(self._sections, *field) or ""
+        budget.spend(0 if text.strip() else len(text))
+        return text
+
+    def _table(self, budget: Budget) -> Iterator[tuple[str, int, _Field | None]]:
+        """Path, folder number and source text, for each entry of a version 5 table."""
         header = self._header
         columns = [(header.uleb(), header.uleb()) for _ in range(header.byte())]
         count = header.uleb()
         if count > header.end - header.offset:
             raise header.error(f"expected a plausible number of files, found {count:,}")
-        has_text = False
         for _ in range(count):
             row = {content: forms.read_form(header, form, self._encoding) for content, form in columns}
             path = string_of(self._sections, *row.get(DW_LNCT_path, (0, ""))) or ""
             _, folder = row.get(DW_LNCT_directory_index, (0, 0))
             budget.spend(len(path) + len(columns))
-            if not has_text and (source := row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)):
-                text = string_of(self._sections, *source) or ""
-                has_text = bool(text.strip())
-                budget.spend(0 if has_text else len(text))
-            yield path, folder if isinstance(folder, int) and folder >= 0 else 0, has_text
+            text = row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)
+            yield path, folder if isinstance(folder, int) and folder >= 0 else 0, text
 
     def inlined_calls(self, run: Run) -> Iterator[tuple[bytes, str, LineRow | None]]:
         """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.

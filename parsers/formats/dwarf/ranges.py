@@ -44,10 +44,6 @@ def code_ranges(unit: Unit, skeleton: Unit, entry: Attributes) -> list[range]:
     return [range(start, end or 0)]
 
 
-def first_address(unit: Unit, skeleton: Unit, form: int, value: int) -> int | None:
-    return next((piece.start for piece in _listed(unit, skeleton, form, value)), None)
-
-
 def _listed(unit: Unit, skeleton: Unit, form: int, value: int) -> Iterator[range]:
     if unit.encoding.version < 5:
         split_base = 0 if unit is skeleton else skeleton.number(DW_AT_GNU_ranges_base) or 0
@@ -65,9 +61,13 @@ def _kinds(cursor: Cursor) -> Iterator[ListEntry]:
         yield ListEntry(kind)
 
 
+def offset_table(unit: Unit, base_attribute: int) -> int:
+    """Where the offsets of the unit's lists are. In a .dwo that is right after the only header."""
+    return unit.number(base_attribute) or (12 if unit.encoding.offset_size == 4 else 20)
+
+
 def list_offset(unit: Unit, section: str, base_attribute: int, index: int) -> int:
-    size = unit.encoding.offset_size
-    table = unit.number(base_attribute) or 4 + 2 * size  # in a .dwo, right after the only header
+    size, table = unit.encoding.offset_size, offset_table(unit, base_attribute)
     return table + unit.cursor_in(section, table + index * size).uint(size)
 
 

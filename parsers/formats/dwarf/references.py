@@ -8,7 +8,6 @@ from .units import Attributes, Unit
 
 DW_AT_abstract_origin, DW_AT_specification = 0x31, 0x47
 DW_AT_linkage_name, DW_AT_MIPS_linkage_name = 0x6E, 0x2007
-_WITHIN_UNIT = range(0x11, 0x16)  # DW_FORM_ref1 to DW_FORM_ref_udata
 _LONGEST_CHAIN = 4  # copy, abstract instance, declaration
 
 
@@ -26,12 +25,16 @@ class References:
         found = (owner.string(*values[wanted]) for wanted in attributes for owner, values in chain if wanted in values)
         return next(filter(None, found), None)
 
-    def _origin(self, unit: Unit, entry: Attributes) -> tuple[Unit, Attributes] | None:
-        form, offset = entry.get(DW_AT_abstract_origin) or entry.get(DW_AT_specification) or (0, None)
-        if not isinstance(offset, int):
+    def target(self, unit: Unit, form: int, value: forms.Value) -> tuple[Unit, int] | None:
+        """The unit and the offset of the entry to which an attribute of `unit` leads."""
+        if not isinstance(value, int):
             return None
-        if form in _WITHIN_UNIT:
-            return unit, unit.entry_at(unit.offset + offset)
-        if form == forms.DW_FORM_ref_addr and (following := bisect_right(self._starts, offset)):
-            return self._units[following - 1], self._units[following - 1].entry_at(offset)
+        if form in forms.UNIT_REFERENCE_FORMS:
+            return unit, unit.offset + value
+        if form == forms.DW_FORM_ref_addr and (following := bisect_right(self._starts, value)):
+            return self._units[following - 1], value
         return None
+
+    def _origin(self, unit: Unit, entry: Attributes) -> tuple[Unit, Attributes] | None:
+        found = self.target(unit, *entry.get(DW_AT_abstract_origin) or entry.get(DW_AT_specification) or (0, 0))
+        return found and (found[0], found[0].entry_at(found[1]))

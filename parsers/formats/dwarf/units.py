@@ -1,7 +1,7 @@
 """Units and their entries. Nothing is cached per entry: a device library has hundreds of megabytes of them."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .budget import Budget
 from .forms import Encoding, Value
 from .sections import Sections
 
-DW_TAG_formal_parameter, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x2E, 0x34
+DW_TAG_formal_parameter, DW_TAG_inlined_subroutine, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x1D, 0x2E, 0x34
 DW_AT_location, DW_AT_name, DW_AT_stmt_list, DW_AT_low_pc = 0x02, 0x03, 0x10, 0x11
 DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer, DW_AT_ranges = 0x1B, 0x1C, 0x25, 0x55
 DW_AT_str_offsets_base, DW_AT_addr_base, DW_AT_dwo_name = 0x72, 0x73, 0x76
@@ -36,6 +36,7 @@ class Abbreviation(NamedTuple):
     tag: int
     has_children: bool
     specs: tuple[tuple[int, int, int], ...]  # attribute, form, implicit constant
+    code_size: int  # the bytes of an entry before its values
 
 
 class Abbreviations:
@@ -66,6 +67,7 @@ class Abbreviations:
         if not code:
             self._ended = True
             return 0
+        code_size = cursor.offset - start
         tag, has_children = cursor.uleb(), cursor.byte()
         specs = []
         while (spec := (cursor.uleb(), cursor.uleb())) != (0, 0):
@@ -74,7 +76,7 @@ class Abbreviations:
             raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
         self._tags.add(tag)
-        self._known.setdefault(code, Abbreviation(tag, bool(has_children), tuple(specs)))
+        self._known.setdefault(code, Abbreviation(tag, bool(has_children), tuple(specs), code_size))
         return tag
 
 
@@ -102,7 +104,8 @@ class Unit:
         if address_size not in (2, 4, 8):
             raise cursor.error(f"expected an address size of 2, 4 or 8, found {address_size}")
         self.encoding = Encoding(version, address_size, offset_size)
-        self._sections, self._data, self._first, self._end = sections, cursor.data, cursor.offset, cursor.end
+        self._sections, self.data, self._first, self.end = sections, cursor.data, cursor.offset, cursor.end
+        self.order = sections.order
         if table not in tables:
             tables[table] = Abbreviations(sections, table, self.budget)
         self._table = tables[table]
@@ -170,7 +173,7 @@ class Unit:
     def cursor_in(self, section: str, offset: int) -> Cursor:
         if offset < 0:  # from a signed form
             raise ReadError(f"expected an offset into .debug_{section}, found {offset}", self.offset, ".debug_info")
-        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._sections.order)
+        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self.order)
 
     def attributes(self, abbreviation: Abbreviation, offset: int, last: int | None = None) -> Attributes:
         """The attributes of the entry whose values start at `offset`, up to the attribute `last`."""
@@ -184,14 +187,14 @@ class Unit:
         return values
 
     def entry_at(self, offset: int) -> Attributes:
-        if not self._first <= offset < self._end:
+        if not self._first <= offset < self.end:
             raise ReadError(f"expected a reference to an entry, found {offset:#x}", self.offset, ".debug_info")
         cursor = self._cursor(offset)
         return self.attributes(self._abbreviation(cursor.uleb(), offset), cursor.offset)
 
-    def entries(self, tags: Collection[int]) -> Iterator[tuple[int, Abbreviation, int]]:
-        """Depth, abbreviation and offset of the values, for each entry with one of these tags."""
-        data, offset, end = self._data, self._first, self._end
+    def entries(self, tags: Container[int], start: int | None = None) -> Iterator[tuple[int, Abbreviation, int]]:
+        """Depth, abbreviation and offset of the values, for each entry with one of these tags from `start` on."""
+        data, offset, end = self.data, start or self._first, self.end
         plans: dict[int, tuple[Abbreviation | None, int, int, tuple[tuple[int, int, int], ...]]] = {}
         depth = 0
         try:
@@ -229,7 +232,10 @@ class Unit:
         except IndexError:
             offset = end + 1
         if offset > end:
-            raise ReadError("the last entry runs past the end of its unit", end, ".debug_info")
+            raise self.cut_short()
+
+    def cut_short(self) -> ReadError:
+        return ReadError("the last entry runs past the end of its unit", self.end, ".debug_info")
 
     def _skip_plan(self, abbreviation: Abbreviation) -> tuple[int, tuple[tuple[int, int, int], ...]]:
         """The fixed bytes at the end, and for each value without a fixed size the fixed bytes before it."""
@@ -250,7 +256,7 @@ class Unit:
         return abbreviation
 
     def _cursor(self, offset: int) -> Cursor:
-        return Cursor(self._data, ".debug_info", offset, self._end, self._sections.order)
+        return Cursor(self.data, ".debug_info", offset, self.end, self.order)
 
 
 def _budget_for(sections: Sections) -> Budget:

@@ -109,3 +109,8 @@ def covered_bytes(rows: list[LineRow], end: int) -> int:
     ends = [row[0] for row in rows[1:]]
     ends.append(max(end, rows[-1][0]))
     return sum([stop - row[0] for row, stop in zip(rows, ends, strict=True) if row[2]])
+
+
+def lines_in(part: Covered) -> list[tuple[int, int]]:
+    """The distinct file numbers and lines."""
+    return [place for place in set(map(itemgetter(1, 2), part.rows)) if place[1]]

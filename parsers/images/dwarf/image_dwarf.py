@@ -4,7 +4,7 @@ Entries are never matched by name or address for this: when a link keeps one cop
 entry of the dropped copy against the kept code.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -15,19 +15,21 @@ from ...formats import elf
 from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
 from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list, read_units
-from ...model import Embedded, Format, Image, Level, Stale, Unreachable, Variables
+from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable
 from ...paths import absolute_folders, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
-from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes
+from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes, lines_in
 from .description import Description, describe
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
-from .variables import count_variables
 
 if TYPE_CHECKING:
+    from .entry_survey import EntrySurvey
     from .inlining import Inlining
+    from .variable_names import Named
+    from .variables import FunctionData
 
 
 class ImageDwarf:
@@ -40,6 +42,7 @@ class ImageDwarf:
         context: Context,
     ) -> None:
         self._format, self.sections = image_format, sections
+        self._shortcuts = context.detail.shortcuts
         self.units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
@@ -124,18 +127,27 @@ class ImageDwarf:
         covered = sum(covered_bytes(part.rows, part.end) for part in self.row_index.covered(start))
         return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
 
-    def variables(self, symbol: elf.Symbol) -> Variables | None:
-        return self._variables.get(self.sections.address_of(symbol))
+    def distinct_lines(self, symbol: elf.Symbol) -> int:
+        parts = self.row_index.covered(self.sections.address_of(symbol))
+        return len({(part.program.files.by_number.get(file), line) for part in parts for file, line in lines_in(part)})
+
+    def data_of(self, symbol: elf.Symbol) -> "FunctionData | None":
+        return self._survey.function_at(self.sections.address_of(symbol))
+
+    def named_variables(self, symbol: elf.Symbol) -> "list[Named]":
+        return self._survey.named_variables(self.sections.address_of(symbol))
+
+    def defects(self) -> Iterator[Defect]:
+        from .row_defects import row_defects
+
+        yield from self._survey.defects()
+        yield from row_defects(part for start in self.program_of for part in self.row_index.covered(start))
 
     @cached_property
-    def _variables(self) -> dict[int, Variables]:
-        return {
-            address: counts
-            for program, unit in self.owners.items()
-            if unit.level is Level.FULL
-            for address, counts in count_variables(unit.entries, unit.skeleton)
-            if self.program_of.get(address) == program
-        }
+    def _survey(self) -> "EntrySurvey":
+        from .entry_survey import EntrySurvey
+
+        return EntrySurvey(self.units, self.program_of, self._shortcuts)
 
 
 def compile_unit(unit: Description) -> CompileUnit:

@@ -19,13 +19,13 @@ from ...formats.dwarf.units import (
     DW_AT_name,
     DW_AT_ranges,
     DW_AT_stmt_list,
+    DW_TAG_inlined_subroutine,
     DW_TAG_subprogram,
 )
 from ..view import Frame, Stretch
 from .attribution import Covered
 from .description import Description
 
-DW_TAG_inlined_subroutine = 0x1D
 DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
 _NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)
 _DEEPEST = 1000  # Thrust reaches about 60

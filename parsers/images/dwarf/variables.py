@@ -1,67 +1,66 @@
-"""Counts each function's parameters and local variables, and how many of them have a location."""
+"""Counts each function's parameters and local variables, how many have a location, and for how much of their scope."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from ...formats.dwarf.ranges import first_address
+from ...formats.dwarf.layouts import Entry, chosen_values
 from ...formats.dwarf.units import (
-    Abbreviation,
-    DW_AT_const_value,
-    DW_AT_location,
-    DW_AT_low_pc,
-    DW_AT_ranges,
     DW_TAG_formal_parameter,
+    DW_TAG_inlined_subroutine,
     DW_TAG_subprogram,
     DW_TAG_variable,
     Unit,
 )
 from ...model import Variables
+from ..view import ScopeBytes
+from .places import Places, Scope, is_about_place
 
-# What else can hold variables or parameters. The walk must meet these, or it would count theirs toward the function
-# before or around them: entry_point, class, structure, subroutine and union types, common_block, module, namespace.
+DW_TAG_lexical_block = 0x0B
+DATA_TAGS = (DW_TAG_formal_parameter, DW_TAG_variable)
+# What else can hold variables or parameters, which are not those of the function before or around it:
+# entry_point, class, structure, subroutine and union types, common_block, module, namespace.
 _OTHER_OWNERS = (0x03, 0x02, 0x13, 0x15, 0x17, 0x1A, 0x1E, 0x39)
-_TAGS = frozenset({DW_TAG_subprogram, DW_TAG_formal_parameter, DW_TAG_variable, *_OTHER_OWNERS})
+_OWNERS = frozenset({DW_TAG_subprogram, DW_TAG_lexical_block, DW_TAG_inlined_subroutine, *_OTHER_OWNERS})
+
+
+class FunctionData(NamedTuple):
+    start: int  # the function's address
+    entry: int  # its offset in .debug_info
+    variables: Variables
+    scope_bytes: ScopeBytes
 
 
 def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, Variables]]:
-    """The start address and the counts of each function with code. Inlined copies count toward their caller.
-
-    `skeleton` holds the addresses; it is `unit` itself unless the DWARF is split.
-    """
-    open_scopes: list[tuple[int, int | None, list[int]]] = []  # depth, address, counts
-    traits: dict[int, bool] = {}
-    for depth, abbreviation, offset in unit.entries(_TAGS):
-        while open_scopes and depth <= open_scopes[-1][0]:
-            yield from _close(*open_scopes.pop()[1:])
-        if id(abbreviation) not in traits:
-            traits[id(abbreviation)] = _has_place(abbreviation)
-        has_place, tag = traits[id(abbreviation)], abbreviation.tag
-        if tag in (DW_TAG_formal_parameter, DW_TAG_variable):
-            if open_scopes:
-                counts, column = open_scopes[-1][2], 0 if tag == DW_TAG_formal_parameter else 2
-                counts[column] += 1
-                counts[column + 1] += has_place
-        else:
-            start = _start(unit, skeleton, abbreviation, offset) if has_place and tag == DW_TAG_subprogram else None
-            open_scopes.append((depth, start, [0, 0, 0, 0]))
-    for _, address, counts in open_scopes:
-        yield from _close(address, counts)
+    """For DWARF whose addresses are not assigned yet, in which any location counts."""
+    found = function_data(chosen_values(unit, is_about_place), Places(unit, skeleton, has_addresses=False))
+    return ((function.start, function.variables) for function in found)
 
 
-def _start(unit: Unit, skeleton: Unit, function: Abbreviation, offset: int) -> int | None:
-    values = unit.attributes(function, offset, last=DW_AT_low_pc)
-    if DW_AT_low_pc in values:
-        return skeleton.address(*values[DW_AT_low_pc])
-    form, value = values[DW_AT_ranges]
-    return first_address(unit, skeleton, form, value) if isinstance(value, int) else None
-
-
-def _has_place(abbreviation: Abbreviation) -> bool:
-    """A location's presence is enough. Decoding it would fail on vendors' own operations."""
-    is_data = abbreviation.tag in (DW_TAG_formal_parameter, DW_TAG_variable)
-    wanted = (DW_AT_location, DW_AT_const_value) if is_data else (DW_AT_low_pc, DW_AT_ranges)
-    return any(attribute in wanted for attribute, _, _ in abbreviation.specs)
-
-
-def _close(address: int | None, counts: list[int]) -> Iterator[tuple[int, Variables]]:
-    if address is not None:
-        yield address, Variables(*counts)
+def function_data(entries: Iterable[Entry], places: Places) -> Iterator[FunctionData]:
+    """For each function with code. Inlined copies count toward their caller."""
+    functions: list[tuple[int, int, list[int]]] = []  # start, entry, the fields of Variables and ScopeBytes
+    owners: list[tuple[int, Scope | None, list[int]]] = [(-1, None, [])]  # depth, scope, its function's sums
+    for depth, offset, layout, values in entries:
+        while depth <= owners[-1][0] and len(owners) > 1:
+            owners.pop()
+        _, scope, sums = owners[-1]
+        tag = layout.tag
+        if tag in DATA_TAGS:
+            if scope:
+                column = 0 if tag == DW_TAG_formal_parameter else 2
+                covered = places.covered(scope, layout, values)
+                sums[column] += 1
+                sums[4] += scope.size
+                if covered is not None:
+                    sums[column + 1] += 1
+                    sums[5] += covered
+        elif tag == DW_TAG_subprogram:
+            scope, sums = Scope(places, layout, values), [0] * 6
+            if (start := scope.start) is not None:
+                functions.append((start, offset - layout.abbreviation.code_size, sums))
+            owners.append((depth, None if start is None else scope, sums))
+        elif tag in _OWNERS:
+            is_code = scope and tag not in _OTHER_OWNERS
+            owners.append((depth, Scope(places, layout, values) if is_code else None, sums))
+    for start, offset, sums in functions:
+        yield FunctionData(start, offset, Variables(*sums[:4]), ScopeBytes(*sums[4:]))

@@ -5,7 +5,7 @@ import pytest
 from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support.dwarf_writer import Entry, uint, uleb
-from support.images import read_bytes, refusal
+from support.images import view_of
 
 LOCATION = dw.DW_AT_location, dw.DW_FORM_exprloc, b"\x01\xe9"
 PARAMETER, LOCAL = Entry(dw.DW_TAG_formal_parameter, [LOCATION]), Entry(dw.DW_TAG_variable, [LOCATION])
@@ -30,9 +30,10 @@ def counts(*entries, version=5, attributes=(), header=None, folder="/nonexistent
     info, abbrev = dw.unit(root, version, **(header or {}))
     line = dw.line_program(dw.sequence(dw.TEXT) + dw.sequence(START))
     data = dw.code_object("ab", info=info, abbrev=abbrev, line=line, addr=ADDR, **sections)
-    details = read_bytes(Kind.AMDGCN, data, folder, deep=True).details
-    assert details["a"].variables is None
-    return details["b"].variables
+    view = view_of(Kind.AMDGCN, data, folder)
+    a, b = map(view.variables, view.functions())
+    assert a is None
+    return b
 
 
 @pytest.mark.parametrize(
@@ -89,8 +90,8 @@ def test_a_negative_offset_of_the_pieces():
     DW_FORM_sdata = 0x0D
     root = Entry(dw.DW_TAG_compile_unit, [dw.stmt_list()], [function((dw.DW_AT_ranges, DW_FORM_sdata, dw.sleb(-9)))])
     info, abbrev = dw.unit(root)
-    image = read_bytes(Kind.AMDGCN, dw.code_object(info=info, abbrev=abbrev, line=dw.line_program(b"")), deep=True)
-    assert refusal(image).endswith("expected an offset into .debug_rnglists, found -9")
+    (defect,) = view_of(Kind.AMDGCN, dw.code_object(info=info, abbrev=abbrev, line=dw.line_program(b""))).defects()
+    assert defect.seen.endswith("expected an offset into .debug_rnglists, found -9")
 
 
 def test_pieces_in_a_dwo(tmp_path):

@@ -1,0 +1,39 @@
+"""Rows of a line program that a debugger would drop or misread."""
+
+from collections.abc import Iterable, Iterator
+
+from ...formats.dwarf.lines import LineProgram, Run
+from ...model import Defect, DefectKind
+from .attribution import Covered, lines_in
+
+
+def row_defects(parts: Iterable[Covered]) -> Iterator[Defect]:
+    lines: dict[LineProgram, set[tuple[int, int]]] = {}
+    runs: dict[int, Covered] = {}
+    for part in parts:
+        lines.setdefault(part.program, set()).update(lines_in(part))
+        runs[id(part.run)] = part
+    for program, used in lines.items():
+        yield from _lines_that_are_nowhere(program, dict(sorted(used)))
+    for part in runs.values():
+        if part.program.files.name_base is not None:
+            yield from _wrong_contexts(part.program, part.run)
+
+
+def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) -> Iterator[Defect]:
+    paths = program.files.by_number
+    for file, line in last_lines.items():
+        if file not in paths:
+            seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
+            yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+        elif (text := program.source_text(file)) and line > (count := text.count("\n") + 1):
+            seen = f"a row names line {line:,} of {paths[file]}, whose embedded text ends at line {count:,}"
+            yield Defect(DefectKind.LINE_PAST_SOURCE, seen)
+
+
+def _wrong_contexts(program: LineProgram, run: Run) -> Iterator[Defect]:
+    where = f"a sequence of the line program at {program.offset:#x}"
+    if run.has_wrong_contexts:
+        yield Defect(DefectKind.INLINE_CONTEXT, f"{where} lacks the rows of the inlined calls with which it begins")
+    elif any(call is None for _, _, call in program.inlined_calls(run)):
+        yield Defect(DefectKind.INLINE_CONTEXT, f"{where} has an inlined call whose context is no earlier row")

@@ -1,0 +1,68 @@
+"""The variables of one function by name, as gdb's `info scope` lists them."""
+
+from collections.abc import Iterator
+from itertools import chain, takewhile
+from typing import NamedTuple
+
+from ...formats.dwarf.layouts import Entry, chosen_values
+from ...formats.dwarf.references import DW_AT_abstract_origin, References
+from ...formats.dwarf.units import DW_AT_name, DW_TAG_inlined_subroutine, DW_TAG_subprogram, Unit
+from .places import Places, Scope, is_about_place
+from .variables import DATA_TAGS, DW_TAG_lexical_block
+
+_CODE_TAGS = (DW_TAG_inlined_subroutine, DW_TAG_lexical_block)
+
+
+class Named(NamedTuple):
+    name: str
+    inlined_from: str | None  # None for the function's own
+    is_located: bool
+
+    @property
+    def full_name(self) -> str:
+        """As gdb spells a variable of another function."""
+        return f"{self.inlined_from}::{self.name}" if self.inlined_from else self.name
+
+
+def named_variables(unit: Unit, entry: int, places: Places, references: References) -> list[Named]:
+    """For the function whose entry is at this offset. Where a name comes twice, a location for either will do."""
+    located: dict[tuple[str, str | None], bool] = {}
+    for name, inlined_from, is_located in _variables(unit, entry, places, references):
+        located[name, inlined_from] = is_located or located.get((name, inlined_from), False)
+    return [Named(*key, is_located) for key, is_located in located.items()]
+
+
+def _variables(unit: Unit, entry: int, places: Places, references: References) -> Iterator[Named]:
+    owners: list[tuple[int, str | None]] = []  # depth, and the name of the inlined function
+    origins: set[tuple[Unit, int]] = set()
+    for depth, offset, layout, values in _function_entries(unit, entry):
+        while owners and depth <= owners[-1][0]:
+            owners.pop()
+        attributes = unit.attributes(layout.abbreviation, offset)
+        name = references.text(unit, attributes, DW_AT_name)
+        if layout.tag in (DW_TAG_subprogram, DW_TAG_inlined_subroutine):
+            owners.append((depth, name if owners else None))
+            # A variable of which nothing is left has an entry in the abstract instance alone.
+            origin = references.target(unit, *attributes.get(DW_AT_abstract_origin, (0, 0)))
+            if origin and origin not in origins:
+                origins.add(origin)
+                yield from (Named(declared, owners[-1][1], False) for declared in _declared(*origin, references))
+        elif layout.tag in DATA_TAGS and name and owners:
+            yield Named(name, owners[-1][1], places.covered(Scope(places, layout, values), layout, values) is not None)
+
+
+def _declared(unit: Unit, entry: int, references: References) -> Iterator[str]:
+    for _, offset, layout, _ in _function_entries(unit, entry):
+        if layout.tag in DATA_TAGS:
+            yield from filter(None, [references.text(unit, unit.attributes(layout.abbreviation, offset), DW_AT_name)])
+
+
+def _function_entries(unit: Unit, entry: int) -> Iterator[Entry]:
+    """A function's entry, and its blocks, inlined calls and variables, but nothing of its local types."""
+    entries = chosen_values(unit, is_about_place, entry)
+    deepest = 1
+    for found in chain([next(entries)], takewhile(lambda found: found[0] > 0, entries)):
+        depth, _, layout, _ = found
+        if depth <= deepest:
+            deepest = depth + (not depth or layout.tag in _CODE_TAGS)
+            yield found
