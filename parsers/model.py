@@ -45,6 +45,9 @@ class Format(StrEnum):
     AMDGCN = "amdgcn"
     SPIRV = "spirv"
     BITCODE = "bitcode"
+    LLVM_TEXT = "llvm-text"
+    DXIL = "dxil"
+    TILE_IR = "tile-ir"
     ZEBIN = "zebin"
     CPU_ELF = "cpu-elf"
     NVVM_LTO = "nvvm-lto"
@@ -54,11 +57,15 @@ class Format(StrEnum):
     UNKNOWN = "unknown"
 
 
+LLVM_IR = (Format.BITCODE, Format.LLVM_TEXT)
+
+
 class Embedded(StrEnum):
     """Text that ships inside an image, and shows more of the source than its level does."""
 
     SOURCE_TEXT = "source text"
     PTX_TEXT = "PTX text"
+    TILE_IR_TEXT = "Tile IR text"
     REGISTER_MAPS = "register maps"
 
 
@@ -125,6 +132,18 @@ class LineUse(NamedTuple):
     function: Symbol
 
 
+class Companion(NamedTuple):
+    """A shader's debug info was split off into a file that only a debugger is given."""
+
+    name: str | None  # None where the shader has only an id to match that file by
+
+
+class DebugTarget(NamedTuple):
+    """PTX's `.target` says `debug`, which turns optimisation off for all of its functions."""
+
+    units: tuple[str, ...]  # the sources of the units with DWARF entries, any of which makes LLVM write the word
+
+
 class Image(NamedTuple):
     format: Format
     level: Level = Level.NONE
@@ -142,8 +161,10 @@ class Image(NamedTuple):
     absolute_paths: tuple[Folder, ...] = ()
     embedded_text: tuple[Embedded, ...] = ()
     missing_dwo: tuple[str, ...] = ()
+    companion: Companion | None = None
+    debug_target: DebugTarget | None = None
     debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
-    has_debug_unit: bool = False  # SPIR-V can describe a unit and still have no line
+    has_debug_unit: bool = False  # IR can describe a unit and still have no line
     remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None
     line_files: tuple[str, ...] = ()

@@ -11,8 +11,14 @@ BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 SPIRV_MAGIC = b"\x03\x02\x23\x07"
 COFF_MACHINES = {0x14C: "x86", 0x1C4: "Arm", 0x8664: "x86-64", 0xA641: "Arm64EC", 0xAA64: "AArch64"}
 BIGOBJ_GUID = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
-PTX_FILLER = rb"(?:\s++|//[^\r\n]*+|/\*(?s:.*?)\*/)*+"
+PTX_LINE_MARKER = rb'#[ \t]*+(?:line)?[ \t]*+\d++[ \t]*+"[^\r\n]*+'  # as a preprocessor leaves it
+PTX_FILLER = rb"(?:\s++|//[^\r\n]*+|/\*(?s:.*?)\*/|%s)*+" % PTX_LINE_MARKER
 PTX_START = rb"(?:\xef\xbb\xbf)?" + PTX_FILLER + rb"\.version" + PTX_FILLER + rb"\d+\.\d"
+_LLVM_TEXT_START = (
+    rb"(?:\xef\xbb\xbf)?(?:\s++|;[^\r\n]*+|/\*(?s:.*?)\*/)*+"
+    rb"(?:(?:source_filename|target\s++(?:triple|datalayout)|attributes\s++#\d++)\s*+=|module\s++asm\b"
+    rb'|(?:define|declare)\s[^@]{0,512}@|[@%$!](?:[-\w$.]++|"[^"]*+")\s*+=\s*+[a-z!])'
+)
 
 _PIECE, _BYTES_PER_RELEASE = 1 << 16, 1 << 24
 _OPENCL_ELF_TYPES = range(0xFF01, 0xFF06)
@@ -107,3 +113,7 @@ def _has_line(data: memoryview, starts: tuple[bytes, ...]) -> bool:
         and first_nul(data) is None
         and any(line.lstrip().startswith(starts) for line in head.splitlines())
     )
+
+
+def is_llvm_text(data: memoryview) -> bool:
+    return re.match(_LLVM_TEXT_START, data) is not None and is_text(data)

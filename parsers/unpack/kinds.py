@@ -113,6 +113,25 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="spirv.words",
     )
+    TILE_IR = Row(
+        Group.IMAGE,
+        "tile_ir",
+        (b"\x7fTileIR\0",),
+        format=Format.TILE_IR,
+        ending=".tilebc",
+        scanned=True,
+        layout="tile_ir.sections",
+    )
+    DXIL = Row(
+        Group.IMAGE,
+        "dxil",
+        (b"DXBC",),
+        signatures.is_binary,
+        format=Format.DXIL,
+        ending=".dxil",
+        scanned=True,
+        layout="dxbc",
+    )
     NVVM_IR = Row(
         Group.CONTAINER,
         "nvvm_ir",
@@ -180,6 +199,8 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     COMPRESSED = Row(Group.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
     COFF = Row(Group.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
     PTX = Row(Group.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
+    LLVM_TEXT_FILES = Row(Group.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text")
+    LLVM_TEXT = Row(Group.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
     AMDGPU_ASSEMBLY = _assembly(
         "AMDGPU assembly", "clang --target=amdgcn-amd-amdhsa -mcpu=TARGET -c", signatures.is_amdgpu_assembly
     )

@@ -7,7 +7,7 @@ from ...errors import ReadError
 from ..signatures import BITCODE_MAGIC
 from .stream import ENTER_SUBBLOCK, Bits, Block, BlockReader, Record
 
-MODULE_BLOCK, IDENTIFICATION_BLOCK, STRTAB_BLOCK = 8, 13, 23
+MODULE_BLOCK, CONSTANTS_BLOCK, IDENTIFICATION_BLOCK, METADATA_BLOCK, STRTAB_BLOCK = 8, 11, 13, 15, 23
 MODULE_CODE_TRIPLE = 2
 
 

@@ -1,80 +1,84 @@
-"""Metadata nodes by id. Ids count strings and nodes from 0, and a function's own ids continue the module's."""
+"""Metadata records by id. Ids count strings and nodes from 0, and a function's own ids continue the module's."""
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from ...binary.cursor import text_of
-from .stream import Bits, BlockReader, Record
+from . import metadata_index
+from .layout import characters
+from .stream import Bits, BlockReader, Record, operand
 
-STRING_OLD, VALUE, NAME, KIND, NAMED_NODE = 1, 2, 4, 6, 10
-COMPILE_UNIT, SUBPROGRAM, LEXICAL_BLOCK, LEXICAL_BLOCK_FILE = 20, 21, 22, 23
-STRINGS, GLOBAL_DECL_ATTACHMENT, INDEX_OFFSET, INDEX = 35, 36, 38, 39
-_WITHOUT_ID = frozenset({KIND, GLOBAL_DECL_ATTACHMENT, INDEX_OFFSET, INDEX})
+_STRING_OLD, _NAME, _KIND, _NAMED_NODE = 1, 4, 6, 10
+_STRINGS, _GLOBAL_DECL_ATTACHMENT, _INDEX_OFFSET = 35, 36, 38
+_WITHOUT_ID = frozenset({_KIND, _GLOBAL_DECL_ATTACHMENT, _INDEX_OFFSET, metadata_index.INDEX})
 _NOTHING = Record(0, [])
+
+# A string, a node, or the position of a node that has not been decoded yet.
+_Item = memoryview | Record | int
 
 
 class Metadata:
-    def __init__(self, outer: "Metadata | None" = None) -> None:
-        self._outer = outer
-        self._first: int = outer.count if outer else 0
-        # A string, a node, or the position of a node that has not been decoded yet.
-        self._items: list[memoryview | Record | int] = []
-        self._reader: BlockReader | None = None
-        self.named: dict[str, list[int]] = {}
+    """Blocks are decoded only as far as the highest id that is asked for."""
 
-    @property
+    def __init__(self, blocks: list[BlockReader], outer: "Metadata | None" = None, use_index: bool = False) -> None:
+        self._outer = outer
+        self._first: int = outer.count() if outer else 0
+        self._items: list[_Item] = []
+        self._named: dict[str, list[int]] = {}
+        self._indexed = blocks[0] if use_index and len(blocks) == 1 else None
+        self._unread = (item for block in blocks for item in self._read(block))
+
     def count(self) -> int:
+        self._items.extend(self._unread)
         return self._first + len(self._items)
 
-    def load(self, reader: BlockReader, use_index: bool = False) -> None:
-        name = ""
-        for record in reader.records():
-            if record.code == STRINGS:
-                self._items.extend(_strings(record, reader))
-            elif record.code == INDEX_OFFSET and use_index:
-                from .metadata_index import node_positions
+    def named(self) -> dict[str, list[int]]:
+        self._items.extend(self._unread)
+        return self._named
 
-                self._items.extend(node_positions(reader, record) or ())
-                self._reader = reader
-            elif record.code in (NAME, STRING_OLD):
-                text = bytes(value & 0xFF for value in record.operands)
-                name = text_of(text)
-                if record.code == STRING_OLD:
-                    self._items.append(memoryview(text))
-            elif record.code == NAMED_NODE:
-                self.named[name] = record.operands
-            elif record.code not in _WITHOUT_ID:
-                self._items.append(record)
-
-    def node(self, reference: int) -> Record:
+    def record(self, reference: int) -> Record:
         """The node that an operand refers to. Operands hold the id plus one, and 0 for none."""
-        item = self._item(reference - 1)
+        item = self.item(reference)
         return item if isinstance(item, Record) else _NOTHING
 
     def string(self, reference: int) -> str:
-        item = self._item(reference - 1)
+        item = self.item(reference)
         return text_of(item) if isinstance(item, memoryview) else ""
 
-    def _item(self, number: int) -> memoryview | Record | None:
-        if number < self._first:
-            return self._outer._item(number) if self._outer else None
-        index = number - self._first
+    def item(self, reference: int) -> memoryview | Record | None:
+        index = reference - 1 - self._first
+        if index < 0:
+            return self._outer.item(reference) if self._outer else None
+        if index >= len(self._items):
+            self._items.extend(islice(self._unread, min(index + 1 - len(self._items), 1 << 32)))
         item = self._items[index] if index < len(self._items) else None
         if isinstance(item, int):
-            assert self._reader is not None
-            self._reader.position = item
-            item = self._items[index] = next(self._reader.records(), _NOTHING)
+            assert self._indexed is not None
+            self.count()  # before the reader is moved
+            self._indexed.position = item
+            item = self._items[index] = next(self._indexed.records(), _NOTHING)
         return item
 
+    def _read(self, reader: BlockReader) -> Iterator[_Item]:
+        name = ""
+        for record in reader.records():
+            if record.code == _STRINGS:
+                yield from _strings(record, reader)
+            elif record.code == _INDEX_OFFSET and self._indexed:
+                yield from metadata_index.node_positions(reader, record) or ()
+            elif record.code == _STRING_OLD:
+                yield memoryview(bytes(value & 0xFF for value in record.operands))
+            elif record.code == _NAME:
+                name = characters(record)
+            elif record.code == _NAMED_NODE:
+                self._named[name] = [number + 1 for number in record.operands]
+            elif record.code not in _WITHOUT_ID:
+                yield record
 
-def operand(record: Record, index: int) -> int:
-    """0 for an operand that an older writer did not have yet."""
-    return record.operands[index] if index < len(record.operands) else 0
 
-
-def _strings(record: Record, reader: BlockReader) -> Iterator[memoryview]:
+def _strings(record: Record, reader: BlockReader) -> list[memoryview]:
     count, offset, blob = operand(record, 0), operand(record, 1), record.blob
     if blob is None or offset > len(blob) or 6 * count > 8 * offset:
         raise reader.error("expected the lengths of the metadata strings")
-    ends = list(accumulate(Bits(blob[:offset]).vbr6_list(count), initial=offset))
-    return (blob[start:end] for start, end in pairwise(ends))
+    ends = accumulate(Bits(blob[:offset]).vbr6_list(count), initial=offset)
+    return [blob[start:end] for start, end in pairwise(ends)]

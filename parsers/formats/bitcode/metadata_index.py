@@ -4,8 +4,9 @@ from contextlib import suppress
 from itertools import accumulate
 
 from ...errors import ReadError
-from .metadata import INDEX, operand
-from .stream import BlockReader, Record
+from .stream import BlockReader, Record, operand
+
+INDEX = 39
 
 
 def node_positions(reader: BlockReader, offset_record: Record) -> list[int] | None:

@@ -1,84 +1,90 @@
 """A bitcode module: its functions, attributes and metadata. Function bodies are left undecoded."""
 
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from ...binary.cursor import text_of, window
 from ...errors import ReadError, Unsupported
+from .. import llvm_ir as ir
 from . import layout
-from .layout import characters
-from .metadata import Metadata, operand
-from .stream import Abbreviation, Block, BlockReader, read_block_info
+from .attributes import Attributes, read_attributes
+from .body import Body, Definition
+from .layout import CONSTANTS_BLOCK, METADATA_BLOCK, characters
+from .metadata import Metadata
+from .nodes import Nodes
+from .stream import Abbreviation, Block, BlockReader, Record, operand, read_block_info
+from .values import Values, read_values
 
-BLOCKINFO_BLOCK, PARAMATTR_BLOCK, PARAMATTR_GROUP_BLOCK, FUNCTION_BLOCK, METADATA_BLOCK = 0, 9, 10, 12, 15
+_BLOCKINFO_BLOCK, _PARAMATTR_BLOCK, _PARAMATTR_GROUP_BLOCK, _FUNCTION_BLOCK = 0, 9, 10, 12
+_VALUE_SYMTAB_BLOCK, _TYPE_BLOCK = 14, 17
 _VERSION, _SECTION_NAME, _FUNCTION, _SOURCE_FILENAME = 1, 5, 8, 16
 _GLOBAL_VALUES = frozenset({7, _FUNCTION, 9, 14, 15})  # variable, function, two kinds of alias, ifunc
 _KERNEL_CONVENTIONS = frozenset({71, 76, 91})  # ptx_kernel, spir_kernel, amdgpu_kernel
-_ENTRY, _GROUP_ENTRY, _FUNCTION_INDEX = 2, 3, 0xFFFFFFFF
-_OPTIMIZE_NONE = 37
 _IDENTIFICATION_STRING, _EPOCH = 1, 2
-
-
-class Function(NamedTuple):
-    name: str
-    value: int  # its number among the module's values
-    is_kernel: bool  # by its calling convention
-    attributes: int
-    body: Block
-
-
-class Attributes(NamedTuple):
-    target_cpu: str | None = None
-    optnone: bool = False
+_WITH_STRING_TABLE = 2  # the module version from LLVM 5 on
+_TYPE, _CONVENTION, _IS_DECLARATION, _ATTRIBUTES = 0, 1, 2, 4  # operands of a function, after its name's two
+_NAME_STARTS = {1: 1, 3: 2}  # in a symbol table's VST_ENTRY and VST_FNENTRY
 
 
 class Module:
-    def __init__(self, data: memoryview, use_index: bool = True) -> None:
+    def __init__(self, data: memoryview, shortcuts: bool = True) -> None:
         self.data = data
-        self._use_index = use_index
-        self._shared: dict[int, list[Abbreviation]] = {}
-        self._blocks: dict[int, list[Block]] = {}
+        self.shortcuts = shortcuts
         self.triple = self.source_name = ""
         self.section_names: list[str] = []
+        self.debug_intrinsic_types: set[int] = set()
+        self.defined: dict[int, str] = {}  # the functions' names, by their numbers among the values
+        self._shared: dict[int, list[Abbreviation]] = {}
+        self._blocks: dict[int, list[Block]] = {}
+        self._version = self._globals = 0
         top = list(layout.top_blocks(data))
         self._top = {block.id: block for block in reversed(top)}
         if layout.MODULE_BLOCK not in self._top:
             raise ReadError("expected a module", 0, "bitcode")
         self.has_siblings = sum(block.id == layout.MODULE_BLOCK for block in top) > 1
         self.writer = self._read_identification()
-        self.functions = self._read_module()
+        self._definitions = self._read_definitions(self._read_module())
 
-    def reader(self, block: Block) -> BlockReader:
-        return BlockReader(self.data, block, self._shared)
+    @cached_property
+    def functions(self) -> list[ir.Function]:
+        attributes = read_attributes(self._records(_PARAMATTR_GROUP_BLOCK), self._records(_PARAMATTR_BLOCK))
+        return [
+            ir.Function(
+                definition.name,
+                operand(record, _CONVENTION) in _KERNEL_CONVENTIONS,
+                *attributes.get(operand(record, _ATTRIBUTES), Attributes()),
+            )
+            for definition, record in self._definitions
+        ]
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        readers = [self.reader(block) for block in self._blocks.get(METADATA_BLOCK, ())]
+        return Nodes(Metadata(readers, use_index=self.shortcuts), self.defined)
+
+    @cached_property
+    def values(self) -> Values:
+        return read_values(self._globals, self._records(_TYPE_BLOCK), self._records(CONSTANTS_BLOCK))
+
+    @property
+    def named(self) -> dict[str, list[int]]:
+        return self.nodes.metadata.named()
 
     @property
     def metadata_bytes(self) -> int:
         return sum(block.end - block.start for block in self._blocks.get(METADATA_BLOCK, ())) // 8
 
-    @cached_property
-    def metadata(self) -> Metadata:
-        metadata = Metadata()
-        blocks = self._blocks.get(METADATA_BLOCK, ())
-        for block in blocks:
-            metadata.load(self.reader(block), self._use_index and len(blocks) == 1)
-        return metadata
+    def node(self, reference: ir.Reference) -> ir.Node:
+        return self.nodes.node(reference)
 
-    @cached_property
-    def attributes(self) -> dict[int, Attributes]:
-        """By the number that a function record holds."""
-        groups = {
-            record.operands[0]: _function_attributes(record.operands[2:])
-            for block in self._blocks.get(PARAMATTR_GROUP_BLOCK, ())
-            for record in self.reader(block).records()
-            if record.code == _GROUP_ENTRY and operand(record, 1) == _FUNCTION_INDEX
-        }
-        lists = (r for b in self._blocks.get(PARAMATTR_BLOCK, ()) for r in self.reader(b).records() if r.code == _ENTRY)
-        return {
-            number: groups[group]
-            for number, entry in enumerate(lists, 1)
-            for group in entry.operands
-            if group in groups
-        }
+    def body(self, index: int) -> ir.Body:
+        return Body(self, self._definitions[index][0])
+
+    def reader(self, block: Block) -> BlockReader:
+        return BlockReader(self.data, block, self._shared)
+
+    def _records(self, block_id: int) -> Iterator[Record]:
+        return (record for block in self._blocks.get(block_id, ()) for record in self.reader(block).records())
 
     def _read_identification(self) -> str | None:
         """The writer, such as `LLVM19.1.7`. LLVM raises the epoch when old readers must give up."""
@@ -88,65 +94,60 @@ class Module:
             raise Unsupported(f"bitcode epoch {epoch} is newer than epoch 0, the last that can be read")
         return characters(records[_IDENTIFICATION_STRING]) if _IDENTIFICATION_STRING in records else None
 
-    def _read_module(self) -> list[Function]:
-        reader = self.reader(self._top[layout.MODULE_BLOCK])
-        defined = []
-        values = 0
-        for item in reader:
+    def _read_module(self) -> dict[int, Record]:
+        """The records of its functions, by their numbers among the values."""
+        functions = {}
+        for item in self.reader(self._top[layout.MODULE_BLOCK]):
             if isinstance(item, Block):
                 self._blocks.setdefault(item.id, []).append(item)
-                if item.id == BLOCKINFO_BLOCK:
+                if item.id == _BLOCKINFO_BLOCK:
                     self._shared = read_block_info(self.data, item)
             elif item.code in _GLOBAL_VALUES:
-                if item.code == _FUNCTION and not operand(item, 4):
-                    defined.append((values, item))
-                values += 1
+                if item.code == _FUNCTION:
+                    functions[self._globals] = item
+                self._globals += 1
             elif item.code == layout.MODULE_CODE_TRIPLE:
                 self.triple = characters(item)
             elif item.code == _SOURCE_FILENAME:
                 self.source_name = characters(item)
             elif item.code == _SECTION_NAME:
                 self.section_names.append(characters(item))
-            elif item.code == _VERSION and operand(item, 0) != 2:
-                raise Unsupported(f"bitcode module version {operand(item, 0)} is not version 2, of LLVM 5 and later")
-        bodies = self._blocks.get(FUNCTION_BLOCK, [])
-        if len(bodies) != len(defined):
-            raise reader.error(f"expected {len(defined)} function bodies, found {len(bodies)}")
-        names = self._string_table()
-        if sum(operand(record, 1) for _, record in defined) > 4 * len(names):
-            raise reader.error("the function names do not fit the string table")
+            elif item.code == _VERSION:
+                self._version = operand(item, 0)
+                if self._version > _WITH_STRING_TABLE:
+                    raise Unsupported(
+                        f"bitcode module version {self._version} is newer than 2, the last that can be read"
+                    )
+        return functions
+
+    def _read_definitions(self, functions: dict[int, Record]) -> list[tuple[Definition, Record]]:
+        if self._version == _WITH_STRING_TABLE:
+            names = self._names_in_string_table(functions)
+            functions = {value: Record(record.code, record.operands[2:]) for value, record in functions.items()}
+        else:
+            entries = (record for record in self._records(_VALUE_SYMTAB_BLOCK) if record.code in _NAME_STARTS)
+            names = {operand(record, 0): characters(record, _NAME_STARTS[record.code]) for record in entries}
+        for value, record in functions.items():
+            if not operand(record, _IS_DECLARATION):
+                self.defined[value] = names.get(value) or f"@{value}"
+            elif names.get(value, "").startswith("llvm.dbg."):
+                self.debug_intrinsic_types.add(operand(record, _TYPE))
+        bodies = self._blocks.get(_FUNCTION_BLOCK, [])
+        if len(bodies) != len(self.defined):
+            raise ReadError(f"expected {len(self.defined)} function bodies, found {len(bodies)}", part="bitcode")
         return [
-            Function(
-                text_of(window(names, operand(record, 0), operand(record, 1), "bitcode string table")) or f"@{value}",
-                value,
-                operand(record, 3) in _KERNEL_CONVENTIONS,
-                operand(record, 6),
-                body,
-            )
-            for (value, record), body in zip(defined, bodies, strict=True)
+            (Definition(name, operand(functions[value], _TYPE), body), functions[value])
+            for (value, name), body in zip(self.defined.items(), bodies, strict=True)
         ]
 
-    def _string_table(self) -> memoryview:
+    def _names_in_string_table(self, functions: dict[int, Record]) -> dict[int, str]:
         block = self._top.get(layout.STRTAB_BLOCK)
         table = next((record.blob for record in self.reader(block).records()), None) if block else None
         if table is None:
             raise ReadError("expected a string table after the module", len(self.data), "bitcode")
-        return table
-
-
-def _function_attributes(values: list[int]) -> Attributes:
-    """Each attribute is a kind and then a key, or a key and a value; kinds 3 and 4 have NUL-terminated text."""
-    found = Attributes()
-    rest = iter(values)
-    for kind in rest:
-        if kind in (3, 4):
-            key, *value = (bytes(c & 0xFF for c in iter(lambda: next(rest, 0), 0)) for _ in range(kind - 2))
-            if key == b"target-cpu" and value:
-                found = found._replace(target_cpu=text_of(value[0]))
-        elif kind in (0, 5):
-            found = found._replace(optnone=True) if next(rest, 0) == _OPTIMIZE_NONE else found
-        elif kind in (1, 6):
-            next(rest, 0), next(rest, 0)
-        else:
-            break  # ranges, which only parameters have
-    return found
+        if sum(operand(record, 1) for record in functions.values()) > 4 * len(table):
+            raise ReadError("the function names do not fit the string table", part="bitcode")
+        return {
+            value: text_of(window(table, operand(record, 0), operand(record, 1), "bitcode string table"))
+            for value, record in functions.items()
+        }

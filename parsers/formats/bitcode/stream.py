@@ -28,6 +28,11 @@ class Record(NamedTuple):
     blob: memoryview | None = None
 
 
+def operand(record: Record, index: int) -> int:
+    """0 for an operand that an older writer did not have yet."""
+    return record.operands[index] if index < len(record.operands) else 0
+
+
 class Bits:
     def __init__(self, data: memoryview, position: int = 0, end: int | None = None) -> None:
         self.data = data

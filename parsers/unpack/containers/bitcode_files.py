@@ -1,28 +1,38 @@
 """One bitcode file, or several that `ld -r` joined in one section. The triple tells host from device."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from ...binary.cursor import skip_zeros, unpack_at, window
+from ...formats import triples
 from ...formats.bitcode.layout import file_extent, triple_of
-from ...formats.signatures import BITCODE_WRAPPER_MAGIC
+from ...formats.signatures import BITCODE_MAGIC, BITCODE_WRAPPER_MAGIC
 from ..kinds import Kind
 from ..payload import Payload, Span
-
-_DEVICE_TRIPLES = ("amdgcn", "nvptx", "r600", "spir")
+from .leftovers import after_image
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    offset = index = 0
+    offset, limit = 0, len(data)
     if data[:4] == BITCODE_WRAPPER_MAGIC:
         offset, size = unpack_at("<8xII", data, 0, "bitcode wrapper")
-        window(data, offset, size, "wrapped bitcode")
-        data = data[: offset + size]
-    while True:
-        size = file_extent(data, offset)
-        is_device = parent.label is not None or triple_of(data[offset : offset + size]).startswith(_DEVICE_TRIPLES)
-        end = skip_zeros(data, offset + size)
-        step = "" if index == 0 and end == len(data) else f"[{index}]"
+        limit = offset + len(window(data, offset, size, "wrapped bitcode"))
+    for index in count():
+        size = file_extent(data[:limit], offset)
+        is_device = parent.label is not None or _is_for_a_device(data[offset : offset + size])
+        end = skip_zeros(data[:limit], offset + size)
+        step = "" if index == 0 and end == limit else f"[{index}]"
         yield parent.child(step, Span(offset, size), Kind.BITCODE if is_device else Kind.HOST_BITCODE)
-        if not bytes(data[end : end + 8]).strip(b"\n"):  # an archive may pad a member with newlines
+        if data[end:limit][:4] != BITCODE_MAGIC:
+            yield from after_image(data, parent, end)
             return
-        offset, index = end, index + 1
+        offset = end
+
+
+def _is_for_a_device(data: memoryview) -> bool:
+    if triple := triple_of(data):
+        return triples.is_device(triple)
+    from ...formats.bitcode.module import Module
+
+    module = Module(data)  # a test case often leaves its triple to the command line
+    return any(function.is_kernel for function in module.functions) or "nvvm.annotations" in module.named

@@ -21,7 +21,12 @@ _ENTRY = struct.Struct("<HHIQII4xIIIQ8xQ")
 _OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
 _ENTRY_VERSION = 0x0101
 _GROUP = 0x100
-_FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO}
+_FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO, 0x80: Format.TILE_IR}
+# Whose options an entry of IR holds. Any other has those of ptxas, from the PTX for its target.
+_OWN_OPTIONS = {
+    Format.NVVM_LTO: (Tool.NVVM, Origin.FATBIN_LTO_OPTIONS),
+    Format.TILE_IR: (Tool.TILEIRAS, Origin.FATBIN_TILE_OPTIONS),
+}
 _DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x10000, 0x100000, 0x200000
 _OLD_COMPRESSION = 0x1000
 _DEBUG_FLAG = Recorded(Tool.FATBINARY, Origin.FATBIN_FLAG, ("-g",))
@@ -131,15 +136,14 @@ def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, opt
     image_format = _FORMATS.get(kind, Format.UNKNOWN)
     suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
     recorded = [_DEBUG_FLAG] if flags & _DEBUG else []
-    if options and image_format is Format.NVVM_LTO:
-        recorded.append(Recorded(Tool.NVVM, Origin.FATBIN_LTO_OPTIONS, split_arguments(options)))
-    elif options:
-        recorded.append(Recorded(Tool.PTXAS, Origin.FATBIN_PTX_OPTIONS, split_arguments(options)))
+    if options:
+        tool, origin = _OWN_OPTIONS.get(image_format, (Tool.PTXAS, Origin.FATBIN_PTX_OPTIONS))
+        recorded.append(Recorded(tool, origin, split_arguments(options)))
     return Label(True, image_format, f"sm_{sm}{suffix}", None, None, Model.CUDA, source, tuple(recorded))
 
 
 def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:
-    holder = entry if _FORMATS.get(entry.kind) is Format.NVVM_LTO else ptx
+    holder = entry if _FORMATS.get(entry.kind) in _OWN_OPTIONS else ptx
     options = _text(data, holder, *_options_range(data, holder)) if holder else ""
     name = _text(data, entry, entry.name_offset, entry.name_size)
     source = None if name.endswith((".o", ".obj")) else name or None  # a link names its objects here

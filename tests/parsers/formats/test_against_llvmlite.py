@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.parsers.formats.bitcode.module import Module
-from debugaudit.parsers.images.bitcode_debug import compile_units, describe
+from debugaudit.parsers.context import Context
+from debugaudit.parsers.images import bitcode
+from debugaudit.parsers.limits import Limits
+from debugaudit.parsers.model import Detail
 from debugaudit.parsers.unpack.kinds import Kind
+from debugaudit.parsers.unpack.payload import Label
 from support.images import kernels, levels, read_bytes, sample_images
 
 LEVELS = {
@@ -72,14 +75,10 @@ def test_functions_kernels_and_levels(pairs, shortcuts):
 def test_lines_of_each_function(pairs):
     compared = 0
     for sample, theirs in pairs:
-        module = Module(memoryview(sample.data))
-        units = compile_units(module)
-        for function in module.functions:
+        view = bitcode.view(memoryview(sample.data), Context(Detail(), Limits(), Label(), "input"))
+        for function in view.functions():
             if theirs.level(function.name) != "none":
-                ours = {line for _, line in describe(module, function, units).lines}
-                of_code = theirs.lines(function.name, r"!dbg !(\d+)")
-                # LLVM turns an older module's calls of llvm.dbg.* into records, which are not instructions.
-                of_records = theirs.lines(function.name, r"#dbg_\w+\(.*, !(\d+)\)")
-                assert of_code <= ours <= of_code | of_records, (sample.name, function.name)
+                ours = {row.line for row in view.rows(function)}
+                assert ours == theirs.lines(function.name, r"!dbg !(\d+)"), (sample.name, function.name)
                 compared += 1
     assert compared >= 50

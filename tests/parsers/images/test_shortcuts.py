@@ -5,8 +5,8 @@ import random
 import pytest
 
 from debugaudit.parsers import read as reader
-from debugaudit.parsers.formats.bitcode import metadata_index
-from debugaudit.parsers.images.shortcuts import closing_brace, cubin_prefix, first_entries, last_block, sequence_starts
+from debugaudit.parsers.formats.bitcode import last_block, metadata_index
+from debugaudit.parsers.images.shortcuts import closing_brace, cubin_prefix, first_entries, sequence_starts
 from debugaudit.parsers.unpack.kinds import Kind
 from support import bitcode_writer as bc
 from support import containers

@@ -4,7 +4,7 @@ The attachments are the last sub-block, or the last but a use-list order. A sub-
 words, and that by its header, padded with zeros.
 """
 
-from ...formats.bitcode.stream import ENTER_SUBBLOCK, Block
+from .stream import ENTER_SUBBLOCK, Block
 
 _USELIST_BLOCK = 18
 _WIDTH = 3  # of the ids in both kinds of block

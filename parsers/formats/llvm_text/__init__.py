@@ -1,0 +1,1 @@
+"""LLVM IR as text (`.ll`), read only as far as its debug info goes."""

@@ -1,0 +1,78 @@
+"""Metadata as text. A reference is the operand as it is written: `!12`, or a whole node in its place."""
+
+import re
+
+from ...errors import Unsupported
+from .. import llvm_ir as ir
+from .code import NAME, Code, operands
+
+NODE_START = re.compile(rb"(?:distinct\s*+)?!(DI\w++|GenericDINode)?\s*+([({])")
+_SYMBOL = re.compile(rb"@(%s)" % NAME)
+_LONGEST_NUMBER = 20
+
+
+def read_node(code: Code, text: bytes) -> ir.Node:
+    if text.startswith(b'!"'):
+        return code.string(text[1:])
+    start = NODE_START.match(text)
+    if not start:
+        symbol = _SYMBOL.search(text)
+        return ir.Symbol(function_name(code, symbol[1])) if symbol else None
+    items = operands(text, start.start(2))
+    if start[1] is None:
+        return ir.Tuple([b"" if item == b"null" else item for item in items])
+    pairs = (item.partition(b":") for item in items)
+    return _specialized(start[1], _Fields(code, {key.strip().decode("latin-1"): v.strip() for key, _, v in pairs}))
+
+
+def function_name(code: Code, token: bytes) -> str:
+    return f"@{token.decode()}" if token.isdigit() else code.string(token)
+
+
+class _Fields:
+    def __init__(self, code: Code, fields: dict[str, bytes]) -> None:
+        self._code = code
+        self._fields = fields
+
+    def text(self, key: str) -> str:
+        return self._code.string(self._fields.get(key, b""))
+
+    def number(self, key: str) -> int:
+        digits = self._fields.get(key, b"")
+        return int(digits) if digits.isdigit() and len(digits) <= _LONGEST_NUMBER else 0
+
+    def node(self, key: str) -> bytes:
+        return b"" if self._fields.get(key) == b"null" else self._fields.get(key, b"")
+
+
+def _specialized(kind: bytes, fields: _Fields) -> ir.Node:
+    text, number, node = fields.text, fields.number, fields.node
+    match kind:
+        case b"DILocation":
+            return ir.Location(number("line"), number("column"), node("scope"), node("inlinedAt"))
+        case b"DILexicalBlock" | b"DILexicalBlockFile":
+            return ir.LexicalBlock(node("scope"), node("file"))
+        case b"DILocalVariable":
+            return ir.LocalVariable(text("name"), node("scope"), number("arg"))
+        case b"DISubprogram":
+            retained = node("retainedNodes") or node("variables")
+            return ir.Subprogram(
+                text("name"), text("linkageName"), node("file"), number("line"), node("unit"), retained
+            )
+        case b"DIFile":
+            checksum_kind = text("checksumkind").removeprefix("CSK_")
+            return ir.File(text("filename"), text("directory"), checksum_kind, text("checksum"), text("source"))
+        case b"DICompileUnit":
+            if node("subprograms"):
+                raise Unsupported("the text has debug metadata from before LLVM 3.9; its bitcode can be read")
+            is_optimized = text("isOptimized") == "true"
+            return ir.CompileUnit(node("file"), text("producer"), is_optimized, text("flags"), _kind(fields))
+    return None
+
+
+def _kind(fields: _Fields) -> ir.EmissionKind:
+    spelled = fields.text("emissionKind") or "NoDebug"
+    for kind in ir.EmissionKind:
+        if spelled in (kind.name, str(kind.value)):
+            return kind
+    raise Unsupported(f"the emission kind {spelled} is not a known one")

@@ -1,0 +1,1 @@
+"""CUDA Tile IR bytecode. docs/formats/images.md has the layout."""

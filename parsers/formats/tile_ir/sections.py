@@ -1,0 +1,76 @@
+"""The top level of Tile IR bytecode: its version, its sections, and the tables that they are made of."""
+
+from typing import NamedTuple
+
+from ...binary.cursor import Cursor, records, unpack_at
+from ...errors import Unsupported
+
+STRINGS, FUNCTIONS, DEBUG, PRODUCER = 1, 2, 3, 7
+_HEADER = "<8xBB2x"  # after the magic: major and minor version, and a tag
+_END, _IS_ALIGNED = 0, 0x80
+_OLDEST, _NEWEST = (13, 1), (13, 5)
+
+
+class Sections(NamedTuple):
+    by_id: dict[int, memoryview]
+    size: int  # of the whole module
+
+
+def read_version(data: memoryview) -> tuple[int, int]:
+    major, minor = unpack_at(_HEADER, data, 0, "Tile IR")
+    if not _OLDEST <= (major, minor) <= _NEWEST:
+        known = "{}.{} to {}.{}".format(*_OLDEST, *_NEWEST)
+        raise Unsupported(f"Tile IR version {major}.{minor} is not among {known}, which can be read")
+    return major, minor
+
+
+def read_sections(data: memoryview) -> Sections:
+    cursor = Cursor(data, "Tile IR")
+    cursor.fields(_HEADER)
+    by_id = {}
+    while (first := cursor.byte()) != _END:
+        section, size = first & ~_IS_ALIGNED, cursor.uleb()
+        if first & _IS_ALIGNED:
+            _skip_padding(cursor, cursor.uleb())
+        if section in by_id:
+            raise cursor.error(f"expected section {section} once, found it twice")
+        start = cursor.skip(size)
+        by_id[section] = data[start : cursor.offset]
+    return Sections(by_id, cursor.offset)
+
+
+def is_plausible(data: memoryview) -> bool:
+    """Tools that read the format hold its magic too, but not a version and then a section's id."""
+    return len(data) > 12 and _OLDEST[0] <= data[8] < 32 and data[9] < 32 and 0 < data[12] & ~_IS_ALIGNED < 32
+
+
+def embedded_size(data: memoryview) -> int | None:
+    found = read_sections(data)
+    return found.size if {STRINGS, FUNCTIONS} <= found.by_id.keys() else None
+
+
+def numbers(cursor: Cursor, width: int) -> list[int]:
+    """A count, padding, then that many numbers of 4 or 8 bytes."""
+    count = cursor.uleb()
+    _skip_padding(cursor, width)
+    return [value for (value,) in records("<I" if width == 4 else "<Q", memoryview(cursor.take(count * width)))]
+
+
+def items(cursor: Cursor) -> list[memoryview]:
+    """A table of offsets, then the items, which run to the section's end."""
+    starts = numbers(cursor, 4)
+    data = memoryview(cursor.data)[cursor.offset :]
+    return [data[start:end] for start, end in ranges(cursor, starts, len(data))]
+
+
+def ranges(cursor: Cursor, starts: list[int], size: int) -> list[tuple[int, int]]:
+    pairs = list(zip(starts, [*starts[1:], size], strict=False))
+    if any(start > end for start, end in pairs):
+        raise cursor.error(f"expected offsets that rise, up to {size:,}")
+    return pairs
+
+
+def _skip_padding(cursor: Cursor, alignment: int) -> None:
+    if not alignment:
+        raise cursor.error("expected an alignment above 0")
+    cursor.skip(-cursor.offset % alignment)

@@ -1,0 +1,45 @@
+"""A DirectX shader. Its debug info is a second copy of the module, which stays in the container or goes to a PDB."""
+
+from ..context import Context
+from ..errors import Unsupported
+from ..formats import dxbc
+from ..formats.bitcode.module import Module
+from ..model import Companion, Embedded, Format, Image
+from ..provenance import Origin, Recorded, Stamp, Tool, Writer
+from .llvm.metadata import named_strings
+from .llvm.module_view import ModuleView
+from .view import BareView, DebugView
+
+
+def view(data: memoryview, context: Context) -> DebugView:
+    parts = dxbc.read_parts(data)
+    if not parts.keys().isdisjoint(dxbc.SHADER_MODEL_5_CODE):
+        raise Unsupported("it is bytecode of shader model 5 or earlier, which has no DXIL and is not read")
+    code = parts.get(dxbc.CODE_WITH_DEBUG_INFO) or parts.get(dxbc.CODE)
+    if code is None:  # a root signature, or the PDB of a build with -Zs
+        sources = parts.get(dxbc.SOURCES, b"")
+        texts = (Embedded.SOURCE_TEXT,) if sources else ()
+        return BareView(Image(Format.DXIL, size=len(data), debug_bytes=len(sources), embedded_text=texts))
+    return _DxilView(dxbc.read_program(code), parts, len(data), context)
+
+
+class _DxilView(ModuleView):
+    def __init__(self, program: dxbc.Program, parts: dict[bytes, memoryview], size: int, context: Context) -> None:
+        super().__init__(Module(program.bitcode, context.detail.may_shortcut), Format.DXIL, size, context)
+        self._profile, self._parts = program.profile, parts
+
+    def facts(self) -> Image:
+        facts, parts = super().facts(), self._parts
+        arguments = tuple(named_strings(self._module, "dx.source.args"))
+        is_split = dxbc.PDB_NAME in parts and dxbc.CODE_WITH_DEBUG_INFO not in parts
+        return facts._replace(
+            arch=self._profile,
+            debug_bytes=sum(len(parts.get(name, b"")) for name in (dxbc.CODE_WITH_DEBUG_INFO, dxbc.SOURCES))
+            or facts.debug_bytes,
+            # DXC writes `isOptimized: false` whatever it does.
+            optimized=not {"-Od", "/Od", "-O0", "/O0"}.intersection(arguments) if arguments else None,
+            stamps=(Stamp(Writer.DXC),),
+            recorded=(Recorded(Tool.DXC, Origin.DXC_ARGUMENTS, arguments),) if arguments else facts.recorded,
+            embedded_text=(Embedded.SOURCE_TEXT,) if dxbc.SOURCES in parts else facts.embedded_text,
+            companion=Companion(dxbc.pdb_name(parts[dxbc.PDB_NAME])) if is_split else None,
+        )

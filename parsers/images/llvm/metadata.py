@@ -1,0 +1,95 @@
+"""What a module's named metadata says, and the walks from a location outwards."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import TypeVar
+
+from ...errors import ReadError
+from ...formats import llvm_ir as ir
+from ...model import Level
+from ...provenance import Origin, Recorded, Tool, split_arguments
+from ..dwarf.description import split_producer
+from ..view import CompileUnit
+
+_LEVELS = {
+    ir.EmissionKind.NoDebug: Level.NONE,
+    ir.EmissionKind.DebugDirectivesOnly: Level.LINE_DIRECTIVES,
+    ir.EmissionKind.LineTablesOnly: Level.LINE_TABLES,
+    ir.EmissionKind.FullDebug: Level.FULL,
+}
+_ENTRY_POINT_LISTS = ("dx.entryPoints", "air.kernel", "air.vertex", "air.fragment")
+_DEEPEST = 1024  # ends a walk through damaged metadata that leads in a circle
+
+_Kind = TypeVar("_Kind")
+
+
+def node_as(kind: type[_Kind], nodes: ir.Nodes, reference: ir.Reference) -> _Kind | None:
+    node = nodes.node(reference)
+    return node if isinstance(node, kind) else None
+
+
+def items(nodes: ir.Nodes, reference: ir.Reference) -> list[ir.Node]:
+    found = node_as(ir.Tuple, nodes, reference)
+    return [nodes.node(item) for item in found.items] if found else []
+
+
+def named_tuples(module: ir.Module, name: str) -> Iterator[list[ir.Node]]:
+    return (items(module, reference) for reference in dict.fromkeys(module.named.get(name, ())))
+
+
+def named_strings(module: ir.Module, name: str) -> Iterator[str]:
+    return (item for listed in named_tuples(module, name) for item in listed if isinstance(item, str))
+
+
+def command_lines(module: ir.Module) -> Iterator[Recorded]:
+    texts = named_strings(module, "llvm.commandline")
+    return (Recorded(Tool.DRIVER, Origin.LLVM_COMMAND_LINE, split_arguments(text)) for text in texts)
+
+
+def listed_kernels(module: ir.Module) -> set[str]:
+    """Those that metadata marks, and not a calling convention: shaders, and NVPTX kernels before LLVM 20."""
+    entries = [listed for name in _ENTRY_POINT_LISTS for listed in named_tuples(module, name)]
+    entries += (listed for listed in named_tuples(module, "nvvm.annotations") if "kernel" in listed[1::2])
+    return {listed[0].name for listed in entries if listed and isinstance(listed[0], ir.Symbol)}
+
+
+def compile_units(module: ir.Module) -> dict[ir.Reference, CompileUnit]:
+    return {reference: compile_unit(module, reference) for reference in module.named.get("llvm.dbg.cu", ())}
+
+
+def compile_unit(nodes: ir.Nodes, reference: ir.Reference) -> CompileUnit:
+    unit = node_as(ir.CompileUnit, nodes, reference)
+    if unit is None:
+        raise ReadError("expected a compile unit", part="LLVM metadata")
+    file = node_as(ir.File, nodes, unit.file)
+    source, folder = (file.name, file.directory) if file else ("", "")
+    producer, recorded = split_producer(unit.producer, unit.flags)
+    return CompileUnit(_LEVELS[unit.emission_kind], source, folder, producer, recorded, unit.is_optimized)
+
+
+def path_of(file: ir.File) -> str:
+    return posixpath.normpath(posixpath.join(file.directory, file.name))
+
+
+def file_of(nodes: ir.Nodes, scope: ir.Reference) -> ir.File | None:
+    node = nodes.node(scope)
+    return node_as(ir.File, nodes, node.file) if isinstance(node, ir.Subprogram | ir.LexicalBlock) else None
+
+
+def subprogram_of(nodes: ir.Nodes, scope: ir.Reference) -> ir.Reference | None:
+    for _ in range(_DEEPEST):
+        node = nodes.node(scope)
+        if not isinstance(node, ir.LexicalBlock):
+            return scope if isinstance(node, ir.Subprogram) else None
+        scope = node.scope
+    return None
+
+
+def outermost(nodes: ir.Nodes, location: ir.Location) -> ir.Location | None:
+    """Where the chain of inlined calls starts. None if it leads nowhere."""
+    found: ir.Location | None = location
+    for _ in range(_DEEPEST):
+        if found is None or not found.inlined_at:
+            return found
+        found = node_as(ir.Location, nodes, found.inlined_at)
+    return None

@@ -1,0 +1,135 @@
+"""A function with a located instruction has the emission kind of the unit that its `!dbg` attachment leads to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from ...context import Context
+from ...errors import ReadError
+from ...formats import llvm_ir as ir
+from ...formats.triples import processor_of
+from ...model import Defect, Embedded, Format, Image, Level, Variables
+from ...paths import absolute_folders
+from ..source_text import lines_past_the_end
+from ..summarize import distinct
+from ..view import CompileUnit, DebugView, Function, Row, SourceFile
+from . import metadata
+from .defects import defects_of
+from .metadata import file_of, named_strings, named_tuples, node_as, path_of
+from .variables import variables_of
+
+_NO_UNIT = CompileUnit(Level.NONE)
+
+
+class ModuleView(DebugView):
+    def __init__(self, module: ir.Module, image_format: Format, size: int, context: Context) -> None:
+        self._module, self._format, self._size, self._label = module, image_format, size, context.label
+        self._units = metadata.compile_units(module)
+        self._indexes = {function.name: index for index, function in enumerate(module.functions)}
+        listed = metadata.listed_kernels(module)
+        self._kernels = {f.name: f for f in module.functions if f.is_kernel or f.name in listed}
+
+    def facts(self) -> Image:
+        module, in_use = self._module, self.units()
+        producers = [*(unit.producer for unit in self._units.values()), *named_strings(module, "llvm.ident")]
+        recorded = [*filter(None, (unit.recorded for unit in in_use)), *metadata.command_lines(module)]
+        return Image(
+            self._format,
+            arch=self._label.arch or self._processor(),
+            triple=module.triple or None,
+            size=self._size,
+            debug_bytes=module.metadata_bytes if in_use else 0,
+            optimized=self._optimized(),
+            producers=distinct(producers) or distinct([module.writer]),
+            recorded=tuple(dict.fromkeys(recorded)),
+            absolute_paths=absolute_folders(distinct(u.source for u in in_use), distinct(u.folder for u in in_use)),
+            embedded_text=(Embedded.SOURCE_TEXT,) if self._source_texts else (),
+            has_debug_unit=bool(in_use),
+        )
+
+    def functions(self) -> list[Function]:
+        return [
+            Function(name, name in self._kernels, unit.level if has_lines else Level.NONE, unit.source)
+            for name, (unit, has_lines) in self._described.items()
+        ]
+
+    def units(self) -> list[CompileUnit]:
+        return [unit for unit in self._units.values() if unit.level is not Level.NONE]
+
+    def files(self) -> list[SourceFile]:
+        return list(map(SourceFile, sorted({row.file for function in self.functions() for row in self.rows(function)})))
+
+    def rows(self, function: Function) -> list[Row]:
+        if function.level is Level.NONE:  # remarks make locations too, and none reaches the code
+            return []
+        body = self._body(function.name)
+        places = {(at.scope, at.line, at.column) for at in body.locations() if at and at.line}
+        files = {scope: path_of(file) for scope, _, _ in places if (file := file_of(body, scope))}
+        return sorted({Row(0, files[scope], line, column) for scope, line, column in places if scope in files})
+
+    def line_coverage(self, function: Function) -> float:
+        if function.level is Level.NONE:
+            return 0.0
+        lined = [bool(at and at.line) for at in self._body(function.name).locations()]
+        return sum(lined) / len(lined)
+
+    def variables(self, function: Function) -> Variables | None:
+        if function.level is not Level.FULL:
+            return None
+        found = variables_of(self._body(function.name))
+        parameters = [has_value for variable, has_value in found if variable.argument]
+        others = [has_value for variable, has_value in found if not variable.argument]
+        return Variables(len(parameters), sum(parameters), len(others), sum(others))
+
+    def gone_variables(self, function: Function) -> tuple[str, ...]:
+        found = variables_of(self._body(function.name)) if function.level is Level.FULL else []
+        return distinct(variable.name for variable, has_value in found if not has_value)
+
+    def defects(self) -> Iterator[Defect]:
+        yield from defects_of(self._module)
+        rows = (row for function in self.functions() for row in self.rows(function))
+        yield from lines_past_the_end(rows, self._source_texts)
+
+    def _body(self, name: str) -> ir.Body:
+        return self._module.body(self._indexes[name])
+
+    @cached_property
+    def _described(self) -> dict[str, tuple[CompileUnit, bool]]:
+        """Each function's unit, and whether any of its instructions has a line."""
+        return {name: self._describe(self._body(name)) if self._units else (_NO_UNIT, False) for name in self._indexes}
+
+    def _describe(self, body: ir.Body) -> tuple[CompileUnit, bool]:
+        if not body.subprogram:
+            return _NO_UNIT, False
+        subprogram = node_as(ir.Subprogram, body, body.subprogram)
+        if subprogram is None:
+            raise ReadError("expected a subprogram as a function's !dbg", part="LLVM metadata")
+        if not subprogram.unit:
+            return _NO_UNIT, False
+        unit = self._units.get(subprogram.unit) or metadata.compile_unit(body, subprogram.unit)
+        return unit, any(at and at.line for at in body.locations())
+
+    @cached_property
+    def _source_texts(self) -> dict[str, str]:
+        """By path. clang keeps the text in the file's node, and DXC in a list."""
+        module = self._module
+        units = (node_as(ir.CompileUnit, module, reference) for reference in self._units)
+        files = [file for unit in units if unit and (file := node_as(ir.File, module, unit.file))]
+        texts = {path_of(file): file.source for file in files if file.source}
+        for listed in named_tuples(module, "dx.source.contents"):
+            match listed:
+                case [str(name), str(text)] if text:
+                    texts[path_of(files[0]._replace(name=name)) if files else name] = text
+        return texts
+
+    def _processor(self) -> str | None:
+        processors = Counter(function.target_cpu for function in self._module.functions)
+        gpus = (name for name, _ in processors.most_common() if name and name.startswith(("gfx", "sm_")))
+        return next(gpus, None) or processor_of(self._module.triple)
+
+    def _optimized(self) -> bool | None:
+        # optnone comes first: clang sets a unit's optimised flag for any LTO build, even at -O0.
+        if any(kernel.optnone for kernel in self._kernels.values()):
+            return False
+        flags = {self._described[name][0].optimized for name in self._kernels}
+        return False if False in flags else True if flags == {True} else None

@@ -1,0 +1,18 @@
+"""Which of a function's variables still have a value. Each inlined copy counts toward the caller."""
+
+from ...formats import llvm_ir as ir
+from .metadata import node_as
+
+
+def variables_of(body: ir.Body) -> list[tuple[ir.LocalVariable, bool]]:
+    """Each, and whether it has a value anywhere."""
+    subprogram = node_as(ir.Subprogram, body, body.subprogram)
+    retained = subprogram and node_as(ir.Tuple, body, subprogram.retained_nodes)
+    copies: dict[tuple[ir.Reference, ir.Reference | None], bool] = {
+        (variable, None): False for variable in (retained.items if retained else ())
+    }
+    for variable, location, has_value in body.bindings():
+        copy = variable, (location and location.inlined_at) or None
+        copies[copy] = has_value or copies.get(copy, False)
+    found = ((node_as(ir.LocalVariable, body, variable), has_value) for (variable, _), has_value in copies.items())
+    return [(variable, has_value) for variable, has_value in found if variable]

@@ -1,0 +1,27 @@
+"""Checks lines against the source text that an image carries."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..model import Defect, DefectKind
+from .view import Row
+
+_LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b.*\n?", re.MULTILINE)
+
+
+def lines_past_the_end(rows: Iterable[Row], texts: Mapping[str, str]) -> Iterator[Defect]:
+    """`texts` are by the path that rows have."""
+    highest: dict[str, int] = {}
+    for row in rows if texts else ():
+        highest[row.file] = max(row.line, highest.get(row.file, 0))
+    for path, line in highest.items():
+        if path in texts and line > (last := _last_line(texts[path])):
+            seen = f"code is at line {line:,} of {path}, whose embedded text ends at line {last:,}"
+            yield Defect(DefectKind.LINE_PAST_SOURCE, seen)
+
+
+def _last_line(text: str) -> int:
+    """Each `#line` starts a new count."""
+    pieces = _LINE_DIRECTIVE.split(text)
+    starts = [1, *map(int, pieces[1::2])]
+    return max(start + len(re.findall(r"\r\n?|\n", piece)) for start, piece in zip(starts, pieces[::2], strict=True))

@@ -1,0 +1,124 @@
+"""CUDA Tile IR. It has no attribute for a variable or a type, so a function has line tables or nothing."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TypeVar
+
+from ..context import Context
+from ..formats.tile_ir import module as tile
+from ..model import Defect, DefectKind, Format, Image, Level
+from ..paths import absolute_folders
+from ..provenance import Stamp, Writer
+from .summarize import distinct
+from .view import CompileUnit, DebugView, Function, Row, SourceFile
+
+_DEEPEST = 1024  # ends a walk through damaged attributes that lead in a circle
+_SCOPES, _LOCATIONS = (tile.Subprogram, tile.LexicalBlock), (tile.Location, tile.CallSite)
+_REFERENCES: dict[type, dict[str, tuple[type, ...]]] = {
+    tile.CompileUnit: {"file": (tile.File,)},
+    tile.Subprogram: {"file": (tile.File,), "unit": (tile.CompileUnit,)},
+    tile.LexicalBlock: {"scope": _SCOPES},
+    tile.Location: {"scope": _SCOPES},
+}
+
+_Kind = TypeVar("_Kind")
+
+
+def view(data: memoryview, context: Context) -> DebugView:
+    return _TileView(tile.Module(data), context)
+
+
+class _TileView(DebugView):
+    def __init__(self, module: tile.Module, context: Context) -> None:
+        self._module, self._label = module, context.label
+        self._definitions = {function.name: function for function in module.functions}
+        self._innermost = cache(self._find_innermost)
+
+    def facts(self) -> Image:
+        module = self._module
+        folders = distinct(module.string(file.directory) for file in self._all(tile.File))
+        release = re.match(r"Cuda compilation tools, release [\d.]+, V([\d.]+)", module.producer)
+        return Image(
+            Format.TILE_IR,
+            arch=self._label.arch,
+            size=module.size,
+            debug_bytes=module.debug_bytes if module.attributes else 0,
+            producers=() if release else distinct([module.producer]),
+            stamps=(Stamp(Writer.NVCC, release[1]),) if release else (),
+            absolute_paths=absolute_folders((file.path for file in self.files()), map(posixpath.normpath, folders)),
+            has_debug_unit=bool(self.units()),
+        )
+
+    def functions(self) -> list[Function]:
+        return [self._function(function) for function in self._module.functions]
+
+    def units(self) -> list[CompileUnit]:
+        return [self._unit(unit) for unit in self._all(tile.CompileUnit)]
+
+    def files(self) -> list[SourceFile]:
+        return list(map(SourceFile, sorted(set(map(self._path, self._all(tile.Location))))))
+
+    def rows(self, function: Function) -> list[Row]:
+        located = map(self._innermost, set(self._definitions[function.name].operations))
+        return sorted({Row(0, self._path(at), at.line, at.column) for at in located if at})
+
+    def line_coverage(self, function: Function) -> float:
+        operations = self._definitions[function.name].operations
+        return sum(self._innermost(number) is not None for number in operations) / max(1, len(operations))
+
+    def defects(self) -> Iterator[Defect]:
+        attributes = self._module.attributes
+        for number, attribute in attributes.items():
+            for field, kinds in _REFERENCES.get(type(attribute), {}).items():
+                if not isinstance(attributes.get(getattr(attribute, field)), kinds):
+                    seen = f"the {field} of debug attribute {number} leads to nothing of that kind"
+                    yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+        for function in self._module.functions:
+            numbers = {function.location, *function.operations} - {0}
+            if not all(isinstance(attributes.get(number), _LOCATIONS) for number in numbers):
+                yield Defect(DefectKind.DANGLING_REFERENCE, f"a location in {function.name} leads to no location")
+
+    def _function(self, function: tile.Function) -> Function:
+        if not any(map(self._innermost, function.operations)):
+            return Function(function.name, function.is_kernel, Level.NONE)
+        own = self._as(tile.Location, function.location)
+        subprogram = own and self._subprogram(own.scope)
+        unit = subprogram and self._as(tile.CompileUnit, subprogram.unit)
+        if not unit:
+            return Function(function.name, function.is_kernel, Level.LINE_DIRECTIVES)
+        return Function(function.name, function.is_kernel, Level.LINE_TABLES, self._unit(unit).source)
+
+    def _unit(self, unit: tile.CompileUnit) -> CompileUnit:
+        file = self._as(tile.File, unit.file)
+        source, folder = map(self._module.string, file) if file else (None, None)
+        return CompileUnit(Level.LINE_TABLES, source, folder)
+
+    def _path(self, location: tile.Location) -> str:
+        return posixpath.normpath(self._module.string(location.file_name))
+
+    def _find_innermost(self, number: int) -> tile.Location | None:
+        """The location of an operation's own code, behind any calls that were inlined. None if it has no line."""
+        for _ in range(_DEEPEST):
+            call = self._as(tile.CallSite, number)
+            if call is None:
+                break
+            number = call.callee
+        location = self._as(tile.Location, number)
+        return location if location and location.line else None
+
+    def _subprogram(self, scope: int) -> tile.Subprogram | None:
+        for _ in range(_DEEPEST):
+            block = self._as(tile.LexicalBlock, scope)
+            if block is None:
+                break
+            scope = block.scope
+        return self._as(tile.Subprogram, scope)
+
+    def _as(self, kind: type[_Kind], number: int) -> _Kind | None:
+        attribute = self._module.attributes.get(number)
+        return attribute if isinstance(attribute, kind) else None
+
+    def _all(self, kind: type[_Kind]) -> list[_Kind]:
+        return [attribute for attribute in self._module.attributes.values() if isinstance(attribute, kind)]
