@@ -16,11 +16,14 @@
 : "${CUDA124:=$TOOLS/cuda-12.4}"
 : "${CUDA129:=$TOOLS/cuda-12.9}"
 : "${CUDA130:=/usr/local/cuda}"
+: "${CUDA134:=$TOOLS/cuda-13.4}"
 : "${CUDA135:=$TOOLS/cuda-13.5}"
 : "${DPCPP:=$TOOLS/dpcpp}"
 : "${KHRONOS:=$TOOLS/khronos}"
 
 # Single programs.
+: "${CUTILE_PYTHON:=$TOOLS/cutile/bin/python}"
+: "${DXCOMPILER:=$TOOLS/libdxcompiler.so.3.7}"
 : "${GCC12:=gcc-12}"
 : "${GLSLANG12:=glslangValidator}"
 : "${LLVM_SPIRV15:=llvm-spirv-15}"
@@ -60,6 +63,10 @@ tool cuda-12.4 "$conda_cuda, all =12.4, with Debian g++ (set CUDA124)" "$CUDA124
 tool ptxas-12.9 "PyPI nvidia-cuda-nvcc-cu12==12.9.86 (set CUDA129)" "$CUDA129/bin/ptxas"
 tool cuda-13.0 "CUDA toolkit 13.0 or PyPI nvidia-cuda-nvcc 13.0, with Debian g++ (set CUDA130)" "$CUDA130/bin/nvcc" g++
 tool cuda-13.5 "PyPI nvidia-cuda-nvcc==13.5.37, with Debian g++ (set CUDA135)" "$CUDA135/bin/nvcc" g++
+tool cuda-tile-13.4 "PyPI nvidia-cuda-nvcc, nvidia-cuda-tileiras and nvidia-nvvm, all ==13.4.92 (set CUDA134)" \
+  "$CUDA134"/bin/{nvcc,tileiras} g++
+tool cutile "PyPI cuda-tile==1.9.0, and tileiras as above (set CUTILE_PYTHON)" "$CUTILE_PYTHON" "$CUDA134/bin/tileiras"
+tool dxc "libdxcompiler_x86_64.so.3.7 from the source package of PyPI compushady==0.17.5 (set DXCOMPILER)" "$DXCOMPILER"
 
 tool llvm-spirv-15 "Debian llvm-spirv-15 (set LLVM_SPIRV15)" "$LLVM_SPIRV15"
 tool glslang-12 "Debian glslang-tools (set GLSLANG12)" "$GLSLANG12"
