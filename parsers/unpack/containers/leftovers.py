@@ -80,10 +80,12 @@ def file_after_text(data: memoryview) -> int | None:
     if nul is None:
         return None
     first = max(0, nul - _LONGEST_HEADER)
-    lines = [first + found.end() for found in re.finditer(rb"\n", data[first:nul])]
     after = skip_zeros(data, nul)
-    candidates = [*reversed(lines), *([after] if after < len(data) else [])]
-    return next((at for at in candidates if at == after or _starts_a_file(_kind_at(data, at))), None)
+    if after == len(data) and signatures.is_text(data[first:nul]):
+        return None
+    lines = [first + found.end() for found in re.finditer(rb"\n", data[first:nul])]
+    starts = (at for at in reversed(lines) if _starts_a_file(_kind_at(data, at)))
+    return next(starts, after if after < len(data) else None)
 
 
 def _starts_a_file(kind: Kind) -> bool:

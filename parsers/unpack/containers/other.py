@@ -15,7 +15,7 @@ _ARCHIVE = r"tgz|tar\.(?:gz|bz2|xz|zst|br|gpg)"
 _SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_ARCHIVE})$"
 _SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|exe|lib|o|obj|ptx|pyd|zip|tar|deb|rpm)$"
 # Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
-_OTHER_HOSTS = rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
+_OTHER_HOSTS = b"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
 _LFS_POINTER = b"version https://git-lfs."
 _REPLACE = "build or fetch it again, or delete it"
 
