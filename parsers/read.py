@@ -1,23 +1,26 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
 from .binary.codecs import Codec
 from .context import Context
-from .errors import OverLimit, ReadError, Trouble, problem_of
+from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
 from .images import image_of, open_view
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
-from .unpack.payload import NO_LABEL, Payload, Source
+from .unpack.payload import NO_LABEL, Label, Payload, Source
 from .unpack.walk import Walk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
+_SKIPPED = Problem(Trouble.OPAQUE, "it was not read, as the filters leave it out")
+
+Skips = Callable[[Label], bool]  # picks the images that the caller would drop anyway
 
 
 class Found(NamedTuple):
@@ -38,9 +41,10 @@ class Contents(NamedTuple):
 
 
 class Reader:
-    def __init__(self, limits: Limits, detail: Detail) -> None:
+    def __init__(self, limits: Limits, detail: Detail, skips: Skips | None = None) -> None:
         self.loader = Loader(limits)
         self._detail = detail
+        self._skips = skips if detail.shortcuts else None
 
     def read(self, root: Payload, input_size: int) -> Contents:
         """Everything inside `root`."""
@@ -52,13 +56,15 @@ class Reader:
         """Everything inside these parts of one input, as far as the limits allow."""
         self.loader.unpacked_at = unpacked_at or {}
         contents = Contents([], [])
-        walk = Walk(self.loader, input_size, hold=self._may_read_prefix)
+        walk = Walk(self.loader, input_size, hold=self._stays_packed)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
         sections = Meter(self.loader.limits, input_size)
         for root in takewhile(lambda _: not walk.meter.spent, roots):
-            for payload in [root] if self._may_read_prefix(root) else walk(root):
+            for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
-                if payload.kind or payload.problem:
+                if self._is_skipped(payload):  # it keeps its place, so that the others keep their ids
+                    self.add(payload._replace(problem=_SKIPPED), contents)
+                elif payload.kind or payload.problem:
                     self.add(payload, contents, sections)
                 elif view := self._read_prefix(payload):
                     contents.images.append(self._found(payload, view))
@@ -111,6 +117,15 @@ class Reader:
         contents.hosts.append((payload, host))
         for index, tied in zip(placed, units, strict=True):
             images[index] = images[index]._replace(host=host, units=tied)
+
+    def _stays_packed(self, payload: Payload) -> bool:
+        return self._is_skipped(payload) or self._may_read_prefix(payload)
+
+    def _is_skipped(self, payload: Payload) -> bool:
+        if not self._skips or not payload.label or payload.problem:
+            return False
+        is_one_image = payload.kind in IMAGES if payload.kind else payload.label.format is not Format.UNKNOWN
+        return is_one_image and self._skips(payload.label)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
         if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind:

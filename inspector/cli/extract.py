@@ -6,6 +6,7 @@ from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
 from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
+from ..inventory.other_targets import OtherTargets
 from ..inventory.take import survey
 from ..render.terminal import printable
 from ..wording import counted
@@ -29,10 +30,13 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_filters()
     parser.add_reading()
     options = parser.parse(arguments)
+    wanted = selector_from(options)
+    # An image can owe its unit to one for another target.
+    skips = None if wanted.unit else OtherTargets(wanted.arch)
     with opened(options.paths, options, Detail()) as (inputs, reading):
-        files = list(survey(inputs, reading))
+        files = list(survey(inputs, reading._replace(skips=skips)))
         troubles = [trouble for item in files for trouble in item.troubles]
-        items, written = list(plan(files, selector_from(options), options.output)), 0
+        items, written = list(plan(files, wanted, options.output)), 0
         for item, failure in write(items, options.output, options.force, reading.limits):
             if failure:
                 troubles.append(f"{item.image.location}: {failure}")

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.model import Detail
 from ...parsers.read import Contents, Found, Reader, charge, count_unread
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import Payload, Source
@@ -94,13 +93,14 @@ _Started = tuple[_Batch, Callable[[], list[Contents]]]
 
 
 def read_files(
-    files: Sequence[InputFile], limits: Limits, detail: Detail, jobs: int, progress: Progress | None = None
+    files: Sequence[InputFile], new_reader: Callable[[], Reader], jobs: int, progress: Progress | None = None
 ) -> Iterator[tuple[InputFile, Contents]]:
-    reader = Reader(limits, detail)
+    reader = new_reader()
+    limits = reader.loader.limits
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
     steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
     done = offset = 0
-    for batch, results in _started(_batches(steps), reader, detail, jobs):
+    for batch, results in _started(_batches(steps), new_reader, jobs):
         parts = iter(results() if any(work and not whole.meter.spent for whole, work, _ in batch.steps) else ())
         for whole, work, spools in batch.steps:
             part = next(parts, None) if isinstance(work, _Task) else None
@@ -173,18 +173,19 @@ def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
     yield _Batch(batch, weight)
 
 
-def _started(batches: Iterator[_Batch], reader: Reader, detail: Detail, jobs: int) -> Iterator[_Started]:
+def _started(batches: Iterator[_Batch], new_reader: Callable[[], Reader], jobs: int) -> Iterator[_Started]:
     """Each batch in order, with the function that gives its results."""
     first, weight = list[_Batch](), 0
     while jobs > 1 and (weight < _POOL_FROM or len(first) < 2) and (batch := next(batches, None)):
         first.append(batch)
         weight += batch.weight
     if weight < _POOL_FROM or sum(bool(batch.tasks) for batch in first) < 2:
+        reader = new_reader()
         yield from ((batch, partial(_read_here, reader, batch.tasks)) for batch in chain(first, batches))
         return
     from .workers import Pool
 
-    pool = Pool(jobs, reader.loader.limits, detail)
+    pool = Pool(jobs, new_reader)
     running: deque[_Started] = deque()
     try:
         batches, size = chain(first, batches), _BATCHES_AHEAD_PER_JOB * jobs

@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...parsers.errors import ReadError, Trouble
 from ...parsers.limits import Limits
 from ...parsers.model import Detail, Format, Host, Level
-from ...parsers.read import Contents
+from ...parsers.read import Contents, Reader, Skips
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
@@ -29,6 +30,7 @@ class Reading(NamedTuple):
     limits: Limits = Limits()
     jobs: int = 1
     progress: Progress | None = None
+    skips: Skips | None = None
 
 
 class Surveyed(NamedTuple):
@@ -60,7 +62,8 @@ def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -
     A file with several names is yielded once for each `standing` that they have.
     """
     number = 1
-    for file, contents in read_files(inputs.files, reading.limits, reading.detail, reading.jobs, reading.progress):
+    new_reader = partial(Reader, reading.limits, reading.detail, reading.skips)
+    for file, contents in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
         for name in _distinct_names(file, contents, standing):
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if surveyed:

@@ -13,8 +13,6 @@ from functools import partial
 from multiprocessing.connection import wait
 
 from ...parsers.errors import Problem, Trouble
-from ...parsers.limits import Limits
-from ...parsers.model import Detail
 from ...parsers.read import Contents, Found, Reader, unknown_image
 from ...parsers.unpack.payload import Payload, Source
 
@@ -30,9 +28,9 @@ _reader: Reader
 
 
 class Pool:
-    def __init__(self, jobs: int, limits: Limits, detail: Detail) -> None:
-        self._jobs, self._settings = jobs, (limits, detail)
-        self._own_reader = Reader(limits, detail)
+    def __init__(self, jobs: int, new_reader: Callable[[], Reader]) -> None:
+        self._jobs, self._new_reader = jobs, new_reader
+        self._own_reader = new_reader()
         self._executor = self._start()
 
     def submit(self, tasks: Sequence[Task]) -> Callable[[], list[Contents]]:
@@ -62,7 +60,7 @@ class Pool:
         executor = None
         try:
             context = multiprocessing.get_context("fork" if forks else "spawn")
-            executor = ProcessPoolExecutor(jobs, context, _prepare, self._settings)
+            executor = ProcessPoolExecutor(jobs, context, _prepare, (self._new_reader,))
             executor.submit(os.getpid).result(_SECONDS_TO_START)
         except _CANNOT_START:
             if executor:
@@ -102,9 +100,9 @@ def _result(future: Future[list[Contents]], tasks: Sequence[Task]) -> list[Conte
         return [Contents([Found(part, unknown_image(part)) for part in parts], []) for parts in lost]
 
 
-def _prepare(limits: Limits, detail: Detail) -> None:
+def _prepare(new_reader: Callable[[], Reader]) -> None:
     global _reader
-    _reader = Reader(limits, detail)
+    _reader = new_reader()
     # A signal ends a worker at once and without a traceback, whatever the parent would do about it.
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):

@@ -6,7 +6,7 @@ import pytest
 
 from support.command import run, run_json
 from support.containers import ar, fatbin, fatbin_entry, ptx, tar
-from support.samples import sample, write
+from support.samples import SAMPLES, sample, write
 
 
 @pytest.mark.parametrize(
@@ -62,3 +62,19 @@ def test_sound_images_are_written_beside_a_damaged_one(here):
 def test_nothing_to_extract(here):
     assert run("extract", sample("no_device_code.o"), "-o", "out") == (3, "", "debugaudit: no device code found\n")
     assert os.listdir() == []
+
+
+def test_an_image_for_another_target_is_not_unpacked(here):
+    broken = fatbin_entry(b"no zstd frame", codec="zstd", unpacked=100, sm=70)
+    write(here / "a", fatbin(broken, fatbin_entry(ptx())))
+    assert run("extract", "a", "-o", "out", "--arch", "sm_80") == (0, "out/a.1.2.sm_80.ptx\n", "")
+    assert run("extract", "a", "-o", "all", "--arch", "sm_80", "--no-shortcuts").status == 3
+
+
+@pytest.mark.parametrize("arch", ["sm_8*", "sm_90a", "gfx90a:xnack+", "gfx1*", "*xnack-"])
+def test_skipping_by_label_changes_no_name(here, arch):
+    write(here / "suffix", fatbin(fatbin_entry(ptx().replace(b"sm_80", b"sm_90a"), sm=90)))
+    paths = ["suffix", SAMPLES / "nvidia/bin", SAMPLES / "amd/bin"]
+    skipping = run("extract", *paths, "-o", "out", "--arch", arch)
+    assert skipping.out
+    assert run("extract", *paths, "-o", "out", "--arch", arch, "--force", "--no-shortcuts") == skipping

@@ -1,0 +1,23 @@
+"""Tells from a container's label alone that `--arch` cannot select an image, which then need not be unpacked."""
+
+import re
+from collections.abc import Iterable
+
+from ...parsers.unpack.payload import Label
+
+
+class OtherTargets:
+    """A label can lack the suffix or the features that the image has, so only the processors are compared."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        self._wanted = [_processor(glob) for glob in globs]
+
+    def __call__(self, label: Label) -> bool:
+        labelled, wanted = _processor(label.arch or ""), self._wanted
+        return bool(wanted) and not any(labelled.startswith(start) or start.startswith(labelled) for start in wanted)
+
+
+def _processor(target: str) -> str:
+    """As far as it is spelled out: `sm_90` for `sm_90a`, `gfx9` for `gfx9*`, and nothing for `*90`."""
+    found = re.match(r"sm_\d*|gfx[0-9a-f]*", target.lower())
+    return found[0] if found else ""
