@@ -83,13 +83,13 @@ class Strings:
 
     def many(self, offsets: list[int]) -> list[str]:
         """Three times faster than one by one, for offsets that cover much of the table."""
-        raw = bytes(self._data) if len(self._data) <= _BYTES_PER_NAME * len(offsets) else b""
-        if raw.isascii() and len(raw) * len(offsets) <= _LONGEST_SEARCH:
-            text = raw.decode()
-            ends = [text.find("\0", offset) for offset in offsets]
-            if -1 not in ends and (size := sum(ends) - sum(offsets)) <= self._budget:
-                self._budget -= size
-                return [text[offset:end] for offset, end in zip(offsets, ends, strict=True)]
+        size = len(self._data)
+        if size <= _BYTES_PER_NAME * len(offsets) and size * len(offsets) <= _LONGEST_SEARCH:
+            raw = bytes(self._data) if isinstance(self._data, memoryview) else self._data
+            ends = [raw.find(0, offset) for offset in offsets]
+            if -1 not in ends and (cost := sum(ends) - sum(offsets)) <= self._budget:
+                self._budget -= cost
+                return [raw[at:end].decode("utf-8", "surrogateescape") for at, end in zip(offsets, ends, strict=True)]
         return [self[offset] for offset in offsets]
 
 

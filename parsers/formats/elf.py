@@ -1,6 +1,5 @@
 """ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
-import struct
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from itertools import compress, count
@@ -132,16 +131,15 @@ class SymbolTable:
     def of_types(self, *types: int) -> Iterator[Symbol]:
         return map(self.__getitem__, self.indexes_of(*types))
 
-    def defined(self, *types: int) -> Iterator[tuple[str, Symbol]]:
-        """With their names. A library has a million, and in bulk they take a third of the time."""
-        unpack, rows, size = struct.Struct(self._layout).unpack_from, self._rows, self._row_size
-        found = [(index, unpack(rows, index * size)) for index in self.indexes_of(*types)]
-        symbols = [
-            tuple.__new__(Symbol, row) if self._is_64 and row[3] < SHN_LORESERVE else self._symbol(index, row)
-            for index, row in found
+    def function_flags(self) -> tuple[list[str], list[int]]:
+        """The name and `st_other` of each defined function. Whole symbols take four times as long."""
+        layout = self._layout[0] + ("IBBH16x" if self._is_64 else "I8xBBH")
+        found = [
+            (name, other)
+            for name, info, other, section in records(layout, self._rows)
+            if info & 0xF == STT_FUNC and (0 < section < SHN_LORESERVE or section == SHN_XINDEX)
         ]
-        symbols = [symbol for symbol in symbols if symbol.section > 0]
-        return zip(self.names.many([symbol.name_offset for symbol in symbols]), symbols, strict=True)
+        return self.names.many([name for name, _ in found]), [other for _, other in found]
 
     def indexes_of(self, *types: int) -> Iterator[int]:
         """Looks at one byte of each row, and in C."""

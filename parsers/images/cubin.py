@@ -31,12 +31,8 @@ _ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after
 def view(data: memoryview, context: Context) -> DebugView:
     cubin = elf.Elf(data)
     check_abi(cubin.header)
-    functions = defined_functions(cubin, lambda _, symbol: is_kernel(symbol))
+    functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
     return _CubinView(Format.CUBIN, cubin, functions, context)
-
-
-def is_kernel(symbol: elf.Symbol) -> bool:
-    return bool(symbol.other & STO_CUDA_ENTRY)
 
 
 class _CubinView(ElfView):

@@ -4,6 +4,7 @@ A kernel is taken for the toolchain's only on an exact pattern, since a wrong gu
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 
 from ..model import Level
@@ -59,10 +60,13 @@ def _callee(name: str) -> str:
     return name[1:].partition("$")[2] if name.startswith("$") else name
 
 
-def is_runtime(name: str, kernel: bool, level: Level) -> bool:
-    if kernel:
-        return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
-    return _is_supplied(_callee(name), level)
+def runtime_test(kernel: bool, level: Level) -> Callable[[str], bool]:
+    """Tells by its name whether such a function is the toolchain's."""
+    return _is_supplied_kernel if kernel else lambda name: _is_supplied(_callee(name), level)
+
+
+def _is_supplied_kernel(name: str) -> bool:
+    return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
 
 
 def _is_plainly_the_users(name: str) -> bool:
