@@ -31,4 +31,6 @@ def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> 
     sources = possible_sources(image, group)
     endings = tuple(glob.rpartition("/")[2] for glob in selector.unit)
     # A file symbol holds a base name only, so any folder that the glob asks for may be the right one.
-    return not sources or any(matches_path(s, selector.unit if group.source or "/" in s else endings) for s in sources)
+    return not (sources and all(sources)) or any(
+        matches_path(s, selector.unit if group.source or "/" in s else endings) for s in sources
+    )

@@ -1,7 +1,7 @@
 """Host units. Host DWARF can be gigabytes, so only the units that have an image are read, and only their start."""
 
 import posixpath
-from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,38 +11,40 @@ from ..context import Context
 from ..formats import elf
 from ..formats.dwarf.lines import LineProgram, read_programs
 from ..formats.dwarf.sections import ElfSections
-from ..formats.dwarf.units import DW_AT_name, DW_AT_stmt_list, Unit, read_units
-from ..images.dwarf.description import describe, split_producer
+from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_stmt_list, Unit
+from ..images.dwarf.debug_files import DebugFile
+from ..images.dwarf.description import CompileUnits
 from ..model import HostUnit
 from ..paths import base_name
 from ..provenance import Origin, Recorded, Tool, Writer, split_arguments
 from .ties import nvcc_stem
 
 if TYPE_CHECKING:
-    from .elftools_units import ElftoolsUnits
+    from .unit_ranges import UnitRanges
 
-# pyelftools parses a unit's whole abbreviation table to read its first entry, which takes 10 ms or more.
-# Past this many units the lean reader, which gives the same facts, takes over.
-UNITS_FOR_ELFTOOLS = 16
 _UNITS_PER_RELEASE = 256
 
 
 class HostDwarf:
-    """Units are known by their offset."""
+    """Units are known by their offset. The name of one is "" if it is in a file that is missing."""
 
-    def __init__(self, file: elf.Elf, context: Context) -> None:
-        self._file, self._context = file, context
-        self._sections = ElfSections(file, context.limits)
+    def __init__(self, debug: DebugFile, context: Context) -> None:
+        self._file = debug.file
+        self._units = CompileUnits(ElfSections(debug.file, context.limits), context, debug.path)
+        self._sections = self._units.sections
         self._described: dict[int, HostUnit] = {}
+        self._root_abbreviations: dict[int, tuple[int, int]] = {}
+        self._tables: dict[int, Abbreviations] = {}
         self.names: dict[int, str] = {}
         self.by_base_name: dict[str, list[int]] = {}
         self._owned_programs: set[int | None] = set()
-        for count, unit in enumerate(read_units(self._sections), 1):
+        for count, unit in enumerate(self._units, 1):
             self._owned_programs.add(unit.number(DW_AT_stmt_list))
+            self._root_abbreviations[unit.offset] = unit.root_abbreviation.span
             name = self.names[unit.offset] = self._name(unit)
             self.by_base_name.setdefault(base_name(name), []).append(unit.offset)
             if count % _UNITS_PER_RELEASE == 0:
-                release(file.data)
+                release(self._file.data)
 
     @cached_property
     def files_with_lines_only(self) -> set[str]:
@@ -52,69 +54,51 @@ class HostDwarf:
 
     def unit(self, offset: int) -> HostUnit:
         if offset not in self._described:
-            self._described[offset] = self._describe(self._lean_unit(offset))
+            self._described[offset] = self._describe(Unit(self._sections, self._cursor("info", offset), self._tables))
+            if len(self._described) % _UNITS_PER_RELEASE == 0:
+                release(self._file.data)
         return self._described[offset]
 
     def unit_at(self, address: int) -> int | None:
-        index = bisect_right(self._ranges, (address, float("inf"))) - 1
-        return self._ranges[index][2] if index >= 0 and address < self._ranges[index][1] else None
+        return self._ranges.unit_at(address)
 
     @cached_property
-    def _elftools(self) -> "ElftoolsUnits":
-        from .elftools_units import ElftoolsUnits
+    def _ranges(self) -> "UnitRanges":
+        from .unit_ranges import UnitRanges
 
-        return ElftoolsUnits(self._file, self._sections)
-
-    @cached_property
-    def _ranges(self) -> list[tuple[int, int, int]]:
-        # A function that the linker dropped keeps its range, at address 0 or 1.
-        return sorted((low, high, unit) for unit in self.names for low, high in self._elftools.ranges(unit) if low > 1)
-
-    def _lean_unit(self, offset: int) -> Unit:
-        return Unit(
-            self._sections, Cursor(self._sections.get("info"), ".debug_info", offset, order=self._file.order), {}
-        )
+        return UnitRanges(self._file, self._sections, self._root_abbreviations)
 
     def _name(self, unit: Unit) -> str:
-        name = unit.text(DW_AT_name)
-        if name is None and unit.dwo_name:
-            name = describe(unit, self._context.side_files, self._context.limits).source
-        return name or ""
+        if name := unit.text(DW_AT_name) or self._units.entries_of(unit).text(DW_AT_name):
+            return name
+        # From DWARF 5 on, a line table has a file 0, which is the unit's own.
+        own = self._files(unit).get(0, "")
+        return own if base_name(own) else ""
 
     def _describe(self, unit: Unit) -> HostUnit:
-        is_one_of_few = len(self._described) < UNITS_FOR_ELFTOOLS or not self._context.detail.may_shortcut
-        facts = (
-            self._elftools.facts(unit.offset, unit.may_describe_data) if is_one_of_few and not unit.dwo_name else None
-        )
-        if facts:
-            level, (producer, recorded) = facts[0], split_producer(facts[1])
-        else:
-            lean = describe(unit, self._context.side_files, self._context.limits)
-            level, producer, recorded = lean.level, lean.producer, lean.recorded
+        found = self._units.describe(unit)
         name = self.names[unit.offset]
         stem = nvcc_stem(name)
         source = self._nvcc_source(unit, stem) if stem else name
-        return HostUnit(source, level, producer, recorded or self._command_line(), Writer.NVCC if stem else None)
+        recorded = found.recorded or self._command_line
+        return HostUnit(source, found.level, found.producer, recorded, Writer.NVCC if stem else None)
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
         """The unit bears the name of nvcc's generated file. The real one is in its line table."""
-        offset = unit.number(DW_AT_stmt_list)
-        paths = {}
-        if offset is not None:
-            cursor = Cursor(self._sections.get("line"), ".debug_line", offset, order=self._file.order)
-            paths = LineProgram(self._sections, cursor).files.by_number
-        own = (
-            p
-            for p in paths.values()
-            if posixpath.splitext(base_name(p))[0] == stem and p.endswith((".cu", ".cpp", ".cc"))
-        )
-        return next(own, f"{stem}.cu")
+        sources = (path for path in self._files(unit).values() if path.endswith((".cu", ".cpp", ".cc")))
+        return next((path for path in sources if posixpath.splitext(base_name(path))[0] == stem), f"{stem}.cu")
 
+    def _files(self, unit: Unit) -> Mapping[int, str]:
+        offset = unit.number(DW_AT_stmt_list)
+        return {} if offset is None else LineProgram(self._sections, self._cursor("line", offset)).files.by_number
+
+    def _cursor(self, section: str, offset: int) -> Cursor:
+        return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._file.order)
+
+    @cached_property
     def _command_line(self) -> Recorded | None:
         """From `-frecord-command-line`. A link merges these, so one counts only where there is one unit."""
         lines = self._file.strings_in(elf.COMMAND_LINES)
-        return (
-            Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(lines[0]))
-            if len(lines) == len(self.names) == 1
-            else None
-        )
+        if len(lines) == len(self.names) == 1:
+            return Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(lines[0]))
+        return None

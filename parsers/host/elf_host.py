@@ -7,9 +7,9 @@ from ..binary.cursor import records
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf, kpack
+from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, find_original, has_dwarf
 from ..model import Elsewhere, Host
 from ..unpack.containers.host_sections import holds_device_code
-from .debug_file import build_id, find_debug_file, has_dwarf
 from .dynamic import read_dynamic
 from .ties import Hosted, Units
 
@@ -30,7 +30,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     host = host._replace(elsewhere=_elsewhere(file, context.input_path))
     if not images:
         return host._replace(offload_kernels=_listed_kernels(file)), []
-    debug = file if has_dwarf(file) else find_debug_file(file, context.input_path)
+    debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context.input_path)
     host = host._replace(
         has_debug_info=debug is not None,
         soname=_soname(file),
@@ -86,7 +86,5 @@ def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
         return Elsewhere(kpack=True, places=kpack.read_reference(file.named(kpack.REFERENCE_SECTION)).search_paths)
     emptied = (section.name for section in file.sections if section.type == elf.SHT_NOBITS and section.size)
     if any(holds_device_code(name) or name in _OTHER_DEVICE_SECTIONS for name in emptied):
-        from .debug_file import find_original
-
         return Elsewhere(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))
     return None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf
+from ..images.dwarf.debug_files import DebugFile
 from ..model import HostUnit, Image, Level
 from ..paths import base_name, has_suffix
 from ..provenance import Writer
@@ -26,13 +27,13 @@ _OPENMP_KERNEL = r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+"
 _GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
 
 
-def tie(file: elf.Elf, debug: elf.Elf | None, images: Sequence[Hosted], context: Context) -> list[Units]:
+def tie(file: elf.Elf, debug: DebugFile | None, images: Sequence[Hosted], context: Context) -> list[Units]:
     dwarf = None
     if debug:
         from .dwarf import HostDwarf
 
         dwarf = HostDwarf(debug, context)
-    finder = _Finder(file, debug if debug and debug.symbols else file, dwarf)
+    finder = _Finder(file, debug.file if debug and debug.file.symbols else file, dwarf)
     units = [finder.units_of(image) for image in images]
     return _with_link_inputs(images, units)
 
@@ -58,7 +59,8 @@ class _Finder:
         if placement.registered:
             found.update(dict.fromkeys(self._by_source(image)))
         if not found and self._dwarf and placement.offset in self._by_registration:
-            return (self._dwarf.unit(self._by_registration[placement.offset]),)
+            unit = self._dwarf.unit(self._by_registration[placement.offset])
+            return (unit._replace(source=by_symbol[0].source) if len(by_symbol) == 1 and not unit.source else unit,)
         return tuple(found) or by_symbol
 
     def _locals(self, pick: Callable[[elf.SymbolTable], Iterable[int]]) -> Iterator[tuple[str, elf.Symbol]]:
@@ -121,9 +123,9 @@ class _Finder:
 
     def _by_source(self, image: Image) -> Iterator[HostUnit]:
         """An image that has lines names its own sources."""
-        dwarf = self._dwarf
-        for source in image.sources if dwarf else ():
-            assert dwarf is not None
+        if (dwarf := self._dwarf) is None:
+            return
+        for source in image.sources:
             names = {offset: dwarf.names[offset] for offset in dwarf.by_base_name.get(base_name(source), ())}
             matches = [offset for offset, name in names.items() if has_suffix(source, name) or has_suffix(name, source)]
             if len(matches) == 1:

@@ -23,7 +23,7 @@ STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
 
 def view(data: memoryview, context: Context) -> DebugView:
     code_object = elf.Elf(data)
-    if not code_object.symbols and code_object.section(".debug_info.dwo"):
+    if code_object.section(".debug_info.dwo") and not any(s.flags & elf.SHF_EXECINSTR for s in code_object.sections):
         remark = "split DWARF without code, which counts through the image that names it"
         return BareView(Image(Format.AMDGCN, size=len(data), debug_bytes=code_object.extent(), remarks=(remark,)))
     table = symbol_table(code_object)

@@ -8,12 +8,11 @@ from ..context import Context
 from ..formats import elf
 from ..formats.dwarf.lines import read_programs
 from ..formats.dwarf.sections import ElfSections
-from ..formats.dwarf.units import read_units
 from ..model import Format, Image, Level, Variables, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
 from .dwarf.attribution import Covered, covered_bytes
-from .dwarf.description import Description, describe
+from .dwarf.description import Description, describe_units
 from .dwarf.image_dwarf import compile_unit, view_rows
 from .dwarf.inlining import Inlining
 from .dwarf.variables import count_variables
@@ -133,7 +132,7 @@ def _read_kernel(size: int, file: memoryview | None, context: Context) -> _Kerne
     if not file:
         return _Kernel(size, [], [])
     sections = _KernelSections(elf.Elf(file), context.limits)
-    units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
+    units = describe_units(sections, context)
     parts = [
         Covered(0, program, run, run.rows, run.end) for program in read_programs(sections) for run in program.runs()
     ]

@@ -7,10 +7,9 @@ from functools import cached_property
 from ..context import Context
 from ..errors import ReadError
 from ..formats.dwarf.sections import PlainSections
-from ..formats.dwarf.units import read_units
 from ..formats.ptx.text import Body, Text, number
 from ..model import Level, Variables
-from .dwarf.description import Description, describe
+from .dwarf.description import Description, describe_units
 from .dwarf.image_dwarf import compile_unit
 from .dwarf.variables import count_variables
 from .shortcuts import first_entries
@@ -57,8 +56,7 @@ class PtxDwarf:
         return _assemble(text, dict(self._labels), ".debug_info")
 
     def _units_in(self, info: bytearray) -> list[Description]:
-        units = read_units(PlainSections({**self._tables, "info": info}))
-        return [describe(unit, self._context.side_files, self._context.limits) for unit in units]
+        return describe_units(PlainSections({**self._tables, "info": info}), self._context)
 
 
 def _block(code: bytearray, sections: list[Body], name: str) -> bytes:

@@ -7,7 +7,7 @@ from ...errors import ReadError, Unsupported
 
 DW_FORM_addr, DW_FORM_string, DW_FORM_sdata, DW_FORM_strp, DW_FORM_ref_addr = 0x01, 0x08, 0x0D, 0x0E, 0x10
 DW_FORM_indirect, DW_FORM_line_strp, DW_FORM_implicit_const, DW_FORM_LLVM_addrx_offset = 0x16, 0x1F, 0x21, 0x2001
-DW_FORM_block1, DW_FORM_exprloc = 0x0A, 0x18
+DW_FORM_block1, DW_FORM_exprloc, DW_FORM_strp_sup, DW_FORM_GNU_strp_alt = 0x0A, 0x18, 0x1D, 0x1F21
 STRING_INDEX_FORMS = frozenset({0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02})  # strx, strx1-4, GNU_str_index
 
 # The size of a form that has no fixed size.

@@ -13,6 +13,7 @@ from .forms import Encoding, Value
 from .sections import Sections
 
 DW_TAG_formal_parameter, DW_TAG_inlined_subroutine, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x1D, 0x2E, 0x34
+DW_TAG_partial_unit, DW_TAG_imported_unit = 0x3C, 0x3D
 DW_AT_location, DW_AT_name, DW_AT_stmt_list, DW_AT_low_pc = 0x02, 0x03, 0x10, 0x11
 DW_AT_comp_dir, DW_AT_const_value, DW_AT_producer, DW_AT_ranges = 0x1B, 0x1C, 0x25, 0x55
 DW_AT_str_offsets_base, DW_AT_addr_base, DW_AT_dwo_name = 0x72, 0x73, 0x76
@@ -27,6 +28,14 @@ _TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 
 FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
 _MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
 _COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
+_MOST_TABLES_KEPT = 128  # a host has thousands, and a parsed one takes 100 kB
+
+_STRING_SECTIONS = {
+    forms.DW_FORM_strp: "str",
+    forms.DW_FORM_line_strp: "line_str",
+    forms.DW_FORM_strp_sup: "str_sup",
+    forms.DW_FORM_GNU_strp_alt: "str_sup",
+}
 
 Attributes = dict[int, tuple[int, Value]]
 _find_nul = re.compile(b"\0").search
@@ -37,6 +46,7 @@ class Abbreviation(NamedTuple):
     has_children: bool
     specs: tuple[tuple[int, int, int], ...]  # attribute, form, implicit constant
     code_size: int  # the bytes of an entry before its values
+    span: tuple[int, int]  # its start and end in .debug_abbrev
 
 
 class Abbreviations:
@@ -76,7 +86,9 @@ class Abbreviations:
             raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
         self._tags.add(tag)
-        self._known.setdefault(code, Abbreviation(tag, bool(has_children), tuple(specs), code_size))
+        self._known.setdefault(
+            code, Abbreviation(tag, bool(has_children), tuple(specs), code_size, (start, cursor.offset))
+        )
         return tag
 
 
@@ -107,16 +119,32 @@ class Unit:
         self._sections, self.data, self._first, self.end = sections, cursor.data, cursor.offset, cursor.end
         self.order = sections.order
         if table not in tables:
+            if len(tables) == _MOST_TABLES_KEPT:
+                tables.clear()
             tables[table] = Abbreviations(sections, table, self.budget)
         self._table = tables[table]
 
     @cached_property
-    def root(self) -> Attributes:
+    def root_abbreviation(self) -> Abbreviation:
         cursor = self._cursor(self._first)
         abbreviation = self._abbreviation(cursor.uleb(), self._first)
         if abbreviation.tag not in _UNIT_TAGS:
             raise cursor.error(f"expected a unit entry, found the tag {abbreviation.tag:#x}")
-        return self.attributes(abbreviation, cursor.offset)
+        return abbreviation
+
+    @cached_property
+    def root(self) -> Attributes:
+        cursor = self._cursor(self._first)
+        cursor.uleb()
+        return self.attributes(self.root_abbreviation, cursor.offset)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.root_abbreviation.tag == DW_TAG_partial_unit
+
+    @property
+    def may_import(self) -> bool:
+        return self._table.has_any(frozenset({DW_TAG_imported_unit}))
 
     @cached_property
     def base_address(self) -> int:
@@ -264,7 +292,9 @@ def _budget_for(sections: Sections) -> Budget:
 
 
 def string_of(sections: Sections, form: int, value: Value) -> str | None:
-    section = {forms.DW_FORM_strp: "str", forms.DW_FORM_line_strp: "line_str"}.get(form)
+    section = _STRING_SECTIONS.get(form)
+    if section == "str_sup" and not sections.get(section):
+        return None  # the file that holds it was not found
     if section and isinstance(value, int):
         return Cursor(sections.get(section), f".debug_{section}", value).string()
     return value if isinstance(value, str) else None

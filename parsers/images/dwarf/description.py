@@ -1,28 +1,27 @@
-"""What one unit says of itself: its level, source and producer. Split units are followed to their .dwo."""
+"""What each unit says of itself: its level, source and producer, wherever the build has put that."""
 
-import posixpath
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
-from ...errors import ReadError
-from ...formats.dwarf.sections import ElfSections
+from ...context import Context
+from ...formats.dwarf.sections import ElfSections, Sections, WithSupplement
 from ...formats.dwarf.units import (
     DW_AT_APPLE_flags,
     DW_AT_APPLE_optimized,
     DW_AT_comp_dir,
     DW_AT_name,
     DW_AT_producer,
+    DW_AT_stmt_list,
     Unit,
     read_units,
 )
-from ...formats.elf import MAGIC, Elf
-from ...limits import Limits
 from ...model import Level
-from ...paths import base_name
 from ...provenance import Origin, Recorded, Tool, split_arguments
 
-SideFiles = Callable[[Iterable[str]], Iterator[memoryview]]
+if TYPE_CHECKING:
+    from .imported_units import ImportedUnits
+    from .split_units import SplitUnits
 
 
 class Description(NamedTuple):
@@ -37,34 +36,69 @@ class Description(NamedTuple):
     missing_dwo: str | None
 
 
-def describe(unit: Unit, side_files: SideFiles, limits: Limits) -> Description:
-    split = find_split_unit(unit, side_files, limits)
-    entries = split or unit
-    producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
-    return Description(
-        unit,
-        entries,
-        Level.FULL if entries.describes_data else Level.LINE_TABLES,
-        entries.text(DW_AT_name),
-        unit.text(DW_AT_comp_dir),
-        producer,
-        recorded,
-        True if entries.number(DW_AT_APPLE_optimized) else None,
-        None if split else unit.dwo_name,
-    )
+def describe_units(sections: Sections, context: Context) -> list[Description]:
+    units = CompileUnits(sections, context, context.input_path)
+    return list(map(units.describe, units))
 
 
-def find_split_unit(unit: Unit, side_files: SideFiles, limits: Limits) -> Unit | None:
-    name = unit.dwo_name
-    if name is None or unit.dwo_id is None:
+class CompileUnits:
+    """Those of the file at `path`, which is the input or its debug file."""
+
+    def __init__(self, sections: Sections, context: Context, path: str) -> None:
+        self._context, self._path = context, path
+        self._supplement = _supplement(sections, context, path) if isinstance(sections, ElfSections) else None
+        self.sections = WithSupplement(sections, self._supplement) if self._supplement else sections
+
+    def __iter__(self) -> Iterator[Unit]:
+        """dwz moves what several units share into partial units, which borrow the line program of one of them."""
+        partial, programs = [], set[int | None]([None])
+        for unit in read_units(self.sections):
+            if unit.is_partial:
+                partial.append(unit)
+            else:
+                programs.add(unit.number(DW_AT_stmt_list))
+                yield unit
+        yield from (unit for unit in partial if unit.number(DW_AT_stmt_list) not in programs)
+
+    def entries_of(self, unit: Unit) -> Unit:
+        return (unit.dwo_name and self._split_units.of(unit)) or unit
+
+    def describe(self, unit: Unit) -> Description:
+        entries = self.entries_of(unit)
+        is_full = entries.describes_data or (entries.may_import and self._imported_units.describe_data(entries))
+        producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
+        return Description(
+            unit,
+            entries,
+            Level.FULL if is_full else Level.LINE_TABLES,
+            entries.text(DW_AT_name),
+            unit.text(DW_AT_comp_dir),
+            producer,
+            recorded,
+            True if entries.number(DW_AT_APPLE_optimized) else None,
+            unit.dwo_name if entries is unit else None,
+        )
+
+    @cached_property
+    def _split_units(self) -> "SplitUnits":
+        from .split_units import SplitUnits
+
+        return SplitUnits(self._context, self._path)
+
+    @cached_property
+    def _imported_units(self) -> "ImportedUnits":
+        from .imported_units import ImportedUnits
+
+        return ImportedUnits(self.sections, self._supplement)
+
+
+def _supplement(sections: ElfSections, context: Context, path: str) -> Sections | None:
+    if not (sections.file.section(".gnu_debugaltlink") or sections.file.section(".debug_sup")):
         return None
-    for data in side_files([posixpath.join(unit.text(DW_AT_comp_dir) or "", name), name, base_name(name)]):
-        with suppress(ReadError):  # a stale or damaged file is as good as a missing one
-            if data[:4] == MAGIC:
-                for split in read_units(ElfSections(Elf(data), limits, suffix=".dwo")):
-                    if split.dwo_id == unit.dwo_id:
-                        return split
-    return None
+    from .debug_files import find_supplement
+
+    found = find_supplement(sections.file, path)
+    return found and ElfSections(found.file, context.limits)
 
 
 def split_producer(producer: str | None, flags: str | None = None) -> tuple[str | None, Recorded | None]:

@@ -14,14 +14,14 @@ from ...errors import ReadError
 from ...formats import elf
 from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
 from ...formats.dwarf.sections import ElfSections
-from ...formats.dwarf.units import DW_AT_stmt_list, read_units
+from ...formats.dwarf.units import DW_AT_stmt_list
 from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable
 from ...paths import absolute_folders, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
 from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes, lines_in
-from .description import Description, describe
+from .description import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
 
@@ -43,7 +43,7 @@ class ImageDwarf:
     ) -> None:
         self._format, self.sections = image_format, sections
         self._shortcuts = context.detail.shortcuts
-        self.units = [describe(unit, context.side_files, context.limits) for unit in read_units(sections)]
+        self.units = describe_units(sections, context)
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
         self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}

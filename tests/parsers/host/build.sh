@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-cp "$here"/../../samples/amd/src/* "$here"/src/* "$work"
+cp "$here"/../../../samples/amd/src/* "$here"/src/* "$work"
 cd "$work"
 
 # units TRIPLE FLAGS...: no image has debug data, so none names its own source.

@@ -6,7 +6,7 @@ import os
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.host import debug_file
+from debugaudit.parsers.images.dwarf import debug_files
 from support.reading import read_file
 from support.samples import sample
 
@@ -19,7 +19,7 @@ SOURCES = ["a.hip", "b.hip", "c.hip", "d.hip"]
 @pytest.fixture
 def place(tmp_path, monkeypatch):
     """Makes room for a file. The host is bin/app, and the system's debug folder is root/."""
-    monkeypatch.setattr(debug_file, "DEBUG_ROOT", str(tmp_path / "root"))
+    monkeypatch.setattr(debug_files, "DEBUG_ROOT", str(tmp_path / "root"))
 
     def place(name):
         path = tmp_path / name.format(folder=tmp_path / "bin")

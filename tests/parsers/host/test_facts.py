@@ -88,4 +88,4 @@ def test_the_dynamic_section_of_each_class_and_byte_order(bits, order):
     ]
     segments = [Segment(PT_LOAD, ".dynstr"), Segment(PT_DYNAMIC, ".dynamic")]
     data = build_elf(sections, [], segments, file_type=ET_DYN, bits=bits, order=order)
-    assert read_dynamic(Elf(memoryview(data))) == Dynamic(("a.so",), "b.so", "old", "$ORIGIN")
+    assert read_dynamic(Elf(memoryview(data))) == Dynamic(("a.so",), soname="b.so", rpath="old", runpath="$ORIGIN")

@@ -8,7 +8,7 @@ import sys
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.host import disassembly, dwarf
+from debugaudit.parsers.host import disassembly
 from debugaudit.parsers.model import Level
 from debugaudit.parsers.provenance import Writer
 from support import containers as build
@@ -35,10 +35,8 @@ def expected_ties(name):
     ]
 
 
-@pytest.mark.parametrize("elftools_units", [0, 16], ids=["own-reader", "pyelftools"])
 @pytest.mark.parametrize("name", WITH_UNITS)
-def test_samples_against_their_answers(monkeypatch, name, elftools_units):
-    monkeypatch.setattr(dwarf, "UNITS_FOR_ELFTOOLS", elftools_units)
+def test_samples_against_their_answers(name):
     assert ties(SAMPLES / name) == expected_ties(name)
 
 
@@ -62,10 +60,15 @@ def test_ties_by_source_stand_when_disassembly_is_given_up(monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "needed"), [("app_mixed", False), ("app_no_locals", True)])
-def test_capstone_is_loaded_only_when_symbols_cannot_tell(name, needed):
+def test_capstone_and_pyelftools_are_loaded_only_when_symbols_cannot_tell(name, needed):
     script = "import pathlib, sys; from support.reading import read_file; read_file(pathlib.Path(sys.argv[1]));"
-    command = [sys.executable, "-c", script + "print('capstone' in sys.modules)", sample(name)]
-    assert subprocess.check_output(command, cwd=ROOT / "tests", text=True).strip() == str(needed)
+    command = [
+        sys.executable,
+        "-c",
+        script + "print('capstone' in sys.modules, 'elftools' in sys.modules)",
+        sample(name),
+    ]
+    assert subprocess.check_output(command, cwd=ROOT / "tests", text=True).split() == [str(needed)] * 2
 
 
 @pytest.mark.parametrize(

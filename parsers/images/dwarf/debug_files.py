@@ -1,0 +1,99 @@
+"""Where debuggers look for DWARF that is kept in another file, and how they know that it is the right one."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...binary.cursor import Cursor, align
+from ...binary.files import native_path, open_regular, shown_path
+from ...errors import ReadError
+from ...formats import elf
+from ...paths import base_name
+from ...unpack.loader import crc32
+
+DEBUG_ROOT = "/usr/lib/debug"
+_NT_GNU_BUILD_ID = 3
+
+
+class DebugFile(NamedTuple):
+    file: elf.Elf
+    path: str
+
+
+def has_dwarf(file: elf.Elf) -> bool:
+    sections = map(file.section, (".debug_info", ".zdebug_info", ".debug_line"))
+    return any(section and section.size and section.type != elf.SHT_NOBITS for section in sections)
+
+
+def build_id(file: elf.Elf) -> str | None:
+    with suppress(ReadError):
+        notes = file.notes(".note.gnu.build-id")
+        return next((note.data.hex() for note in notes if note.type == _NT_GNU_BUILD_ID), None)
+    return None
+
+
+def find_debug_file(host: elf.Elf, path: str) -> DebugFile | None:
+    """By build id or `.gnu_debuglink`."""
+    folders = _folders(path)
+    wanted = build_id(host)
+    if wanted and (found := _first(_by_id(wanted, folders), lambda file: build_id(file) == wanted and has_dwarf(file))):
+        return found
+    link = Cursor(host.named(".gnu_debuglink"), ".gnu_debuglink", order=host.order)
+    try:
+        name = native_path(link.string())
+        link.offset = align(link.offset, 4)
+        checksum = link.uint(4)
+    except ReadError:
+        return None
+    places = (place for folder in folders for place in (folder, os.path.join(folder, ".debug"), DEBUG_ROOT + folder))
+    paths = (os.path.join(place, name) for place in places)
+    return _first(paths, lambda file: has_dwarf(file) and crc32(file.data) == checksum)
+
+
+def find_supplement(file: elf.Elf, path: str) -> DebugFile | None:
+    """The file into which `dwz -m` moved the entries and strings that several binaries share."""
+    try:
+        name, wanted = _supplement_named(file)
+    except ReadError:
+        return None
+    folders = _folders(path)
+    paths = [os.path.join(folder, native_path(spelled)) for spelled in (name, base_name(name)) for folder in folders]
+    return _first(
+        [*paths, *_by_id(wanted, folders)], lambda found: wanted == (build_id(found) or _supplement_named(found)[1])
+    )
+
+
+def find_original(companion: elf.Elf, path: str) -> Iterator[str]:
+    """The binary that a debug companion was split from, if it lies nearby under the usual name."""
+    folder, name = os.path.split(os.path.splitext(path)[0])
+    wanted = build_id(companion)
+    candidates = (os.path.join(folder, name), os.path.join(os.path.dirname(folder), name))
+    if wanted and (found := _first((c for c in candidates if c != path), lambda file: build_id(file) == wanted)):
+        yield shown_path(found.path)
+
+
+def _supplement_named(file: elf.Elf) -> tuple[str, str]:
+    """Its path and id, in GNU's form or in that of DWARF 5 (section 7.3.6)."""
+    if link := file.named(".gnu_debugaltlink"):
+        cursor = Cursor(link, ".gnu_debugaltlink")
+        return cursor.string(), link[cursor.offset :].hex()
+    cursor = Cursor(file.named(".debug_sup"), ".debug_sup")
+    cursor.skip(3)  # version, is_supplementary
+    return cursor.string(), cursor.take(cursor.uleb()).hex()
+
+
+def _folders(path: str) -> list[str]:
+    return [os.path.dirname(os.path.abspath(path)), os.path.dirname(os.path.realpath(path))]
+
+
+def _by_id(wanted: str, folders: Iterable[str]) -> Iterator[str]:
+    return (os.path.join(root, ".build-id", wanted[:2], f"{wanted[2:]}.debug") for root in (DEBUG_ROOT, *folders))
+
+
+def _first(paths: Iterable[str], matches: Callable[[elf.Elf], bool]) -> DebugFile | None:
+    for path in dict.fromkeys(paths):
+        with suppress(ReadError):
+            if (data := open_regular(path))[:4] == elf.MAGIC and matches(file := elf.Elf(data)):
+                return DebugFile(file, path)
+    return None

@@ -1,0 +1,58 @@
+"""Finds the entries that `-gsplit-dwarf` moved out of a file: in a .dwp package beside it, or in each unit's .dwo.
+
+A file counts only if it holds the unit's id. A stale or damaged one is as good as a missing one.
+"""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from ...binary.files import open_any
+from ...context import Context
+from ...errors import ReadError
+from ...formats.dwarf.package import Package
+from ...formats.dwarf.sections import ElfSections, Sections
+from ...formats.dwarf.units import DW_AT_comp_dir, Unit, read_units
+from ...formats.elf import MAGIC, Elf
+from ...paths import base_name
+
+
+class SplitUnits:
+    def __init__(self, context: Context, dwarf_path: str) -> None:
+        self._context = context
+        self._owners = (context.input_path, dwarf_path)
+
+    def of(self, skeleton: Unit) -> Unit | None:
+        name, unit_id = skeleton.dwo_name, skeleton.dwo_id
+        if name is None or unit_id is None:
+            return None
+        for package in self._packages:
+            with suppress(ReadError):
+                if (sections := package.sections_of(unit_id)) and (unit := _unit_with(unit_id, sections)):
+                    return unit
+        recorded = posixpath.join(skeleton.text(DW_AT_comp_dir) or "", name)
+        for data in self._context.side_files([recorded, name, base_name(name)]):
+            with suppress(ReadError):
+                if data[:4] == MAGIC and (unit := _unit_with(unit_id, self._sections(data))):
+                    return unit
+        return None
+
+    @cached_property
+    def _packages(self) -> list[Package]:
+        return list(self._open_packages())
+
+    def _open_packages(self) -> Iterator[Package]:
+        for data in open_any(f"{name}.dwp" for path in self._owners for name in (path, os.path.realpath(path))):
+            with suppress(ReadError):
+                if data[:4] == MAGIC:
+                    sections = self._sections(data)
+                    yield Package(sections, ElfSections(sections.file, self._context.limits).get("cu_index"))
+
+    def _sections(self, data: memoryview) -> ElfSections:
+        return ElfSections(Elf(data), self._context.limits, suffix=".dwo")
+
+
+def _unit_with(unit_id: int, sections: Sections) -> Unit | None:
+    return next((unit for unit in read_units(sections) if unit.dwo_id == unit_id), None)
