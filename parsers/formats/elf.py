@@ -77,11 +77,8 @@ class Symbol(NamedTuple):
         return self.info < 0x10
 
 
-class Relocation(NamedTuple):
-    offset: int
-    type: int
-    symbol: int
-    addend: int | None  # None for REL, where it is stored in place
+# Offset, type, symbol and addend. The addend is None for REL, where it is stored in place.
+Relocation = tuple[int, int, int, int | None]
 
 
 class Note(NamedTuple):
@@ -280,10 +277,12 @@ class Elf:
     def relocations(self, section: Section) -> Iterator[Relocation]:
         word, bits = ("Q", 32) if self.header.is_64 else ("I", 8)
         mask = (1 << bits) - 1
-        has_addend = section.type == SHT_RELA
-        layout = self.header.prefix + 2 * word + (word.lower() if has_addend else "")
-        for row in records(layout, self.contents(section)):
-            yield Relocation(row[0], row[1] & mask, row[1] >> bits, row[2] if has_addend else None)
+        layout, table = self.header.prefix + 2 * word, self.contents(section)
+        if section.type == SHT_RELA:
+            return (
+                (at, info & mask, info >> bits, addend) for at, info, addend in records(layout + word.lower(), table)
+            )
+        return ((at, info & mask, info >> bits, None) for at, info in records(layout, table))
 
     def extent(self) -> int:
         """Where the file ends. Raises if any table, section or segment lies beyond the bytes at hand."""

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ...binary.cursor import Cursor
@@ -138,12 +138,6 @@ class LineProgram:
             if not row[4] & IS_IMPLIED:
                 numbered.append(row)
 
-    @cached_property
-    def _special(self) -> list[tuple[int, int]]:
-        """The address and line advance of each opcode."""
-        adjusted = (divmod(opcode - self._opcode_base, self._line_range) for opcode in range(256))
-        return [(operations * self._quantum, self._line_base + line) for operations, line in adjusted]
-
     def runs(self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False) -> Iterator[Run]:
         """Decodes from the sequence at `offset`: all that follows, that one, or that one up to its first line."""
         try:
@@ -154,7 +148,8 @@ class LineProgram:
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
-        special, opcode_base, quantum = self._special, self._opcode_base, self._quantum
+        opcode_base, quantum = self._opcode_base, self._quantum
+        special = _special_opcodes(opcode_base, self._line_base, self._line_range, quantum)
         start = address = column = 0
         file = line = 1
         flags, context = self._first_flags, b""
@@ -258,6 +253,13 @@ def read_programs(sections: Sections) -> Iterator[LineProgram]:
     cursor = Cursor(sections.get("line"), _WHAT, order=sections.order)
     while forms.has_more(cursor):
         yield LineProgram(sections, cursor)
+
+
+@lru_cache(maxsize=16)  # a producer gives all its programs the same parameters
+def _special_opcodes(opcode_base: int, line_base: int, line_range: int, quantum: int) -> list[tuple[int, int]]:
+    """The address and line advance of each opcode."""
+    adjusted = (divmod(opcode - opcode_base, line_range) for opcode in range(256))
+    return [(operations * quantum, line_base + line) for operations, line in adjusted]
 
 
 def _cut_short(end: int) -> ReadError:

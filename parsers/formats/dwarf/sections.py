@@ -1,11 +1,13 @@
 """The DWARF sections of an ELF file: decompressed, and relocated into one flat address space."""
 
+import struct
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Protocol
 
 from ...binary.codecs import Codec, decompress
-from ...binary.cursor import ByteOrder, Bytes, check_range, unpack_at
+from ...binary.cursor import ByteOrder, Bytes, beyond_end, unpack_at
 from ...errors import ReadError, Unsupported
 from ...limits import Limits
 from .. import elf
@@ -145,22 +147,28 @@ class ElfSections:
         if sum(table.size for table in tables) > len(self.file.data):
             raise ReadError("its relocation tables overlap", part=section.name)
         widths, value_of = self.relocator()
+        fields = {kind: _field(self.file.header.prefix, width) for kind, width in widths.items()}
         patched = bytearray(data)
         values: dict[int, int] = {}
         skipped = 0
-        for table in tables:
-            for offset, kind, symbol, addend in self.file.relocations(table):
-                if width := widths.get(kind):
-                    check_range(data, offset, width, f"a relocation of {section.name}")
-                    if symbol not in values:
-                        values[symbol] = value_of(symbols[symbol])
-                    if addend is None:
-                        addend = int.from_bytes(data[offset : offset + width], self.order)
-                    value = (values[symbol] + addend) & ((1 << 8 * width) - 1)
-                    patched[offset : offset + width] = value.to_bytes(width, self.order)
-                else:
-                    skipped = kind or skipped
+        for offset, kind, symbol, addend in chain.from_iterable(map(self.file.relocations, tables)):
+            if kind not in fields:
+                skipped = kind or skipped
+                continue
+            if symbol not in values:
+                values[symbol] = value_of(symbols[symbol])
+            field, mask = fields[kind]
+            try:  # checking the range first takes as long as all the rest
+                addend = field.unpack_from(data, offset)[0] if addend is None else addend
+                field.pack_into(patched, offset, (values[symbol] + addend) & mask)
+            except (struct.error, OverflowError, IndexError):
+                raise beyond_end(len(data), offset, field.size, f"a relocation of {section.name}") from None
         # Lines that are tied to no code would read as `none`.
         if skipped and not values and section.name.endswith("debug_line"):
             raise Unsupported(f"the relocation type {skipped} is not a known one", part=section.name)
         return patched
+
+
+def _field(prefix: str, width: int) -> tuple[struct.Struct, int]:
+    """The layout of what a relocation stores, and the bits that fit."""
+    return struct.Struct(prefix + {4: "I", 8: "Q"}[width]), (1 << 8 * width) - 1
