@@ -164,19 +164,34 @@ def line_rows(path: Path) -> Iterator[tuple[int, LineRow]]:
             yield operand, LineRow(None, int(row[1], 16), level)
 
 
+def sequence_ends(path: Path) -> dict[int, int]:
+    """Map the offset of each sequence's first address operand to the address at which the sequence ends."""
+    ends, operand = {}, None
+    for line in dwarfdump(path, "-v", "--debug-line").splitlines():
+        if "DW_LNE_set_address" in line:
+            operand = operand or int(line.split(":")[0], 16) + 3
+        elif operand and (row := re.match(r" *0x(\w{16}) .* end_sequence", line)):
+            ends[operand], operand = int(row[1], 16), None
+    return ends
+
+
 def relocated_rows(path: Path, symbols: list[Symbol], machine: int) -> Iterator[LineRow]:
     """Where each function has its own section and starts at 0, only the relocations say whose rows are whose."""
     # They are unpacked here because ptxas 12.0 can write a wrong sh_link, which llvm-readelf refuses.
     data = path.read_bytes()
-    targets = {}
+    targets, sizes = {}, {}
     for rela, offset, size in re.findall(r"\.rel(a?)\.debug_line +RELA? +\w+ (\w+) (\w+)", readelf(path, "-S")):
         entries = data[int(offset, 16) :][: int(size, 16)]
         for place, _, index, *addend in struct.iter_unpack("<QIIq" if rela else "<QII", entries):
             # llvm-dwarfdump has already applied every machine's relocations but CUDA's.
             base = symbols[index].value + sum(addend) if machine == EM_CUDA else 0
             targets[place] = symbols[index].section, base
+            if machine == EM_CUDA and symbols[index].type == "FUNC" and not base:
+                sizes[place] = symbols[index].size
+    # A device link can tie the sequence of a discarded copy to the code of the kept one. It ends elsewhere.
+    stale = {operand for operand, end in sequence_ends(path).items() if sizes.get(operand, end) != end}
     for operand, row in line_rows(path):
-        if operand in targets:
+        if operand in targets and operand not in stale:
             section, base = targets[operand]
             yield LineRow(section, base + row.address, row.level)
 
