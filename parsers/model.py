@@ -106,6 +106,13 @@ class Variables(NamedTuple):
     located_locals: int = 0
 
 
+class ScopeBytes(NamedTuple):
+    """Over a function's variables: the bytes of code in their scopes, and those in which they have a location."""
+
+    total: int = 0
+    located: int = 0
+
+
 class FunctionDetail(NamedTuple):
     line_coverage: float
     variables: Variables | None  # None where locations are not decided yet (bitcode) or there is no description
@@ -117,6 +124,7 @@ class DefectKind(StrEnum):
     LINE_PAST_SOURCE = "line-past-source"
     MISPLACED_INSTRUCTION = "misplaced-instruction"
     INLINE_CONTEXT = "inline-context"
+    LOST_CALLS = "lost-calls"  # only the chains of inlined calls are wrong, and no option causes it
 
 
 class Defect(NamedTuple):

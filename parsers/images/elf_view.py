@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..context import Context
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Defect, Format, Image, Level, Variables
+from ..model import Defect, Format, Image, Level, ScopeBytes, Variables
 from ..provenance import Origin, Recorded, Tool, split_arguments
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Extent, Function, Row, ScopeBytes, SourceFile, Stretch
+from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfSections

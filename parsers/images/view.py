@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..model import Defect, Image, Level, Stale, Unreachable, Variables
+from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
 from ..privacy import Symbol
 from ..provenance import Recorded
 
@@ -44,13 +44,6 @@ class Row(NamedTuple):
     column: int = 0
     is_statement: bool = True
     ends_prologue: bool = False
-
-
-class ScopeBytes(NamedTuple):
-    """Over a function's variables: the bytes of code in their scopes, and those in which they have a location."""
-
-    total: int = 0
-    located: int = 0
 
 
 class Extent(NamedTuple):

@@ -34,6 +34,6 @@ def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) ->
 def _wrong_contexts(program: LineProgram, run: Run) -> Iterator[Defect]:
     where = f"a sequence of the line program at {program.offset:#x}"
     if run.has_wrong_contexts:
-        yield Defect(DefectKind.INLINE_CONTEXT, f"{where} lacks the rows of the inlined calls with which it begins")
+        yield Defect(DefectKind.LOST_CALLS, f"{where} lacks the rows of the inlined calls with which it begins")
     elif any(call is None for _, _, call in program.inlined_calls(run)):
         yield Defect(DefectKind.INLINE_CONTEXT, f"{where} has an inlined call whose context is no earlier row")

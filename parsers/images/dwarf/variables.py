@@ -11,8 +11,7 @@ from ...formats.dwarf.units import (
     DW_TAG_variable,
     Unit,
 )
-from ...model import Variables
-from ..view import ScopeBytes
+from ...model import ScopeBytes, Variables
 from .places import Places, Scope, is_about_place
 
 DW_TAG_lexical_block = 0x0B
