@@ -31,9 +31,12 @@ test-toolchains test-packaging: test-%: $(VENV)/.has-test
 test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser
 
-bench: $(VENV)/.has-base
-	$(BIN)/python -m compileall -q inspector parsers
-	$(BIN)/python -m benchmarks $(ARGS)
+# In a normal install: an editable one slows the bare interpreter, which flatters the start-up ratio.
+bench:
+	rm -rf build/lib
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/pip install --quiet .
+	build/bench/bin/python -m benchmarks $(ARGS)
 
 fuzz: $(VENV)/.has-fuzz
 	$(BIN)/python tests/fuzz/run.py $(ARGS)

@@ -17,7 +17,7 @@ from .cases import CASES, DEBUGAUDIT, Case
 from .measure import median_seconds, peak_megabytes
 from .workloads import CACHE, library
 
-_TOOLS = ("cuobjdump", "readelf", "llvm-objdump-22", "llvm-dwarfdump-22", "llvm-dis-22", "clang-22", "nvcc")
+_TOOLS = ("cuobjdump", "readelf", "llvm-objdump-22", "llvm-dwarfdump-22", "llvm-dis-22", "clang-22", "nvcc", "unzip")
 
 
 def main() -> None:

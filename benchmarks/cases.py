@@ -3,10 +3,11 @@
 import shlex
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .workloads import ROOT, large, library
+from .workloads import ROOT, large, library, wheel
 
 PYTHON = shlex.quote(sys.executable)
 DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
@@ -35,6 +36,8 @@ _AMD_STATISTICS = f"{_EXTRACT} && {_STATISTICS.format('input.*amdgcn*')}"
 _DECOMPRESS = f"{PYTHON} {shlex.quote(str(ROOT / 'benchmarks/decompress_all.py'))} {{}}"
 _ROCSPARSE = {("amdgcn", "full"): 777}
 
+_XGBOOST = {("cubin", "line-directives"): 336, ("cubin", "none"): 7, ("ptx", "line-directives"): 48, ("ptx", "none"): 1}
+
 
 def _small() -> Path:
     return ROOT / "samples/nvidia/bin/lineinfo.o"
@@ -49,7 +52,13 @@ def _cases() -> list[Case]:
 
     small = {("cubin", "line-directives"): 1, ("ptx", "line-directives"): 1}
     cuda_statistics = f"cuobjdump -all -xelf all -xptx all {{}} && {_STATISTICS.format('*.cubin')}"
+    our_table = Peer("our table", f"{DEBUGAUDIT} {{}}", None)
+    xgboost = partial(library, "xgboost")
     return [
+        Case("xgboost", xgboost, _XGBOOST, (cuobjdump(0.5),), 200),
+        Case("xgboost-markdown", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format markdown"),
+        Case("xgboost-html", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format html"),
+        Case("xgboost-wheel", lambda: wheel("xgboost"), _XGBOOST, (Peer("unzip", "unzip -q {}", 1.2),), 200),
         Case(
             "torch",
             lambda: library("torch"),
@@ -57,7 +66,7 @@ def _cases() -> list[Case]:
             (cuobjdump(0.1), Peer("decompressing it all", _DECOMPRESS, 0.6)),
             200,
         ),
-        Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.8),)),
+        Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.7),)),
         Case("nvjpeg", lambda: library("nvjpeg"), {("cubin", "none"): 165, ("ptx", "none"): 10}, (cuobjdump(None),)),
         Case("rocsparse", lambda: library("rocsparse"), _ROCSPARSE, (Peer("llvm-objdump", _EXTRACT, 2),), 150),
         Case(

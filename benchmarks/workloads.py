@@ -13,6 +13,7 @@ _WHEELS = {
     "nvjpeg": ("nvidia-nvjpeg-cu12==12.4.0.76", "nvidia/nvjpeg/lib/libnvjpeg.so.12"),
     "thrust": ("cupy-cuda12x==14.2.0", "cupy/cuda/thrust.cpython-311-x86_64-linux-gnu.so"),
     "cufft": ("nvidia-cufft==12.0.0.61", "nvidia/cu13/lib/libcufft.so.12"),
+    "xgboost": ("xgboost==2.1.4", "xgboost/lib/libxgboost.so"),
     "torch": ("torch==2.14.1", "torch/lib/libtorch_cuda.so"),
 }
 _PLATFORMS = [f"--platform=manylinux{name}_x86_64" for name in ("_2_28", "_2_27", "2014")]
@@ -29,12 +30,24 @@ def library(name: str) -> Path:
             subprocess.run(["apt-get", "download", package], cwd=folder, check=True)
             subprocess.run(["dpkg-deb", "--extract", *Path(folder).glob("*.deb"), folder], check=True)
         else:
-            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--python-version=3.11"]
-            subprocess.run([*pip, *_PLATFORMS, package], cwd=folder, check=True)
-            with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
-                wheel.extract(member, folder)
+            with zipfile.ZipFile(_download(package, folder)) as archive:
+                archive.extract(member, folder)
         shutil.move(Path(folder, member), path)
     return path
+
+
+def wheel(name: str) -> Path:
+    path = CACHE / f"{name}.whl"
+    if not path.exists():
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            shutil.move(_download(_WHEELS[name][0], folder), path)
+    return path
+
+
+def _download(package: str, folder: str) -> Path:
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--python-version=3.11"]
+    subprocess.run([*pip, *_PLATFORMS, package], cwd=folder, check=True)
+    return next(Path(folder).glob("*.whl"))
 
 
 def large(name: str) -> Path:
