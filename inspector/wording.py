@@ -1,6 +1,6 @@
 """Numbers and lists as a reader would write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -24,6 +24,11 @@ def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     if len(distinct) > most:
         distinct[most:] = [f"{len(distinct) - most:,} more"]
     return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+
+
+def shortened(lines: Sequence[str], most: int) -> list[str]:
+    """The first `most`, and a line that counts the rest."""
+    return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else list(lines)
 
 
 def natural_order(text: str) -> tuple[str, int, str]:

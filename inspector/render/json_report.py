@@ -35,17 +35,20 @@ def render(report: Report, view: View) -> str:
 
 
 def document(body: Json, items: int) -> str:
+    return encoded({"schema": SCHEMA, "version": VERSION, **body}, items)
+
+
+def encoded(content: Json, items: int) -> str:
     indent = 2 if items <= _INDENTED_UP_TO else None
-    text = json.dumps({"schema": SCHEMA, "version": VERSION, **body}, indent=indent, default=_Later.resolve)
-    return with_bytes_spelled(text) + "\n"
+    return _with_bytes_spelled(json.dumps(content, indent=indent, default=_Later.resolve)) + "\n"
 
 
-def with_bytes_spelled(encoded: str) -> str:
+def _with_bytes_spelled(text: str) -> str:
     """A byte that is not UTF-8 is held as half a surrogate pair, which strict JSON readers refuse."""
-    if "\\udc" not in encoded:
-        return encoded
+    if "\\udc" not in text:
+        return text
     escapes = r"\\\\|\\ud[89ab]..\\ud...|\\udc([89a-f].)"
-    return re.sub(escapes, lambda found: rf"\\x{found[1]}" if found[1] else found[0], encoded)
+    return re.sub(escapes, lambda found: rf"\\x{found[1]}" if found[1] else found[0], text)
 
 
 class _Later:

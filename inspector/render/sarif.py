@@ -1,80 +1,133 @@
-"""The findings as SARIF 2.1.0, for code scanning services."""
+"""The findings as SARIF 2.1.0, within what GitHub's code scanning documents that it takes."""
 
 import hashlib
-import json
 import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ...parsers.binary.cursor import bytes_of
 from ..errors import EXIT_UNDECIDED
-from ..model.report import FileReport, Finding, Report
+from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Rule
 from ..symbols.names import demangled
 from ..version import VERSION
-from ..wording import listed
+from ..wording import counted, listed, shortened
 from . import outline
 from .explanation import paragraphs
-from .json_report import Json, with_bytes_spelled
+from .json_report import Json, encoded
 from .terminal import View, clipped, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_MOST_KERNELS = 100
+# GitHub refuses a run of more than 25,000 results, and shows the first 5,000.
+_MOST_RESULTS, _MOST_NOTICES, _LONGEST_DESCRIPTION = 5000, 100, 1000
+# The kernels and the image ids of all results together. A result never has more than 100 of either, nor fewer than 3.
+_MOST_LISTED = 10_000
+# A binary has no lines, and an alert needs a region.
+_WHOLE_FILE = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
+_SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
+
+
+class _Alert(NamedTuple):
+    file: FileReport
+    finding: Finding
+    identity: str
+    turn: int  # how many alerts of its rule came before
 
 
 def render(report: Report, view: View) -> str:
-    troubles = [f"{file.path} {file.problem}" for file in report.files if file.problem] + list(report.undecided)
-    notices = [_notice("error", text) for text in dict.fromkeys(troubles)]
-    notices += [_notice("note", text) for text in outline.footnotes(report._replace(undecided=()))]
+    # Each rule has a turn, so that one which fires in every file does not crowd out another.
+    alerts = sorted(_alerts(report), key=lambda alert: (_SEVERITIES.index(alert.finding.severity), alert.turn))
+    shown = alerts[:_MOST_RESULTS]
+    most_listed = min(100, max(3, _MOST_LISTED // max(1, len(shown))))
     run = {
         "tool": {"driver": {"name": "debugaudit", "version": VERSION, "rules": list(map(_rule, RULES.values()))}},
         "invocations": [
             {
                 "executionSuccessful": report.exit_status != EXIT_UNDECIDED,
                 "exitCode": report.exit_status,
-                "toolExecutionNotifications": notices,
+                "toolExecutionNotifications": list(_notices(report, alerts[_MOST_RESULTS:])),
             }
         ],
-        "results": [_result(file, finding) for file in report.files for finding in file.findings],
+        "results": [_result(alert, most_listed) for alert in shown],
         "properties": {"verdict": report.verdict, "summary": report.summary},
     }
-    return with_bytes_spelled(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)) + "\n"
+    return encoded({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, 10 * len(shown))
+
+
+def _alerts(report: Report) -> Iterator[_Alert]:
+    """GitHub opens an alert even for a suppressed result, so an exempt finding is none."""
+    by_place: Counter[str] = Counter()
+    by_rule: Counter[str] = Counter()
+    for file in report.files:
+        targets = {image.id: image.target for image in file.images}
+        for finding in file.findings:
+            if not finding.exempt:
+                # No sentence and no count goes into this, so that an alert outlives a new wording or one more kernel.
+                first_target = [targets[image] for image in finding.images[:1]]
+                place = "\0".join((file.path, finding.rule, *finding.members[:1], *first_target))
+                yield _Alert(file, finding, f"{place}\0{by_place[place]}", by_rule[finding.rule])
+                by_place[place] += 1
+                by_rule[finding.rule] += 1
+
+
+def _notices(report: Report, left_out: Sequence[_Alert]) -> Iterator[Json]:
+    troubles = [f"{file.path} {file.problem}" for file in report.files if file.problem] + list(report.undecided)
+    notes = [remark for remark in outline.remarks(report.files) if remark not in troubles]
+    notes += [
+        f"Exempt: {found.rule} in {file.path}: {found.message}. Reason: {found.exempt}"
+        for file in report.files
+        for found in file.findings
+        if found.exempt
+    ]
+    for text in shortened(list(dict.fromkeys(troubles)), _MOST_NOTICES):
+        yield _notice(Severity.ERROR, text)
+    if left_out:
+        rules = listed((alert.finding.rule for alert in left_out), most=len(RULES))
+        yield _notice(Severity.WARNING, f"Left out: {counted(len(left_out), 'result')}, of {rules}")
+    for text in [*outline.footnotes(report._replace(undecided=())), *shortened(notes, _MOST_NOTICES)]:
+        yield _notice(Severity.NOTE, text)
 
 
 def _rule(rule: Rule) -> Json:
-    explanation = "\n\n".join(paragraphs(rule))
+    explanation = list(paragraphs(rule))
     return {
         "id": rule.id,
         "shortDescription": {"text": rule.summary},
-        "help": {"text": explanation, "markdown": explanation},
+        "fullDescription": {"text": clipped(f"{rule.summary} {explanation[0]}", _LONGEST_DESCRIPTION)},
+        "help": dict.fromkeys(("text", "markdown"), "\n\n".join(explanation)),
         "defaultConfiguration": {"level": rule.severity},
     }
 
 
-def _result(file: FileReport, finding: Finding) -> Json:
+def _result(alert: _Alert, most_listed: int) -> Json:
+    file, finding, identity, _ = alert
     lines = [finding.message, *(f"Seen: {seen}" for seen in finding.seen)]
     if outline.names_kernels(finding):
         named = (clipped(demangled(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
         lines.append(f"In: {listed(named, most=5)}")
     lines += [f"Why: {finding.cause}", f"Fix: {finding.fix}"]
-    kernels = [{"name": name, "kind": "function"} for name in dict.fromkeys(finding.kernels[:_MOST_KERNELS])]
-    identity = "\0".join((file.path, finding.rule, finding.cause, finding.exempt or ""))
+    places = [{"name": member, "kind": "module"} for member in dict.fromkeys(finding.members[:most_listed])]
+    places += [{"name": name, "kind": "function"} for name in dict.fromkeys(finding.kernels[:most_listed])]
+    physical = {"artifactLocation": {"uri": _uri(file.path)}, "region": _WHOLE_FILE}
+    fingerprint = hashlib.sha256(bytes_of(identity)).hexdigest()[:32]
     return {
         "ruleId": finding.rule,
-        "ruleIndex": list(RULES).index(finding.rule),
+        "ruleIndex": _RULE_IDS.index(finding.rule),
         "level": finding.severity,
         "message": _message(*lines),
-        "locations": [
-            {"physicalLocation": {"artifactLocation": {"uri": _uri(file.path)}}, "logicalLocations": kernels}
-        ],
-        "partialFingerprints": {"debugaudit/v1": hashlib.sha256(bytes_of(identity)).hexdigest()},
-        "suppressions": [{"kind": "external", "justification": finding.exempt}] if finding.exempt else [],
-        "properties": {"images": finding.images, "flags": finding.flags},
+        "locations": [{"physicalLocation": physical, "logicalLocations": places}],
+        # GitHub reads only the first of these.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint, "debugaudit/v1": fingerprint},
+        "suppressions": [],
+        "properties": {"images": finding.images[:most_listed], "flags": finding.flags},
     }
 
 
-def _notice(level: str, text: str) -> Json:
+def _notice(level: Severity, text: str) -> Json:
     return {"level": level, "message": _message(text)}
 
 
