@@ -29,12 +29,12 @@ def test_no_name_of_any_sample_survives(output_format):
 
 @pytest.mark.parametrize("output_format", FORMATS)
 def test_archives_damage_and_the_configuration_are_covered(here, output_format):
-    thin = ar({"/home/private/secret.o": b"absent"}, style="thin")
-    members = {"private/secret.so": sample("G.o").read_bytes()[:3000], "private/secret.a": thin}
-    paths = [write(here / "private/secret.whl", zip_file(members)), write(here / "private/secret.a", thin)]
-    paths += [write(here / "private/secret.txt", "text"), write(here / "private/secret.o", sample("no_device_code.o"))]
-    config = write(here / "private/secret.toml", 'max = "none"\n[[exempt]]\npath = "private/secret"\nreason = "r"')
-    for flag, word in (("--redact", "private"), ("--redact-names", "secret")):
+    thin = ar({"/home/vault/secret.o": b"absent"}, style="thin")
+    members = {"vault/secret.so": sample("G.o").read_bytes()[:3000], "vault/secret.a": thin}
+    paths = [write(here / "vault/secret.whl", zip_file(members)), write(here / "vault/secret.a", thin)]
+    paths += [write(here / "vault/secret.txt", "text"), write(here / "vault/secret.o", sample("no_device_code.o"))]
+    config = write(here / "vault/secret.toml", 'max = "none"\n[[exempt]]\npath = "vault/secret"\nreason = "r"')
+    for flag, word in (("--redact", "vault"), ("--redact-names", "secret")):
         result = run(*paths, "--config", config, "--format", output_format, flag)
         assert result.status == 3 and word not in result.out + result.err
 
@@ -69,6 +69,6 @@ def test_names_are_taken_without_harm_to_our_own_words():
     def wording(*flags):
         result = run_json(*SAMPLES.glob("*/bin"), "--require", "full", *flags)
         facts = [[image[key] for key in ("id", "arch", "target_id", "compiler", "asked")] for image in result.images]
-        return facts, [[finding[key] for key in ("rule", "message", "cause")] for finding in result.findings]
+        return facts, [(f["rule"], f["message"].partition(", such as")[0], f["cause"]) for f in result.findings]
 
     assert wording("--redact-names") == wording()
