@@ -36,6 +36,7 @@ class Contents(NamedTuple):
 
     images: list[Found]
     hosts: list[tuple[Payload, Host]]
+    links: list[Payload]
     kind: Kind | None = None  # of the payload itself, behind any compression
     used: Usage = Usage()  # of the limits
 
@@ -55,7 +56,7 @@ class Reader:
     ) -> Contents:
         """Everything inside these parts of one input, as far as the limits allow."""
         self.loader.unpacked_at = unpacked_at or {}
-        contents = Contents([], [])
+        contents = Contents([], [], [])
         walk = Walk(self.loader, input_size, hold=self._stays_packed)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
         sections = Meter(self.loader.limits, input_size)
@@ -64,7 +65,7 @@ class Reader:
                 before = len(contents.images)
                 if self._is_skipped(payload):  # it keeps its place, so that the others keep their ids
                     self.add(payload._replace(problem=_SKIPPED), contents)
-                elif payload.kind or payload.problem:
+                elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
                 elif view := self._read_prefix(payload):
                     contents.images.append(self._found(payload, view))
@@ -74,10 +75,13 @@ class Reader:
                 count_unread(contents, before, walk.meter)
             self.loader.release()
         used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
-        return Contents(contents.images, contents.hosts, walk.first_kind, used)
+        return contents._replace(kind=walk.first_kind, used=used)
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""
+        if payload.leads_to is not None:
+            contents.links.append(payload)
+            return
         if payload.problem:
             contents.images.append(Found(payload, unknown_image(payload)))
             return
@@ -159,9 +163,14 @@ def charge(contents: Contents, usage: Usage, meter: Meter) -> None:
     try:
         meter.add(usage)
     except OverLimit as error:
-        if not any(found.image.problem == error.problem for found in contents.images):
-            stop = Payload(Source(""), problem=error.problem)
-            contents.images.append(Found(stop, unknown_image(stop)))
+        if not any(found.image.problem == error.problem and not found.payload.depth for found in contents.images):
+            contents.images.append(stand_in(error.problem))
+
+
+def stand_in(problem: Problem) -> Found:
+    """For what is left unread of the input as a whole."""
+    whole = Payload(Source(""), problem=problem)
+    return Found(whole, unknown_image(whole))
 
 
 def _inside(host: Payload, images: list[Found]) -> list[int]:

@@ -49,7 +49,7 @@ class _Assembly:
     def __init__(self, file: InputFile, limits: Limits) -> None:
         self.file = file
         self.root = Payload(Source(file.path))
-        self.contents = Contents([], [])
+        self.contents = Contents([], [], [])
         self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
         self.split_kind: Kind | None = None
         self._last_kind: Kind | None = None
@@ -58,6 +58,7 @@ class _Assembly:
     def add_part(self, part: Contents) -> None:
         self.contents.images.extend(map(_interned, part.images))
         self.contents.hosts.extend(part.hosts)
+        self.contents.links.extend(part.links)
         self._last_kind = part.kind
         charge(self.contents, part.used, self.meter)
 
@@ -75,7 +76,7 @@ class _Assembly:
 
 class _Step(NamedTuple):
     whole: _Assembly
-    # A bare payload is a host or a problem, which is read here as it needs the images before it. None ends an input.
+    # A bare payload is a problem, a link, or a host, which needs the images before it. None ends an input.
     work: _Task | Payload | None
     spools: _Spools  # kept alive until the work is done
 
@@ -132,7 +133,7 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
             if whole.meter.spent:
                 break
             spools = loader.spools_for(payload.source)
-            is_read_here = payload.problem or payload.kind in HOSTS
+            is_read_here = payload.problem or payload.kind in HOSTS or payload.leads_to is not None
             yield _Step(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
         whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
     yield _Step(whole, None, {})

@@ -63,18 +63,32 @@ def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -
     """
     number = 1
     new_reader = partial(Reader, reading.limits, reading.detail, reading.skips)
-    for file, contents in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
-        for name in _distinct_names(file, contents, standing):
+    for file, read in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
+        for name, contents in _under_each_name(file, read, standing):
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if surveyed:
                 number += 1
                 yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
 
 
-def _distinct_names(file: InputFile, contents: Contents, standing: Standing | None) -> Iterable[InputFile]:
+def _under_each_name(
+    file: InputFile, contents: Contents, standing: Standing | None
+) -> Iterable[tuple[InputFile, Contents]]:
+    if not (standing and contents.links):
+        return ((name, contents) for name in _distinct_names(file, contents, (), standing))
+    from .member_links import LinkedNames
+
+    linked = LinkedNames(contents)
+    names = _distinct_names(file, contents, (new for _, new in linked.pairs), standing)
+    return ((name, linked.contents(partial(standing, name.shown))) for name in names)
+
+
+def _distinct_names(
+    file: InputFile, contents: Contents, linked: Iterable[tuple[str, ...]], standing: Standing | None
+) -> Iterable[InputFile]:
     if not file.other_names:
         return [file]
-    members = dict.fromkeys([(), *(found.payload.members for found in contents.images)])
+    members = dict.fromkeys([(), *(found.payload.members for found in contents.images), *linked])
     first: dict[Hashable, InputFile] = {}
     for name in (file, *file.other_names):
         key = tuple(standing(name.shown, member) for member in members) if standing else None

@@ -97,7 +97,7 @@ def _result(future: Future[list[Contents]], tasks: Sequence[Task]) -> list[Conte
         return future.result()
     except BrokenProcessPool:
         lost = ([part._replace(problem=_DIED) for part in parts] for parts, *_ in tasks)
-        return [Contents([Found(part, unknown_image(part)) for part in parts], []) for parts in lost]
+        return [Contents([Found(part, unknown_image(part)) for part in parts], [], []) for parts in lost]
 
 
 def _prepare(new_reader: Callable[[], Reader]) -> None:

@@ -24,6 +24,7 @@ class Entry(NamedTuple):
 
 class Table(NamedTuple):
     entries: list[Entry]
+    start: int
     end: int
 
 
@@ -39,7 +40,7 @@ def read_table(data: memoryview) -> Table:
     check_range(data, start, 1, _WHAT)
     try:
         table, size = _first_value(data[start:])
-        return Table(list(_entries(data, table)), start + size)
+        return Table(list(_entries(data, table)), start, start + size)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ReadError("expected a whole map of code objects and their places", start, _WHAT) from error
 

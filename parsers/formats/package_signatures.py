@@ -30,8 +30,8 @@ def codec_of(data: memoryview) -> Codec | None:
         return Codec.ZLIB if _starts_as_zlib(data) else None
     if head.startswith(b"\x5d\0\0") or head[5:14] == b"\xff" * 8 + b"\0":
         return Codec.LZMA if _starts_as_lzma(data) else None
-    if skipped := skippable_frames(data):
-        following = bytes(data[skipped[-1].stop :][:4])
+    if skipped := _after_skippable_frames(data):
+        following = bytes(data[skipped : skipped + 4])
         return Codec.LZ4_FRAMES if _CODECS.get(following) is Codec.LZ4_FRAMES else Codec.ZSTD
     return next((codec for magic, codec in _CODECS.items() if head.startswith(magic)), None)
 
@@ -40,15 +40,20 @@ def is_compressed(data: memoryview) -> bool:
     return codec_of(data) is not None
 
 
-def skippable_frames(data: memoryview) -> list[range]:
-    """The contents of those that the data starts with."""
-    frames: list[range] = []
+def skippable_frame(data: memoryview, offset: int) -> range | None:
+    """The content of the one that starts at `offset`."""
+    if int.from_bytes(data[offset : offset + 4], "little") not in _SKIPPABLE_MAGICS:
+        return None
+    return range(offset + 8, offset + 8 + int.from_bytes(data[offset + 4 : offset + 8], "little"))
+
+
+def _after_skippable_frames(data: memoryview) -> int:
     offset = 0
-    while len(frames) < _MOST_SKIPPED and int.from_bytes(data[offset : offset + 4], "little") in _SKIPPABLE_MAGICS:
-        size = int.from_bytes(data[offset + 4 : offset + 8], "little")
-        frames.append(range(offset + 8, offset + 8 + size))
-        offset += 8 + size
-    return frames
+    for _ in range(_MOST_SKIPPED):
+        if (frame := skippable_frame(data, offset)) is None:
+            break
+        offset = frame.stop
+    return offset
 
 
 def _starts_as_zlib(data: memoryview) -> bool:
@@ -115,6 +120,14 @@ def is_self_extracting(data: memoryview) -> bool:
 
 def is_unix_compress(data: memoryview) -> bool:
     return len(data) > 3 and 9 <= data[2] & 0x7F <= 16
+
+
+def is_arj(data: memoryview) -> bool:
+    """The first header's checksum is right."""
+    import zlib
+
+    end = 4 + int.from_bytes(data[2:4], "little")
+    return end > 4 and data[end : end + 4] == zlib.crc32(data[4:end]).to_bytes(4, "little")
 
 
 def is_disc_image(data: memoryview) -> bool:

@@ -181,13 +181,19 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     WIM = _package("Windows image", "7z x", (b"MSWIM\0\0\0",))
     XAR = _package("xar archive", "7z x", (b"xar!\0",))
     LZOP = _package("lzop file", "lzop -d", (b"\x89LZO\0\r\n\x1a\n",))
+    LRZIP = _package("lrzip file", "lrzip -d", (b"LRZI\0",))
+    BZIP3 = _package("bzip3 file", "bzip3 -d", (b"BZ3v1",), signatures.is_binary)
+    ZPAQ = _package("ZPAQ archive", "zpaq x", (b"7kSt\xa0\x31\x83\xd3",))
+    ARJ = _package("ARJ archive", "7z x", (b"\x60\xea",), package_signatures.is_arj)
+    FLATPAK = _unopened("Flatpak bundle", "install it, and audit its folder", (b"flatpak\0\1\0",))
     COMPRESS = _package("file packed by compress", "gzip -d", (b"\x1f\x9d",), package_signatures.is_unix_compress)
     ENCRYPTED = _unopened("encrypted file", "audit it decrypted", (b"Salted__", b"age-encryption.org/v1\n"))
     SQUASHFS = _package("SquashFS image", "unsquashfs", (b"hsqs", b"sqsh"), signatures.is_binary)
     APPTAINER = _package(
         "Apptainer image", "apptainer build --sandbox", (b"#!",), package_signatures.is_apptainer_image
     )
-    QCOW = _package("QEMU disk image", "7z x", (b"QFI\xfb",))
+    CRAMFS = _package("cramfs image", "7z x", (b"\x45\x3d\xcd\x28", b"\x28\xcd\x3d\x45"))
+    VIRTUAL_DISK = _package("virtual disk", "7z x", (b"QFI\xfb", b"KDMV", b"vhdxfile"), signatures.is_binary)
     DISC = _package("disc image", "7z x", test=package_signatures.is_disc_image)
     DMG = _package("Apple disk image", "7z x", test=package_signatures.is_apple_disk_image)
     FILE_SYSTEM = _unopened(

@@ -81,15 +81,15 @@ class Loader:
         if span.codec is Codec.LZ4:
             data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)))
         elif span.codec:
-            return self._unpacked(source, self._pieces(data, source, tally))
+            return self._unpacked(data, source, tally)
         if span.shift:
             data = shifted(data, span.shift)
         if span.crc is not None:
             _check_crc(span.crc, crc32(data))
         return data
 
-    def _unpacked(self, source: Source, pieces: Iterator[bytes]) -> memoryview:
-        return collect(pieces, source.spans[-1].unpacked or 0)
+    def _unpacked(self, packed: memoryview, source: Source, tally: Tally | None) -> memoryview:
+        return collect(self._pieces(packed, source, tally), source.spans[-1].unpacked or 0)
 
     def _pieces(self, packed: memoryview, source: Source, tally: Tally | None) -> Iterator[bytes]:
         span, limits = source.spans[-1], self.limits_for(len(packed))

@@ -1,5 +1,6 @@
 """References to bytes inside an input: small, picklable, and enough to reopen those bytes in another process."""
 
+import posixpath
 from typing import NamedTuple
 
 from ..binary.codecs import Codec
@@ -7,6 +8,11 @@ from ..errors import Problem
 from ..model import Format
 from ..provenance import Model, Recorded
 from .kinds import Kind
+
+
+def from_root(member: str) -> str:
+    """One spelling for `a/b`, `./a/b`, `/a/b` and `a/c/../b`."""
+    return posixpath.normpath(member).lstrip("/")
 
 
 class Span(NamedTuple):
@@ -86,6 +92,7 @@ class Payload(NamedTuple):
     placement: Placement | None = None
     problem: Problem | None = None
     package: "Payload | None" = None  # the archive that the last packaged member is in
+    leads_to: str | None = None  # for a member that is a link: its target, from the root of that archive
 
     def child(
         self,
@@ -119,6 +126,11 @@ class Payload(NamedTuple):
         members = (*self.members, name)
         member = self.child("", span)._replace(members=members)
         return member._replace(packaged=len(members), package=self) if packaged else member
+
+    def link(self, name: str, target: str, is_symbolic: bool = True) -> "Payload":
+        """A member that is one more name for a member or a folder."""
+        target = posixpath.join(posixpath.dirname(name), target) if is_symbolic else target
+        return self.member(name, Span(0, 0), packaged=True)._replace(leads_to=from_root(target))
 
     @property
     def weight(self) -> int:

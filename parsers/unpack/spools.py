@@ -3,9 +3,10 @@
 import os
 import sys
 import weakref
-from collections.abc import Iterator
 
 from ..binary.buffers import collect_in
+from ..binary.codecs import Tally
+from ..errors import Unreadable
 from ..limits import Limits
 from .loader import Loader
 from .payload import Source
@@ -36,11 +37,11 @@ class SpoolingLoader(Loader):
         """Those on the way to `source`. Whoever is still to read it must hold on to them."""
         return {outer: spool for outer, spool in self._spools.items() if source.lies_in(outer)}
 
-    def _unpacked(self, source: Source, pieces: Iterator[bytes]) -> memoryview:
+    def _unpacked(self, packed: memoryview, source: Source, tally: Tally | None) -> memoryview:
         try:
             spool = Spool()
-        except OSError:  # with no temporary folder, each process unpacks its own copy
-            return super()._unpacked(source, pieces)
-        data = collect_in(spool.file, pieces)
+            data = collect_in(spool.file, self._pieces(packed, source, tally))
+        except (OSError, Unreadable):  # with no room in the temporary folder, each process unpacks its own copy
+            return super()._unpacked(packed, source, tally)
         self._spools = self.spools_for(source) | {source: spool}
         return data

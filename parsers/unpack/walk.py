@@ -21,8 +21,8 @@ def hold_nothing(payload: Payload) -> bool:
 class Walk:
     """The payloads inside one input, in file order.
 
-    It yields images, payloads that carry a problem, each host after its contents, and unopened whatever `hold`
-    picks. A held payload can be walked later, by this walk or by one in another process.
+    It yields images, links, payloads that carry a problem, each host after its contents, and unopened whatever
+    `hold` picks. A held payload can be walked later, by this walk or by one in another process.
     """
 
     def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
@@ -50,16 +50,21 @@ class Walk:
                 if child is not None:
                     self._count(child, parent)
             except Exception as error:
-                yield parent._replace(problem=problem_of(error))
+                yield self._failed(parent, error)
                 child = None
             if child is None:
                 stack.pop()
                 if parent.kind in HOSTS:
                     yield parent
-            elif child.problem or hold(child):
+            elif child.problem or child.leads_to is not None or hold(child):
                 yield child
             else:
                 yield from self._enter(child, stack)
+
+    def _failed(self, payload: Payload, error: Exception) -> Payload:
+        """Where the walk ends, the whole input is unread: no exemption or filter for one part may cover that."""
+        unread = Payload(Source(payload.source.path)) if self.meter.spent else payload
+        return unread._replace(problem=problem_of(error))
 
     def _count(self, child: Payload, parent: Payload) -> None:
         spans = child.source.spans
@@ -92,7 +97,7 @@ class Walk:
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
             size = len(data) if payload.kind else image_size(kind, data)
         except Exception as error:
-            yield payload._replace(problem=problem_of(error))
+            yield self._failed(payload, error)
             if isinstance(error, Incomplete) and is_undeclared and not payload.label and not spans[-1].salvage:
                 source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
                 yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members

@@ -1,5 +1,6 @@
 """cpio archives, as in RPM packages and initramfs images: the new ASCII, the old ASCII and the binary format."""
 
+import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ from ..payload import Payload, Span
 from .leftovers import unclaimed
 
 _END_MARK = "TRAILER!!!"
-_FILE_TYPE, _REGULAR = 0o170000, 0o100000
+_LONGEST_LINK = 4096
 
 
 class _Header(NamedTuple):
+    inode: int
     mode: int
     links: int
     name_size: int
@@ -22,18 +24,25 @@ class _Header(NamedTuple):
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     cursor = Cursor(data, "cpio header")
+    earlier_names: dict[int, list[str]] = {}  # in the new format, the content comes with a file's last name
     while True:
         header = _header(cursor)
-        name = text_of(cursor.take(header.name_size)).rstrip("\0")
+        name = text_of(cursor.take(header.name_size)).rstrip("\0").removeprefix("./")
         start = align(cursor.offset, header.alignment)
         if name == _END_MARK:
             break
-        is_link = header.links > 1 and not header.size  # the content comes with the file's last name
-        if header.mode & _FILE_TYPE == _REGULAR and not is_link:
-            span = Span(min(start, len(data)), max(0, min(header.size, len(data) - start)))
-            yield parent.member(name.removeprefix("./"), span, packaged=True)
+        content, mode = data[start : start + header.size], header.mode & 0xFFFF
+        if stat.S_ISLNK(mode):
+            yield parent.link(name, text_of(content[:_LONGEST_LINK]))
+        elif stat.S_ISREG(mode) and header.links > 1 and not header.size:
+            earlier_names.setdefault(header.inode, []).append(name)
+        elif stat.S_ISREG(mode):
+            yield parent.member(name, Span(min(start, len(data)), len(content)), packaged=True)
+            yield from (parent.link(other, name, is_symbolic=False) for other in earlier_names.pop(header.inode, ()))
         check_range(data, start, header.size, "cpio member")
         cursor.offset = align(start + header.size, header.alignment)
+    for names in earlier_names.values():  # of files that are empty indeed
+        yield from (parent.member(name, Span(0, 0), packaged=True) for name in names)
     yield from unclaimed(data, parent, start, len(data))
 
 
@@ -41,15 +50,15 @@ def _header(cursor: Cursor) -> _Header:
     magic = bytes(cursor.data[cursor.offset : cursor.offset + 6])
     try:
         if magic in (b"070701", b"070702"):
-            mode, links, size, name_size = (int(field, 16) for field in cursor.fields("14x8s16x8s8x8s32x8s8x"))
-            header = _Header(mode, links, name_size, size, 4)
+            inode, mode, links, size, name_size = (int(text, 16) for text in cursor.fields("6x8s8s16x8s8x8s32x8s8x"))
+            header = _Header(inode, mode, links, name_size, size, 4)
         elif magic == b"070707":
-            mode, links, name_size, size = (int(field, 8) for field in cursor.fields("18x6s12x6s17x6s11s"))
-            header = _Header(mode, links, name_size, size, 1)
+            inode, mode, links, name_size, size = (int(text, 8) for text in cursor.fields("12x6s6s12x6s17x6s11s"))
+            header = _Header(inode, mode, links, name_size, size, 1)
         elif magic[:2] in (b"\xc7\x71", b"\x71\xc7"):
             order = "<" if magic[0] == 0xC7 else ">"
-            mode, links, name_size, high, low = cursor.fields(order + "6xH4xH6xHHH")
-            header = _Header(mode, links, name_size, high << 16 | low, 2)
+            inode, mode, links, name_size, high, low = cursor.fields(order + "4xHH4xH6xHHH")
+            header = _Header(inode, mode, links, name_size, high << 16 | low, 2)
         elif magic == b"07070X":
             raise Unsupported("RPM's own cpio format, for files above 4 GB, is not read")
         else:

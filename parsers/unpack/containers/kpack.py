@@ -10,7 +10,7 @@ from .entries import misplaced
 from .leftovers import unclaimed
 from .targets import target_label
 
-_HEADER_SIZE = 16
+_HEADER_SIZE, _SMALLEST_IMAGE = 16, 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -20,6 +20,11 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         by_binary.setdefault(entry.binary, []).append(entry)
     for binary, entries in by_binary.items():
         yield from code_objects(data, parent.member(binary, Span(0, len(data)), packaged=True), entries)
+    covered = _HEADER_SIZE
+    for start, size in [*sorted((entry.offset, entry.size) for entry in table.entries), (table.start, 0)]:
+        if min(start, len(data)) - covered >= _SMALLEST_IMAGE:
+            yield from unclaimed(data, parent, covered, min(start, len(data)), "(no entry)")
+        covered = max(covered, start + size)
     yield from unclaimed(data, parent, table.end, len(data))
 
 

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from ...binary.files import native_path, shown_path
 from ...errors import ReadError
 from ...formats.kpack import read_reference, read_table
-from ..payload import Payload, Source
+from ..payload import Payload, Source, from_root
 from .kpack import code_objects
 
 # The loader lets the first replace the recorded list. That depends on the machine, so every candidate is audited.
@@ -60,14 +60,10 @@ def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> 
     package = library.package
     assert package and package.kind
     folder = posixpath.dirname(library.members[library.packaged - 1])
-    patterns = [_pattern(_from_root(posixpath.join(folder, path))) for path in search_paths]
+    patterns = [_pattern(from_root(posixpath.join(folder, path))) for path in search_paths]
     with suppress(ReadError):  # the walk through the package reports its damage
         for member in package.kind.module.unpack(load(package.source), package):
-            if member.members != package.members and not member.problem:
+            if member.members != package.members and not member.problem and member.leads_to is None:
                 name = member.members[-1]
-                if any(fnmatchcase(_from_root(name), pattern) for pattern in patterns):
+                if any(fnmatchcase(from_root(name), pattern) for pattern in patterns):
                     yield name, member.source
-
-
-def _from_root(name: str) -> str:
-    return posixpath.normpath(name).lstrip("/")

@@ -1,5 +1,6 @@
 """A file of no known kind, such as a source, a JIT cache entry or a Mach-O library."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -11,12 +12,15 @@ from .scan import BINARY_MAGICS, scan
 
 # The one use of a name: it cannot tell what a file holds, but it can tell that something is missing.
 _DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|whl|so(?:\.\d+)*"
-_ARCHIVE = r"tgz|tar\.(?:gz|bz2|xz|zst|br|gpg)"
-_SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_ARCHIVE})$"
-_SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|exe|lib|o|obj|ptx|pyd|zip|tar|deb|rpm)$"
+_PACKAGE = r"7z|conda|cpio|deb|rpm|tar|tgz|txz|zip|gz|bz2|xz|zst|lz4|lzma"
+_WITHOUT_MAGIC = r"(?:\.(?:br|enc|gpg|pgp))?"
+_SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_PACKAGE}){_WITHOUT_MAGIC}$"
+# Other things bear these endings too.
+_SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|elf|exe|lib|o|obj|ptx|pyd|zebin)$|\ba\.out$"
 # Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
 _OTHER_HOSTS = b"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
 _LFS_POINTER = b"version https://git-lfs."
+_TAR_RECORD = 10240
 _REPLACE = "build or fetch it again, or delete it"
 
 
@@ -33,11 +37,17 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | None:
     name = file.members[-1] if file.members else file.source.path
-    if file.source.is_stream or not re.search(_SHOULD_HAVE_CONTENT, name):  # a stream has its wrapper's name
+    for span in reversed(file.source.spans):  # a stream has its wrapper's name
+        if span.codec is None or span.unpacked is not None:
+            break
+        name = os.path.splitext(name)[0]
+    if not re.search(_SHOULD_HAVE_CONTENT, name):
         return None
     if not data:
         return Problem(Trouble.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
-    if skip_zeros(data, 0) == len(data) and not name.endswith(".tar"):  # an empty tar file is all zeros
+    if skip_zeros(data, 0) == len(data):
+        if name.endswith(".tar") and len(data) <= _TAR_RECORD:  # it has no member
+            return None
         return Problem(Trouble.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
     if data[: len(_LFS_POINTER)] == _LFS_POINTER:
         return Problem(Trouble.OPAQUE, "it is a Git LFS pointer, and not the binary itself", "run `git lfs pull`")

@@ -5,7 +5,7 @@ import tarfile
 from collections.abc import Iterator
 from typing import IO, cast
 
-from ...binary.cursor import check_range, text_of
+from ...binary.cursor import check_range
 from ...binary.view_file import ViewFile
 from ...errors import ReadError, Unsupported
 from ..payload import Payload, Span
@@ -47,10 +47,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def _member(data: memoryview, parent: Payload, entry: tarfile.TarInfo) -> Iterator[Payload]:
+    name = entry.name.removeprefix("./")
+    if entry.islnk() or entry.issym():
+        yield parent.link(name, entry.linkname, entry.issym())
     # POSIX has readers take a member of an unknown type for a regular file.
     if not (entry.isreg() or entry.type not in tarfile.SUPPORTED_TYPES):
         return
-    name = text_of(entry.name.encode("utf-8", "surrogateescape")).removeprefix("./")
     span = Span(entry.offset_data, max(0, min(entry.size, len(data) - entry.offset_data)))
     member = parent.member(name, span, packaged=True)
     if entry.issparse():

@@ -1,5 +1,6 @@
 """Zip files and wheels. zipfile reads the directory; the data goes through our bounded codecs, in any process."""
 
+import stat
 import struct
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ _METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Co
 _LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
 _ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
 _LONGEST_DESCRIPTOR = 24  # the sizes after a member's data
+_LONGEST_LINK = 4096
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 
 
@@ -48,7 +50,9 @@ def _members(
             continue
         free_from, is_sound = span.offset + span.size, end is not None
         is_empty = not entry.file_size and entry.compress_size <= 2
-        if not (is_empty and entry.filename.endswith("/")):
+        if stat.S_ISLNK(entry.external_attr >> 16) and not span.codec and span.size < _LONGEST_LINK:
+            yield parent.link(_name(entry), text_of(data[span.offset : free_from]))
+        if not (is_empty and entry.filename.endswith("/")):  # a link too, as most tools unpack it as a file
             yield parent.member(_name(entry), Span(span.offset, 0) if is_empty else span, packaged=True)
     if is_sound:
         yield from _gap(data, parent, free_from, end or 0)

@@ -1,0 +1,63 @@
+"""The further names that links give the members of an archive. A policy can treat each name differently."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
+
+from ...parsers.errors import Problem, Trouble
+from ...parsers.read import Contents, stand_in
+from ...parsers.unpack.payload import Payload, from_root
+
+MOST_NAMES = 100_000  # a dozen folders that link to each other give a billion
+_TOO_MANY = Problem(Trouble.OPAQUE, f"its links give more than {MOST_NAMES:,} names", "unpack it, and audit the folder")
+
+Members = tuple[str, ...]
+
+
+class LinkedNames:
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._links: dict[Members, list[str]] = defaultdict(list)  # by the member or folder that they lead to
+        for link in contents.links:
+            if link.label:  # inside a device container, members have no names of their own
+                continue
+            name, target = from_root(link.members[-1]), link.leads_to or ""
+            if not name.startswith(target + "/"):  # as on disk, a link to an ancestor is not followed
+                self._links[(*link.members[:-1], target)].append(name)
+        payloads = (*(found.payload for found in contents.images), *(payload for payload, _ in contents.hosts))
+        real = dict.fromkeys(payload.members for payload in payloads) if self._links else ()
+        self.pairs = list(islice(((old, new) for old in real for new in self._further(old)), MOST_NAMES + 1))
+
+    def contents(self, standing: Callable[[Members], Hashable]) -> Contents:
+        """With each member once more for every standing that only a link to it has."""
+        names: dict[Members, dict[Hashable, Members]] = {}
+        for old, new in self.pairs:
+            names.setdefault(old, {standing(old): old}).setdefault(standing(new), new)
+
+        def renamed(payload: Payload) -> Iterable[Payload]:
+            further = list(names.get(payload.members, {}).values())[1:]
+            return (payload._replace(members=members) for members in further)
+
+        images, hosts = self._contents.images, self._contents.hosts
+        more = [found._replace(payload=payload) for found in images for payload in renamed(found.payload)]
+        more.sort(key=lambda found: found.payload.members)
+        if len(self.pairs) > MOST_NAMES:
+            more.append(stand_in(_TOO_MANY))
+        more_hosts = [(payload, host) for original, host in hosts for payload in renamed(original)]
+        return self._contents._replace(images=images + more, hosts=hosts + more_hosts)
+
+    def _further(self, members: Members) -> Iterator[Members]:
+        pending = deque([(members, frozenset[Members]())])
+        while pending:
+            known, used = pending.popleft()
+            for link, new in self._through_one_link(known):
+                if link not in used:
+                    yield new
+                    pending.append((new, used | {link}))
+
+    def _through_one_link(self, members: Members) -> Iterator[tuple[Members, Members]]:
+        for depth, name in enumerate(members):
+            outer, parts = members[:depth], from_root(name).split("/")
+            for count in range(1, len(parts) + 1):
+                for link in self._links.get((*outer, "/".join(parts[:count])), ()):
+                    yield (*outer, link), (*outer, "/".join((link, *parts[count:])), *members[depth + 1 :])
