@@ -77,3 +77,15 @@ tool spirv-tools-2026 "conda-forge spirv-tools=2026.4 (set KHRONOS)" "$KHRONOS"/
 tool ocloc "Debian intel-opencl-icd (set OCLOC)" "$OCLOC"
 tool icpx "conda-forge dpcpp_linux-64=2025.3 (set DPCPP)" "$DPCPP/bin/icpx"
 tool llvm-spirv-21 "conda-forge dpcpp_linux-64=2025.3 (set DPCPP)" "$DPCPP/bin/compiler/llvm-spirv"
+
+tool 7z "Debian p7zip" 7zr
+tool compress "Debian ncompress" compress
+tool cpio "Debian cpio" cpio
+tool dpkg "Debian dpkg" dpkg-deb
+tool lz4 "Debian lz4" lz4
+tool lzip "Debian lzip" lzip
+tool lzop "Debian lzop" lzop
+tool rpm "Debian rpm" rpmbuild
+tool sqlite "Debian sqlite3" sqlite3
+tool squashfs "Debian squashfs-tools" mksquashfs
+tool xz "Debian xz-utils" xz
