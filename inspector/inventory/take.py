@@ -117,8 +117,7 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
         if not companions:
             skipped["host-only file" if contents.hosts else "other file"] += 1
         return None
-    if not payloads and contents.kind in (Kind.OTHER, Kind.SCRIPT):
-        problem = "is not a binary, archive or device image of any known kind" if file.size else "is empty"
+    if file.named and (problem := _unrecognized(file, contents.kind, payloads)):
         return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
     images = describe(contents.images, file.shown, number)
     if any(image.damage for image in images):
@@ -126,6 +125,16 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
     else:
         status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
     return Surveyed(file, status, _description(contents, images), images, payloads, hosts)
+
+
+def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:
+    """To name such a file is a mistake, with or without a policy."""
+    unknown = "is not a binary, archive or device image of any known kind"
+    if kind is Kind.OTHER and not file.size:
+        return "is empty"
+    if kind is Kind.OTHER and len(payloads) == 1 and not payloads[0].label and (problem := payloads[0].problem):
+        return f"{unknown}: {problem.reason}; {problem.remedy}" if problem.remedy else None
+    return unknown if not payloads and kind in (Kind.OTHER, Kind.SCRIPT) else None
 
 
 def _description(contents: Contents, images: list[DeviceImage]) -> str:

@@ -1,14 +1,14 @@
 """Files compressed as a whole."""
 
 import random
-import struct
 
 import pytest
 
 from debugaudit.parsers.binary import buffers, codecs
 from debugaudit.parsers.errors import Trouble
 from debugaudit.parsers.unpack.kinds import Kind
-from support.containers import COMPRESSORS, ptx, tar, zstd
+from support.containers import COMPRESSORS, ptx, ptx_fatbin, tar, zstd
+from support.packages import MORE_COMPRESSORS, skippable_frame
 
 TEXT = ptx("a")
 each_compressor = pytest.mark.parametrize("compress", COMPRESSORS.values(), ids=COMPRESSORS)
@@ -30,8 +30,24 @@ def test_a_compressed_empty_file(read, compress):
     assert read(compress(b"")).images == []
 
 
-def test_a_skippable_frame_first_as_pzstd_writes(read):
-    assert read(struct.pack("<III", 0x184D2A50, 4, 0) + zstd(TEXT)).sound_kernels() == ["a"]
+@pytest.mark.parametrize("number", range(16))
+@pytest.mark.parametrize("compress", [zstd, MORE_COMPRESSORS["lz4"]], ids=["zstd", "lz4"])
+def test_skippable_frames_before_between_and_after(read, number, compress):
+    frame = skippable_frame(number, b"index")
+    assert read(frame + compress(TEXT[:30]) + frame + compress(TEXT[30:]) + frame).sound_kernels() == ["a"]
+
+
+def test_device_code_inside_a_skippable_frame(read):
+    first, last = (skippable_frame(3, ptx_fatbin(kernel)) for kernel in "bc")
+    assert read(first + zstd(TEXT) + last).sound_kernels() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("ending", MORE_COMPRESSORS)
+def test_the_rarer_codecs_over_many_blocks_and_cut(read, ending):
+    noise = random.Random(0).randbytes(20_000)
+    packed = MORE_COMPRESSORS[ending](tar({"a": TEXT, "repeats": noise * 20, "b": ptx("b")}))
+    assert read(packed).sound_kernels() == ["a", "b"]
+    assert read(packed[:-30]).problems[0].trouble is Trouble.DAMAGED
 
 
 def test_a_window_as_large_as_zstd_long_asks_for(read):
