@@ -2,7 +2,7 @@
 
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Level
-from .api import audit, compare, compare_stages
+from .api import audit, compare, compare_stages, where
 from .errors import UsageError
 from .model.image import DeviceImage, Function, Role
 from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
@@ -26,4 +26,5 @@ __all__ = [
     "audit",
     "compare",
     "compare_stages",
+    "where",
 ]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .commands.builds import Build
     from .commands.compare import Comparison
     from .commands.stages import Stages
+    from .commands.where.results import Whereabouts
 
 Path = str | os.PathLike[str]
 Texts = str | Iterable[str]
@@ -106,6 +107,29 @@ def compare_stages(
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     builds = _builds(paths, wanted, follow_libs, jobs, limits)
     return with_bytes_spelled_out(redacted(stages(builds, in_order, directions), redact, redact_names))
+
+
+@demangling()
+def where(
+    paths: Path | Iterable[Path],
+    *locations: str,
+    arch: Texts = (),
+    kernel: Texts = (),
+    unit: Texts = (),
+    follow_libs: bool = False,
+    redact: bool = False,
+    redact_names: bool = False,
+    jobs: int = 1,
+    limits: Limits | None = None,
+) -> "Whereabouts":
+    """Looks up offsets (`kernel+0x1a0`), addresses and functions, or one `FILE:LINE`, as the command does."""
+    from .commands.where.run import search_for
+
+    names, search = _names([paths], jobs), search_for(locations)
+    wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
+    with gather(names, follow_libs) as inputs:
+        found = search(inputs, Reading(Detail(), limits or Limits(), jobs), wanted)
+    return with_bytes_spelled_out(redacted(found, redact, redact_names))
 
 
 def _builds(

@@ -8,6 +8,7 @@ from .binary.codecs import Codec
 from .context import Context
 from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
 from .images import image_of, open_view
+from .images.question import SelectiveQuestion
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
@@ -67,7 +68,7 @@ class Reader:
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
-                elif view := self._read_prefix(payload):
+                elif (view := self._read_prefix(payload)) and not self._is_singled_out(view):
                     contents.images.append(self._found(payload, view))
                 else:
                     for inner in walk.open(payload):
@@ -100,8 +101,14 @@ class Reader:
         self.loader.release()
 
     def _found(self, payload: Payload, view: DebugView) -> Found:
-        image, question = image_of(view, self._detail), self._detail.question
+        question = self._detail.question
+        if isinstance(question, SelectiveQuestion) and self._detail.shortcuts and not question.concerns(view):
+            view = view.outline()
+        image = image_of(view, self._detail)
         return Found(payload, image, answer=question(view) if question and not image.problem else None)
+
+    def _is_singled_out(self, view: DebugView) -> bool:
+        return isinstance(self._detail.question, SelectiveQuestion) and self._detail.question.concerns(view)
 
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host

@@ -21,7 +21,7 @@ from .opening import opened
 
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost
-       debugaudit where PATH FILE:LINE   can a breakpoint land on this line?
+       debugaudit where PATH LOCATION    from kernel+0x1a0 or a log to the source, and back
        debugaudit extract PATH -o DIR    write each device image to a file
        debugaudit explain [RULE]         causes and fixes in full"""
 _DESCRIPTION = "Tells which debug level reached each GPU image in a binary, why, and which flag fixes it."

@@ -50,7 +50,8 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
             raise UsageError(f"a report in {shown_path(output)} would overwrite a binary, archive or device image")
 
 
-def emit(text: str, output: str | None = None) -> None:
+def emit(text: str | bytes, output: str | None = None) -> bool:
+    """False if the reader has gone, as `head` does."""
     descriptor = _descriptor(output)
     try:
         if output is None or descriptor == 1:
@@ -65,6 +66,8 @@ def emit(text: str, output: str | None = None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
         if not isinstance(error, BrokenPipeError):
             raise cannot_write(output or "to standard output", error) from None
+        return False
+    return True
 
 
 def is_standard_output(output: str | None) -> bool:
@@ -105,12 +108,12 @@ def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
-def _encoded(text: str) -> bytes:
+def _encoded(text: str | bytes) -> bytes:
     """Always UTF-8, so that a report does not depend on the locale."""
-    return text.encode("utf-8", "backslashreplace")
+    return text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
 
 
-def _write(stream: TextIO | None, text: str) -> None:
+def _write(stream: TextIO | None, text: str | bytes) -> None:
     if stream is not None:  # None where the descriptor was closed
         _write_all(stream.buffer, _encoded(text))
         stream.flush()

@@ -1,44 +1,91 @@
-"""`debugaudit where PATH FILE:LINE`"""
+"""`debugaudit where PATH... LOCATION...`"""
 
+import argparse
+import sys
 from collections.abc import Sequence
+from functools import cache
+from io import BufferedIOBase
+from typing import cast
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Detail
-from ..commands.where import parse_position, where
-from ..inventory.take import survey
-from ..model.selection import narrowed
-from ..render import where as breakpoint
+from ..commands.where.queries import LOG, split_arguments
+from ..commands.where.results import Lookup, Whereabouts
+from ..commands.where.run import search_for
+from ..errors import EXIT_OK, UsageError
+from ..redaction import redacted
+from ..render import where as render
 from ..render.terminal import View
 from . import console
 from .arguments import Parser, selector_from
 from .opening import opened
 
-_DESCRIPTION = "Lists the images and functions that have code for a source line, inlined copies included."
-_EPILOG = """example:
-  debugaudit where a.out src/saxpy.cu:12
+_USAGE = "debugaudit where PATH... LOCATION... [options]"
+_DESCRIPTION = "Gives the source line of device code, with every inlined call, and the code of a source line."
+_EPILOG = """examples:
+  debugaudit where a.out saxpy+0x1a0      an offset, hex or decimal, from a symbol, signature or name
+  debugaudit where k.hsaco 0x1a50         an address in an AMD code object
+  debugaudit where a.out blend            where a function has code, and into what it was inlined
+  debugaudit where a.out saxpy.cu:12      can a breakpoint land on this line?
+  compute-sanitizer ./a.out 2>&1 | debugaudit where a.out -      copies a log, and adds frames
 
 exit status:
-  0 the line has code   1 it has none   2 bad usage   3 could not tell"""
+  0 every location has a line   1 one has none   2 bad usage   3 could not tell"""
 
 
 def run(arguments: Sequence[str]) -> int:
-    parser = Parser("where", "debugaudit where PATH... FILE:LINE [options]", _DESCRIPTION, _EPILOG)
+    parser = Parser("where", _USAGE, _DESCRIPTION, _EPILOG)
     parser.add_argument("paths", nargs="+", metavar="PATH")
-    parser.add_argument("position", metavar="FILE:LINE", help="FILE matches the end of a recorded path")
+    parser.add_argument("last", metavar="LOCATION", help="as in the examples; - for a log on standard input")
     parser.add_filters()
-    parser.add_output(("table", "json"), "list every function, with names in full")
+    parser.add_redaction(parser.add_output(("table", "json"), "list every place, with names in full"))
     parser.add_reading()
     options = parser.parse(arguments)
-    file, line = parse_position(shown_path(options.position))
-    console.check_destination(options.output, options.paths)
-    with opened(options.paths, options, Detail(lines_of=file)) as (inputs, reading):
-        files = list(survey(inputs, reading))
-    wanted = selector_from(options)
-    images = [(item.file.shown, kept) for item in files for image in item.images if (kept := narrowed(image, wanted))]
-    answer = where(file, line, images, [trouble for item in files for trouble in item.troubles])
-    console.complain(*answer.troubles)
+    paths, locations = split_arguments([*options.paths, options.last])
+    console.check_destination(options.output, paths)
     view = View(options.functions, console.wants_colour(options.output))
-    console.emit(
-        breakpoint.as_json(answer) if options.format == "json" else breakpoint.as_text(answer, view), options.output
-    )
-    return answer.exit_status
+    if LOG in locations:
+        if len(locations) > 1 or LOG in paths:
+            raise UsageError("'-' reads a log from standard input, so give it with files and no other location")
+        return _annotate(paths, options, view)
+    search = search_for(list(map(shown_path, locations)))
+    with opened(paths, options, Detail()) as (inputs, reading):
+        found = redacted(search(inputs, reading, selector_from(options)), options.redact, options.redact_names)
+    console.complain(*found.troubles)
+    console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
+    return found.exit_status
+
+
+def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> int:
+    from ..commands.where.catalogue import Catalogue
+    from ..commands.where.in_log import LogReader
+    from .log_stream import annotated
+
+    @cache
+    def frames(lookup: Lookup) -> list[str]:
+        return render.under_log_line(redacted(lookup, options.redact, options.redact_names), view)
+
+    if sys.stdin is None:
+        raise UsageError("'-' reads a log from standard input, which is closed")
+    with opened(paths, options, Detail()) as (inputs, reading):
+        log = LogReader(lambda: Catalogue(inputs, reading._replace(progress=None), selector_from(options)))
+        pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
+        if options.format == "json":
+            for _ in pieces:
+                pass
+        elif not console.is_standard_output(options.output):
+            console.emit(b"".join(pieces), options.output)
+        elif not all(map(console.emit, pieces)):
+            return EXIT_OK
+        found, missing = redacted(log.result(), options.redact, options.redact_names)
+    console.complain(*found.troubles, *map(render.in_one_line, missing), *_if_empty(found, log.is_utf16))
+    if options.format == "json":
+        console.emit(render.as_json(found), options.output)
+    return found.exit_status
+
+
+def _if_empty(found: Whereabouts, is_utf16: bool) -> list[str]:
+    if found.lookups:
+        return []
+    cause = "; it is UTF-16, so save it as UTF-8" if is_utf16 else ""
+    return [f"no device location was recognised in the log{cause}"]

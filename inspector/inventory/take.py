@@ -41,6 +41,7 @@ class Surveyed(NamedTuple):
     payloads: list[Payload]  # one for each image
     hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
     problem: str | None = None
+    answers: Sequence[object] = ()  # of each image, to `Detail.question`
 
     @property
     def troubles(self) -> list[str]:
@@ -124,7 +125,8 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
         status = Status.DAMAGED
     else:
         status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
-    return Surveyed(file, status, _description(contents, images), images, payloads, hosts)
+    answers = [found.answer for found in contents.images]
+    return Surveyed(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
 
 
 def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:

@@ -1,9 +1,11 @@
 """What every ELF image shares: functions from its symbols, and all else from its DWARF."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..binary.cursor import bytes_of
 from ..context import Context
 from ..errors import Problem, ReadError
 from ..formats import elf
@@ -41,11 +43,12 @@ class ElfView(DebugView):
             for section in file.sections
             if section.name.startswith(_DEBUG_PREFIXES) and not section.name.endswith("debug_frame")
         ]
+        self._has_dwarf = any(section.name in _DWARF_SECTIONS for section in self.debug_sections)
 
     @cached_property
     def dwarf(self) -> "ImageDwarf | None":
         """None if there is none, or if it cannot be read: the functions are then still listed, as `unknown`."""
-        if not any(section.name in _DWARF_SECTIONS for section in self.debug_sections):
+        if not self._has_dwarf:
             return None
         from .dwarf.image_dwarf import ImageDwarf
 
@@ -84,10 +87,38 @@ class ElfView(DebugView):
     def function_names(self) -> Sequence[str]:
         return [code.name for code in self.code]
 
+    def outline(self) -> DebugView:
+        if not self._has_dwarf:
+            return self
+        from copy import copy
+
+        outline = copy(self)
+        outline.dwarf = None
+        outline._has_dwarf = False
+        outline._functions = [Function(name, kernel, Level.UNKNOWN) for name, kernel, _ in self.code]
+        return outline
+
+    def debug_size(self) -> int:
+        return sum(section.size for section in self.debug_sections if section.name in _DWARF_SECTIONS)
+
+    def may_have_inlined(self, text: str) -> bool:
+        if not self._has_dwarf:
+            return False
+        sections = self.dwarf_sections()
+        is_split = any(section.name.endswith(".dwo") for section in self.debug_sections)
+        needles = [re.compile(re.escape(needle)) for needle in (bytes_of(text), b".dwo")]
+        return is_split or any(needle.search(sections.get(name)) for name in ("str", "info") for needle in needles)
+
+    def marks_inlining_in_rows(self) -> bool:
+        return bool(self.dwarf and any(program.files.name_base is not None for program in self.dwarf.programs))
+
+    def has_addresses(self) -> bool:
+        return self.file.is_linked and self.file.header.machine != elf.EM_CUDA
+
     def extent(self, function: Function) -> Extent:
         symbol = self.symbol_of(function)
         section = self.file.section_at(symbol.section)
-        is_address = self.file.is_linked and self.file.header.machine != elf.EM_CUDA
+        is_address = self.has_addresses()
         rest_of_section = (section.address if is_address else 0) + section.size - symbol.value
         return Extent(symbol.section, symbol.value, symbol.size or rest_of_section, is_address)
 

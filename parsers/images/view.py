@@ -87,6 +87,26 @@ class DebugView(ABC):
         """Where a format can, without reading any debug info."""
         return [function.name for function in self.functions()]
 
+    def outline(self) -> "DebugView":
+        """The image without its debug info, where that saves decoding it. Levels that it would take are `unknown`."""
+        return self
+
+    def debug_size(self) -> int:
+        """Roughly how many bytes a full decoding takes in."""
+        return 0
+
+    def may_have_inlined(self, text: str) -> bool:
+        """False if no inlined function can have this text in its name. It decodes nothing."""
+        return True
+
+    def marks_inlining_in_rows(self) -> bool:
+        """Whether some of its line programs tell of inlined calls by themselves."""
+        return False
+
+    def has_addresses(self) -> bool:
+        """Whether its code lies at addresses of its own, as in a linked code object."""
+        return False
+
     def extent(self, function: Function) -> Extent | None:
         """None in IR, which has no addresses."""
         return None
@@ -138,3 +158,6 @@ class BareView(DebugView):
 
     def functions(self) -> Sequence[Function]:
         return self._functions
+
+    def may_have_inlined(self, text: str) -> bool:
+        return False

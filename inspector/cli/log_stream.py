@@ -1,0 +1,32 @@
+"""Copies a log as it comes, byte for byte, and puts frames between its lines."""
+
+from collections.abc import Callable, Iterator
+from io import BufferedIOBase
+
+from ...parsers.binary.cursor import bytes_of, text_of
+from ..commands.where.in_log import LogReader
+from ..commands.where.results import Lookup
+
+_PIECE = 1 << 16
+_LONGEST_LINE = 1 << 20  # the rest of a longer one is copied and not looked at
+
+
+def annotated(stream: BufferedIOBase, log: LogReader, frames: Callable[[Lookup], list[str]]) -> Iterator[bytes]:
+    """Whatever has arrived is passed on before more is read, even a part of a line: it may be a prompt."""
+
+    def added(lookups: list[Lookup], ending: bytes) -> bytes:
+        return b"".join(bytes_of(text) + ending for lookup in lookups for text in frames(lookup))
+
+    unfinished = b""
+    while piece := stream.read1(_PIECE):
+        *finished, rest = piece.split(b"\n")
+        output = []
+        for end in finished:
+            line, unfinished = unfinished + end, b""
+            output += [end, b"\n"]
+            if lookups := log.read(text_of(line)):
+                output.append(added(lookups, b"\r\n" if line.endswith(b"\r") else b"\n"))
+        unfinished = (unfinished + rest)[:_LONGEST_LINE]
+        yield b"".join([*output, rest])
+    if last := added([*log.read(text_of(unfinished)), *log.end_report()], b"\n"):
+        yield b"\n" + last if unfinished else last

@@ -1,0 +1,104 @@
+"""Where `break FILE:LINE` stops in gdb and cuda-gdb. `make test-debuggers` compares this with both."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ....parsers.images.view import DebugView, Function, Row
+from ....parsers.model import Level, Unreachable
+from ....parsers.paths import has_suffix
+from ...symbols.matching import callee_of
+
+Rows = Sequence[tuple[Function, Sequence[Row]]]
+
+
+class Breakpoint(NamedTuple):
+    """A function that has code for the line."""
+
+    function: str
+    file: str
+    offset: int  # of its first code for the line
+    lands_in: str | None  # the file and line of the stop; None if the debugger does not stop for this function
+    lands_on: int | None
+    unreachable: Unreachable | None
+
+
+def breakpoints(view: DebugView, file: str, line: int) -> list[Breakpoint]:
+    """For machine code. `file` is the end of a recorded path."""
+    rows = [(function, view.rows(function)) for function in view.functions()]
+    paths = [source.path for source in view.files() if has_suffix(source.path, file)]
+    return [found for path in paths for _, found in breakpoints_in(view, rows, path, line)]
+
+
+def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterator[tuple[Function, Breakpoint]]:
+    """A debugger takes the line itself if any function has a statement there, and else the next that has one."""
+    with_code = [(function, own, first) for function, own in rows if (first := _first(own, path, line))]
+    stops = [_stop(view, function, own, path, line) for function, own, _ in with_code]
+    if with_code and not any(stops):
+        later = _later_stop(view, rows, path, line)
+        stops = [later if is_reachable(function) else None for function, _, _ in with_code]
+    for (function, _, first), stop in zip(with_code, stops, strict=True):
+        lands_in, lands_on = (stop.file, stop.line) if stop else (None, None)
+        yield function, Breakpoint(function.name, path, first.offset, lands_in, lands_on, function.unreachable)
+
+
+def is_reachable(function: Function) -> bool:
+    """Whether a line leads a debugger to the function's code."""
+    return function.unreachable in (None, Unreachable.OUTSIDE_UNIT_RANGE)
+
+
+def _first(rows: Sequence[Row], path: str, line: int) -> Row | None:
+    return next((row for row in rows if row.line == line and row.file == path), None)
+
+
+def _later_stop(view: DebugView, rows: Rows, path: str, line: int) -> Row | None:
+    later = [
+        (row.line, index)
+        for index, (function, own) in enumerate(rows)
+        if is_reachable(function)
+        for row in _statements(own)
+        if row.file == path and row.line > line
+    ]
+    if not later:
+        return None
+    line, index = min(later)
+    return _stop(view, *rows[index], path, line)
+
+
+def _stop(view: DebugView, function: Function, rows: Sequence[Row], path: str, line: int) -> Row | None:
+    statements = _statements(rows) if is_reachable(function) else []
+    first = _first(statements, path, line)
+    if first is None or callee_of(function.name) != function.name:  # cuda-gdb takes that for a part of its kernel
+        return first
+    body = _after_prologue(statements)
+    if body is None or first.offset >= body.offset:
+        return first
+    # Where the body starts with inlined code that has an entry, the stop is at its call.
+    stretches = view.scopes(function) if function.level >= Level.LINE_TABLES else ()
+    call = next((stretch.frames[-1] for stretch in stretches if stretch.offset == body.offset), None)
+    return Row(body.offset, call.file, call.line) if call and call.file and call.line else body
+
+
+def _statements(rows: Sequence[Row]) -> list[Row]:
+    """Those that gdb keeps. Where the file changes at one address, it drops the rows before the change."""
+    kept: list[Row] = []
+    for _, together in groupby(rows, key=lambda row: row.offset):
+        statements = [row for row in together if row.is_statement and row.line]
+        files = [list(run) for _, run in groupby(statements, key=lambda row: row.file)]
+        kept += files[-1] if files else ()
+    return kept
+
+
+def _after_prologue(rows: Sequence[Row]) -> Row | None:
+    """Without a mark, the prologue is the first line's code, and that of any earlier lines which follow it."""
+    last_at = {row.offset: row for row in rows}
+    if marked := next((row for row in rows if row.ends_prologue), None):
+        return last_at[marked.offset] if marked.file == rows[0].file else None
+    before, *rest = last_at.values()
+    if before is not rows[0]:  # two lines at the first address mean that there is no prologue
+        return None
+    for row in rest:
+        if row.file != before.file or row.line >= before.line:
+            return row
+        before = row
+    return None

@@ -1,0 +1,114 @@
+"""Finds the locations in the output of compute-sanitizer, cuda-memcheck, cuda-gdb and the ROCm debug agent."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .queries import Address, Offset
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_HEX = r"0x[0-9a-fA-F]{1,16}"
+_SANITIZER = re.compile(r"=========\s*(?:(?P<caller>Device Frame:)|(?!Host Frame)(?:[^:]*: )?[\w (),]*?\bat )\s*(.*)")
+_HAZARDS = re.compile(r" \[\d+ hazards?\]$")
+_SOURCE = r"(?P<file>(?:[A-Za-z]:)?[^:]+):(?P<line>\d{1,10})"
+_SANITIZER_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?P<offset>{_HEX}) in (?:{_SOURCE}:(?!:))?(?P<name>.+)",  # before CUDA 12.3
+        rf"(?P<name>.+)\+(?P<offset>{_HEX})(?: in (?:{_SOURCE}$)?.*)?",
+        rf"(?:{_SOURCE}:(?!:))?(?P<name>.+) \[(?P<offset>{_HEX})\](?: in .*)?",  # a caller, before CUDA 12.3
+    )
+]
+_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")
+_LISTING = re.compile(r"(?:Disassembly|Dump of assembler code) for function (.+):")
+_LOADED = re.compile(rf"loaded at: \[({_HEX})-({_HEX})\]")
+_CURRENT = re.compile(rf"=>\s*({_HEX})(?: <\+(\d{{1,10}})>)?:")
+_WAVE = re.compile(rf"wave_\d+: pc=({_HEX})(?: \(kernel_code_entry=({_HEX}) <(.+)>[,)])?")
+_BARE_PC = re.compile(r"triggered at PC 0x")
+_SYMBOLIC = re.compile(rf"{_HEX} <(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)|\.?$| and ends| but contains)")
+_INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in section \.text\.")
+
+
+class Kind(Enum):
+    FAULT = auto()  # the first frame of a sanitizer's report
+    CALLER = auto()  # a later one
+    SINGLE = auto()
+    MAYBE_HOST = auto()  # a debugger prints the host's symbols in the same way
+
+
+class Location(NamedTuple):
+    query: Offset | Address
+    kind: Kind
+    source: tuple[str, int] | None = None  # the file and line that the tool gave
+    address: int | None = None  # in the code object
+
+    @property
+    def text(self) -> str:
+        query = self.query
+        return f"{query.address:#x}" if isinstance(query, Address) else f"{query.name}{query.offset:+#x}"
+
+
+class Recognizer:
+    """Takes the lines in order, since a listing names its function only once."""
+
+    def __init__(self) -> None:
+        self.bare_addresses = 0  # which only the running program can place
+        self._function: str | None = None
+        self._loaded = range(0)
+
+    def __call__(self, line: str) -> Location | None:
+        line = _COLOUR.sub("", line).strip()
+        if "=========" in line:
+            return _of_sanitizer(line) if "0x" in line else None
+        if listing := _LISTING.search(line):
+            self._function, self._loaded = listing[1], range(0)
+        elif symbol := " in section " in line and _INFO_SYMBOL.match(line):
+            return Location(Offset(symbol[1], int(symbol[2] or 0), in_full=True), Kind.MAYBE_HOST)
+        elif "0x" in line:
+            return self._with_address(line)
+        return None
+
+    def _with_address(self, line: str) -> Location | None:
+        if loaded := _LOADED.search(line):
+            self._loaded = range(int(loaded[1], 16), int(loaded[2], 16))
+        elif (wave := _WAVE.search(line)) and wave[2]:
+            self._function = None
+            offset = int(wave[1], 16) - int(wave[2], 16)
+            return Location(Offset(wave[3], offset, in_full=True, may_leave=True), Kind.SINGLE)
+        elif wave or _BARE_PC.search(line):
+            self._function = None
+            self.bare_addresses += 1
+        elif current := _CURRENT.search(line):
+            return self._in_listing(int(current[1], 16), current[2])
+        elif "<+" not in line and (symbol := _SYMBOLIC.search(line)):
+            return Location(Offset(symbol[1], int(symbol[2] or 0), in_full=True), Kind.MAYBE_HOST)
+        return None
+
+    def _in_listing(self, pc: int, offset: str | None) -> Location | None:
+        address = pc - self._loaded.start if pc in self._loaded else None
+        if self._function and offset:
+            kind = Kind.MAYBE_HOST if address is None else Kind.SINGLE
+            return Location(Offset(self._function, int(offset), in_full=True), kind, address=address)
+        return None if address is None else Location(Address(address), Kind.SINGLE)
+
+
+def _of_sanitizer(line: str) -> Location | None:
+    if not (start := _SANITIZER.search(line)):
+        return None
+    kind, rest = Kind.CALLER if start["caller"] else Kind.FAULT, _HAZARDS.sub("", start[2])
+    if caller := _MEMCHECK_CALLER.fullmatch(rest):
+        return Location(Offset(_last_in_parentheses(caller[1]), int(caller[2], 16), in_full=True), kind)
+    if not (found := next(filter(None, (form.fullmatch(rest) for form in _SANITIZER_FORMS)), None)):
+        return None
+    source = (found["file"], int(found["line"])) if found["file"] else None
+    return Location(Offset(found["name"], int(found["offset"], 16), in_full=True), kind, source)
+
+
+def _last_in_parentheses(text: str) -> str:
+    """cuda-memcheck writes `NAME (HOLDER : 0xa0)`, and both names have parentheses of their own."""
+    depth = 0
+    for index in reversed(range(len(text))):
+        depth += (text[index] == ")") - (text[index] == "(")
+        if depth < 0:
+            return text[index + 1 :]
+    return text

@@ -1,0 +1,83 @@
+"""What can be asked, and how it is typed."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...errors import UsageError
+
+LOG = "-"
+_NUMBER = r"0[xX][0-9a-fA-F]{1,16}|[0-9]{1,19}"
+_FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|py|f90|o|obj|a|lib|so[.\d]*|dll|exe|out|whl|cubin|fatbin|hsaco)"
+_FORMS = "FUNCTION+OFFSET, an address, a function or FILE:LINE"
+
+
+class Offset(NamedTuple):
+    name: str
+    offset: int
+    in_full: bool = False  # a tool printed the name, so that it lacks no namespace
+    may_leave: bool = False  # the offset counts from the function, and may lead to any other in its section
+
+
+class Address(NamedTuple):
+    address: int
+
+
+class Name(NamedTuple):
+    name: str
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+
+
+CodeQuery = Offset | Address | Name
+
+
+def parse(text: str) -> CodeQuery | SourceLine:
+    query = text.strip()
+    if _is_source_line(query):
+        return _source_line(text)
+    if re.fullmatch(_NUMBER, query):
+        return Address(_number(query))
+    if found := re.fullmatch(rf"(?s)(<)?(.+?) ?\+ ?({_NUMBER})(?(1)>)", query):  # gdb prints <NAME+304>
+        return Offset(found[2], _number(found[3]))
+    if re.search(r"(?<!operator)(?<!operator\+)\+ ?[\w-]*$", query):
+        raise UsageError(f"expected an offset such as +0x1a0 or +416, and found {text!r}")
+    if not query or query == LOG or query[0].isdigit() or _is_path(query):
+        raise UsageError(f"expected {_FORMS}, such as kernel+0x1a0 or kernel.cu:42, and found {text!r}")
+    return Name(query)
+
+
+def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The paths and the queries. The first word is a path and the last a query, whatever files there are."""
+    count = 1
+    while count < len(words) - 1 and (
+        words[count] == LOG
+        or os.path.lexists(words[count])
+        or (not _is_source_line(words[count]) and (_is_path(words[count]) or _is_source_line(words[-1])))
+    ):
+        count += 1
+    return list(words[:count]), list(words[count:])
+
+
+def _is_source_line(text: str) -> bool:
+    """A name has colons only in pairs, or in brackets: `f[abi:cxx11]`."""
+    return re.search(r":\d+$|(?<!:):(?!:)[^\])>]*$", text) is not None
+
+
+def _is_path(text: str) -> bool:
+    return re.search(rf"^[^(<]*(?<!operator)[/\\]|{_FILE_ENDING}$", text) is not None
+
+
+def _source_line(text: str) -> SourceLine:
+    file, _, line = text.rpartition(":")
+    if not file or not re.fullmatch(r"[0-9]{1,10}", line) or int(line) < 1:
+        raise UsageError(f"expected FILE:LINE, such as kernel.cu:42, and found {text!r}")
+    return SourceLine(file, int(line))
+
+
+def _number(text: str) -> int:
+    return int(text, 16 if text.lower().startswith("0x") else 10)

@@ -1,0 +1,119 @@
+"""The chains of inlined calls that answer one query, as text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ...parsers.images.view import Frame
+from ..commands.where.results import Lookup, Place
+from ..symbols.matching import callee_of, readable
+from ..symbols.signatures import abridged
+from ..wording import counted, listed, natural_order
+from .terminal import View, printable, wrapped
+
+_MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
+
+
+def as_lines(lookup: Lookup, view: View) -> list[str]:
+    title = view.paint(heading(lookup.query, view.functions), "strong")
+    if not lookup.places:
+        return [title, *wrapped(why_not_found(lookup), "  ")]
+    blocks = _alike(lookup.places)
+    shown = blocks if view.functions else blocks[:_MOST_BLOCKS]
+    names = _Names(shown, view.functions)
+    lines = []
+    if lookup.lists_copies:
+        holders = counted(len({callee_of(place.function) for place in lookup.places}), "function")
+        lines += [f"{title} has code in {holders}.", ""]
+    for places in shown:
+        first = places[0]
+        start = view.paint(_position(places, names), "strong")
+        if lookup.query[:1].isdigit():
+            start = f"{title} = {start}"
+        elif len(names.holders) == 1 and not lookup.lists_copies:
+            start = title
+        lines.append(f"{start}  {_targets(places, shown)}")
+        lines += [*_frames(first.frames, names), *_remarks(first), ""]
+    if rest := len(blocks) - len(shown):
+        lines += [f"and {rest:,} more; --functions lists them all, and --arch or a fuller name chooses", ""]
+    return lines[:-1]
+
+
+def heading(query: str, in_full: bool = False) -> str:
+    name, offset = re.split(r"(?=[+-]\w+$)|$", query, maxsplit=1)
+    return printable(query if in_full or len(name) <= _WIDEST_NAME else abridged(readable(name)) + offset)
+
+
+def why_not_found(lookup: Lookup) -> str:
+    near = listed((_short(readable(name)) for name in lookup.near), joint="or")
+    return f"{lookup.reason}; did you mean {near}?" if near else lookup.reason
+
+
+class _Names:
+    """Long names are abridged, unless the reader has to tell their functions apart."""
+
+    def __init__(self, blocks: Sequence[Sequence[Place]], in_full: bool) -> None:
+        self._in_full = in_full
+        self.holders = {readable(places[0].function) for places in blocks}
+        self._uses = Counter(map(_short, self.holders))
+
+    def __call__(self, symbol: str) -> str:
+        name = readable(symbol) or "?"
+        return printable(name if self._in_full else _short(name))
+
+    def of_holder(self, symbol: str) -> str:
+        name = readable(symbol)
+        return printable(name) if self._uses[_short(name)] > 1 else self(symbol)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _WIDEST_NAME else abridged(name)
+
+
+def _alike(places: Sequence[Place]) -> list[list[Place]]:
+    blocks: dict[object, list[Place]] = {}
+    for place in places:
+        key = readable(place.function), place.frames, place.outcome, place.notes, place.fix
+        blocks.setdefault(key, []).append(place)
+    return list(blocks.values())
+
+
+def _position(places: Sequence[Place], names: _Names) -> str:
+    """A copy of a function starts elsewhere for each target."""
+    offset, *others = {place.offset for place in places}
+    return names.of_holder(places[0].function) + ("" if others or offset is None else f"+{offset:#x}")
+
+
+def _targets(places: Sequence[Place], blocks: Sequence[Sequence[Place]]) -> str:
+    """With the images, if another answer is for the same function and target in a different one."""
+    own = {(readable(place.function), place.arch) for place in places}
+    images = {place.image for place in places}
+    others = (other for block in blocks if block is not places for other in block)
+    targets = sorted({printable(place.arch or place.format) for place in places}, key=natural_order)
+    text = listed(targets, _MOST_TARGETS)
+    if any(other.image not in images and (readable(other.function), other.arch) in own for other in others):
+        text += f" in {listed((printable(_origin(place)) for place in places), most=2)}"
+    return text
+
+
+def _origin(place: Place) -> str:
+    if place.location.startswith(f"{place.path}!"):
+        return place.location
+    return f"{place.path}:{place.location}" if place.location else place.path
+
+
+def _frames(frames: Sequence[Frame], names: _Names) -> list[str]:
+    cells = [(names(frame.function), _source(frame)) for frame in frames]
+    width = max((len(name) for name, _ in cells if len(name) <= _WIDEST_NAME), default=0)
+    return [f"  {name:{width}}  {source}".rstrip() for name, source in cells]
+
+
+def _source(frame: Frame) -> str:
+    if not (frame.file and frame.line):
+        return ""
+    return printable(f"{frame.file}:{frame.line}" + (f":{frame.column}" if frame.column else ""))
+
+
+def _remarks(place: Place) -> list[str]:
+    labelled = [("note", note) for note in place.notes] + ([("fix", place.fix)] if place.fix else [])
+    return [line for label, text in labelled for line in wrapped(text, f"  {label + ':':6}", " " * 8)]

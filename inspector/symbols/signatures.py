@@ -1,0 +1,140 @@
+"""A function's name in a form that does not depend on who demangled it.
+
+For one symbol, NVIDIA's tools print `void k<(int)256, (bool)1>(const T1 *)`, LLVM's `void k<256, true>(float const*)`,
+and cuda-memcheck `void k<int=256, bool=1>(float const *)`. Each spells lambdas and unnamed namespaces its own way.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_SAME_SPELLING = (
+    (r"(?:\(anonymous namespace\)|<unnamed>|\{anonymous\}|\b_GLOBAL__N_\w+|\b_INTERNAL_\w+)::", ""),
+    (r"\[abi:\w+\]| \[clone [^\]]*\]|\b__restrict(?:__)?\b", ""),
+    (r"[\[{]lambda(?=[(<])", "lambda"),
+    (r" \(instance (\d+)\)\]|#(\d+)\}", r"#\1\2"),
+    (r"\b(unsigned|long|short) int\b", r"\1"),
+    (r"\b(\d+)[uUlL]+\b", r"\1"),
+    (r"\btrue\b", "1"),
+    (r"\bfalse\b", "0"),
+    (r"\(void\)", "()"),
+)
+_OPERATOR = r"operator ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|\+\+|--|&&|\|\||[-+*/%^&|!=<>]=?|[~,])|operator [\w ]+\**"
+_TOKEN = rf"\b(?:{_OPERATOR})|::|\.\.\.|[~#]?[\w$]+(?:\.[\w$]+)*|\S"
+_QUALIFIERS = ("const", "volatile")
+_CLOSING = {"<": ">", "(": ")"}
+_DEEPEST = 200
+
+
+class Scope(NamedTuple):
+    name: str
+    arguments: str | None = None  # of a template
+
+
+class Signature(NamedTuple):
+    scopes: tuple[Scope, ...]  # outermost first; the last is the function
+    parameters: tuple[str, ...] | None
+
+
+class _Group(NamedTuple):
+    """What stands between two brackets, split at its commas."""
+
+    bracket: str
+    entries: list[list["str | _Group"]]
+
+
+@lru_cache(maxsize=1 << 12)
+def tokens_of(text: str) -> tuple[str, ...]:
+    text = re.sub(r"'lambda(\d{0,9})'", lambda found: f"lambda#{int(found[1] or -1) + 2}", text)
+    for pattern, replacement in _SAME_SPELLING:
+        text = re.sub(pattern, replacement, text)
+    return tuple(token.replace(" ", "") for token in re.findall(_TOKEN, text))
+
+
+def is_word(token: str) -> bool:
+    return (token[0].isalnum() or token[0] in "_$~#") and token not in _QUALIFIERS
+
+
+@lru_cache(maxsize=1 << 12)
+def parse(text: str) -> Signature | None:
+    """None if the brackets do not pair up, as in a name that was cut."""
+    items = _grouped(tokens_of(text))
+    if items is None:
+        return None
+    while items and items[-1] in (*_QUALIFIERS, "&"):
+        items.pop()
+    parameters = None
+    if items and isinstance(last := items[-1], _Group) and last.bracket == "(":
+        parameters = tuple(_spelled(entry) for entry in last.entries if entry)
+        items.pop()
+    scopes: list[Scope] = []
+    for item in items[_start_of_name(items, len(items)) :]:
+        if isinstance(item, _Group):
+            if item.bracket == "<" and scopes:
+                scopes[-1] = scopes[-1]._replace(arguments=_arguments(item))
+        elif item.startswith("#") and scopes:
+            scopes[-1] = scopes[-1]._replace(name=scopes[-1].name + item)
+        elif is_word(item):
+            scopes.append(Scope(item))
+    return Signature(tuple(scopes), parameters) if scopes else None
+
+
+def abridged(text: str) -> str:
+    """`cub::Agent<...>::Load<...>`: no return type, arguments or parameters, and only the outermost namespace."""
+    signature = parse(text)
+    if signature is None:
+        return text
+    names = [scope.name + ("" if scope.arguments is None else "<...>") for scope in signature.scopes]
+    first_class = next((index for index, scope in enumerate(signature.scopes) if scope.arguments is not None), None)
+    start = len(names) - 2 if first_class is None else min(first_class, len(names) - 1)
+    return "::".join(names if start <= 1 else [names[0], *names[start:]])
+
+
+def _grouped(tokens: tuple[str, ...]) -> list[str | _Group] | None:
+    outermost = _Group("", [[]])
+    open_groups = [outermost]
+    for token in tokens:
+        group = open_groups[-1]
+        if token in _CLOSING:
+            if len(open_groups) > _DEEPEST:
+                return None
+            open_groups.append(_Group(token, [[]]))
+            group.entries[-1].append(open_groups[-1])
+        elif token in _CLOSING.values():
+            if token != _CLOSING.get(open_groups.pop().bracket):
+                return None
+        elif token == ",":
+            group.entries.append([])
+        else:
+            group.entries[-1].append(token)
+    return outermost.entries[0] if len(open_groups) == len(outermost.entries) == 1 else None
+
+
+def _start_of_name(items: list[str | _Group], end: int) -> int:
+    """Where the qualified name that ends at `end` starts. What comes before it is a return type."""
+    for index in reversed(range(end)):
+        item = items[index]
+        if isinstance(item, str) and is_word(item) and item[0] != "#" and items[index - 1 : index] != ["::"]:
+            return index
+    return 0
+
+
+def _arguments(group: _Group) -> str:
+    return ",".join(_spelled(entry) for entry in group.entries if entry)
+
+
+def _spelled(items: list[str | _Group]) -> str:
+    """One type or value, without what is in parentheses: casts, and the parameters of a lambda or its function."""
+    if "=" in items:
+        items = items[items.index("=") + 1 :]
+    qualifiers = sorted(item for item in items if isinstance(item, str) and item in _QUALIFIERS)
+    for index, item in enumerate(items):
+        if isinstance(item, _Group) and item.bracket == "(" and "::" in items[index + 1 : index + 3]:
+            items, qualifiers = items[_start_of_name(items, index) :], []  # a type that is local to a function
+            break
+    pieces = (
+        item if isinstance(item, str) else f"<{_arguments(item)}>"
+        for item in items
+        if item not in _QUALIFIERS and (isinstance(item, str) or item.bracket == "<")
+    )
+    return " ".join([*qualifiers, *pieces])

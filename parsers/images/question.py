@@ -1,0 +1,16 @@
+"""A `Detail.question` that concerns few of the images."""
+
+from abc import ABC, abstractmethod
+
+from .view import DebugView
+
+
+class SelectiveQuestion(ABC):
+    """Of an image that it does not concern, only the outline is read and put to it."""
+
+    @abstractmethod
+    def concerns(self, view: DebugView) -> bool:
+        """Must decode no debug info."""
+
+    @abstractmethod
+    def __call__(self, view: DebugView) -> object: ...
