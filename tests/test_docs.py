@@ -44,6 +44,13 @@ def test_python_examples_pass(block, project):
     assert "2 passed" in shell("pytest -q -p no:cacheprovider", project).stdout
 
 
+def test_the_pytest_recipe_fails_with_the_fix(project):
+    write(project / "test_example.py", *blocks(ROOT / "docs/recipes.md", "python"))
+    write(project / "a.out", sample("plain.o"))
+    out = shell("pytest -q -p no:cacheprovider", project).stdout
+    assert "1 failed, 1 passed" in out and "-lineinfo" in out
+
+
 @each("toml")
 def test_configurations_load(block, tmp_path):
     assert config.load(str(write(tmp_path / "debugaudit.toml", block))).is_gate

@@ -43,18 +43,11 @@ def clipped_path(path: str, width: int) -> str:
 
 
 def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:
-    """Breaks at spaces only, so that a flag can be copied. Stands in for textwrap, whose import takes 2 ms."""
-    lines, line = [], first
-    for index, word in enumerate(printable(text).split(" ")):
-        if index and len(line) + 1 + len(word) > WIDTH:
-            lines.append(line)
-            line = rest + word
-        else:
-            line += " " + word if index else word
-        while len(line) > WIDTH:
-            lines.append(line[:WIDTH])
-            line = rest + line[WIDTH:]
-    return [*lines, line]
+    """Never breaks at a hyphen, so that a flag can be copied."""
+    import textwrap  # a report in JSON does without
+
+    lines = textwrap.wrap(printable(text), WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    return lines or [first]
 
 
 def columns(rows: list[list[str]], headers: list[str], right: int = 0, style: str = "plain") -> list[str]:
