@@ -46,12 +46,13 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
 
 
 def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
-    file, tally = surveyed.file, Tally()
+    file, tally, terms = surveyed.file, Tally(), request.policy.general
     selected = {image.id: image for image in surveyed.images}
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
     for members, (images, hosts) in _programs(surveyed).items():
-        judge.judge(file.shown, Subject(images, hosts, request.reading.detail.deep, members), selected, tally)
+        subject = Subject(images, hosts, request.reading.detail.deep, members, terms.require, terms.max)
+        judge.judge(file.shown, subject, selected, tally)
     tally.is_unread |= surveyed.problem is not None
     report = FileReport(
         file.shown,

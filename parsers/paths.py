@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 _UNIT_ENDINGS = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx", ".cl", ".f", ".f90", ".cuf", ".py", ".rs", ".jl")
+_HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tcc", ".tpp")
 
 
 def is_absolute(path: str) -> bool:
@@ -20,9 +21,43 @@ def has_suffix(path: str, suffix: str) -> bool:
     return path == suffix or path.endswith("/" + suffix)
 
 
+def may_be_same_file(one: str, other: str) -> bool:
+    """One tool records a path as it was typed, and another in full."""
+    one, other = ("/".join(part for part in components(path) if part != "..") for path in (one, other))
+    return has_suffix(one, other) or has_suffix(other, one)
+
+
+def components(path: str) -> list[str]:
+    return [part for part in posixpath.normpath(path.replace("\\", "/")).split("/") if part]
+
+
+def told_apart(paths: Iterable[str]) -> dict[str, str]:
+    """Leads from each path to its base name, with as many folders as it takes to tell it from the other files."""
+    namesakes: dict[str, list[str]] = {}
+    for path in dict.fromkeys(paths):
+        namesakes.setdefault(base_name(path), []).append(path)
+    short = {}
+    for name, alike in namesakes.items():
+        parts = {path: tuple(part for part in components(path) if part != "..") for path in alike}
+        # For each ending, the folders that come before it in some path.
+        before: dict[tuple[str, ...], set[str]] = {}
+        for whole in parts.values():
+            for start in range(1, len(whole)):
+                before.setdefault(whole[start:], set()).add(whole[start - 1])
+        for path, whole in parts.items():
+            forks = [start for start in range(1, len(whole)) if len(before[whole[start:]]) > 1]
+            short[path] = "/".join(whole[forks[0] - 1 :]) if forks else name
+    return short
+
+
+def is_header(path: str) -> bool:
+    has_no_ending = "." not in base_name(path)
+    return path.lower().endswith(_HEADER_ENDINGS) or (has_no_ending and "include" in components(path))
+
+
 def main_source(paths: Iterable[str]) -> str | None:
     """A name for a unit that records only a list of files, headers among them. It is shown, and decides no level."""
-    named = [path for path in paths if path and not path.startswith("<")]
+    named = [path for path in paths if path and not path.startswith("<") and not is_header(path)]
     return next((path for path in named if path.lower().endswith(_UNIT_ENDINGS)), named[0] if named else None)
 
 

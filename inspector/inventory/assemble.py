@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ...parsers.model import Image, Level
-from ...parsers.paths import base_name
 from ...parsers.read import Found
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
 from ..model.image import DeviceImage, Role, user_level
 from ..toolchains import compiler_of
+from .own_sources import with_host_units, with_link_inputs
 from .roles import with_roles
 
 
@@ -18,7 +18,8 @@ def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[D
     for _, run in groupby(found, key=lambda item: item.payload.members):
         together = list(run)
         numbered = enumerate(together, len(images) + 1)
-        images += with_roles([_image(item, f"{file_number}.{n}", file_path) for n, item in numbered], together)
+        described = [_image(item, f"{file_number}.{n}", file_path) for n, item in numbered]
+        images += with_link_inputs(with_roles(described, together))
     return images
 
 
@@ -57,22 +58,9 @@ def _with_label(found: Found, label: Label) -> Image:
         optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
     elif not (label.recorded or label.triple or label.target_id or label.source or found.units):
         return image
-    return image._replace(
+    return with_host_units(image, found.units, label.source)._replace(
         recorded=recorded,
         optimized=optimized,
         triple=label.triple or image.triple,
         target_id=image.target_id or label.target_id,
-        sources=_sources(found, label),
     )
-
-
-def _sources(found: Found, label: Label) -> tuple[str, ...]:
-    """A line table may name only headers, and a unit without debug info is known to the host alone."""
-    named = found.image.sources
-    if not found.units:
-        return named or ((label.source,) if label.source else ())
-    known = {base_name(source) for source in named}
-    others = tuple(unit.source for unit in found.units if base_name(unit.source) not in known)
-    if others and len(found.units) == 1 and len(named) == 1:
-        return others
-    return (*named, *others)

@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.paths import base_name, has_suffix
+from ...parsers.paths import has_suffix
 from ...parsers.privacy import Public, Symbol
+from ...parsers.provenance import Writer
 from ..symbols.names import demangled
 from .image import DeviceImage, Groups
 
@@ -84,12 +85,14 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
 
 
 def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
-    sources = image.content.sources
     if group.source:
-        return (group.source, *sources) if len(sources) == 1 and group.source != sources[0] else (group.source,)
-    # A function without debug info is from one of the units that no other function names.
-    described = {base_name(other.source) for other in image.content.groups if other.source}
-    return [source for source in sources if base_name(source) not in described] or (sources if group.runtime else ())
+        return (group.source,)
+    sources = image.content.sources
+    if len(sources) == 1 and group.level > Level.NONE and not image.content.stamp_of(Writer.NVLINK):
+        return sources  # all its lines are in headers
+    # It is from one of the units that no function with debug info names.
+    described = {other.source for other in image.content.groups if other.level > Level.NONE}
+    return [source for source in sources if source not in described] or (sources if group.runtime else ())
 
 
 def matches_path(path: str, globs: Globs) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jinja2
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.paths import base_name
+from ...parsers.paths import base_name, told_apart
 from ..model.image import DeviceImage, Role, count_by_level
 from ..model.report import FileReport, Report
 from ..model.selection import possible_sources
@@ -82,13 +82,20 @@ def _column(image: DeviceImage) -> str:
     return f"{image.content.target_id or image.arch or ''} {image.format}".strip()
 
 
-def _unit(file: FileReport, image: DeviceImage, group: FunctionGroup | None, name_file: bool) -> str:
-    if image.vendor:
-        return f"({image.vendor.name})"
-    sources = possible_sources(image, group) if group else image.content.sources
-    source = base_name(sources[-1]) if len(sources) == 1 or (group and group.source) else ""
-    place = "!".join((*[file.path] * name_file, *image.members))
-    return ": ".join(filter(None, (place, source))) or _UNNAMED
+class _Units:
+    """Names the rows of the grid and of the kernel list."""
+
+    def __init__(self, files: Sequence[FileReport]) -> None:
+        self._names_file = len(files) > 1
+        self._short = told_apart(source for _, image in _shipped(files) for source in image.content.sources)
+
+    def name(self, file: FileReport, image: DeviceImage, group: FunctionGroup | None) -> str:
+        if image.vendor:
+            return f"({image.vendor.name})"
+        sources = possible_sources(image, group) if group else image.content.sources
+        source = self._short.get(sources[0], base_name(sources[0])) if len(sources) == 1 else ""
+        place = "!".join((file.path, *image.members) if self._names_file else image.members)
+        return ": ".join(filter(None, (place, source))) or _UNNAMED
 
 
 def _shipped(files: Sequence[FileReport]) -> list[tuple[FileReport, DeviceImage]]:
@@ -97,12 +104,13 @@ def _shipped(files: Sequence[FileReport]) -> list[tuple[FileReport, DeviceImage]
 
 def _grid(files: Sequence[FileReport]) -> _Grid:
     cells: dict[str, dict[str, Counter[Level]]] = {}
+    naming = _Units(files)
     for file, image in _shipped(files):
         for group in image.leading_groups:
-            row = cells.setdefault(_unit(file, image, group, len(files) > 1), {})
+            row = cells.setdefault(naming.name(file, image, group), {})
             row.setdefault(_column(image), Counter()).update(count_by_level([group]))
         if image.level is Level.UNKNOWN:
-            row = cells.setdefault(_unit(file, image, None, len(files) > 1), {})
+            row = cells.setdefault(naming.name(file, image, None), {})
             row.setdefault(_column(image), Counter())[Level.UNKNOWN] += 1
     targets = sorted({t for row in cells.values() for t in row}, key=lambda t: (natural_order(t.partition(" ")[0]), t))
     order = list(Level)
@@ -137,10 +145,11 @@ def _bars(files: Sequence[FileReport]) -> list[_Bar]:
 def _kernel_data(files: Sequence[FileReport], view: View) -> dict[str, object]:
     """One row for each kernel of each unit. Units, and patterns of level by target, are stored once."""
     found: dict[tuple[str, str], dict[Level, dict[str, None]]] = {}
+    naming = _Units(files)
     for file, image in _shipped(files):
         column = printable(_column(image))
         for group in image.content.groups if view.functions else image.leading_groups:
-            unit = _unit(file, image, group, len(files) > 1)
+            unit = naming.name(file, image, group)
             for name in group.names:
                 found.setdefault((unit, name), {}).setdefault(group.level, {})[column] = None
     units: dict[str, int] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...parsers.model import Level
-from ...parsers.paths import base_name
+from ...parsers.paths import told_apart
 from ..model.image import DeviceImage, Role, count_by_level, variables_in
 from ..model.report import FileReport
 from ..wording import byte_size, counted, natural_order
@@ -47,7 +47,8 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
     by_file = len(files) > 1
     images = [(file, image) for file in files for image in file.images]
     by_member = len({image.members for _, image in images}) > 1 and not all(i.content.sources for _, i in images)
-    entries = [_entry(image, _label(file, image, by_file, by_member)) for file, image in images]
+    short = told_apart(source for _, image in images for source in image.content.sources)
+    entries = [_entry(image, _label(file, image, short, by_file, by_member)) for file, image in images]
     noun = "file" if by_file or by_member else "source"
     for apart in _FINE_TO_COARSE:
         if len(groups := _grouped(entries, apart)) <= most:
@@ -78,7 +79,7 @@ def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
     return list(groups.values())
 
 
-def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool) -> str:
+def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file: bool, by_member: bool) -> str:
     if image.role is not Role.CODE:
         return f"({image.vendor.name})" if image.vendor else _ROLE_LABELS[image.role]
     if by_file:
@@ -87,8 +88,8 @@ def _label(file: FileReport, image: DeviceImage, by_file: bool, by_member: bool)
     if image.members and (by_member or not sources):
         return image.members[-1]
     if len(sources) > 1:
-        return f"{base_name(sources[0])} +{len(sources) - 1}"
-    return base_name(sources[0]) if sources else NOTHING
+        return f"{short[sources[0]]} +{len(sources) - 1}"
+    return short[sources[0]] if sources else NOTHING
 
 
 def _entry(image: DeviceImage, label: str) -> _Entry:

@@ -15,8 +15,8 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
     if not high and not traces:
         return None
     holds = listed([*count_by_level(high), *traces], most=5)
-    seen = f"{subject.name_of(image)} has {holds} ({byte_size(image.content.debug_bytes)})"
     user = tuple(group for group in high or groups if not group.runtime)
+    seen = f"{subject.name_of(image, user)} has {holds} ({byte_size(image.content.debug_bytes)})"
     if image.role is Role.VENDOR or (high and not user):
         fix = "link a build of that library without debug info, or exempt it in the configuration"
         given = Advice("a prebuilt library or runtime brought its own debug info", fix)

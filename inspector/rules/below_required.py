@@ -13,7 +13,7 @@ def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) ->
     low = tuple(group for group in groups if group.level < floor)
     if not low:
         return None
-    seen = f"{subject.name_of(image)} has {listed(count_by_level(low))}"
+    seen = f"{subject.name_of(image, low)} has {listed(count_by_level(low))}"
     loss = losses_in(subject).get(image.id)
     given = loss[1].advice if loss else _why(image, low, floor)
     return Hit(image, f"{{functions}} {{is}} below {floor}", seen, given, low, bound=floor)

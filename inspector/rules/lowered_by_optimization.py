@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.paths import base_name
+from ...parsers.paths import may_be_same_file
 from ...parsers.provenance import Tool
 from ..evidence import asked
 from ..model.image import Asked, DeviceImage, user_level
@@ -35,7 +35,7 @@ def _asked_of(image: DeviceImage, group: FunctionGroup) -> Asked | None:
     """In an image linked from several units, only the function's own unit speaks for it."""
     if len(image.host_units) <= 1:
         return image.asked
-    own = [unit for unit in image.host_units if base_name(unit.source) == base_name(group.source or "")]
+    own = [unit for unit in image.host_units if group.source and may_be_same_file(unit.source, group.source)]
     return asked.infer((), own, image.arch, group.level) if len(own) == 1 else None
 
 

@@ -15,7 +15,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         floor = min(group.level for group in kernels)
         if low := _without_thunks(image, floor):
-            seen = f"in {subject.name_of(image)} the kernels have {floor}, and these {listed(count_by_level(low))}"
+            seen = (
+                f"in {subject.name_of(image, low)} these have {listed(count_by_level(low))}; the kernels have {floor}"
+            )
             cause = "they come from a source or a device library that was compiled with less debug info"
             yield Hit(
                 image, "{functions} {is} below the kernels", seen, toolchain_of(image).to_reach(floor, cause), low

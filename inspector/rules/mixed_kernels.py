@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from ...parsers.model import Format, Level
+from ...parsers.model import Format
 from ..model.image import count_by_level
 from ..model.report import Severity
-from ..wording import counted, listed
+from ..model.selection import possible_sources
+from ..wording import counted
 from .rule import Hit, Rule, Subject, Topic
 from .uneven import telling_kernels, to_even, usual_level
 
@@ -13,20 +14,19 @@ def check(subject: Subject) -> Iterator[Hit]:
         kernels = telling_kernels(image)
         if len(kernels) < 2 or len(counts := count_by_level(kernels)) < 2:
             continue
-        usual = usual_level(counts)
+        sources = [(group.level, source) for group in kernels for source in possible_sources(image, group)]
+        are_all_known = counts.keys() == {level for level, _ in sources}
+        usual = usual_level(counts, sources if are_all_known else (), subject)
         cause = "their sources were compiled with other debug options before the device link"
         if image.format is Format.CUBIN:
             cause += ", or such a source supplied the copy of a template that the link kept"
-        seen = f"{subject.name_of(image)} has {_tally(counts)}"
         for level in counts:
             if level is not usual:
                 odd = tuple(group for group in kernels if group.level is level)
+                others = f"the same image has {counted(counts[usual], 'kernel')} at {usual}"
+                seen = f"{subject.name_of(image, odd)} has {level}; {others}"
                 message = f"{{functions}} {{is}} at {level}, beside others at {usual} in the same image"
                 yield Hit(image, message, seen, to_even(image, level, usual, cause), odd)
-
-
-def _tally(counts: dict[Level, int]) -> str:
-    return listed((f"{counted(count, 'kernel')} at {level}" for level, count in counts.items()), most=4)
 
 
 RULE = Rule(
@@ -38,7 +38,8 @@ RULE = Rule(
     the level that it was compiled with. A debug option at the link is neither needed nor enough. When two units
     instantiate one template, the link keeps one copy, which may be the one without debug info.
 
-    The finding names the kernels that differ from the commonest level. Give every unit the same option.""",
+    The finding names the kernels that break the policy, or without one, those of the minority of sources. Give every
+    unit the same option.""",
     check,
     names_functions=True,
 )

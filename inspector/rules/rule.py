@@ -5,9 +5,10 @@ from enum import Enum, Flag, auto
 from typing import Any, NamedTuple, TypeVar
 
 from ...parsers.model import Host, Level
-from ...parsers.paths import base_name
+from ...parsers.paths import told_apart
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
+from ..model.selection import possible_sources
 from ..toolchains.advice import Advice
 from ..wording import listed
 
@@ -19,8 +20,15 @@ class Subject:
     """One program or library: a file, or a member of a zip or tar archive."""
 
     def __init__(
-        self, images: Sequence[DeviceImage], hosts: Sequence[Host], deep: bool, members: tuple[str, ...] = ()
+        self,
+        images: Sequence[DeviceImage],
+        hosts: Sequence[Host],
+        deep: bool,
+        members: tuple[str, ...] = (),
+        floor: Level | None = None,
+        ceiling: Level | None = None,
     ) -> None:
+        self._floor, self._ceiling = floor or Level.NONE, ceiling or Level.FULL
         self.members = members
         self.images = images
         self.hosts = hosts
@@ -36,11 +44,22 @@ class Subject:
         fact: _Fact = self._facts[work_out]
         return fact
 
-    def name_of(self, image: DeviceImage) -> str:
-        """Such as `the sm_80 cubin of a.cu`."""
+    def name_of(self, image: DeviceImage, groups: Groups = ()) -> str:
+        """Such as `the sm_80 cubin of a.cu`. With `groups`, the other sources of a linked image are left out."""
         sources = image.content.sources
+        if groups:
+            sources = tuple(source for group in groups for source in possible_sources(image, group))
         kind = f"{image.arch} {image.format}" if image.arch else f"{image.format} image"
-        return f"the {kind} of {listed(map(base_name, sources))}" if sources else f"the {kind}"
+        short = self.once(_short_names)
+        return f"the {kind} of {listed(short.get(source, source) for source in sources)}" if sources else f"the {kind}"
+
+    def allows(self, level: Level) -> bool:
+        """Whether the policy does, leaving its overrides aside."""
+        return self._floor <= level <= self._ceiling
+
+
+def _short_names(subject: Subject) -> dict[str, str]:
+    return told_apart(source for image in subject.images for source in image.content.sources)
 
 
 class Hit(NamedTuple):

@@ -1,11 +1,14 @@
 """What the rules about mixed levels share."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from ...parsers.model import FunctionGroup, Level
 from ..model.image import DeviceImage, Groups
 from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice
+from .rule import Subject
 
 
 def may_have_nothing_to_describe(group: FunctionGroup) -> bool:
@@ -17,9 +20,13 @@ def telling_kernels(image: DeviceImage) -> Groups:
     return tuple([group for group in image.kernel_groups if not may_have_nothing_to_describe(group)])
 
 
-def usual_level(counts: dict[Level, int]) -> Level:
-    """The commonest level. In a tie the lower one is odd, as a loss is likelier than a gain."""
-    return max(counts, key=lambda level: (counts[level], level))
+def usual_level(counts: dict[Level, int], sources: Iterable[tuple[Level, object]], subject: Subject) -> Level:
+    """The one that the policy allows, else that of most sources, else the commonest.
+
+    In a tie the lower one is odd, as a loss is likelier than a gain.
+    """
+    by_source = Counter(level for level, _ in set(sources))
+    return max(counts, key=lambda level: (subject.allows(level), by_source[level], counts[level], level))
 
 
 def to_even(image: DeviceImage, odd: Level, usual: Level, cause: str) -> Advice:

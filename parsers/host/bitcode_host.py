@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from ..context import Context
 from ..formats.bitcode.module import Module
 from ..images.bitcode import command_lines, named_strings
-from ..images.bitcode_debug import compile_units
+from ..images.llvm.metadata import compile_units
 from ..model import Host, HostUnit, Level
 from ..provenance import Writer
 from .ties import Hosted, Units, nvcc_stem
+
+_GENERATED = ".module"  # offload.wrapper.module, which registers the images of a link
 
 
 def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
@@ -19,7 +21,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     producers = tuple(dict.fromkeys(named_strings(module, "llvm.ident")))
     compiled = list(compile_units(module).values())
     tied: Units = ()
-    if len(compiled) <= 1 and module.source_name:
+    if len(compiled) <= 1 and module.source_name and not module.source_name.endswith(_GENERATED):
         unit = compiled[0] if compiled else None
         stem = nvcc_stem(module.source_name)
         recorded = (unit and unit.recorded) or next(command_lines(module), None)

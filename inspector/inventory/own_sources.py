@@ -1,0 +1,69 @@
+"""Says which source each image, and each function of a linked image, was compiled from."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+
+from ...parsers.model import FunctionGroup, HostUnit, Image, Level
+from ...parsers.paths import base_name, may_be_same_file
+from ..model.image import DeviceImage, Role
+
+
+def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | None) -> Image:
+    """A unit without debug info is known only to the host, or to the label of its container."""
+    named = image.sources
+    if not units:
+        return image._replace(sources=named or ((labelled,) if labelled else ()))
+    if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):
+        return image  # the folders can differ by a prefix map
+    others = [
+        labelled if labelled and _is_source_of(unit, labelled) and len(labelled) > len(unit.source) else unit.source
+        for unit in units
+        if not any(_is_source_of(unit, source) for source in named)
+    ]
+    is_guess = all(group.level is Level.LINE_DIRECTIVES for group in image.groups if not group.runtime)
+    if len(units) == 1 and len(named) == 1 and is_guess:
+        # Without a unit, the name came from a list of files, and this one was only included.
+        groups = tuple(group._replace(source=others[0]) if group.source else group for group in image.groups)
+        return image._replace(sources=(others[0],), groups=groups)
+    return image._replace(sources=tuple(dict.fromkeys((*named, *others))))
+
+
+def _is_source_of(unit: HostUnit, source: str) -> bool:
+    """The file that was generated from a source keeps its name, but not its ending."""
+    if unit.generated_by:
+        return may_be_same_file(posixpath.splitext(unit.source)[0], posixpath.splitext(source)[0])
+    return may_be_same_file(unit.source, source)
+
+
+def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
+    """For the images of one linked file. Each input of its device link is one unit, and names its source."""
+    copies: dict[str, dict[Level, dict[str, None]]] = {}
+    for image in images:
+        if image.role is Role.PRELINK and len(image.content.sources) == 1:
+            for group in image.user_groups:
+                for name in group.names:
+                    copies.setdefault(name, {}).setdefault(group.level, {})[image.content.sources[0]] = None
+    if not copies:
+        return images
+
+    def sources_of(name: str, level: Level) -> Iterable[str]:
+        """Of a template, the link kept a copy that has its level."""
+        by_level = copies.get(name, {})
+        return by_level.get(level) or {source: None for sources in by_level.values() for source in sources}
+
+    return [with_sources(image, sources_of) if image.role is Role.CODE else image for image in images]
+
+
+def with_sources(image: DeviceImage, sources_of: Callable[[str, Level], Iterable[str]]) -> DeviceImage:
+    """Gives each function the source that `sources_of` names for it, unless that names several."""
+    regrouped: dict[FunctionGroup, list[str]] = {}
+    met: dict[str, None] = {}
+    for group in image.content.groups:
+        for name in group.names:
+            found = [] if group.runtime else list(sources_of(name, group.level))
+            met.update(dict.fromkeys(found))
+            source = found[0] if len(found) == 1 else group.source
+            regrouped.setdefault(group._replace(source=source, names=()), []).append(name)
+    groups = tuple(group._replace(names=tuple(names)) for group, names in regrouped.items())
+    renamed = (source for source in image.content.sources if not any(may_be_same_file(source, other) for other in met))
+    return image._replace(content=image.content._replace(groups=groups, sources=(*met, *renamed)))
