@@ -1,7 +1,7 @@
 """The addresses that x86-64 and AArch64 code puts into registers. Tracking constants is all that it takes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import capstone
@@ -14,18 +14,23 @@ Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
 _LONGEST_FUNCTION = 1 << 20
 _PIECE = 512
 _MOST_BYTES = 16 << 20  # in all; about ten seconds
+_SEARCHED_PER_DECODED = 32
 _NUMBER = r"#?(-?(?:0x[0-9a-f]+|\d+))"
 _TARGET = re.compile(rf"(?:^|, ){_NUMBER}$")
 _RIP_RELATIVE = re.compile(rf"\w+, (?:qword ptr )?\[rip ([+-]) {_NUMBER}\]")
 _IMMEDIATE = re.compile(rf"(\w+), {_NUMBER}")
 _PAGE_OFFSET = re.compile(rf"(\w+), \[?(\w+)(?:, {_NUMBER})?\]?")
+# lea or mov of [rip + disp32] into a 64-bit register. A look-ahead, since a false match may overlap a true one.
+_RIP_RELATIVE_BYTES = re.compile(rb"[\x48\x4c](?=([\x8b\x8d])[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](....))", re.DOTALL)
+_RIP_RELATIVE_SIZE, _LEA = 7, b"\x8d"
 _CALLS = ("call", "bl")
 _ENDS = ("ret", "jmp", "b", "br", "hlt", "ud2", "int3", "retaa")
 
 
 class Disassembler:
-    def __init__(self, machine: int, pointers: Pointers) -> None:
-        self._is_x86 = machine == elf.EM_X86_64
+    def __init__(self, header: elf.Header, pointers: Pointers) -> None:
+        self._is_x86 = header.machine == elf.EM_X86_64
+        self._has_fixed_addresses = header.type == elf.ET_EXEC
         mode = (capstone.CS_ARCH_X86, capstone.CS_MODE_64) if self._is_x86 else (capstone.CS_ARCH_ARM64, 0)
         self._engine = capstone.Cs(*mode)
         self._engine.skipdata = True
@@ -50,15 +55,33 @@ class Disassembler:
             self._callees[start] = {address for _, address in self._constants(self._function(start))}
         return self._callees[start]
 
-    def references(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Each instruction that makes an address, with that address."""
-        return self._constants(self._instructions(start, end))
+    def references(self, start: int, end: int, addresses: Collection[int]) -> Iterator[int]:
+        """The places of the instructions that make one of these addresses."""
+        if self._is_x86:
+            return self._x86_references(start, end, addresses)
+        return (place for place, address in self._constants(self._instructions(start, end)) if address in addresses)
+
+    def _x86_references(self, start: int, end: int, addresses: Collection[int]) -> Iterator[int]:
+        """By their bytes, which is 100 times as fast as decoding all that lies between them."""
+        code = bytes(self._pointers.bytes_at(start, end - start))
+        self._spend(len(code) // _SEARCHED_PER_DECODED)
+        for found in _RIP_RELATIVE_BYTES.finditer(code):
+            place = start + found.start()
+            target = place + _RIP_RELATIVE_SIZE + int.from_bytes(found[2], "little", signed=True)
+            if (target if found[1] == _LEA else self._through_got(target)) in addresses:
+                yield place
+        if self._has_fixed_addresses and addresses:
+            immediates = (re.escape((address & 0xFFFFFFFF).to_bytes(4, "little")) for address in addresses)
+            yield from (start + found.start() for found in re.finditer(b"|".join(immediates), code))
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+        if self._budget < 0:
+            raise OverLimit("has more registration code than is worth disassembling")
 
     def _instructions(self, start: int, end: int) -> Iterator[Instruction]:
         while start < end and (code := bytes(self._pointers.bytes_at(start, _PIECE + 16))):
-            self._budget -= len(code)
-            if self._budget < 0:
-                raise OverLimit("has more registration code than is worth disassembling")
+            self._spend(len(code))
             stop, before = min(end, start + _PIECE), start
             for instruction in self._engine.disasm_lite(code, start):
                 if instruction[0] >= stop:

@@ -11,7 +11,7 @@ from ..context import Context
 from ..formats import elf
 from ..formats.dwarf.lines import LineProgram, read_programs
 from ..formats.dwarf.sections import ElfSections
-from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_stmt_list, Unit
+from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_producer, DW_AT_stmt_list, Unit
 from ..images.dwarf.debug_files import DebugFile
 from ..images.dwarf.description import CompileUnits
 from ..model import HostUnit
@@ -40,8 +40,10 @@ class HostDwarf:
         self._owned_programs: set[int | None] = set()
         for count, unit in enumerate(self._units, 1):
             self._owned_programs.add(unit.number(DW_AT_stmt_list))
-            self._root_abbreviations[unit.offset] = unit.root_abbreviation.span
             name = self.names[unit.offset] = self._name(unit)
+            # GCC's own units launch no kernel. To skip the ranges of 3,000 of them saves 6 s of 8.
+            if not name or nvcc_stem(name) or not (unit.text(DW_AT_producer) or "").startswith("GNU "):
+                self._root_abbreviations[unit.offset] = unit.root_abbreviation.span
             self.by_base_name.setdefault(base_name(name), []).append(unit.offset)
             if count % _UNITS_PER_RELEASE == 0:
                 release(self._file.data)
@@ -60,6 +62,7 @@ class HostDwarf:
         return self._described[offset]
 
     def unit_at(self, address: int) -> int | None:
+        """Among those that can have device code."""
         return self._ranges.unit_at(address)
 
     @cached_property

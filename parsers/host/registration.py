@@ -17,7 +17,7 @@ def units_by_fatbin(file: elf.Elf, wrappers: dict[int, int], unit_at: UnitAt) ->
     if table is None or file.header.machine not in (elf.EM_X86_64, elf.EM_AARCH64):
         return {}
     pointers = Pointers(file)
-    code = Disassembler(file.header.machine, pointers)
+    code = Disassembler(file.header, pointers)
     slots = range(table.address, table.address + len(file.contents(table)), file.word_size)
     constructors = {start: code.addresses_used(start) for start in set(map(pointers.pointer_at, slots))}
     uses = Counter(address for addresses in constructors.values() for address in addresses)
@@ -51,5 +51,5 @@ def _launching_unit(
     start, end = min([constructor, *stubs.values()]), max([constructor, *stubs.values()])
     if end - start > _LONGEST_STRETCH:
         return None
-    units = {unit_at(place) for place, address in code.references(start, end) if address in stubs} - {None}
+    units = set(map(unit_at, code.references(start, end, stubs.keys()))) - {None}
     return units.pop() if len(units) == 1 else None
