@@ -11,6 +11,7 @@ from .errors import UsageError
 from .gate import config as configuration
 from .gate.policy import Policy
 from .inputs.files import gather
+from .inventory.examine import Examine
 from .inventory.take import Reading
 from .model.report import Report
 from .model.selection import Selector
@@ -51,11 +52,11 @@ def audit(
     Unlike the command, it reads a configuration only if given one, and starts no worker unless `jobs` says so.
     What cannot be read is in the report. A missing path, or a bad level, rule or configuration, raises `UsageError`.
     """
-    names = _names(paths, jobs)
+    names, kernel = _names(paths, jobs), _texts(kernel)
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
-    reading = Reading(Detail(functions=True, deep=deep), limits or Limits(), jobs)
-    wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
+    reading = Reading(Examine(deep, kernels=kernel).detail(functions=True), limits or Limits(), jobs)
+    wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
     with gather(names, follow_libs) as inputs:
         report = run(names, inputs, Request(reading, policy, wanted))
     return with_bytes_spelled_out(redacted(report, redact, redact_names))

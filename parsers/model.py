@@ -1,6 +1,6 @@
 """The facts that readers return. They hold no buffer, so they are cheap to keep and to send between processes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -113,11 +113,6 @@ class ScopeBytes(NamedTuple):
     located: int = 0
 
 
-class FunctionDetail(NamedTuple):
-    line_coverage: float
-    variables: Variables | None  # None where locations are not decided yet (bitcode) or there is no description
-
-
 class DefectKind(StrEnum):
     DANGLING_REFERENCE = "dangling-reference"
     UNDECLARED_SYMBOL = "undeclared-symbol"
@@ -132,12 +127,6 @@ class Defect(NamedTuple):
 
     kind: DefectKind
     seen: Sentence  # reads on from "in the sm_80 cubin of a.cu, "
-
-
-class LineUse(NamedTuple):
-    file: str
-    line: int
-    function: Symbol
 
 
 class Companion(NamedTuple):
@@ -175,9 +164,6 @@ class Image(NamedTuple):
     has_debug_unit: bool = False  # IR can describe a unit and still have no line
     remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None
-    line_files: tuple[str, ...] = ()
-    lines: tuple[LineUse, ...] = ()
-    details: Mapping[Symbol, FunctionDetail] | None = None
 
     @property
     def made_by(self) -> tuple[str, ...]:
@@ -192,15 +178,9 @@ class Detail(NamedTuple):
     """What the caller needs beyond the levels of kernels. Each item costs time."""
 
     functions: bool = False
-    line_files: bool = False
-    lines_of: str | None = None  # a path suffix
-    deep: bool = False
+    deep: bool = False  # the question touches everything, so skipping gains nothing and would hide damage
     shortcuts: bool = True
     question: Callable[[Any], object] | None = None  # put to each image's view; see `Found.answer`
-
-    @property
-    def every_line(self) -> bool:
-        return self.deep or self.line_files or self.lines_of is not None
 
     @property
     def may_shortcut(self) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from .binary.codecs import Codec
 from .context import Context
 from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
-from .images import image_of, open_view
+from .images import open_view
 from .images.question import SelectiveQuestion
+from .images.summarize import summarize
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Detail, Format, Host, HostUnit, Image, Level
@@ -104,7 +105,7 @@ class Reader:
         question = self._detail.question
         if isinstance(question, SelectiveQuestion) and self._detail.shortcuts and not question.concerns(view):
             view = view.outline()
-        image = image_of(view, self._detail)
+        image = summarize(view)
         return Found(payload, image, answer=question(view) if question and not image.problem else None)
 
     def _is_singled_out(self, view: DebugView) -> bool:

@@ -4,12 +4,12 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from ...parsers.model import Detail
 from ..audit_run import Request
 from ..audit_run import run as run_audit
 from ..errors import EXIT_OK
 from ..gate import config
 from ..gate.policy import Policy
+from ..inventory.examine import Examine
 from ..inventory.take import troubles_of
 from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS
@@ -50,9 +50,10 @@ def run(arguments: Sequence[str]) -> int:
     policy = _policy(options)
     destinations = destinations_from(options, [*options.paths, policy.config])
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
-    detail = Detail(functions=options.functions, line_files=is_attachment, deep=options.deep)
+    wanted = selector_from(options)
+    detail = Examine(options.deep, is_attachment, wanted.kernel).detail(options.functions)
     with opened(options.paths, options, detail) as (inputs, reading):
-        report = run_audit(options.paths, inputs, Request(reading, policy, selector_from(options), is_attachment))
+        report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment))
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     console.complain(*troubles)
@@ -85,7 +86,7 @@ def _parser() -> Parser:
     also_help = "write a further report from the same run; can be repeated"
     output.add_argument("--also", action="append", default=[], metavar="FORMAT=FILE", help=also_help)
     output.add_argument("-q", "--quiet", action="store_true", help="on a pass, print one line in place of the table")
-    output.add_argument("--deep", action="store_true", help="also count line coverage and located variables")
+    output.add_argument("--deep", action="store_true", help="also count lines and variables, and check the debug info")
     parser.add_redaction(output)
     parser.add_reading()
     return parser

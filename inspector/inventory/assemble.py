@@ -7,10 +7,13 @@ from ...parsers.model import Image, Level
 from ...parsers.read import Found
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
+from ..model.examination import Examination
 from ..model.image import DeviceImage, Role, user_level
 from ..toolchains import compiler_of
 from .own_sources import with_host_units, with_link_inputs
 from .roles import with_roles
+
+_UNEXAMINED = Examination()
 
 
 def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[DeviceImage]:
@@ -45,6 +48,7 @@ def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
         asked.infer(content.recorded, found.units, content.arch, user_level(content)),
         found.host,
         found.units,
+        examination=found.answer if isinstance(found.answer, Examination) else _UNEXAMINED,
     )
     return image._replace(compiler=compiler_of(image))
 

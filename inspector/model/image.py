@@ -1,14 +1,15 @@
 """A device image, with all that is known of it: its content, its host, its compiler and its role."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
-from ...parsers.model import Format, FunctionDetail, FunctionGroup, Host, HostUnit, Image, Level, Variables
+from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, Variables
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Model, Origin, Tool
+from .examination import Examination, FunctionDetail
 
 Groups = tuple[FunctionGroup, ...]
 _FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
@@ -80,6 +81,7 @@ class DeviceImage(NamedTuple):
     host_units: tuple[HostUnit, ...] = ()
     vendor: Vendor | None = None
     llvm_check: LlvmCheck | None = None
+    examination: Examination = Examination()
 
     @property
     def format(self) -> Format:
@@ -106,7 +108,7 @@ class DeviceImage(NamedTuple):
 
     @property
     def functions(self) -> list[Function]:
-        details = self.content.details or {}
+        details = self.examination.details or {}
         return [
             Function(name, group.kernel, group.runtime, group.level, group.source, details.get(name))
             for group in self.content.groups
@@ -117,6 +119,13 @@ class DeviceImage(NamedTuple):
     def kernels(self) -> dict[str, Level]:
         """The level of each kernel that the toolchain did not supply."""
         return {name: group.level for group in self.kernel_groups for name in group.names}
+
+    @property
+    def gone_variables(self) -> dict[str, tuple[str, ...]]:
+        """By kernel, for those that were selected by name under --deep."""
+        details = self.examination.details or {}
+        found = ((name, details[name].gone_variables) for name in (self.kernels if details else ()))
+        return {name: gone for name, gone in found if gone is not None}
 
     @property
     def user_groups(self) -> Groups:
@@ -159,13 +168,18 @@ def user_level(image: Image) -> Level:
 
 def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
     """Totals over the user's functions at `full`. They are counted only under --deep."""
-    counts = [
-        found
-        for image in images
-        if (details := image.content.details)
-        for group in image.user_groups
-        if group.level is Level.FULL
-        for name in group.names
-        if name in details and (found := details[name].variables)
-    ]
+    counts = [detail.variables for detail in _described(images) if detail.variables]
     return Variables(*map(sum, zip(*counts, strict=True))) if counts else None
+
+
+def scope_bytes_in(images: Iterable[DeviceImage]) -> ScopeBytes | None:
+    counts = [detail.scope_bytes for detail in _described(images) if detail.scope_bytes]
+    return ScopeBytes(*map(sum, zip(*counts, strict=True))) if counts else None
+
+
+def _described(images: Iterable[DeviceImage]) -> Iterator[FunctionDetail]:
+    for image in images:
+        if details := image.examination.details:
+            yield from (
+                details[name] for group in image.user_groups if group.level is Level.FULL for name in group.names
+            )

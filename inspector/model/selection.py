@@ -48,7 +48,7 @@ class Selector(NamedTuple):
                 hits = [_matches_source(source, self.unit) for source in possible_sources(image, group)]
                 names = names if (any(hits) if when_unsure else hits and all(hits)) else ()
             if self.kernel:
-                names = tuple(name for name in names if _matches_name(name, self.kernel))
+                names = tuple(name for name in names if matches_name(name, self.kernel))
             if names:
                 picked.append(group._replace(names=names))
             if len(names) < len(group.names):
@@ -119,7 +119,7 @@ def _matches(texts: Iterable[str], globs: Globs) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _matches_name(name: str, globs: Globs) -> bool:
+def matches_name(name: str, globs: Globs) -> bool:
     if _matches([name], globs):
         return True
     signature = demangled(name)

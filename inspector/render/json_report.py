@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from ...parsers.model import HostUnit, Variables
+from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
-from ..model.image import DeviceImage, Function, count_by_level, variables_in
+from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
 from ..model.report import ExemptionUse, FileReport, Report
 from ..version import VERSION
 from .terminal import View
@@ -112,7 +112,10 @@ def _image(image: DeviceImage, view: View) -> Json:
         "debug_sets": content.debug_sets,
         "embedded_text": content.embedded_text,
         "remarks": content.remarks,
-        "variables": content.details and _variables(variables_in([image])),
+        "variables": image.examination.details and _counts(variables_in([image])),
+        "scope_bytes": image.examination.details and _counts(scope_bytes_in([image])),
+        "gone_variables": image.gone_variables,
+        "defects": [defect._asdict() for defect in image.examination.defects],
         "llvm_check": image.llvm_check and image.llvm_check._asdict(),
     }
     described |= {key: value for key, value in where_they_apply.items() if value}
@@ -125,12 +128,17 @@ def _function(function: Function) -> Json:
     name, kernel, runtime, level, source, detail = function
     described: Json = {"name": name, "kernel": kernel, "runtime": runtime, "level": level, "source": source}
     if detail:
-        described |= {"line_coverage": round(detail.line_coverage, 4), "variables": _variables(detail.variables)}
+        described |= {
+            "line_coverage": round(detail.line_coverage, 4),
+            "distinct_lines": detail.distinct_lines,
+            "variables": _counts(detail.variables),
+            "scope_bytes": _counts(detail.scope_bytes),
+        }
     return described
 
 
-def _variables(variables: Variables | None) -> Json | None:
-    return variables._asdict() if variables else None
+def _counts(counts: Variables | ScopeBytes | None) -> Json | None:
+    return counts._asdict() if counts else None
 
 
 def _unit(unit: HostUnit) -> Json:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from ..model.image import DeviceImage, Role
 from ..model.report import FileReport, Finding, Report, Severity, Verdict
 from ..rules import RULES
+from ..symbols.names import demangled
 from ..wording import counted, listed
 
 # More files than this share one table and one list of findings.
 _MOST_SECTIONS = 4
+_MOST_VARIABLES = 30
 
 
 def sections(report: Report) -> list[Sequence[FileReport]]:
@@ -60,6 +62,7 @@ def remarks(files: Sequence[FileReport]) -> list[str]:
     said = [remark for image in images for remark in image.content.remarks]
     said += [f"taken for {image.vendor.name}: {image.vendor.evidence}" for image in images if image.vendor]
     said += [check.reason for image in images if (check := image.llvm_check) and check.discards is None]
+    said += _gone_variables(images)
     if left_out := sum(file.left_out for file in files):
         said.append(f"{counted(left_out, 'image')} left out by the filters")
     if len(files) > 1:
@@ -67,6 +70,16 @@ def remarks(files: Sequence[FileReport]) -> list[str]:
         if bare := [file.path for file in files if not (file.images or file.findings or file.problem or file.left_out)]:
             said.append(f"no device code in {listed(bare)}")
     return list(dict.fromkeys(said))
+
+
+def _gone_variables(images: Sequence[DeviceImage]) -> Iterator[str]:
+    targets: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for image in images:
+        for kernel, gone in image.gone_variables.items():
+            targets.setdefault((kernel, gone), []).append(image.target)
+    for (kernel, gone), alike in targets.items():
+        names = f"no location for {listed(gone, most=_MOST_VARIABLES)}" if gone else "every variable has a location"
+        yield f"{demangled(kernel)} on {listed(alike)}: {names}"
 
 
 def footnotes(report: Report) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..model.examination import FunctionDetail
 from ..model.image import DeviceImage, Function
 from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
@@ -89,21 +90,26 @@ def _functions(file: FileReport, image: DeviceImage, view: View) -> list[str]:
     functions = sorted(image.functions, key=lambda function: (function.runtime, not function.kernel))
     width = max(len(function.level) for function in functions)
     lines = [view.paint(clipped(printable(title), WIDTH), "strong")]
-    for function in functions:
+    for function, detail in zip(functions, _details(functions), strict=True):
         level = view.paint(function.level.ljust(width), function.level)
         kind = "runtime" if function.runtime else "kernel" if function.kernel else "function"
-        detail = _detail(function) if image.content.details else ""
         lines.append(f"  {level}  {kind:8}  {detail}{printable(demangled(function.name))}")
     return lines
 
 
-def _detail(function: Function) -> str:
-    if not function.detail:
-        return " " * 42
-    coverage, found = function.detail
+def _details(functions: Sequence[Function]) -> list[str]:
+    """What --deep adds, in columns."""
+    rows = [_detail(function.detail) if function.detail else ("", "") for function in functions]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["".join(cell.ljust(width + 2) for cell, width in zip(row, widths, strict=True) if width) for row in rows]
+
+
+def _detail(detail: FunctionDetail) -> tuple[str, str]:
+    found, scopes = detail.variables, detail.scope_bytes
     located = f"params {found.located_parameters}/{found.parameters}" if found else ""
     located += f", locals {found.located_locals}/{found.locals}" if found else ""
-    return f"lines {coverage:4.0%}  {located:28}  "
+    located += f", {scopes.located / scopes.total:.0%} of scope" if scopes and scopes.total else ""
+    return f"{detail.line_coverage:4.0%} on {counted(detail.distinct_lines, 'line')}", located
 
 
 def _is_routine(finding: Finding) -> bool:

@@ -14,17 +14,19 @@ def check(subject: Subject) -> Iterator[Hit]:
         groups = tuple(group for group in image.leading_groups if group.level is Level.LINE_TABLES)
         given = toolchain_of(image).why_split()
         seen = f"{subject.name_of(image)} names {listed(missing)}; no file with its id is there or beside the input"
-        yield Hit(image, "{targets} {has} lines, but the file with the variables is missing", seen, given, groups)
+        message = "the file with the variables of {targets} is missing, so gdb loses the lines as well"
+        yield Hit(image, message, seen, given, groups)
 
 
 RULE = Rule(
     "split-dwarf-missing",
     Severity.WARNING,
     Topic.LOSS,
-    "The variables of a device unit are in a `.dwo` file that cannot be found.",
+    "A device unit's `.dwo` file cannot be found, so gdb has neither its variables nor its lines.",
     """With `-gsplit-dwarf` the image keeps its lines and a skeleton unit, and the rest goes to a `.dwo` file. That
     file counts if it is at its recorded path or beside the input, and its id matches. Without it the level is
-    `line-tables`.""",
+    `line-tables`, and only tools such as llvm-symbolizer still find the lines: gdb discards the whole unit, so that no
+    breakpoint can be set.""",
     check,
     hinders=Use.DEBUGGER,
 )

@@ -24,7 +24,7 @@ def _locations_are_unknown(image: DeviceImage, subject: Subject) -> str | None:
         return None
     if not subject.deep:
         return NEEDS_DEEP
-    is_counted = any(detail.variables for detail in (image.content.details or {}).values())
+    is_counted = any(detail.variables for detail in (image.examination.details or {}).values())
     return None if is_counted else "its variables get their locations in a later step"
 
 
@@ -34,7 +34,8 @@ RULE = Rule(
     Topic.OTHER,
     "The level is `full`, but most parameters have no location. Needs `--deep`.",
     """The debugger will know the variables and print `<optimized out>`. Any optimisation does this, `-Og` included.
-    `--deep --functions` shows the counts for each function.""",
+    `--deep --functions` shows the counts for each function, and `--deep --kernel NAME` names the variables that are
+    gone. An undefined value, an empty expression and an empty list are no location.""",
     check,
     _locations_are_unknown,
     hinders=Use.NOTHING,

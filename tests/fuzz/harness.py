@@ -15,6 +15,7 @@ with atheris.instrument_imports(include=["debugaudit"]):
 
 from targets import TARGETS
 
+from debugaudit.inspector.inventory.examine import Examine
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
@@ -26,7 +27,7 @@ from debugaudit.parsers.unpack.payload import Label, Payload, Source
 
 ADDRESS_SPACE = 2048 * MIB
 LIMITS = Limits(unpacked=8 * MIB, entries=10_000)
-DETAILS = (Detail(), Detail(functions=True, line_files=True, lines_of="a.hip", deep=True))
+DETAILS = (Detail(), Examine(deep=True, line_files=True, kernels=("*",)).detail(functions=True))
 INPUT = "fuzz-input"
 
 

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from debugaudit.inspector.inventory.examine import Examine
 from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.images import open_view, read_image
@@ -43,11 +44,19 @@ def view_of(kind, data, folder="/nonexistent", **detail):
     return open_view(kind, memoryview(data), context)
 
 
+def examined(kind, data, folder="/nonexistent"):
+    """What `--deep --kernel '*' --format markdown` learns of an image."""
+    return Examine(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
+
+
 def read_bytes(kind, data, folder="/nonexistent", **detail):
     """A reader's own error gives an `unknown` image, as in the product. Any other exception fails the test."""
     context = Context(Detail(**detail), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
     try:
-        return read_image(kind, memoryview(data), context)
+        image = read_image(kind, memoryview(data), context)
+        if context.detail.deep and not image.problem:
+            examined(kind, data, folder)
+        return image
     except ReadError as error:
         return Image(Format.UNKNOWN, Level.UNKNOWN, problem=error.problem)
 

@@ -5,6 +5,8 @@ from collections import Counter
 
 import pytest
 
+from debugaudit.inspector import audit
+from debugaudit.inspector.model.image import scope_bytes_in
 from support.reading import read_file
 from support.samples import ANSWERS, sample
 
@@ -15,20 +17,31 @@ def having(key):
     return names
 
 
-def in_file_order(name, key, path=None, **detail):
+def in_file_order(name, key, path=None):
     """Our image and the answer. Only the `amd` family keeps the order."""
-    images = [found.image for found in read_file(path or sample(name), **detail).images]
+    images = [found.image for found in read_file(path or sample(name)).images]
     return [
         (image, answer[key]) for image, answer in zip(images, ANSWERS[name]["images"], strict=True) if key in answer
     ]
 
 
+def examined_in_order(name, key):
+    pairs = zip(audit(sample(name), deep=True).images, ANSWERS[name]["images"], strict=True)
+    return [(image, answer[key]) for image, answer in pairs if key in answer]
+
+
 @pytest.mark.parametrize("name", having("parameters"))
 def test_parameters(name):
-    for image, answer in in_file_order(name, "parameters", deep=True):
-        counts = [detail.variables for detail in image.details.values() if detail.variables]
+    for image, answer in examined_in_order(name, "parameters"):
+        counts = [detail.variables for detail in image.examination.details.values() if detail.variables]
         assert sum(count.parameters for count in counts) == answer["total"]
         assert sum(count.located_parameters for count in counts) == answer["with_location"]
+
+
+@pytest.mark.parametrize("name", having("scope_bytes"))
+def test_scope_bytes(name):
+    for image, answer in examined_in_order(name, "scope_bytes"):
+        assert scope_bytes_in([image])._asdict() == answer
 
 
 @pytest.mark.parametrize("name", having("target_id"))

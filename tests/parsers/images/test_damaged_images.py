@@ -9,7 +9,7 @@ from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from support import damage
 from support.images import read_bytes, sample_images
 
-DETAILS = ({}, {"deep": True, "functions": True, "line_files": True, "lines_of": "a.hip"})
+DETAILS = ({}, {"deep": True, "functions": True})
 KINDS = sorted(IMAGES, key=lambda kind: kind.name)
 ELF_KINDS = [Kind.AMDGCN, Kind.CPU_ELF, Kind.CUBIN, Kind.ZEBIN]
 

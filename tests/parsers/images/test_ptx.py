@@ -7,11 +7,10 @@ import pytest
 from debugaudit.parsers.images.ptx import without_padding
 from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
-from support.images import kernels, levels, read_bytes, refusal, sample_images
+from support.images import examined, kernels, levels, read_bytes, refusal, sample_images, view_of
 
 HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
 FILE = '.file 1 "a.cu"\n'
-EVERYTHING = {"deep": True, "line_files": True, "lines_of": "basic.cu"}
 
 
 def outside_comments_and_strings(pattern, replacement):
@@ -40,9 +39,10 @@ def test_reads_like_the_clean_file(respell):
     changed = 0
     for sample in sample_images(Kind.PTX):
         clean = bytes(without_padding(memoryview(sample.data)))
-        images = [read_bytes(Kind.PTX, text, **EVERYTHING) for text in (clean, respell(clean))]
+        images = [read_bytes(Kind.PTX, text, deep=True) for text in (clean, respell(clean))]
         assert images[0].problem is None
         assert images[1]._replace(size=0, debug_bytes=0) == images[0]._replace(size=0, debug_bytes=0), sample.name
+        assert examined(Kind.PTX, respell(clean)) == examined(Kind.PTX, clean), sample.name
         changed += respell(clean) != clean
     assert changed >= 20
 
@@ -61,10 +61,11 @@ def test_reads_like_the_clean_file(respell):
     ],
 )
 def test_spellings(text, line):
-    image = read(HEAD + text, lines_of="a.cu", deep=True)
+    image = read(HEAD + text, deep=True)
     assert kernels(image) == {"k": "line-directives"}
-    assert image.lines == (("a.cu", line, "k"),)
-    assert image.details["k"].line_coverage == 1
+    view = view_of(Kind.PTX, (HEAD + text).encode())
+    assert [(row.file, row.line) for row in view.rows(*view.functions())] == [("a.cu", line)]
+    assert examined(Kind.PTX, (HEAD + text).encode()).details["k"].line_coverage == 1
 
 
 @pytest.mark.parametrize("zero", ["0", "00", "0x0", "0b0", "0U"])

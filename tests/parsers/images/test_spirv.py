@@ -4,7 +4,7 @@ import pytest
 
 from debugaudit.parsers.unpack.kinds import Kind
 from support import spirv_writer as sv
-from support.images import kernels, levels, read_bytes, refusal
+from support.images import examined, kernels, levels, read_bytes, refusal
 from support.spirv_writer import debug, function, op
 
 A, B = 10, 11
@@ -45,7 +45,7 @@ def test_a_line_ends_with_its_block(terminator):
     data = sv.module(function(A, LINE, op(terminator), op(sv.OpLabel, 30), STORE, STORE), function(B, STORE))
     image = read_bytes(Kind.SPIRV, data, deep=True)
     assert levels(image) == {f"%{A}": "line-directives", f"%{B}": "none"}
-    assert image.details[f"%{A}"].line_coverage == 1 / 4
+    assert examined(Kind.SPIRV, data).details[f"%{A}"].line_coverage == 1 / 4
 
 
 @pytest.mark.parametrize(
