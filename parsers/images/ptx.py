@@ -2,31 +2,29 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..binary.cursor import text_of
 from ..context import Context
 from ..errors import ReadError
-from ..formats.ptx.text import BOM, GCC_BANNER, Body, Text, number
-from ..model import Embedded, Format, Image, Level, Variables
-from ..paths import absolute_folders, main_source
+from ..formats.ptx import locations
+from ..formats.ptx.module import BOM, GCC_BANNER, Body, Module
+from ..model import DebugTarget, Defect, Embedded, Format, Image, Level, Variables
+from ..paths import absolute_folders, has_suffix, main_source
 from ..provenance import Stamp, Writer
 from .cubin import asks_unoptimized
-from .shortcuts import closing_brace
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
 if TYPE_CHECKING:
+    from .dwarf.entry_survey import EntrySurvey
     from .ptx_dwarf import PtxDwarf
 
-_TARGET = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
-_LOC = re.compile(rb"\.loc\s++(\d\w{0,33}+)\s++(\d\w{0,33}+)[^\r\n;.]*+")
-_WHOLE_LOC = re.compile(_LOC.pattern.replace(b"(", b"(?:"))
-_LOC_WITH_LINE = re.compile(rb"\.loc\s++\d\w*+\s++(?:0[xXbB])?+0*+[1-9a-fA-F]")
-_FILE = re.compile(rb'\.file\s++(\d\w{0,33}+)\s*+(" *+")(?:\s*+(" *+"))?')
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
 _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
+_BANNER = 512
 
 
 def view(data: memoryview, context: Context) -> DebugView:
@@ -36,86 +34,124 @@ def view(data: memoryview, context: Context) -> DebugView:
 class _PtxView(DebugView):
     def __init__(self, raw: memoryview, context: Context) -> None:
         self._raw, self._context = raw, context
-        self._text = text = Text(raw)
-        if (nul := text.code.find(b"\0")) >= 0:
-            raise ReadError("expected text, found a NUL byte", nul, "PTX")
-        text.check_complete(not (context.detail.may_shortcut and closing_brace.ends_whole(text.code, context.label)))
-        self._arch, self._is_debug = _target(text)
-        self._files = _files(text)
-        self._has_locs = text.has(_LOC, b".loc")
-        if self._has_locs and not self._files:
-            raise ReadError("expected a .file for the .loc directives", len(raw), "PTX")
-        blocks = text.bodies(with_sections=self._has_locs or self._is_debug)
-        self._bodies = [body for body in blocks if body.directive != b".section"]
-        self._sections = [body for body in blocks if body.directive == b".section"]
+        self._module = module = Module(raw)
+        self._has_locs = locations.has_any(module)
+        self._bodies = {body.name: body for body in module.functions}
 
     def facts(self) -> Image:
-        text, unit = self._text, self._unit
+        module = self._module
+        units = self.units() or self._dropped_units()
         return Image(
             Format.PTX,
-            arch=self._arch,
+            arch=module.arch,
             size=len(self._raw),
-            debug_bytes=_debug_bytes(text, self._sections) if self._has_locs or self._sections else 0,
-            optimized=not (self._is_debug or asks_unoptimized(self._context.label.recorded)),
-            producers=distinct([unit.producer]),
-            stamps=_stamps(bytes(self._raw[:512]).removeprefix(BOM)),
-            recorded=(unit.recorded,) if unit.recorded else (),
-            absolute_paths=absolute_folders(self._files.values(), distinct([unit.folder])),
-            embedded_text=(Embedded.SOURCE_TEXT,) if text.quotes_source else (),
+            debug_bytes=self._debug_bytes(),
+            optimized=not (module.is_debug or asks_unoptimized(self._context.label.recorded)),
+            producers=distinct(unit.producer for unit in units),
+            stamps=_stamps(bytes(self._raw[:_BANNER]).removeprefix(BOM)),
+            recorded=tuple(dict.fromkeys(unit.recorded for unit in units if unit.recorded)),
+            absolute_paths=absolute_folders(module.files.values(), distinct(unit.folder for unit in units)),
+            embedded_text=(Embedded.SOURCE_TEXT,) if module.text.quotes_source else (),
+            debug_target=DebugTarget(distinct(unit.source for unit in units)) if module.is_debug else None,
         )
 
     def functions(self) -> list[Function]:
-        lined = {body.name for body in self._bodies if self._has_locs and _has_lines(self._text.code, body)}
-        level, source = self._unit.level, self._unit.source or main_source(self._files.values())
-        return [
-            Function(name, directive == b".entry", level, source)
-            if name in lined or name + _STUB_BODY in lined
-            else Function(name, directive == b".entry", Level.NONE)
-            for directive, name, _, _ in self._bodies
-        ]
+        return self._functions
 
     def units(self) -> list[CompileUnit]:
-        return self._dwarf.units() if self._dwarf else []
+        return self._dwarf.units if self._dwarf else []
 
     def files(self) -> list[SourceFile]:
-        return list(map(SourceFile, distinct(self._files.values())))
+        return list(map(SourceFile, distinct(self._module.files.values())))
 
     def rows(self, function: Function) -> list[Row]:
-        return sorted(_rows(self._text.code, self._by_name[function.name], self._files))
+        files = self._module.files
+        places = {found.place for found in locations.distinct_in(self._module.code_of(self._body_of(function)))}
+        return sorted(Row(0, files[file], line, column) for file, line, column in places if line and file in files)
 
     def line_coverage(self, function: Function) -> float:
-        return _coverage(self._text.code, self._by_name[function.name])
+        if function.level is Level.NONE:
+            return 0.0
+        return locations.coverage_of(self._module.code_of(self._body_of(function)))
 
     def variables(self, function: Function) -> Variables | None:
-        return self._dwarf.variables.get(function.name) if self._dwarf else None
+        data = self._survey and self._survey.function_at(self._address_of(function))
+        return data.variables if data else None
+
+    def gone_variables(self, function: Function) -> list[str]:
+        named = self._survey.named_variables(self._address_of(function)) if self._survey else []
+        return [variable.full_name for variable in named if not variable.is_located]
+
+    def defects(self) -> Iterator[Defect]:
+        from .ptx_defects import defects_of
+
+        yield from defects_of(self._module)
+        yield from self._survey.defects() if self._survey else ()
 
     @cached_property
-    def _by_name(self) -> dict[str, Body]:
-        return {body.name: body for body in self._bodies}
+    def _functions(self) -> list[Function]:
+        return [self._function(body) for body in self._module.functions]
+
+    def _function(self, body: Body) -> Function:
+        name, is_kernel = body.name, body.directive == b".entry"
+        body = self._bodies.get(name + _STUB_BODY, body)
+        first = locations.first_with_line(self._module, body) if self._has_locs else None
+        if first is None:
+            return Function(name, is_kernel, Level.NONE)
+        file = self._module.files.get(first.file, "")
+        tie = self._dwarf.tie(body, file) if self._dwarf else None
+        if tie is None:
+            return Function(name, is_kernel, Level.LINE_DIRECTIVES, main_source([file, self._spare_source]))
+        source = tie.unit.source if tie.is_certain else main_source([file, tie.unit.source or ""])
+        return Function(name, is_kernel, tie.unit.level, source, unreachable=tie.unreachable)
+
+    @cached_property
+    def _spare_source(self) -> str:
+        """For code that starts in a header, and that no unit describes."""
+        taken = distinct(unit.source for unit in self.units())
+        files = self._module.files.values()
+        return main_source(file for file in files if not any(has_suffix(file, name) for name in taken)) or ""
+
+    def _body_of(self, function: Function) -> Body:
+        return self._bodies.get(function.name + _STUB_BODY) or self._bodies[function.name]
+
+    def _address_of(self, function: Function) -> int:
+        return self._dwarf.address_of(self._body_of(function)) if self._dwarf else 0
 
     @cached_property
     def _dwarf(self) -> "PtxDwarf | None":
         # Without `debug` in the target, ptxas drops it.
-        if not self._is_debug or not any(section.name == ".debug_info" for section in self._sections):
+        return self._read_dwarf() if self._module.is_debug else None
+
+    def _dropped_units(self) -> list[CompileUnit]:
+        """Triton keeps the section and takes the word out of the target. It still tells who made the module."""
+        with suppress(ReadError):
+            if dwarf := self._read_dwarf():
+                return dwarf.units
+        return []
+
+    def _read_dwarf(self) -> "PtxDwarf | None":
+        if not any(section.name == ".debug_info" for section in self._module.sections):
             return None
         from .ptx_dwarf import PtxDwarf
 
-        return PtxDwarf(self._text, self._sections, self._bodies, self._context)
+        return PtxDwarf(self._module, self._context)
 
     @cached_property
-    def _unit(self) -> CompileUnit:
-        """The fullest, as all share the one line table that ptxas makes."""
-        return max(self.units(), key=lambda unit: unit.level, default=CompileUnit(Level.LINE_DIRECTIVES))
+    def _survey(self) -> "EntrySurvey | None":
+        from .dwarf.entry_survey import EntrySurvey
 
+        if not self._dwarf:
+            return None
+        # ptxas makes one line program, at offset 0.
+        programs = dict.fromkeys(filter(None, map(self._dwarf.address_of, self._module.functions)), 0)
+        return EntrySurvey(self._dwarf.descriptions, programs, shortcuts=False, has_addresses=False)
 
-def _target(text: Text) -> tuple[str, bool]:
-    """The processor, and whether the target says `debug`."""
-    target = _TARGET.search(text.code)
-    words = text_of(target[1]).replace(",", " ").split() if target else []
-    arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
-    if arch is None:
-        raise ReadError("expected a .target with an sm_ number", 0, "PTX")
-    return arch.replace("compute_", "sm_"), "debug" in words
+    def _debug_bytes(self) -> int:
+        if not self._has_locs and not self._module.is_debug:
+            return 0
+        sections = (body.end - body.start for body in self._module.sections if "debug" in body.name)
+        return locations.size_of_all(self._module) + sum(sections)
 
 
 def without_padding(data: memoryview) -> memoryview:
@@ -124,48 +160,6 @@ def without_padding(data: memoryview) -> memoryview:
     while size and (tail := bytes(data[max(0, size - 4096) : size])).endswith(b"\0"):
         size -= len(tail) - len(tail.rstrip(b"\0"))
     return data[:size]
-
-
-def _files(text: Text) -> dict[int, str]:
-    files = {}
-    for found in _FILE.finditer(text.code) if text.strings else ():
-        parts = (text.strings.get(found.start(group), b"") for group in (2, 3) if found[group])
-        files[number(found[1])] = text_of(_unescape(b"/".join(parts)))
-    return files
-
-
-def _unescape(string: bytes) -> bytes:
-    return re.sub(rb'\\([0-3][0-7]{2}|["\\])', lambda m: bytes([int(m[1], 8)]) if m[1].isdigit() else m[1], string)
-
-
-def _has_lines(code: bytearray, body: Body) -> bool:
-    found = _LOC_WITH_LINE.search(code, body.start, body.end)
-    # The search runs on to the next definition, so the directive may lie after the closing brace.
-    before = code[body.start : found.start()] if found else b""
-    return before.count(b"{") > before.count(b"}")
-
-
-def _rows(code: bytearray, body: Body, files: dict[int, str]) -> Iterator[Row]:
-    for file, line in set(_LOC.findall(code, body.start, code.rfind(b"}", body.start, body.end))):
-        if number(line) and number(file) in files:
-            yield Row(0, files[number(file)], number(line))
-
-
-def _coverage(code: bytearray, body: Body) -> float:
-    """The share of instructions that follow a `.loc` with a line."""
-    parts = _LOC.split(code[body.start : code.rfind(b"}", body.start, body.end)])
-    counts = [
-        part.count(b";") - len(re.findall(rb"(?:^|[\s{;])\.\w[^;]*+;", part[: part.rfind(b";") + 1]))
-        for part in parts[::3]
-    ]
-    covered = sum(count for count, line in zip(counts[1:], parts[2::3], strict=True) if number(line))
-    return covered / max(1, sum(counts))
-
-
-def _debug_bytes(text: Text, sections: list[Body]) -> int:
-    directives = sum(map(len, _WHOLE_LOC.findall(text.code)))
-    blocks = (text.code.find(b"}", body.start, body.end) - body.start for body in sections if "debug" in body.name)
-    return directives + sum(max(0, size) for size in blocks)
 
 
 def _stamps(banner: bytes) -> tuple[Stamp, ...]:

@@ -1,113 +1,127 @@
-"""Assembles the DWARF that PTX spells as `.b8`, `.b16`, `.b32` and `.b64` lists, and reads it."""
+"""The DWARF that PTX spells out in its `.section` blocks, and which of its units describes each function."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from ..context import Context
-from ..errors import ReadError
 from ..formats.dwarf.sections import PlainSections
-from ..formats.ptx.text import Body, Text, number
-from ..model import Level, Variables
+from ..formats.dwarf.units import DW_TAG_subprogram
+from ..formats.ptx.assembler import assemble
+from ..formats.ptx.module import Body, Module
+from ..model import Format, Level, Unreachable
+from ..paths import has_suffix
 from .dwarf.description import Description, describe_units
 from .dwarf.image_dwarf import compile_unit
-from .dwarf.variables import count_variables
+from .dwarf.reach import reach_of
 from .shortcuts import first_entries
 from .view import CompileUnit
 
-_WIDE_OR_LABEL = re.compile(rb"\.b(16|32|64)\s++([^\s,]++(?:\s*+[,+-]\s*+[^\s,]++)*+)|:")
-_TERM = re.compile(rb"([+-]?)\s*+([\w$.]++)")
-_DECIMAL_BYTES = {b"%d" % value: value & 0xFF for value in range(-128, 256)}
+DW_AT_decl_line = 0x3B
+# LLVM and NVVM put these labels around the code of each function, and its entry names them.
+_BEGIN = re.compile(rb"func_begin(\d{1,9}+)")
+_BEGIN_OR_END = re.compile(rb"func_(begin|end)(\d{1,9})$")
+_UNIT_HEADER = re.compile(rb"\.debug_abbrev\b")
+_TABLES = ("str", "abbrev", "ranges")
+
+
+class Tie(NamedTuple):
+    unit: CompileUnit
+    is_certain: bool = True
+    unreachable: Unreachable | None = None
 
 
 class PtxDwarf:
-    def __init__(self, text: Text, sections: list[Body], functions: list[Body], context: Context) -> None:
-        self._code, self._functions, self._context = text.code, functions, context
+    def __init__(self, module: Module, context: Context) -> None:
+        self._module, self._context = module, context
         self._labels: dict[bytes, int] = {}
-        self._tables = {
-            name: _assemble(_block(text.code, sections, name), self._labels, f".debug_{name}")
-            for name in ("str", "abbrev")
-        }
-        self._info = _block(text.code, sections, "info")
+        self._tables = {name: self._assemble(self._text_of(name), name, self._labels) for name in _TABLES}
+        self._info = self._blocks("info")
+        self._headers = [found.start() for found in self._find_in_info(_UNIT_HEADER)]
 
+    @cached_property
     def units(self) -> list[CompileUnit]:
-        first = None
-        if self._context.detail.may_shortcut and len(self._info) > first_entries.PREFIX:
-            first = first_entries.full_unit(self._info, self._assemble_start, self._units_in)
-        return list(map(compile_unit, first or self._whole_units))
+        block, first = self._info[0], None
+        if (
+            self._context.detail.may_shortcut
+            and len(self._headers) == 1
+            and block.end - block.start > first_entries.PREFIX
+        ):
+            start = self._module.text.plain(block.start + 1, block.start + first_entries.PREFIX)
+            first = first_entries.full_unit(start, self._assemble_info, self._units_in)
+        return list(map(compile_unit, first or self.descriptions))
 
     @cached_property
-    def variables(self) -> dict[str, Variables]:
-        return {
-            self._functions[address - 1].name: counts
-            for unit in self._whole_units
-            if unit.level is Level.FULL
-            for address, counts in count_variables(unit.entries, unit.skeleton)
-            if 0 < address <= len(self._functions)
-        }
+    def descriptions(self) -> list[Description]:
+        return self._units_in(self._assemble_info(self._text_of("info")))
+
+    def address_of(self, function: Body) -> int:
+        """A made-up one, which the function's entry has too. 0 if it has no label."""
+        label = next(self._module.text.find(_BEGIN, function.start, function.end), None)
+        return _address(label[0]) if label else 0
+
+    def tie(self, function: Body, file: str) -> Tie | None:
+        """`file` is that of its first line. None for code that was compiled with line directives alone."""
+        if not self._unit_by_address:
+            return self._tie_by_file(list(range(len(self.units))), file)
+        index = self._unit_by_address.get(self.address_of(function))
+        return self._tie_by_file(self._terse_units, file) if index is None else Tie(self.units[index])
+
+    def _tie_by_file(self, indexes: list[int], file: str) -> Tie | None:
+        if not indexes:
+            return None
+        named = [index for index in indexes if has_suffix(file, self.units[index].source or "")]
+        index = (named or indexes)[0]
+        return Tie(self.units[index], bool(named), self._obstacles[index])
 
     @cached_property
-    def _whole_units(self) -> list[Description]:
-        # A label in a function's body stands for that function: its number is the "address".
-        labels = dict(_code_labels(self._code, self._functions)) | self._labels
-        return self._units_in(_assemble(self._info, labels, ".debug_info"))
+    def _unit_by_address(self) -> dict[int, int]:
+        """By the text alone, which spares assembling it. Empty where that does not show where each unit starts."""
+        if len(self._headers) != len(self.units):
+            return {}
+        labels = self._find_in_info(_BEGIN)
+        return {_address(label[0]): max(0, bisect(self._headers, label.start()) - 1) for label in labels}
 
-    def _assemble_start(self, text: bytes) -> bytearray:
-        return _assemble(text, dict(self._labels), ".debug_info")
+    @cached_property
+    def _terse_units(self) -> list[int]:
+        """Those of line tables alone, which give a function an entry only if something was inlined into it."""
+        below_full = (index for index, unit in enumerate(self.units) if unit.level is not Level.FULL)
+        return [index for index in below_full if not _declares_functions(self.descriptions[index])]
+
+    @cached_property
+    def _obstacles(self) -> list[Unreachable | None]:
+        return [
+            None if unit.level is Level.FULL else reach_of(self.descriptions[index], Format.PTX, True).obstacle
+            for index, unit in enumerate(self.units)
+        ]
+
+    def _blocks(self, name: str) -> list[Body]:
+        return [section for section in self._module.sections if section.name == f".debug_{name}"]
+
+    def _text_of(self, name: str) -> bytes:
+        return b"\n".join(self._module.text.plain(block.start + 1, block.end) for block in self._blocks(name))
+
+    def _find_in_info(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
+        return (found for block in self._info for found in self._module.text.find(pattern, block.start, block.end))
+
+    def _assemble(self, text: bytes, name: str, labels: dict[bytes, int]) -> bytearray:
+        return assemble(text, labels, _address, f".debug_{name}")
+
+    def _assemble_info(self, text: bytes) -> bytearray:
+        return self._assemble(text, "info", dict(self._labels))
 
     def _units_in(self, info: bytearray) -> list[Description]:
         return describe_units(PlainSections({**self._tables, "info": info}), self._context)
 
 
-def _block(code: bytearray, sections: list[Body], name: str) -> bytes:
-    return b"\n".join(code[b.start + 1 : b.end].partition(b"}")[0] for b in sections if b.name == f".debug_{name}")
+def _address(symbol: bytes) -> int:
+    """Each function gets one byte. Any other symbol is 0, as a section's name should be."""
+    label = _BEGIN_OR_END.search(symbol)
+    return 1 + int(label[2]) + (label[1] == b"end") if label else 0
 
 
-def _code_labels(code: bytearray, functions: list[Body]) -> Iterator[tuple[bytes, int]]:
-    for address, body in enumerate(functions, 1):
-        for label in re.compile(rb"[\w$]{0,8}func_begin\d++(?=:)").findall(code, body.start, body.end):
-            yield label, address
-
-
-def _assemble(block: bytes, symbols: dict[bytes, int], what: str) -> bytearray:
-    """Labels of this section and earlier ones have their offset. Any other symbol is 0, as section names should be."""
-    data = bytearray()
-    position = 0
-    pending = []  # a length can be the difference of labels that come later
-    for found in _WIDE_OR_LABEL.finditer(block):
-        words = block[position : found.start()].replace(b",", b" ").replace(b".b8", b" ").split()
-        position = found.end()
-        if found[1] is None:
-            if not words:
-                raise ReadError("expected a label before the colon", found.start(), f"PTX {what}")
-            data += _bytes_of(words[:-1])
-            symbols[words[-1]] = len(data)
-            continue
-        data += _bytes_of(words)
-        size = int(found[1]) // 8
-        for expression in found[2].split(b","):
-            if expression.isdigit():
-                data += _stored(number(expression), size)
-            else:
-                pending.append((len(data), size, expression))
-                data += bytes(size)
-    data += _bytes_of(block[position:].replace(b",", b" ").replace(b".b8", b" ").split())
-    for offset, size, expression in pending:
-        data[offset : offset + size] = _stored(_evaluate(expression, symbols), size)
-    return data
-
-
-def _stored(value: int, size: int) -> bytes:
-    return (value % (1 << 8 * size)).to_bytes(size, "little")
-
-
-def _bytes_of(words: list[bytes]) -> bytes:
-    try:
-        return bytes(map(_DECIMAL_BYTES.__getitem__, words))
-    except KeyError:
-        return bytes(number(word) & 0xFF for word in words)
-
-
-def _evaluate(expression: bytes, symbols: dict[bytes, int]) -> int:
-    terms = _TERM.findall(expression)
-    return sum((number(t) if t[:1].isdigit() else symbols.get(t, 0)) * (-1 if s == b"-" else 1) for s, t in terms)
+def _declares_functions(description: Description) -> bool:
+    unit = description.entries
+    return any(DW_AT_decl_line in unit.attributes(kind, at) for _, kind, at in unit.entries({DW_TAG_subprogram}))

@@ -1,5 +1,5 @@
 #!/bin/bash
-# LLVM modules by themselves, as text and as bitcode.
+# LLVM modules by themselves, as text and as bitcode, and what llc makes of one.
 # shellcheck disable=SC2016 source=../recipe.sh
 set -euo pipefail
 source "$(dirname "$0")/../recipe.sh"
@@ -18,5 +18,6 @@ sample blend_nvptx15.ll clang-15 'cl "$LLVM15/bin/clang" --target=nvptx64-nvidia
 sample blend_nvptx15.bc clang-15 'cl "$LLVM15/bin/clang" --target=nvptx64-nvidia-cuda -march=sm_80 -O2 -g -c -o $out'
 sample blend_amdgpu23.bc clang-23 'cl "$LLVM23/bin/clang-23" --target=amdgpu9.42-amd-amdhsa -O2 -g -c -o $out'
 sample no_location.bc llvm-22 '"$LLVM22/bin/llvm-as" no_location.ll -o $out'
+sample two_units.ptx llvm-19 '"$LLVM19/bin/llc" -mcpu=sm_80 -mattr=+ptx78 two_units.ll -o $out'
 
 finish

@@ -15,7 +15,9 @@ from .variables import FunctionData, function_data
 
 
 class EntrySurvey:
-    def __init__(self, units: Sequence[Description], program_of: Mapping[int, int], shortcuts: bool) -> None:
+    def __init__(
+        self, units: Sequence[Description], program_of: Mapping[int, int], shortcuts: bool, has_addresses: bool = True
+    ) -> None:
         """A function's entry counts only in the unit that owns its rows: `program_of` has them, by its start."""
         self._units = units
         self._found: dict[int, tuple[FunctionData, Unit, Places]] = {}
@@ -23,7 +25,7 @@ class EntrySurvey:
         self._checks: dict[int, ReferenceCheck] = {}  # one for the image's own section, and one for each .dwo
         for unit in units:
             entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
-            places = Places(entries, unit.skeleton, shortcuts=shortcuts)
+            places = Places(entries, unit.skeleton, has_addresses, shortcuts)
             self._places.append(places)
             if id(entries.data) not in self._checks:
                 self._checks[id(entries.data)] = ReferenceCheck(entries.data)

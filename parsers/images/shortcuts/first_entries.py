@@ -1,6 +1,6 @@
 """Tells that PTX is `full` from the start of its `.debug_info`, which is text and can run to many megabytes.
 
-One variable or type in the first unit settles the level, and that unit also gives the source and the producer.
+One variable or type in its only unit settles the level, and the unit's first entry gives the source and the producer.
 """
 
 import struct

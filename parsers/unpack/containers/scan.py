@@ -166,7 +166,7 @@ class _Validator:
         data = self._data
         if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
             return None
-        from ...formats.ptx.text import embedded_range
+        from ...formats.ptx.module import embedded_range
 
         terminator = re.compile(b"\0").search(data, at)
         end = terminator.end() if terminator else len(data)

@@ -6,7 +6,7 @@ import pytest
 
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.formats.bitcode import last_block, metadata_index
-from debugaudit.parsers.images.shortcuts import closing_brace, cubin_prefix, first_entries, sequence_starts
+from debugaudit.parsers.images.shortcuts import cubin_prefix, first_entries, sequence_starts
 from debugaudit.parsers.unpack.kinds import Kind
 from support import bitcode_writer as bc
 from support import containers
@@ -17,7 +17,6 @@ from support.reading import read_file
 from support.samples import ANSWERS, sample
 
 SHORTCUTS = {
-    "closing_brace": (closing_brace, "ends_whole"),
     "first_entries": (first_entries, "full_unit"),
     "cubin_prefix": (cubin_prefix, "read"),
     "last_block": (last_block, "find_last"),
@@ -227,14 +226,3 @@ def test_first_entries_on_every_sample_with_the_prefix_made_small(taken, monkeyp
     for image in sample_images(Kind.PTX):
         both_ways(Kind.PTX, image.data)
     assert any(taken["first_entries"]) == (prefix > 40)  # 40 bytes hold no entry, so it steps aside
-
-
-def test_closing_brace_is_taken_only_for_an_entry_that_ends_like_a_definition(taken, tmp_path):
-    whole = containers.ptx() + b"".join(b".entry k%d()\n{\n\tret;\n}\n" % number for number in range(1000))
-    for data in (whole, whole[:-2]):
-        (tmp_path / "a").write_bytes(containers.fatbin(containers.fatbin_entry(data)))
-        assert images_of(tmp_path / "a") == images_of(tmp_path / "a", shortcuts=False)
-    assert "closing braces" in images_of(tmp_path / "a")[0].problem.reason
-    (tmp_path / "a").write_bytes(whole)
-    assert len(kernels(images_of(tmp_path / "a")[0])) == 1001
-    assert taken["closing_brace"] == [True, False, False, False]

@@ -1,0 +1,64 @@
+"""The `.loc` directives of PTX."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..signatures import PTX_FILLER
+from .module import NUMBER, Body, Module, number
+
+_LOC = re.compile(rb"\.loc\b")
+_FILE_AND_LINE = re.compile(PTX_FILLER.join([b"", NUMBER, NUMBER]))
+_WITH_REST_OF_LINE = re.compile(rb"\.loc\s[^\n]*+")
+# These two are for code without comments.
+_PLACE = rb"\s++%s\s++%s(?:\s++%s)?" % (NUMBER, NUMBER, NUMBER)
+_WHOLE_LOC = rb"\.loc%s(?:\s*+,\s*+function_name\s++([\w$.]++)[^,;]{0,64}+,\s*+inlined_at%s)?" % (_PLACE, _PLACE)
+_DIRECTIVE = rb"(?:^|[\s{;])\.\w[^;]*+;"
+
+
+class Place(NamedTuple):
+    file: int
+    line: int
+    column: int = 0
+
+
+class Location(NamedTuple):
+    place: Place
+    name_label: bytes  # of the inlined function, if any
+    inlined_at: Place | None
+
+
+def has_any(module: Module) -> bool:
+    return bool(module.files) and any(module.text.operands(_LOC, _FILE_AND_LINE))
+
+
+def size_of_all(module: Module) -> int:
+    """Each to the end of its line."""
+    return sum(map(len, _WITH_REST_OF_LINE.findall(module.text.data)))
+
+
+def first_with_line(module: Module, function: Body) -> Place | None:
+    for found in module.text.operands(_LOC, _FILE_AND_LINE, function.start, function.end):
+        if line := number(found[2]):
+            # The search runs on to the next definition, so the directive may lie after the closing brace.
+            is_inside = module.text.open_braces(function.start, found.start()) > 0
+            return Place(number(found[1]), line) if is_inside else None
+    return None
+
+
+def distinct_in(code: bytes) -> Iterator[Location]:
+    """In the order in which they first occur."""
+    for found in dict.fromkeys(re.findall(_WHOLE_LOC, code)):
+        yield Location(_place(found[:3]), found[3], _place(found[4:]) if found[3] else None)
+
+
+def coverage_of(code: bytes) -> float:
+    """The share of instructions that follow a `.loc` with a line."""
+    parts = re.split(rb"\.loc\s++\d\w*+\s++%s[^\r\n;.]*+" % NUMBER, code)
+    counts = [part.count(b";") - len(re.findall(_DIRECTIVE, part[: part.rfind(b";") + 1])) for part in parts[::2]]
+    covered = sum(count for count, line in zip(counts[1:], parts[1::2], strict=True) if number(line))
+    return covered / max(1, sum(counts))
+
+
+def _place(words: tuple[bytes, ...]) -> Place:
+    return Place(*(number(word or b"0") for word in words))

@@ -1,0 +1,62 @@
+"""What makes ptxas refuse a module's debug info, or write some that leads nowhere."""
+
+import re
+from collections.abc import Iterator
+
+from ..binary.cursor import text_of
+from ..formats.ptx import locations
+from ..formats.ptx.assembler import symbols_in
+from ..formats.ptx.module import Module
+from ..model import Defect, DefectKind
+
+_TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # for `translate`: all that is no part of a name
+
+
+def defects_of(module: Module) -> Iterator[Defect]:
+    blocks = [(section.name, module.text.plain(section.start + 1, section.end)) for section in module.sections]
+    labels = {label for _, block in blocks for part in block.split(b":")[:-1] for label in part.rsplit(None, 1)[-1:]}
+    yield from _in_locations(module, labels)
+    if not module.is_debug:  # ptxas then drops the sections
+        return
+    if not blocks:
+        yield Defect(
+            DefectKind.DANGLING_REFERENCE, ".target says debug and no debug section follows, which ptxas refuses"
+        )
+    section_by_symbol = {
+        symbol: name
+        for name, block in blocks
+        for symbol in symbols_in(block)
+        if symbol not in labels and not symbol.startswith(b".")
+    }
+    for words in _words_outside_sections(module):
+        for word in section_by_symbol.keys() & words:
+            del section_by_symbol[word]
+    for symbol, name in section_by_symbol.items():
+        yield Defect(DefectKind.UNDECLARED_SYMBOL, f"{name} names the symbol {text_of(symbol)}, which nothing declares")
+
+
+def _in_locations(module: Module, labels: set[bytes]) -> Iterator[Defect]:
+    earlier = set()
+    for function in module.functions:
+        for place, name_label, inlined_at in locations.distinct_in(module.code_of(function)):
+            where = f"the .loc for line {place.line} in {function.name}"
+            if place.line and place.file not in module.files:
+                yield Defect(DefectKind.DANGLING_REFERENCE, f"{where} names file {place.file}, which no .file declares")
+            if name_label and name_label not in labels and not name_label.startswith(b"."):
+                seen = f"{where} names the label {text_of(name_label)}, which no section has"
+                yield Defect(DefectKind.UNDECLARED_SYMBOL, seen)
+            if inlined_at and inlined_at not in earlier:
+                seen = f"{where} is inlined at {inlined_at.line}:{inlined_at.column}, which no earlier .loc has"
+                yield Defect(DefectKind.INLINE_CONTEXT, seen)
+            earlier.add(place)
+
+
+def _words_outside_sections(module: Module) -> Iterator[list[bytes]]:
+    """One definition at a time, which keeps the lists small."""
+    bodies = sorted([*module.functions, *module.sections], key=lambda body: body.start)
+    start = 0
+    for body in bodies:
+        end = body.start if body.directive == b".section" else body.end
+        yield module.text.plain(start, end).translate(_TO_SPACES).split()
+        start = body.end
+    yield module.text.plain(start, len(module.text.data)).translate(_TO_SPACES).split()
