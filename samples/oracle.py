@@ -2,8 +2,8 @@
 """Print the device images of each FILE in the shape of expected.json, without using debugaudit.
 
 This script only cuts images out of files. Every level comes from llvm-dis, llvm-dwarfdump, llvm-readelf,
-ptxas, nvdisasm, cuobjdump or the PTX text. LLVM22 and LLVM23 name installation prefixes, as in toolchains.sh;
-NVIDIA's tools come from PATH, then from CUDA130. README.md lists what it cannot read.
+ptxas, nvdisasm, cuobjdump, tileirdisasm or the PTX text. LLVM15, LLVM22, LLVM23 and CUDA134 name installation
+prefixes, as in toolchains.sh; NVIDIA's other tools come from PATH, then from CUDA130. README.md lists its limits.
 """
 
 import argparse
@@ -16,13 +16,15 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 TOOLS = os.environ.get("TOOLS", "/opt/toolchains")
+LLVM15 = Path(os.environ.get("LLVM15", "/usr/lib/llvm-15"), "bin")
 LLVM22 = Path(os.environ.get("LLVM22", "/usr/lib/llvm-22"), "bin")
 LLVM23 = Path(os.environ.get("LLVM23", f"{TOOLS}/llvm-23"), "bin")
 CUDA130 = Path(os.environ.get("CUDA130", "/usr/local/cuda"), "bin")
+CUDA134 = Path(os.environ.get("CUDA134", f"{TOOLS}/cuda-13.4"), "bin")
 
 LEVELS = ("none", "line-directives", "line-tables", "full")
 EMISSION_KINDS = dict(zip(("NoDebug", "DebugDirectivesOnly", "LineTablesOnly", "FullDebug"), LEVELS, strict=True))
@@ -34,6 +36,7 @@ EM_AMDGPU = 224
 ARCHIVE_MAGICS = (b"!<arch>\n", b"!<thin>\n")
 BITCODE_MAGIC = b"BC\xc0\xde"
 ELF_MAGIC = b"\x7fELF"
+TILE_MAGIC = b"\x7fTileIR\0"
 IMAGE_START = re.compile(
     rb"(?P<offload_binary>\x10\xff\x10\xad[\x01\x02]\0\0\0)"
     rb"|(?P<fatbin>\x50\xed\x55\xba\x01\0\x10\0)"
@@ -119,25 +122,61 @@ def disassemble(bitcode: bytes) -> str:
         if b"clang version 23" not in bitcode:
             return run(LLVM22 / "llvm-dis", path, "-o", "-")
         # LLVM 22 cannot read this bitcode, and conda-forge's clang-23 comes without llvm-dis.
-        triple = capture(r"(amdgcn-amd-amdhsa|nvptx64-nvidia-cuda)", bitcode.decode("latin-1"))
+        triple = capture(r"(amd(?:gcn|gpu[\d.]+)-amd-amdhsa|nvptx64-nvidia-cuda)", bitcode.decode("latin-1"))
         options = ("-cc1", "-x", "ir", "-emit-llvm", "-disable-llvm-passes", "-triple", triple)
         return run(LLVM23 / "clang-23", *options, path, "-o", "-")
 
 
 def read_ir(text: str) -> Image:
-    """A function has the emissionKind of its subprogram's unit."""
+    """A function with a located instruction has the emissionKind of its subprogram's unit."""
     nodes = dict(re.findall(r"^(!\d+) = (.*)", text, re.MULTILINE))
     levels, kernels = {}, []
-    for line in re.findall(r"^define .*", text, re.MULTILINE):
+    for line, body in re.findall(r"^(define .*)((?s:.*?))^}", text, re.MULTILINE):
         name = capture(r'@("[^"]+"|[^(]+)\(', line).strip('"')
         levels[name] = "none"
-        if subprogram := re.search(r"!dbg (!\d+)", line):
+        if (subprogram := re.search(r"!dbg (!\d+)", line)) and "!dbg" in body:
             unit = nodes[capture(r"unit: (!\d+)", nodes[subprogram[1]])]
             levels[name] = EMISSION_KINDS[capture(r"emissionKind: (\w+)", unit)]
         if re.search(r" (ptx|amdgpu)_kernel ", line):
             kernels.append(name)
     cpus = re.findall(r'"target-cpu"="([^"]+)"', text)
+    cpus += (f"gfx{major}{minor}" for major, minor in re.findall(r'target triple = "amdgpu(\d+)\.(\w+)-', text))
     return Image("bitcode", max(cpus, key=cpus.count, default=None), levels, kernels)
+
+
+def read_dxil(data: bytes) -> Image:
+    """The part ILDB is the module with its debug info. Later releases than LLVM 15 refuse DXC's bitcode."""
+    offsets = struct.unpack_from(f"<{int.from_bytes(data[28:32], 'little')}I", data, 32)
+    parts = {data[offset : offset + 4]: data[offset + 16 :] for offset in offsets}
+    program = parts.get(b"ILDB", parts[b"DXIL"])
+    offset, size = struct.unpack_from("<II", program, 8)
+    with saved(program[offset : offset + size]) as path:
+        text = run(LLVM15 / "llvm-dis", path, "-o", "-").replace("\\01", "")  # which marks a name as final
+    profile = capture(r'= !\{!"(\w+", i32 6, i32 \d+)\}', text).replace('"', "").replace(", i32 ", "_")
+    entry_points = re.findall(r'= !\{void \(\)\* @"?([^",]+)"?, !"', text)
+    return Image("dxil", profile, read_ir(text).levels, entry_points)
+
+
+def read_tile_ir(data: bytes, arch: str | None = None) -> Image:
+    """The format can describe units and functions, and no variable."""
+    with saved(data) as path:
+        text = run(CUDA134 / "tileirdisasm", "-g", path)
+    known = set(re.findall(r"^(#loc\d*) = (?!loc\(unknown)", text, re.MULTILINE))
+    bodies = dict(re.findall(r"^entry @([^(]+).*((?s:.*?))^}", text, re.MULTILINE))
+    described = "line-tables" if "di_compile_unit" in text else "line-directives"
+    levels = {name: described if known & set(re.findall(r"#loc\d*", body)) else "none" for name, body in bodies.items()}
+    return Image("tile-ir", arch, levels, list(levels))
+
+
+def tile_entries(fatbin: bytes) -> Iterator[Image]:
+    """cuobjdump does not extract them."""
+    offset = 16
+    while offset < len(fatbin):
+        kind, header_size, size, packed_size, sm = struct.unpack_from("<H2xIQI8xI", fatbin, offset)
+        if kind == 0x80:
+            with saved(fatbin[offset + header_size :][:packed_size]) as path:
+                yield read_tile_ir(run("zstd", "-dc", path).encode("latin-1"), f"sm_{sm}")
+        offset += header_size + size
 
 
 def unit_levels(path: Path) -> dict[int, str]:
@@ -273,6 +312,7 @@ def read_fatbin(data: bytes) -> Iterator[Image]:
             # A fatbin may hold nothing of the kind asked for.
             run("cuobjdump", option, "all", path.name, cwd=path.parent, check=False)
             yield from (read(member.read_bytes()) for member in sorted(path.parent.glob(pattern)))
+    yield from tile_entries(data)
 
 
 def read_offload_binary(data: bytes) -> Iterator[Image]:
@@ -326,7 +366,7 @@ def ir_string(literal: str) -> bytes:
 
 def read_bitcode_file(data: bytes) -> Iterator[Image]:
     text = disassemble(data)
-    if re.search(r'target triple = "(nvptx|amdgcn)', text):
+    if re.search(r'target triple = "(nvptx|amdgcn|amdgpu)', text):
         yield read_ir(text)
         return
     for literal in re.findall(r'x i8\] c"([^"]*)", section "\.(?:llvm\.offloading|nv_fatbin|hip_fatbin)', text):
@@ -344,6 +384,14 @@ def read_file(path: Path) -> Iterator[Image]:
         yield Image("gcc-lto", None, {}, [])
     elif data.startswith(BITCODE_MAGIC):
         yield from read_bitcode_file(data)
+    elif data.startswith(b"DXBC"):
+        yield read_dxil(data)
+    elif data.startswith(TILE_MAGIC):
+        yield read_tile_ir(data)
+    elif path.suffix == ".ll":
+        llvm = LLVM15 if b"clang version 15" in data else LLVM22  # text has no promise of compatibility
+        bitcode = run(llvm / "llvm-as", path, "-o", "-").encode("latin-1")
+        yield replace(read_ir(disassemble(bitcode)), format="llvm-text")
     elif path.suffix == ".ptx":
         yield read_ptx(data)
     else:

@@ -78,6 +78,11 @@ class Function(NamedTuple):
     optnone: bool
 
 
+def symbol_name(name: str) -> str:
+    """A first byte of 1 tells the code generator to add no prefix, and is no part of the name."""
+    return name.removeprefix("\1")
+
+
 class Binding(NamedTuple):
     """A debug record, or a call of the intrinsic that older releases have in its place."""
 

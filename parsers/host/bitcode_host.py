@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from ..context import Context
 from ..formats.bitcode.module import Module
-from ..images.bitcode import command_lines, named_strings
-from ..images.llvm.metadata import compile_units
+from ..images.llvm.metadata import command_lines, compile_units, named_strings
 from ..model import Host, HostUnit, Level
 from ..provenance import Writer
 from .ties import Hosted, Units, nvcc_stem

@@ -4,8 +4,6 @@ from ..context import Context
 from ..errors import Unsupported
 from ..formats.bitcode.module import Module
 from ..model import Format
-from .llvm.metadata import command_lines as command_lines
-from .llvm.metadata import named_strings as named_strings
 from .llvm.module_view import ModuleView
 from .view import DebugView
 

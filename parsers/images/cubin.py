@@ -24,7 +24,11 @@ _NOTE_WRITERS = (*_TOOLS, Writer.JIT_LINKER)
 _LIBRARY_BUILD = "Build system must define"  # what NVRTC and nvJitLink have in place of the programs' build number
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
-_EMBEDDED = {Embedded.PTX_TEXT: ".nv_debug_ptx_txt", Embedded.REGISTER_MAPS: ".nv_debug_info_reg_"}
+_EMBEDDED = {
+    Embedded.PTX_TEXT: ".nv_debug_ptx_txt",
+    Embedded.TILE_IR_TEXT: ".nv.tileir.debug_txt",
+    Embedded.REGISTER_MAPS: ".nv_debug_info_reg_",
+}
 _ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after a kernel's own code
 
 

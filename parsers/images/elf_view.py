@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from .dwarf.image_dwarf import ImageDwarf
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
-_DEBUG_PREFIXES = (".debug_", ".zdebug_", ".nv_debug_", ".nv.merc.debug_", ".nv.merc.nv_debug_")
+_NVIDIA_PREFIXES = (".debug_", ".nv_debug_", ".nv.tileir.debug_")
+_DEBUG_PREFIXES = (".zdebug_", *_NVIDIA_PREFIXES, *(f".nv.merc{prefix}" for prefix in _NVIDIA_PREFIXES))
 _DWARF_SECTIONS = (".debug_line", ".zdebug_line", ".debug_info")
 
 

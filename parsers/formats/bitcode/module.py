@@ -129,7 +129,7 @@ class Module:
             names = {operand(record, 0): characters(record, _NAME_STARTS[record.code]) for record in entries}
         for value, record in functions.items():
             if not operand(record, _IS_DECLARATION):
-                self.defined[value] = names.get(value) or f"@{value}"
+                self.defined[value] = ir.symbol_name(names.get(value, "")) or f"@{value}"
             elif names.get(value, "").startswith("llvm.dbg."):
                 self.debug_intrinsic_types.add(operand(record, _TYPE))
         bodies = self._blocks.get(_FUNCTION_BLOCK, [])

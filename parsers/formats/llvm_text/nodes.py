@@ -26,7 +26,7 @@ def read_node(code: Code, text: bytes) -> ir.Node:
 
 
 def function_name(code: Code, token: bytes) -> str:
-    return f"@{token.decode()}" if token.isdigit() else code.string(token)
+    return f"@{token.decode()}" if token.isdigit() else ir.symbol_name(code.string(token))
 
 
 class _Fields:

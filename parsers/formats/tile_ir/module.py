@@ -118,7 +118,7 @@ class Module:
                 raise cursor.error(f"expected a list of locations that is the function's own, found number {debug:,}")
             own, *operations = unused.pop(debug, None) or [0]
             yield Function(self.string(name), bool(flags & _IS_KERNEL), own, operations)
-        if cursor.offset != cursor.end:
+        if bytes(cursor.take(cursor.end - cursor.offset)).strip(sections.PADDING):
             raise cursor.error("expected the section to end with its last function")
 
 

@@ -6,6 +6,7 @@ from ...binary.cursor import Cursor, records, unpack_at
 from ...errors import Unsupported
 
 STRINGS, FUNCTIONS, DEBUG, PRODUCER = 1, 2, 3, 7
+PADDING = b"\xcb"
 _HEADER = "<8xBB2x"  # after the magic: major and minor version, and a tag
 _END, _IS_ALIGNED = 0, 0x80
 _OLDEST, _NEWEST = (13, 1), (13, 5)

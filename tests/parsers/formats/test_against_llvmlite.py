@@ -39,7 +39,9 @@ class Assembly:
 
     def level(self, name):
         subprogram = re.search(r"!dbg !(\d+)", self.header(name))
-        return LEVELS[self.field(self.field(subprogram[1], "unit"), "emissionKind")] if subprogram else "none"
+        if not subprogram or not self.lines(name, r"!dbg !(\d+)"):
+            return "none"
+        return LEVELS[self.field(self.field(subprogram[1], "unit"), "emissionKind")]
 
     def lines(self, name, reference):
         nodes = re.findall(reference, self.functions[name].partition("\n")[2])
