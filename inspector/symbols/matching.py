@@ -49,7 +49,7 @@ class WantedName:
         if exact and self._bare.startswith(("_Z", "$")):
             return exact
         whole = [symbol for symbol in candidates if symbol in exact or self._fits(symbol)]
-        return self._closest(whole or [symbol for symbol in candidates if self._is_part_of(symbol)])
+        return self._closest(whole) or [symbol for symbol in candidates if self._is_part_of(symbol)]
 
     def near(self, symbols: Collection[str], most: int = 3) -> list[str]:
         """For a name that means no symbol: its namesakes in full, or else names that are spelled much like it."""

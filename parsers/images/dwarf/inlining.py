@@ -28,9 +28,10 @@ from .description import Description
 
 DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
 _NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)
+_EVERY_TAG = range(1 << 16)
 _DEEPEST = 1000  # Thrust reaches about 60
 
-_Entry = tuple[int, Abbreviation, int]  # depth, abbreviation, and the offset of the values
+_Entry = tuple[int, Abbreviation, int]  # the number of functions around it, and the offset of its values
 
 
 class _Scope(NamedTuple):
@@ -88,20 +89,23 @@ class _UnitScopes:
     def _subprograms(self) -> dict[int, list[list[_Entry]]]:
         """By the function that holds its code, each subprogram and then its inlined copies."""
         found: dict[int, list[list[_Entry]]] = {}
-        unit, enclosing = self._unit.entries, list[list[_Entry]]()
-        for entry in unit.entries({DW_TAG_subprogram, DW_TAG_inlined_subroutine}):
-            depth, abbreviation, offset = entry
-            while enclosing and depth <= enclosing[-1][0][0]:
+        unit, enclosing = self._unit.entries, list[tuple[int, list[_Entry]]]()
+        # Any entry ends the scopes that are as deep as it: what follows may lie deeper again, inside a block.
+        for depth, abbreviation, offset in unit.entries(_EVERY_TAG):
+            while enclosing and depth <= enclosing[-1][0]:
                 enclosing.pop()
             if abbreviation.tag == DW_TAG_subprogram:
-                enclosing.append([])
+                entries = [(len(enclosing), abbreviation, offset)]
+                enclosing.append((depth, entries))
                 if any(spec[0] in (DW_AT_low_pc, DW_AT_ranges) for spec in abbreviation.specs):
                     code = code_ranges(unit, self._unit.skeleton, unit.attributes(abbreviation, offset))
                     for start in {self._holder_of(piece.start) for piece in code if piece}:
                         if start is not None:
-                            found.setdefault(start, []).append(enclosing[-1])
-            if enclosing:
-                enclosing[-1].append(entry)
+                            found.setdefault(start, []).append(entries)
+            elif abbreviation.tag == DW_TAG_inlined_subroutine and enclosing:
+                entries = enclosing[-1][1]
+                entries.append((len(enclosing), abbreviation, offset))
+                enclosing.append((depth, entries))
         return found
 
     def _name(self, entry: Attributes) -> str:
