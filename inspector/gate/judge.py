@@ -2,11 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...parsers.model import Level
+from ...parsers.model import Level, Stale
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import Selector
-from ..rules import RULES, above_maximum, below_required, damaged_input, device_code_elsewhere, diagnose, opaque_image
+from ..rules import (
+    RULES,
+    above_maximum,
+    below_required,
+    damaged_input,
+    device_code_elsewhere,
+    diagnose,
+    opaque_image,
+    stale_debug_info,
+)
 from ..rules.rule import Hit, Rule, Subject, Topic
 from .findings import Ruling
 from .policy import Policy, Terms
@@ -59,6 +68,7 @@ class Judge:
             for terms, groups in self.policy.terms_by_part(paths, image, leading):
                 if terms.require:
                     tally.floored.append((image, groups))
+                    tally.doubts.update(self._unknown_copies(path, image, groups, terms.require))
                     if hit := below_required.check(image, groups, terms.require, subject):
                         yield below_required.RULE, hit
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
@@ -66,6 +76,11 @@ class Judge:
             tally.examined += bool((terms.max or terms.fail_on) and (groups or image.host or image.place))
             if terms.max and (hit := above_maximum.check(image, groups, terms.max, subject)):
                 yield above_maximum.RULE, hit
+
+    def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[str]:
+        is_open = floor > Level.NONE and any(group.stale is Stale.UNDECIDED for group in groups)
+        if is_open and not self.is_exempt(path, image, (below_required.RULE.id, stale_debug_info.RULE.id)):
+            yield "in {}, nothing shows which copy of a template the device link kept"
 
     def _doubts(self, path: str, image: DeviceImage, subject: Subject) -> Iterator[str]:
         problem, is_code = image.content.problem, image.role is Role.CODE

@@ -85,6 +85,8 @@ def _extent(use: Use, noun: str, copies: list[tuple[DeviceImage, Groups]], rulin
 
 
 def _hindered(ruling: Ruling) -> Use:
+    if ruling.hit.hinders is not None:
+        return ruling.hit.hinders
     return ruling.rule.hindered if ruling.hit.bound is None else Use.NOTHING
 
 

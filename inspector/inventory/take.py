@@ -14,7 +14,7 @@ from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
 from ..inputs.files import InputFile, Inputs
-from ..model.image import DeviceImage, LlvmCheck
+from ..model.image import DeviceImage, LlvmCheck, Role
 from ..model.report import Status
 from .assemble import describe
 from .scheduler import Progress, read_files
@@ -69,6 +69,7 @@ def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if surveyed:
                 number += 1
+                surveyed = _with_unlined_functions(surveyed, reading)
                 yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
 
 
@@ -148,6 +149,16 @@ def _description(contents: Contents, images: list[DeviceImage]) -> str:
         if contents.kind is Kind.DEVICE_RUN:
             return ""
     return contents.kind.row.description if contents.kind else ""
+
+
+def _with_unlined_functions(surveyed: Surveyed, reading: Reading) -> Surveyed:
+    if not any(image.role is Role.PRELINK for image in surveyed.images):
+        return surveyed
+    from .unlined_sources import with_unlined_functions
+
+    return surveyed._replace(
+        images=with_unlined_functions(surveyed.images, surveyed.payloads, reading.limits, reading.detail)
+    )
 
 
 def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:

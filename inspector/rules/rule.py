@@ -78,6 +78,7 @@ class Hit(NamedTuple):
     bound: Level | None = None  # the floor or ceiling that was broken
     example: str = ""
     members: tuple[str, ...] = ()  # of a hit without an image; the judge fills this in
+    hinders: "Use | None" = None  # where it is not what the rule hinders
 
 
 class Topic(Enum):

@@ -29,6 +29,15 @@ def usual_level(counts: dict[Level, int], sources: Iterable[tuple[Level, object]
     return max(counts, key=lambda level: (subject.allows(level), by_source[level], counts[level], level))
 
 
+def to_match(image: DeviceImage, level: Level, cause: str, subject: Subject) -> Advice:
+    """For sources that must all have `level`. Where the policy forbids that, none may be above line directives."""
+    if subject.allows(level) or not subject.allows(Level.LINE_DIRECTIVES):
+        given = toolchain_of(image).to_reach(level, cause)
+    else:
+        given = toolchain_of(image).to_stay_within(Level.LINE_DIRECTIVES, cause)
+    return given._replace(fix=f"for every source of the image: {given.fix}")
+
+
 def to_even(image: DeviceImage, odd: Level, usual: Level, cause: str) -> Advice:
     if odd > usual:
         given = toolchain_of(image).to_stay_within(usual, cause)

@@ -1,0 +1,65 @@
+from collections.abc import Container, Iterator
+
+from ...parsers.model import Level
+from ...parsers.paths import base_name
+from ..model.image import DeviceImage, Groups
+from ..model.report import Severity
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
+from .rule import Hit, Rule, Subject, Topic, Use
+
+_BRIEF = Advice(
+    "the source is that short, or the front end gave every instruction the same line",
+    "none if the source is that short; otherwise the front end must give each statement its own line",
+)
+
+
+def check(subject: Subject) -> Iterator[Hit]:
+    for image in subject.code:
+        if image.examination.unlined:
+            yield from _from_unlined_sources(image)
+        if image.examination.details:
+            yield from _on_one_line(image, subject)
+
+
+def _from_unlined_sources(image: DeviceImage) -> Iterator[Hit]:
+    by_source: dict[str, set[str]] = {}
+    for function, source in image.examination.unlined:
+        by_source.setdefault(base_name(source), set()).add(function)
+    cause = "the source was compiled without lines, and link-time optimisation gave each function its opening line"
+    given = toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, cause)
+    given = given._replace(fix=f"for that source too: {given.fix}")
+    message = "{functions} {has} one line for all the code, as in {example}"
+    for source, names in by_source.items():
+        seen = f"the {image.target} {image.format} has lines, and its link input from {source} has none"
+        yield Hit(image, message, seen, given, _named(image, names), example=source)
+
+
+def _on_one_line(image: DeviceImage, subject: Subject) -> Iterator[Hit]:
+    brief = {name for name, detail in (image.examination.details or {}).items() if detail.distinct_lines == 1}
+    if groups := _named(image, brief - {found.function for found in image.examination.unlined}):
+        message, seen = "{functions} {has} one line for all the code", f"in {subject.name_of(image, groups)}"
+        yield Hit(image, message, seen, _BRIEF, groups, Severity.NOTE, hinders=Use.NOTHING)
+
+
+def _named(image: DeviceImage, names: Container[str]) -> Groups:
+    picked = (group._replace(names=tuple(name for name in group.names if name in names)) for group in image.user_groups)
+    return tuple(group for group in picked if group.names)
+
+
+RULE = Rule(
+    "coarse-lines",
+    Severity.WARNING,
+    Topic.OTHER,
+    "All the code of a function maps to one source line.",
+    """A profile then shows one line for the whole function, and no breakpoint lands inside it.
+
+    It is a warning where an input of the device link shows that the function's source was compiled without lines.
+    Link-time optimisation gives such a function its opening line as soon as any other source has lines, so that
+    `--require lines` passes. Compile that source with lines too.
+
+    Without that evidence it is a note, and only under `--deep`: a function that is written on one line looks the same.
+    `--deep --functions` shows each function's number of distinct lines.""",
+    check,
+    names_functions=True,
+)
