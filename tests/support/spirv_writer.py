@@ -8,6 +8,9 @@ OpFunctionCall, OpVariable, OpStore, OpDecorate, OpLabel, OpReturn, OpNoLine = 5
 DebugCompilationUnit, DebugTypeComposite, DebugTypeTemplate, DebugGlobalVariable, DebugFunction = 1, 10, 14, 18, 20
 DebugLexicalBlock, DebugScope, DebugLocalVariable, DebugSource = 21, 23, 26, 35
 DebugFunctionDefinition, DebugLine, DebugNoLine = 101, 103, 104
+OpUndef, OpSourceContinued, OpSource, OpModuleProcessed, OpPoisonKHR = 1, 2, 3, 330, 5158
+DebugTypeBasic, DebugTypeFunction, DebugInlinedAt, DebugValue = 2, 8, 25, 29
+DebugBuildIdentifier, DebugStoragePath = 105, 106
 LINKAGE_ATTRIBUTES = 41
 # The ids that `module` defines.
 VOID, SET, FILE, SEVEN = 1, 2, 3, 4

@@ -7,28 +7,21 @@ from typing import NamedTuple
 
 from ...errors import ReadError, Unsupported
 from . import words as op
+from .debug_sets import FIRST_SET, LITERAL_SETS, NON_SEMANTIC, Debug, DebugInstruction
 from .words import read_string
 
-DebugCompilationUnit, DebugTypeComposite, DebugTypeTemplate, DebugGlobalVariable, DebugFunction = 1, 10, 14, 18, 20
-DebugLexicalBlock, DebugDiscriminator, DebugScope, DebugLocalVariable = 21, 22, 23, 26
-DebugDeclare, DebugValue, DebugSource, DebugFunctionDefinition = 28, 29, 35, 101
-DebugLine, DebugNoLine, DebugEntryPoint = 103, 104, 107
-NON_SEMANTIC = "NonSemantic.Shader.DebugInfo."
-FIRST_SET = "DebugInfo"
-_LITERAL_SETS = (FIRST_SET, "SPIRV.debug", "OpenCL.DebugInfo.100")
 _LINKAGE_ATTRIBUTES = 41
 _NOT_CODE = frozenset({op.OpLabel, op.OpFunctionParameter, op.OpVariable, op.OpPhi})
+_UNDEFINED = frozenset({op.OpUndef, op.OpPoisonKHR})
 _DEBUG_TEXT = frozenset({op.OpString, op.OpSourceContinued, op.OpLine, op.OpNoLine})
 
 
-class DebugInstruction(NamedTuple):
-    set_name: str
-    number: int
-    operands: Sequence[int]
+class Binding(NamedTuple):
+    """A DebugDeclare or a DebugValue."""
 
-    def operand(self, index: int) -> int:
-        """0, which is no id, for an operand that is absent."""
-        return self.operands[index] if index < len(self.operands) else 0
+    variable: int
+    value: int
+    member: tuple[int, ...]  # the ids of its indexes; none for the whole variable
 
 
 class Body:
@@ -41,11 +34,12 @@ class Body:
         self.callees: list[int] = []
         self.has_scope = False
         self.debug_function = 0
-        self.variables: list[tuple[int, int]] = []  # each DebugDeclare and DebugValue: variable, value
+        self.bindings: list[Binding] = []
 
 
 class Module:
     def __init__(self, words: Sequence[int]) -> None:
+        self.words = words
         self.generator, self.id_bound = words[2], words[3]
         self.sets: dict[int, str] = {}
         self.strings: dict[int, Sequence[int]] = {}
@@ -61,7 +55,9 @@ class Module:
         self.sets_in_use: dict[str, None] = {}
         self.processed: list[str] = []
         self.bodies: dict[int, Body] = {}
-        self.has_source_text = self.has_memory_model = self.has_types = False
+        self.source_texts: list[tuple[int, str]] = []  # of OpSource: the id of its file, and the text
+        self.printed: set[int] = set()  # the strings that other sets use, such as the format of a printf
+        self.has_memory_model = self.has_types = False
         self.debug_words = 0
         self._read(words)
 
@@ -92,6 +88,8 @@ class Module:
                 elif opcode in (op.OpExtInst, op.OpExtInstWithForwardRefs) and words[at + 3] in self.sets:
                     self.debug_words += size
                     line = self._debug_instruction(words[at + 2 : at + size], body, line)
+                elif opcode in _UNDEFINED:
+                    self.undefined.add(words[at + 2])
                 elif opcode == op.OpFunction:
                     if body is not None or words[at + 2] in self.bodies:
                         raise ReadError("expected one function at a time, each with its own id", 4 * at, "SPIR-V")
@@ -110,6 +108,8 @@ class Module:
                         body.lines.add(line)
                     if opcode == op.OpFunctionCall:
                         body.callees.append(words[at + 3])
+                    elif opcode == op.OpExtInst:
+                        self.printed.update(words[at + 5 : at + min(size, 6)])
                     elif opcode in op.TERMINATORS:  # or the last line would leak into a function that has none
                         line = None
                 at += size
@@ -124,20 +124,20 @@ class Module:
         """Records one, and returns the line in force after it."""
         instruction = DebugInstruction(self.sets[words[1]], words[2], words[3:])
         if instruction.set_name not in self.sets_in_use:
-            if instruction.set_name not in _LITERAL_SETS and not instruction.set_name.startswith(NON_SEMANTIC):
+            if instruction.set_name not in LITERAL_SETS and not instruction.set_name.startswith(NON_SEMANTIC):
                 raise Unsupported(f"the debug instruction set {instruction.set_name} is not a known one")
             self.sets_in_use[instruction.set_name] = None
         number = instruction.number
-        if number == DebugLine:
+        if number == Debug.Line:
             first = self.number(instruction, 1)
             return (instruction.operand(0), first) if first else None
-        if number == DebugNoLine:
+        if number == Debug.NoLine:
             return None
-        if body and number == DebugScope:
+        if body and number == Debug.Scope:
             body.has_scope = True
-        elif body and number in (DebugDeclare, DebugValue):
-            body.variables.append((instruction.operand(0), instruction.operand(1)))
-        elif body and number == DebugFunctionDefinition:
+        elif body and number in (Debug.Declare, Debug.Value):
+            body.bindings.append(Binding(instruction.operand(0), instruction.operand(1), tuple(words[6:])))
+        elif body and number == Debug.FunctionDefinition:
             body.debug_function = instruction.operand(0)
         else:
             self.debug[words[0]] = instruction
@@ -156,25 +156,22 @@ class Module:
             self.composites[operands[1]] = operands[2:]
         elif opcode in (op.OpVariable, op.OpUntypedVariableKHR):
             self.initializers[operands[1]] = operands[3] if opcode == op.OpVariable and len(operands) > 3 else 0
-        elif opcode == op.OpUndef:
-            self.undefined.add(operands[1])
+        elif opcode == op.OpExtInst:
+            self.printed.update(operands[4:])
         elif opcode == op.OpEntryPoint:
             self.entry_points.append((operands[1], read_string(operands[2:])))
         elif opcode == op.OpExtInstImport:
             name = read_string(operands[1:])
-            if name in _LITERAL_SETS or FIRST_SET in name:
+            if name in LITERAL_SETS or FIRST_SET in name:
                 self.sets[operands[0]] = name
         elif opcode == op.OpModuleProcessed:
             self.processed.append(read_string(operands))
         elif opcode == op.OpSource and len(operands) > 3:
             self.debug_words += len(operands) + 1
-            self.has_source_text |= is_source_text(read_string(operands[3:]))
+            self.source_texts.append((operands[2], read_string(operands[3:])))
+        elif opcode == op.OpSourceContinued:
+            self.source_texts.append((self.source_texts[-1][0] if self.source_texts else 0, read_string(operands)))
         elif opcode == op.OpMemoryModel:
             self.has_memory_model = True
         elif opcode in op.TYPES:
             self.has_types = True
-
-
-def is_source_text(text: str) -> bool:
-    """Not the options that glslang puts here as comments, nor the checksum that llvm-spirv does."""
-    return any(line.strip() and not line.startswith(("//", "#line")) for line in text.splitlines())

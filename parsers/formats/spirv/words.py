@@ -4,7 +4,7 @@ import re
 import struct
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...binary.cursor import text_of
 from ...errors import ReadError, Unsupported
@@ -17,7 +17,7 @@ OpExtInstImport, OpExtInst, OpMemoryModel, OpEntryPoint, OpCapability = 11, 12, 
 OpConstant, OpConstantComposite = 43, 44
 OpFunction, OpFunctionParameter, OpFunctionEnd, OpFunctionCall, OpVariable = 54, 55, 56, 57, 59
 OpDecorate, OpPhi, OpLabel, OpNoLine, OpModuleProcessed, OpExtInstWithForwardRefs = 71, 245, 248, 317, 330, 4433
-OpUntypedVariableKHR = 4418
+OpUntypedVariableKHR, OpPoisonKHR = 4418, 5158
 TYPES = range(19, 40)  # OpTypeVoid to OpTypeForwardPointer
 TERMINATORS = frozenset({*range(249, 256), 4416, 4448, 4449, 5294})
 _MAY_FOLLOW_FUNCTION = frozenset({5 << 16 | OpFunction, 4 << 16 | OpLine, 1 << 16 | OpNoLine})
@@ -34,6 +34,15 @@ def read_words(data: memoryview) -> Sequence[int]:
     if major != 1 or minor > _NEWEST_MINOR:
         raise Unsupported(f"SPIR-V version {major}.{minor} is not among 1.0 to 1.{_NEWEST_MINOR}, which can be read")
     return words
+
+
+def instructions(words: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
+    """Opcode and operands, of a module whose sizes have been checked."""
+    at = HEADER_WORDS
+    while at < len(words):
+        end = at + (words[at] >> 16)
+        yield words[at] & 0xFFFF, words[at + 1 : end]
+        at = end
 
 
 def read_string(words: Sequence[int]) -> str:

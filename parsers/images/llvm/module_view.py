@@ -12,6 +12,7 @@ from ...model import Defect, Embedded, Format, Image, Level, Variables
 from ...paths import absolute_folders
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
+from ..variables import counts_of, names_of_gone
 from ..view import CompileUnit, DebugView, Function, Row, SourceFile
 from . import metadata
 from .defects import defects_of
@@ -74,16 +75,10 @@ class ModuleView(DebugView):
         return sum(lined) / len(lined)
 
     def variables(self, function: Function) -> Variables | None:
-        if function.level is not Level.FULL:
-            return None
-        found = variables_of(self._body(function.name))
-        parameters = [has_value for variable, has_value in found if variable.argument]
-        others = [has_value for variable, has_value in found if not variable.argument]
-        return Variables(len(parameters), sum(parameters), len(others), sum(others))
+        return counts_of(variables_of(self._body(function.name))) if function.level is Level.FULL else None
 
     def gone_variables(self, function: Function) -> tuple[str, ...]:
-        found = variables_of(self._body(function.name)) if function.level is Level.FULL else []
-        return distinct(variable.name for variable, has_value in found if not has_value)
+        return names_of_gone(variables_of(self._body(function.name))) if function.level is Level.FULL else ()
 
     def defects(self) -> Iterator[Defect]:
         yield from defects_of(self._module)

@@ -1,11 +1,11 @@
 """Which of a function's variables still have a value. Each inlined copy counts toward the caller."""
 
 from ...formats import llvm_ir as ir
+from ..variables import Variable
 from .metadata import node_as
 
 
-def variables_of(body: ir.Body) -> list[tuple[ir.LocalVariable, bool]]:
-    """Each, and whether it has a value anywhere."""
+def variables_of(body: ir.Body) -> list[Variable]:
     subprogram = node_as(ir.Subprogram, body, body.subprogram)
     retained = subprogram and node_as(ir.Tuple, body, subprogram.retained_nodes)
     copies: dict[tuple[ir.Reference, ir.Reference | None], bool] = {
@@ -15,4 +15,4 @@ def variables_of(body: ir.Body) -> list[tuple[ir.LocalVariable, bool]]:
         copy = variable, (location and location.inlined_at) or None
         copies[copy] = has_value or copies.get(copy, False)
     found = ((node_as(ir.LocalVariable, body, variable), has_value) for (variable, _), has_value in copies.items())
-    return [(variable, has_value) for variable, has_value in found if variable]
+    return [Variable(variable.name, bool(variable.argument), has_value) for variable, has_value in found if variable]

@@ -65,8 +65,9 @@ def test_extreme_fields_in_the_elf_tables(kind):
 
 
 def shortest_telling_cut(kind, data):
-    """PTX has no length, so a cut before its first line directive can leave a valid module without any."""
-    return re.search(rb"\n\s*\.loc\s+\d+\s+[1-9]", data).end() if kind is Kind.PTX else 0
+    """Text has no length, so a cut before its first sign of a line can leave a valid module without any."""
+    signs = {Kind.PTX: rb"\n\s*\.loc\s+\d+\s+[1-9]", Kind.LLVM_TEXT: rb"!dbg !\d"}
+    return re.search(signs[kind], data).end() if kind in signs else 0
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.name)

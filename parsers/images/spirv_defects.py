@@ -1,0 +1,81 @@
+"""SPIR-V debug instructions that refer to nothing, or stand where they may not.
+
+Real modules break the grammar in ways that no debugger minds, so only what ties code to its source is checked.
+"""
+
+from collections.abc import Iterator
+
+from ..formats.spirv import words as op
+from ..formats.spirv.debug_sets import Debug, DebugInstruction
+from ..formats.spirv.module import Module
+from ..model import Defect, DefectKind
+
+_OF_CODE = frozenset(
+    {Debug.Scope, Debug.NoScope, Debug.Declare, Debug.Value, Debug.Line, Debug.NoLine, Debug.FunctionDefinition}
+)
+# The operands that name another debug instruction: index, role, and its kind if only one will do.
+_REFERENCES: dict[int, tuple[tuple[int, str, Debug | None], ...]] = {
+    Debug.Line: ((0, "source", Debug.Source),),
+    Debug.Scope: ((0, "scope", None), (1, "call", Debug.InlinedAt)),
+    Debug.InlinedAt: ((1, "scope", None), (2, "call", Debug.InlinedAt)),
+    Debug.Declare: ((0, "variable", Debug.LocalVariable),),
+    Debug.Value: ((0, "variable", Debug.LocalVariable),),
+    Debug.FunctionDefinition: ((0, "function", Debug.Function),),
+    Debug.Function: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+    Debug.LexicalBlock: ((0, "source", None), (3, "parent", None)),
+    Debug.LocalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+    Debug.GlobalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+}
+_NAMED = frozenset({Debug.Source, Debug.Function, Debug.LocalVariable, Debug.GlobalVariable})  # by their first operand
+
+
+def defects_of(module: Module) -> Iterator[Defect]:
+    function = blocks = 0
+    for opcode, operands in op.instructions(module.words):
+        if opcode == op.OpFunction:
+            function, blocks = operands[1], 0
+        elif opcode == op.OpFunctionEnd:
+            function = 0
+        elif opcode == op.OpLabel:
+            blocks += 1
+        elif opcode == op.OpLine and operands and operands[0] not in module.strings:
+            yield Defect(DefectKind.DANGLING_REFERENCE, f"the file of an OpLine, %{operands[0]}, is no string")
+        elif opcode in (op.OpExtInst, op.OpExtInstWithForwardRefs) and len(operands) > 3 and operands[2] in module.sets:
+            instruction = DebugInstruction(module.sets[operands[2]], operands[3], operands[4:])
+            if fault := _wrong_place(instruction, function, blocks):
+                yield Defect(DefectKind.MISPLACED_INSTRUCTION, f"{_name(instruction)} %{operands[1]} {fault}")
+            yield from _dangling(module, instruction, operands[1])
+
+
+def _wrong_place(instruction: DebugInstruction, function: int, blocks: int) -> str | None:
+    if instruction.number not in _OF_CODE:
+        return "is inside a function" if function else None
+    if not function:
+        return "is outside any function"
+    if instruction.number == Debug.FunctionDefinition:
+        if instruction.operand(1) != function:
+            return "is not in the function that it defines"
+        if blocks > 1:
+            return "is not in its function's entry block"
+    return None
+
+
+def _dangling(module: Module, instruction: DebugInstruction, result: int) -> Iterator[Defect]:
+    name = instruction.operand(0)
+    if instruction.number in _NAMED and name not in module.strings and name not in module.debug:
+        yield Defect(DefectKind.DANGLING_REFERENCE, f"the name of {_name(instruction)} %{result} is no string")
+    has_column = instruction.number == Debug.InlinedAt and instruction.set_name.endswith(".200")
+    for index, role, kind in _REFERENCES.get(instruction.number, ()):
+        target = instruction.operand(index + has_column)
+        # The first set names a source by its string, and llvm-spirv does so in a DebugLine too.
+        if not target or (role == "source" and target in module.strings):
+            continue
+        found = module.debug.get(target)
+        if found is None or (kind and found.number not in (kind, Debug.InfoNone)):
+            wanted = f"Debug{kind.name}" if kind else "debug instruction"
+            seen = f"the {role} of {_name(instruction)} %{result} is %{target}, which is no {wanted}"
+            yield Defect(DefectKind.INLINE_CONTEXT if role == "call" else DefectKind.DANGLING_REFERENCE, seen)
+
+
+def _name(instruction: DebugInstruction) -> str:
+    return next((f"Debug{known.name}" for known in Debug if known == instruction.number), "the debug instruction")
