@@ -8,11 +8,15 @@ from ..commands.where.in_log import LogReader
 from ..commands.where.results import Lookup
 
 _PIECE = 1 << 16
-_LONGEST_LINE = 1 << 20  # the rest of a longer one is copied and not looked at
+_LONGEST_LINE = 1 << 17  # the rest of a longer one is copied and not looked at
 
 
 def annotated(stream: BufferedIOBase, log: LogReader, frames: Callable[[Lookup], list[str]]) -> Iterator[bytes]:
     """Whatever has arrived is passed on before more is read, even a part of a line: it may be a prompt."""
+
+    def read(line: bytes) -> list[Lookup]:
+        """A progress bar ends its lines with a carriage return alone."""
+        return [lookup for part in line[:_LONGEST_LINE].split(b"\r") if part for lookup in log.read(text_of(part))]
 
     def added(lookups: list[Lookup], ending: bytes) -> bytes:
         return b"".join(bytes_of(text) + ending for lookup in lookups for text in frames(lookup))
@@ -24,9 +28,9 @@ def annotated(stream: BufferedIOBase, log: LogReader, frames: Callable[[Lookup],
         for end in finished:
             line, unfinished = unfinished + end, b""
             output += [end, b"\n"]
-            if lookups := log.read(text_of(line)):
+            if lookups := read(line):
                 output.append(added(lookups, b"\r\n" if line.endswith(b"\r") else b"\n"))
         unfinished = (unfinished + rest)[:_LONGEST_LINE]
         yield b"".join([*output, rest])
-    if last := added([*log.read(text_of(unfinished)), *log.end_report()], b"\n"):
+    if last := added([*read(unfinished), *log.end_report()], b"\n"):
         yield b"\n" + last if unfinished else last

@@ -9,7 +9,7 @@ from ..commands.where.results import Lookup, Place
 from ..symbols.matching import callee_of, readable
 from ..symbols.signatures import abridged
 from ..wording import counted, listed, natural_order
-from .terminal import View, printable, wrapped
+from .terminal import WIDTH, View, clipped, printable, wrapped
 
 _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
 
@@ -25,6 +25,8 @@ def as_lines(lookup: Lookup, view: View) -> list[str]:
     if lookup.lists_copies:
         holders = counted(len({callee_of(place.function) for place in lookup.places}), "function")
         lines += [f"{title} has code in {holders}.", ""]
+    elif not lookup.query[:1].isdigit() and (fitting := len({readable(place.function) for place in lookup.places})) > 1:
+        lines += [f"{title} fits {fitting:,} functions.", ""]
     for places in shown:
         first = places[0]
         start = view.paint(_position(places, names), "strong")
@@ -41,7 +43,7 @@ def as_lines(lookup: Lookup, view: View) -> list[str]:
 
 def heading(query: str, in_full: bool = False) -> str:
     name, offset = re.split(r"(?=[+-]\w+$)|$", query, maxsplit=1)
-    return printable(query if in_full or len(name) <= _WIDEST_NAME else abridged(readable(name)) + offset)
+    return printable(query if in_full or len(name) <= _WIDEST_NAME else _short(readable(name)) + offset)
 
 
 def why_not_found(lookup: Lookup) -> str:
@@ -67,7 +69,7 @@ class _Names:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _WIDEST_NAME else abridged(name)
+    return name if len(name) <= _WIDEST_NAME else clipped(abridged(name), WIDTH)
 
 
 def _alike(places: Sequence[Place]) -> list[list[Place]]:

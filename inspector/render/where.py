@@ -1,7 +1,9 @@
 """The result of `where`, as text and as JSON."""
 
 from ..commands.where.results import LineLookup, Lookup, Place, Whereabouts
+from ..errors import EXIT_OK
 from ..symbols.matching import readable
+from ..wording import counted
 from . import frames, source_line
 from .json_report import Json, document
 from .terminal import View
@@ -30,6 +32,8 @@ def as_json(found: Whereabouts) -> str:
     if found.line:
         body |= _line(found.line, len(found.troubles))
     else:
+        answered = sum(query.exit_status == EXIT_OK for query in found.lookups)
+        body["summary"] = f"There is a line for {answered:,} of {counted(len(found.lookups), 'location')}."
         body["queries"] = [
             {"query": query.query, "exit_status": query.exit_status, "reason": query.reason or None, "near": query.near}
             for query in found.lookups
@@ -51,6 +55,7 @@ def _line(answer: LineLookup, troubles: int) -> Json:
         "covered": bool(answer.places or answer.nearest),
         "matches": list(matches.values()),
         "nearest_lines": answer.nearest,
+        "moves_to": answer.moves_to,
         "recorded_paths": answer.recorded_paths,
         "unknown_images": answer.unknown_images,
     }

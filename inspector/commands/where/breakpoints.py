@@ -35,7 +35,7 @@ def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterato
     with_code = [(function, own, first) for function, own in rows if (first := _first(own, path, line))]
     stops = [_stop(view, function, own, path, line) for function, own, _ in with_code]
     if with_code and not any(stops):
-        later = _later_stop(view, rows, path, line)
+        later = later_stop(view, rows, path, line)
         stops = [later if is_reachable(function) else None for function, _, _ in with_code]
     for (function, _, first), stop in zip(with_code, stops, strict=True):
         lands_in, lands_on = (stop.file, stop.line) if stop else (None, None)
@@ -51,7 +51,8 @@ def _first(rows: Sequence[Row], path: str, line: int) -> Row | None:
     return next((row for row in rows if row.line == line and row.file == path), None)
 
 
-def _later_stop(view: DebugView, rows: Rows, path: str, line: int) -> Row | None:
+def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> Row | None:
+    """For a line without a statement."""
     later = [
         (row.line, index)
         for index, (function, own) in enumerate(rows)

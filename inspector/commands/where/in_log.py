@@ -11,7 +11,7 @@ from ....parsers.paths import base_name
 from ...errors import EXIT_UNDECIDED
 from ...symbols.matching import wanted_name
 from .catalogue import Catalogue
-from .log_formats import Kind, Location, Recognizer
+from .log_formats import SANITIZER_MARGIN, Kind, Location, Recognizer
 from .queries import Offset
 from .results import Lookup, Place, Whereabouts
 from .verdicts import status_of
@@ -37,7 +37,7 @@ class LogReader:
         self.is_utf16 = self.is_utf16 or "=\0=\0=\0" in line
         location = self._recognize(line)
         if location is None:
-            is_end_of_report = line.strip().endswith("=========") or "Saved host backtrace" in line
+            is_end_of_report = line.rstrip().endswith(SANITIZER_MARGIN) or "Saved host backtrace" in line
             return self.end_report() if is_end_of_report else []
         earlier = [] if location.kind is Kind.CALLER else self.end_report()
         return earlier + self._give(self._read(location))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from .queries import Address, Offset
 
+SANITIZER_MARGIN = "========="
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _HEX = r"0x[0-9a-fA-F]{1,16}"
-_SANITIZER = re.compile(r"=========\s*(?:(?P<caller>Device Frame:)|(?!Host Frame)(?:[^:]*: )?[\w (),]*?\bat )\s*(.*)")
+_SANITIZER = re.compile(r"\s*+(?:(?P<caller>Device Frame:)|(?!Host Frame)(?:[^:]*: )?[\w (),]*?\bat )\s*(.*)")
 _HAZARDS = re.compile(r" \[\d+ hazards?\]$")
 _SOURCE = r"(?P<file>(?:[A-Za-z]:)?[^:]+):(?P<line>\d{1,10})"
 _SANITIZER_FORMS = [
@@ -25,7 +26,7 @@ _LOADED = re.compile(rf"loaded at: \[({_HEX})-({_HEX})\]")
 _CURRENT = re.compile(rf"=>\s*({_HEX})(?: <\+(\d{{1,10}})>)?:")
 _WAVE = re.compile(rf"wave_\d+: pc=({_HEX})(?: \(kernel_code_entry=({_HEX}) <(.+)>[,)])?")
 _BARE_PC = re.compile(r"triggered at PC 0x")
-_SYMBOLIC = re.compile(rf"{_HEX} <(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)|\.?$| and ends| but contains)")
+_SYMBOLIC = re.compile(rf"(?>.*?{_HEX} <)(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)|\.?$| and ends| but contains)")
 _INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in section \.text\.")
 
 
@@ -58,8 +59,8 @@ class Recognizer:
 
     def __call__(self, line: str) -> Location | None:
         line = _COLOUR.sub("", line).strip()
-        if "=========" in line:
-            return _of_sanitizer(line) if "0x" in line else None
+        if SANITIZER_MARGIN in line:
+            return _of_sanitizer(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None
         if listing := _LISTING.search(line):
             self._function, self._loaded = listing[1], range(0)
         elif symbol := " in section " in line and _INFO_SYMBOL.match(line):
@@ -80,7 +81,7 @@ class Recognizer:
             self.bare_addresses += 1
         elif current := _CURRENT.search(line):
             return self._in_listing(int(current[1], 16), current[2])
-        elif "<+" not in line and (symbol := _SYMBOLIC.search(line)):
+        elif symbol := _SYMBOLIC.match(line):
             return Location(Offset(symbol[1], int(symbol[2] or 0), in_full=True), Kind.MAYBE_HOST)
         return None
 
@@ -92,8 +93,8 @@ class Recognizer:
         return None if address is None else Location(Address(address), Kind.SINGLE)
 
 
-def _of_sanitizer(line: str) -> Location | None:
-    if not (start := _SANITIZER.search(line)):
+def _of_sanitizer(text: str) -> Location | None:
+    if not (start := _SANITIZER.match(text)):
         return None
     kind, rest = Kind.CALLER if start["caller"] else Kind.FAULT, _HAZARDS.sub("", start[2])
     if caller := _MEMCHECK_CALLER.fullmatch(rest):

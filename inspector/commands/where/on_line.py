@@ -11,9 +11,10 @@ from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...inputs.files import Inputs
 from ...inventory.other_targets import OtherTargets
 from ...inventory.take import Reading
+from ...model.image import DeviceImage
 from ...model.selection import Selector
 from ...symbols.matching import callee_of
-from .breakpoints import Breakpoint, breakpoints_in, is_reachable
+from .breakpoints import Breakpoint, breakpoints_in, is_reachable, later_stop
 from .in_code import read
 from .queries import SourceLine
 from .results import Landing, LineLookup, Outcome, Place, Stop, Whereabouts
@@ -33,6 +34,7 @@ class _Seen(NamedTuple):
     files: list[str]
     uses: list[_Use]
     nearest: dict[str, set[int]]  # by function
+    later: list[int]  # where a breakpoint goes, if the line has no code
 
 
 def _question(asked: SourceLine, view: DebugView) -> _Seen:
@@ -40,12 +42,13 @@ def _question(asked: SourceLine, view: DebugView) -> _Seen:
     files = [source.path for source in view.files()]
     paths = [path for path in files if has_suffix(path, file)]
     rows = [(function, view.rows(function)) for function in view.functions()] if paths else []
-    found = (item for path in paths for item in breakpoints_in(view, rows, path, line))
+    uses = [_use(view, *item, line) for path in paths for item in breakpoints_in(view, rows, path, line)]
+    later = [stop.line for path in paths if not uses and (stop := later_stop(view, rows, path, line))]
     nearest: dict[str, set[int]] = {}
     for function, own in rows:
         lines = {row.line for row in own if row.line and row.file in paths}
         nearest.setdefault(function.name, set()).update(_neighbours(lines, line))
-    return _Seen(files, [_use(view, *item, line) for item in found], nearest)
+    return _Seen(files, uses, nearest, later)
 
 
 def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wanted: Selector) -> Whereabouts:
@@ -56,11 +59,13 @@ def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wante
     files = sorted({path for held, answer in seen if held.image.level > Level.NONE for path in answer.files})
     is_recorded = any(has_suffix(path, query.file) for path in files)
     unknown = sum(held.image.level is Level.UNKNOWN for held in images)
+    later = (line for held, answer in seen if _moves_on(held.image) for line in answer.later)
     answer = LineLookup(
         *query,
         places,
         EXIT_OK if places else EXIT_UNDECIDED if unknown else EXIT_BROKEN,
         () if places else _neighbours(lines, query.line),
+        None if places else min(later, default=None),
         () if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
         tuple(files),
         len(images),
@@ -68,6 +73,12 @@ def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wante
         unknown,
     )
     return Whereabouts(line=answer, troubles=troubles)
+
+
+def _moves_on(image: DeviceImage) -> bool:
+    """In a cubin that has entries, cuda-gdb refuses a line without code."""
+    has_entries = image.format is Format.CUBIN and image.level >= Level.LINE_TABLES
+    return image.format in _WITH_KNOWN_DEBUGGER and not has_entries
 
 
 def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:

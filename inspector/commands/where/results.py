@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from ....parsers.images.view import Frame
+from ....parsers.images.view import Frame as Frame
 from ....parsers.model import Format
 from ....parsers.privacy import Public, Sentence, Symbol
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
@@ -74,6 +74,7 @@ class LineLookup(NamedTuple):
     places: tuple[Place, ...]
     exit_status: int
     nearest: tuple[int, ...]  # the lines with code on either side; empty if there are places, or no line at all
+    moves_to: int | None  # the line at which a breakpoint stops instead, if this one has no code
     recorded_paths: tuple[str, ...]  # where no path ends in `file`, those with the same last name
     covered_files: tuple[str, ...]
     images: int

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.command import run, run_json
+from support.command import run, run_json, spawn
 from support.samples import sample, write
 
 
@@ -53,3 +53,48 @@ def test_filters_apply():
 def test_what_cannot_be_read_is_not_a_no(tmp_path):
     assert where("lto_only_uncompressed.o", "caller.cu:9").status == 3
     assert run("where", write(tmp_path / "cut.o", sample("G.o").read_bytes()[:3000]), "basic.cu:12").status == 3
+
+
+# The stops are those of `break` in cuda-gdb 13.2 and gdb 16.3.
+@pytest.mark.parametrize(
+    ("name", "position", "function", "landing", "line"),
+    [
+        ("chain_G.cubin", "chain.cu:13", "_Z5firstPfPKf", "moves", 14),  # an opening line
+        ("chain_G.cubin", "chain.cu:15", "_Z5firstPfPKf", "stays", 15),
+        ("chain_linked.cubin", "chain.cu:15", "_Z5firstPfPKf", "moves", 16),  # a call with only inlined code
+        ("chain_linked.cubin", "chain.cu:5", "_Z6calledPKfi$1", "stays", 5),  # no prologue
+        ("chain_sm80.cubin", "chain.cu:5", "$_Z5firstPfPKf$_Z6calledPKfi", "stays", 5),
+        ("chain_O2.hsaco", "chain.cu:5", "_Z6calledPKfi", "moves", 6),
+        ("chain_O2.hsaco", "chain.cu:13", "_Z5firstPfPKf", "stays", 13),  # the body starts in another file
+        ("chain_directives.hsaco", "chain.cu:21", "_Z6secondPfPKfi", "unreachable", None),
+    ],
+)
+def test_what_becomes_of_a_breakpoint(name, position, function, landing, line):
+    result = where(name, position)
+    (stop,) = (place["breakpoint"] for place in result.json["places"] if place["function"] == function)
+    assert (result.status, stop["landing"], stop["line"]) == (0, landing, line)
+    words = {"moves": f"moves to line {line}", "unreachable": "unreachable"}
+    assert [key for key in words if words[key] in result.json["summary"]] == [key for key in words if key == landing]
+
+
+@pytest.mark.parametrize(("name", "line"), [("lineinfo.o", 16), ("G.o", None), ("ptx_only.o", None)])
+def test_a_breakpoint_on_a_line_without_code(name, line):
+    result = where(name, "basic.cu:14")
+    assert (result.json["moves_to"], "moves to line 16" in result.json["summary"]) == (line, bool(line))
+
+
+def test_ir_promises_no_breakpoint():
+    (place,) = where("ptx_only.o", "basic.cu:9").json["places"]
+    assert (place["breakpoint"], place["offset"]) == (None, None)
+
+
+@pytest.mark.parametrize("file", ["/home/me/chain.cu", "../elsewhere/chain.cu", "C:\\work2\\chain.cu"])
+def test_a_path_that_is_recorded_another_way(file):
+    result = where("chain_sm80.cubin", f"{file}:21")
+    assert (result.status, result.json["recorded_paths"]) == (1, ["/src/frames/work/chain.cu"])
+    assert "/src/frames/work/chain.cu" in result.json["summary"] and "no device code" not in result.json["summary"]
+
+
+def test_several_inputs_and_standard_input():
+    result = spawn("where", sample("G.o"), "-", "basic.cu:12", "--format", "json", input=sample("G.o").read_bytes())
+    assert {match["path"] for match in result.json["matches"]} == {str(sample("G.o")), "-"}

@@ -7,7 +7,7 @@ from debugaudit.parsers.formats.dwarf.sections import PlainSections
 from support import dwarf_writer as dw
 from support.dwarf_writer import COPY, END_SEQUENCE, uleb
 from support.frame_oracles import ORACLES, Chains, stored
-from support.samples import sample
+from support.samples import sample, write
 
 
 @pytest.mark.parametrize("shortcuts", [True, False])
@@ -65,3 +65,21 @@ def test_the_name_can_change_alone():
 @pytest.mark.parametrize("row", [2, 3, 1 << 40])
 def test_a_context_that_is_no_earlier_row_has_no_call(row):
     assert calls(COPY + context(row, 0) + COPY)[1] == [("one", None)]
+
+
+def test_a_call_inside_a_block_is_no_child_of_what_comes_before_it(tmp_path):
+    inlined_subroutine, lexical_block, high_pc = 0x1D, 0x0B, 0x12
+
+    def code(tag, name, offset, size, *children):
+        extent = dw.low_pc(dw.TEXT + offset), (high_pc, dw.DW_FORM_udata, uleb(size))
+        return dw.Entry(tag, (dw.name(name), *extent), children)
+
+    closure = dw.Entry(dw.DW_TAG_structure_type, (), (dw.Entry(dw.DW_TAG_subprogram, (dw.name("operator()"),)),))
+    block = dw.Entry(lexical_block, (), (dw.Entry(lexical_block, (), (code(inlined_subroutine, "late", 32, 16),)),))
+    early = code(inlined_subroutine, "early", 16, 16)
+    for before in (closure, early):
+        kernel = code(dw.DW_TAG_subprogram, "kernel", 0, dw.FUNCTION_SIZE, before, block)
+        info, abbrev = dw.unit(dw.Entry(dw.DW_TAG_compile_unit, (dw.stmt_list(),), (kernel,)))
+        image = dw.code_object(info=info, abbrev=abbrev, line=dw.line_program(dw.sequence(dw.TEXT)))
+        frames = Chains(write(tmp_path / "image", image)).at("kernel", 32).frames
+        assert [frame.function for frame in frames] == ["late", "kernel"]
