@@ -13,7 +13,7 @@ from .gate.verdict import Judged, Tally, conclude, doubts
 from .inputs.files import Inputs
 from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage, readable_code
-from .model.report import ExemptionUse, FileReport, PolicyReport, Report, Verdict
+from .model.report import ExemptionUse, FileReport, OverrideUse, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
 from .rules.rule import Subject
 
@@ -27,11 +27,16 @@ class Request(NamedTuple):
 
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
-    judged = [_judge_file(surveyed, judge, request) for surveyed in survey(inputs, request.reading)]
-    unread = judge.unread_libraries(inputs.missing_libraries) if policy.is_gate else ()
+    judged, unused_overrides = [], set(range(len(policy.overrides)))
+    for surveyed in survey(inputs, request.reading, policy.standing if policy.path_selectors else None):
+        judged.append(_judge_file(surveyed, judge, request))
+        unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
     named = tuple(map(shown_path, paths))
-    undecided = tuple(doubts(named, judged, unread, policy, is_filtered=any(request.wanted))) if policy.is_gate else ()
-    stated = _policy_report(policy, judge)
+    undecided: tuple[str, ...] = ()
+    if policy.is_gate:
+        unread = judge.unread_libraries(inputs.missing_libraries)
+        undecided = tuple(doubts(named, judged, unread, inputs.unfollowed, policy, is_filtered=any(request.wanted)))
+    stated = _policy_report(policy, judge, unused_overrides)
     verdict, status, headline = conclude(judged, undecided, policy, stated)
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
@@ -78,13 +83,25 @@ def _programs(surveyed: Surveyed) -> dict[tuple[str, ...], tuple[list[DeviceImag
     return programs
 
 
-def _policy_report(policy: Policy, judge: Judge) -> PolicyReport:
+def _policy_report(policy: Policy, judge: Judge, unused_overrides: set[int]) -> PolicyReport:
     exemptions = tuple(
         ExemptionUse(exemption.selector, exemption.rules, exemption.reason, index in judge.used_exemptions)
         for index, exemption in enumerate(policy.exemptions)
     )
+    overrides = tuple(
+        OverrideUse(override.selector, index not in unused_overrides) for index, override in enumerate(policy.overrides)
+    )
     terms, config = policy.general, policy.config and shown_path(policy.config)
-    return PolicyReport(terms.require, terms.max, terms.fail_on, policy.allow_empty, config, exemptions)
+    return PolicyReport(
+        terms.require,
+        terms.max,
+        terms.fail_on,
+        policy.allow_empty,
+        config,
+        exemptions,
+        overrides,
+        policy.config_is_idle,
+    )
 
 
 def _sha256(path: str) -> str | None:

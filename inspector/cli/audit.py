@@ -56,6 +56,8 @@ def run(arguments: Sequence[str]) -> int:
         report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment))
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
+    if options.config is not None and report.verdict is None:
+        troubles.append(f"{report.policy.config} sets no policy, so nothing can fail; give require, max or fail-on")
     console.complain(*troubles)
     deliver(report, destinations, options.functions, options.quiet)
     return report.exit_status

@@ -1,6 +1,7 @@
 """Reads a policy from `debugaudit.toml`, or from `[tool.debugaudit]` in `pyproject.toml`."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,7 +15,8 @@ from .policy import Exemption, Override, Policy, Terms, check_bounds, parse_rule
 
 _OWN_FILE, _PYPROJECT = "debugaudit.toml", "pyproject.toml"
 _TERMS = ("require", "max", "fail-on")
-_TOP_KEYS = (*_TERMS, "allow-empty", "override", "exempt")
+_LISTS = ("override", "exempt")
+_TOP_KEYS = (*_TERMS, "allow-empty", *_LISTS)
 _OVERRIDE_KEYS = (*Selector._fields, *_TERMS, "rule", "severity")
 _EXEMPT_KEYS = (*Selector._fields, "rule", "reason")
 
@@ -27,7 +29,9 @@ def discover(folder: str) -> Policy:
     while True:
         for name in (_OWN_FILE, _PYPROJECT):
             path = os.path.join(folder, name)
-            if os.path.isfile(path) and (policy := _load(os.path.relpath(path), required=False)):
+            # A link that leads nowhere stands for a policy that is lost.
+            is_there = os.path.isfile(path) or (os.path.islink(path) and not os.path.exists(path))
+            if is_there and (policy := _load(os.path.relpath(path), required=False)):
                 return policy
         if folder == (parent := os.path.dirname(folder)):
             return Policy()
@@ -47,30 +51,50 @@ def _load(path: str, required: bool) -> Policy | None:
 
 
 def _table(path: str, required: bool) -> Table | None:
-    is_pyproject = os.path.basename(path) == _PYPROJECT
-    try:
-        with open(path, "rb") as file:
-            raw = file.read()
-    except OSError as error:
-        raise UsageError(error.strerror) from None
-    if is_pyproject and not required and b"debugaudit" not in raw:
-        return None  # somebody else's file, valid or not
-    import tomllib
-
-    try:
-        document = tomllib.loads(raw.decode(text_encoding(raw)))
-    except UnicodeDecodeError as error:
-        raise UsageError(f"is not UTF-8 text: bad byte at offset {error.start}") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"is not valid TOML: {error}") from None
+    is_pyproject = os.path.basename(path).lower() == _PYPROJECT
+    document = _document(path, may_be_foreign=is_pyproject and not required)
     tools = document.get("tool")
+    if is_pyproject or tools is not None:
+        _check_table_names(document)
     if isinstance(tools, dict) and "debugaudit" in tools:
-        if not is_pyproject and (misplaced := [key for key in _TOP_KEYS if key in document]):
+        if misplaced := [key for key in _TOP_KEYS if key in document or (key in _LISTS and key in tools)]:
             raise UsageError(f"{misplaced[0]!r} stands outside [tool.debugaudit]; keep all keys in one place")
         return dict(_typed(tools, "debugaudit", dict, "a table"))
     if is_pyproject and required:
         raise UsageError("has no [tool.debugaudit] table")
     return None if is_pyproject else document
+
+
+def _document(path: str, may_be_foreign: bool) -> Table:
+    """Empty for somebody else's file, valid or not."""
+    try:
+        with open(path, "rb") as file:
+            raw = file.read()
+    except OSError as error:
+        raise UsageError(error.strerror) from None
+    if may_be_foreign and not re.search(rb"debug|audit", raw.replace(b"\0", b"").lower()):
+        return {}
+    import tomllib
+
+    from .near_misses import may_hold_policy
+
+    try:
+        return tomllib.loads(raw.decode(text_encoding(raw)))
+    except UnicodeDecodeError as error:
+        problem = f"is not UTF-8 text: bad byte at offset {error.start}"
+    except (ValueError, RecursionError) as error:
+        problem = f"is not valid TOML: {error}"
+    if may_be_foreign and not may_hold_policy(raw.decode("latin-1")):
+        return {}
+    raise UsageError(problem)
+
+
+def _check_table_names(document: Table) -> None:
+    if document:
+        from .near_misses import misnamed_table
+
+        if name := misnamed_table(document, _TOP_KEYS):
+            raise UsageError(f"the table [{name}] would be ignored; did you mean [tool.debugaudit]?")
 
 
 def _policy(table: Table) -> Policy:
@@ -126,13 +150,17 @@ def _terms(table: Table) -> Terms:
 
 def _selector(table: Table) -> Selector:
     for kind in Selector._fields:
-        if kind in table and not all(_texts(table, kind) or [""]):
+        if kind in table and not all(map(str.strip, _texts(table, kind) or [""])):
             raise UsageError(f"{kind!r} is empty")
     selector = Selector(*(_texts(table, kind) for kind in Selector._fields))
     for name in selector.format:
-        if name.lower() not in list(Format):
+        if _format_name(name) not in list(Format):
             raise unknown_word("format", name, list(Format))
-    return selector._replace(format=tuple(name.lower() for name in selector.format))
+    return selector._replace(format=tuple(map(_format_name, selector.format)))
+
+
+def _format_name(typed: str) -> str:
+    return typed.strip().lower().replace("spir-v", Format.SPIRV)
 
 
 def _check_keys(table: Table, valid: Iterable[str]) -> None:

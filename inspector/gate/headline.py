@@ -56,13 +56,13 @@ def of_doubt(undecided: Sequence[str]) -> str:
     return f"UNDECIDED: {undecided[0]}" + (f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else "")
 
 
-def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport, has_overrides: bool) -> str:
+def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport) -> str:
     findings = [finding for file in files for finding in file.findings]
     images = sum(len(file.images) for file in files)
     parts = []
     if not images or (policy.require and not floored):
         parts.append("nothing to judge, which is allowed")
-    elif has_overrides or any(finding.exempt and finding.severity is Severity.ERROR for finding in findings):
+    elif policy.overrides or any(finding.exempt and finding.severity is Severity.ERROR for finding in findings):
         parts.append(f"the policy holds for {counted(images, 'image')}")
     else:
         if policy.require:
@@ -74,6 +74,8 @@ def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport
             parts.append(f"{listed(policy.fail_on)} did not fire")
     if exempt := sum(finding.exempt is not None for finding in findings):
         parts.append(f"{counted(exempt, 'finding')} exempt")
+    if unused := sum(not override.used for override in policy.overrides):
+        parts.append(f"{counted(unused, 'override')} matched nothing")
     if warnings := [found.rule for found in findings if found.severity is Severity.WARNING and not found.exempt]:
         parts.append(f"{listed(warnings)} warned")
     return f"{Verdict.PASS.upper()}: " + "; ".join(parts)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...parsers.model import Level, Stale
+from ..model.globs import FileNames
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -19,11 +20,13 @@ from ..rules import (
 from ..rules.rule import Hit, Rule, Subject, Topic
 from .findings import Ruling
 from .policy import Policy, Terms
-from .unplaced import unplaced
+from .unplaced import undemangled, unplaced
 from .verdict import Tally
 
 # The GPU driver brings these, so a build machine need not have them.
 _DRIVER_LIBRARIES = ("libcuda.so", "libnvidia-")
+_UNPLACED = "a unit glob may or may not cover {}, whose source is not named in full"
+_UNDEMANGLED = "a kernel glob may or may not cover {}, with a name that could not be demangled"
 
 
 class Judge:
@@ -101,12 +104,16 @@ class Judge:
     def _unplaced(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage]) -> Iterator[str]:
         overrides = ((selector, terms.under(self.policy.flags)) for selector, terms in self.policy.overrides)
         for selector, terms in ((self._wanted, self.policy.general), *overrides):
-            if selector.unit:
-                pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
-                images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
-                for image in unplaced(images, selector, terms):
-                    if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
-                        yield "a unit glob may or may not cover {}, whose source is not named in full"
+            if not selector.picks_functions:
+                continue
+            pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
+            images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
+            doubted = [(image, _UNPLACED) for image in unplaced(images, selector, terms)] if selector.unit else []
+            if selector.kernel:
+                doubted += [(image, _UNDEMANGLED) for image in undemangled(images, selector, terms)]
+            for image, doubt in doubted:
+                if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
+                    yield doubt
 
     def unread_libraries(self, missing: Iterable[str]) -> list[str]:
         """Those of the libraries that were not found which leave the policy undecided."""
@@ -143,10 +150,10 @@ class Judge:
             hit = hit._replace(groups=rest)
         yield ruling._replace(hit=hit)
 
-    def _paths(self, path: str, image: DeviceImage | None) -> Sequence[str]:
+    def _paths(self, path: str, image: DeviceImage | None) -> FileNames:
         if not (self.policy.overrides or self.policy.exemptions):
-            return ()
-        return self.policy.paths_of(path, image.members if image else ())
+            return FileNames()
+        return self.policy.names_of(path, image.members if image else ())
 
 
 def _within(hit: Hit, selected: Mapping[str, DeviceImage]) -> Hit | None:

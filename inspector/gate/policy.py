@@ -1,12 +1,15 @@
 """What the user demands of a build, and to which images and kernels each demand applies."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ...parsers.model import Level
 from ..errors import UsageError, unknown_word
+from ..model.globs import FileNames, matches_file
 from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -51,6 +54,7 @@ class Policy(NamedTuple):
     overrides: tuple[Override, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
     config: str | None = None
+    config_is_idle: bool = False  # it sets no policy, and has nothing to add to that of the flags
 
     def with_flags(
         self, require: str | None, most: str | None, fail_on: Iterable[str] | None, allow_empty: bool
@@ -62,7 +66,11 @@ class Policy(NamedTuple):
         for rule, bound in ((below_required.RULE.id, "require"), (above_maximum.RULE.id, "max")):
             if rule in general.fail_on and not any(getattr(terms, bound) for terms in everywhere):
                 raise UsageError(f"{rule} cannot fire without a level; give --{bound}")
-        return self._replace(base=base, flags=flags, allow_empty=allow_empty or self.allow_empty)
+        refines_flags = flags.is_gate and (self.overrides or self.exemptions or self.allow_empty)
+        is_idle = self.config is not None and not (self.is_gate or refines_flags)
+        return self._replace(
+            base=base, flags=flags, allow_empty=allow_empty or self.allow_empty, config_is_idle=is_idle
+        )
 
     @property
     def general(self) -> Terms:
@@ -72,21 +80,31 @@ class Policy(NamedTuple):
     def is_gate(self) -> bool:
         return self.general.is_gate or any(override.terms.is_gate for override in self.overrides)
 
-    def paths_of(self, path: str, members: Sequence[str]) -> list[str]:
-        """What a `path` glob is tried on. The folders above the configuration are no part of the project."""
-        if self.config and not (relative := os.path.relpath(path, os.path.dirname(self.config) or ".")).startswith(
-            ".."
-        ):
-            path = relative
-        return [path, *members, *(["!".join((path, *members))] if members else [])]
+    @property
+    def path_selectors(self) -> list[Selector]:
+        selectors = (*(entry.selector for entry in self.overrides), *(entry.selector for entry in self.exemptions))
+        return [selector for selector in selectors if selector.path]
 
-    def terms_by_part(
-        self, paths: Sequence[str], image: DeviceImage | None, groups: Groups
-    ) -> list[tuple[Terms, Groups]]:
+    def names_of(self, path: str, members: Sequence[str]) -> FileNames:
+        return _names_of(path, tuple(members), os.path.dirname(self.config or ""), os.getcwd())
+
+    def standing(self, path: str, members: Sequence[str]) -> tuple[bool, ...]:
+        """Two names of a file that have the same standing are judged alike."""
+        return tuple(matches_file(self.names_of(path, members), selector.path) for selector in self.path_selectors)
+
+    def overrides_met(self, path: str, images: Sequence[DeviceImage], unmet: Iterable[int]) -> Iterator[int]:
+        """Those of the `unmet` indexes whose override selects something in this file."""
+        for index in unmet:
+            selector = self.overrides[index].selector
+            covered = (image for image in images if selector.covers(self.names_of(path, image.members), image))
+            if selector.covers(self.names_of(path, ()), None) or any(map(selector.picks_any, covered)):
+                yield index
+
+    def terms_by_part(self, names: FileNames, image: DeviceImage | None, groups: Groups) -> list[tuple[Terms, Groups]]:
         """Divides `groups` by the terms that apply. Without groups, the one part is the image as a whole."""
         parts = [(self.base, groups)]
         for selector, terms in self.overrides:
-            if not selector.covers(paths, image):
+            if not selector.covers(names, image):
                 continue
             if image is None or not selector.picks_functions or (not groups and selector.picks_whole(image)):
                 parts = [(before.under(terms), part) for before, part in parts]
@@ -95,6 +113,19 @@ class Policy(NamedTuple):
                 parts = [(before.under(terms), picked) for before, picked, _ in halves if picked]
                 parts += [(before, rest) for before, _, rest in halves if rest]
         return [(terms.under(self.flags), part) for terms, part in parts]
+
+
+@lru_cache(maxsize=256)
+def _names_of(path: str, members: tuple[str, ...], project: str, current: str) -> FileNames:
+    """The folders above the configuration are no part of the project, so only a glob that starts there sees them."""
+    full = [os.path.join(current, path)]
+    with suppress(ValueError):  # on Windows, it is on another drive
+        full.append(os.path.relpath(path, project or current))
+        if not full[-1].startswith(os.pardir + os.sep):
+            path = full[-1]
+            full.append(os.sep + path)  # as in .gitignore
+    short = [path, *members, "!".join((path, *members))]
+    return FileNames(tuple(dict.fromkeys(short)), (*full, *("!".join((name, *members)) for name in full if members)))
 
 
 def parse_terms(require: str | None, most: str | None, fail_on: Iterable[str]) -> Terms:

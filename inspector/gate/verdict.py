@@ -44,17 +44,24 @@ def conclude(
     if undecided:
         return Verdict.UNDECIDED, EXIT_UNDECIDED, headline.of_doubt(undecided)
     if policy.is_gate:
-        return Verdict.PASS, EXIT_OK, headline.of_pass(files, floored, stated, bool(policy.overrides))
+        return Verdict.PASS, EXIT_OK, headline.of_pass(files, floored, stated)
     is_unread = any(item.tally.is_unread for item in judged)
     return None, EXIT_UNDECIDED if is_unread else EXIT_OK, headline.of_levels(files)
 
 
 def doubts(
-    paths: Sequence[str], judged: Sequence[Judged], unread_libraries: Iterable[str], policy: Policy, is_filtered: bool
+    paths: Sequence[str],
+    judged: Sequence[Judged],
+    unread_libraries: Iterable[str],
+    unfollowed: Iterable[str],
+    policy: Policy,
+    is_filtered: bool,
 ) -> Iterator[str]:
     """What keeps a policy from being judged."""
     for name in unread_libraries:
         yield f"the library {name} was not found, and may hold device code"
+    for path in unfollowed if policy.path_selectors else ():
+        yield f"{path} is a further name of a folder that has too many, and a path glob may cover it"
     has_floor = policy.general.require is not None
     answered: set[int] = set()
     for report, tally, arguments in judged:

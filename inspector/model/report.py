@@ -64,8 +64,16 @@ class ExemptionUse(NamedTuple):
 
     @property
     def scope(self) -> str:
-        kinds = {"rule": self.rules, **self.selector._asdict()}
-        return ", ".join(f"{kind} {' or '.join(globs)}" for kind, globs in kinds.items() if globs)
+        return ", ".join(filter(None, (f"rule {' or '.join(self.rules)}" if self.rules else "", self.selector.scope)))
+
+
+class OverrideUse(NamedTuple):
+    selector: Selector
+    used: bool
+
+    @property
+    def scope(self) -> str:
+        return self.selector.scope or "everything"
 
 
 class PolicyReport(NamedTuple):
@@ -75,6 +83,8 @@ class PolicyReport(NamedTuple):
     allow_empty: bool = False
     config: str | None = None
     exemptions: tuple[ExemptionUse, ...] = ()
+    overrides: tuple[OverrideUse, ...] = ()
+    config_is_idle: bool = False
 
 
 class Report(NamedTuple):

@@ -11,9 +11,8 @@ from ...parsers.paths import has_suffix
 from ...parsers.privacy import Public, Symbol
 from ...parsers.provenance import Writer
 from ..symbols.names import demangled
+from .globs import FileNames, Globs, matches_file, matches_path, matches_target, names_one_file
 from .image import DeviceImage, Groups
-
-Globs = tuple[str, ...]
 
 
 class Selector(NamedTuple):
@@ -26,16 +25,20 @@ class Selector(NamedTuple):
     kernel: tuple[Symbol, ...] = ()
 
     @property
+    def scope(self) -> str:
+        return ", ".join(f"{kind} {' or '.join(globs)}" for kind, globs in self._asdict().items() if globs)
+
+    @property
     def picks_functions(self) -> bool:
         return bool(self.unit or self.kernel)
 
-    def covers(self, paths: Sequence[str], image: DeviceImage | None) -> bool:
+    def covers(self, names: FileNames, image: DeviceImage | None) -> bool:
         """Leaves aside which functions are picked. Without an image, only `path` can match."""
-        if self.path and not any(matches_path(path, self.path) for path in paths):
+        if self.path and not matches_file(names, self.path):
             return False
         if image is None:
             return not (self.arch or self.format or self.picks_functions)
-        if self.arch and not _matches(filter(None, (image.arch, image.content.target_id)), self.arch):
+        if self.arch and not matches_target(filter(None, (image.arch, image.content.target_id)), self.arch):
             return False
         return not self.format or _matches([image.format], self.format)
 
@@ -56,6 +59,9 @@ class Selector(NamedTuple):
                 rest.append(group._replace(names=tuple(name for name in group.names if name not in taken)))
         return tuple(picked), tuple(rest)
 
+    def picks_any(self, image: DeviceImage) -> bool:
+        return not self.picks_functions or bool(self.split(image, image.content.groups)[0]) or self.picks_whole(image)
+
     def picks_whole(self, image: DeviceImage) -> bool:
         """Whether all that the user wrote in this image is picked."""
         if groups := image.leading_groups:
@@ -70,10 +76,12 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
     """The part of the image that the filters select. What could not be read stays unless its label rules it out."""
     content = image.content
     if image.level is Level.UNKNOWN:
-        is_other_arch = bool(image.arch) and not wanted.covers((), image)
-        is_other_unit = bool(wanted.unit and content.sources) and not _has_source(image, wanted.unit)
+        is_other_arch = bool(image.arch) and not wanted.covers(FileNames(), image)
+        is_other_unit = (
+            bool(wanted.unit and content.sources) and all(content.sources) and not _has_source(image, wanted.unit)
+        )
         return None if is_other_arch or is_other_unit else image
-    if not wanted.covers((), image):
+    if not wanted.covers(FileNames(), image):
         return None
     if not wanted.picks_functions:
         return image
@@ -95,19 +103,9 @@ def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
     return [source for source in sources if source not in described] or (sources if group.runtime else ())
 
 
-def matches_path(path: str, globs: Globs) -> bool:
-    """A glob matches the whole path or its last components. `*` crosses folders."""
-    path = path.replace("\\", "/")
-    return any(fnmatchcase(path, glob) or fnmatchcase(path, "*/" + glob) for glob in globs)
-
-
-def has_wildcard(glob: str) -> bool:
-    return any(character in glob for character in "*?[")
-
-
 def _matches_source(source: str, globs: Globs) -> bool:
     """A source may be recorded as `a.cu` and asked for by its whole path."""
-    return matches_path(source, globs) or any(not has_wildcard(glob) and has_suffix(glob, source) for glob in globs)
+    return matches_path(source, globs) or any(names_one_file(glob) and has_suffix(glob, source) for glob in globs)
 
 
 def _has_source(image: DeviceImage, globs: Globs) -> bool:
@@ -115,15 +113,19 @@ def _has_source(image: DeviceImage, globs: Globs) -> bool:
 
 
 def _matches(texts: Iterable[str], globs: Globs) -> bool:
-    return any(text == glob or fnmatchcase(text, glob) for text in texts for glob in globs)
+    return any(text == glob or fnmatchcase(text, glob) for text in texts for glob in map(str.strip, globs))
 
 
-@lru_cache(maxsize=1 << 16)
 def matches_name(name: str, globs: Globs) -> bool:
     if _matches([name], globs):
         return True
     signature = demangled(name)
-    return signature != name and (_matches([signature], globs) or _matches(_short_names(signature), globs))
+    return signature != name and _matches_signature(signature, globs)
+
+
+@lru_cache(maxsize=1 << 16)
+def _matches_signature(signature: str, globs: Globs) -> bool:
+    return _matches([signature], globs) or _matches(_short_names(signature), globs)
 
 
 def _short_names(signature: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
-from ..model.report import ExemptionUse, FileReport, Report
+from ..model.report import FileReport, PolicyReport, Report
 from ..version import VERSION
 from .terminal import View
 
@@ -20,12 +20,11 @@ Json = dict[str, Any]
 
 def render(report: Report, view: View) -> str:
     items = sum(10 + view.functions * sum(len(group.names) for group in i.content.groups) for i in report.images)
-    policy = report.policy
     body = {
         "verdict": report.verdict,
         "exit_status": report.exit_status,
         "summary": report.summary,
-        "policy": policy._asdict() | {"exemptions": list(map(_exemption, policy.exemptions))},
+        "policy": _policy(report.policy),
         "undecided": report.undecided,
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
         "missing_libraries": report.missing_libraries,
@@ -63,8 +62,11 @@ class _Later:
         return _image(self.image, self.view)
 
 
-def _exemption(exemption: ExemptionUse) -> Json:
-    return {"scope": exemption.scope, "reason": exemption.reason, "used": exemption.used}
+def _policy(policy: PolicyReport) -> Json:
+    return policy._asdict() | {
+        "exemptions": [{"scope": item.scope, "reason": item.reason, "used": item.used} for item in policy.exemptions],
+        "overrides": [{"scope": item.scope, "used": item.used} for item in policy.overrides],
+    }
 
 
 def _file(file: FileReport, view: View) -> Json:

@@ -88,7 +88,10 @@ def footnotes(report: Report) -> Iterator[str]:
     if report.missing_libraries:
         yield "Libraries not found: " + listed(report.missing_libraries, most=20)
     if report.policy.config:
-        yield f"Configuration: {report.policy.config}"
+        yield f"Configuration: {report.policy.config}{', which sets no policy' if report.policy.config_is_idle else ''}"
+    for override in report.policy.overrides:
+        if not override.used:
+            yield f"Unused override for {override.scope}: it matches nothing"
     for exemption in report.policy.exemptions:
         yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
     others = (

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from support.command import run, run_json
@@ -138,3 +140,67 @@ def test_an_override_that_judges_nothing_does_not_pass(here, name, selector):
 def test_an_override_by_unit_leaves_unnamed_code_undecided(here):
     text = 'require = "none"\n[[override]]\nunit = "a.hip"\nrequire = "full"'
     assert [gate(here, text, name).status for name in ("app_mixed", "app_no_sections")] == [1, 3]
+
+
+@pytest.mark.parametrize("text", ["", "# max = 'none'", "allow-empty = true", "[[exempt]]\npath = 'a'\nreason = 'r'"])
+def test_a_named_configuration_without_a_policy_is_pointed_out(here, text):
+    write(here / "policy.toml", text)
+    result = run(sample("G.o"), "--config", "policy.toml")
+    assert "policy.toml sets no policy" in result.err and "policy.toml, which sets no policy" in result.out
+    result = run_json(sample("G.o"), "--config", "policy.toml", "--max", "full")
+    assert (result.err, result.json["policy"]["config_is_idle"]) == ("", not text or text.startswith("#"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"[{name}]\nmax = 'none'"
+            for name in (
+                *("tool.debug-audit", "tool.debug_audit", "tool.DebugAudit", "tool.debugaudt", "tool.dbeugaudit"),
+                *("tool.debug.audit", "tool.debugauditor", "tools.debugaudit", "Tool.debugaudit", "debugaudit"),
+                *('"tool.debugaudit"', "tool_debugaudit", "tool.poetry.debugaudit", "[tool.debugaudit]"),
+            )
+        ),
+        "[tool]\ndebug-audit = {maximum = 'none'}",
+        "[project]\nname = 'p'\ntool.debugaudit.max = 'none'",
+        "[tool.debugaudit]\nmax = 'full'\n[[tool.debug-audit.override]]\nmax = 'none'",
+        "[tool.debugaudit]\nmax = 'full'\n[[override]]\nmax = 'none'",
+        "[tool.debugaudit]\nmax = 'full'\n[[tool.override]]\nmax = 'none'",
+        "[tool.debug-audit\nmax = 'none'",
+        "[tool.debugadit]\nmax = none",
+        "[tool.debugaudit]\nmax = 'none'".encode("utf-16-le"),
+        "[tool.debugaudit]\nmax = 'none'".encode("utf-32"),
+        "# caf\xe9\n[tool.debugaudit]\nmax = 'none'".encode("latin-1"),
+    ],
+)
+def test_a_near_miss_in_pyproject_is_bad_usage(here, text):
+    write(here / "pyproject.toml", text)
+    result = run(sample("G.o"))
+    assert result.status == 2 and result.err.startswith("debugaudit: pyproject.toml: ")
+
+
+def test_a_pyproject_in_utf16_is_obeyed(here):
+    write(here / "pyproject.toml", "[tool.debugaudit]\nmax = 'none'".encode("utf-16"))
+    assert run(sample("G.o")).status == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[tool.pip-audit]\nrequire = 'x'\n[tool.debugpy]\nmax = 1\n[tool.abi3audit]\n[tool.auditwheel]\n[tool.debug]",
+        "[tool.poetry.dependencies]\ndebugaudit = {version = '*', extras = ['llvm']}",
+        "[tool.uv.sources.debugaudit]\npath = '../debugaudit'\n[project.scripts]\ndebug-audit = 'a:b'",
+        "[tool.tox.env.debugaudit]\ncommands = []",
+        "[tool.scikit-build\ncmake.build-type = 'Debug'",
+    ],
+)
+def test_other_tools_tables_are_left_alone(here, text):
+    write(here / "pyproject.toml", text)
+    assert run(sample("G.o")).status == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="makes a symbolic link")
+def test_a_configuration_that_is_a_broken_link_is_not_passed_over(here):
+    (here / "debugaudit.toml").symlink_to("shared/policy.toml")
+    assert run(sample("G.o")).status == 2

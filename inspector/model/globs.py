@@ -1,0 +1,89 @@
+"""Globs for paths and targets, as people type them."""
+
+import fnmatch
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+Globs = tuple[str, ...]
+
+_ANCHORED = r"\.{0,2}/|[A-Za-z]:/|\.{1,2}$"
+_NVIDIA_TARGET = r"^(?:(?:sm|compute)[_-]?(?=[\d*?\[])|(?=\d[\d.]+[af]?$))(?:(\d+)\.)?"
+_MOST_DOUBLE_STARS = 4  # each doubles the spellings of a glob
+
+
+class FileNames(NamedTuple):
+    """What a `path` glob is tried on."""
+
+    short: tuple[str, ...] = ()
+    full: tuple[str, ...] = ()  # only for a glob that starts at the root, at `.` or at `..`
+
+
+def matches_file(names: FileNames, globs: Globs) -> bool:
+    """Unlike a recorded source, a file has a known place, so `./dist` does not mean `build/dist`."""
+    ignores_case = os.name == "nt"
+    for glob in globs:
+        is_anchored = bool(re.match(_ANCHORED, _with_slashes(glob)))
+        candidates = (*names.short, *names.full) if is_anchored else names.short
+        if any(map(_path_matcher(glob, is_anchored, ignores_case), map(_plain, candidates))):
+            return True
+    return False
+
+
+def matches_path(path: str, globs: Globs) -> bool:
+    """A glob matches the whole path, its last components, or a folder on the way. `*` crosses folders."""
+    return any(_path_matcher(glob, False, False)(_plain(path)) for glob in globs)
+
+
+def matches_target(targets: Iterable[str], globs: Globs) -> bool:
+    return any(fnmatch.fnmatchcase(target.lower(), glob) for target in targets for glob in _target_globs(globs))
+
+
+def names_one_file(glob: str) -> bool:
+    return not (_has_wildcard(glob) or _may_be_folder(glob))
+
+
+def last_component(glob: str) -> str:
+    """What the glob asks of a file's base name."""
+    return "*" if _may_be_folder(glob) else posixpath.basename(_with_slashes(glob))
+
+
+def _has_wildcard(glob: str) -> bool:
+    return any(character in glob for character in "*?[")
+
+
+def _may_be_folder(glob: str) -> bool:
+    name = posixpath.basename(_with_slashes(glob))
+    return not (_has_wildcard(name) or "." in name.strip("."))
+
+
+def _with_slashes(text: str) -> str:
+    return text.strip().replace("\\", "/")
+
+
+def _plain(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+@lru_cache(maxsize=1024)
+def _path_matcher(glob: str, is_anchored: bool, ignores_case: bool) -> Callable[[str], object]:
+    glob = _plain(glob.strip())
+    first, *rest = ("*" if glob == "." else glob).split("**/", _MOST_DOUBLE_STARS)
+    spellings = [first]
+    for part in rest:
+        spellings = [start + folders + part for start in spellings for folders in ("", "*/")]
+    spellings += [spelling.replace("[", "[[]") for spelling in spellings]  # brackets may be a part of the name
+    starts = ("",) if is_anchored else ("", "*/")
+    patterns = (start + spelling + end for start in starts for spelling in spellings for end in ("", "/*"))
+    expression = "|".join(map(fnmatch.translate, dict.fromkeys(patterns)))
+    return re.compile(expression, re.IGNORECASE if ignores_case else 0).match
+
+
+@lru_cache(maxsize=1024)
+def _target_globs(globs: Globs) -> list[str]:
+    """`SM_80`, `sm80`, `compute_80`, `80` and `8.0` all mean sm_80, and one text may list several targets."""
+    words = (word for glob in globs for word in re.findall(r"(?:\[.*?\]|[^,;\s])+", glob.lower()))
+    return [re.sub(_NVIDIA_TARGET, r"sm_\1", word) for word in words]
