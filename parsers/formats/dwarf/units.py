@@ -53,7 +53,7 @@ class Abbreviations:
     """One table, parsed only as far as the codes asked for."""
 
     def __init__(self, sections: Sections, offset: int, budget: Budget) -> None:
-        self._cursor = Cursor(sections.get("abbrev"), ".debug_abbrev", offset)
+        self._data, self._offset = sections.get("abbrev"), offset
         self._budget = budget
         self._known: dict[int, Abbreviation] = {}
         self._tags: set[int] = set()
@@ -71,8 +71,7 @@ class Abbreviations:
         return found
 
     def _read_next(self) -> int:
-        cursor = self._cursor
-        start = cursor.offset
+        cursor, start = Cursor(self._data, ".debug_abbrev", self._offset), self._offset
         code = cursor.uleb() if start != cursor.end else 0
         if not code:
             self._ended = True
@@ -85,6 +84,7 @@ class Abbreviations:
         if len(specs) > _MOST_ATTRIBUTES:
             raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
+        self._offset = cursor.offset  # only now, so that a fault is met again
         self._tags.add(tag)
         self._known.setdefault(
             code, Abbreviation(tag, bool(has_children), tuple(specs), code_size, (start, cursor.offset))
@@ -116,7 +116,7 @@ class Unit:
         if address_size not in (2, 4, 8):
             raise cursor.error(f"expected an address size of 2, 4 or 8, found {address_size}")
         self.encoding = Encoding(version, address_size, offset_size)
-        self._sections, self.data, self._first, self.end = sections, cursor.data, cursor.offset, cursor.end
+        self._sections, self.data, self.first, self.end = sections, cursor.data, cursor.offset, cursor.end
         self.order = sections.order
         if table not in tables:
             if len(tables) == _MOST_TABLES_KEPT:
@@ -126,15 +126,15 @@ class Unit:
 
     @cached_property
     def root_abbreviation(self) -> Abbreviation:
-        cursor = self._cursor(self._first)
-        abbreviation = self._abbreviation(cursor.uleb(), self._first)
+        cursor = self._cursor(self.first)
+        abbreviation = self.abbreviation(cursor.uleb(), self.first)
         if abbreviation.tag not in _UNIT_TAGS:
             raise cursor.error(f"expected a unit entry, found the tag {abbreviation.tag:#x}")
         return abbreviation
 
     @cached_property
     def root(self) -> Attributes:
-        cursor = self._cursor(self._first)
+        cursor = self._cursor(self.first)
         cursor.uleb()
         return self.attributes(self.root_abbreviation, cursor.offset)
 
@@ -215,14 +215,14 @@ class Unit:
         return values
 
     def entry_at(self, offset: int) -> Attributes:
-        if not self._first <= offset < self.end:
+        if not self.first <= offset < self.end:
             raise ReadError(f"expected a reference to an entry, found {offset:#x}", self.offset, ".debug_info")
         cursor = self._cursor(offset)
-        return self.attributes(self._abbreviation(cursor.uleb(), offset), cursor.offset)
+        return self.attributes(self.abbreviation(cursor.uleb(), offset), cursor.offset)
 
     def entries(self, tags: Container[int], start: int | None = None) -> Iterator[tuple[int, Abbreviation, int]]:
         """Depth, abbreviation and offset of the values, for each entry with one of these tags from `start` on."""
-        data, offset, end = self.data, start or self._first, self.end
+        data, offset, end = self.data, start or self.first, self.end
         plans: dict[int, tuple[Abbreviation | None, int, int, tuple[tuple[int, int, int], ...]]] = {}
         depth = 0
         try:
@@ -236,9 +236,9 @@ class Unit:
                     cursor = self._cursor(offset - 1)
                     code, offset = cursor.uleb(), cursor.offset
                 if code not in plans:
-                    abbreviation = self._abbreviation(code, offset)
+                    abbreviation = self.abbreviation(code, offset)
                     wanted = abbreviation if abbreviation.tag in tags else None
-                    plans[code] = wanted, abbreviation.has_children, *self._skip_plan(abbreviation)
+                    plans[code] = wanted, abbreviation.has_children, *self.skip_plan(abbreviation)
                 wanted, has_children, tail, steps = plans[code]
                 if wanted:
                     yield depth, wanted, offset
@@ -265,7 +265,7 @@ class Unit:
     def cut_short(self) -> ReadError:
         return ReadError("the last entry runs past the end of its unit", self.end, ".debug_info")
 
-    def _skip_plan(self, abbreviation: Abbreviation) -> tuple[int, tuple[tuple[int, int, int], ...]]:
+    def skip_plan(self, abbreviation: Abbreviation) -> tuple[int, tuple[tuple[int, int, int], ...]]:
         """The fixed bytes at the end, and for each value without a fixed size the fixed bytes before it."""
         steps, fixed = [], 0
         for _, form, _ in abbreviation.specs:
@@ -277,7 +277,7 @@ class Unit:
                 fixed = 0
         return fixed, tuple(steps)
 
-    def _abbreviation(self, code: int, offset: int) -> Abbreviation:
+    def abbreviation(self, code: int, offset: int) -> Abbreviation:
         abbreviation = self._table.find(code)
         if abbreviation is None:
             raise ReadError(f"expected a known abbreviation code, found {code}", offset, ".debug_info")

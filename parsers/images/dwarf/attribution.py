@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
@@ -106,9 +107,9 @@ def attribute(program: LineProgram, run: Run, limit: int, functions: CodeMap) ->
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:
     """The bytes from each row that has a line to the next row, or to `end`."""
-    ends = [row[0] for row in rows[1:]]
-    ends.append(max(end, rows[-1][0]))
-    return sum([stop - row[0] for row, stop in zip(rows, ends, strict=True) if row[2]])
+    gaps = [following[0] - row[0] for row, following in pairwise(rows) if not row[2]]
+    last = rows[-1][0]
+    return (max(end, last) if rows[-1][2] else last) - rows[0][0] - sum(gaps)
 
 
 def lines_in(part: Covered) -> list[tuple[int, int]]:

@@ -10,13 +10,13 @@ from ...formats.dwarf.layouts import Entry, Layout
 from ...formats.dwarf.units import Unit
 
 DW_AT_sibling = 0x01  # may lead to the null entry that ends a list
-_STRING_FORMS = forms.STRING_INDEX_FORMS | {forms.DW_FORM_strp, forms.DW_FORM_line_strp}
+STRING_FORMS = forms.STRING_INDEX_FORMS | {forms.DW_FORM_strp, forms.DW_FORM_line_strp}
 _REFERENCE_FORMS = forms.UNIT_REFERENCE_FORMS | {forms.DW_FORM_ref_addr}
 _BATCH = 4096
 
 
 def is_reference(attribute: int, form: int) -> bool:
-    return form in _STRING_FORMS or (form in _REFERENCE_FORMS and attribute != DW_AT_sibling)
+    return form in STRING_FORMS or (form in _REFERENCE_FORMS and attribute != DW_AT_sibling)
 
 
 class ReferenceCheck:
@@ -24,13 +24,13 @@ class ReferenceCheck:
 
     def __init__(self, section: Bytes) -> None:
         self._data = section
-        self._has_values = bytearray(len(section) + 1)  # 1 right after each entry's code
-        self._targets: set[int] = set()
+        self.has_values = bytearray(len(section) + 1)  # 1 right after each entry's code
+        self.targets: set[int] = set()
         self._found: list[str] = []
 
     def watch(self, unit: Unit, entries: Iterable[Entry]) -> Iterator[Entry]:
         batches: defaultdict[Layout, list[tuple[int, ...]]] = defaultdict(list)
-        has_values = self._has_values
+        has_values = self.has_values
         for entry in entries:
             _, offset, layout, values = entry
             has_values[offset] = 1
@@ -44,7 +44,7 @@ class ReferenceCheck:
 
     def dangling(self) -> Iterator[str]:
         yield from self._found
-        for target in sorted(self._targets):
+        for target in sorted(self.targets):
             if not self._is_entry(target):
                 yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
 
@@ -55,8 +55,8 @@ class ReferenceCheck:
                 continue
             column = set(columns[index])
             if form == forms.DW_FORM_ref_addr:
-                self._targets |= column
-            elif form in _STRING_FORMS:
+                self.targets |= column
+            elif form in STRING_FORMS:
                 try:
                     unit.string(form, max(column))
                 except ReadError:
@@ -64,11 +64,11 @@ class ReferenceCheck:
             elif unit.offset + max(column) >= unit.end:
                 self._found.append(f"an entry of the unit at {unit.offset:#x} refers past its end, to {max(column):#x}")
             else:
-                self._targets.update(unit.offset + offset for offset in column)
+                self.targets.update(unit.offset + offset for offset in column)
 
     def _is_entry(self, offset: int) -> bool:
         cursor = Cursor(self._data, ".debug_info", offset)
         try:
-            return bool(cursor.uleb() and self._has_values[cursor.offset])
+            return bool(cursor.uleb() and self.has_values[cursor.offset])
         except ReadError:
             return False

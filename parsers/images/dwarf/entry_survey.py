@@ -7,11 +7,14 @@ from ...formats.dwarf.layouts import chosen_values
 from ...formats.dwarf.references import References
 from ...formats.dwarf.units import DW_AT_stmt_list, Unit
 from ...model import Defect, DefectKind, Level
-from .dangling import ReferenceCheck, is_reference
+from .dangling import ReferenceCheck
 from .description import Description
-from .places import Places, is_about_place
+from .places import Places
 from .variable_names import Named, named_variables
-from .variables import FunctionData, function_data
+from .variables import FunctionData, function_data, is_surveyed
+
+# Below this, setting the arrays up costs more than they save.
+SMALLEST_FOR_BULK = 16 << 10
 
 
 class EntrySurvey:
@@ -25,12 +28,14 @@ class EntrySurvey:
         self._checks: dict[int, ReferenceCheck] = {}  # one for the image's own section, and one for each .dwo
         for unit in units:
             entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
-            places = Places(entries, unit.skeleton, has_addresses, shortcuts)
+            places = Places(entries, unit.skeleton, has_addresses)
             self._places.append(places)
             if id(entries.data) not in self._checks:
                 self._checks[id(entries.data)] = ReferenceCheck(entries.data)
-            watched = self._checks[id(entries.data)].watch(entries, chosen_values(entries, _is_needed))
-            for function in function_data(watched, places):
+            check = self._checks[id(entries.data)]
+            quick = _in_bulk(unit, check) if shortcuts else None
+            plain = function_data(check.watch(entries, chosen_values(entries, is_surveyed)), places)
+            for function in plain if quick is None else quick:
                 if unit.level is Level.FULL and program_of.get(function.start) == program:
                     self._found[function.start] = function, entries, places
 
@@ -59,5 +64,9 @@ class EntrySurvey:
         return {section: References(units) for section, units in by_section.items()}
 
 
-def _is_needed(attribute: int, form: int) -> bool:
-    return is_about_place(attribute, form) or is_reference(attribute, form)
+def _in_bulk(unit: Description, check: ReferenceCheck) -> list[FunctionData] | None:
+    if unit.entries.end - unit.entries.offset < SMALLEST_FOR_BULK or unit.entries.encoding.version < 5:
+        return None
+    from ..shortcuts import bulk_survey
+
+    return bulk_survey.survey(unit.entries, unit.skeleton, check)

@@ -7,10 +7,9 @@ from functools import cached_property
 from ...errors import ReadError
 from ...formats.dwarf import forms
 from ...formats.dwarf.layouts import Layout
-from ...formats.dwarf.locations import DW_AT_loclists_base, DW_FORM_loclistx, located_ranges
-from ...formats.dwarf.ranges import DW_AT_high_pc, DW_AT_rnglists_base, DW_FORM_rnglistx, code_ranges
+from ...formats.dwarf.locations import located_ranges
+from ...formats.dwarf.ranges import DW_AT_high_pc, code_ranges
 from ...formats.dwarf.units import Attributes, DW_AT_const_value, DW_AT_location, DW_AT_low_pc, DW_AT_ranges, Unit
-from ..shortcuts.offset_pairs import OffsetPairs
 
 Bounds = list[int]  # the start and the end of each piece, in turn
 _OF_SCOPE = (DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges)
@@ -23,18 +22,14 @@ def is_about_place(attribute: int, form: int) -> bool:
 class Places:
     """For one unit. A list that cannot be read is empty, and `broken` says why the first such one was."""
 
-    def __init__(self, unit: Unit, skeleton: Unit, has_addresses: bool = True, shortcuts: bool = False) -> None:
+    def __init__(self, unit: Unit, skeleton: Unit, has_addresses: bool = True) -> None:
         """`skeleton` is `unit` itself unless the DWARF is split."""
         self._unit, self._skeleton = unit, skeleton
-        self._has_addresses, self._shortcuts = has_addresses, shortcuts
+        self._has_addresses = has_addresses
         self.broken: ReadError | None = None
 
     def of_scope(self, layout: Layout, values: tuple[int, ...]) -> Bounds:
         try:
-            if self._shortcuts and (found := layout.where.get(DW_AT_ranges)) and found[0] == DW_FORM_rnglistx:
-                bounds = self._range_lists.bounds(values[found[1]])
-                if bounds is not None:
-                    return bounds
             entry: Attributes = {name: (form, values[index]) for name, (form, index) in layout.where.items()}
             return _flat(code_ranges(self._unit, self._skeleton, entry))
         except ReadError as error:
@@ -57,19 +52,10 @@ class Places:
 
     def _located(self, form: int, value: int) -> Bounds:
         try:
-            bounds = self._location_lists.bounds(value) if self._shortcuts and form == DW_FORM_loclistx else None
-            return _flat(located_ranges(self._unit, self._skeleton, form, value)) if bounds is None else bounds
+            return _flat(located_ranges(self._unit, self._skeleton, form, value))
         except ReadError as error:
             self.broken = self.broken or error
             return []
-
-    @cached_property
-    def _range_lists(self) -> OffsetPairs:
-        return OffsetPairs(self._unit, self._skeleton, "rnglists", DW_AT_rnglists_base)
-
-    @cached_property
-    def _location_lists(self) -> OffsetPairs:
-        return OffsetPairs(self._unit, self._skeleton, "loclists", DW_AT_loclists_base)
 
 
 class Scope:

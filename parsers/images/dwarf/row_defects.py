@@ -1,6 +1,7 @@
 """Rows of a line program that a debugger would drop or misread."""
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from ...formats.dwarf.lines import LineProgram, Run
 from ...model import Defect, DefectKind
@@ -8,20 +9,23 @@ from .attribution import Covered, lines_in
 
 
 def row_defects(parts: Iterable[Covered]) -> Iterator[Defect]:
-    lines: dict[LineProgram, set[tuple[int, int]]] = {}
+    by_program: dict[LineProgram, list[Covered]] = {}
     runs: dict[int, Covered] = {}
     for part in parts:
-        lines.setdefault(part.program, set()).update(lines_in(part))
+        by_program.setdefault(part.program, []).append(part)
         runs[id(part.run)] = part
-    for program, used in lines.items():
-        yield from _lines_that_are_nowhere(program, dict(sorted(used)))
+    for program, own in by_program.items():
+        yield from _lines_that_are_nowhere(program, own)
     for part in runs.values():
         if part.program.files.name_base is not None:
             yield from _wrong_contexts(part.program, part.run)
 
 
-def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) -> Iterator[Defect]:
+def _lines_that_are_nowhere(program: LineProgram, parts: list[Covered]) -> Iterator[Defect]:
     paths = program.files.by_number
+    if not program.files.has_source_text and all(set(map(itemgetter(1), part.rows)) <= paths.keys() for part in parts):
+        return
+    last_lines = dict(sorted(place for part in parts for place in lines_in(part)))
     for file, line in last_lines.items():
         if file not in paths:
             seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"

@@ -8,9 +8,7 @@ from ...formats.dwarf.layouts import Entry, chosen_values
 from ...formats.dwarf.references import DW_AT_abstract_origin, References
 from ...formats.dwarf.units import DW_AT_name, DW_TAG_inlined_subroutine, DW_TAG_subprogram, Unit
 from .places import Places, Scope, is_about_place
-from .variables import DATA_TAGS, DW_TAG_lexical_block
-
-_CODE_TAGS = (DW_TAG_inlined_subroutine, DW_TAG_lexical_block)
+from .variables import BLOCK_TAGS, DATA_TAGS
 
 
 class Named(NamedTuple):
@@ -64,5 +62,5 @@ def _function_entries(unit: Unit, entry: int) -> Iterator[Entry]:
     for found in chain([next(entries)], takewhile(lambda found: found[0] > 0, entries)):
         depth, _, layout, _ = found
         if depth <= deepest:
-            deepest = depth + (not depth or layout.tag in _CODE_TAGS)
+            deepest = depth + (not depth or layout.tag in BLOCK_TAGS)
             yield found

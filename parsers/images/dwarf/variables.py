@@ -12,14 +12,16 @@ from ...formats.dwarf.units import (
     Unit,
 )
 from ...model import ScopeBytes, Variables
+from .dangling import is_reference
 from .places import Places, Scope, is_about_place
 
 DW_TAG_lexical_block = 0x0B
+BLOCK_TAGS = (DW_TAG_lexical_block, DW_TAG_inlined_subroutine)
 DATA_TAGS = (DW_TAG_formal_parameter, DW_TAG_variable)
 # What else can hold variables or parameters, which are not those of the function before or around it:
 # entry_point, class, structure, subroutine and union types, common_block, module, namespace.
 _OTHER_OWNERS = (0x03, 0x02, 0x13, 0x15, 0x17, 0x1A, 0x1E, 0x39)
-_OWNERS = frozenset({DW_TAG_subprogram, DW_TAG_lexical_block, DW_TAG_inlined_subroutine, *_OTHER_OWNERS})
+OWNERS = frozenset({DW_TAG_subprogram, *BLOCK_TAGS, *_OTHER_OWNERS})
 
 
 class FunctionData(NamedTuple):
@@ -27,6 +29,10 @@ class FunctionData(NamedTuple):
     entry: int  # its offset in .debug_info
     variables: Variables
     scope_bytes: ScopeBytes
+
+
+def is_surveyed(attribute: int, form: int) -> bool:
+    return is_about_place(attribute, form) or is_reference(attribute, form)
 
 
 def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, Variables]]:
@@ -58,8 +64,8 @@ def function_data(entries: Iterable[Entry], places: Places) -> Iterator[Function
             if (start := scope.start) is not None:
                 functions.append((start, offset - layout.abbreviation.code_size, sums))
             owners.append((depth, None if start is None else scope, sums))
-        elif tag in _OWNERS:
-            is_code = scope and tag not in _OTHER_OWNERS
+        elif tag in OWNERS:
+            is_code = scope and tag in BLOCK_TAGS
             owners.append((depth, Scope(places, layout, values) if is_code else None, sums))
     for start, offset, sums in functions:
         yield FunctionData(start, offset, Variables(*sums[:4]), ScopeBytes(*sums[4:]))
