@@ -204,6 +204,7 @@ class Host(NamedTuple):
     producers: tuple[Producer, ...] = ()
     offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
     elsewhere: "Elsewhere | None" = None
+    has_codeview: bool = False  # an object has CodeView types, or a linked file names a PDB
 
 
 class Elsewhere(NamedTuple):

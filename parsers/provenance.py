@@ -35,6 +35,8 @@ class Writer(StrEnum):
     GLSLC = "glslc"
     DXC = "DXC"
     SLANG = "Slang"
+    NUMBA = "Numba"
+    CUPY = "CuPy"
 
 
 class Stamp(NamedTuple):
@@ -62,6 +64,7 @@ class Tool(StrEnum):
     TILEIRAS = "tileiras"
     DXC = "dxc"
     GLSLANG = "glslang"
+    SLANG = "slangc"
 
 
 class Origin(StrEnum):

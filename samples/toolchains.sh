@@ -26,8 +26,10 @@
 : "${DXCOMPILER:=$TOOLS/libdxcompiler.so.3.7}"
 : "${GCC12:=gcc-12}"
 : "${GLSLANG12:=glslangValidator}"
+: "${JIT_PYTHON:=$TOOLS/jit/bin/python}"
 : "${LLVM_SPIRV15:=llvm-spirv-15}"
 : "${OCLOC:=ocloc}"
+: "${SLANGC:=slangc}"
 
 tool binutils "Debian binutils" ar ld objcopy strip
 tool python "Debian python3" python3
@@ -66,6 +68,9 @@ tool cuda-13.5 "PyPI nvidia-cuda-nvcc==13.5.37, with Debian g++ (set CUDA135)" "
 tool cuda-tile-13.4 "PyPI nvidia-cuda-nvcc, nvidia-cuda-tileiras and nvidia-nvvm, all ==13.4.92 (set CUDA134)" \
   "$CUDA134"/bin/{nvcc,tileiras} g++
 tool cutile "PyPI cuda-tile==1.9.0, and tileiras as above (set CUTILE_PYTHON)" "$CUTILE_PYTHON" "$CUDA134/bin/tileiras"
+tool jit "PyPI, as in tests/producers/install (set JIT_PYTHON)" "$JIT_PYTHON"
+tool slang "PyPI, as in tests/producers/install (set SLANGC)" "$SLANGC"
+tool glslc "conda-forge shaderc (set KHRONOS)" "$KHRONOS/bin/glslc"
 tool dxc "libdxcompiler_x86_64.so.3.7 from the source package of PyPI compushady==0.17.5 (set DXCOMPILER)" "$DXCOMPILER"
 
 tool llvm-spirv-15 "Debian llvm-spirv-15 (set LLVM_SPIRV15)" "$LLVM_SPIRV15"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from ...parsers.model import Image, Level
+from ...parsers.model import Format, Image, Level
 from ...parsers.read import Found
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
 from ..model.examination import Examination
 from ..model.image import DeviceImage, Role, user_level
-from ..toolchains import compiler_of
+from ..toolchains import identified, with_shared_compiler
 from .own_sources import with_host_units, with_link_inputs
 from .roles import with_roles
 
@@ -21,8 +21,10 @@ def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[D
     for _, run in groupby(found, key=lambda item: item.payload.members):
         together = list(run)
         numbered = enumerate(together, len(images) + 1)
-        described = [_image(item, f"{file_number}.{n}", file_path) for n, item in numbered]
-        images += with_link_inputs(with_roles(described, together))
+        formats = tuple(sorted({item.image.format for item in together}))
+        has_own = any(item.payload.placement and item.payload.placement.registered for item in together)
+        described = [_image(item, f"{file_number}.{n}", file_path, formats, has_own) for n, item in numbered]
+        images += with_link_inputs(with_roles(with_shared_compiler(described), together))
     return images
 
 
@@ -33,7 +35,7 @@ def location_of(file_path: str, members: Sequence[str], place: str) -> str:
     return "!".join((file_path, *members)) + (":" if place[:1] not in "[" else "") + place
 
 
-def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
+def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ...], host_has_own: bool) -> DeviceImage:
     payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
     image = DeviceImage(
@@ -49,8 +51,18 @@ def _image(found: Found, image_id: str, file_path: str) -> DeviceImage:
         found.host,
         found.units,
         examination=found.answer if isinstance(found.answer, Examination) else _UNEXAMINED,
+        beside=beside,
+        is_prebuilt=_is_prebuilt(found, label, host_has_own),
     )
-    return image._replace(compiler=compiler_of(image))
+    return identified(image)
+
+
+def _is_prebuilt(found: Found, label: Label, host_has_own: bool) -> bool:
+    """A container that only the scan found may still be the host's own, in a section that was merged or renamed."""
+    placement = found.payload.placement
+    if not found.host or not placement or placement.registered or found.units:
+        return False
+    return host_has_own or label.model is None
 
 
 def _with_label(found: Found, label: Label) -> Image:
@@ -60,11 +72,12 @@ def _with_label(found: Found, label: Label) -> Image:
     if optimized is None and image.level is not Level.UNKNOWN:
         by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.generated_by)
         optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
-    elif not (label.recorded or label.triple or label.target_id or label.source or found.units):
+    elif not (label.recorded or label.triple or label.target_id or label.source or label.stamps or found.units):
         return image
     return with_host_units(image, found.units, label.source)._replace(
         recorded=recorded,
         optimized=optimized,
+        stamps=image.stamps + label.stamps,
         triple=label.triple or image.triple,
         target_id=image.target_id or label.target_id,
     )

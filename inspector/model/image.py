@@ -37,7 +37,7 @@ class Asked(NamedTuple):
 
 
 class Compiler(NamedTuple):
-    name: Public  # nvcc, clang, gcc, icpx, glslang
+    name: Public  # that of a module in toolchains/
     version: Public = ""
 
     def __str__(self) -> str:
@@ -82,6 +82,9 @@ class DeviceImage(NamedTuple):
     vendor: Vendor | None = None
     llvm_check: LlvmCheck | None = None
     examination: Examination = Examination()
+    candidates: tuple[Public, ...] = ()  # without a `compiler`: the producers that fit
+    beside: tuple[Format, ...] = ()  # of all the images in its host
+    is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
 
     @property
     def format(self) -> Format:

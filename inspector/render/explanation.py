@@ -15,8 +15,8 @@ A finding has a rule id, a severity, what was seen, the cause, and the fix for t
 `debugaudit explain RULE` prints the same text as this page.
 
 - Warnings about a loss look only at the user's functions in `code` images.
-- For one image, only the first of these fires: `split-dwarf-missing`, `toolchain-drops-debug`,
-  `lowered-by-optimization`, `request-lost`, `host-only-debug`.
+- For one image, only the first of these fires: `split-dwarf-missing`, `debug-info-split-off`,
+  `toolchain-drops-debug`, `lowered-by-optimization`, `request-lost`, `host-only-debug`.
 - When a file meets a stated `--require` or `--max`, its warnings about levels become notes.
 - `--fail-on RULE` makes a rule an error. See [the gate](gate.md).
 """

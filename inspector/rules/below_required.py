@@ -2,7 +2,7 @@ from ...parsers.model import Level
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
-from ..toolchains.advice import Advice
+from ..toolchains.advice import Advice, Exempt
 from ..wording import listed
 from .losses import losses_in
 from .rule import Hit, Rule, Subject, Topic
@@ -23,7 +23,9 @@ def _why(image: DeviceImage, low: Groups, floor: Level) -> Advice:
     toolchain = toolchain_of(image)
     if all(map(may_have_nothing_to_describe, low)):
         given = toolchain.to_reach(floor, "it was built with line tables only, or it has no variable to describe")
-        return given._replace(fix=f"{given.fix}; if the kernel is empty, exempt it in the configuration")
+        if given.exempt:
+            return given
+        return given._replace(fix=f"{given.fix}; if the kernel is empty, exempt it", exempt=Exempt.KERNELS)
     return toolchain.to_reach(floor, toolchain.why_below(floor, max(group.level for group in low)))
 
 

@@ -10,11 +10,16 @@ from .rule import Hit, Rule, Subject, Topic
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        units = _units_with_debug_info(image)
-        if not units or user_level(image.content) is not Level.NONE:
+        if user_level(image.content) is not Level.NONE:
             continue
-        given = toolchain_of(image).why_host_only(max(unit.level or Level.NONE for unit in units))
-        seen = "; ".join(f"{unit.source}: host {unit.level}, device none" for unit in units[:3])
+        if units := _units_with_debug_info(image):
+            given = toolchain_of(image).why_host_only(max(unit.level or Level.NONE for unit in units))
+            seen = "; ".join(f"{unit.source}: host {unit.level}, device none" for unit in units[:3])
+        elif image.host and image.host.has_codeview and not (image.host.linked or image.is_prebuilt):
+            given = toolchain_of(image).why_host_only(Level.FULL)
+            seen = f"the object has CodeView, and {subject.name_of(image)} has none"
+        else:
+            continue
         was_meant = image.asked is not None and image.asked.level is Level.NONE
         message = "the host has debug info and {targets} {has} none"
         yield Hit(image, message, seen, given, image.leading_groups, Severity.NOTE if was_meant else None)
@@ -32,7 +37,8 @@ RULE = Rule(
     """Either the debug option reached the host's compiler only, or the device link removed what the compiler wrote.
     `debugaudit compare OBJECT PROGRAM` tells the two apart. Stripping the host has no effect on device code.
 
-    The rule is silent when the image cannot be tied to a host unit with certainty. It is a note when a recorded
+    The rule is silent when the image cannot be tied to a host unit with certainty, as in a linked Windows file.
+    It is a note when a recorded
     command line turns device debug info off on purpose.""",
     check,
     host_is_unknown,

@@ -2,11 +2,19 @@
 
 from collections.abc import Mapping
 
-from . import host_only_debug, lowered_by_optimization, request_lost, split_dwarf_missing, toolchain_drops_debug
+from . import (
+    debug_info_split_off,
+    host_only_debug,
+    lowered_by_optimization,
+    request_lost,
+    split_dwarf_missing,
+    toolchain_drops_debug,
+)
 from .rule import Hit, Rule, Subject
 
 RULES = (
     split_dwarf_missing.RULE,
+    debug_info_split_off.RULE,
     toolchain_drops_debug.RULE,
     lowered_by_optimization.RULE,
     request_lost.RULE,

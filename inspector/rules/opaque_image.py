@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ..model.report import Severity
 from ..toolchains import toolchain_of
-from ..toolchains.advice import Advice
+from ..toolchains.advice import Advice, Exempt
 from .rule import Hit, Rule, Subject, Topic
 
 
@@ -10,7 +10,9 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
             if problem.remedy:
-                given = Advice("what is not read may hold device code at any level", problem.remedy)
+                given = Advice(
+                    "what is not read may hold device code at any level", problem.remedy, exempt=Exempt.FORMAT
+                )
                 yield Hit(image, "{parts} could not be looked into", problem.reason, given)
             else:
                 yield Hit(

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains import toolchain_of
+from ..wording import listed
 from .rule import Hit, Rule, Subject, Topic
 
 
@@ -12,6 +13,10 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         given = toolchain_of(image).why_unoptimized()
         seen = f"{subject.name_of(image)} is not optimised"
+        if target := image.content.debug_target:
+            seen += ": its .target says debug" + (
+                f", forced by the unit {listed(target.units)}" if target.units else ""
+            )
         yield Hit(image, "{targets} {is} built in debug mode, and will run slowly", seen, given, slow)
 
 

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from ...parsers.lazy import load_module
-from ...parsers.model import Format
+from ...parsers.model import LLVM_IR, Format
 from ...parsers.provenance import Recorded, Tool
 from ..model.image import Asked, Compiler, DeviceImage
 from . import ptxas
@@ -23,36 +23,70 @@ class Row(NamedTuple):
     module: str
     formats: tuple[Format, ...] = ()  # of the images that it may have made
     tools: tuple[Tool, ...] = ()  # whose recorded options it reads
+    builds_hosts: bool = False  # it puts its images into host files, which a JIT or a shader compiler does not
 
 
 _ANY = tuple(Format)
+_NVVM = (*ptxas.FORMATS, Format.OPTIX_IR)
+_LLVM = (Format.CUBIN, Format.PTX, Format.AMDGCN, *LLVM_IR)
 # The first that knows an image has it, so a producer stands before those that it builds on.
 TABLE = (
-    Row("nvcc", (*ptxas.FORMATS, Format.UNKNOWN), (Tool.NVCC,)),
-    Row("icpx", _ANY, (Tool.SYCL_JIT,)),
-    Row("clang", _ANY, (Tool.DRIVER, Tool.CC1)),
-    Row("gcc", _ANY),
+    Row("nvcc", (*_NVVM, Format.TILE_IR, Format.UNKNOWN), (Tool.NVCC,), builds_hosts=True),
+    Row("dxc", (Format.DXIL, Format.SPIRV), (Tool.DXC,)),
+    Row("icpx", _ANY, (Tool.SYCL_JIT,), builds_hosts=True),
+    Row("clang", _ANY, (Tool.DRIVER, Tool.CC1), builds_hosts=True),
+    Row("gcc", _ANY, builds_hosts=True),
+    Row("glslc", (Format.SPIRV,)),
     Row("glslang", (Format.SPIRV,), (Tool.GLSLANG,)),
+    Row("slang", (Format.SPIRV,), (Tool.SLANG,)),
+    Row("numba_cuda", _LLVM),
+    Row("warp", ptxas.FORMATS),
+    Row("cute_dsl", ptxas.FORMATS),
+    Row("cutile", (Format.CUBIN, Format.TILE_IR)),
+    Row("cupy", ptxas.FORMATS),
+    Row("triton", _LLVM),
+    Row("nvjitlink", ptxas.FORMATS),
+    Row("nvrtc", _NVVM),
+    Row("llvm_front_end", _LLVM),
     Row("ptxas", tools=(Tool.PTXAS, Tool.NVVM, Tool.NVLINK, Tool.FATBINARY)),
     Row("tileiras", tools=(Tool.TILEIRAS,)),
-    Row("dxc", tools=(Tool.DXC,)),
+    Row("shader"),
     Row("llvm_spirv"),
     Row("ocloc", tools=(Tool.OCLOC,)),
 )
 
 
-def compiler_of(image: DeviceImage) -> Compiler | None:
-    for toolchain in _making(image.format):
+def identified(image: DeviceImage) -> DeviceImage:
+    """With its `compiler`, or else its `candidates`."""
+    is_registered = bool(image.host and image.model and not image.is_prebuilt)
+    for toolchain in _making(image.format, is_registered):
         if (release := toolchain.by_own_marks(image)) is not None:
-            return Compiler(toolchain.name, release)
-    for toolchain in _making(image.format):
-        if (release := toolchain.by_host(image)) is not None:
-            return Compiler(toolchain.name, release)
-    return None
+            is_prebuilt = image.is_prebuilt and not toolchain.stores_as_data
+            return image._replace(compiler=Compiler(toolchain.name, release), is_prebuilt=is_prebuilt)
+    for toolchain in _making(image.format, is_registered):
+        if not image.is_prebuilt and (release := toolchain.by_host(image)) is not None:
+            return image._replace(compiler=Compiler(toolchain.name, release))
+    fitting = (toolchain for toolchain in _making(image.format, is_registered) if toolchain.may_have_made(image))
+    return image._replace(candidates=tuple(toolchain.name for toolchain in fitting))
+
+
+def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:
+    """For the images of one bare container, such as a fatbin: one that tells its producer speaks for the others."""
+    known = {image.compiler for image in images if image.compiler}
+    if images[0].host or not images[0].model or len({compiler.name for compiler in known}) != 1:
+        return images
+    compiler = max(known)
+    return [i._replace(compiler=compiler, candidates=()) if compiler.name in i.candidates else i for i in images]
 
 
 def toolchain_of(image: DeviceImage) -> Toolchain:
-    return _named(image.compiler and image.compiler.name, image.format)(image)
+    names = (image.compiler.name,) if image.compiler else image.candidates
+    fitting = [_named(name, image.format)(image) for name in names]
+    if len(fitting) == 1:
+        return fitting[0]
+    unidentified = _module("unidentified")
+    toolchain: Toolchain = unidentified.OneOf(image, fitting) if fitting else unidentified.Unknown(image)
+    return toolchain
 
 
 @lru_cache(maxsize=1024)
@@ -68,22 +102,17 @@ def notes_on(rule_id: str) -> list[str]:
 
 
 @cache
-def _named(name: str | None, image_format: Format) -> type[Toolchain]:
-    toolchain: type[Toolchain] = (
-        next(toolchain for toolchain in _making(image_format) if toolchain.name == name)
-        if name
-        else _module("unidentified").TOOLCHAIN
-    )
-    return toolchain
+def _named(name: str, image_format: Format) -> type[Toolchain]:
+    return next(toolchain for toolchain in _making(image_format, False) if toolchain.name == name)
 
 
-def _making(image_format: Format) -> Iterator[type[Toolchain]]:
-    return (_module(name).TOOLCHAIN for name in _modules_making(image_format))
+def _making(image_format: Format, is_registered: bool) -> Iterator[type[Toolchain]]:
+    return (_module(name).TOOLCHAIN for name in _modules_making(image_format, is_registered))
 
 
 @cache
-def _modules_making(image_format: Format) -> list[str]:
-    return [row.module for row in TABLE if image_format in row.formats]
+def _modules_making(image_format: Format, is_registered: bool) -> list[str]:
+    return [row.module for row in TABLE if image_format in row.formats and (row.builds_hosts or not is_registered)]
 
 
 def _module(name: str) -> ModuleType:

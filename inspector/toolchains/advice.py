@@ -1,8 +1,17 @@
 """What a toolchain tells its user to do."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from ...parsers.model import Level
+
+
+class Exempt(Enum):
+    """What an exemption names, besides the rule and the file, where that is a way out."""
+
+    KERNELS = auto()
+    FORMAT = auto()
+    SECTION = auto()
 
 
 class Advice(NamedTuple):
@@ -10,8 +19,11 @@ class Advice(NamedTuple):
     fix: str
     flags: tuple[str, ...] = ()  # to add to the compile command, where the fix is an edit of that command
     drop: tuple[str, ...] = ()  # to take out of it
+    exempt: Exempt | None = None
     raises_to: Level | None = None  # where the fix leads, so that a report can keep to one direction
     lowers_to: Level | None = None
+    mends_loss: bool = False  # it removes an obstacle, and is needed whichever level is wanted
+    is_withdrawn: bool = False  # it would lead the other way than the rest of the report
 
 
 class Fix(NamedTuple):
@@ -20,9 +32,10 @@ class Fix(NamedTuple):
     text: str
     flags: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    exempt: Exempt | None = None
 
     def because(self, cause: str) -> Advice:
-        return Advice(cause, self.text, self.flags, self.drop)
+        return Advice(cause, *self)
 
 
 class Loss(NamedTuple):
@@ -34,3 +47,7 @@ class Loss(NamedTuple):
 
 def adding(flags: str, text: str = "add {}") -> Fix:
     return Fix(text.format(flags), tuple(flags.split()))
+
+
+def no_way(reason: str, exempt: Exempt = Exempt.KERNELS) -> Fix:
+    return Fix(f"no flag helps: {reason}", exempt=exempt)

@@ -1,11 +1,12 @@
 """Clang: CUDA, HIP, OpenMP and OpenCL, for NVPTX, amdgcn and SPIR-V."""
 
-from ...parsers.model import Format, Level
-from ...parsers.provenance import Model, Recorded, Tool
-from ..model.image import Asked, DeviceImage
-from . import llvm_spirv
+from ...parsers.model import LLVM_IR, Format, Level
+from ...parsers.provenance import Model, Recorded, Tool, Writer
+from ..model.image import Asked, DeviceImage, user_level
+from . import llvm_spirv, ptxas, tileiras
 from .advice import Advice, Fix, Loss, adding
 from .driver import CEILING_FLAGS, Driver
+from .marks import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
 from .options import highest_request, last_request
 from .toolchain import LINK_OPTIMIZES
 
@@ -14,6 +15,8 @@ _CC1_FLAGS = {
     "-debug-info-kind=line-tables-only": Level.LINE_TABLES,
     "-debug-info-kind=line-directives-only": Level.LINE_DIRECTIVES,
 }
+_LAST = "after every other -O (in CMake, as a target's option: CMAKE_<LANG>_FLAGS come first)"
+_CODEVIEW = "the host has CodeView: -gcodeview also reaches the device compiler, which then writes no DWARF"
 _NO_SPLIT = "-Xarch_device -gno-split-dwarf"
 
 NOTES = {
@@ -26,7 +29,11 @@ NOTES = {
     "lowered-by-optimization": """ptxas refuses debug info in optimised code. So at any level above `-O0`, `-Og`
         included, clang turns `-g` and `-gline-tables-only` into line directives for NVPTX, without a warning.
 
-        Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. With `-foffload-lto` the link optimises
+        Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. That must follow every other `-O`.
+        CMake puts `CMAKE_<LANG>_FLAGS` before the build type's `-O2`, so write
+        `target_compile_options(TARGET PRIVATE "SHELL:-Xarch_device -O0")`.
+
+        With `-foffload-lto` the link optimises
         again: give `-O0 -g` to both the compile and the link. Clang 22 also takes `--cuda-noopt-device-debug` at the
         compile, and `-Xoffload-linker -g` at the link, which CUDA needs.
 
@@ -34,7 +41,10 @@ NOTES = {
         13.0.""",
     "host-only-debug": """For clang and icpx, look for `-Xarch_host -g` or `-Xarch_device -g0`, and use a plain `-g`.
         The device link can also remove what the compiler wrote: `-Xoffload-linker --strip-debug` or `-s`, or ptxas's
-        `--suppress-debug-info`.""",
+        `--suppress-debug-info`.
+
+        On Windows, a plain `-g` gives the host CodeView and the device DWARF. An explicit `-gcodeview` reaches the
+        device too, and leaves it with nothing: write `-Xarch_host -gcodeview`.""",
     "embedded-source": "Clang copies the source in for `-gembed-source`.",
     "absolute-paths": "Clang, GCC and icpx rewrite them with `-ffile-prefix-map=FOLDER=.`.",
     "link-may-fail": """For clang's `-foffload-lto`:
@@ -56,20 +66,40 @@ class Clang(Driver):
     name = "clang"
     producer = r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"  # 3.8.0 built NVIDIA's libdevice
 
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        """It signs all but NVIDIA's formats, unless the signature was stripped or -fno-ident was given."""
+        content = image.content
+        if not (is_unsigned(image) and may_be_cpp(image)):
+            return False
+        if image.format not in (Format.CUBIN, Format.PTX):
+            is_translated = any(map(content.stamp_of, (Writer.LLVM_SPIRV, Writer.LLVM_SPIRV_BACKEND)))
+            return is_translated or bool(image.model and image.content.groups) or has_cpp_names(image)
+        is_by_others = is_from_nvvm(image) or ptxas.ran_as_library(content) or tileiras.may_have_made(image)
+        return not is_by_others
+
     def way_up(self, level: Level) -> Fix:
+        if self._has_codeview_in_place_of_dwarf():
+            return adding("-Xarch_device -gdwarf", "replace -gcodeview with -Xarch_host -gcodeview, or add {}")
         if not self.for_nvidia or level is Level.LINE_DIRECTIVES:
             return super().way_up(level)
-        lto = f"compile with -O0 -g, and link with {self._lto_link_flags()}"
-        if self.image.format is Format.BITCODE:
-            return Fix(lto, ("-O0", "-g"))
+        asked = self.image.asked
+        has_g = self.image.level > Level.NONE and asked is not None and asked.level is Level.FULL
+        debug = () if has_g else ("-g",)
+        lto = f"compile with {' '.join((*debug, '-O0'))} after every other -O, and link with {self._lto_link_flags()}"
+        if self.image.format in LLVM_IR:
+            return Fix(lto, (*debug, "-O0"))
+        flags = (*debug, "--cuda-noopt-device-debug")
         other = "-Xarch_device -O0" if self.major >= 19 else "-O0"
-        text = f"compile with -g and add --cuda-noopt-device-debug, or {other}"
+        text = f"add {' '.join(flags)}, or {' '.join((*debug, other))} {_LAST}"
         if self.image.host and self.image.host.linked:  # a linked image does not show whether it went through LTO
             text += f"; with -foffload-lto, {lto}"
-        return Fix(text, ("-g", "--cuda-noopt-device-debug"))
+        return Fix(text, flags)
 
     def way_down(self, ceiling: Level) -> Fix:
         flag = CEILING_FLAGS.get(ceiling, "-gline-tables-only")
+        if not self.image.model:
+            return adding(flag, "compile with {}, after any other -g option")
         if not self._takes_xarch_device():
             return adding(flag, "replace -g with {}")
         return adding(f"-Xarch_device {flag}", f"replace -g with {flag}, or add {{}} to keep the host's debug info")
@@ -83,9 +113,14 @@ class Clang(Driver):
     def why_lowered(self) -> str | None:
         return "ptxas cannot debug optimised code, so clang lowers -g to line directives" if self.for_nvidia else None
 
+    def why_below(self, floor: Level, reached: Level) -> str:
+        return _CODEVIEW if self._has_codeview_in_place_of_dwarf() else super().why_below(floor, reached)
+
     def why_host_only(self, host_level: Level) -> Advice:
+        if self._has_codeview_in_place_of_dwarf():
+            return self.to_reach(host_level, _CODEVIEW)
         given = super().why_host_only(host_level)
-        if self.image.format is Format.BITCODE:
+        if self.image.format in LLVM_IR:
             return given
         return given._replace(fix=f"{given.fix}; remove any strip option from the device link")
 
@@ -115,12 +150,15 @@ class Clang(Driver):
         return Advice(cause, fix, lowers_to=Level.LINE_DIRECTIVES)
 
     def to_keep_variables(self) -> Fix:
-        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", "compile with {}")
+        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", f"add {{}} {_LAST}")
 
     def why_source_is_embedded(self) -> Advice:
         return Advice(
             "-gembed-source copies it in", "remove that option if the source is private", drop=("-gembed-source",)
         )
+
+    def _has_codeview_in_place_of_dwarf(self) -> bool:
+        return bool(self.image.host and self.image.host.has_codeview) and user_level(self.image.content) is Level.NONE
 
     def _takes_xarch_device(self) -> bool:
         return self.image.model is not Model.OPENMP or self.major >= 19

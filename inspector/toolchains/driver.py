@@ -1,10 +1,11 @@
 """What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Model
+from ...parsers.provenance import Model, Recorded, Tool
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding
+from .options import device_flags, last_request
 from .toolchain import Toolchain, host_producers, release_in
 
 CEILING_FLAGS = {Level.NONE: "-g0", Level.LINE_DIRECTIVES: "-gline-directives-only"}
@@ -27,7 +28,16 @@ class Driver(Toolchain):
         assert cls.producer
         return release_in(cls.producer, host_producers(image))
 
+    def on_record(self) -> set[str]:
+        commands = self._commands()
+        is_in_force = all((asked := last_request(item, self.image.arch)) and asked.flag == "-g" for item in commands)
+        return {"-g"} if commands and is_in_force else set()
+
     def way_up(self, level: Level) -> Fix:
+        for item in self._commands():
+            last = last_request(item, self.image.arch)
+            if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
+                return Fix(f"remove {last.flag}, which overrides -g for the device", drop=(last.flag,))
         if self.image.model is Model.SYCL:
             return adding("-g", "give {} when compiling each source, and again when linking")
         if self.image.format is Format.ZEBIN:
@@ -45,3 +55,7 @@ class Driver(Toolchain):
 
     def to_hide_paths(self) -> Fix:
         return Fix("add -ffile-prefix-map=FOLDER=. if the paths are private")
+
+    def _commands(self) -> list[Recorded]:
+        """The image's own record alone: clang leaves -Xarch_device out of the host's."""
+        return [item for item in self.image.content.recorded if item.tool is Tool.DRIVER]

@@ -4,7 +4,7 @@ from ...parsers.model import Level
 from ...parsers.provenance import Model, Writer
 from ..model.image import DeviceImage
 from . import ptxas
-from .advice import Advice, Fix, adding
+from .advice import Advice, Fix, adding, no_way
 from .driver import Driver
 from .toolchain import release_in
 
@@ -20,6 +20,7 @@ NOTES = {
 class Gcc(Driver):
     name = "gcc"
     producer = r"^GNU \S+ (\d[\d.]*)"
+    stores_as_data = True
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
@@ -36,7 +37,9 @@ class Gcc(Driver):
 
     def way_up(self, level: Level) -> Fix:
         if self.for_nvidia and level > Level.LINE_DIRECTIVES:
-            return Fix("no flag helps: line directives, from -g, are the most that GCC writes into PTX")
+            return no_way(
+                "line directives are the most that GCC writes into PTX; require lines, or exempt these kernels"
+            )
         return adding("-foffload-options=-g", "compile with -g, or with {} for the device alone")
 
     def way_down(self, ceiling: Level) -> Fix:

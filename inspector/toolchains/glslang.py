@@ -3,9 +3,9 @@
 from ...parsers.model import Level
 from ...parsers.provenance import Recorded, Writer
 from ..model.image import Asked, DeviceImage
-from .advice import Advice, Fix, adding
+from .advice import Fix, adding
 from .options import highest_request
-from .toolchain import Toolchain
+from .shader import Shader
 
 NOTES = {"embedded-source": "glslang copies the source in for `-g` and `-gVS`."}
 
@@ -14,9 +14,9 @@ def request(item: Recorded, arch: str | None) -> Asked | None:
     return highest_request(item, {"-gV": Level.FULL, "-gVS": Level.FULL, "-g": Level.LINE_DIRECTIVES})
 
 
-class Glslang(Toolchain):
+class Glslang(Shader):
     name = "glslang"
-    producer = r"^(?:glslang|shaderc)()"
+    producer = r"^glslang()"
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
@@ -29,12 +29,12 @@ class Glslang(Toolchain):
 
     def way_down(self, ceiling: Level) -> Fix:
         if ceiling > Level.NONE:
-            return Fix("replace -gV with -g", ("-g",), ("-gV", "-gVS"))
-        text = "remove -g, -gV and -gVS, or run spirv-opt --strip-nonsemantic --strip-debug"
-        return Fix(text, drop=("-g", "-gV", "-gVS"))
+            return Fix("replace -gV or -gVS with -g", ("-g",), ("-gV", "-gVS"))
+        return super().way_down(ceiling)
 
-    def why_source_is_embedded(self) -> Advice:
-        return Advice("-gVS or -g copies it in", "remove that option if the source is private")
+    def without_debug_options(self) -> Fix:
+        flags = "-g" if self.image.level is Level.LINE_DIRECTIVES else "-gV or -gVS"
+        return Fix(f"remove {flags}", drop=("-g", "-gV", "-gVS"))
 
 
 TOOLCHAIN = Glslang

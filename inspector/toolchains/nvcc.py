@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Model, Recorded, Writer
+from ...parsers.provenance import Model, Origin, Recorded, Tool, Writer
 from ..model.image import Asked, DeviceImage
-from . import ptxas
-from .advice import Advice, Fix, adding
+from . import ptxas, tileiras
+from .advice import Advice, Exempt, Fix, Loss, adding, no_way
+from .marks import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
 from .toolchain import Toolchain, host_producers, release_in
 
-_FULL, _LINES = ("-G", "--device-debug"), ("-lineinfo", "--generate-line-info")
+_OPTIMIZED_DEBUG = ("-dopt=on", "--dopt=on")
 _FOR_OTHER_TOOLS = (
     *("-Xcompiler", "--compiler-options", "-Xlinker", "--linker-options", "-Xptxas", "--ptxas-options"),
     *("-Xnvlink", "--nvlink-options", "-Xarchive", "--archive-options", "-Xfatbin", "-Xcudafe", "-Xcicc"),
@@ -21,6 +22,10 @@ NOTES = {
         - `-Xptxas -lineinfo` or `-Xptxas -g`: the PTX has no lines to pass on. Give `-lineinfo` or `-G` to nvcc itself.
         - `-Xptxas -suppress-debug-info`: remove it.
         - `-G` at the device link only: give it to each `-dc` compile.""",
+    "below-required": """nvcc's `-G` gives lines only when `-dopt on` is given too, which leaves no trace in the binary.
+        nvcc refuses `-G` together with `-dlto`.""",
+    "above-maximum": """nvcc writes lines and build paths into Tile IR whatever its flags. Leave the Tile IR out by
+        building for real targets alone, as `-gencode arch=compute_100,code=sm_100` does.""",
     "host-only-debug": "For nvcc, `-g` is a host option: add `-G` to debug kernels, or `-lineinfo` for lines alone.",
     "lowered-by-optimization": "The rule does not fire for `nvcc -g -lineinfo`, which asks the device for lines only.",
     "unoptimized-device-code": "nvcc's `-G` turns device optimisation off, whatever `-O` says.",
@@ -31,11 +36,11 @@ NOTES = {
 
 def request(item: Recorded, arch: str | None) -> Asked | None:
     flags = list(own_flags(item.arguments))
-    if flag := next((flag for flag in flags if flag in _FULL), None):
+    if flag := next((flag for flag in flags if flag in ptxas.DEVICE_DEBUG), None):
         return Asked(
             Level.LINE_DIRECTIVES if _optimizes_debug_code(flags) else Level.FULL, item.tool, flag, item.origin
         )
-    flag = next((flag for flag in flags if flag in _LINES), None)
+    flag = next((flag for flag in flags if flag in ptxas.LINE_INFO), None)
     return Asked(Level.LINE_DIRECTIVES, item.tool, flag, item.origin) if flag else None
 
 
@@ -50,62 +55,127 @@ def own_flags(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def _optimizes_debug_code(flags: Sequence[str]) -> bool:
-    return "-dopt=on" in flags or "--dopt=on" in flags
+    return any(flag in flags for flag in _OPTIMIZED_DEBUG)
 
 
 class Nvcc(Toolchain):
     name = "nvcc"
-    producer = r"^lgenfe()"
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
+        """NVRTC has the same front end and writes the same banner, so those count only with another sign."""
+        content, is_in_fatbin = image.content, bool(image.model and (image.host or image.place))
+        is_nvidias = is_from_nvvm(image) or is_from_edg(image) or image.format is Format.NVVM_LTO
         is_marked = (
             any(unit.generated_by is Writer.NVCC for unit in image.host_units)
-            or image.format is Format.NVVM_LTO
-            or image.content.stamp_of(Writer.NVCC)
-            or super().by_own_marks(image) is not None
+            or (is_nvidias and (is_in_fatbin or image.format is Format.TILE_IR))
+            or (is_nvidias and content.stamp_of(Writer.PTXAS) and not ptxas.ran_as_library(content))
+            or any(map(_is_its_ptxas_run, content.recorded))
         )
-        return ptxas.toolkit_release(image.content) if is_marked else None
+        return ptxas.toolkit_release(content) if is_marked and may_be_cpp(image) else None
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
         """A fatbin comes from nvcc or clang, and clang would have signed the host."""
-        if image.model is not Model.CUDA or not image.host or not ptxas.is_nvidia(image.content):
+        if image.model is not Model.CUDA or not image.host or not (ptxas.is_nvidia(image.content) or _is_tile(image)):
             return None
         is_signed = release_in(r"(clang|oneAPI)", host_producers(image))
         return None if is_signed else ptxas.toolkit_release(image.content)
 
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        content = image.content
+        if image.format is Format.UNKNOWN or ptxas.ran_as_library(content) or not may_be_cpp(image):
+            return False
+        return not content.stamp_of(Writer.LLVM_NVPTX) and (is_unsigned(image) or is_from_edg(image) or _is_tile(image))
+
+    def on_record(self) -> set[str]:
+        if commands := self._commands():
+            return set.intersection(*map(set, commands))
+        return ptxas.front_end_flags(self.image)
+
     def way_up(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
             return adding("-lineinfo", "compile with {}")
-        return adding("-G", "compile with {}, and without -dopt on")
+        if level is Level.FULL and _is_tile(self.image):
+            return tileiras.NO_VARIABLES
+        flags = () if "-G" in self.on_record() else ("-G",)
+        steps = ["compile with -G"] if flags else []
+        drop: list[str] = []
+        if ptxas.is_from_lto(self.image):
+            steps.append("turn -dlto off for the compile and the link, as nvcc refuses the two together")
+            drop += sorted(ptxas.LTO_FLAGS)
+        if any(map(_optimizes_debug_code, self._commands())):
+            steps.append("remove -dopt on")
+            drop += _OPTIMIZED_DEBUG
+        if not drop:
+            return adding("-G", "compile with {}")
+        return Fix(", and ".join(steps), flags, tuple(drop))
 
     def way_to_any_level(self) -> Fix:
+        if ptxas.is_from_lto(self.image):
+            return adding("-lineinfo", "add {} for source lines; to debug kernels, replace -dlto with -G")
         return adding("-G", "add {} to debug kernels, or -lineinfo for source lines in optimised code")
 
     def way_down(self, ceiling: Level) -> Fix:
-        if ceiling > Level.NONE:
-            return Fix("replace -G with -lineinfo", ("-lineinfo",), ("-G",))
-        return Fix("remove -G and -lineinfo, also where -Xptxas passes -g or -lineinfo on", drop=("-G", "-lineinfo"))
+        if self.image.format is not Format.TILE_IR:
+            return ptxas.front_end_way_down(self.image, ceiling)
+        arch = self.image.arch or "sm_100"
+        gencode = f"-gencode arch={arch.replace('sm', 'compute')},code={arch}"
+        return no_way(
+            f"leave the Tile IR out by building for real targets alone ({gencode}), or exempt it", Exempt.FORMAT
+        )
 
     def why_below(self, floor: Level, reached: Level) -> str:
-        if reached > Level.NONE:
-            return "-lineinfo gives lines only, and so does -G together with -dopt on"
-        return super().why_below(floor, reached)
+        if reached is not Level.LINE_DIRECTIVES:
+            return super().why_below(floor, reached)
+        is_optimized = any(map(_optimizes_debug_code, self._commands()))
+        return "-dopt on lowers -G to lines" if is_optimized else "-lineinfo gives lines only"
+
+    def why_above(self) -> str:
+        if self.image.format is Format.TILE_IR:
+            return "nvcc writes lines and paths into Tile IR whatever it is asked"
+        return super().why_above()
+
+    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+        loss = super().why_lost(lost, program)
+        if loss.fix or any(request.tool is not Tool.PTXAS for request in lost):
+            return loss
+        fix = self.way_up(max(request.level for request in lost))
+        text = f"give {' '.join(fix.flags)} to nvcc itself, and not through -Xptxas"
+        return loss._replace(fix=fix._replace(text=text)) if fix.flags and not fix.drop else loss
 
     def why_host_only(self, host_level: Level) -> Advice:
         return self.to_reach(None, "nvcc's -g is for the host only")
 
+    def marks_inlining_in_lines(self) -> bool:
+        return ptxas.marks_inlining(self.image.content)
+
     def why_unoptimized(self) -> Advice:
-        cause = "-G, or -g or -O0 given to ptxas, turns device optimisation off"
-        fix = "for a release, remove it; -lineinfo keeps source lines at full speed"
-        return Advice(cause, fix, lowers_to=Level.LINE_DIRECTIVES)
+        return ptxas.why_unoptimized(self.image) or self.to_optimize("-G turns device optimisation off")
+
+    def to_hide_paths(self) -> Fix:
+        return self.way_down(Level.NONE) if self.image.format is Format.TILE_IR else super().to_hide_paths()
 
     def to_keep_variables(self) -> Fix:
         return adding("-G", "compile with {}")
 
     def why_source_is_embedded(self) -> Advice:
         return Advice("-src-in-ptx copies it in", "remove that option if the source is private", drop=("-src-in-ptx",))
+
+    def _commands(self) -> list[list[str]]:
+        return [list(own_flags(item.arguments)) for item in self.image.content.recorded if item.tool is Tool.NVCC]
+
+
+def _is_its_ptxas_run(item: Recorded) -> bool:
+    """Clang gives the size of an address too, and always an optimisation level or -g."""
+    if item.tool is not Tool.PTXAS or item.origin is not Origin.TOOLKIT_NOTE:
+        return False
+    return "-m" in item.arguments and "-O" not in item.arguments and "-g" not in item.arguments
+
+
+def _is_tile(image: DeviceImage) -> bool:
+    return tileiras.has_made(image) or tileiras.may_have_made(image)
 
 
 TOOLCHAIN = Nvcc

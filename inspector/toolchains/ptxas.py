@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
 from ...parsers.model import Format, Image, Level
-from ...parsers.provenance import Recorded, Tool, Writer
+from ...parsers.provenance import Origin, Recorded, Tool, Writer
 from ..model.image import Asked, DeviceImage, Groups, user_level
-from .advice import Fix, Loss
+from .advice import Advice, Fix, Loss
 from .options import highest_request
 
 FORMATS = (Format.CUBIN, Format.PTX, Format.NVVM_LTO)
 _TOOLKIT = (Writer.NVCC, Writer.PTXAS, Writer.NVLINK, Writer.CUDA_TOOLKIT)
+LTO_FLAGS = frozenset({"-dlto", "--dlink-time-opt", "-lto", "--lto", "--link-time-opt"})
+DEVICE_DEBUG, LINE_INFO = ("-G", "--device-debug"), ("-lineinfo", "--generate-line-info")
+_SHORT_FORMS = {"--device-debug": "-g", "--generate-line-info": "-lineinfo"}
 _FLAGS = {
     Tool.PTXAS: {
         **dict.fromkeys(("-g", "--device-debug"), Level.FULL),
@@ -33,7 +36,66 @@ NOTES = {
 
 
 def request(item: Recorded, arch: str | None) -> Asked | None:
+    if is_verbose_and_direct(item) and drops_lines(item):
+        return Asked(Level.NONE, item.tool, "-suppress-debug-info", item.origin)
     return highest_request(item, _FLAGS[item.tool])
+
+
+def is_verbose_and_direct(run: Recorded) -> bool:
+    """As Triton runs it. nvcc and clang always give the size of an address."""
+    return run.origin is Origin.TOOLKIT_NOTE and "-v" in run.arguments and "-m" not in run.arguments
+
+
+def drops_lines(run: Recorded) -> bool:
+    """Triton asks for no lines in this way."""
+    return "-lineinfo" in run.arguments and suppresses_debug_info(run)
+
+
+def ran_as_library(image: Image) -> bool:
+    return any(stamp.in_process for stamp in image.stamps)
+
+
+def given_to_every_run(image: DeviceImage) -> set[str]:
+    runs = [set(item.arguments) for item in image.content.recorded if item.tool is Tool.PTXAS]
+    runs = [run | {_SHORT_FORMS[flag] for flag in run & _SHORT_FORMS.keys()} for run in runs]
+    return set.intersection(*runs) if runs else set()
+
+
+def is_from_lto(image: DeviceImage) -> bool:
+    links = (item.arguments for item in image.content.recorded if item.tool in (Tool.NVLINK, Tool.NVCC))
+    return Format.NVVM_LTO in image.beside or any(not LTO_FLAGS.isdisjoint(arguments) for arguments in links)
+
+
+def front_end_flags(image: DeviceImage) -> set[str]:
+    """Those of nvcc or NVRTC that show in what ptxas got. After LTO, one run of it stands for many compiles."""
+    given, reached = given_to_every_run(image), user_level(image.content)
+    if reached is Level.NONE or is_from_lto(image) or image.content.stamp_of(Writer.JIT_LINKER):
+        return set()
+    return {"-G"} if "-g" in given and reached >= Level.LINE_TABLES else given & {"-lineinfo"}
+
+
+def front_end_way_down(image: DeviceImage, ceiling: Level) -> Fix:
+    """For nvcc and NVRTC."""
+    if ceiling > Level.NONE:
+        return Fix("replace -G with -lineinfo", ("-lineinfo",), DEVICE_DEBUG)
+    if image.level >= Level.LINE_TABLES:  # which hides a -lineinfo beside it
+        return Fix("remove -G, and give no -lineinfo", drop=(*DEVICE_DEBUG, *LINE_INFO))
+    if image.level is Level.NONE and image.content.groups:
+        return Fix("remove the debug option that -Xptxas passes on")
+    if "-g" in given_to_every_run(image):
+        return Fix("remove -G or -lineinfo, and any -g that -Xptxas passes on", drop=(*DEVICE_DEBUG, *LINE_INFO))
+    return Fix("remove -lineinfo", drop=LINE_INFO)
+
+
+def why_unoptimized(image: DeviceImage) -> Advice | None:
+    """Where ptxas's own options did it, as the PTX has no DWARF that would."""
+    if image.level >= Level.LINE_TABLES or image.content.debug_target:
+        return None
+    given = given_to_every_run(image)
+    if "--dont-merge-basicblocks" in given or "-no-bb-merge" in given:  # these come with a front end's -G
+        return None
+    option = "-g" if "-g" in given else "-O0" if asks_unoptimized(image.content.recorded) else "-g or -O0"
+    return Advice(f"ptxas got {option}, which turns its optimisation off", "for a release, take it out of its options")
 
 
 def is_nvidia(image: Image) -> bool:
@@ -47,6 +109,12 @@ def toolkit_release(image: Image) -> str:
     return ".".join(numbers) if all(map(str.isdecimal, numbers)) else ""
 
 
+def marks_inlining(image: Image) -> bool:
+    """libNVVM writes `.loc ... inlined_at` from release 11.2 on."""
+    release = toolkit_release(image)
+    return not release or tuple(map(int, release.split("."))) >= (11, 2)
+
+
 def suppresses_debug_info(item: Recorded) -> bool:
     return item.tool is Tool.PTXAS and any(word.lstrip("-") == "suppress-debug-info" for word in item.arguments)
 
@@ -54,7 +122,9 @@ def suppresses_debug_info(item: Recorded) -> bool:
 def why_lost(image: DeviceImage, lost: Sequence[Asked]) -> Loss | None:
     tools = {request.tool for request in lost}
     if any(map(suppresses_debug_info, image.content.recorded)):
-        return Loss("ptxas was told to leave the debug sections out", Fix("remove -suppress-debug-info from -Xptxas"))
+        return Loss(
+            "ptxas was told to leave the debug sections out", Fix("remove -suppress-debug-info from its options")
+        )
     if Tool.PTXAS in tools and user_level(image.content) > Level.NONE:
         return Loss("ptxas got -g, but the PTX that it was given has source lines only")
     if Tool.PTXAS in tools:

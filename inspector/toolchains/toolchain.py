@@ -9,7 +9,7 @@ from ...parsers.model import Embedded, Format, Level
 from ...parsers.provenance import Model
 from ..model.image import Asked, DeviceImage, Groups
 from . import llvm_spirv, ocloc, ptxas
-from .advice import Advice, Fix, Loss
+from .advice import Advice, Exempt, Fix, Loss
 
 
 class Toolchain:
@@ -17,6 +17,7 @@ class Toolchain:
 
     name: ClassVar[str]
     producer: ClassVar[str | None] = None  # a pattern for the producer string that it writes; group 1 is the release
+    stores_as_data: ClassVar[bool] = False  # its images lie among the host's constants, as prebuilt ones do
 
     def __init__(self, image: DeviceImage) -> None:
         self.image = image
@@ -34,13 +35,22 @@ class Toolchain:
         """Asked only when no producer knows the image by its own marks."""
         return None
 
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        """Asked only when no producer knows the image at all."""
+        return False
+
+    def on_record(self) -> set[str]:
+        """The flags that all of the image's sources are known to have got, and that no later one overrode."""
+        return set()
+
     # Levels
 
     def to_reach(self, level: Level | None, cause: str) -> Advice:
         """`None` where it is not known whether lines would do."""
         dropped = self.known_drop()
-        fix = (dropped and dropped.fix) or (self.way_up(level) if level else self.way_to_any_level())
-        return fix.because(cause)._replace(raises_to=level or Level.LINE_DIRECTIVES)
+        fix = (dropped and dropped.fix) or (self.way_to(level) if level else self.way_to_any_level())
+        return fix.because(cause)._replace(raises_to=level or Level.FULL)
 
     def to_stay_within(self, ceiling: Level, cause: str) -> Advice:
         return self.way_down(ceiling).because(cause)._replace(lowers_to=ceiling)
@@ -48,7 +58,15 @@ class Toolchain:
     def to_mend(self, loss: Loss, level: Level) -> Advice:
         if loss.fix is None:
             return self.to_reach(level, loss.cause)
-        return loss.fix.because(loss.cause)._replace(raises_to=level)
+        return loss.fix.because(loss.cause)._replace(raises_to=level, mends_loss=True)
+
+    def way_to(self, level: Level) -> Fix:
+        """The way up, unless the user has taken it already."""
+        fix = self.way_up(level)
+        if not fix.flags or fix.drop or not self.on_record().issuperset(fix.flags):
+            return fix
+        given = f"{' '.join(fix.flags)} is on record already, and did not reach this code"
+        return Fix(f"{given}: rebuild the library or input that it comes from, or exempt it", exempt=Exempt.KERNELS)
 
     def way_up(self, level: Level) -> Fix:
         raise NotImplementedError
@@ -74,6 +92,9 @@ class Toolchain:
             return "the request did not reach the device compiler for this code, or a later option lowered it"
         return "nothing in the binary shows that this level was asked for"
 
+    def why_above(self) -> str:
+        return "a debug option reached the device compiler"
+
     def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
         """For recorded options that ask for more than arrived. `program` has the images that ship with this one."""
         stripped = Loss("a later step removed the debug info, such as a linker or optimiser that strips")
@@ -85,11 +106,18 @@ class Toolchain:
     def why_split(self) -> Advice:
         return Advice("split DWARF moved them to a .dwo file", "keep the .dwo beside the binary")
 
+    def why_split_off(self) -> Advice:
+        return Advice("an option of the compiler moved it there", "give that file to the debugger")
+
     def link_risk(self) -> Advice | None:
         """For NVPTX bitcode with debug info that is still to be linked."""
         if self.image.level is Level.LINE_DIRECTIVES:
             return None
         return Advice(LINK_OPTIMIZES, "give ptxas -g when the module is linked, or keep it to line directives")
+
+    def marks_inlining_in_lines(self) -> bool:
+        """Whether line info without entries would show an inlined call."""
+        return False
 
     # Optimisation
 
@@ -99,6 +127,11 @@ class Toolchain:
     def why_unoptimized(self) -> Advice:
         return Advice("-O0, or no -O option at all", "for a release, compile the device code with -O2 or above")
 
+    def to_optimize(self, cause: str) -> Advice:
+        """Where full debug info is what turns optimisation off."""
+        given = self.to_stay_within(Level.LINE_DIRECTIVES, cause)
+        return given._replace(fix=f"for a release, {given.fix}")
+
     def to_keep_variables(self) -> Fix:
         return Fix("compile without optimisation")
 
@@ -107,7 +140,8 @@ class Toolchain:
     def why_text_is_embedded(self) -> Advice:
         if Embedded.SOURCE_TEXT in self.image.content.embedded_text:
             return self.why_source_is_embedded()
-        return self.to_stay_within(Level.NONE, "ptxas keeps it whenever it writes lines")
+        keeper = "tileiras" if Embedded.TILE_IR_TEXT in self.image.content.embedded_text else "ptxas"
+        return self.to_stay_within(Level.NONE, f"{keeper} keeps it whenever it writes lines")
 
     def why_source_is_embedded(self) -> Advice:
         return Advice("an option of the compiler copies it in", "remove that option if the source is private")
@@ -129,7 +163,8 @@ class Toolchain:
             return Advice(cause, "audit the linked file, where it has become a cubin")
         if self.image.format is Format.GCC_LTO:
             return Advice("GCC compiles device code only at the link", "audit the linked file")
-        return Advice("the format is private, or newer than this release", "try a newer debugaudit")
+        cause = "the format is private, or newer than this release"
+        return Advice(cause, "try a newer debugaudit, or exempt it", exempt=Exempt.FORMAT)
 
 
 LINK_OPTIMIZES = "ptxas refuses debug info in optimised code, and the link optimises by default"

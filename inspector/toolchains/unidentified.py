@@ -1,32 +1,69 @@
-"""Advice for an image that does not tell what made it."""
+"""Advice for an image that does not tell what made it: that of each producer which fits what it does tell."""
+
+from collections.abc import Callable, Sequence
 
 from ...parsers.model import Format, Level
-from .advice import Advice, Fix
-from .clang import Clang
-from .nvcc import Nvcc
+from ..model.image import Asked, DeviceImage
+from ..wording import listed
+from .advice import Advice, Fix, Loss
+from .shader import STRIP
+from .toolchain import Toolchain
 
 
-class Unidentified(Clang):
+class OneOf(Toolchain):
+    def __init__(self, image: DeviceImage, candidates: Sequence[Toolchain]) -> None:
+        super().__init__(image)
+        self._candidates = candidates
+
+    def on_record(self) -> set[str]:
+        return set().union(*(candidate.on_record() for candidate in self._candidates))
+
     def way_up(self, level: Level) -> Fix:
-        if self.for_nvidia:
-            lines_do = level is Level.LINE_DIRECTIVES
-            flags = ("-lineinfo", "-gline-tables-only") if lines_do else ("-G", "-g --cuda-noopt-device-debug")
-            return Fix("compile with {} for nvcc, or with {} for clang".format(*flags))
-        if self.image.format is Format.SPIRV:
-            return Fix("compile with -g (-gV for glslang's variables), and run no spirv-opt --strip-* pass")
-        return super().way_up(level)
+        return self._each(lambda candidate: candidate.way_to(level))
+
+    def way_to_any_level(self) -> Fix:
+        return self._each(lambda candidate: candidate.way_to_any_level())
 
     def way_down(self, ceiling: Level) -> Fix:
-        return Nvcc(self.image).way_down(ceiling) if self.for_nvidia else super().way_down(ceiling)
+        return self._each(lambda candidate: candidate.way_down(ceiling))
 
-    def to_hide_paths(self) -> Fix:
-        return Nvcc(self.image).to_hide_paths()
+    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+        return self._candidates[0].why_lost(lost, program)
 
-    def why_lowered(self) -> str | None:
-        return None
+    def marks_inlining_in_lines(self) -> bool:
+        return all(candidate.marks_inlining_in_lines() for candidate in self._candidates)
 
     def why_unoptimized(self) -> Advice:
-        return Nvcc(self.image).why_unoptimized() if self.for_nvidia else super().why_unoptimized()
+        first = self._candidates[0].why_unoptimized()
+        return first._replace(fix=self._each(lambda candidate: Fix(candidate.why_unoptimized().fix)).text)
+
+    def to_keep_variables(self) -> Fix:
+        return self._each(lambda candidate: candidate.to_keep_variables())
+
+    def _each(self, ask: Callable[[Toolchain], Fix]) -> Fix:
+        fixes = [ask(candidate) for candidate in self._candidates]
+        names_by_text: dict[str, list[str]] = {}
+        for candidate, fix in zip(self._candidates, fixes, strict=True):
+            names_by_text.setdefault(fix.text, []).append(candidate.name)
+        if len(names_by_text) == 1:
+            return fixes[0]
+        text = "; ".join(f"from {listed(names, joint='or')}: {text}" for text, names in names_by_text.items())
+        is_one_edit = len({(fix.flags, fix.drop) for fix in fixes}) == 1
+        return fixes[0]._replace(text=f"if it is {text}") if is_one_edit else Fix(f"if it is {text}")
 
 
-TOOLCHAIN = Unidentified
+class Unknown(Toolchain):
+    """No producer fits, as for SPIR-V from an assembler or a linker."""
+
+    def way_up(self, level: Level) -> Fix:
+        if self.image.format is Format.ZEBIN:
+            return Fix("compile the source with -g; for OpenCL C, give ocloc -options -g")
+        strips = ", and run no spirv-opt --strip-* pass" if self.image.format is Format.SPIRV else ""
+        return Fix(f"give its compiler the option for debug info, which is -g for most{strips}")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        if ceiling > Level.NONE:
+            return Fix("ask its compiler for lines alone, as with -gline-tables-only")
+        return Fix(
+            "compile without a debug option" + (f", or run {STRIP}" if self.image.format is Format.SPIRV else "")
+        )

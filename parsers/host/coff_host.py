@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..context import Context
-from ..formats.coff import read_coff
+from ..formats.coff import has_codeview, read_coff
 from ..model import Host
 from .ties import Hosted, Units
 
 
 def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
     coff = read_coff(data)
-    return Host(coff.description, coff.is_linked), [() for _ in images]
+    return Host(coff.description, coff.is_linked, has_codeview=has_codeview(data, coff)), [() for _ in images]

@@ -84,6 +84,8 @@ class Loader:
             return self._unpacked(data, source, tally)
         if span.shift:
             data = shifted(data, span.shift)
+        if span.lost_zeros:
+            data = memoryview(bytes(data) + bytes(span.lost_zeros))
         if span.crc is not None:
             _check_crc(span.crc, crc32(data))
         return data

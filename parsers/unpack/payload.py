@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..binary.codecs import Codec
 from ..errors import Problem
 from ..model import Format
-from ..provenance import Model, Recorded
+from ..provenance import Model, Recorded, Stamp
 from .kinds import Kind
 
 
@@ -25,10 +25,11 @@ class Span(NamedTuple):
     crc: int | None = None
     shift: int = 0  # bits to drop from the front, for bytes inside a bitstream
     salvage: bool = False  # take what an incomplete stream has
+    lost_zeros: int = 0  # bytes to put back at the end
 
     @property
     def is_slice(self) -> bool:
-        return self.codec is None and self.crc is None and not self.shift
+        return self.codec is None and self.crc is None and not (self.shift or self.lost_zeros)
 
 
 class Source(NamedTuple):
@@ -68,6 +69,7 @@ class Label(NamedTuple):
     recorded: tuple[Recorded, ...] = ()
     kernels: tuple[str, ...] = ()  # for CPU images, whose kernels bear no mark
     embedded: bool = False
+    stamps: tuple[Stamp, ...] = ()
 
 
 NO_LABEL = Label()

@@ -20,7 +20,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     stored = sorted((section for section in coff.sections if section.size), key=lambda section: section.offset)
     device = DeviceSections(data, (section.offset for section in stored if holds_device_code(section.name)))
     covered = 0
-    for name, offset, size in stored:
+    for name, offset, size, _ in stored:
         end = device.clip(offset, offset + size)
         if offset > covered:  # the headers, relocations and padding, unless the table has lost a section
             yield from scan(data, parent, covered, offset, origin=0)
@@ -31,6 +31,6 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         covered = max(covered, end)
     yield from scan(data, parent, covered, coff.end, origin=0)
     yield from unclaimed(data, parent, max(covered, coff.end), len(data))
-    for _, offset, size in stored:
+    for _, offset, size, _ in stored:
         check_range(data, offset, size, "COFF section")
     check_range(data, 0, coff.end, "COFF symbols")

@@ -14,6 +14,7 @@ CASES = {
     "below-required": ("plain.o --require lines", "lineinfo.o --require lines", "-lineinfo"),
     "above-maximum": ("G.o --max lines", "lineinfo.o --max lines", "replace -G with -lineinfo"),
     "split-dwarf-missing": ("split_missing.o", "split_present.o", "-Xarch_device -gno-split-dwarf"),
+    "debug-info-split-off": ("bump_split.dxil", "bump_embedded.dxil", "-Qembed_debug"),
     "toolchain-drops-debug": ("hipspv-dropped.o", "hipspv-fixed.o", "-Xclang -debug-info-kind=constructor"),
     "lowered-by-optimization": ("nv22-O2-g.o", "host_g_lineinfo.o", "--cuda-noopt-device-debug"),
     "request-lost": ("G_suppressed.fatbin", "nv22-O0-gmlt.o", "remove -suppress-debug-info"),
@@ -61,7 +62,12 @@ def test_fires_and_stays_quiet(rule):
     ("line", "rule", "says", "never"),
     [
         ("nv22-lto-O0-g.o", "link-may-fail", "link with -O0 -g, or with -Xoffload-linker -g", "without"),
-        ("nv19-lto-O2-g.o", "lowered-by-optimization", "compile with -O0 -g, and link with -O0 -g", "--cuda-noopt"),
+        (
+            "nv19-lto-O2-g.o",
+            "lowered-by-optimization",
+            "-O0 after every other -O, and link with -O0 -g",
+            "--cuda-noopt",
+        ),
         ("nv15-lto-link-without-g", "lowered-by-optimization", "with -foffload-lto", "-Xarch_device"),
         ("amd22-split-dwarf", "split-dwarf-missing", "link without -gsplit-dwarf", "-gno-split-dwarf"),
         ("split_single.o", "split-dwarf-missing", "-gno-split-dwarf", "keep the .dwo"),
@@ -69,11 +75,11 @@ def test_fires_and_stays_quiet(rule):
         ("amdgcnspirv.o", "toolchain-drops-debug", "real processor", "-Xclang"),
         ("gcc-omp-ptx-g --require full", "below-required", "no flag helps", "-G"),
         ("glsl-g.spv --require full", "below-required", "-gV", "-G"),
-        ("G_dopt.o --require full", "below-required", "without -dopt on", "clang"),
+        ("G_dopt.o --require full", "below-required", "compile with -G", "-dopt"),
         ("sycl-aot-lost.so", "request-lost", "-fsycl-device-code-split=per_kernel", "-G"),
         ("sycl-line-tables.so", "request-lost", "-Xarch_device -g", "-G"),
         ("host_only_g.o", "host-only-debug", "plain -g", "-G"),
-        ("hand.ptx --require full", "below-required", "-G for nvcc, or with -g --cuda-noopt-device-debug", "gcc"),
+        ("hand.ptx --require full", "below-required", "from nvcc: compile with -G; from clang: add -g --cuda", "gcc"),
     ],
 )
 def test_advice_suits_the_compiler(line, rule, says, never):

@@ -1,0 +1,81 @@
+"""Any front end that hands IR to LLVM and has no module of its own. The advice is in terms of that IR."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Format, Level
+from ..model.image import Asked, DeviceImage, user_level
+from . import ptxas, tileiras
+from .advice import Advice, Fix, Loss
+from .marks import has_cpp_names, is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
+from .toolchain import Toolchain
+
+_KINDS = {Level.LINE_DIRECTIVES: "DebugDirectivesOnly", Level.LINE_TABLES: "LineTablesOnly", Level.FULL: "FullDebug"}
+
+NOTES = {
+    "below-required": """An LLVM back end adds no debug info of its own. A front end must give the module a
+        `DICompileUnit` and the flag `Debug Info Version`, each function a `DISubprogram`, and each instruction a
+        location.""",
+    "unoptimized-device-code": """LLVM writes `.target ..., debug` when any unit of the module has the emission kind
+        `FullDebug` or `LineTablesOnly`, whatever its optimisation level. `DebugDirectivesOnly` keeps the lines without
+        it.""",
+}
+
+
+class LlvmFrontEnd(Toolchain):
+    name = "an LLVM front end"
+
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        if is_from_edg(image) or tileiras.has_made(image):
+            return False
+        if not (is_unsigned(image) and may_be_cpp(image)):
+            return True
+        return image.format is not Format.CUBIN and not (is_from_nvvm(image) or has_cpp_names(image))
+
+    def way_up(self, level: Level) -> Fix:
+        # Without a unit, a debugger does not find the lines of amdgcn code.
+        kind = _KINDS[level if self.for_nvidia else max(level, Level.LINE_TABLES)]
+        variables = ", and a DILocalVariable for each variable" if level is Level.FULL else ""
+        if user_level(self.image.content) >= level:
+            return Fix(f"have the front end give each of these functions a DISubprogram and locations{variables}")
+        if self.image.level > Level.NONE:
+            return Fix(f"have the front end write emissionKind: {kind} in its DICompileUnit{variables}")
+        metadata = f"a DICompileUnit with emissionKind: {kind}, a DISubprogram and locations for each function"
+        ptxas_flag = "; give ptxas -lineinfo" if self._ptxas_lacks_lineinfo(level) else ""
+        return Fix(f"have the front end put debug metadata into its IR: {metadata}{variables}{ptxas_flag}")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        if ceiling > Level.NONE:
+            return Fix(f"have the front end write emissionKind: {_KINDS[ceiling]} in each DICompileUnit")
+        ptxas_flags = ", and give ptxas no debug option" if self.image.format is Format.CUBIN else ""
+        return Fix(f"have the front end emit no debug metadata, or run opt -strip-debug on its IR{ptxas_flags}")
+
+    def why_below(self, floor: Level, reached: Level) -> str:
+        if reached is Level.NONE:
+            return "the IR had no debug metadata for this code, and no later step can add it"
+        return "the emission kind of its unit sets the level"
+
+    def why_above(self) -> str:
+        return "the front end put debug metadata into the IR"
+
+    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+        loss = super().why_lost(lost, program)
+        return loss if loss.fix or not self.for_nvidia else Loss("ptxas cannot add what the PTX does not have")
+
+    def why_unoptimized(self) -> Advice:
+        if not self.for_nvidia:
+            return Advice("the front end marked the code as not optimised", "for a release, have it optimise")
+        if given := ptxas.why_unoptimized(self.image):
+            return given
+        cause = "LLVM writes .target ..., debug for any unit whose emission kind is FullDebug or LineTablesOnly"
+        given = self.to_optimize(f"{cause}, and ptxas then optimises nothing")
+        if "-g" in ptxas.given_to_every_run(self.image):
+            return given._replace(fix=f"{given.fix}, and give ptxas -lineinfo in place of -g")
+        return given
+
+    def _ptxas_lacks_lineinfo(self, level: Level) -> bool:
+        is_needed = self.image.format is Format.CUBIN and level is Level.LINE_DIRECTIVES
+        return is_needed and "-lineinfo" not in ptxas.given_to_every_run(self.image)
+
+
+TOOLCHAIN = LlvmFrontEnd

@@ -1,0 +1,40 @@
+"""nvJitLink, which links what NVRTC or nvcc compiled."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Level
+from ...parsers.provenance import Writer
+from ..model.image import Asked, DeviceImage
+from . import ptxas
+from .advice import Fix, Loss
+from .marks import may_be_cpp
+from .nvrtc import Nvrtc
+
+NOTES = {
+    "request-lost": """nvJitLink keeps the level of its inputs. `-lineinfo` or `-g` given to the link alone adds no
+        source line: give the option to the compile of each input.""",
+}
+
+
+class NvJitLink(Nvrtc):
+    name = "nvJitLink"
+    options = "the options that compile each input of nvJitLink"
+
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        is_marked = image.content.stamp_of(Writer.JIT_LINKER) and may_be_cpp(image)
+        return ptxas.toolkit_release(image.content) if is_marked else None
+
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        return False
+
+    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+        return Loss("the option went to nvJitLink alone, which keeps debug info and cannot add any")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        fix = super().way_down(ceiling)
+        return fix._replace(text=f"{fix.text}; give the link no debug option") if ceiling is Level.NONE else fix
+
+
+TOOLCHAIN = NvJitLink

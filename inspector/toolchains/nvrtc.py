@@ -1,0 +1,53 @@
+"""NVRTC, NVIDIA's CUDA C++ compiler as a library."""
+
+from typing import ClassVar
+
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Writer
+from ..model.image import DeviceImage
+from . import ptxas
+from .advice import Advice, Fix, adding
+from .marks import is_from_edg, is_from_nvvm, may_be_cpp
+from .toolchain import Toolchain
+
+UNNAMED_PROGRAM = "default_program"
+
+
+class Nvrtc(Toolchain):
+    name = "NVRTC"
+    options: ClassVar[str] = "the options of nvrtcCompileProgram"
+
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        is_unnamed = any(source.endswith(UNNAMED_PROGRAM) for source in image.content.sources)
+        is_marked = is_unnamed or (ptxas.ran_as_library(image.content) and is_from_edg(image))
+        return ptxas.toolkit_release(image.content) if is_marked else None
+
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        content = image.content
+        if image.model and image.place:  # in a fatbin
+            return False
+        if image.format is Format.CUBIN:
+            is_by_a_program = any(map(content.stamp_of, (Writer.PTXAS, Writer.NVLINK)))
+            return may_be_cpp(image) and (ptxas.ran_as_library(content) or not is_by_a_program)
+        return may_be_cpp(image) and (image.format is not Format.PTX or is_from_nvvm(image))
+
+    def on_record(self) -> set[str]:
+        return ptxas.front_end_flags(self.image)
+
+    def way_up(self, level: Level) -> Fix:
+        return adding("-lineinfo" if level is Level.LINE_DIRECTIVES else "-G", f"add {{}} to {self.options}")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        fix = ptxas.front_end_way_down(self.image, ceiling)
+        return fix._replace(text=f"in {self.options}, {fix.text}")
+
+    def marks_inlining_in_lines(self) -> bool:
+        return ptxas.marks_inlining(self.image.content)
+
+    def why_unoptimized(self) -> Advice:
+        return ptxas.why_unoptimized(self.image) or self.to_optimize("-G turns device optimisation off")
+
+
+TOOLCHAIN = Nvrtc

@@ -1,0 +1,53 @@
+"""Slang, for SPIR-V. Its PTX comes from NVRTC, and its DXIL from DXC."""
+
+from ...parsers.model import Level
+from ...parsers.provenance import Recorded, Writer
+from ..model.image import Asked, DeviceImage
+from .advice import Advice, Fix, adding
+from .options import highest_request
+from .shader import Shader
+
+_FULL = ("-g", "-g2", "-g3")
+_SEPARATE = "-separate-debug-info"
+
+NOTES = {
+    "embedded-source": "Slang copies the source in for `-g2` and `-g3`.",
+    "debug-info-split-off": f"Slang's `{_SEPARATE}` writes `NAME.dbg.spv` beside the shader.",
+}
+
+
+def request(item: Recorded, arch: str | None) -> Asked | None:
+    return highest_request(item, {"-g1": Level.LINE_DIRECTIVES, **dict.fromkeys(_FULL, Level.FULL)})
+
+
+class Slang(Shader):
+    name = "Slang"
+    producer = r"^slangc()"
+
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        return "" if image.content.stamp_of(Writer.SLANG) else super().by_own_marks(image)
+
+    def way_up(self, level: Level) -> Fix:
+        return adding("-g1" if level is Level.LINE_DIRECTIVES else "-g2", "give {} to slangc")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        if ceiling > Level.NONE:
+            return Fix("give slangc -g1 in place of its debug option", ("-g1",), _FULL)
+        return super().way_down(ceiling)
+
+    def without_debug_options(self) -> Fix:
+        return Fix("give slangc -g0 in place of its debug option", ("-g0",), ("-g1", *_FULL))
+
+    def why_split_off(self) -> Advice:
+        fix = Fix(f"audit that file, or remove {_SEPARATE} to keep it in the shader", drop=(_SEPARATE,))
+        return fix.because(f"{_SEPARATE} moved the debug info to a .dbg.spv file")
+
+    def why_source_is_embedded(self) -> Advice:
+        if self.image.level is Level.NONE:
+            return super().why_source_is_embedded()
+        given = self.to_stay_within(Level.LINE_DIRECTIVES, "Slang copies it in with full debug info")
+        return given._replace(fix=f"if the source is private, {given.fix}")
+
+
+TOOLCHAIN = Slang

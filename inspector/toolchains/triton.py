@@ -1,0 +1,80 @@
+"""Triton, for NVIDIA and AMD."""
+
+from ...parsers.images.cubin import ptxas_runs
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Writer
+from ..model.image import DeviceImage
+from . import ptxas
+from .advice import Advice, Fix
+from .jit import Jit
+from .marks import has_cpp_names, is_from_nvvm, is_python, is_unsigned
+
+_NO_LINES, _VARIABLES = "TRITON_DISABLE_LINE_INFO", "LLVM_EXTRACT_DI_LOCAL_VARIABLES"
+
+NOTES = {
+    "above-maximum": f"Triton writes lines unless `{_NO_LINES}=1` is set.",
+    "unoptimized-device-code": f"""Triton's NVIDIA code is not optimised under `{_VARIABLES}=1` or
+        `DISABLE_PTXAS_OPT=1`.""",
+}
+
+
+class Triton(Jit):
+    name = "Triton"
+    producer = r"^triton()$"
+    keeps_old_entries = True
+
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        stamp, runs = image.content.stamp_of(Writer.PTXAS), ptxas_runs(image.content.recorded)
+        if stamp and stamp.variant == "-blackwell":
+            return ""
+        if any(ptxas.is_verbose_and_direct(run) and (is_python(image) or ptxas.drops_lines(run)) for run in runs):
+            return ""
+        return super().by_own_marks(image)
+
+    @classmethod
+    def may_have_made(cls, image: DeviceImage) -> bool:
+        if has_cpp_names(image) or is_from_nvvm(image) or not is_unsigned(image) or not image.kernel_groups:
+            return False
+        has_its_options = all(map(ptxas.is_verbose_and_direct, ptxas_runs(image.content.recorded)))
+        return has_its_options and (image.level is Level.NONE or (is_python(image) and image.format is Format.CUBIN))
+
+    def way_up(self, level: Level) -> Fix:
+        steps = [f"unset {_NO_LINES}"] if self.image.level is Level.NONE else []
+        if level > self._usual_level or not steps:
+            steps.append(f"set {_VARIABLES}=1")
+        return Fix(f"{' and '.join(steps)} where Triton runs")
+
+    def way_down(self, ceiling: Level) -> Fix:
+        if ceiling >= self._usual_level:
+            return Fix(f"unset {_VARIABLES} where Triton runs")
+        return Fix(f"set {_NO_LINES}=1 where Triton runs")
+
+    def why_below(self, floor: Level, reached: Level) -> str:
+        if reached is Level.NONE:
+            return "Triton writes lines unless it is told not to"
+        return "Triton writes no more than lines unless it is told to"
+
+    def why_above(self) -> str:
+        return super().why_above() if self.image.level is Level.FULL else "Triton writes lines unless it is told not to"
+
+    def why_unoptimized(self) -> Advice:
+        if self.image.level >= Level.LINE_TABLES:
+            switch = _VARIABLES
+        elif "-g" in ptxas.given_to_every_run(self.image):
+            switch = "DISABLE_PTXAS_OPT"
+        else:
+            switch = "PTXAS_OPTIONS"
+        fix = f"for a release, unset {switch} where Triton runs"
+        return Advice(f"{switch} turned ptxas's optimisation off", fix, lowers_to=Level.LINE_DIRECTIVES)
+
+    def to_keep_variables(self) -> Fix:
+        return Fix("no setting helps: Triton optimises its code whatever is asked")
+
+    @property
+    def _usual_level(self) -> Level:
+        """Triton takes `debug` out of the PTX target, so that ptxas drops the unit and optimises."""
+        return Level.LINE_DIRECTIVES if self.image.format in ptxas.FORMATS else Level.LINE_TABLES
+
+
+TOOLCHAIN = Triton
