@@ -10,7 +10,7 @@ from .units import Abbreviation, Unit
 
 _FIELDS = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _EVERY_TAG = range(1 << 64)
-_Step = tuple[Callable[[Bytes, int], tuple[Any, ...]] | None, int, int, bool]
+_Step = tuple[Callable[[Bytes, int], tuple[Any, ...]] | None, int, int | None, bool]
 
 
 class Layout:
@@ -36,7 +36,7 @@ class Layout:
                 run, run_size = run + (_FIELDS[size] if is_kept else f"{size}x"), run_size + size
             if not is_fixed or place == len(specs):
                 unpack = struct.Struct(prefix + run).unpack_from if run.strip("x0123456789") else None
-                self.steps.append((unpack, run_size, 0 if is_fixed else form, is_kept))
+                self.steps.append((unpack, run_size, None if is_fixed else form, is_kept))
                 run, run_size = "", 0
 
 
@@ -56,7 +56,7 @@ def chosen_values(unit: Unit, is_chosen: Callable[[int, int], bool], start: int 
                 if unpack:
                     values += unpack(data, offset)
                 offset += size
-                if not form:
+                if form is None:
                     break
                 value = data[offset]
                 if value < 0x80 and form in forms.ULEB_FORMS:
