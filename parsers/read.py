@@ -1,6 +1,6 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from .unpack.walk import Walk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
+_SHARE_OF_NAMES = 16
 _SKIPPED = Problem(Trouble.OPAQUE, "it was not read, as the filters leave it out")
 
 Skips = Callable[[Label], bool]  # picks the images that the caller would drop anyway
@@ -48,6 +49,8 @@ class Reader:
         self.loader = Loader(limits)
         self._detail = detail
         self._skips = skips if detail.shortcuts else None
+        question = detail.question if detail.shortcuts else None
+        self._selective = question if isinstance(question, SelectiveQuestion) else None
 
     def read(self, root: Payload, input_size: int) -> Contents:
         """Everything inside `root`."""
@@ -65,11 +68,12 @@ class Reader:
         for root in takewhile(lambda _: not walk.meter.spent, roots):
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
-                if self._is_skipped(payload):  # it keeps its place, so that the others keep their ids
+                # One that is skipped keeps its place, so that the others keep their ids.
+                if self._is_skipped(payload) or self._lacks_the_names(payload):
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
-                elif (view := self._read_prefix(payload)) and not self._is_singled_out(view):
+                elif self._may_read_prefix(payload) and (view := self._read_prefix(payload)):
                     contents.images.append(self._found(payload, view))
                 else:
                     for inner in walk.open(payload):
@@ -78,6 +82,12 @@ class Reader:
             self.loader.release()
         used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
         return contents._replace(kind=walk.first_kind, used=used)
+
+    def weight_of(self, payload: Payload) -> int:
+        """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
+        if self._is_skipped(payload):
+            return 0
+        return payload.weight // _SHARE_OF_NAMES if self._names_to_check(payload) else payload.weight
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""
@@ -103,13 +113,10 @@ class Reader:
 
     def _found(self, payload: Payload, view: DebugView) -> Found:
         question = self._detail.question
-        if isinstance(question, SelectiveQuestion) and self._detail.shortcuts and not question.concerns(view):
+        if self._selective and not self._selective.concerns(view):
             view = view.outline()
         image = summarize(view)
         return Found(payload, image, answer=question(view) if question and not image.problem else None)
-
-    def _is_singled_out(self, view: DebugView) -> bool:
-        return isinstance(self._detail.question, SelectiveQuestion) and self._detail.question.concerns(view)
 
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host
@@ -131,7 +138,7 @@ class Reader:
             images[index] = images[index]._replace(host=host, units=tied)
 
     def _stays_packed(self, payload: Payload) -> bool:
-        return self._is_skipped(payload) or self._may_read_prefix(payload)
+        return self._is_skipped(payload) or self._may_read_prefix(payload) or bool(self._names_to_check(payload))
 
     def _is_skipped(self, payload: Payload) -> bool:
         if not self._skips or not payload.label or payload.problem:
@@ -139,12 +146,19 @@ class Reader:
         is_one_image = payload.kind in IMAGES if payload.kind else payload.label.format is not Format.UNKNOWN
         return is_one_image and self._skips(payload.label)
 
-    def _may_read_prefix(self, payload: Payload) -> bool:
-        if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind:
+    def _names_to_check(self, payload: Payload) -> Sequence[str]:
+        is_worth_it = _codec_of_large_cubin(payload) in (Codec.ZSTD, Codec.LZ4)
+        return self._selective.in_symbols() if self._selective and is_worth_it else ()
+
+    def _lacks_the_names(self, payload: Payload) -> bool:
+        if not (texts := self._names_to_check(payload)):
             return False
-        span = payload.source.spans[-1]
-        is_large_zstd = span.codec is Codec.ZSTD and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
-        return is_large_zstd and self._detail.may_shortcut and not self._detail.functions
+        from .images.shortcuts import cubin_names
+
+        return cubin_names.lacks(texts, self.loader, payload)
+
+    def _may_read_prefix(self, payload: Payload) -> bool:
+        return _codec_of_large_cubin(payload) is Codec.ZSTD and self._detail.may_shortcut and not self._detail.functions
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix
@@ -152,6 +166,14 @@ class Reader:
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
         return view
+
+
+def _codec_of_large_cubin(payload: Payload) -> Codec | None:
+    """Of one that has not been looked at yet."""
+    if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind or payload.problem:
+        return None
+    span = payload.source.spans[-1]
+    return span.codec if (span.unpacked or 0) >= SMALLEST_FOR_PREFIX else None
 
 
 def count_unread(contents: Contents, first: int, meter: Meter) -> None:

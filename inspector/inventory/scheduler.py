@@ -101,7 +101,7 @@ def read_files(
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
     steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
     done = offset = 0
-    for batch, results in _started(_batches(steps), new_reader, jobs):
+    for batch, results in _started(_batches(steps, reader), new_reader, jobs):
         parts = iter(results() if any(work and not whole.meter.spent for whole, work, _ in batch.steps) else ())
         for whole, work, spools in batch.steps:
             part = next(parts, None) if isinstance(work, _Task) else None
@@ -152,12 +152,12 @@ def _is_task(loader: SpoolingLoader, payload: Payload) -> bool:
     return is_whole and payload.weight <= _LARGEST_WHOLE
 
 
-def _weight(payload: Payload, input_size: int) -> int:
-    size = payload.weight if payload.source.spans else input_size
+def _weight(payload: Payload, input_size: int, reader: Reader) -> int:
+    size = reader.weight_of(payload) if payload.source.spans else input_size
     return _TASK_WEIGHT + size * (_FATBIN_RATIO if payload.kind is Kind.FATBIN else 1)
 
 
-def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
+def _batches(steps: Iterable[_Step], reader: Reader) -> Iterator[_Batch]:
     batch, weight = list[_Step](), 0
     for step in steps:
         work = step.work
@@ -167,7 +167,7 @@ def _batches(steps: Iterable[_Step]) -> Iterator[_Batch]:
         else:
             batch.append(step)
         if isinstance(work, _Task):
-            weight += _weight(work.payloads[0], work.input_size)
+            weight += _weight(work.payloads[0], work.input_size, reader)
         if weight >= _BATCH_WEIGHT or len(batch) >= _BATCH_STEPS:
             yield _Batch(batch, weight)
             batch, weight = [], 0

@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 import pytest
 
 from debugaudit.inspector import Frame, Outcome, UsageError, Whereabouts, where
+from debugaudit.parsers import read
 from debugaudit.parsers.images.dwarf import image_dwarf
 from support.command import run, run_json
-from support.containers import zip_file
+from support.containers import fatbin, fatbin_entry, zip_file
 from support.frame_oracles import ORACLES, stored
 from support.samples import sample, write
 
@@ -211,6 +212,18 @@ def test_only_images_that_can_hold_the_function_are_decoded(decoded):
     paths = [sample(name) for name in ("spellings.fatbin", "chain_sm80.cubin", "full_O2.o")]
     assert where(paths, "store+16", arch="sm_86").exit_status == where(paths, "leaf").exit_status == 0
     assert len(decoded) == 2
+
+
+@pytest.mark.parametrize("codec", ["lz4", "zstd"])
+def test_a_large_cubin_without_the_name_stays_packed(tmp_path, monkeypatch, codec):
+    opened, open_view = [], read.open_view
+    monkeypatch.setattr(read, "open_view", lambda *given: opened.append(1) or open_view(*given))
+    cubins = (sample(name).read_bytes() + bytes(1 << 20) for name in ("math_G.cubin", "chain_sm80.cubin"))
+    path = write(tmp_path / "k.fatbin", fatbin(*(fatbin_entry(cubin, kind=2, codec=codec) for cubin in cubins)))
+    (place,) = where(path, "second+0x130").places
+    assert (place.image, chain(place), len(opened)) == ("1.2", AT_0X130, 1)
+    assert where(path, "called+0x30").exit_status == 0  # it has a symbol, and no section
+    assert where(path, "mesure+0x30").lookups[0].near == ("measure",)
 
 
 @pytest.mark.parametrize("query", ["saxpy+0x40", "blend", "saxpi", "0x1a50", "basic.cu:9"])
