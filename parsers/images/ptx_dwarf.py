@@ -21,9 +21,8 @@ from .view import CompileUnit
 
 DW_AT_decl_line = 0x3B
 # LLVM and NVVM put these labels around the code of each function, and its entry names them.
-_BEGIN = re.compile(rb"func_begin(\d{1,9}+)")
-_BEGIN_OR_END = re.compile(rb"func_(begin|end)(\d{1,9})$")
-_UNIT_HEADER = re.compile(rb"\.debug_abbrev\b")
+_BEGIN = b"func_begin"
+_BEGIN_OR_END = re.compile(rb"func_(begin|end)(\d{1,9}+)\b")
 _TABLES = ("str", "abbrev", "ranges")
 
 
@@ -39,7 +38,7 @@ class PtxDwarf:
         self._labels: dict[bytes, int] = {}
         self._tables = {name: self._assemble(self._text_of(name), name, self._labels) for name in _TABLES}
         self._info = self._blocks("info")
-        self._headers = [found.start() for found in self._find_in_info(_UNIT_HEADER)]
+        self._headers = list(self._find_in_info(b".debug_abbrev"))  # each unit names it once
 
     @cached_property
     def units(self) -> list[CompileUnit]:
@@ -60,7 +59,7 @@ class PtxDwarf:
     def address_of(self, function: Body) -> int:
         """A made-up one, which the function's entry has too. 0 if it has no label."""
         label = next(self._module.text.find(_BEGIN, function.start, function.end), None)
-        return _address(label[0]) if label else 0
+        return 0 if label is None else self._address_at(label)
 
     def tie(self, function: Body, file: str) -> Tie | None:
         """`file` is that of its first line. None for code that was compiled with line directives alone."""
@@ -82,7 +81,7 @@ class PtxDwarf:
         if len(self._headers) != len(self.units):
             return {}
         labels = self._find_in_info(_BEGIN)
-        return {_address(label[0]): max(0, bisect(self._headers, label.start()) - 1) for label in labels}
+        return {self._address_at(label): max(0, bisect(self._headers, label) - 1) for label in labels}
 
     @cached_property
     def _terse_units(self) -> list[int]:
@@ -103,8 +102,11 @@ class PtxDwarf:
     def _text_of(self, name: str) -> bytes:
         return b"\n".join(self._module.text.plain(block.start + 1, block.end) for block in self._blocks(name))
 
-    def _find_in_info(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
-        return (found for block in self._info for found in self._module.text.find(pattern, block.start, block.end))
+    def _find_in_info(self, what: bytes) -> Iterator[int]:
+        return (at for block in self._info for at in self._module.text.find(what, block.start, block.end))
+
+    def _address_at(self, label: int) -> int:
+        return _address(bytes(self._module.text.data[label : label + len(_BEGIN) + 10]))
 
     def _assemble(self, text: bytes, name: str, labels: dict[bytes, int]) -> bytearray:
         return assemble(text, labels, _address, f".debug_{name}")

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..signatures import PTX_FILLER
 from .module import NUMBER, Body, Module, number
 
-_LOC = re.compile(rb"\.loc\b")
-_FILE_AND_LINE = re.compile(PTX_FILLER.join([b"", NUMBER, NUMBER]))
+_FILE_AND_LINE = re.compile(rb"\s++%s\s++%s" % (NUMBER, NUMBER))
 _WITH_REST_OF_LINE = re.compile(rb"\.loc\s[^\n]*+")
 # These two are for code without comments.
 _PLACE = rb"\s++%s\s++%s(?:\s++%s)?" % (NUMBER, NUMBER, NUMBER)
@@ -29,19 +27,20 @@ class Location(NamedTuple):
 
 
 def has_any(module: Module) -> bool:
-    return bool(module.files) and any(module.text.operands(_LOC, _FILE_AND_LINE))
+    return bool(module.files) and any(module.text.operands(b".loc", _FILE_AND_LINE))
 
 
 def size_of_all(module: Module) -> int:
     """Each to the end of its line."""
-    return sum(map(len, _WITH_REST_OF_LINE.findall(module.text.data)))
+    data = module.text.data
+    return sum(sum(map(len, _WITH_REST_OF_LINE.findall(data, body.start, body.end))) for body in module.functions)
 
 
 def first_with_line(module: Module, function: Body) -> Place | None:
-    for found in module.text.operands(_LOC, _FILE_AND_LINE, function.start, function.end):
+    for at, found in module.text.operands(b".loc", _FILE_AND_LINE, function.start, function.end):
         if line := number(found[2]):
             # The search runs on to the next definition, so the directive may lie after the closing brace.
-            is_inside = module.text.open_braces(function.start, found.start()) > 0
+            is_inside = module.text.open_braces(function.start, at) > 0
             return Place(number(found[1]), line) if is_inside else None
     return None
 

@@ -14,13 +14,9 @@ GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"
 NUMBER = rb"(\d\w{0,33}+)"
 _STRING = rb'"((?:[^"\\\r\n]|\\.)*+)"'
-_TARGET, _FILE = re.compile(rb"\.target\b"), re.compile(rb"\.file\b")
-_TARGET_OPERANDS = re.compile(rb"%s\w++(?:%s,%s\w++)*+" % ((PTX_FILLER,) * 3))
-_FILE_OPERANDS = re.compile(PTX_FILLER.join([b"", NUMBER, _STRING + b"(?:", _STRING + b")?"]))
-_DEFINING = re.compile(rb"\.(?:entry|func|section)(?![\w$%])")
-_DEFINING_OR_LOC = re.compile(rb"\.(?:entry|func|section|loc)(?![\w$%])")
-_AFTER_A_WORD = re.compile(rb"(?<=[\w$%])(?<!\.visible)(?<!\.weak)(?<!\.extern)")  # ptxas needs no space after these
-_OPENING, _CLOSING = re.compile(rb"\{"), re.compile(rb"\}")
+_FILE_OPERANDS = re.compile(rb"\s++%s\s*+%s(?:\s*+%s)?" % (NUMBER, _STRING, _STRING))
+_TARGET_OPERANDS = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
+_DEFINING = (b".entry", b".func", b".section")
 _PARAMETERS = rb"(?:\([^)]*+\)\s*+)?"
 _HEADER = rb"\s*+(?:\.attribute\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+)?%s([\w$%%]++)\s*+%s" % (_PARAMETERS, _PARAMETERS)
 # Only directives such as .maxntid and .pragma lead on to a body. A prototype need not end with a semicolon.
@@ -30,7 +26,7 @@ _LINE_DIRECTIVES = rb"\.(?:version|target|address_size|file|loc)\b(?:[\w\s,]|\.(
 _PROTOTYPE = rb"\.extern\s*+\.func(?:[\w\s$%]|\([^)]*+\)|\.noreturn)*+"
 _TAIL = rb"\s*+(?:%s|%s)*+" % (_LINE_DIRECTIVES, _PROTOTYPE)
 _NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
-_LONGEST_BANNER = 1 << 14
+_LONGEST_BANNER, _LONGEST_TARGET = 1 << 14, 1 << 10
 
 
 class Body(NamedTuple):
@@ -61,51 +57,48 @@ class Module:
         text, size = self.text, len(self.text.data)
         if text.open_braces(0, size):
             raise ReadError("expected as many closing braces as opening ones", size, "PTX")
-        if not re.fullmatch(_TAIL, text.plain(text.statement_start(size), size).removeprefix(BOM)):
+        if not re.fullmatch(_TAIL, text.plain(text.last_statement_end(), size).removeprefix(BOM)):
             raise ReadError("expected the end of a statement", size, "PTX")
 
     def _read_target(self) -> tuple[str, bool]:
         """The processor, and whether the target says `debug`."""
-        target = next(self.text.operands(_TARGET, _TARGET_OPERANDS), None)
-        words = text_of(self.text.plain(*target.span())).replace(",", " ").split() if target else []
+        at = next(self.text.directives(b".target"), 0)
+        target = _TARGET_OPERANDS.match(self.text.plain(at, at + _LONGEST_TARGET))
+        words = text_of(target[1]).replace(",", " ").split() if target else []
         arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
         if arch is None:
             raise ReadError("expected a .target with an sm_ number", 0, "PTX")
         return arch.replace("compute_", "sm_"), "debug" in words
 
     def _read_files(self) -> dict[int, str]:
-        """They lie together, so the strings show which small part of the text to search."""
-        text = self.text
-        names = [at for at in text.strings if b".pragma" not in bytes(text.data[max(0, at.start - 8) : at.start])]
-        if not names:
-            return {}
-        found = text.operands(_FILE, _FILE_OPERANDS, text.statement_start(names[0].start), names[-1].stop)
-        return {number(file[1]): text_of(_unescape(b"/".join(filter(None, file.group(2, 3))))) for file in found}
+        files = {
+            number(found[1]): text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
+            for _, found in self.text.operands(b".file", _FILE_OPERANDS)
+        }
+        if not files and next(self.text.directives(b".loc"), None):
+            raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
+        return files
 
     def _read_bodies(self) -> Iterator[Body]:
-        text = self.text
-        words = text.find(_DEFINING if self.files else _DEFINING_OR_LOC)  # one pass serves both ends
-        marks = [(word.start(), word[0]) for word in words if not _AFTER_A_WORD.match(text.data, word.start())]
-        if any(directive == b".loc" for _, directive in marks):
-            raise ReadError("expected a .file for the .loc directives", len(text.data), "PTX")
-        for (start, directive), (end, _) in pairwise([*marks, (len(text.data), b"")]):
+        marks = sorted((at, directive) for directive in _DEFINING for at in self.text.directives(directive))
+        for (start, directive), (end, _) in pairwise([*marks, (len(self.text.data), b"")]):
             if body := self._read_body(directive, start + len(directive), end):
                 yield body
 
     def _read_body(self, directive: bytes, start: int, end: int) -> Body | None:
         """None for a declaration."""
-        opening = next(self.text.find(_OPENING, start, end), None)
+        opening = next(self.text.find(b"{", start, end), None)
         if opening is None:
             return None
-        header = self.text.plain(start, opening.start())
+        header = self.text.plain(start, opening)
         found = (_SECTION if directive == b".section" else _DEFINITION).match(header)
         if found is None:
             raise ReadError(f"expected a name after {text_of(directive)}", start, "PTX")
         if found.end() < len(header):
             return None
-        if directive == b".section" and (closing := next(self.text.find(_CLOSING, opening.start(), end), None)):
-            end = closing.start()
-        return Body(directive, text_of(found[1]), opening.start(), end)
+        if directive == b".section":
+            end = next(self.text.find(b"}", opening, end), end)
+        return Body(directive, text_of(found[1]), opening, end)
 
 
 def _unescape(string: bytes) -> bytes:
