@@ -102,7 +102,7 @@ class Walk:
                 source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
                 yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
             return
-        payload = payload._replace(kind=kind)
+        is_new, payload = payload.kind is None, payload._replace(kind=kind)
         if self.first_kind in (None, Kind.COMPRESSED):
             self.first_kind = kind
         if payload.label and (kind is Kind.OTHER or kind in HOSTS):
@@ -111,6 +111,8 @@ class Walk:
             stack.append((payload, image_and_rest(data, payload, size)))
         elif kind in IMAGES:
             yield payload
+            if kind is Kind.CPU_ELF and is_new:  # it can be the host of further images
+                stack.append((payload, Kind.HOST_ELF.module.unpack(data, payload)))
         elif kind.row.group is Group.REFERENCE:
             stack.append((payload, kind.module.follow(data, payload, self._loader.load)))
         else:

@@ -14,6 +14,7 @@ from .scan import scan
 APPENDED = "(appended)"
 _skip_padding = re.compile(rb"[\0\r\n]*+").match
 _LONGEST_HEADER = 4096  # of an installer's own, before its archive
+_TEXTS = (Kind.PTX, Kind.LLVM_TEXT_FILES)
 _TAR_MARK, _TAR_MARK_AT = b"ustar", 257
 
 
@@ -28,7 +29,7 @@ def image_size(kind: Kind, data: memoryview) -> int:
             end = kind.layout.embedded_size(data) or end
             if kind is Kind.SPIRV and _kind_at(data, skip_zeros(data, end)) is Kind.OTHER:
                 return len(data)  # instructions may follow the last function
-        elif kind is Kind.PTX and (found := file_after_text(data)) is not None:
+        elif kind in _TEXTS and (found := file_after_text(data)) is not None:
             end = found
     return end if _has_more(data, end) else len(data)
 
@@ -89,7 +90,7 @@ def file_after_text(data: memoryview) -> int | None:
 
 
 def _starts_a_file(kind: Kind) -> bool:
-    return kind not in (Kind.OTHER, Kind.PTX, Kind.SCRIPT) and not kind.row.is_source
+    return kind not in (Kind.OTHER, Kind.SCRIPT, *_TEXTS) and not kind.row.is_source
 
 
 def _files_near(data: memoryview, start: int) -> Iterator[int]:

@@ -14,7 +14,9 @@ from .leftovers import file_after_text, unclaimed
 from .scan import BINARY_MAGICS, scan
 
 _PAYLOAD = "(payload)"
-_BASE64 = rb"(?m)^(?:[A-Za-z0-9+/]{60,}+\r?\n)++(?:[A-Za-z0-9+/]*+={0,2}\r?$)?"
+_FIRST_LINE = re.compile(rb"(?m)^([A-Za-z0-9+/]{60,}+={0,2})\r?$")
+_WRAPPED = rb"(?m)(?:[A-Za-z0-9+/]{%d}\r?\n)*+(?:(?:[A-Za-z0-9+/=]{4})*+\r?$)?"
+_WIDEST_WRAPPED = 128
 _UUENCODED = rb"(?m)^begin [0-7]{3,4} .+\nM.{60}\r?$"
 _SAMPLE = 4096
 _EXTRACT = "extract it without installing (many take --noexec --target FOLDER), and audit that folder"
@@ -23,7 +25,7 @@ _EXTRACT = "extract it without installing (many take --noexec --target FOLDER), 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     nul = first_nul(data)
     text = data[:nul]
-    for number, block in enumerate(filter(_is_file, re.finditer(_BASE64, text)), 1):
+    for number, block in enumerate(filter(_is_file, _base64_blocks(text)), 1):
         yield parent.member(f"(base64 {number})", Span(block.start(), len(block[0]), Codec.BASE64), packaged=True)
     if re.search(_UUENCODED, text):
         yield _not_opened(data, parent, "a uuencoded payload")
@@ -39,6 +41,17 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield _not_opened(data, parent, "a payload of no known format")
     else:
         yield from scan(data, parent, 0, len(data), magics=BINARY_MAGICS)
+
+
+def _base64_blocks(text: memoryview) -> Iterator[re.Match[bytes]]:
+    """One long line, or lines of one width and a shorter one. The word that ends a here-document is no part."""
+    offset = 0
+    while first := _FIRST_LINE.search(text, offset):
+        width = len(first[1])
+        wrapped = width <= _WIDEST_WRAPPED and re.compile(_WRAPPED % width).match(text, first.start())
+        block = wrapped if wrapped and wrapped.end() > first.end() else first
+        yield block
+        offset = block.end()
 
 
 def _is_file(block: re.Match[bytes]) -> bool:

@@ -10,7 +10,7 @@ from ...binary.codecs import Codec
 from ...binary.cursor import check_range, text_of, unpack_at
 from ...binary.view_file import file_over
 from ...errors import ReadError, Unsupported
-from ...formats.package_signatures import zip_end
+from ...formats.package_signatures import ends_as_zip, zip_end
 from ..payload import Payload, Span
 from .leftovers import unclaimed
 
@@ -73,7 +73,8 @@ def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
     entries = sorted(archive.infolist(), key=lambda entry: entry.header_offset)
     # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
     has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members
-    if has_first and (not entries or entries[0].header_offset):
+    before = data[: entries[0].header_offset if entries else len(data)]
+    if has_first and before and not (entries and ends_as_zip(before)):  # zip files can be joined with cat
         raise ReadError("the zip directory does not list the first member", 0)
     return entries, archive.start_dir
 

@@ -199,3 +199,26 @@ def test_padding_that_was_itself_unpacked_buys_no_allowance(read, small_default)
     inner = build.zstd(bytes(MIB + MIB // 4)).ljust(MIB // 2, b"\0")
     assert read(inner).images == []
     assert f"{MIB:,} bytes" in read(build.zstd(inner)).only_problem(Trouble.LIMIT)
+
+
+@pytest.mark.parametrize(
+    "wrap", [bytes, lambda run: build_elf([Section(".hip_fatbin", run)])], ids=["bare", "in a host"]
+)
+def test_the_reading_stops_after_a_thousand_damaged_parts(read, wrap):
+    broken = fatbin(fatbin_entry(b"\0 no image"))
+    few, many = (read(wrap(broken * count)).problems for count in (1000, 5000))
+    assert [problem.trouble for problem in few] == [Trouble.DAMAGED] * 1000
+    assert len(many) == 1002 and "more than 1,000 parts" in many[-1].reason
+    assert len(read(wrap(broken * 1500), Limits(entries=2_000_000)).problems) == 1500
+
+
+def test_a_library_may_hold_any_number_of_private_images(read):
+    outcome = read(fatbin(fatbin_entry(b"private", build.FATBIN_LTO) * 1500))
+    assert [problem.trouble for problem in outcome.problems] == [Trouble.OPAQUE] * 1500
+
+
+def test_two_layers_of_compression_have_a_lower_bound(read):
+    once = build.zip_file({str(n): bytes(PIECE) for n in range(5)})
+    assert read(once).images == []
+    assert "compressed twice" in read(build.zstd(once)).only_problem(Trouble.LIMIT)
+    assert read(build.zstd(once), Limits(unpacked=GIB)).images == []
