@@ -35,12 +35,13 @@ MORE_COMPRESSORS = {
 }
 
 
-def cpio(members):
-    """In the new ASCII format."""
+def cpio(members, modes=None, inodes=None):
+    """In the new ASCII format. The names in `inodes` are hard links."""
     archive = b""
     for name, data in {**members, "TRAILER!!!": b""}.items():
+        mode, inode = (modes or {}).get(name, 0o100644), (inodes or {}).get(name, 0)
         name = name.encode() + b"\0"
-        fields = (1, 0o100644, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name), 0)
+        fields = (inode, mode, 0, 0, 2 if inode else 1, 0, len(data), 0, 0, 0, 0, len(name), 0)
         archive += padded(b"070701" + b"%08X" * 13 % fields + name, 4) + padded(data, 4)
     return archive
 

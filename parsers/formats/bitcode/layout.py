@@ -16,8 +16,13 @@ def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
     if data[offset : offset + 4] != BITCODE_MAGIC:
         raise ReadError(f"expected the bitcode magic, found {bytes(data[offset : offset + 4]).hex(' ')}", offset)
     bits = Bits(data[offset:], 32)
-    while bits.position < bits.end and bits.fixed(2) == ENTER_SUBBLOCK:
+    while _starts_a_block(data[offset + bits.position // 8 :][:4]) and bits.fixed(2) == ENTER_SUBBLOCK:
         yield bits.block()
+
+
+def _starts_a_block(word: memoryview) -> bool:
+    """An id and a width, padded with zeros, unless it is cut. Other files can have the same first bits."""
+    return 0 < len(word) < 4 or 1 << 10 <= int.from_bytes(word, "little") < 1 << 14
 
 
 def file_extent(data: memoryview, offset: int) -> int:

@@ -12,6 +12,7 @@ _START = "<4xHH"
 # By version: [total size,] plain size, hash.
 _SIZES = {1: "<I8x", 2: "<II8x", 3: "<QQ8x"}
 _METHODS = {0: Codec.ZLIB, 1: Codec.ZSTD}
+_FRAME_OVERHEAD = 1024
 _WHAT = "compressed bundle"
 
 
@@ -46,7 +47,8 @@ def _stream(data: memoryview) -> tuple[Span, int | None]:
     if total and total[0] <= start:
         raise ReadError(f"expected a total size above {start}, found {total[0]}", 8, _WHAT)
     # Version 1 has no total size. A zstd frame can be measured; a zlib stream only by unpacking it.
-    size = total[0] - start if total else zstd_frame_size(data[start:]) if codec is Codec.ZSTD else None
+    longest = data[start : start + 2 * plain_size + _FRAME_OVERHEAD]  # or each of many could run over all the others
+    size = total[0] - start if total else zstd_frame_size(longest) if codec is Codec.ZSTD else None
     return Span(start, len(data) - start, codec, plain_size), size
 
 

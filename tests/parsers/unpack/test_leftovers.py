@@ -48,11 +48,9 @@ def levels(outcome):
 @pytest.mark.parametrize("first", IMAGES)
 @pytest.mark.parametrize("padding", [b"", bytes(40)], ids=["close", "padded"])
 def test_whatever_follows_an_image_is_read(read, first, padding):
-    followers = IMAGES | ARCHIVES | {"gzip": build.COMPRESSORS["gz"](CUBIN)}
+    followers = IMAGES | ARCHIVES | {"gzip": build.COMPRESSORS["gz"](CUBIN), "ar": build.ar({"k": CUBIN})}
     for name, second in followers.items():
-        if (first, name) == ("bc", "dll"):  # "MZ" reads as the start of one more block
-            assert read(IMAGES[first] + second).problems
-        elif not (first in TEXTS and name in TEXTS):  # which is one longer text
+        if not (first in TEXTS and name in TEXTS):  # which is one longer text
             expected = levels(read(IMAGES[first])) + levels(read(second))
             assert levels(read(IMAGES[first] + padding + second)) == expected, name
 
