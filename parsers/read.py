@@ -87,7 +87,9 @@ class Reader:
         """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
         if self._is_skipped(payload):
             return 0
-        return payload.weight // _SHARE_OF_NAMES if self._names_to_check(payload) else payload.weight
+        is_cubins = payload.kind is Kind.FATBIN or _codec_of_large_cubin(payload)
+        is_by_name = is_cubins and self._selective and self._selective.in_symbols()
+        return payload.weight // _SHARE_OF_NAMES if is_by_name else payload.weight
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""

@@ -30,9 +30,9 @@ def lacks(texts: Sequence[str], loader: Loader, payload: Payload) -> bool:
         for head in heads(loader.load_packed(payload.source), size):
             if not head.startswith(elf.MAGIC) or not head.startswith(_NAME_TABLE, _ELF_HEADER_SIZE):
                 break
-            if (end := head.find(_FIRST_SYMBOL, _ELF_HEADER_SIZE)) > 0:
-                start = head.rfind(_NAME_TABLE, _ELF_HEADER_SIZE + 1, end)
-                return start > 0 and all(head.find(bytes_of(text), 0, end) < 0 for text in texts)
+            start = head.find(_NAME_TABLE, _ELF_HEADER_SIZE + 1)
+            if start > 0 and (end := head.find(_FIRST_SYMBOL, start)) > 0:
+                return all(head.find(bytes_of(text), 0, end) < 0 for text in texts)
     return False
 
 
