@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..parsers.binary.files import shown_path
 from ..parsers.model import Host
 from .gate.findings import findings_across, group_findings
+from .gate.followable import followable
 from .gate.judge import Judge
 from .gate.outlook import Checked, outlook
 from .gate.policy import Policy
@@ -13,7 +14,7 @@ from .gate.verdict import Judged, Tally, conclude, doubts
 from .inputs.files import Inputs
 from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage, readable_code
-from .model.report import ExemptionUse, FileReport, OverrideUse, PolicyReport, Report, Verdict
+from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
 from .rules.rule import Subject
 
@@ -37,6 +38,9 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
         unread = judge.unread_libraries(inputs.missing_libraries)
         undecided = tuple(doubts(named, judged, unread, inputs.unfollowed, policy, is_filtered=any(request.wanted)))
     stated = _policy_report(policy, judge, unused_overrides)
+    is_blocked = bool(undecided) or any(item.tally.is_broken for item in judged)
+    advised = followable([(item.report.path, item.tally.rulings) for item in judged], policy, is_blocked)
+    judged = [_with_findings(item, group_findings(*of_file)) for item, of_file in zip(judged, advised, strict=True)]
     verdict, status, headline = conclude(judged, undecided, policy, stated)
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
@@ -47,7 +51,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
         report = report._replace(outlook=outlook(readable_code(report.images), rulings, checked))
     if len(files) == 1:
         return report._replace(overview=files[0].findings)
-    return report._replace(overview=findings_across((item.report.path, item.tally.rulings) for item in judged))
+    return report._replace(overview=findings_across(advised))
 
 
 def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
@@ -65,12 +69,16 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
         surveyed.description,
         file.size,
         tuple(selected.values()),
-        group_findings(tally.rulings),
+        (),  # their advice depends on the other files too
         surveyed.problem,
         len(surveyed.images) - len(selected),
         _sha256(file.path) if request.with_hashes else None,
     )
     return Judged(report, tally, file.arguments)
+
+
+def _with_findings(item: Judged, findings: tuple[Finding, ...]) -> Judged:
+    return item._replace(report=item.report._replace(findings=findings))
 
 
 def _programs(surveyed: Surveyed) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:

@@ -8,7 +8,9 @@ from ..model import kernels
 from ..model.report import Finding, Severity
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
+from ..toolchains.advice import Advice
 from ..wording import byte_size, counted, listed, natural_order
+from .way_out import way_out
 
 _MOST_SEEN = 10
 _SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
@@ -22,13 +24,16 @@ class Ruling(NamedTuple):
     severity: Severity
     exempt: str | None = None
 
+    def with_advice(self, given: Advice) -> "Ruling":
+        return self if given is self.hit.advice else self._replace(hit=self.hit._replace(advice=given))
 
-def group_findings(rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
+
+def group_findings(path: str, rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
     """Those of one file."""
-    return findings_across([("", rulings)])
+    return findings_across([(path, rulings)], names_files=False)
 
 
-def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]]) -> tuple[Finding, ...]:
+def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]], names_files: bool = True) -> tuple[Finding, ...]:
     """Those of several files, each given with its path."""
     alike: dict[object, list[tuple[str, Ruling]]] = {}
     for path, rulings in files:
@@ -36,19 +41,22 @@ def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]]) -> tuple[Find
             rule, hit, severity, exempt = ruling
             key = (rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix)
             alike.setdefault(key, []).append((path, ruling))
-    return tuple(sorted(map(_finding, alike.values()), key=importance))
+    findings = (_finding(group, names_files) for group in alike.values())
+    return tuple(sorted(findings, key=lambda f: (f.exempt is not None, importance(f.rule, f.severity))))
 
 
-def importance(finding: Finding) -> tuple[bool, int, int]:
-    return finding.exempt is not None, _SEVERITIES.index(finding.severity), _RULE_IDS.index(finding.rule)
+def importance(rule_id: str, severity: Severity) -> tuple[int, int]:
+    """Lower is more important."""
+    return _SEVERITIES.index(severity), _RULE_IDS.index(rule_id)
 
 
-def _finding(group: Sequence[tuple[str, Ruling]]) -> Finding:
+def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
     rule, first, severity, exempt = group[0][1]
     hits = [ruling.hit for _, ruling in group]
     places: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
     for (path, _), hit in zip(group, hits, strict=True):
-        places.setdefault((path, hit.image.members if hit.image else hit.members), {})[hit.seen] = None
+        members = hit.image.members if hit.image else hit.members
+        places.setdefault((path if names_files else "", members), {})[hit.seen] = None
     paths = {path for path, _ in places}
     return Finding(
         rule.id,
@@ -62,6 +70,7 @@ def _finding(group: Sequence[tuple[str, Ruling]]) -> Finding:
         kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
         exempt=exempt,
         members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
+        way_out=way_out([(path, ruling.hit) for path, ruling in group]) if first.advice.exempt else None,
     )
 
 

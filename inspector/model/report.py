@@ -42,6 +42,7 @@ class Finding(NamedTuple):
     kernels: tuple[Symbol, ...]
     exempt: Public | None = None  # the reason given for the exemption
     members: tuple[Sentence, ...] = ()  # of archives, with `!` between those that are nested
+    way_out: Selector | None = None  # what an exemption would name, where that is a way out
 
 
 class FileReport(NamedTuple):

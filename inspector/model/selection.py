@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import has_suffix
-from ...parsers.privacy import Public, Symbol
+from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Writer
 from ..symbols.names import demangled
 from .globs import FileNames, Globs, matches_file, matches_path, matches_target, names_one_file
@@ -23,6 +23,7 @@ class Selector(NamedTuple):
     arch: tuple[Public, ...] = ()
     format: tuple[Public, ...] = ()
     kernel: tuple[Symbol, ...] = ()
+    location: tuple[Sentence, ...] = ()  # inside the file or member, such as `.rodata+0x40`
 
     @property
     def scope(self) -> str:
@@ -37,7 +38,9 @@ class Selector(NamedTuple):
         if self.path and not matches_file(names, self.path):
             return False
         if image is None:
-            return not (self.arch or self.format or self.picks_functions)
+            return not (self.arch or self.format or self.location or self.picks_functions)
+        if self.location and not _matches([image.place], self.location):
+            return False
         if self.arch and not matches_target(filter(None, (image.arch, image.content.target_id)), self.arch):
             return False
         return not self.format or _matches([image.format], self.format)
@@ -121,6 +124,12 @@ def matches_name(name: str, globs: Globs) -> bool:
         return True
     signature = demangled(name)
     return signature != name and _matches_signature(signature, globs)
+
+
+def plain_name(name: str) -> str:
+    """A kernel glob for every instance of this function, such as `ns::scale`."""
+    signature = demangled(name)
+    return (_short_names(signature)[1] or name) if signature != name else name
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,0 +1,77 @@
+"""Keeps a report's advice to one direction: the policy's, or without one, that of the report's first finding."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...parsers.model import Level
+from ..model.report import Severity
+from ..rules.rule import Hit
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice, Exempt
+from .findings import Ruling, importance
+from .policy import Terms
+
+
+def aimed(hit: Hit, terms: Terms) -> Advice:
+    """The hit's advice, leading to a level that the terms allow."""
+    given, floor, ceiling = hit.advice, terms.require or Level.NONE, terms.max or Level.FULL
+    if hit.image is None:
+        return given
+    if given.raises_to and not floor <= given.raises_to <= ceiling:
+        lowest = min((group.level for group in hit.groups), default=Level.NONE)
+        if given.raises_to > ceiling and lowest >= floor:
+            return _withdrawn(given, f"the policy allows no more than {ceiling}")
+        again = toolchain_of(hit.image).to_reach(floor, given.cause)
+        if not given.mends_loss:
+            return again
+        return _followed_by(given, again) if given.raises_to < floor and again.fix != given.fix else given
+    if given.lowers_to and given.lowers_to > ceiling:
+        return toolchain_of(hit.image).to_stay_within(ceiling, given.cause)
+    if given.lowers_to and given.lowers_to < floor:
+        return _withdrawn(given, f"it comes with the level that the policy requires, {floor}")
+    return given
+
+
+class Direction(NamedTuple):
+    """No advice may lead below `least`, or above `most`."""
+
+    least: Level = Level.NONE
+    most: Level = Level.FULL
+
+    def kept(self, ruling: Ruling) -> Ruling:
+        given = ruling.hit.advice
+        if ruling.severity is Severity.ERROR:
+            return ruling
+        if given.lowers_to and given.lowers_to < self.least:
+            given = _withdrawn(given, "follow the other advice here, which leads to more debug info")
+        elif given.raises_to and given.raises_to > self.most:
+            given = _withdrawn(given, "follow the other advice here, which leads to less debug info")
+        return ruling.with_advice(given)
+
+
+def direction_of(rulings: Iterable[Ruling], terms: Terms) -> Direction:
+    """Errors always stand, as overrides can demand both directions of one report."""
+    aims = {
+        (importance(rule.id, severity), hit.advice.raises_to, hit.advice.lowers_to)
+        for rule, hit, severity, exempt in rulings
+        if (hit.advice.raises_to or hit.advice.lowers_to) and not exempt
+    }
+    if not aims:
+        return Direction()
+    first = min(rank for rank, _, _ in aims)
+    is_up = any(raises_to for rank, raises_to, _ in aims if rank == first)
+    if first[0] and bool(terms.require) != bool(terms.max):
+        is_up = bool(terms.require)
+    if is_up:
+        return Direction(least=max((level for _, level, _ in aims if level), default=Level.NONE))
+    return Direction(most=min((level for _, _, level in aims if level), default=Level.FULL))
+
+
+def _withdrawn(given: Advice, reason: str) -> Advice:
+    return Advice(given.cause, f"leave it: {reason}", exempt=Exempt.FORMAT, is_withdrawn=True)
+
+
+def _followed_by(first: Advice, then: Advice) -> Advice:
+    return then._replace(
+        fix=f"{first.fix}; then {then.fix}", flags=first.flags + then.flags, drop=first.drop + then.drop
+    )

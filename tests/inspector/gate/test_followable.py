@@ -1,0 +1,65 @@
+"""A report pushes one way, and where an exemption is the way out, the one that it prints works."""
+
+from pathlib import Path
+
+import pytest
+
+from debugaudit.inspector import audit
+from support.command import run_json
+from support.samples import ANSWERS, SAMPLES, sample
+
+UP = ("compile with -G", "add -G", "compile with -lineinfo")
+
+
+def fixes(*arguments):
+    return {finding["rule"]: finding["fix"] for finding in run_json(*arguments).findings}
+
+
+def test_a_floor_silences_the_way_down():
+    assert "replace -G" in fixes(sample("G.o"))["unoptimized-device-code"]
+    assert fixes(sample("G.o"), "--require", "full")["unoptimized-device-code"].startswith("leave it")
+
+
+def test_a_ceiling_silences_the_way_up():
+    assert "add -G" in fixes(sample("host_g.o"))["host-only-debug"]
+    assert fixes(sample("host_g.o"), "--max", "none")["host-only-debug"].startswith("leave it")
+
+
+def test_advice_leads_as_far_as_the_policy_and_no_further():
+    between = fixes(sample("host_g.o"), "--require", "lines", "--max", "lines")
+    assert between["below-required"] == between["host-only-debug"] == "compile with -lineinfo"
+    assert fixes(sample("G.o"), "--max", "none")["unoptimized-device-code"].startswith("remove -G")
+    assert "-G" in fixes(sample("xptxas_lineinfo.cubin"), "--require", "full")["below-required"]
+
+
+def test_without_a_policy_the_first_finding_leads_in_every_file():
+    both = fixes(sample("G.o"), sample("host_g.o"))
+    assert "add -G" in both["host-only-debug"]
+    assert both["unoptimized-device-code"].startswith("leave it")
+
+
+def test_overrides_can_demand_both_directions(here):
+    Path("debugaudit.toml").write_text('max = "none"\n[[override]]\npath = "plain.o"\nrequire = "full"\nmax = "full"\n')
+    both = fixes(sample("G.o"), sample("plain.o"))
+    assert both["above-maximum"].startswith("remove -G") and both["below-required"] == "compile with -G"
+
+
+@pytest.mark.parametrize("name", [name for name in ANSWERS if name.startswith("nvidia/")])
+def test_no_report_of_a_sample_pushes_both_ways(name):
+    for policy, wrong in (
+        ({"require": "full"}, ("replace -G", "remove -G", "remove -lineinfo")),
+        ({"max": "none"}, UP),
+    ):
+        assert not [f.fix for f in audit([SAMPLES / name], **policy).findings if any(w in f.fix for w in wrong)]
+
+
+def test_a_prebuilt_image_is_called_that():
+    finding = run_json(sample("prebuilt.so"), "--max", "none").finding("above-maximum")
+    assert "prebuilt" in finding["cause"]
+    assert finding["fix"].startswith("regenerate or exempt it") and "CUTE_DSL_LINEINFO" in finding["fix"]
+    assert not finding["flags"]
+
+
+def test_gccs_images_lie_among_the_constants_and_are_its_own():
+    findings = run_json(sample("gcc-omp-ptx-g"), "--max", "none").findings
+    assert findings and not any("prebuilt image" in finding["cause"] for finding in findings)
