@@ -59,11 +59,22 @@ def _check(case: Case, path: Path) -> None:
             raise SystemExit(f"{case.name}: {' '.join(flags)} changes the report")
 
 
+def _check_where(case: Case, command: str) -> None:
+    for flags in ("", "--no-shortcuts"):
+        done = subprocess.run(shlex.split(f"{command} --format json {flags}"), stdout=subprocess.PIPE, check=True)
+        found = [tuple(frame["line"] for frame in place["frames"]) for place in json.loads(done.stdout)["places"]]
+        if found != [case.lines]:
+            raise SystemExit(f"{case.name} {flags}: expected the lines {case.lines}, and found {found}")
+
+
 def _against_peers(case: Case, runs: int) -> list[list[str]]:
     print(case.name, file=sys.stderr)
     path = case.path()
-    _check(case, path)
-    ours = f"{DEBUGAUDIT} {shlex.quote(str(path))} {case.flags}"
+    ours = f"{DEBUGAUDIT} {'where' if case.lines else ''} {shlex.quote(str(path))} {case.flags}"
+    if case.lines:
+        _check_where(case, ours)
+    else:
+        _check(case, path)
     torch = shlex.quote(str(library("torch"))) if any("{torch}" in peer.command for peer in case.peers) else ""
     theirs = [peer.command.format(shlex.quote(str(path)), torch=torch) for peer in case.peers]
     our_memory, *their_memory = map(peak_megabytes, [ours, *theirs])

@@ -26,6 +26,7 @@ class Case(NamedTuple):
     peers: tuple[Peer, ...]
     memory_goal: int | None = None  # in MB
     flags: str = ""
+    lines: tuple[int, ...] = ()  # makes it a case of `where`, whose frames must have these
 
 
 _GREP = "readelf -SW *.cubin | grep -c debug_line; grep -c '\\.loc\\s' *.ptx; true"
@@ -58,6 +59,14 @@ def _cases() -> list[Case]:
         Case("xgboost", xgboost, _XGBOOST, (cuobjdump(0.5),), 200),
         Case("xgboost-markdown", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format markdown"),
         Case("xgboost-html", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format html"),
+        Case(
+            "xgboost-where",
+            xgboost,
+            _XGBOOST,
+            (Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
+            flags="EvaluateSplitsKernel+0x19f0 --arch sm_80",
+            lines=(442, 607, 288),  # from nvdisasm -gi
+        ),
         Case("xgboost-wheel", lambda: wheel("xgboost"), _XGBOOST, (Peer("unzip", "unzip -q {}", 1.2),), 200),
         Case(
             "torch",

@@ -144,7 +144,7 @@ def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
         yield "the inlined calls are recorded wrongly here, so frames may be missing"
     elif image.content.missing_dwo and len(sighting.frames) == 1:
         yield f"inline frames may be missing: they are in {listed(image.content.missing_dwo)}, which was not found"
-    elif not sighting.marks_inlining:
+    elif not (sighting.marks_inlining or toolchain_of(image).marks_inlining_in_lines()):
         yield "the image records no inline frames, so the line may be of a function that was inlined"
 
 

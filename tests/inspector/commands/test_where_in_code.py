@@ -140,6 +140,10 @@ def test_a_whole_chain_has_no_note(name):
     assert where(sample(name), "first+0x20").places[0].notes == ()
 
 
+def test_nvcc_would_have_recorded_an_inlined_call():
+    assert where(sample("compress_speed_all.fatbin"), "scale+0x10", arch="sm_80").places[0].notes == ()
+
+
 def test_zebin():
     (place,) = where(sample("zebin-g.bin"), "shift+0x140").places
     assert (place.format, chain(place)) == ("zebin", ["shift.cl:3"])
