@@ -32,6 +32,7 @@ class Found(NamedTuple):
     host: Host | None = None
     units: tuple[HostUnit, ...] = ()
     answer: object = None  # to the question, if there is one and the image can be read
+    stored_share: float = 1.0  # below 1 where it is compressed; worked out only for an image with debug data
 
 
 class Contents(NamedTuple):
@@ -118,7 +119,9 @@ class Reader:
         if self._selective and not self._selective.concerns(view):
             view = view.outline()
         image = summarize(view)
-        return Found(payload, image, answer=question(view) if question and not image.problem else None)
+        answer = question(view) if question and not image.problem else None
+        stored_share = self.loader.stored_share(payload.source) if image.debug_bytes else 1.0
+        return Found(payload, image, answer=answer, stored_share=stored_share)
 
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host

@@ -5,11 +5,12 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..model import kernels
+from ..model.cost import cost_of
 from ..model.report import Finding, Severity
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
 from ..toolchains.advice import Advice
-from ..wording import byte_size, counted, listed, natural_order
+from ..wording import counted, listed, natural_order
 from .way_out import way_out
 
 _MOST_SEEN = 10
@@ -56,12 +57,13 @@ def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
     places: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
     for (path, _), hit in zip(group, hits, strict=True):
         members = hit.image.members if hit.image else hit.members
-        places.setdefault((path if names_files else "", members), {})[hit.seen] = None
-    paths = {path for path, _ in places}
+        is_digest = hit.image and hit.image.cached and hit.image.content.groups  # a name that would tell nothing
+        places.setdefault((path if names_files and not is_digest else "", members), {})[hit.seen] = None
+    paths = {path for path, _ in group}
     return Finding(
         rule.id,
         severity,
-        _message(first, hits) + (f" (in {len(paths):,} files)" if len(paths) > 1 else ""),
+        _message(first, hits, len(paths)),
         _seen({_joined(path, *members): list(seen) for (path, members), seen in places.items()}),
         first.advice.cause,
         first.advice.fix,
@@ -86,7 +88,7 @@ def _seen(by_place: dict[str, list[str]]) -> tuple[str, ...]:
     return (*shown, f"and {rest:,} more like these") if rest else shown
 
 
-def _message(first: Hit, hits: Sequence[Hit]) -> str:
+def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
     template = first.message
     images = list({hit.image.id: hit.image for hit in hits if hit.image}.values())
     targets = sorted({image.target for image in images}, key=natural_order)
@@ -94,15 +96,17 @@ def _message(first: Hit, hits: Sequence[Hit]) -> str:
     functions = len(kernels.distinct((hit.image, hit.groups) for hit in hits if hit.image and names_functions))
     noun = "kernel" if all(group.kernel for hit in hits for group in hit.groups) else "function"
     count = len(targets) if "{targets}" in template else functions if names_functions else len(images)
-    return template.format_map(
+    message = template.format_map(
         {
             "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
             "functions": counted(functions, noun),
             "images": counted(len(images), "image"),
             "parts": counted(len(images), "part"),
-            "bytes": byte_size(sum(image.content.debug_bytes for image in images)),
-            "example": first.example,
+            "bytes": cost_of(images),
             "has": "has" if count == 1 else "have",
             "is": "is" if count == 1 else "are",
         }
     )
+    if files > 1 and not (files == len(images) and "{images}" in template):
+        message += f" (in {files:,} files)"
+    return f"{message}, such as {first.example}" if first.example else message

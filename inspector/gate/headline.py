@@ -44,7 +44,7 @@ def _below(hits: Sequence[Hit], floored: _Floored) -> str:
     sentence = f"{subject} below {floors.pop() if len(floors) == 1 else 'the required level'}"
     targets = {image.target for image, _ in low}
     if targets < {image.target for image, _ in floored}:
-        return f"{sentence}, for {listed(sorted(targets, key=natural_order))}"
+        return f"{sentence} for {listed(sorted(targets, key=natural_order))}"
     return sentence
 
 
@@ -99,7 +99,8 @@ def _levels(levels: dict[Level, set[kernels.Kernel]], noun: str) -> str:
     if len(levels) == 1:
         (level,) = levels
         if level is Level.NONE and total > 1:
-            return f"{'Neither' if total == 2 else 'None'} of the {counted(total, noun)} has debug info."
+            subject = f"Neither {noun}" if total == 2 else f"None of the {counted(total, noun)}"
+            return f"{subject} has debug info."
         return f"{_all(total, noun, verb='have')} {_HAS[level]}.".capitalize()
     varying = {kernel for first, second in combinations(levels.values(), 2) for kernel in first & second}
     among = listed((level for level, found in levels.items() if found & varying), most=4, joint="or")

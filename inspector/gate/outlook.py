@@ -22,12 +22,12 @@ class Checked(NamedTuple):
     sources: bool = False
 
 
-def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Checked) -> str:
+def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Checked) -> tuple[str, ...]:
     """`code` holds the user's images whose level is known."""
     noun, copies = kernels.leading_copies(code)
     levels = kernels.by_level(copies)
     if not levels:
-        return ""
+        return ()
     described = [image for image, groups in copies if any(group.level is Level.FULL for group in groups)]
     may_lack_variables = not checked.deep and any(image.optimized is not False for image in described)
     possible = [use for use, least in _NEEDS.items() if max(levels) >= least]
@@ -36,27 +36,32 @@ def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Che
     for use in possible:
         if use is not Use.VARIABLES or not may_lack_variables:
             by_extent.setdefault(_extent(use, noun, copies, rulings), []).append(verbs[use])
-    sentences = []
     doubtful = by_extent.pop(None, [])
-    if by_extent:
-        lead = "You" if any(image.format in _MACHINE_CODE for image in code) else "If later steps keep it, you"
-        clauses = (f"{listed(uses)}{extent}" for extent, uses in by_extent.items())
-        sentences.append(f"{lead} can {', and '.join(clauses)}.")
+    is_final = any(image.format in _MACHINE_CODE for image in code)
+    sentences = [_can(uses, extent, is_final) for extent, uses in by_extent.items()]
     if doubtful:
         sentences.append(f"Do not expect to {listed(doubtful, joint='or')}.")
     if causes := [ruling.rule.id for ruling in rulings if any(use in _hindered(ruling) for use in possible)]:
         sentences[-1] = f"{sentences[-1].removesuffix('.')}: see {listed(causes)}."
     if impossible := [verb for use, verb in _VERBS.items() if use not in possible]:
         sentences.append(f"You cannot {listed(impossible, joint='or')}.")
+    if not possible and not any(ruling.hit.advice.raises_to for ruling in rulings):
+        sentences.append("To be told the fix, add --require lines or --require full.")
     if may_lack_variables:
         sentences.append("Optimisation may have removed variables: --deep counts those that can be read.")
     if possible and (unchecked := list(_unchecked(checked, bool(described) and not may_lack_variables))):
         sentences.append(f"Not checked: {listed(unchecked)}.")
-    return " ".join(sentences)
+    return tuple(sentences)
+
+
+def _can(uses: Sequence[str], extent: str | None, is_final: bool) -> str:
+    conditions = (extent, "" if is_final else "if later steps keep the debug info")
+    sentence = ", ".join(filter(None, (*conditions, f"you can {listed(uses)}.")))
+    return sentence[0].upper() + sentence[1:]
 
 
 def _extent(use: Use, noun: str, copies: list[tuple[DeviceImage, Groups]], rulings: Sequence[Ruling]) -> str | None:
-    """The words that follow "you can do this", or None if findings put all of it in doubt."""
+    """Where it can be done: "" for everywhere, or None if findings put all of it in doubt."""
     hits = [ruling.hit for ruling in rulings if use in _hindered(ruling)]
     hindered: dict[str, set[str]] = {}  # by image id
     for hit in hits:
@@ -75,13 +80,13 @@ def _extent(use: Use, noun: str, copies: list[tuple[DeviceImage, Groups]], rulin
                 unserved.append((image, (group._replace(names=tuple(names.intersection(group.names))),)))
                 served.append((image, (group._replace(names=tuple(set(group.names) - names)),)))
     if not unserved:
-        return ", but not everywhere" if hits else ""
+        return "with exceptions" if hits else ""
     somewhere, lacking = kernels.distinct(served), kernels.distinct(unserved)
     if not somewhere:
         return None
     if somewhere & lacking:
-        return " in some images only"
-    return f" in {len(somewhere):,} of {counted(len(somewhere | lacking), noun)}"
+        return "in some images only"
+    return f"in {len(somewhere):,} of {counted(len(somewhere | lacking), noun)}"
 
 
 def _hindered(ruling: Ruling) -> Use:

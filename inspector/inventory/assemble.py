@@ -10,6 +10,7 @@ from ..evidence import asked
 from ..model.examination import Examination
 from ..model.image import DeviceImage, Role, user_level
 from ..toolchains import identified, with_shared_compiler
+from .cache_entries import is_cache_entry
 from .own_sources import with_host_units, with_link_inputs
 from .roles import with_roles
 
@@ -50,6 +51,8 @@ def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ..
         asked.infer(content.recorded, found.units, content.arch, user_level(content)),
         found.host,
         found.units,
+        found.stored_share,
+        cached=not found.host and is_cache_entry(payload.members[-1] if payload.members else file_path),
         examination=found.answer if isinstance(found.answer, Examination) else _UNEXAMINED,
         beside=beside,
         is_prebuilt=_is_prebuilt(found, label, host_has_own),

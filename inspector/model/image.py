@@ -79,6 +79,8 @@ class DeviceImage(NamedTuple):
     asked: Asked | None = None
     host: Host | None = None
     host_units: tuple[HostUnit, ...] = ()
+    stored_share: float = 1.0  # the bytes of the input that each of its own takes
+    cached: bool = False  # it is an entry of a JIT's cache, whose name says nothing
     vendor: Vendor | None = None
     llvm_check: LlvmCheck | None = None
     examination: Examination = Examination()
@@ -102,6 +104,10 @@ class DeviceImage(NamedTuple):
     @property
     def optimized(self) -> bool | None:
         return self.content.optimized
+
+    @property
+    def stored_debug_bytes(self) -> int:
+        return round(self.content.debug_bytes * self.stored_share)
 
     @property
     def damage(self) -> Problem | None:

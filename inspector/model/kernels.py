@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from ...parsers.model import Format, Level
+from ..symbols.names import demangled
 from .image import DeviceImage, Groups
 
 Kernel = Hashable
@@ -31,3 +32,11 @@ def leading_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[Devic
     if kernels := [(image, groups) for image in images if (groups := image.kernel_groups)]:
         return "kernel", kernels
     return "device function", [(image, groups) for image in images if (groups := image.user_groups)]
+
+
+def name_for(image: DeviceImage) -> str | None:
+    """An entry of a JIT's cache goes by its kernels."""
+    names = sorted(name for group in image.leading_groups for name in group.names) if image.cached else ()
+    if not names:
+        return None
+    return demangled(names[0]) + (f" +{len(names) - 1:,}" if len(names) > 1 else "")

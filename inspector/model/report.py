@@ -98,12 +98,12 @@ class Report(NamedTuple):
     skipped: Mapping[Public, int]  # files met in folders or among libraries, by why they are not listed
     missing_libraries: tuple[str, ...]
     inputs: tuple[str, ...] = ()  # the files and folders that were named
-    outlook: Sentence = ""  # what can be done with the build, and what was not checked
+    outlook: tuple[Sentence, ...] = ()  # what can be done with the build, and what was not checked
     overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
 
     @property
     def summary(self) -> str:
-        return self.headline if self.verdict else f"{self.headline} {self.outlook}".strip()
+        return self.headline if self.verdict else " ".join((self.headline, *self.outlook))
 
     @property
     def images(self) -> Iterator[DeviceImage]:

@@ -1,16 +1,22 @@
 """The table of images that the terminal and Markdown share. Like images make one row."""
 
 from collections.abc import Iterable, Sequence
+from enum import Flag, auto
 from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.paths import told_apart
-from ..model.image import DeviceImage, Role, count_by_level, variables_in
+from ..model import kernels
+from ..model.cost import cost_of
+from ..model.image import DeviceImage, Role, variables_in
 from ..model.report import FileReport
 from ..wording import byte_size, counted, natural_order
+from . import outline
 
 _ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
 _ROLES = list(Role)
+_NUMERIC = ("Kernels", "Located", "Debug data", "Stored")
+_WORTH_A_COLUMN = 0.75  # what is stored, as a share of what is unpacked
 NOTHING = "-"
 
 
@@ -22,17 +28,18 @@ class _Entry(NamedTuple):
     origin: tuple[str, str, str]  # the format, and what the host has and was asked
 
 
-class _Apart(NamedTuple):
-    """What else keeps images in different rows."""
+class _Apart(Flag):
+    """What keeps images in different rows, besides their levels."""
 
-    label: bool
-    target: bool
-    origin: bool
+    NOTHING = 0
+    LABEL = auto()
+    TARGET = auto()
+    ORIGIN = auto()
 
 
-_FINE_TO_COARSE = [
-    _Apart(*map(bool, bits)) for bits in ((1, 1, 1), (1, 0, 1), (1, 0, 0), (0, 1, 1), (0, 1, 0), (0, 0, 0))
-]
+_BY_TARGET = (_Apart.TARGET | _Apart.ORIGIN, _Apart.TARGET, _Apart.NOTHING)
+_FINE_TO_COARSE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.ORIGIN, _Apart.LABEL, *_BY_TARGET)
+_FINE_TO_COARSE_IN_A_CACHE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.TARGET, *_BY_TARGET)
 
 
 class Table(NamedTuple):
@@ -46,35 +53,38 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
     """Merges like rows, ever more boldly, until they number `most` or fewer."""
     by_file = len(files) > 1
     images = [(file, image) for file in files for image in file.images]
-    by_member = len({image.members for _, image in images}) > 1 and not all(i.content.sources for _, i in images)
+    by_member = len({image.members for _, image in images}) > 1
     short = told_apart(source for _, image in images for source in image.content.sources)
     entries = [_entry(image, _label(file, image, short, by_file, by_member)) for file, image in images]
-    noun = "file" if by_file or by_member else "source"
-    for apart in _FINE_TO_COARSE:
+    is_cache = outline.is_cache(files)
+    noun = "kernel" if is_cache else "file" if by_file else "member" if by_member else "source"
+    for apart in _FINE_TO_COARSE_IN_A_CACHE if is_cache else _FINE_TO_COARSE:
         if len(groups := _grouped(entries, apart)) <= most:
             break
-    first_seen = {label: index for index, label in enumerate(dict.fromkeys(entry.label for entry in entries))}
+    labels = dict.fromkeys(entry.label for entry in entries)
+    places = {label: place for place, label in enumerate(sorted(labels) if is_cache else labels)}
 
     def order(group: list[_Entry]) -> tuple[object, ...]:
-        image, label = group[0].image, group[0].label
-        place = first_seen[label] if apart.label else 0
+        first = group[0]
         return (
-            _ROLES.index(image.role),
-            place,
-            natural_order(_target(image) * apart.target),
-            image.format * apart.origin,
+            _ROLES.index(first.image.role),
+            places[first.label] if _Apart.LABEL in apart else 0,
+            natural_order(first.target) if _Apart.TARGET in apart else (),
+            first.image.format if _Apart.ORIGIN in apart else "",
         )
 
     rows = [_row(group, noun) for group in sorted(groups, key=order)[:most]]
-    return _without_idle_columns(rows, noun, len(groups) - len(rows))
+    cost = cost_of(image for _, image in images)
+    return _without_idle_columns(rows, noun, len(groups) - len(rows), cost.stored < _WORTH_A_COLUMN * cost.unpacked)
 
 
 def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
+    by_label, by_target, by_origin = (aspect in apart for aspect in _Apart)
     groups: dict[object, list[_Entry]] = {}
     for entry in entries:
         image, label, target, levels, origin = entry
         is_code = image.role is Role.CODE
-        key = (apart.label and label, apart.target and target, apart.origin and origin, levels) if is_code else label
+        key = (by_label and label, by_target and target, by_origin and origin, levels) if is_code else label
         groups.setdefault(key, []).append(entry)
     return list(groups.values())
 
@@ -82,8 +92,10 @@ def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
 def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file: bool, by_member: bool) -> str:
     if image.role is not Role.CODE:
         return f"({image.vendor.name})" if image.vendor else _ROLE_LABELS[image.role]
+    if kernel := kernels.name_for(image):
+        return kernel
     if by_file:
-        return file.path
+        return "!".join((file.path, *image.members))
     sources = image.content.sources
     if image.members and (by_member or not sources):
         return image.members[-1]
@@ -120,9 +132,9 @@ def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
     hosts, requests = ({entry.origin[index] for entry in group} for index in (1, 2))
     formats = sorted({entry.origin[0] for entry in group})
     is_code = images[0].role is Role.CODE
-    kernels = sum(len(group.names) for image in images for group in image.kernel_groups)
+    count = len(kernels.distinct((image, image.kernel_groups) for image in images))
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
-    debug_bytes = sum(image.content.debug_bytes for image in images)
+    unpacked, stored = ("?" if is_unknown else byte_size(size) if size else "0" for size in cost_of(images))
     return {
         "Source": _several((entry.label for entry in group), noun),
         "Target": _several((entry.target for entry in group), "target"),
@@ -130,9 +142,10 @@ def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
         "Host": _one_or_mixed(hosts) if is_code else NOTHING,
         "Asked": _one_or_mixed(requests) if is_code else NOTHING,
         "Reached": _reached(images),
-        "Kernels": "?" if is_unknown else f"{kernels:,}",
+        "Kernels": "?" if is_unknown else f"{count:,}",
         "Located": _located(images),
-        "Debug data": "?" if is_unknown else byte_size(debug_bytes) if debug_bytes else "0",
+        "Debug data": unpacked,
+        "Stored": stored,
     }
 
 
@@ -147,12 +160,13 @@ def _reached(images: Sequence[DeviceImage]) -> str:
     if images[0].role is not Role.CODE:
         known = sorted({image.level for image in images if image.level is not Level.UNKNOWN})
         return ", ".join([*known, *{image.level for image in images if image.level is Level.UNKNOWN}])
-    counts = count_by_level(group for image in images for group in image.leading_groups)
-    if len(counts) > 1:
-        return ", ".join(f"{count:,} {level}" for level, count in counts.items())
+    levels = {group.level for group in images[0].leading_groups}  # the others of its row have the same
+    if len(levels) > 1:
+        found = kernels.by_level((image, image.leading_groups) for image in images)
+        return ", ".join(f"{len(names):,} {level}" for level, names in found.items())
     if images[0].level is Level.UNKNOWN:
         return Level.UNKNOWN
-    return next(iter(counts)) if counts else f"{images[0].level} (runtime)"
+    return levels.pop() if levels else f"{images[0].level} (runtime)"
 
 
 def _located(images: Sequence[DeviceImage]) -> str:
@@ -162,11 +176,13 @@ def _located(images: Sequence[DeviceImage]) -> str:
     return f"{(found.located_parameters + found.located_locals) / total:.0%}"
 
 
-def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int) -> Table:
+def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> Table:
     headers = list(rows[0]) if rows else []
     idle = {name for name in ("Asked", "Located") if all(row[name] == NOTHING for row in rows)}
     if all(row["Host"] in (NOTHING, Level.NONE, "mixed") or row["Asked"] == f"{row['Host']} (host)" for row in rows):
         idle.add("Host")
+    if not is_compressed:
+        idle.add("Stored")
     headers = [name for name in headers if name not in idle]
     cells = [[row[name] for name in headers] for row in rows]
-    return Table([noun.capitalize(), *headers[1:]], cells, 2 if "Located" in idle else 3, left_out)
+    return Table([noun.capitalize(), *headers[1:]], cells, sum(name in _NUMERIC for name in headers), left_out)

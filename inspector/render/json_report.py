@@ -6,6 +6,7 @@ from typing import Any
 
 from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
+from ..model.cost import cost_of
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
 from ..model.report import FileReport, PolicyReport, Report
 from ..version import VERSION
@@ -19,11 +20,16 @@ Json = dict[str, Any]
 
 
 def render(report: Report, view: View) -> str:
-    items = sum(10 + view.functions * sum(len(group.names) for group in i.content.groups) for i in report.images)
+    items = 10 * sum(len(file.images) for file in report.files)
+    if view.functions:
+        items += sum(len(group.names) for image in report.images for group in image.content.groups)
+    cost = cost_of(report.images)
     body = {
         "verdict": report.verdict,
         "exit_status": report.exit_status,
         "summary": report.summary,
+        "debug_bytes": cost.unpacked,
+        "stored_debug_bytes": cost.stored,
         "policy": _policy(report.policy),
         "undecided": report.undecided,
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
@@ -99,6 +105,7 @@ def _image(image: DeviceImage, view: View) -> Json:
         "asked": image.asked and {"level": image.asked.level, "evidence": image.asked.evidence},
         "size": content.size,
         "debug_bytes": content.debug_bytes,
+        "stored_debug_bytes": image.stored_debug_bytes,
         "model": image.model,
         "compiler": image.compiler and image.compiler._asdict(),
         "sources": content.sources,

@@ -10,7 +10,7 @@ from ..version import VERSION
 from ..wording import counted
 from . import outline
 from .image_table import image_table
-from .provenance import compilers_in, files_with_lines, recorded_in
+from .provenance import commands_in, compilers_in, files_with_lines
 from .terminal import View, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
@@ -32,7 +32,7 @@ def code(text: str) -> str:
     """A code span, in which nothing is markup, a link or a mention."""
     text = printable(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    space = " " * ("`" in text or text != text.strip())
+    space = " " if "`" in text or text != text.strip() else ""
     return f"{fence}{space}{text}{space}{fence}" if text else ""
 
 
@@ -42,7 +42,8 @@ def prose(text: str) -> str:
     for is_plain, run in groupby(printable(text).split(" "), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))):
         words = " ".join(run)
         core = words.rstrip(",;:.") or words
-        parts.append(words if is_plain else code(core) + words[len(core) :])
+        span = f"({code(core[1:-1])})" if re.fullmatch(r"\([^()]+\)", core) else code(core)
+        parts.append(words if is_plain else span + words[len(core) :])
     return " ".join(parts)
 
 
@@ -60,7 +61,7 @@ class _Page:
 
     def blocks(self, report: Report) -> Iterator[str]:
         yield f"**{self._prose(report.headline)}**"
-        yield self._prose(report.outlook)
+        yield self._prose(" ".join(report.outlook))
         for files in outline.sections(report):
             yield from self._section(report, files)
         yield self._list(map(self._prose, outline.footnotes(report)))
@@ -71,8 +72,8 @@ class _Page:
         yield f"### {self._code(name) if len(files) == 1 else name}"
         yield self._prose(what)
         yield self._table(files)
-        notes = outline.asked_note(files)
-        yield self._list(map(self._prose, notes + outline.remarks(files)))
+        notes = [*outline.cost_note(files), *outline.asked_note(files), *outline.remarks(files)]
+        yield self._list(map(self._prose, notes))
         findings = outline.findings_of(report, files)
         shown = findings[: max(1, self._most)]
         yield from (self._finding(found) for found in shown if found.severity is not Severity.NOTE)
@@ -82,13 +83,13 @@ class _Page:
             yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."
         tools = [self._code(producer) for producer in compilers_in(files)]
         tools += [
-            f"{item.tool}, from {self._code(item.origin)}: {self._code(item.options)}" for item in recorded_in(files)
+            f"For {self._prose(subject)}: {item.tool} {self._code(item.options)} (from {self._code(item.origin)})"
+            for item, subject in commands_in(files)
         ]
         yield _folded("Compilers and recorded options", self._list(tools))
         sources = files_with_lines(files)
-        yield _folded(
-            f"{counted(len(sources), 'source file')} with lines", self._list(map(self._code, sources), len(sources))
-        )
+        title = f"{counted(len(sources), 'source file')} in the line info"
+        yield _folded(title, self._list(map(self._code, sources), len(sources)))
         if self._view.functions:
             yield self._functions(files)
         hashes = [f"SHA-256 of {self._code(file.path)}: `{file.sha256}`" for file in files if file.sha256]
@@ -117,7 +118,7 @@ class _Page:
         images = [image for file in files for image in file.images]
         total = sum(len(group.names) for image in images for group in image.content.groups)
         lines = (
-            f"{self._code(image.target)} {function.level}{' kernel' * function.kernel}: "
+            f"{self._code(image.target)} {function.level}{' kernel' if function.kernel else ''}: "
             + self._code(demangled(function.name))
             for image in images
             for function in image.functions
@@ -128,7 +129,9 @@ class _Page:
         if total is None:
             total = len(items := list(items))
         lines = [f"- {item}" for item in islice(items, max(1, min(self._most, most or self._most)))]
-        return "\n".join(lines + [f"- Left out: {total - len(lines):,} more."] * (total > len(lines)))
+        if total > len(lines):
+            lines.append(f"- Left out: {total - len(lines):,} more.")
+        return "\n".join(lines)
 
     def _code(self, text: str) -> str:
         return code(clipped(printable(text[: self._longest + 1]), self._longest))

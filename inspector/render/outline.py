@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role
 from ..model.report import FileReport, Finding, Report, Severity, Verdict
 from ..rules import RULES
 from ..symbols.names import demangled
-from ..wording import counted, listed
+from ..wording import byte_size, counted, listed, shortened
 
 # More files than this share one table and one list of findings.
 _MOST_SECTIONS = 4
-_MOST_VARIABLES = 30
+_MOST_VARIABLES, _MOST_DOUBTS = 30, 10
 
 
 def sections(report: Report) -> list[Sequence[FileReport]]:
-    return [report.files] if len(report.files) > _MOST_SECTIONS else [[file] for file in report.files]
+    is_shared = len(report.files) > _MOST_SECTIONS or is_cache(report.files)
+    return [report.files] if is_shared else [[file] for file in report.files]
+
+
+def is_cache(files: Sequence[FileReport]) -> bool:
+    return any(file.images for file in files) and all(image.cached for file in files for image in file.images)
 
 
 def heading(files: Sequence[FileReport]) -> tuple[str, str]:
@@ -23,13 +29,16 @@ def heading(files: Sequence[FileReport]) -> tuple[str, str]:
     code = [image for image in images if image.role is Role.CODE] or images
     built = [listed(filter(None, (image.model for image in code)), most=5), *_compilers(code)]
     if len(files) > 1:
-        return counted(len(files), "file"), ", ".join(filter(None, (counted(len(images), "image"), *built)))
+        content = f"JIT cache of {counted(len(images), 'image')}" if is_cache(files) else counted(len(images), "image")
+        return counted(len(files), "file"), ", ".join(filter(None, (content, *built)))
     file = files[0]
     is_stripped = any(image.host and image.host.stripped and not image.members for image in images)
     state = "" if images or file.findings or file.left_out else file.problem or "no device code"
-    return "standard input" if file.path == "-" else file.path, ", ".join(
-        filter(None, (file.description, "stripped" * is_stripped, *built, state))
-    )
+    members = {image.members for image in images}
+    # The table names the members only where there are several.
+    place = f"device code in {'!'.join(*members)}" if len(members) == 1 and any(members) else ""
+    facts = (file.description, "stripped" if is_stripped else "", place, *built, state)
+    return "standard input" if file.path == "-" else file.path, ", ".join(filter(None, facts))
 
 
 def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
@@ -48,6 +57,17 @@ def findings_of(report: Report, files: Sequence[FileReport]) -> Sequence[Finding
 def names_kernels(finding: Finding) -> bool:
     """Other findings are about whole images, and a list of every kernel would add nothing."""
     return bool(finding.kernels) and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions)
+
+
+def cost_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:
+    images = [image for file in files for image in file.images]
+    cost, size = cost_of(images), sum(file.size for file in files)
+    if not cost.unpacked:
+        return []
+    # The images of a thin archive, for one, lie in other files.
+    is_inside = sum(image.content.size * image.stored_share for image in images) <= size + 1
+    whole = f", in {'a file' if len(files) == 1 else 'files'} of {byte_size(size)}" if is_inside else ""
+    return [f"{title}: {cost}{whole}"]
 
 
 def asked_note(files: Sequence[FileReport]) -> list[str]:
@@ -83,6 +103,8 @@ def _gone_variables(images: Sequence[DeviceImage]) -> Iterator[str]:
 
 
 def footnotes(report: Report) -> Iterator[str]:
+    if len(sections(report)) > 1 and sum(bool(cost_of(file.images).unpacked) for file in report.files) > 1:
+        yield from cost_note(report.files, "Total over all files")
     if report.skipped:
         yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
     if report.missing_libraries:
@@ -94,9 +116,6 @@ def footnotes(report: Report) -> Iterator[str]:
             yield f"Unused override for {override.scope}: it matches nothing"
     for exemption in report.policy.exemptions:
         yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
-    others = (
-        report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
-    )  # the first is the headline
-    yield from (f"Undecided: {reason}" for reason in others[:10])
-    if len(others) > 10:
-        yield f"Undecided: {len(others) - 10:,} more"
+    # The first is the headline.
+    others = report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
+    yield from (f"Undecided: {reason}" for reason in shortened(others, _MOST_DOUBTS))

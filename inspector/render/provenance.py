@@ -1,9 +1,14 @@
 """What a binary says about how it was built, gathered over its images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from ...parsers.paths import has_suffix, told_apart
 from ...parsers.provenance import Recorded
 from ..model.report import FileReport
+from ..wording import listed
+
+_MOST_SOURCES = 5
 
 
 def compilers_in(files: Sequence[FileReport]) -> list[str]:
@@ -15,11 +20,39 @@ def compilers_in(files: Sequence[FileReport]) -> list[str]:
     return list(filter(None, found))
 
 
-def recorded_in(files: Sequence[FileReport]) -> list[Recorded]:
-    found: dict[Recorded | None, None] = {}
-    for image in (image for file in files for image in file.images):
-        found |= dict.fromkeys((*image.content.recorded, *(unit.recorded for unit in image.host_units)))
-    return [item for item in found if item and item.arguments]
+class Command(NamedTuple):
+    recorded: Recorded
+    subject: str  # what it built
+
+
+def commands_in(files: Sequence[FileReport]) -> list[Command]:
+    """In the order of their subjects, so that the commands of one source stand together."""
+    certain: dict[Recorded, dict[str, None]] = {}
+    linked: dict[Recorded, dict[str, None]] = {}  # an image of several units does not say whose command this is
+    for path, image in [(file.path, image) for file in files for image in file.images]:
+        for unit in image.host_units:
+            if unit.recorded:
+                certain.setdefault(unit.recorded, {})[unit.source] = None
+        for recorded in image.content.recorded:
+            sources = _built_by(recorded, image.content.sources) or ["!".join((path, *image.members))]
+            (certain if len(sources) == 1 else linked).setdefault(recorded, {}).update(dict.fromkeys(sources))
+    short = told_apart(source for found in (*certain.values(), *linked.values()) for source in found)
+
+    def named(sources: Iterable[str]) -> str:
+        return listed((short[source] for source in sources), _MOST_SOURCES)
+
+    subjects = {recorded: f"the image linked from {named(sources)}" for recorded, sources in linked.items()}
+    subjects |= {recorded: named(sources) for recorded, sources in certain.items()}
+    commands = (Command(recorded, subject) for recorded, subject in subjects.items() if recorded.arguments)
+    return sorted(commands, key=lambda command: command.subject)
+
+
+def _built_by(recorded: Recorded, sources: Sequence[str]) -> Sequence[str]:
+    """A driver's command line names its source."""
+    if len(sources) < 2:
+        return sources
+    arguments = [argument.removeprefix("./") for argument in recorded.arguments]
+    return [source for source in sources if any(has_suffix(source, argument) for argument in arguments)] or sources
 
 
 def files_with_lines(files: Sequence[FileReport]) -> list[str]:

@@ -9,7 +9,7 @@ from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Topic
 from ..symbols.names import demangled
-from ..wording import counted
+from ..wording import counted, shortened
 from . import outline
 from .image_table import Table, image_table
 from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
@@ -24,7 +24,7 @@ def render(report: Report, view: View) -> str:
     blocks = [block for files in outline.sections(report) for block in _section(report, files, view)]
     blocks.append([line for note in outline.footnotes(report) for line in wrapped(note)])
     headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
-    outlook = wrapped(report.outlook, rest="") if report.outlook else []
+    outlook = [line for sentence in report.outlook for line in wrapped(sentence)]
     blocks.append([*outlook, *headline] if report.verdict else [*headline, *outlook])  # a verdict is the last line
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -35,10 +35,8 @@ def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterato
     first, *rest = wrapped(f"{name}  {what}".rstrip())
     yield [view.paint(first[: len(name)], "strong") + first[len(name) :], *rest]
     table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
-    notes = outline.remarks(files)
-    notes[_MOST_REMARKS:] = [f"and {len(notes) - _MOST_REMARKS:,} more remarks"] * (len(notes) > _MOST_REMARKS)
-    notes[:0] = outline.asked_note(files)
-    notes[:0] = [f"{counted(table.left_out, 'more row')}; --format json has every image"] * bool(table.left_out)
+    notes = [f"{counted(table.left_out, 'more row')}; --format json has every image"] if table.left_out else []
+    notes += [*outline.cost_note(files), *outline.asked_note(files), *shortened(outline.remarks(files), _MOST_REMARKS)]
     yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
     if view.functions:
         yield from (_functions(file, image, view) for file in files for image in file.images if image.content.groups)
@@ -68,7 +66,9 @@ def _fit(cells: dict[str, list[str]], label: str) -> None:
 
     def shorten(name: str, least: int) -> None:
         allowed = max(least, width(name) - excess())
-        cells[name] = [(clipped_path if name == label else clipped)(cell, allowed) for cell in cells[name]]
+        cells[name] = [
+            (clipped_path if name in ("File", "Member", "Source") else clipped)(cell, allowed) for cell in cells[name]
+        ]
 
     shorten(label, 32)
     if excess():
@@ -125,9 +125,11 @@ def _headline(finding: Finding, view: View) -> list[str]:
 
 def _finding(finding: Finding, view: View) -> list[str]:
     lines = _headline(finding, view)
-    for index, seen in enumerate(finding.seen[:_MOST_SEEN]):
+    # What was not read is named here or nowhere.
+    shown = finding.seen if RULES[finding.rule].topic is Topic.INPUT else finding.seen[:_MOST_SEEN]
+    for index, seen in enumerate(shown):
         lines += wrapped(clipped(seen, 4 * WIDTH), _INDENT if index else "  seen: ", _INDENT)
-    if len(finding.seen) > _MOST_SEEN:
+    if len(finding.seen) > len(shown):
         lines.append(f"{_INDENT}and more, in {counted(len(finding.images), 'image')} altogether")
     if outline.names_kernels(finding):
         for index, name in enumerate(finding.kernels[:_MOST_KERNELS]):

@@ -39,7 +39,11 @@ def clipped(text: str, width: int) -> str:
 
 
 def clipped_path(path: str, width: int) -> str:
-    return path if len(path) <= width else "..." + path[3 - width :]
+    """The folders go first, and then the end of the name, which tends to be the same in many."""
+    if len(path) <= width:
+        return path
+    name = path.rpartition("/")[2]
+    return "..." + path[3 - width :] if len(name) + 3 < width else clipped(name, width)
 
 
 def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:
@@ -52,9 +56,10 @@ def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:
 
 def columns(rows: list[list[str]], headers: list[str], right: int = 0, style: str = "plain") -> list[str]:
     """The last `right` columns hold numbers."""
-    import tabulate
+    from tabulate import tabulate
 
-    tabulate.MIN_PADDING = 0
     align = ["left"] * (len(headers) - right) + ["right"] * right
-    table = tabulate.tabulate(rows, headers, style, colalign=align if rows else None, disable_numparse=True)
+    if style == "plain":  # as a header, tabulate would make each column two wider
+        rows, headers = [headers, *rows], []
+    table = tabulate(rows, headers, style, colalign=align if rows else None, disable_numparse=True)
     return [line.rstrip() for line in table.split("\n")]

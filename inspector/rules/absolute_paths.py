@@ -6,15 +6,16 @@ from ..toolchains import toolchain_of
 from ..wording import listed
 from .rule import Hit, Rule, Subject, Topic
 
+_SYSTEM_FOLDERS = ("/usr/", "/opt/")
+
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
             given = toolchain_of(image).to_hide_paths().because("debug info records them")
             seen = f"{subject.name_of(image)} names {listed(paths)}"
-            yield Hit(
-                image, "{images} {has} absolute build paths inside, such as {example}", seen, given, example=paths[0]
-            )
+            example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])
+            yield Hit(image, "{images} {has} absolute build paths inside", seen, given, example=example)
 
 
 RULE = Rule(

@@ -16,7 +16,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             seen = f"{subject.name_of(image)} has {image.level} ({byte_size(image.content.debug_bytes)})"
             cause = "strip and -s treat device images as data, and do not look inside them"
             given = toolchain_of(image).to_stay_within(Level.NONE, cause)
-            yield Hit(image, "the host is stripped, yet {bytes} of device debug data remains", seen, given)
+            yield Hit(image, "the host is stripped, yet device debug data remains: {bytes}", seen, given)
 
 
 RULE = Rule(

@@ -61,6 +61,15 @@ class Loader:
         *outer, last = source.spans
         return window(self.load(Source(source.path, tuple(outer))), last.offset, last.size, "payload")
 
+    def stored_share(self, source: Source) -> float:
+        """How much of the file a byte of the payload takes, if all bytes of a compressed stream shrink alike."""
+        share = 1.0
+        for index, span in enumerate(source.spans):
+            if span.codec:
+                unpacked = span.unpacked or len(self.load(Source(source.path, source.spans[: index + 1])))
+                share *= span.size / max(unpacked, span.size, 1)
+        return share
+
     def release(self, always: bool = False) -> None:
         if always or self._touched >= _RELEASE_FROM:
             self._touched = 0

@@ -7,10 +7,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.command import run
-from support.containers import ptx
+from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.samples import sample, write
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+LAPTOP = {"width": 1280, "height": 720}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,7 @@ def show(browser, tmp_path):
     def show(*arguments, scheme="light"):
         report = tmp_path / f"{scheme}.html"
         run(*arguments, "--format", "html", "-o", report)
-        page = browser.new_page(color_scheme=scheme)
+        page = browser.new_page(color_scheme=scheme, viewport=LAPTOP)
         page.on("request", lambda request: request.url == report.as_uri() or events.append(request.url))
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda happened: events.append(happened))
@@ -44,12 +45,22 @@ def style(page, selector, name):
 
 def test_the_grid_the_bars_and_the_findings(show):
     page = show(sample("both19-O2-g.o"), "--require", "full")
-    expect(page.locator("h1")).to_have_text("FAIL: 1 of 2 kernels is below full")
+    expect(page.locator("h1")).to_have_text("FAIL: the only kernel is below full for sm_80")
     expect(page.locator(".grid thead th")).to_have_text(["Source unit", "gfx90a bitcode", "sm_80 cubin"])
     expect(page.locator(".grid tbody tr > *")).to_have_text(["saxpy.c", "full 1", "line-directives 1"])
     assert style(page, ".grid .full", "color") != style(page, ".grid .line-directives", "color")
     expect(page.locator(".finding.warning").first).to_contain_text("--cuda-noopt-device-debug")
     assert all(bar.bounding_box()["width"] > 0 for bar in page.locator(".bar .debug").all())
+
+
+@pytest.mark.parametrize("targets", [8, 11])
+def test_many_targets_and_long_paths_fit_a_laptop(show, tmp_path, targets):
+    library = fatbin(*(fatbin_entry(ptx("k", True, sm), sm=sm) for sm in range(80, 80 + targets)))
+    members = {f"{'a_long_folder/' * 8}{'x' * 120}{number}.so": library for number in range(3)}
+    page = show(write(tmp_path / "p.whl", zip_file(members)))
+    expect(page.locator(".grid thead th")).to_have_count(1 + targets)
+    for selector in ("html", ".scroll"):
+        assert page.locator(selector).evaluate("element => element.scrollWidth <= element.clientWidth")
 
 
 def test_light_and_dark(show):

@@ -1,0 +1,24 @@
+"""What debug data costs: unpacked, and as it is stored."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..wording import byte_size
+from .image import DeviceImage
+
+
+class Cost(NamedTuple):
+    unpacked: int
+    stored: int  # an estimate where the two differ
+
+    def __str__(self) -> str:
+        unpacked, stored = map(byte_size, self)
+        return unpacked if unpacked == stored else f"{unpacked} unpacked, about {stored} as stored"
+
+
+def cost_of(images: Iterable[DeviceImage]) -> Cost:
+    unpacked = stored = 0
+    for image in images:
+        unpacked += image.content.debug_bytes
+        stored += image.stored_debug_bytes
+    return Cost(unpacked, stored)
