@@ -18,6 +18,7 @@ _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _SKIPPABLE_MAGICS = range(0x184D2A50, 0x184D2A60)  # shared by zstd and LZ4
 _MOST_SKIPPED = 64
 _TRIAL = 4096
+_GIT_OBJECT = rb"(?:blob|tree|commit|tag) \d+\0"
 _ZIP_END, _ZIP_END_SIZE, _LONGEST_ZIP_COMMENT = b"PK\5\6", 22, 0xFFFF
 _MSI_CLASS = bytes.fromhex("84100c00 0000 0000 c000000000000046")
 
@@ -57,16 +58,28 @@ def _after_skippable_frames(data: memoryview) -> int:
 
 
 def _starts_as_zlib(data: memoryview) -> bool:
-    """Two bytes are too little to go by. An object in a Git folder is history, and does not ship."""
+    """Two bytes are too little to go by."""
+    start = _first_of_zlib(data)
+    return start is not None and not re.match(_GIT_OBJECT, start)
+
+
+def is_git_storage(data: memoryview) -> bool:
+    """A pack or a loose object. That is history, and does not ship."""
+    head = bytes(data[:8])
+    if head.startswith(_ZLIB_HEADERS):
+        return re.match(_GIT_OBJECT, _first_of_zlib(data) or b"") is not None
+    return head == b"PACK\0\0\0\2"
+
+
+def _first_of_zlib(data: memoryview) -> bytes | None:
     import zlib
 
     stream = zlib.decompressobj()
     try:
         start = stream.decompress(data[:_TRIAL], 16 * _TRIAL)
     except zlib.error:
-        return False
-    is_convincing = stream.eof or len(start) >= _TRIAL // 2
-    return is_convincing and not re.match(rb"(?:blob|tree|commit|tag) \d+\0", start)
+        return None
+    return start if stream.eof or len(start) >= _TRIAL // 2 else None
 
 
 def _starts_as_lzma(data: memoryview) -> bool:

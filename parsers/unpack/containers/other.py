@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ...binary.cursor import skip_zeros
 from ...errors import Problem, Trouble
+from ...formats.package_signatures import is_git_storage
 from ...formats.signatures import first_nul, is_text
 from ..payload import Payload, Span
 from .scan import BINARY_MAGICS, scan
@@ -25,6 +26,8 @@ _REPLACE = "build or fetch it again, or delete it"
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    if is_git_storage(data):
+        return
     is_binary = not is_text(data) or first_nul(data) is not None
     found = False
     # No search for PTX: quoted in a source file, a document or a .pyc, it is not device code that ships.

@@ -13,9 +13,12 @@ from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import ends_as_zip, zip_end
 from ..payload import Payload, Span
 from .leftovers import unclaimed
+from .scan import scan
 
 _METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Codec.ZSTD, 95: Codec.XZ}
 _LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
+_DIRECTORY_MAGIC = b"PK\x01\x02"
+_NO_MEMBER = "(no member)"
 _ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
 _LONGEST_DESCRIPTOR = 24  # the sizes after a member's data
 _LONGEST_LINK = 4096
@@ -27,7 +30,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         entries, directory_start = _directory(data)
     except ReadError as error:
         yield parent.broken("", 0, error.problem)
-        yield from _members(data, parent, _local_entries(data), None)
+        yield from _members(data, parent, (entry for entry, _ in _local_entries(data, 0)), None)
         return
     yield from _members(data, parent, entries, directory_start)
     yield from unclaimed(data, parent, zip_end(data) or len(data), len(data))
@@ -59,9 +62,18 @@ def _members(
 
 
 def _gap(data: memoryview, parent: Payload, start: int, end: int) -> Iterator[Payload]:
-    """A launcher before the first member, or a member that the directory does not list."""
-    if end - start > _LONGEST_DESCRIPTOR:
-        yield from unclaimed(data, parent, start, min(end, len(data)), "(no member)")
+    """A launcher or another zip file before the first member; or members and directories that an update left."""
+    if end - start <= _LONGEST_DESCRIPTOR:
+        return
+    data = data[:end]
+    if start or not ends_as_zip(data):
+        for entry, entry_end in _local_entries(data, start):
+            yield from _members(data, parent, [entry], None)
+            start = entry_end
+    if data[start : start + 4] == _DIRECTORY_MAGIC:
+        yield from scan(data, parent, start, len(data), _NO_MEMBER)
+    else:
+        yield from unclaimed(data, parent, start, len(data), _NO_MEMBER)
 
 
 def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
@@ -79,9 +91,8 @@ def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
     return entries, archive.start_dir
 
 
-def _local_entries(data: memoryview) -> Iterator[zipfile.ZipInfo]:
-    """Without a directory, the members from the front, for as long as their own headers give their sizes."""
-    offset = 0
+def _local_entries(data: memoryview, offset: int) -> Iterator[tuple[zipfile.ZipInfo, int]]:
+    """Without a directory: each member and its end, for as long as their own headers give their sizes."""
     while data[offset : offset + 4] == _LOCAL_MAGIC and offset + _LOCAL_HEADER.size <= len(data):
         _, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(data, offset)
         start = offset + _LOCAL_HEADER.size
@@ -90,8 +101,8 @@ def _local_entries(data: memoryview) -> Iterator[zipfile.ZipInfo]:
         entry = zipfile.ZipInfo(text_of(data[start : start + name_size]))
         entry.header_offset, entry.flag_bits, entry.compress_type = offset, flags | _UTF8_NAME, method
         entry.CRC, entry.compress_size, entry.file_size = crc, packed, size
-        yield entry
         offset = start + name_size + extra_size + packed
+        yield entry, offset
 
 
 def _name(entry: zipfile.ZipInfo) -> str:

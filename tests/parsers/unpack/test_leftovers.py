@@ -2,6 +2,7 @@
 
 import random
 import struct
+import zlib
 
 import pytest
 
@@ -85,6 +86,16 @@ def test_a_zip_member_that_the_directory_omits(read):
     assert outcome.kernels == ["a", "twice"]
 
 
+def test_a_zip_that_was_updated_in_place_keeps_its_old_member_and_directory(read):
+    old, new = (build.zip_file({"first": b"", "k": build.ptx(kernel)}) for kernel in ("old", "new"))
+    member, directory, end = new.rindex(b"PK\3\4"), new.index(b"PK\1\2"), new.rindex(b"PK\5\6")
+    rows = bytearray(new[directory:end])
+    struct.pack_into("<I", rows, rows.rindex(b"PK\1\2") + 42, len(old))
+    body = old + new[member:directory]
+    outcome = read(body + rows + b"PK\5\6" + struct.pack("<4xHHIIH", 2, 2, len(rows), len(body), 0))
+    assert outcome.sound_kernels() == ["old", "new"]
+
+
 @pytest.mark.parametrize("name", ["twice.cubin", "full_O0.o"])
 def test_zeroed_section_headers_are_damage(read, name):
     data = sample(name).read_bytes()
@@ -125,6 +136,8 @@ ORDINARY = {
     "empty.zip": build.zip_file({}),
     "log.gz": build.COMPRESSORS["gz"](b""),
     "notes.db": packages.sqlite({"a": "text"}),
+    "git-object": zlib.compress(b"blob %d\0" % len(CUBIN) + CUBIN, 0),
+    "git.pack": b"PACK\0\0\0\2\0\0\0\1" + zlib.compress(CUBIN[:-100], 0),
     "quoted.py": b'SOURCE = """\n' + build.ptx(lines=True) + b'"""\n',
 }
 
