@@ -157,6 +157,7 @@ class Image(NamedTuple):
     sources: tuple[str, ...] = ()  # one per translation unit
     absolute_paths: tuple[Folder, ...] = ()
     embedded_text: tuple[Embedded, ...] = ()
+    dated_files: tuple[tuple[str, int], ...] = ()  # each path with its recorded time, in seconds since 1970
     missing_dwo: tuple[str, ...] = ()
     companion: Companion | None = None
     debug_target: DebugTarget | None = None

@@ -15,6 +15,11 @@ def base_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
+def joined(folder: str, path: str) -> str:
+    """A relative folder comes from a prefix map, and the path then has it already or is meant from anywhere."""
+    return posixpath.join(folder, path) if is_absolute(folder) and not is_absolute(path) else path
+
+
 def has_suffix(path: str, suffix: str) -> bool:
     """Whole components only: `a.cu` matches `src/a.cu`, and not `data.cu`."""
     path, suffix = (posixpath.normpath(text.replace("\\", "/")) for text in (path, suffix))

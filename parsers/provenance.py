@@ -70,6 +70,7 @@ class Tool(StrEnum):
 class Origin(StrEnum):
     """Where options were recorded."""
 
+    COMPILE_COMMANDS = "compile_commands.json"
     DWARF_PRODUCER = "DW_AT_producer"
     COMMAND_LINE_SECTION = ".GCC.command.line"
     GCC_OFFLOAD_OPTIONS = ".gnu.offload_lto_.opts"

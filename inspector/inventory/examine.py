@@ -3,11 +3,13 @@
 from itertools import islice
 from typing import NamedTuple
 
+from ...parsers.images.runtime_symbols import runtime_test
 from ...parsers.images.view import DebugView, Function
-from ...parsers.model import Detail, Level
-from ..model.examination import Examination, FunctionDetail
+from ...parsers.model import Detail, Embedded, Format, Level
+from ..model.examination import Examination, FunctionDetail, LinedFile
 from ..model.selection import matches_name
 
+_SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # shader debuggers prefer embedded text; gdb ignores it
 _MOST_DEFECTS = 20  # of one image; one fault of a producer can show in every entry
 
 
@@ -17,10 +19,12 @@ class Examine(NamedTuple):
     deep: bool = False
     line_files: bool = False
     kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
+    sources: bool = False
 
     def detail(self, functions: bool) -> Detail:
         """How to read, so that this is asked."""
-        return Detail(functions, deep=self.deep, question=self.answer if self.deep or self.line_files else None)
+        is_asked = self.deep or self.line_files or self.sources
+        return Detail(functions, deep=self.deep, question=self.answer if is_asked else None)
 
     def answer(self, view: DebugView) -> Examination:
         found = Examination()
@@ -29,7 +33,7 @@ class Examine(NamedTuple):
             found = found._replace(details=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS))))
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
-        return found
+        return found._replace(lined_files=_lined_files(view)) if self.sources else found
 
     def _detail_of(self, view: DebugView, function: Function) -> FunctionDetail:
         variables = view.variables(function)
@@ -41,3 +45,15 @@ class Examine(NamedTuple):
             view.scope_bytes(function),
             tuple(view.gone_variables(function)) if is_named else None,
         )
+
+
+def _lined_files(view: DebugView) -> tuple[LinedFile, ...]:
+    """Those of the user's functions."""
+    lined = [f for f in view.functions() if f.level > Level.NONE and not runtime_test(f.kernel, f.level)(f.name)]
+    if not lined:
+        return ()
+    facts = view.facts()
+    if facts.format in _SHOWN_FROM_THE_IMAGE and Embedded.SOURCE_TEXT in facts.embedded_text:
+        return ()
+    found = (LinedFile(file, line) for file, line in view.last_lines(lined).items() if file.path)
+    return tuple(sorted(found, key=lambda lined: lined.file.path))

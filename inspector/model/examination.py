@@ -1,10 +1,12 @@
 """What an audit learns of an image beyond its levels."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import NamedTuple
 
+from ...parsers.images.view import SourceFile
 from ...parsers.model import Defect, ScopeBytes, Variables
-from ...parsers.privacy import Symbol
+from ...parsers.privacy import Folder, Sentence, Symbol
 
 
 class FunctionDetail(NamedTuple):
@@ -22,8 +24,39 @@ class Unlined(NamedTuple):
     source: str
 
 
+class LinedFile(NamedTuple):
+    file: SourceFile
+    last_line: int
+
+
+class SourceState(StrEnum):
+    FOUND = "found"
+    MISSING = "missing"
+    CHANGED = "changed"
+
+
+class Substitution(NamedTuple):
+    """A rule as for gdb's `set substitute-path`."""
+
+    old: Folder
+    new: Folder
+
+
+class Source(NamedTuple):
+    """A file that has lines, and what became of the search for it."""
+
+    path: str  # as recorded
+    state: SourceState
+    is_toolchains: bool = False
+    found_at: str | None = None
+    difference: Sentence | None = None
+    substitution: Substitution | None = None  # that leads to a missing file
+
+
 class Examination(NamedTuple):
     details: Mapping[Symbol, FunctionDetail] | None = None  # None without --deep
     defects: tuple[Defect, ...] = ()
     line_files: tuple[str, ...] = ()
+    lined_files: tuple[LinedFile, ...] = ()  # to be looked for, which turns them into `sources`
+    sources: tuple[Source, ...] | None = None  # None without --sources
     unlined: tuple[Unlined, ...] = ()

@@ -132,6 +132,9 @@ class ElfView(DebugView):
     def rows(self, function: Function) -> Sequence[Row]:
         return self.dwarf.rows(self.symbol_of(function)) if self.dwarf else ()
 
+    def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
+        return self.dwarf.last_lines(map(self.symbol_of, functions)) if self.dwarf else {}
+
     def scopes(self, function: Function) -> Sequence[Stretch]:
         return self.dwarf.scopes(function.name, self.symbol_of(function)) if self.dwarf else ()
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
-from ..privacy import Symbol
+from ..paths import joined
+from ..privacy import Public, Symbol
 from ..provenance import Recorded
 
 
@@ -33,6 +34,8 @@ class SourceFile(NamedTuple):
     """A file that the line info names. Not every one has a row."""
 
     path: str
+    size: int = 0  # 0 where it is not recorded
+    checksum: tuple[Public, Public] | None = None  # the algorithm as hashlib names it, and the digest in hexadecimal
 
 
 class Row(NamedTuple):
@@ -119,6 +122,15 @@ class DebugView(ABC):
 
     def rows(self, function: Function) -> Sequence[Row]:
         return ()
+
+    def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
+        """The files in which these functions have lines, each under its unit's folder, with the highest line."""
+        last: dict[str, int] = {}
+        for row in (row for function in functions for row in self.rows(function) if row.line):
+            last[row.file] = max(row.line, last.get(row.file, 0))
+        folders = {unit.folder or "" for unit in self.units()}
+        folder = folders.pop() if len(folders) == 1 else ""
+        return {f._replace(path=joined(folder, f.path)): last[f.path] for f in self.files() if f.path in last}
 
     def scopes(self, function: Function) -> Sequence[Stretch]:
         """In the order of their offsets. Code that no row describes has none."""

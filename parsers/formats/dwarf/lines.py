@@ -17,7 +17,9 @@ DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set
 DW_LNS_negate_stmt, DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc, DW_LNS_set_prologue_end = 6, 8, 9, 10
 DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
 DW_LNE_NVIDIA_inlined_call, DW_LNE_NVIDIA_set_function_name = 0x90, 0x91
-DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_source, DW_LNCT_LLVM_source = 1, 2, 6, 0x2001
+DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5 = 1, 2, 3, 4, 5
+DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
+_NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
 _WHAT = ".debug_line"
 _PATH_BYTES_PER_HEADER_BYTE = 256
 _Field = tuple[int, forms.Value]  # a form and its value
@@ -47,12 +49,24 @@ class Run(NamedTuple):
         return len(self.rows) > 1 and self.rows[0] == self.rows[1] and any(row[5] for row in self.rows)
 
 
+class FileEntry(NamedTuple):
+    """A number that is not recorded is 0."""
+
+    name: str
+    folder: int
+    time: int = 0
+    size: int = 0
+    md5: int = 0
+    text: _Field | None = None
+
+
 class Files(NamedTuple):
     by_number: dict[int, str]
     folders: list[str]
     has_source_text: bool
     name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
     texts: dict[int, _Field]  # by number, where the source text of each file would be
+    entries: dict[int, FileEntry]
 
 
 class LineProgram:
@@ -80,22 +94,26 @@ class LineProgram:
     def files(self) -> Files:
         budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * (self.start - self.offset), _WHAT)
         if self._encoding.version == 5:
-            folders = [path for path, _, _ in self._table(budget)]
+            folders = [entry.name for entry in self._table(budget)]
             entries = dict(enumerate(self._table(budget)))
             folders[1:] = [_join(folders[0], folder, budget) for folder in folders[1:]]
         else:
             folders = ["", *iter(self._header.string, "")]
             entries = {}
             for number, name in enumerate(iter(self._header.string, ""), 1):
-                entries[number] = name, self._header.uleb(), None
-                self._header.uleb(), self._header.uleb()  # time and size
+                entries[number] = FileEntry(name, self._header.uleb(), self._header.uleb(), self._header.uleb())
         paths = {
-            number: _join(folders[folder] if folder < len(folders) else "", name, budget)
-            for number, (name, folder, _) in entries.items()
+            number: _join(folders[entry.folder] if entry.folder < len(folders) else "", entry.name, budget)
+            for number, entry in entries.items()
         }
         name_base = self._header.uint(4) if self._header.end - self._header.offset >= 4 else None
-        texts = {number: text for number, (_, _, text) in entries.items() if text}
-        return Files(paths, folders, any(self._text(text, budget).strip() for text in texts.values()), name_base, texts)
+        texts = {number: entry.text for number, entry in entries.items() if entry.text}
+        has_source_text = any(self._text(text, budget).strip() for text in texts.values())
+        return Files(paths, folders, has_source_text, name_base, texts, entries)
+
+    def checksum(self, entry: FileEntry) -> str:
+        """In hexadecimal. The form is read as a number, in the file's byte order."""
+        return (entry.md5 % 2**128).to_bytes(16, self._header.order).hex()
 
     def source_text(self, file: int) -> str:
         """Empty unless the compiler embedded it."""
@@ -106,8 +124,8 @@ class LineProgram:
         budget.spend(0 if text.strip() else len(text))
         return text
 
-    def _table(self, budget: Budget) -> Iterator[tuple[str, int, _Field | None]]:
-        """Path, folder number and source text, for each entry of a version 5 table."""
+    def _table(self, budget: Budget) -> Iterator[FileEntry]:
+        """The entries of a version 5 table."""
         header = self._header
         columns = [(header.uleb(), header.uleb()) for _ in range(header.byte())]
         count = header.uleb()
@@ -116,10 +134,10 @@ class LineProgram:
         for _ in range(count):
             row = {content: forms.read_form(header, form, self._encoding) for content, form in columns}
             path = string_of(self._sections, *row.get(DW_LNCT_path, (0, ""))) or ""
-            _, folder = row.get(DW_LNCT_directory_index, (0, 0))
+            folder, time, size, md5 = (_number(row.get(content)) for content in _NUMERIC_CONTENTS)
             budget.spend(len(path) + len(columns))
             text = row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)
-            yield path, folder if isinstance(folder, int) and folder >= 0 else 0, text
+            yield FileEntry(path, folder, time, size, md5, text)
 
     def inlined_calls(self, run: Run) -> Iterator[tuple[bytes, str, LineRow | None]]:
         """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
@@ -270,6 +288,10 @@ def _first_operand(operands: bytes) -> bytes:
     cursor = Cursor(operands, _WHAT)
     cursor.uleb()
     return operands[: cursor.offset]
+
+
+def _number(field: _Field | None) -> int:
+    return field[1] if field and isinstance(field[1], int) and field[1] >= 0 else 0
 
 
 def _join(folder: str, name: str, budget: Budget) -> str:

@@ -16,7 +16,7 @@ from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, Lin
 from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list
 from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable
-from ...paths import absolute_folders, main_source
+from ...paths import absolute_folders, joined, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
@@ -99,6 +99,7 @@ class ImageDwarf:
             absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),
             embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text else (),
             missing_dwo=distinct(unit.missing_dwo for unit in with_code),
+            dated_files=tuple(dict.fromkeys(file for program in self.programs for file in _dated_files(program))),
         )
 
     def compile_units(self) -> list[CompileUnit]:
@@ -110,6 +111,19 @@ class ImageDwarf:
     def rows(self, symbol: elf.Symbol) -> list[Row]:
         start = self.sections.address_of(symbol)
         return [row for part in self.row_index.covered(start) for row in view_rows(part.program, part.rows, start)]
+
+    def last_lines(self, symbols: Iterable[elf.Symbol]) -> dict[SourceFile, int]:
+        """Each program has its own record of a file, which may have changed between two compiles."""
+        by_number: dict[tuple[LineProgram, int], int] = {}
+        for part in (part for symbol in symbols for part in self.row_index.covered(self.sections.address_of(symbol))):
+            for number, line in lines_in(part):
+                by_number[part.program, number] = max(line, by_number.get((part.program, number), 0))
+        last: dict[SourceFile, int] = {}
+        for (program, number), line in by_number.items():
+            if number in program.files.entries:
+                file = _source_file(program, number, self.owners.get(program.offset))
+                last[file] = max(line, last.get(file, 0))
+        return last
 
     def scopes(self, name: str, symbol: elf.Symbol) -> list[Stretch]:
         start = self.sections.address_of(symbol)
@@ -160,6 +174,17 @@ def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list
         Row(address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE))
         for address, file, line, column, flags, _ in rows
     ]
+
+
+def _source_file(program: LineProgram, number: int, unit: Description | None) -> SourceFile:
+    entry, path = program.files.entries[number], program.files.by_number[number]
+    checksum = ("md5", program.checksum(entry)) if entry.md5 else None
+    return SourceFile(joined((unit and unit.folder) or "", path), entry.size, checksum)
+
+
+def _dated_files(program: LineProgram) -> Iterator[tuple[str, int]]:
+    files = program.files
+    return ((files.by_number[number], entry.time) for number, entry in files.entries.items() if entry.time)
 
 
 def _owners(units: list[Description], programs: list[LineProgram]) -> dict[int, Description]:

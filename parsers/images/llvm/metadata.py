@@ -71,6 +71,11 @@ def path_of(file: ir.File) -> str:
     return posixpath.normpath(posixpath.join(file.directory, file.name))
 
 
+def checksum_of(file: ir.File) -> tuple[str, str] | None:
+    is_known = file.checksum and file.checksum_kind in ("MD5", "SHA1", "SHA256")
+    return (file.checksum_kind.lower(), file.checksum.lower()) if is_known else None
+
+
 def file_of(nodes: ir.Nodes, scope: ir.Reference) -> ir.File | None:
     node = nodes.node(scope)
     return node_as(ir.File, nodes, node.file) if isinstance(node, ir.Subprogram | ir.LexicalBlock) else None

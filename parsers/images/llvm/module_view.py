@@ -58,7 +58,12 @@ class ModuleView(DebugView):
         return [unit for unit in self._units.values() if unit.level is not Level.NONE]
 
     def files(self) -> list[SourceFile]:
-        return list(map(SourceFile, sorted({row.file for function in self.functions() for row in self.rows(function)})))
+        bodies = (self._body(function.name) for function in self.functions() if function.level is not Level.NONE)
+        scopes = ((body, {at.scope for at in body.locations() if at and at.line}) for body in bodies)
+        files = {file for body, found in scopes for scope in found if (file := file_of(body, scope))}
+        # One file can have several nodes, of which only some have the checksum.
+        by_path = {path_of(file): file for file in sorted(files, key=lambda file: (path_of(file), file.checksum))}
+        return [SourceFile(path, checksum=metadata.checksum_of(file)) for path, file in by_path.items()]
 
     def rows(self, function: Function) -> list[Row]:
         if function.level is Level.NONE:  # remarks make locations too, and none reaches the code
