@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from ...parsers.images.view import Frame
 from ..commands.where.results import Lookup, Place
 from ..symbols.matching import callee_of, readable
-from ..symbols.signatures import abridged
+from ..symbols.signatures import abridged, split_at_open_parenthesis
 from ..wording import counted, listed, natural_order
 from .terminal import WIDTH, View, clipped, printable, wrapped
 
 _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
+
+_Images = dict[tuple[str, str | None], set[str]]  # their ids, by function and target
 
 
 def as_lines(lookup: Lookup, view: View) -> list[str]:
@@ -21,6 +23,7 @@ def as_lines(lookup: Lookup, view: View) -> list[str]:
     blocks = _alike(lookup.places)
     shown = blocks if view.functions else blocks[:_MOST_BLOCKS]
     names = _Names(shown, view.functions)
+    images = _images_by_target(lookup.places)
     lines = []
     if lookup.lists_copies:
         holders = counted(len({callee_of(place.function) for place in lookup.places}), "function")
@@ -34,7 +37,7 @@ def as_lines(lookup: Lookup, view: View) -> list[str]:
             start = f"{title} = {start}"
         elif len(names.holders) == 1 and not lookup.lists_copies:
             start = title
-        lines.append(f"{start}  {_targets(places, shown)}")
+        lines.append(f"{start}  {_targets(places, images)}")
         lines += [*_frames(first.frames, names), *_remarks(first), ""]
     if rest := len(blocks) - len(shown):
         lines += [f"and {rest:,} more; --functions lists them all, and --arch or a fuller name chooses", ""]
@@ -57,7 +60,7 @@ class _Names:
     def __init__(self, blocks: Sequence[Sequence[Place]], in_full: bool) -> None:
         self._in_full = in_full
         self.holders = {readable(places[0].function) for places in blocks}
-        self._uses = Counter(map(_short, self.holders))
+        self._uses = Counter(form for name in self.holders for form in set(_forms(name)))
 
     def __call__(self, symbol: str) -> str:
         name = readable(symbol) or "?"
@@ -65,7 +68,13 @@ class _Names:
 
     def of_holder(self, symbol: str) -> str:
         name = readable(symbol)
-        return printable(name) if self._uses[_short(name)] > 1 else self(symbol)
+        distinct = (form for form in _forms(name) if self._uses[form] == 1 and not self._in_full)
+        return printable(next(distinct, name))
+
+
+def _forms(name: str) -> tuple[str, str]:
+    """Abridged, and then with its template arguments."""
+    return _short(name), split_at_open_parenthesis(name.removesuffix(")"))[0].removeprefix("void ")
 
 
 def _short(name: str) -> str:
@@ -86,14 +95,18 @@ def _position(places: Sequence[Place], names: _Names) -> str:
     return names.of_holder(places[0].function) + ("" if others or offset is None else f"+{offset:#x}")
 
 
-def _targets(places: Sequence[Place], blocks: Sequence[Sequence[Place]]) -> str:
-    """With the images, if another answer is for the same function and target in a different one."""
-    own = {(readable(place.function), place.arch) for place in places}
-    images = {place.image for place in places}
-    others = (other for block in blocks if block is not places for other in block)
+def _images_by_target(places: Sequence[Place]) -> _Images:
+    images: _Images = {}
+    for place in places:
+        images.setdefault((callee_of(place.function), place.arch), set()).add(place.image)
+    return images
+
+
+def _targets(places: Sequence[Place], images: _Images) -> str:
+    """With the images, if a different one has another answer for the same function and target."""
     targets = sorted({printable(place.arch or place.format) for place in places}, key=natural_order)
     text = listed(targets, _MOST_TARGETS)
-    if any(other.image not in images and (readable(other.function), other.arch) in own for other in others):
+    if any(own != images[target] for target, own in _images_by_target(places).items()):
         text += f" in {listed((printable(_origin(place)) for place in places), most=2)}"
     return text
 

@@ -48,12 +48,14 @@ def summary(answer: LineLookup, troubles: int) -> str:
         why = f"The nearest {lines} {listed(map(str, answer.nearest))}."
         if answer.moves_to:
             why += f" A breakpoint there moves to line {answer.moves_to}."
-    elif answer.images_with_lines:
+    elif answer.covered_files:
         why = f"The file is not covered; there are lines for {listed(map(base_name, answer.covered_files), most=6)}."
     elif answer.images > answer.unknown_images:
         why = "The file is not covered: no image has any source line. An audit of the same path says why."
     else:
         why = "" if answer.images or troubles else "The file is not covered: no device code was found."
+    if answer.has_stale_lines:
+        why += " Stale lines, of a copy that the device link discarded, do not count."
     if answer.unknown_images or troubles:
         unread = counted(answer.unknown_images or troubles, "image" if answer.unknown_images else "input")
         return f"{position} has no device code that can be seen, but {unread} could not be read. {why}".strip()

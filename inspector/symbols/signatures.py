@@ -90,6 +90,16 @@ def abridged(text: str) -> str:
     return "::".join(names if start <= 1 else [names[0], *names[start:]])
 
 
+def split_at_open_parenthesis(text: str) -> tuple[str, str]:
+    """What comes before and after the last parenthesis that is not closed."""
+    depth = 0
+    for index in reversed(range(len(text))):
+        depth += (text[index] == ")") - (text[index] == "(")
+        if depth < 0:
+            return text[:index], text[index + 1 :]
+    return text, text
+
+
 def _grouped(tokens: tuple[str, ...]) -> list[str | _Group] | None:
     outermost = _Group("", [[]])
     open_groups = [outermost]

@@ -15,6 +15,9 @@ with atheris.instrument_imports(include=["debugaudit"]):
 
 from targets import TARGETS
 
+from debugaudit.inspector.commands.where.breakpoints import breakpoints
+from debugaudit.inspector.commands.where.in_image import ImageIndex
+from debugaudit.inspector.commands.where.queries import Address, Name, Offset
 from debugaudit.inspector.inventory.examine import Examine
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
@@ -27,8 +30,16 @@ from debugaudit.parsers.unpack.payload import Label, Payload, Source
 
 ADDRESS_SPACE = 2048 * MIB
 LIMITS = Limits(unpacked=8 * MIB, entries=10_000)
-DETAILS = (Detail(), Examine(deep=True, line_files=True, kernels=("*",)).detail(functions=True))
 INPUT = "fuzz-input"
+
+
+def where(view):
+    index, names = ImageIndex(view), [*view.function_names()[:2], "leaf"]
+    queries = [Address(0x1A50), *map(Name, names), *(Offset(name, 0x40) for name in names)]
+    return [*map(index.sightings, queries), *(breakpoints(view, file.path, 3) for file in view.files()[:2])]
+
+
+DETAILS = (Detail(), Examine(deep=True, line_files=True, kernels=("*",)).detail(functions=True), Detail(question=where))
 
 
 def strict_problem_of(error):

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ...symbols.signatures import split_at_open_parenthesis
 from .queries import Address, Offset
 
 SANITIZER_MARGIN = "========="
@@ -20,7 +21,7 @@ _SANITIZER_FORMS = [
         rf"(?:{_SOURCE}:(?!:))?(?P<name>.+) \[(?P<offset>{_HEX})\](?: in .*)?",  # a caller, before CUDA 12.3
     )
 ]
-_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")
+_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")  # NAME (HOLDER : 0xa0)
 _LISTING = re.compile(r"(?:Disassembly|Dump of assembler code) for function (.+):")
 _LOADED = re.compile(rf"loaded at: \[({_HEX})-({_HEX})\]")
 _CURRENT = re.compile(rf"=>\s*({_HEX})(?: <\+(\d{{1,10}})>)?:")
@@ -98,18 +99,9 @@ def _of_sanitizer(text: str) -> Location | None:
         return None
     kind, rest = Kind.CALLER if start["caller"] else Kind.FAULT, _HAZARDS.sub("", start[2])
     if caller := _MEMCHECK_CALLER.fullmatch(rest):
-        return Location(Offset(_last_in_parentheses(caller[1]), int(caller[2], 16), in_full=True), kind)
+        _, holder = split_at_open_parenthesis(caller[1])
+        return Location(Offset(holder, int(caller[2], 16), in_full=True), kind)
     if not (found := next(filter(None, (form.fullmatch(rest) for form in _SANITIZER_FORMS)), None)):
         return None
     source = (found["file"], int(found["line"])) if found["file"] else None
     return Location(Offset(found["name"], int(found["offset"], 16), in_full=True), kind, source)
-
-
-def _last_in_parentheses(text: str) -> str:
-    """cuda-memcheck writes `NAME (HOLDER : 0xa0)`, and both names have parentheses of their own."""
-    depth = 0
-    for index in reversed(range(len(text))):
-        depth += (text[index] == ")") - (text[index] == "(")
-        if depth < 0:
-            return text[index + 1 :]
-    return text

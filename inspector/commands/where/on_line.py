@@ -67,10 +67,11 @@ def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wante
         () if places else _neighbours(lines, query.line),
         None if places else min(later, default=None),
         () if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
-        tuple(files),
+        tuple(path for path in files if lines or places or not has_suffix(path, query.file)),
         len(images),
         sum(held.image.level > Level.NONE for held in images),
         unknown,
+        any(group.stale for held, answer in seen if answer.nearest for group in held.image.content.groups),
     )
     return Whereabouts(line=answer, troubles=troubles)
 

@@ -80,6 +80,7 @@ class LineLookup(NamedTuple):
     images: int
     images_with_lines: int
     unknown_images: int
+    has_stale_lines: bool  # in an image that names the file
 
 
 class Whereabouts(NamedTuple):

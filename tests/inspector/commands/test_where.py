@@ -98,3 +98,8 @@ def test_a_path_that_is_recorded_another_way(file):
 def test_several_inputs_and_standard_input():
     result = spawn("where", sample("G.o"), "-", "basic.cu:12", "--format", "json", input=sample("G.o").read_bytes())
     assert {match["path"] for match in result.json["matches"]} == {str(sample("G.o")), "-"}
+
+
+def test_lines_of_a_discarded_copy_are_no_code():
+    result = where("rdc_mixed_exe", "common.h:3")
+    assert result.status == 1 and "there are lines for caller.cu. Stale lines" in result.json["summary"]
