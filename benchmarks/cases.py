@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .workloads import ROOT, large, library, wheel
+from .workloads import ROOT, cutlass, large, library, wheel
 
 PYTHON = shlex.quote(sys.executable)
 DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
@@ -76,6 +76,7 @@ def _cases() -> list[Case]:
             200,
         ),
         Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.7),)),
+        Case("cutlass", cutlass, {("cubin", "none"): 400, ("ptx", "none"): 400}, (cuobjdump(0.7),)),
         Case("nvjpeg", lambda: library("nvjpeg"), {("cubin", "none"): 165, ("ptx", "none"): 10}, (cuobjdump(None),)),
         Case("rocsparse", lambda: library("rocsparse"), _ROCSPARSE, (Peer("llvm-objdump", _EXTRACT, 2),), 150),
         Case(

@@ -7,6 +7,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from .fatbins import fatbin_of_cuda_12
+
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache/bench"
 _WHEELS = {
@@ -16,6 +18,8 @@ _WHEELS = {
     "xgboost": ("xgboost==2.1.4", "xgboost/lib/libxgboost.so"),
     "torch": ("torch==2.14.1", "torch/lib/libtorch_cuda.so"),
 }
+_CUTLASS = ("nvidia-cutlass==4.2.0.0", "cutlass_library/source/include")
+_CUTLASS_UNITS = 400
 _PLATFORMS = [f"--platform=manylinux{name}_x86_64" for name in ("_2_28", "_2_27", "2014")]
 _ROCSPARSE = ("librocsparse0:amd64=5.3.0+dfsg-2", "usr/lib/x86_64-linux-gnu/librocsparse.so.0.1")
 
@@ -41,6 +45,22 @@ def wheel(name: str) -> Path:
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             shutil.move(_download(_WHEELS[name][0], folder), path)
+    return path
+
+
+def cutlass() -> Path:
+    """One unit stands for the hundreds of a library. In all, the PTX has 1.6 million comments."""
+    path = CACHE / "gemms.fatbin"
+    if not path.exists():
+        package, include = _CUTLASS
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            with zipfile.ZipFile(_download(package, folder)) as archive:
+                archive.extractall(folder, [name for name in archive.namelist() if name.startswith(include)])
+            source = ROOT / "benchmarks/large/src/gemms.cu"
+            options = ["-std=c++17", "-arch=sm_80", "--expt-relaxed-constexpr", f"-I{include}", "-cubin", "--keep"]
+            subprocess.run(["nvcc", *options, source], cwd=folder, check=True)
+            cubin, ptx = (Path(folder, f"gemms.{ending}").read_bytes() for ending in ("cubin", "ptx"))
+        path.write_bytes(fatbin_of_cuda_12(cubin, ptx) * _CUTLASS_UNITS)
     return path
 
 
