@@ -93,7 +93,8 @@ class Judge:
             if problem:
                 covering = [rule for rule in terms.fail_on if is_code and RULES[rule].topic is not Topic.INPUT]
                 covering += [below_required.RULE.id] if is_code and terms.require and terms.require > Level.NONE else []
-                covering += [above_maximum.RULE.id] if terms.max and terms.max < Level.FULL else []
+                at_most = image.stand_in.level if image.stand_in else Level.FULL
+                covering += [above_maximum.RULE.id] if terms.max and terms.max < at_most else []
                 if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):
                     yield "the level of {} is unknown"
             elif is_code and image.user_groups:

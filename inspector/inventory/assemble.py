@@ -7,6 +7,7 @@ from ...parsers.model import Format, Image, Level
 from ...parsers.read import Found
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
+from ..evidence.lto_inputs import with_stand_ins
 from ..model.examination import Examination
 from ..model.image import DeviceImage, Role, user_level
 from ..toolchains import identified, with_shared_compiler
@@ -25,7 +26,8 @@ def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[D
         formats = tuple(sorted({item.image.format for item in together}))
         has_own = any(item.payload.placement and item.payload.placement.registered for item in together)
         described = [_image(item, f"{file_number}.{n}", file_path, formats, has_own) for n, item in numbered]
-        images += with_link_inputs(with_roles(with_shared_compiler(described), together))
+        with_all_known = with_link_inputs(with_roles(with_shared_compiler(described), together))
+        images += with_stand_ins(with_all_known, [item.payload.placement for item in together])
     return images
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...parsers.errors import Problem, Trouble
 from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, Variables
 from ...parsers.privacy import Public, Sentence, Symbol
-from ...parsers.provenance import Model, Origin, Tool
+from ...parsers.provenance import Model, Origin, Recorded, Tool
 from .examination import Examination, FunctionDetail
 
 Groups = tuple[FunctionGroup, ...]
@@ -33,7 +33,9 @@ class Asked(NamedTuple):
 
     @property
     def evidence(self) -> str:
-        return f"{self.tool} {self.flag} in {self.origin}" if self.tool else "the level of the host unit's DWARF"
+        if not self.tool:
+            return "the level of the host unit's DWARF"
+        return f"{self.tool} {self.flag or 'without a device debug flag'} in {self.origin}"
 
 
 class Compiler(NamedTuple):
@@ -56,6 +58,23 @@ class Vendor(NamedTuple):
 class LlvmCheck(NamedTuple):
     discards: bool | None  # None where LLVM could not be asked
     reason: Sentence = ""
+
+
+class Compile(NamedTuple):
+    """A command of `compile_commands.json` that made some of an image."""
+
+    number: int  # among the commands that compile device code
+    source: str  # from the folder that holds every source
+    target: str | None
+    command: Recorded
+    functions: tuple[Symbol, ...]
+
+
+class StandIn(NamedTuple):
+    """The readable image by which a ceiling judges one that cannot be read."""
+
+    id: Public
+    level: Level
 
 
 class Function(NamedTuple):
@@ -87,6 +106,8 @@ class DeviceImage(NamedTuple):
     candidates: tuple[Public, ...] = ()  # without a `compiler`: the producers that fit
     beside: tuple[Format, ...] = ()  # of all the images in its host
     is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
+    compiles: tuple[Compile, ...] = ()
+    stand_in: StandIn | None = None
 
     @property
     def format(self) -> Format:

@@ -5,11 +5,16 @@ from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice, Exempt
 from .rule import Hit, Rule, Subject, Topic
 
+_STAND_IN = Advice("it is only an input of the device link, and both record the same debug options", "none is needed")
+
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
-            if problem.remedy:
+            if image.stand_in:
+                seen = f"{problem.reason}; image {image.stand_in.id} of the same compile has {image.stand_in.level}"
+                yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, _STAND_IN)
+            elif problem.remedy:
                 given = Advice(
                     "what is not read may hold device code at any level", problem.remedy, exempt=Exempt.FORMAT
                 )
@@ -30,6 +35,9 @@ RULE = Rule(
     follow an image, or a file that is named like a binary and is empty. The finding says how to get at the content.
 
     The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image
-    is exempt.""",
+    is exempt.
+
+    There is one relief. In a linked file, LTO IR is only an input of the device link, and `--max` judges it by the PTX
+    or cubin in the same fatbin, if both record the same debug options.""",
     check,
 )

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from ...parsers.model import Embedded, Format, Level
 from ...parsers.provenance import Model
-from ..model.image import Asked, DeviceImage, Groups
+from ..model.image import Asked, DeviceImage, Groups, Role
 from . import llvm_spirv, ocloc, ptxas
 from .advice import Advice, Exempt, Fix, Loss
 
@@ -158,6 +158,10 @@ class Toolchain:
         return Fix(f"run llvm-spirv with {llvm_spirv.SET_200_FLAG} (not in 15)")
 
     def why_opaque(self) -> Advice:
+        if self.image.format is Format.NVVM_LTO and self.image.role is Role.PRELINK:
+            cause = "it is an input of the device link, and no readable image of the same compile has its options"
+            fix = "compile PTX beside it, as -dlto does and code=lto_NN alone does not, or exempt it"
+            return Advice(cause, fix, exempt=Exempt.FORMAT)
         if self.image.format is Format.NVVM_LTO:
             cause = "-dlto leaves code generation to the device link"
             return Advice(cause, "audit the linked file, where it has become a cubin")

@@ -1,0 +1,46 @@
+"""LTO IR cannot be read. Where it is only a link input, the PTX or cubin of the same compile speaks for it."""
+
+from collections.abc import Sequence
+
+from ...parsers.model import Format, Level
+from ...parsers.provenance import Origin
+from ...parsers.unpack.payload import Placement
+from ..model.image import DeviceImage, Role, StandIn, user_level
+from ..toolchains import request_of
+
+
+def with_stand_ins(images: Sequence[DeviceImage], placements: Sequence[Placement | None]) -> Sequence[DeviceImage]:
+    """For the images of one host. One compile writes one fatbin, so its images have one placement."""
+    if not any(map(_is_lto_input, images)):
+        return images
+    placed = list(zip(images, placements, strict=True))
+    by_fatbin: dict[Placement | None, list[DeviceImage]] = {}
+    for image, placement in placed:
+        if image.format in (Format.PTX, Format.CUBIN):
+            by_fatbin.setdefault(placement, []).append(image)
+    return [_with_stand_in(image, by_fatbin.get(placement, [])) for image, placement in placed]
+
+
+def _is_lto_input(image: DeviceImage) -> bool:
+    return image.format is Format.NVVM_LTO and image.role is Role.PRELINK and not image.damage
+
+
+def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:
+    has_options = any(item.origin is Origin.FATBIN_LTO_OPTIONS for item in image.content.recorded)
+    if not (_is_lto_input(image) and has_options and beside):
+        return image
+    level = _asked_of(image)
+    agree = all(_asked_of(other) is level and _has_what_was_asked(other, level) for other in beside)
+    return image._replace(stand_in=StandIn(beside[0].id, level)) if agree else image
+
+
+def _has_what_was_asked(image: DeviceImage, level: Level) -> bool:
+    """With `-Xptxas -suppress-debug-info` a cubin has less than was asked, and less than the IR."""
+    return image.level is not Level.UNKNOWN and user_level(image.content) is level
+
+
+def _asked_of(image: DeviceImage) -> Level:
+    """The fatbin's own flag says only that some debug info was wanted."""
+    requests = {item.origin: asked for item in image.content.recorded if (asked := request_of(item, image.arch))}
+    flagged = requests.pop(Origin.FATBIN_FLAG, None)
+    return max((asked.level for asked in requests.values()), default=flagged.level if flagged else Level.NONE)
