@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import Detail
-from .audit_run import Request, run
+from .audit_run import Request, editor_for, finder_for, run
 from .errors import UsageError
 from .gate import config as configuration
 from .gate.policy import Policy
@@ -41,6 +41,9 @@ def audit(
     kernel: Texts = (),
     unit: Texts = (),
     deep: bool = False,
+    build: Path | None = None,
+    sources: bool = False,
+    source_map: Texts = (),
     follow_libs: bool = False,
     redact: bool = False,
     redact_names: bool = False,
@@ -55,10 +58,13 @@ def audit(
     names, kernel = _names(paths, jobs), _texts(kernel)
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
-    reading = Reading(Examine(deep, kernels=kernel).detail(functions=True), limits or Limits(), jobs)
+    finder = finder_for(sources, _texts(source_map))
+    detail = Examine(deep, kernels=kernel, sources=bool(finder)).detail(functions=True)
+    reading = Reading(detail, limits or Limits(), jobs)
+    editor = editor_for(None if build is None else os.fspath(build), reading.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
     with gather(names, follow_libs) as inputs:
-        report = run(names, inputs, Request(reading, policy, wanted))
+        report = run(names, inputs, Request(reading, policy, wanted, editor=editor, finder=finder))
     return with_bytes_spelled_out(redacted(report, redact, redact_names))
 
 

@@ -1,9 +1,10 @@
 """An audit from start to end: path, unpack, read, diagnose, judge."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..parsers.binary.files import shown_path
+from ..parsers.limits import Limits
 from ..parsers.model import Host
 from .gate.findings import findings_across, group_findings
 from .gate.followable import followable
@@ -18,18 +19,25 @@ from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, Policy
 from .model.selection import Selector, narrowed
 from .rules.rule import Subject
 
+if TYPE_CHECKING:
+    from .build_system.edits import Editor
+    from .sources.finder import Finder
+
 
 class Request(NamedTuple):
     reading: Reading = Reading()
     policy: Policy = Policy()
     wanted: Selector = Selector()
     with_hashes: bool = False
+    editor: "Editor | None" = None  # for -p
+    finder: "Finder | None" = None  # for --sources
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
     for surveyed in survey(inputs, request.reading, policy.standing if policy.path_selectors else None):
+        surveyed = _with_outside_evidence(surveyed, request)
         judged.append(_judge_file(surveyed, judge, request))
         unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
     named = tuple(map(shown_path, paths))
@@ -40,18 +48,46 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     stated = _policy_report(policy, judge, unused_overrides)
     is_blocked = bool(undecided) or any(item.tally.is_broken for item in judged)
     advised = followable([(item.report.path, item.tally.rulings) for item in judged], policy, is_blocked)
+    if request.editor:
+        advised = [(path, request.editor.retold(rulings, path)) for path, rulings in advised]
     judged = [_with_findings(item, group_findings(*of_file)) for item, of_file in zip(judged, advised, strict=True)]
     verdict, status, headline = conclude(judged, undecided, policy, stated)
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
     report = Report(verdict, status, headline, files, stated, undecided, skipped, missing, named)
+    build = request.editor.project.use() if request.editor else None
+    report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
     if verdict is None or (verdict is Verdict.PASS and stated.require):
         rulings = [ruling for item in judged for ruling in item.tally.rulings]
-        checked = Checked(request.reading.detail.deep)
+        checked = Checked(request.reading.detail.deep, report.sources)
         report = report._replace(outlook=outlook(readable_code(report.images), rulings, checked))
     if len(files) == 1:
         return report._replace(overview=files[0].findings)
     return report._replace(overview=findings_across(advised))
+
+
+def editor_for(build: str | None, limits: Limits) -> "Editor | None":
+    if build is None:
+        return None
+    from .build_system.edits import Editor
+    from .build_system.project import Project
+
+    return Editor(Project(build, limits))
+
+
+def finder_for(sources: bool, source_map: Sequence[str]) -> "Finder | None":
+    if not (sources or source_map):
+        return None
+    from .sources.finder import Finder, parse_map
+
+    return Finder(parse_map(source_map))
+
+
+def _with_outside_evidence(surveyed: Surveyed, request: Request) -> Surveyed:
+    """What the build folder and the source files say of each image."""
+    if request.editor:
+        surveyed = request.editor.project.joined(surveyed)
+    return request.finder.looked_up(surveyed) if request.finder else surveyed
 
 
 def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:

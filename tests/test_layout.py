@@ -28,6 +28,7 @@ LAYERS = [
     "inspector.inventory",
     "inspector.rules",
     "inspector.gate",
+    "inspector.build_system inspector.sources",
     "inspector.audit_run inspector.commands",
     "inspector.api inspector.render",
     "inspector.cli",

@@ -4,7 +4,8 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from ..audit_run import Request
+from ...parsers.provenance import Origin
+from ..audit_run import Request, editor_for, finder_for
 from ..audit_run import run as run_audit
 from ..errors import EXIT_OK
 from ..gate import config
@@ -48,12 +49,15 @@ def run(arguments: Sequence[str]) -> int:
     if not options.paths:
         parser.error("give a file or folder to audit")
     policy = _policy(options)
-    destinations = destinations_from(options, [*options.paths, policy.config])
+    database = options.build and os.path.join(options.build, Origin.COMPILE_COMMANDS)
+    destinations = destinations_from(options, [*options.paths, policy.config, database])
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     wanted = selector_from(options)
-    detail = Examine(options.deep, is_attachment, wanted.kernel).detail(options.functions)
+    finder = finder_for(options.sources, options.source_map)
+    detail = Examine(options.deep, is_attachment, wanted.kernel, bool(finder)).detail(options.functions)
     with opened(options.paths, options, detail) as (inputs, reading):
-        report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment))
+        editor = editor_for(options.build, reading.limits)
+        report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment, editor, finder))
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     if options.config is not None and report.verdict is None:
@@ -83,6 +87,12 @@ def _parser() -> Parser:
     gate.add_argument("--allow-empty", action="store_true", help="pass when a PATH has nothing to judge")
     gate.add_argument("--config", metavar="FILE", help="default: the nearest debugaudit.toml or pyproject.toml")
     gate.add_argument("--no-config", action="store_true", help="do not look for a configuration")
+    outside = parser.add_argument_group("outside the binary")
+    build_help = "read BUILD/compile_commands.json, to name the target and give the edit"
+    outside.add_argument("-p", "--build", metavar="BUILD", help=build_help)
+    outside.add_argument("--sources", action="store_true", help="check that each file with lines is there, unchanged")
+    map_help = "look for the sources under OLD in NEW; implies --sources, and can be repeated"
+    outside.add_argument("--source-map", action="append", default=[], metavar="OLD=NEW", help=map_help)
     parser.add_filters()
     output = parser.add_output(RENDERERS, "list every function")
     also_help = "write a further report from the same run; can be repeated"

@@ -5,6 +5,7 @@
 #
 # Audits <target> after it is linked, and fails the build until the policy holds. Values and lists may be generator
 # expressions, and one that comes out empty leaves its option out. Needs CMake 3.20.
+# With CMAKE_EXPORT_COMPILE_COMMANDS, a finding names the target that is at fault, and gives the edit.
 
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.20)
@@ -37,6 +38,17 @@ function(_debugaudit_nearby_configurations result)
     get_filename_component(folder "${folder}" DIRECTORY)
   endwhile()
   set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Sets <result> to an expression for the option that names compile_commands.json, if this build writes that file. It is
+# written after the configuration, so it cannot be looked for here.
+function(_debugaudit_build_option result target)
+  set(${result} "" PARENT_SCOPE)
+  if(CMAKE_GENERATOR MATCHES "Makefiles|Ninja")
+    set(is_exported "$<BOOL:$<TARGET_PROPERTY:${target},EXPORT_COMPILE_COMMANDS>>")
+    set(compiled "$<FILTER:$<TARGET_PROPERTY:${target},SOURCES>,INCLUDE,[.](cu|hip|c|cc|cpp|cxx|[fF]90)$>")
+    set(${result} "$<$<AND:${is_exported},$<BOOL:${compiled}>>:--build=${CMAKE_BINARY_DIR}>" PARENT_SCOPE)
+  endif()
 endfunction()
 
 function(debugaudit_verify target)
@@ -73,7 +85,8 @@ function(debugaudit_verify target)
     get_filename_component(given_CONFIG "${given_CONFIG}" ABSOLUTE)
   endif()
   _debugaudit_enclose(arguments "${target}" "${name}_ARGS" "${given_ARGS}")
-  set(command "${DEBUGAUDIT_EXECUTABLE}" "${files}" --quiet "$<JOIN:${arguments},$<SEMICOLON>>")
+  _debugaudit_build_option(build "${target}")
+  set(command "${DEBUGAUDIT_EXECUTABLE}" "${files}" --quiet "${build}" "$<JOIN:${arguments},$<SEMICOLON>>")
   foreach(keyword IN LISTS values lists switches)
     string(TOLOWER "--${keyword}" option)
     string(REPLACE "_" "-" option "${option}")

@@ -36,6 +36,13 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
     return asked._replace(level=reached) if least_that_meets(asked) <= reached < asked.level else asked
 
 
+def by_commands(commands: Sequence[Recorded], arch: str | None, otherwise: Asked | None) -> Asked:
+    """The whole commands are the best evidence. A request that they pass on to a tool shows only in `otherwise`."""
+    if requests := [asked for command in commands if (asked := request_of(command, arch))]:
+        return _highest(requests)
+    return otherwise or Asked(Level.NONE, commands[0].tool, "", commands[0].origin)
+
+
 @lru_cache(maxsize=1024)
 def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Level) -> tuple[Asked, ...]:
     """What the options kept with an image ask for, given the highest level of the user's functions."""

@@ -96,11 +96,14 @@ def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
     functions = len(kernels.distinct((hit.image, hit.groups) for hit in hits if hit.image and names_functions))
     noun = "kernel" if all(group.kernel for hit in hits for group in hit.groups) else "function"
     count = len(targets) if "{targets}" in template else functions if names_functions else len(images)
+    sources = len({hit.source for hit in hits if hit.source})
+    count = sources if "{sources}" in template else count
     message = template.format_map(
         {
             "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
             "functions": counted(functions, noun),
             "images": counted(len(images), "image"),
+            "sources": counted(sources, "source file"),
             "parts": counted(len(images), "part"),
             "bytes": cost_of(images),
             "has": "has" if count == 1 else "have",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...parsers.model import Format, Level
 from ..model import kernels
 from ..model.image import DeviceImage, Groups, variables_in
+from ..model.report import SourcesChecked
 from ..rules.rule import Use
 from ..wording import counted, listed
 from .findings import Ruling
@@ -19,7 +20,7 @@ class Checked(NamedTuple):
     """The checks that run only when asked for."""
 
     deep: bool = False
-    sources: bool = False
+    sources: SourcesChecked | None = None
 
 
 def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Checked) -> tuple[str, ...]:
@@ -47,6 +48,8 @@ def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Che
         sentences.append(f"You cannot {listed(impossible, joint='or')}.")
     if not possible and not any(ruling.hit.advice.raises_to for ruling in rulings):
         sentences.append("To be told the fix, add --require lines or --require full.")
+    if checked.sources and (missing := checked.sources.own.missing):
+        sentences.append(f"A debugger will not find {counted(missing, 'source file')}.")
     if may_lack_variables:
         sentences.append("Optimisation may have removed variables: --deep counts those that can be read.")
     if possible and (unchecked := list(_unchecked(checked, bool(described) and not may_lack_variables))):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
+from .examination import Source
 from .image import DeviceImage
 from .selection import Selector
 
@@ -88,6 +89,30 @@ class PolicyReport(NamedTuple):
     config_is_idle: bool = False
 
 
+class BuildUse(NamedTuple):
+    """What came of `-p`."""
+
+    path: str  # of compile_commands.json
+    commands: int  # that compile device code
+    matched: int
+    newer_than: tuple[str, ...]
+    left_out: tuple[Sentence, ...]  # the commands that are not known in full, and why
+
+
+class SourceCounts(NamedTuple):
+    found: int
+    missing: int
+    changed: int
+
+
+class SourcesChecked(NamedTuple):
+    """What came of `--sources`."""
+
+    own: SourceCounts
+    toolchain: SourceCounts
+    files: tuple[Source, ...]
+
+
 class Report(NamedTuple):
     verdict: Verdict | None  # None without a policy
     exit_status: int
@@ -100,6 +125,8 @@ class Report(NamedTuple):
     inputs: tuple[str, ...] = ()  # the files and folders that were named
     outlook: tuple[Sentence, ...] = ()  # what can be done with the build, and what was not checked
     overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
+    build: BuildUse | None = None
+    sources: SourcesChecked | None = None
 
     @property
     def summary(self) -> str:

@@ -8,7 +8,7 @@ from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
-from ..model.report import FileReport, PolicyReport, Report
+from ..model.report import FileReport, PolicyReport, Report, SourcesChecked
 from ..version import VERSION
 from .terminal import View
 
@@ -36,6 +36,10 @@ def render(report: Report, view: View) -> str:
         "missing_libraries": report.missing_libraries,
         "files": [_file(file, view) for file in report.files],
     }
+    if report.build:
+        body["build"] = report.build._asdict()
+    if report.sources:
+        body["sources"] = _sources(report.sources)
     return document(body, items)
 
 
@@ -73,6 +77,20 @@ def _policy(policy: PolicyReport) -> Json:
         "exemptions": [{"scope": item.scope, "reason": item.reason, "used": item.used} for item in policy.exemptions],
         "overrides": [{"scope": item.scope, "used": item.used} for item in policy.overrides],
     }
+
+
+def _sources(checked: SourcesChecked) -> Json:
+    files = [
+        {
+            "path": source.path,
+            "state": source.state,
+            "toolchain": source.is_toolchains,
+            "found_at": source.found_at,
+            "difference": source.difference,
+        }
+        for source in checked.files
+    ]
+    return {"own": checked.own._asdict(), "toolchain": checked.toolchain._asdict(), "files": files}
 
 
 def _file(file: FileReport, view: View) -> Json:
@@ -125,6 +143,8 @@ def _image(image: DeviceImage, view: View) -> Json:
         "scope_bytes": image.examination.details and _counts(scope_bytes_in([image])),
         "gone_variables": image.gone_variables,
         "defects": [defect._asdict() for defect in image.examination.defects],
+        "compiles": [{"source": item.source, "target": item.target} for item in image.compiles],
+        "judged_by": image.stand_in and image.stand_in.id,
         "llvm_check": image.llvm_check and image.llvm_check._asdict(),
     }
     described |= {key: value for key, value in where_they_apply.items() if value}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role
-from ..model.report import FileReport, Finding, Report, Severity, Verdict
+from ..model.report import BuildUse, FileReport, Finding, Report, Severity, SourceCounts, SourcesChecked, Verdict
 from ..rules import RULES
 from ..symbols.names import demangled
 from ..wording import byte_size, counted, listed, shortened
@@ -109,6 +109,10 @@ def footnotes(report: Report) -> Iterator[str]:
         yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
     if report.missing_libraries:
         yield "Libraries not found: " + listed(report.missing_libraries, most=20)
+    if report.sources:
+        yield _sources_note(report.sources)
+    if report.build:
+        yield from _build_notes(report.build)
     if report.policy.config:
         yield f"Configuration: {report.policy.config}{', which sets no policy' if report.policy.config_is_idle else ''}"
     for override in report.policy.overrides:
@@ -119,3 +123,19 @@ def footnotes(report: Report) -> Iterator[str]:
     # The first is the headline.
     others = report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
     yield from (f"Undecided: {reason}" for reason in shortened(others, _MOST_DOUBTS))
+
+
+def _sources_note(checked: SourcesChecked) -> str:
+    def tally(counts: SourceCounts) -> str:
+        return ", ".join(f"{count:,} {state}" for state, count in counts._asdict().items() if count)
+
+    note = f"Source files: {tally(checked.own) or 'none to look for'}"
+    return f"{note}; toolchain headers: {tally(checked.toolchain)}" if any(checked.toolchain) else note
+
+
+def _build_notes(build: BuildUse) -> Iterator[str]:
+    if not build.matched:
+        yield f"{build.path} matches nothing here: it has {counted(build.commands, 'command')} for device code"
+    if build.newer_than:
+        yield f"{build.path} is newer than {listed(build.newer_than)}, so its flags may not be those of that build"
+    yield from (f"Compile command left out: {reason}" for reason in shortened(build.left_out, 3))

@@ -20,7 +20,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             seen = f"the object has CodeView, and {subject.name_of(image)} has none"
         else:
             continue
-        was_meant = image.asked is not None and image.asked.level is Level.NONE
+        was_meant = image.asked is not None and image.asked.level is Level.NONE and bool(image.asked.flag)
         message = "the host has debug info and {targets} {has} none"
         yield Hit(image, message, seen, given, image.leading_groups, Severity.NOTE if was_meant else None)
 

@@ -33,6 +33,8 @@ def check(subject: Subject) -> Iterator[Hit]:
 
 def _asked_of(image: DeviceImage, group: FunctionGroup) -> Asked | None:
     """In an image linked from several units, only the function's own unit speaks for it."""
+    if own_commands := [item.command for item in image.compiles if not set(item.functions).isdisjoint(group.names)]:
+        return asked.by_commands(own_commands, image.arch, None)
     if len(image.host_units) <= 1:
         return image.asked
     own = [unit for unit in image.host_units if group.source and may_be_same_file(unit.source, group.source)]

@@ -12,7 +12,9 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
             if image.stand_in:
-                seen = f"{problem.reason}; image {image.stand_in.id} of the same compile has {image.stand_in.level}"
+                seen = (
+                    f"{subject.name_of(image)} has the options of the image beside it, which has {image.stand_in.level}"
+                )
                 yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, _STAND_IN)
             elif problem.remedy:
                 given = Advice(

@@ -65,8 +65,8 @@ def _short_names(subject: Subject) -> dict[str, str]:
 class Hit(NamedTuple):
     """A rule firing once. Hits with the same message and advice become one finding.
 
-    `message` holds no text from the binary. It may use {targets}, {functions}, {images}, {parts} and {bytes},
-    which stand for the whole finding, and {has} and {is} for the verb. The first hit's `example` follows it.
+    `message` holds no text from the binary. It may use {targets}, {functions}, {images}, {sources}, {parts} and
+    {bytes}, which stand for the whole finding, and {has} and {is} for the verb. The first hit's `example` follows it.
     """
 
     image: DeviceImage | None
@@ -78,6 +78,7 @@ class Hit(NamedTuple):
     bound: Level | None = None  # the floor or ceiling that was broken
     example: str = ""
     members: tuple[str, ...] = ()  # of a hit without an image; the judge fills this in
+    source: str = ""  # of a hit that is about one source file
     hinders: "Use | None" = None  # where it is not what the rule hinders
 
 

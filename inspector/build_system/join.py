@@ -1,0 +1,104 @@
+"""Finds the command that compiled each function: by its source, and where that leaves a doubt, by the object file."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from ...parsers.limits import Limits
+from ...parsers.model import Detail, FunctionGroup, Level
+from ...parsers.paths import base_name, components, is_absolute
+from ..inputs.files import Inputs
+from ..inventory.take import Reading, survey
+from ..model.image import DeviceImage
+from ..model.selection import possible_sources
+from .database import Command
+
+# Whether the audited file looks like the work of a command's target, or of its configuration.
+Hint = Callable[[Command], bool]
+
+
+class Joiner:
+    def __init__(self, commands: Sequence[Command], limits: Limits) -> None:
+        self._commands, self._limits = commands, limits
+        self._by_name: dict[str, list[Command]] = {}
+        for command in commands:
+            self._by_name.setdefault(_stem(command.source), []).append(command)
+        self._functions_in = cache(self._read_object)
+        self._definers = cache(self._index_objects)
+
+    def join(self, image: DeviceImage, hints: Sequence[Hint]) -> dict[Command, list[str]]:
+        """The commands, each with the names of its functions in the image."""
+        joined: dict[Command, list[str]] = {}
+        for group in image.user_groups:
+            sources = possible_sources(image, group)
+            certain = self._of_source(group.source) if group.source else []
+            candidates = certain or self._of_namesakes(sources)
+            for name in group.names:
+                found = certain if len(certain) == 1 else self._defining(name, group, candidates, bool(certain))
+                for command in _narrowed(found, hints):
+                    joined.setdefault(command, []).append(name)
+        if not image.user_groups and len(image.content.sources) == 1:
+            found = self._of_source(image.content.sources[0]) or self._of_namesakes(image.content.sources)
+            found = _narrowed(found, hints)
+            return {command: [] for command in found} if len(found) == 1 else {}
+        return joined
+
+    def _of_source(self, source: str) -> list[Command]:
+        alike = self._by_name.get(_stem(source), [])
+        return [command for command in alike if is_absolute(source) and command.source == os.path.normpath(source)]
+
+    def _of_namesakes(self, sources: Sequence[str]) -> list[Command]:
+        """The folders may be missing, or changed by a prefix map. Those that agree on the most come first."""
+        found: list[Command] = []
+        for source in sources:
+            alike = self._by_name.get(_stem(source), [])
+            shared = [_shared_ending(source, command.source) for command in alike]
+            found += (command for command, count in zip(alike, shared, strict=True) if count == max(shared))
+        return list(dict.fromkeys(found))
+
+    def _defining(self, name: str, group: FunctionGroup, candidates: list[Command], is_certain: bool) -> list[Command]:
+        found = [command for command in candidates if name in (self._functions_in(command) or ())]
+        if not found and not is_absolute(group.source or ""):  # a stripped file names no source at all
+            found = self._definers().get(name, [])
+        if not found:
+            # Without its object, a command is believed only if no other source has that name.
+            unseen = [command for command in candidates if is_certain or self._functions_in(command) is None]
+            is_one_source = len({command.source for command in candidates}) == 1
+            return unseen if is_one_source and (group.source or is_certain) else []
+        return _narrowed(found, [lambda command: group.level in (self._functions_in(command) or {})[name]])
+
+    def _index_objects(self) -> dict[str, list[Command]]:
+        definers: dict[str, list[Command]] = {}
+        for command in self._commands:
+            for name in self._functions_in(command) or ():
+                definers.setdefault(name, []).append(command)
+        return definers
+
+    def _read_object(self, command: Command) -> dict[str, set[Level]] | None:
+        """None if it is gone, or shows no function."""
+        if not (command.output and os.path.isfile(command.output)):
+            return None
+        inputs, levels = Inputs(), dict[str, set[Level]]()
+        inputs.add_file(command.output, os.stat(command.output), 0, named=True)
+        for surveyed in survey(inputs, Reading(Detail(functions=True), self._limits)):
+            for group in (group for image in surveyed.images for group in image.user_groups):
+                for name in group.names:
+                    levels.setdefault(name, set()).add(group.level)
+        return levels or None
+
+
+def _narrowed(commands: list[Command], hints: Sequence[Hint]) -> list[Command]:
+    for hint in hints:
+        if len(commands) > 1:
+            commands = list(filter(hint, commands)) or commands
+    return commands
+
+
+def _stem(path: str) -> str:
+    """A file that was generated from a source keeps its name, but not its ending."""
+    return os.path.splitext(base_name(path))[0]
+
+
+def _shared_ending(one: str, other: str) -> int:
+    pairs = list(zip(reversed(components(one)), reversed(components(other)), strict=False))
+    return next((count for count, (left, right) in enumerate(pairs) if left != right), len(pairs))

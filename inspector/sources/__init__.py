@@ -1,0 +1,1 @@
+"""`--sources`: looks on this machine for each file that has lines, as a debugger would."""

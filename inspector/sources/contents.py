@@ -1,0 +1,48 @@
+"""Tells whether a file on disk is the one that was compiled. A time alone is no change: a checkout sets it."""
+
+import codecs
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+
+from ...parsers.images.view import SourceFile
+from ..wording import counted
+
+_LARGEST_READ = 64 << 20  # the path comes from the binary, and may lead to anything
+
+
+def is_regular(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def difference(file: SourceFile, last_line: int, path: str) -> str | None:
+    """How the file at `path` differs, in words that quote none of it. Raises `OSError`."""
+    text = _contents(path)
+    if text is None:
+        return None
+    if file.checksum:
+        algorithm, wanted = file.checksum
+        digests = (hashlib.new(algorithm, form, usedforsecurity=False).hexdigest() for form in _as_checked_out(text))
+        return None if wanted in digests else f"its {algorithm.upper()} checksum is not the recorded one"
+    if file.size:
+        is_same = file.size in map(len, _as_checked_out(text))
+        return None if is_same else f"it has {counted(len(text), 'byte')}, and had {file.size:,}"
+    lines = len(text.splitlines())
+    return f"it has {counted(lines, 'line')}, and there is code for line {last_line:,}" if last_line > lines else None
+
+
+def _contents(path: str) -> bytes | None:
+    """None if it is too large to be a source. Taking no more than its size keeps from waiting on a file of /proc."""
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    with open(os.open(path, flags), "rb") as file:
+        found = os.fstat(file.fileno())
+        return file.read(found.st_size) if stat.S_ISREG(found.st_mode) and found.st_size <= _LARGEST_READ else None
+
+
+def _as_checked_out(text: bytes) -> Iterator[bytes]:
+    """Git and editors change line endings and the byte order mark, and that moves no line."""
+    yield text
+    plain = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    for form in (plain, plain.replace(b"\n", b"\r\n")):
+        yield from (form, codecs.BOM_UTF8 + form)

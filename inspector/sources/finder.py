@@ -1,0 +1,114 @@
+"""Finds each recorded file where the debugger will look, and for one that is not there, where else it is."""
+
+import os
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from ...parsers.images.view import SourceFile
+from ...parsers.paths import is_absolute, may_be_same_file
+from ..errors import UsageError
+from ..inventory.take import Surveyed
+from ..model.examination import LinedFile, Source, SourceState, Substitution
+from ..model.image import DeviceImage, Role
+from ..model.report import SourceCounts, SourcesChecked
+from ..toolchains import source_names
+from .contents import difference, is_regular
+
+_WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
+
+
+def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
+    rules = []
+    for text in texts:
+        old, equals, new = text.partition("=")
+        if not (old and equals and new):
+            raise UsageError(f"--source-map takes OLD=NEW, such as /build/src=., and not {text!r}")
+        if not os.path.exists(new := os.path.expanduser(new)):
+            raise UsageError(f"--source-map {text}: {new} does not exist")
+        rules.append(Substitution(_normalized(old), new))
+    return tuple(rules)
+
+
+class Finder:
+    def __init__(self, source_map: Sequence[Substitution]) -> None:
+        self._map = source_map
+        self._source = cache(self._look_up)
+
+    def looked_up(self, surveyed: Surveyed) -> Surveyed:
+        near = os.path.dirname(os.path.abspath(surveyed.file.path))
+        return surveyed._replace(images=[self._with_sources(image, near) for image in surveyed.images])
+
+    def checked(self, images: Iterable[DeviceImage]) -> SourcesChecked:
+        """A file that several images name counts once, as the worst that it is to any of them."""
+        worst: dict[str, Source] = {}
+        sources = (source for image in images for source in image.examination.sources or ())
+        for source in sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)):
+            worst.setdefault(_normalized(source.path), source)
+        counts = Counter((source.is_toolchains, source.state) for source in worst.values())
+        own, headers = (SourceCounts(*(counts[side, state] for state in SourceState)) for side in (False, True))
+        return SourcesChecked(own, headers, tuple(worst.values()))
+
+    def _with_sources(self, image: DeviceImage, near: str) -> DeviceImage:
+        files = image.examination.lined_files if image.role is Role.CODE else ()
+        sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
+        return image._replace(examination=image.examination._replace(lined_files=(), sources=sources))
+
+    def _look_up(self, lined: LinedFile, is_toolchains: bool, near: str) -> Source:
+        file, last_line = lined
+        missing = Source(file.path, SourceState.MISSING, is_toolchains)
+        for path in self._places(file.path):
+            try:
+                changed = difference(file, last_line, path)
+            except OSError:
+                continue
+            state = SourceState.CHANGED if changed else SourceState.FOUND
+            return missing._replace(state=state, found_at=path, difference=changed)
+        is_worth_a_search = not is_toolchains and not source_names.placeholder(file.path)
+        return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
+
+    def _places(self, recorded: str) -> Iterator[str]:
+        """As in gdb, the first rule that fits is the only one. `a/../b` is tried both ways, as `a` may be a link."""
+        path = _normalized(recorded)
+        for old, new in self._map:
+            if (rest := _below(old, path)) is not None:
+                return filter(is_regular, [os.path.join(new, rest) if rest else new])
+        is_remote = os.name == "nt" and path.startswith("//")  # even a look at it would go over the network
+        return filter(is_regular, () if is_remote else (recorded, path))
+
+
+def _is_toolchains(path: str, image: DeviceImage) -> bool:
+    is_a_unit = any(may_be_same_file(path, source) for source in image.content.sources)
+    return source_names.is_toolchains(_normalized(path), is_a_unit)
+
+
+def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
+    """Tries ever shorter endings of the path under the working folder, and under the binary's and those above it."""
+    path = _normalized(file.path)
+    roots = list(dict.fromkeys([Path.cwd(), Path(near), *Path(near).parents]))
+    for cut in (at for at, character in enumerate(path) if character == "/" and path[:at].strip("/")):
+        for root in roots:
+            if _is_it(file, last_line, os.path.join(root, path[cut + 1 :])):
+                return Substitution(path[:cut], str(root))
+    return None
+
+
+def _is_it(file: SourceFile, last_line: int, path: str) -> bool:
+    try:
+        return is_regular(path) and not difference(file, last_line, path)
+    except OSError:
+        return False
+
+
+def _below(folder: str, path: str) -> str | None:
+    """What follows `folder` in `path`, by whole components."""
+    if folder == "." and not is_absolute(path):
+        return path
+    prefix = folder.rstrip("/") + "/"
+    return "" if path == folder else path.removeprefix(prefix) if path.startswith(prefix) else None
+
+
+def _normalized(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))

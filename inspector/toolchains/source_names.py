@@ -1,0 +1,38 @@
+"""Recorded paths that are not the user's files: a toolchain's headers, and names for text that never was a file."""
+
+import re
+
+from ...parsers.paths import base_name
+from .advice import Advice
+from .nvrtc import UNNAMED_PROGRAM
+
+_RUNTIME = r"/DeviceRTL/|/(?:offload|openmp)/device/|/libgomp/|/libgcc/|/newlib/|/device-libs/|/libdevice/|/libclc/"
+_HEADERS = (
+    r"^/usr/(?:include|lib\w*)/",
+    r"/lib\w*/(?:clang|gcc)/",
+    r"/include/(?:c\+\+|crt|cccl|cub|thrust|nv|cooperative_groups|hip|hipcub|rocprim|rocthrust|sycl|CL)/",
+    r"/include/cuda/(?:std/|__)",
+    r"(?i)/(?:cuda|rocm|hpc_sdk|oneapi)[-\d.]*/(?:v[\d.]+/|targets/[^/]+/)?include/",
+    r"/targets/[\w-]+-linux/include/",
+    r"/include/(?:cuda|sm_\d+|device|vector|math|surface|texture|mma)_?\w*\.(?:hpp|inl)$",
+    r"/(?:Microsoft Visual Studio|Windows Kits)/",
+    r"-packages/(?:nvidia\w*|triton/language|numba(?:_cuda)?|warp/native|cupy/_core/include|cuda|_rocm_sdk\w*)/",
+)
+_NOT_A_FILE = ("<stdin>", "<string>", "<unknown>", "<source>", "-")
+
+
+def is_toolchains(path: str, is_a_unit: bool) -> bool:
+    """A file that was compiled as a unit is the user's wherever it lies, unless it is a part of a device runtime."""
+    if base_name(path) in ("<built-in>", "<command line>", "<command-line>") or re.search(_RUNTIME, path):
+        return True
+    return not is_a_unit and any(re.search(pattern, path) for pattern in _HEADERS)
+
+
+def placeholder(path: str) -> Advice | None:
+    name = base_name(path)
+    if name == UNNAMED_PROGRAM:
+        cause = f"{UNNAMED_PROGRAM} is NVRTC's name for a program that was given none"
+        return Advice(cause, "write the text to a file, and give its path to nvrtcCreateProgram as the name")
+    if name in _NOT_A_FILE:
+        return Advice("the compiler was given text, and not a file", "write the text to a file, and compile that")
+    return None
