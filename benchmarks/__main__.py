@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from . import scaling
+from . import hostile, scaling
 from .cases import CASES, DEBUGAUDIT, Case
 from .measure import median_seconds, peak_megabytes
 from .workloads import CACHE, library
@@ -21,7 +21,7 @@ _TOOLS = ("cuobjdump", "readelf", "llvm-objdump-22", "llvm-dwarfdump-22", "llvm-
 
 
 def main() -> None:
-    everything = [*CASES, *scaling.DIMENSIONS]
+    everything = [*CASES, *hostile.INPUTS, *scaling.DIMENSIONS]
     parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help=f"default: {' '.join(everything)}")
     parser.add_argument("--runs", type=int, default=3, help="the fewest timed runs of each command")
@@ -34,6 +34,8 @@ def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     rows = [row for name in names if name in CASES for row in _against_peers(CASES[name], options.runs)]
     _print(rows, "Case", "Time", "Peer", "Its time", "Ratio", "Goal", "Memory", "Goal", "Peer's memory")
+    rows = [_refusal(name, options.runs) for name in names if name in hostile.INPUTS]
+    _print(rows, "Hostile input", "Size", "Time", "Goal", "Memory")
     rows = [_growth(name, options.runs) for name in names if name in scaling.DIMENSIONS]
     _print(rows, "Dimension", "Input", "Time", "Growth", "Memory", "Growth")
     print(f"{len(os.sched_getaffinity(0))} CPUs, Python {sys.version.split()[0]}")
@@ -91,6 +93,18 @@ def _against_peers(case: Case, runs: int) -> list[list[str]]:
 
 def _goal(value: float, goal: float | None) -> str:
     return "" if goal is None else f"{goal:g}" if value <= goal else f"{goal:g}, missed"
+
+
+def _refusal(name: str, runs: int) -> list[str]:
+    print(name, file=sys.stderr)
+    path = hostile.built(name)
+    command = f"{DEBUGAUDIT} {shlex.quote(str(path))} --no-config"
+    report = subprocess.run([*shlex.split(command), "--format", "json"], capture_output=True, check=False).stdout
+    if b"--max-" not in report:
+        raise SystemExit(f"{name}: no limit was reached")
+    memory, (seconds,) = peak_megabytes(command), median_seconds([command], runs, status=3)
+    size, goal = f"{path.stat().st_size:,} bytes", _goal(seconds, hostile.GOAL_SECONDS)
+    return [name, size, f"{seconds:.2f} s", goal, f"{memory:.0f} MB"]
 
 
 def _growth(dimension: str, runs: int) -> list[str]:

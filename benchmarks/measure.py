@@ -27,22 +27,22 @@ def _start(command: str, folder: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, shell=True, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def _seconds(command: str) -> float:
+def _seconds(command: str, expected_status: int) -> float:
     with _scratch() as folder:
         start = time.perf_counter()
         status = _start(command, folder).wait()
         elapsed = time.perf_counter() - start
-    if status:
+    if status != expected_status:
         raise SystemExit(f"exit status {status} from: {command}")
     return elapsed
 
 
-def median_seconds(commands: Sequence[str], least_runs: int) -> list[float]:
+def median_seconds(commands: Sequence[str], least_runs: int, status: int = 0) -> list[float]:
     """The commands take turns, so that a busy moment of the machine falls on all of them. Quick ones run more often."""
     times: list[list[float]] = [[] for _ in commands]
     while len(times[0]) < least_runs or (len(times[0]) < _MOST_RUNS and max(map(sum, times)) < _SECONDS_PER_COMMAND):
         for command, seen in zip(commands, times, strict=True):
-            seen.append(_seconds(command))
+            seen.append(_seconds(command, status))
     return [statistics.median(seen) for seen in times]
 
 

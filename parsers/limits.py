@@ -48,7 +48,7 @@ class Meter:
         total = PAYLOADS_PER_TOTAL * max(limits.unpacked or 0, Limits().unpacked_bound(input_size))
         nested = max(NESTED_FLOOR, NESTED_RATIO * input_size, limits.unpacked or 0)
         unread = max(MOST_UNREAD, MOST_UNREAD * limits.entries // Limits().entries)
-        self._bounds = Usage(limits.entries, total, nested, unread)
+        self.bounds = Usage(limits.entries, total, nested, unread)
         self.used = Usage()
         self.spent = False
 
@@ -62,12 +62,12 @@ class Meter:
 
     def add(self, more: Usage) -> None:
         self.used = Usage._make(map(operator.add, self.used, more))
-        if any(map(operator.gt, self.used, self._bounds)):
+        if any(map(operator.gt, self.used, self.bounds)):
             self.spent = True
             raise OverLimit(self._excess())
 
     def _excess(self) -> str:
-        used, bounds = self.used, self._bounds
+        used, bounds = self.used, self.bounds
         if used.entries > bounds.entries:
             return f"has more than the limit of {bounds.entries:,} entries; raise it with --max-entries"
         if used.unread > bounds.unread:

@@ -182,15 +182,15 @@ def _codec_of_large_cubin(payload: Payload) -> Codec | None:
 
 
 def count_unread(contents: Contents, first: int, meter: Meter) -> None:
-    """Of the images from `first` on. A library can hold thousands in a private format, and those do not count."""
-    images = [found.image for found in contents.images[first:]]
-    unread = sum(
-        image.problem.trouble is not Trouble.OPAQUE or image.format is Format.UNKNOWN
-        for image in images
-        if image.problem
-    )
+    """Of the images from `first` on."""
+    unread = sum(is_unread(found.image) for found in contents.images[first:])
     if unread and not meter.spent:
         charge(contents, Usage(unread=unread), meter)
+
+
+def is_unread(image: Image) -> bool:
+    """For the limit on such parts. A library can hold thousands in a private format, and those do not count."""
+    return image.problem is not None and (image.problem.trouble is not Trouble.OPAQUE or image.format is Format.UNKNOWN)
 
 
 def charge(contents: Contents, usage: Usage, meter: Meter) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.read import Contents, Found, Reader, charge, count_unread
+from ...parsers.read import Contents, Found, Reader, charge, count_unread, is_unread, unknown_image
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import Payload, Source
 from ...parsers.unpack.spools import Spool, SpoolingLoader
@@ -129,9 +129,11 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
     else:
         loader = SpoolingLoader(limits)
         walk = Walk(loader, file.size, hold=partial(_is_task, loader))
+        unread = 0  # this runs far ahead of the assembly, which would stop at the same part
         for payload in walk(whole.root):
-            if whole.meter.spent:
+            if whole.meter.spent or unread > whole.meter.bounds.unread:
                 break
+            unread += bool(payload.problem) and is_unread(unknown_image(payload))
             spools = loader.spools_for(payload.source)
             is_read_here = payload.problem or payload.kind in HOSTS or payload.leads_to is not None
             yield _Step(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
