@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import NoReturn
@@ -35,6 +36,8 @@ class Parser(argparse.ArgumentParser):
             raise unknown_word("option", flags[0], self._option_string_actions)
         if rest:
             self.error(f"unexpected argument {rest[0]!r}")
+        if os.name == "nt" and "paths" in options:
+            options.paths = [path for typed in options.paths for path in _expanded(typed)]
         return options
 
     def add_filters(self) -> None:
@@ -83,8 +86,14 @@ def one_of(kind: str, valid: Sequence[str]) -> type[argparse.Action]:
 
 
 def selector_from(options: argparse.Namespace) -> Selector:
-    arches = tuple(arch.strip() for text in options.arch for arch in text.split(","))
-    return Selector(arch=arches, kernel=tuple(options.kernel), unit=tuple(options.unit))
+    return Selector(arch=tuple(options.arch), kernel=tuple(options.kernel), unit=tuple(options.unit))
+
+
+def _expanded(typed: str) -> list[str]:
+    """Neither cmd nor PowerShell expands `dist\\*.whl`."""
+    import glob
+
+    return [typed] if os.path.lexists(typed) else sorted(glob.glob(typed)) or [typed]
 
 
 def _count(text: str) -> int:

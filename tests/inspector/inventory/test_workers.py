@@ -16,11 +16,11 @@ from support.samples import SAMPLES, sample, write
 
 @pytest.fixture
 def pools(monkeypatch):
-    """Makes small inputs count as large, and lists the pools' executors: None for one that did not start."""
+    """Makes small inputs count as large, and lists how many workers each pool had."""
     for name, value in {"_POOL_FROM": 0, "_BATCH_WEIGHT": 1, "_SPLIT_FROM": 0, "_SPLIT_AMONG_MANY_FROM": 0}.items():
         monkeypatch.setattr(scheduler, name, value)
-    started, start = [], workers.Pool._start
-    monkeypatch.setattr(workers.Pool, "_start", lambda pool: started.append(start(pool)) or started[-1])
+    started, close = [], workers.Pool.close
+    monkeypatch.setattr(workers.Pool, "close", lambda pool: (started.append(len(pool.workers)), close(pool)))
     return started
 
 
@@ -32,7 +32,7 @@ def test_splitting_and_the_number_of_jobs_change_nothing(tmp_path, request):
     whole = run_json(*arguments, "--jobs", "1")
     pools = request.getfixturevalue("pools")
     assert run_json(*arguments, "--jobs", "1") == whole and not pools
-    assert run_json(*arguments, "--jobs", "3") == whole and len(pools) == 1 and pools[0]
+    assert run_json(*arguments, "--jobs", "3") == whole and pools == [3]
 
 
 def test_a_small_input_starts_no_pool(monkeypatch):
@@ -40,12 +40,13 @@ def test_a_small_input_starts_no_pool(monkeypatch):
     assert run(sample("exe_G"), "--jobs", "8").status == 0
 
 
-def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch):
+@pytest.mark.parametrize("deadly", [[3], [3, 5]], ids=["one", "all"])
+def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch, deadly):
     entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(120))
     path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), scheduler.Reader.read_parts
 
     def die_on_one(reader, payloads, *rest):
-        if payloads[0].location.startswith(".nv_fatbin[3]"):
+        if payloads[0].location.startswith(tuple(f".nv_fatbin[{number}]" for number in deadly)):
             os.kill(os.getpid(), signal.SIGKILL)
         return read(reader, payloads, *rest)
 
@@ -53,7 +54,7 @@ def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, p
     result = run_json(path, "--jobs", "2", "--max", "none")
     assert result.status == 3 and "a worker process died" in result.err
     levels = [image["level"] for image in result.images]
-    assert (len(levels), levels[3], levels[-1]) == (120, "unknown", "none")
+    assert levels == ["unknown" if number in deadly else "none" for number in range(120)]
 
 
 def test_the_total_limit_holds_across_tasks(tmp_path, pools, monkeypatch):
@@ -76,24 +77,31 @@ def refuse(*_, **__):
     raise OSError(errno.ENOSYS, "Function not implemented")
 
 
-def test_without_semaphores_one_process_reads_everything(pools, monkeypatch):
+def test_workers_need_no_semaphores(pools, monkeypatch):
     monkeypatch.setattr("multiprocessing.synchronize.SemLock.__init__", refuse)
     gate_three_files()
-    assert pools == [None]
+    assert pools[0] > 1
 
 
-def test_when_only_some_workers_start_they_are_ended_and_one_process_reads_everything(pools, monkeypatch):
-    forks = iter([os.fork, os.fork, refuse])
+def test_without_threads_one_process_reads_everything(pools, monkeypatch):
+    monkeypatch.setattr(workers, "_affordable", lambda _: 2)
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    gate_three_files()
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_the_workers_that_start_are_enough(pools, monkeypatch, count):
+    forks = iter([*[os.fork] * count, refuse])
     monkeypatch.setattr(os, "fork", lambda: next(forks)())
     gate_three_files()
-    assert pools == [None]
+    assert pools == [count]
 
 
 def test_when_workers_die_as_they_start_one_process_reads_everything(pools, monkeypatch):
     monkeypatch.setattr(workers, "_affordable", lambda _: 2)
-    monkeypatch.setattr(workers, "_prepare", lambda *_: os._exit(1))
+    monkeypatch.setattr(workers, "_serve", lambda *_: os._exit(1))
     gate_three_files()
-    assert pools == [None]
+    assert pools == [2]
 
 
 @pytest.mark.parametrize("free", [12, 40])
@@ -123,4 +131,4 @@ def test_no_worker_is_forked_beside_another_thread(pools):
     finally:
         done.set()
         other.join()
-    assert pools == [None]
+    assert pools == [0]
