@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
@@ -191,18 +191,29 @@ def _started(batches: Iterator[_Batch], new_reader: Callable[[], Reader], jobs: 
     pool = Pool(jobs, new_reader)
     running: deque[_Started] = deque()
     try:
-        batches, size = chain(first, batches), _BATCHES_AHEAD_PER_JOB * jobs
-        while window := list(islice(batches, size)):
+        for window in _windows(chain(first, batches), _BATCHES_AHEAD_PER_JOB * jobs):
             # The heaviest start first, or the last large image would be read with the other workers idle.
             order = sorted(range(len(window)), key=lambda index: -(window[index].weight // _BATCH_WEIGHT))
             results = {index: pool.submit(window[index].tasks) for index in order}
             running += ((batch, results[index]) for index, batch in enumerate(window))
-            while len(running) > size:
+            while len(running) > len(window):
                 yield running.popleft()
         while running:
             yield running.popleft()
     finally:
         pool.close()
+
+
+def _windows(batches: Iterable[_Batch], size: int) -> Iterator[list[_Batch]]:
+    """The first ones have few parts, as a flood of damaged ones is noticed only in the results."""
+    window, parts, most_parts = list[_Batch](), 0, 2 * _BATCH_STEPS
+    for batch in batches:
+        window.append(batch)
+        parts += sum(len(task.payloads) for task in batch.tasks)
+        if len(window) == size or parts >= most_parts:
+            yield window
+            window, parts, most_parts = [], 0, min(2 * most_parts, size * _BATCH_STEPS)
+    yield window
 
 
 def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
