@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..model.report import Severity
 from ..rules import opaque_image
-from ..rules.rule import Hit, Topic
+from ..rules.rule import Topic
 from ..toolchains.advice import Advice, Exempt
 from .direction import aimed, direction_of
 from .findings import Ruling
@@ -33,11 +33,12 @@ def _finished(ruling: Ruling, is_blocked: bool) -> Ruling:
     given = hit.advice
     needs_a_compile = given.raises_to or given.lowers_to or (rule.topic is Topic.ROUTINE and not given.is_withdrawn)
     if hit.image and hit.image.is_prebuilt and needs_a_compile:
-        given = _for_prebuilt(hit)
+        given = _for_prebuilt(given, says_how=severity is Severity.ERROR or hit.image.compiler is not None)
     stands_in_the_way = is_blocked and not exempt and (severity is Severity.ERROR or rule is opaque_image.RULE)
     return ruling.with_advice(given._replace(exempt=None) if given.exempt and not stands_in_the_way else given)
 
 
-def _for_prebuilt(hit: Hit) -> Advice:
+def _for_prebuilt(given: Advice, says_how: bool) -> Advice:
     cause = "it is a prebuilt image, stored as data: no flag that compiles this file reaches it"
-    return Advice(cause, f"regenerate or exempt it. To regenerate it: {hit.advice.fix}", exempt=Exempt.SECTION)
+    how = f". Where it is generated, {given.fix}" if says_how else ""
+    return Advice(cause, f"regenerate or exempt it{how}", exempt=Exempt.SECTION)

@@ -15,6 +15,7 @@ from ..model.report import FileReport, Report
 from ..version import VERSION
 from ..wording import byte_size, counted
 from . import outline
+from .exemption import exemption_toml
 from .html_kernels import grid, kernel_list, placed_groups, shown_name
 from .provenance import commands_in, compilers_in, files_with_lines
 from .terminal import View, printable
@@ -49,6 +50,7 @@ def render(report: Report, view: View) -> str:
         findings=report.overview,
         most_findings=_MOST_FINDINGS,
         names_kernels=outline.names_kernels,
+        exemption_toml=exemption_toml,
         cost=outline.cost_note(report.files),
         notes=[*outline.remarks(report.files), *outline.footnotes(report)],
         compilers=compilers_in(report.files),

@@ -8,8 +8,9 @@ from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
-from ..model.report import FileReport, PolicyReport, Report, SourcesChecked
+from ..model.report import FileReport, Finding, PolicyReport, Report, SourcesChecked
 from ..version import VERSION
+from .exemption import exemption_toml
 from .terminal import View
 
 SCHEMA = 1
@@ -104,7 +105,7 @@ def _file(file: FileReport, view: View) -> Json:
         "host": host and {"linked": host.linked, "stripped": host.stripped, "producers": host.producers},
         "left_out": file.left_out,
         "images": [_Later(image, view) for image in file.images],
-        "findings": [finding._asdict() for finding in file.findings],
+        "findings": list(map(_finding, file.findings)),
     }
 
 
@@ -134,6 +135,8 @@ def _image(image: DeviceImage, view: View) -> Json:
     where_they_apply = {
         "trouble": content.problem and content.problem.trouble,
         "reason": content.problem and content.problem.reason,
+        "candidates": image.candidates,
+        "prebuilt": image.is_prebuilt,
         "triple": content.triple,
         "vendor": image.vendor and image.vendor._asdict(),
         "debug_sets": content.debug_sets,
@@ -168,6 +171,13 @@ def _function(function: Function) -> Json:
 
 def _counts(counts: Variables | ScopeBytes | None) -> Json | None:
     return counts._asdict() if counts else None
+
+
+def _finding(finding: Finding) -> Json:
+    fields = finding._asdict()
+    if fields.pop("way_out"):
+        fields["exemption"] = exemption_toml(finding)
+    return fields
 
 
 def _unit(unit: HostUnit) -> Json:

@@ -1,6 +1,7 @@
 """The report to paste into a bug tracker."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
@@ -9,11 +10,13 @@ from ..symbols.names import demangled
 from ..version import VERSION
 from ..wording import counted
 from . import outline
+from .exemption import exemption_toml
 from .image_table import image_table
 from .provenance import commands_in, compilers_in, files_with_lines
 from .terminal import View, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
+_LONGEST_EXEMPTION = 2000  # a part of one would not work
 _MOST_BYTES = 60_000
 _LEAST_TEXT = 160
 _PLAIN_WORD = r"""[?-]|[('"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+%?)?[)'",;:.]*"""
@@ -112,6 +115,8 @@ class _Page:
             rest = len(finding.kernels) - len(names)
             lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))
         lines += [f"- Why: {self._prose(finding.cause)}", f"- Fix: {self._prose(finding.fix)}"]
+        if (exemption := exemption_toml(finding)) and len(exemption) <= _LONGEST_EXEMPTION:
+            lines += ["- Or, in `debugaudit.toml`:", "", textwrap.indent(exemption, " " * 6)]
         return "\n".join(lines + ([f"- Exempt: {self._prose(finding.exempt)}"] if finding.exempt else []))
 
     def _functions(self, files: Sequence[FileReport]) -> str:

@@ -43,6 +43,8 @@ def heading(files: Sequence[FileReport]) -> tuple[str, str]:
 
 def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
     distinct = set(filter(None, (image.compiler for image in images)))
+    if not distinct and (candidates := [name for image in images for name in image.candidates]):
+        yield f"probably from {listed(candidates, most=5, joint='or')}"
     for name in sorted({compiler.name for compiler in distinct}):
         known = (compiler for compiler in distinct if compiler.name == name and compiler.version)
         versions = [compiler.version for compiler in sorted(known, key=lambda c: (c.major, c.version))]

@@ -17,6 +17,7 @@ from ..symbols.names import demangled
 from ..version import VERSION
 from ..wording import counted, listed, shortened
 from . import outline
+from .exemption import exemption_toml
 from .explanation import paragraphs
 from .json_report import Json, encoded
 from .terminal import View, clipped, printable
@@ -110,6 +111,8 @@ def _result(alert: _Alert, most_listed: int) -> Json:
         named = (clipped(demangled(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
         lines.append(f"In: {listed(named, most=5)}")
     lines += [f"Why: {finding.cause}", f"Fix: {finding.fix}"]
+    if exemption := exemption_toml(finding):
+        lines += ["Or, in debugaudit.toml:", *exemption.splitlines()]
     places = [{"name": member, "kind": "module"} for member in dict.fromkeys(finding.members[:most_listed])]
     places += [{"name": name, "kind": "function"} for name in dict.fromkeys(finding.kernels[:most_listed])]
     physical = {"artifactLocation": {"uri": _uri(file.path)}, "region": _WHOLE_FILE}

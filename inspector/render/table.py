@@ -11,6 +11,7 @@ from ..rules.rule import Topic
 from ..symbols.names import demangled
 from ..wording import counted, shortened
 from . import outline
+from .exemption import exemption_toml
 from .image_table import Table, image_table
 from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
@@ -138,4 +139,7 @@ def _finding(finding: Finding, view: View) -> list[str]:
             lines.append(f"{_INDENT}and {len(finding.kernels) - _MOST_KERNELS:,} more")
     if finding.exempt:
         return lines + wrapped(finding.exempt, "  exempt: ", _INDENT)
-    return lines + wrapped(finding.cause, "  why:  ", _INDENT) + wrapped(finding.fix, "  fix:  ", _INDENT)
+    lines += wrapped(finding.cause, "  why:  ", _INDENT) + wrapped(finding.fix, "  fix:  ", _INDENT)
+    if exemption := exemption_toml(finding):  # never wrapped, so that it can be pasted
+        lines += ["  or:   in debugaudit.toml", *(_INDENT + line for line in exemption.splitlines())]
+    return lines

@@ -38,7 +38,7 @@ TABLE = (
     Row("gcc", _ANY, builds_hosts=True),
     Row("glslc", (Format.SPIRV,)),
     Row("glslang", (Format.SPIRV,), (Tool.GLSLANG,)),
-    Row("slang", (Format.SPIRV,), (Tool.SLANG,)),
+    Row("slang", (Format.SPIRV, Format.PTX), (Tool.SLANG,)),
     Row("numba_cuda", _LLVM),
     Row("warp", ptxas.FORMATS),
     Row("cute_dsl", ptxas.FORMATS),

@@ -20,8 +20,8 @@ class Advice(NamedTuple):
     flags: tuple[str, ...] = ()  # to add to the compile command, where the fix is an edit of that command
     drop: tuple[str, ...] = ()  # to take out of it
     exempt: Exempt | None = None
-    raises_to: Level | None = None  # where the fix leads, so that a report can keep to one direction
-    lowers_to: Level | None = None
+    lowers_to: Level | None = None  # where the fix leads, so that a report can keep to one direction
+    raises_to: Level | None = None
     mends_loss: bool = False  # it removes an obstacle, and is needed whichever level is wanted
     is_withdrawn: bool = False  # it would lead the other way than the rest of the report
 
@@ -33,6 +33,7 @@ class Fix(NamedTuple):
     flags: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     exempt: Exempt | None = None
+    lowers_to: Level | None = None
 
     def because(self, cause: str) -> Advice:
         return Advice(cause, *self)

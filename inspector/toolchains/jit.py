@@ -26,7 +26,7 @@ class Jit(Toolchain):
         return self._with_cache(super().to_stay_within(ceiling, cause))
 
     def to_hide_paths(self) -> Fix:
-        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}")
+        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}", lowers_to=Level.NONE)
 
     def _with_cache(self, given: Advice) -> Advice:
         return given._replace(fix=f"{given.fix}; then clear the cache") if self.keeps_old_entries else given

@@ -29,4 +29,4 @@ class Shader(Toolchain):
         return given._replace(fix=f"if the source is private, {fix.text}", lowers_to=Level.NONE)
 
     def to_hide_paths(self) -> Fix:
-        return Fix(f"if the paths are private, compile in a neutral folder, or run {STRIP}")
+        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}", lowers_to=Level.NONE)

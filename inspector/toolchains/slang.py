@@ -1,9 +1,9 @@
-"""Slang, for SPIR-V. Its PTX comes from NVRTC, and its DXIL from DXC."""
+"""Slang, for SPIR-V and for PTX. Its DXIL bears only the marks of DXC."""
 
-from ...parsers.model import Level
+from ...parsers.model import Format, Level
 from ...parsers.provenance import Recorded, Writer
 from ..model.image import Asked, DeviceImage
-from .advice import Advice, Fix, adding
+from .advice import Advice, Fix, adding, no_way
 from .options import highest_request
 from .shader import Shader
 
@@ -26,15 +26,18 @@ class Slang(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(Writer.SLANG) else super().by_own_marks(image)
+        is_ptx_with_lines = image.format is Format.PTX and any(s.endswith(".slang") for s in image.content.sources)
+        return "" if is_ptx_with_lines or image.content.stamp_of(Writer.SLANG) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
+        if self.for_nvidia and level > Level.LINE_DIRECTIVES:
+            return no_way("Slang writes line directives at most into PTX; require lines, or exempt these kernels")
         return adding("-g1" if level is Level.LINE_DIRECTIVES else "-g2", "give {} to slangc")
 
     def way_down(self, ceiling: Level) -> Fix:
         if ceiling > Level.NONE:
             return Fix("give slangc -g1 in place of its debug option", ("-g1",), _FULL)
-        return super().way_down(ceiling)
+        return self.without_debug_options() if self.for_nvidia else super().way_down(ceiling)
 
     def without_debug_options(self) -> Fix:
         return Fix("give slangc -g0 in place of its debug option", ("-g0",), ("-g1", *_FULL))

@@ -1,6 +1,7 @@
 """Each producer is known by its bytes, and its users are told what to do in its own terms."""
 
 import hashlib
+import re
 import struct
 
 import pytest
@@ -116,3 +117,24 @@ def test_a_cupy_entry_that_was_cut_is_damaged(tmp_path):
     result = run(write(tmp_path / "entry", sample("cupy_none.cubin").read_bytes()[:-1]), "--max", "none")
     assert result.status == 3
     assert "expected the digest" in result.out
+
+
+@pytest.mark.parametrize(
+    ("name", "candidates"),
+    [
+        ("nvrtc_none.ptx", ["nvcc", "NVRTC"]),
+        ("triton_none.ptx", ["clang", "Triton", "an LLVM front end"]),
+        ("triton_none.hsaco", ["Triton", "an LLVM front end"]),
+        ("toy_line_tables.ptx", ["an LLVM front end"]),
+    ],
+)
+def test_where_the_bytes_do_not_tell_the_candidates_are_listed(name, candidates):
+    (image,) = run_json(sample(name)).images
+    assert (image["compiler"], image["candidates"]) == (None, candidates)
+    assert all(candidate in run(sample(name)).out.partition("\n\n")[0].replace("\n  ", " ") for candidate in candidates)
+
+
+def test_numba_is_known_by_its_environment_where_a_function_has_a_plain_name(tmp_path):
+    text = re.sub(r"_ZN8__main__\w+?E1A7mutable7alignedEf", "axpy", sample("numba_none.ptx").read_text())
+    (image,) = run_json(write(tmp_path / "c.ptx", text), "--functions").images
+    assert (image["functions"][0]["name"], image["compiler"]["name"]) == ("axpy", "numba-cuda")

@@ -1,0 +1,22 @@
+"""The exemption that a finding offers, as text for a configuration file."""
+
+import json
+
+from ..model.report import Finding
+
+_WIDEST = 88
+
+
+def exemption_toml(finding: Finding) -> str | None:
+    if finding.way_out is None:
+        return None
+    values = {"rule": (finding.rule,), **finding.way_out._asdict(), "reason": ("say why here",)}
+    return "\n".join(["[[exempt]]", *(_assignment(key, texts) for key, texts in values.items() if texts)])
+
+
+def _assignment(key: str, texts: tuple[str, ...]) -> str:
+    strings = [json.dumps(text, ensure_ascii=False) for text in texts]  # JSON's escapes are TOML's too
+    if len(strings) == 1:
+        return f"{key} = {strings[0]}"
+    line = f"{key} = [{', '.join(strings)}]"
+    return line if len(line) <= _WIDEST else "\n".join([f"{key} = [", *(f"  {string}," for string in strings), "]"])
