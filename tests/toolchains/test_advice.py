@@ -1,5 +1,7 @@
 """Builds a losing case, applies the flags that the finding prints, and sees the level arrive."""
 
+from pathlib import Path
+
 import pytest
 
 from support.command import run, run_json
@@ -90,3 +92,73 @@ def test_a_ceiling_gives_clangs_flag(sh, ceiling, flag):
     assert f"-Xarch_device {flag}" in run_json("a.o", "--max", ceiling).finding("above-maximum")["fix"]
     sh(build, "-Xarch_device", flag)
     assert run("a.o", "--max", ceiling).status == 0
+
+
+def fix_of(path, rule, *gate):
+    return run_json(path, *gate).finding(rule)["fix"]
+
+
+def test_nvcc_takes_g_only_without_dlto(sh):
+    build = "nvcc -dc -gencode arch=compute_80,code=sm_80 basic.cu"
+    sh(f"{build} -lineinfo -gencode arch=compute_80,code=lto_80")
+    assert "-G, and turn -dlto off" in fix_of("basic.o", "below-required", "--require", "full")
+    assert sh("nvcc -dc -arch=sm_80 -dlto -G basic.cu", check=False).returncode
+    sh(f"{build} -G")
+    assert run("basic.o", "--require", "full").status == 0
+
+
+def test_the_devices_o0_must_come_last(sh, cuda_path):
+    build = f"clang-22 -w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib -g -c bump.c"
+    sh(f"{build} -Xarch_device -O0 -O2")
+    assert "-Xarch_device -O0 after every other -O" in fix_of("bump.o", "below-required", "--require", "full")
+    sh(f"{build} -O2 -Xarch_device -O0")
+    assert run("bump.o", "--require", "full").status == 0
+
+
+@pytest.mark.parametrize("clang", ["clang-19", "clang-22"])
+def test_codeview_for_the_host_alone(sh, prove, clang):
+    build = f"{clang} {HIP} --offload-arch=gfx90a --target=x86_64-pc-windows-msvc -c halve.hip -g"
+    prove(f"{build} -gcodeview", "host-only-debug", "full")
+    assert "-Xarch_host -gcodeview" in fix_of("before.o", "host-only-debug")
+    sh(f"{build} -Xarch_host -gcodeview -o other.o")
+    assert run("other.o", "--require", "full").status == 0
+
+
+def test_a_linked_windows_library_that_names_a_pdb(sh):
+    sh(f"clang-22 {HIP} --offload-arch=gfx90a --target=x86_64-pc-windows-msvc -c halve.hip -g -gcodeview -o a.obj")
+    for debug, says_codeview in (("/debug", True), ("", False)):
+        sh(f"lld-link-22 /dll /noentry /force:unresolved {debug} a.obj /out:a.dll")
+        assert not run_json("a.dll").loud_rules
+        assert ("-gcodeview" in fix_of("a.dll", "below-required", "--require", "full")) == says_codeview
+
+
+def test_a_recorded_g_is_not_advised_again(sh):
+    build = f"clang-22 {HIP} --offload-arch=gfx90a -frecord-command-line -g -c a.hip"
+    sh(f"{build} -Xarch_device -g0")
+    assert fix_of("a.o", "below-required", "--require", "full").startswith("remove -g0")
+    sh(build)
+    assert run("a.o", "--require", "full").status == 0
+
+
+@pytest.mark.parametrize("output", ["toy.ptx", "toy.cubin"])
+def test_a_front_ends_emission_kind_turns_optimisation_off(sh, output):
+    def build():
+        sh("llc-22 -mcpu=sm_80 toy.ll -o toy.ptx")
+        sh("ptxas -arch sm_80 -lineinfo toy.ptx -o toy.cubin")
+
+    gate = ("--require", "lines", "--fail-on", "unoptimized-device-code")
+    build()
+    assert "emissionKind: DebugDirectivesOnly" in fix_of(output, "unoptimized-device-code", *gate)
+    Path("toy.ll").write_text(Path("toy.ll").read_text().replace("LineTablesOnly", "DebugDirectivesOnly"))
+    build()
+    assert run(output, *gate).status == 0
+
+
+def test_a_front_ends_ir_without_metadata(sh):
+    sh("llc-22 -mcpu=sm_80 toy.ll -o with.ptx")
+    assert "opt -strip-debug" in fix_of("with.ptx", "above-maximum", "--max", "none")
+    sh("opt-22 -strip-debug toy.ll -o toy.bc")
+    sh("llc-22 -mcpu=sm_80 toy.bc -o without.ptx")
+    assert run("without.ptx", "--max", "none").status == 0
+    assert "put debug metadata into its IR" in fix_of("without.ptx", "below-required", "--require", "lines")
+    assert run("with.ptx", "--require", "lines").status == 0
