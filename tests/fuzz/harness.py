@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["debugaudit"]):
     for module in pkgutil.walk_packages(debugaudit.parsers.__path__, "debugaudit.parsers."):
         importlib.import_module(module.name)
 
-from targets import TARGETS
+from targets import BESIDE, MOVED, TARGETS
 
 from debugaudit.inspector.commands.where.breakpoints import breakpoints
 from debugaudit.inspector.commands.where.in_image import ImageIndex
@@ -22,6 +22,7 @@ from debugaudit.inspector.inventory.examine import Examine
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
+from debugaudit.parsers.images.dwarf import debug_files
 from debugaudit.parsers.limits import MIB, Limits
 from debugaudit.parsers.model import Detail
 from debugaudit.parsers.unpack import loader
@@ -49,19 +50,22 @@ def strict_problem_of(error):
     return error.problem
 
 
-def serve(data):
-    """Makes `data` the only file there is, so that a path inside an input opens nothing."""
+def serve(data, beside=None):
+    """Makes `data` the only file there is, so that a path inside an input opens nothing, or else `beside`."""
 
     def open_regular(path):
-        if path != INPUT:
+        if path != INPUT and beside is None:
             raise errors.Unreadable("does not exist")
-        return memoryview(data)
+        return memoryview(data if path == INPUT else beside)
 
-    files.open_regular = loader.open_regular = open_regular
+    files.open_regular = loader.open_regular = debug_files.open_regular = open_regular
 
 
 def run_one(target, data):
-    serve(data)
+    beside = None
+    if target.group == "beside":
+        data, beside = (MOVED / BESIDE[target.kind][0]).read_bytes(), data
+    serve(data, beside)
     root = Payload(Source(INPUT), label=Label() if target.group == "image" else None)
     if target.group == "container":
         list(unpack.Walk(loader.Loader(LIMITS), len(data))(root))

@@ -17,10 +17,17 @@ from support import containers, packages
 from support.samples import ROOT, SAMPLES, sample
 
 LARGEST_SEED = 128 << 10
+MOVED = ROOT / "tests/parsers/host/moved"
+# Files that hold DWARF for an input, which stays as it is: that input, and the seeds.
+BESIDE = {
+    "dwp": ("dwp-5/lib.so", "dwp-*/lib.so.dwp"),
+    "dwz": ("dwz-gnu/lib.so", "dwz-*/shared.debug"),
+    "dwo": ("type-units/first.o", "type-units/first.dwo"),
+}
 
 
 class Target(NamedTuple):
-    kind: Kind
+    kind: Kind | str  # for the group "beside", a key of BESIDE
     group: str  # a "container" is only unpacked, so that mutations are not spent on the images inside
 
 
@@ -35,6 +42,7 @@ def _named(group, kinds):
 # One for each module: kinds that share a module share its target.
 CONTAINERS = {kind.row.module: kind for kind in reversed(Kind) if kind not in IMAGES}.values()
 TARGETS = _named("container", CONTAINERS) | _named("host", HOSTS) | _named("image", IMAGES)
+TARGETS |= {f"beside-{name}": Target(name, "beside") for name in BESIDE}
 
 
 def _target_kind(kind):
@@ -43,6 +51,8 @@ def _target_kind(kind):
 
 def seeds_by_kind():
     seeds = defaultdict(set)
+    for name, (_, pattern) in BESIDE.items():
+        seeds[name] = {path.read_bytes() for path in MOVED.glob(pattern)}
     with tempfile.TemporaryDirectory() as folder:
         for number, data in enumerate(_built()):
             Path(folder, str(number)).write_bytes(data)
