@@ -6,7 +6,6 @@ Code without debug info names its source badly or not at all, and is just what a
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.provenance import Writer
 from ..model.globs import last_component, matches_path, names_one_file
 from ..model.image import DeviceImage
 from ..model.selection import Selector, possible_sources
@@ -47,7 +46,7 @@ def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> 
     if any(matches_path(s, selector.unit if group.source or "/" in s else endings) for s in sources):
         return True
     # Without DWARF, the name of a generated unit tells the stem of its source, and not its ending.
-    guessed = (u.source for u in image.host_units if u.generated_by is Writer.NVCC and u.level in (None, Level.NONE))
+    guessed = (u.source for u in image.host_units if u.generated_by and u.level in (None, Level.NONE))
     stems = {_stem(source) for source in guessed if source in sources and not group.source}
     return any(names_one_file(glob) and _stem(glob) in stems for glob in endings)
 
