@@ -102,14 +102,13 @@ def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
         {
             "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
             "functions": counted(functions, noun),
-            "images": counted(len(images), "image"),
+            "images": counted(len(images), "image") + (f" in {files:,} files" if 1 < files < len(images) else ""),
             "sources": counted(sources, "source file"),
             "parts": counted(len(images), "part"),
             "bytes": cost_of(images),
+            "example": first.example,
             "has": "has" if count == 1 else "have",
             "is": "is" if count == 1 else "are",
         }
     )
-    if files > 1 and not (files == len(images) and "{images}" in template):
-        message += f" (in {files:,} files)"
-    return f"{message}, such as {first.example}" if first.example else message
+    return f"{message} (in {files:,} files)" if files > 1 and "{images}" not in template else message

@@ -15,7 +15,8 @@ def check(subject: Subject) -> Iterator[Hit]:
             given = toolchain_of(image).to_hide_paths().because("debug info records them")
             seen = f"{subject.name_of(image)} names {listed(paths)}"
             example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])
-            yield Hit(image, "{images} {has} absolute build paths inside", seen, given, example=example)
+            message = "{images} {has} absolute build paths inside, such as {example}"
+            yield Hit(image, message, seen, given, example=example)
 
 
 RULE = Rule(

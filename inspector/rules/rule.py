@@ -66,7 +66,7 @@ class Hit(NamedTuple):
     """A rule firing once. Hits with the same message and advice become one finding.
 
     `message` holds no text from the binary. It may use {targets}, {functions}, {images}, {sources}, {parts} and
-    {bytes}, which stand for the whole finding, and {has} and {is} for the verb. The first hit's `example` follows it.
+    {bytes}, which stand for the whole finding, {has} and {is} for their verb, and the first hit's {example}.
     """
 
     image: DeviceImage | None
