@@ -23,7 +23,7 @@ from .opening import opened
 _USAGE = "debugaudit where PATH... LOCATION... [options]"
 _DESCRIPTION = "Gives the source line of device code, with every inlined call, and the code of a source line."
 _EPILOG = """examples:
-  debugaudit where a.out saxpy+0x1a0      an offset, hex or decimal, from a symbol, signature or name
+  debugaudit where a.out saxpy+0x1a0      an offset from a symbol, a signature or a bare name
   debugaudit where k.hsaco 0x1a50         an address in an AMD code object
   debugaudit where a.out blend            where a function has code, and into what it was inlined
   debugaudit where a.out saxpy.cu:12      can a breakpoint land on this line?

@@ -10,7 +10,7 @@ from ...errors import UsageError
 LOG = "-"
 _NUMBER = r"0[xX][0-9a-fA-F]{1,16}|[0-9]{1,19}"
 _FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|py|f90|o|obj|a|lib|so[.\d]*|dll|exe|out|whl|cubin|fatbin|hsaco)"
-_FORMS = "FUNCTION+OFFSET, an address, a function or FILE:LINE"
+_FORMS = "FILE:LINE, FUNCTION+OFFSET, an address or a function"
 
 
 class Offset(NamedTuple):
@@ -47,7 +47,7 @@ def parse(text: str) -> CodeQuery | SourceLine:
     if re.search(r"(?<!operator)(?<!operator\+)\+ ?[\w-]*$", query):
         raise UsageError(f"expected an offset such as +0x1a0 or +416, and found {text!r}")
     if not query or query == LOG or query[0].isdigit() or _is_path(query):
-        raise UsageError(f"expected {_FORMS}, such as kernel+0x1a0 or kernel.cu:42, and found {text!r}")
+        raise UsageError(f"expected {_FORMS}, such as kernel.cu:42 or kernel+0x1a0, and found {text!r}")
     return Name(query)
 
 

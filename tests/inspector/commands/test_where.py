@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import dwarf_writer as dw
 from support.command import run, run_json, spawn
 from support.samples import sample, write
 
@@ -103,3 +104,14 @@ def test_several_inputs_and_standard_input():
 def test_lines_of_a_discarded_copy_are_no_code():
     result = where("rdc_mixed_exe", "common.h:3")
     assert result.status == 1 and "there are lines for caller.cu. Stale lines" in result.json["summary"]
+
+
+def test_code_in_which_no_statement_starts_takes_no_breakpoint(tmp_path):
+    negate_stmt = b"\x06"
+    rows = dw.sequence(dw.TEXT) + negate_stmt + dw.sequence(dw.TEXT + dw.FUNCTION_SIZE)
+    variable = dw.Entry(dw.DW_TAG_variable, (dw.name("v"),))
+    info, abbrev = dw.unit(dw.Entry(dw.DW_TAG_compile_unit, (dw.stmt_list(),), (variable,)))
+    image = dw.code_object(("one", "two"), info=info, abbrev=abbrev, line=dw.line_program(rows))
+    result = run_json("where", write(tmp_path / "image", image), "a.hip:7").json
+    assert [place["breakpoint"]["landing"] for place in result["places"]] == ["stays", "missed"]
+    assert "misses the code in 1 of 2 places" in result["summary"]

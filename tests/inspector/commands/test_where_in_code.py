@@ -116,6 +116,11 @@ def test_a_function_keeps_its_own_lines_beside_stale_ones():
     assert chain(place) == ["common.h:4"] and "stale" in place.notes[0]
 
 
+def test_lines_that_may_be_stale_decide_nothing():
+    found = where(sample("twins_cuda12.cubin"), "same+0")
+    assert (found.places[0].outcome, found.exit_status) == ("maybe-stale", 3)
+
+
 def test_an_offset_past_the_end_for_another_target_is_no_failure():
     found = where([sample("chain_O2.hsaco"), sample("chain_G.cubin")], "first+0x400")
     assert ({place.outcome for place in found.places}, found.exit_status) == ({"past-end", "line"}, 0)
