@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A script without a suffix, which ruff does not find by itself.
 PYTHON_FILES := . samples/llvm-offload/src/llvm-offload-binary
 
-.PHONY: demo test lint test-toolchains test-packaging test-browser bench fuzz samples docs clean
+.PHONY: demo test lint test-toolchains test-debuggers test-packaging test-browser bench fuzz samples docs clean
 
 demo: $(VENV)/.has-base
 	$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full || test $$? = 1
@@ -27,6 +27,10 @@ lint: $(VENV)/.has-lint
 
 test-toolchains test-packaging: test-%: $(VENV)/.has-test
 	$(BIN)/pytest -n auto -rs tests/$*
+
+# In one process, since the last test adds up the others.
+test-debuggers: $(VENV)/.has-test
+	$(BIN)/pytest -rsP tests/debuggers
 
 test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser

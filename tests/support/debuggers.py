@@ -37,6 +37,7 @@ class Debugger:
             self._start = ["cuda-gdb", "-ex", "target cudacore core"]
         else:
             self._start = ["gdb", "image"]
+            image = _linked(image, folder)
         self.path = folder / "image"
         self.path.write_bytes(image)
         self.functions = _functions(ELFFile(io.BytesIO(image)))
@@ -81,6 +82,15 @@ class Debugger:
     def place_of(self, address):
         name = next((name for name, code in self.functions.items() if address in code), None)
         return name, address - self.functions[name].start if name else address
+
+
+def _linked(code_object, folder):
+    """gdb does not apply AMD's relocations."""
+    if ELFFile(io.BytesIO(code_object))["e_type"] != "ET_REL":
+        return code_object
+    (folder / "image.o").write_bytes(code_object)
+    subprocess.run(["ld.lld-22", "-shared", "image.o", "-o", "image"], cwd=folder, check=True)
+    return (folder / "image").read_bytes()
 
 
 def _functions(file):

@@ -71,6 +71,8 @@ def _stop(view: DebugView, function: Function, rows: Sequence[Row], path: str, l
     first = _first(statements, path, line)
     if first is None or callee_of(function.name) != function.name:  # cuda-gdb takes that for a part of its kernel
         return first
+    if function.unreachable is Unreachable.OUTSIDE_UNIT_RANGE:  # without an entry it has no prologue to skip
+        return first
     body = _after_prologue(statements)
     if body is None or first.offset >= body.offset:
         return first
