@@ -12,6 +12,13 @@ from support.samples import ANSWERS, SAMPLES
 SCHEMA = json.loads(files("debugaudit.inspector").joinpath("report.schema.json").read_text())
 VERDICTS = [line for line in (SAMPLES / "verdicts.txt").read_text().splitlines() if line and line[0] != "#"]
 
+# These have the level that was asked for, and a debugger or the line table shows that it does not work.
+OF_NO_USE = {
+    **dict.fromkeys(("line_directives.o", "chain_directives.hsaco", "amd22-directives"), "lines-unreachable"),
+    **dict.fromkeys(("nv22-O0-gmlt.o", "partly_ranged.cubin"), "lines-unreachable"),
+    **dict.fromkeys(("lto_one_row.so", "lto_only_one_row.so"), "coarse-lines"),
+}
+
 
 def closed(schema):
     """The shipped schema allows later keys. Here, a key that it does not describe is a mistake."""
@@ -93,7 +100,7 @@ def test_the_table_fits_100_columns(name):
 def test_a_build_that_got_what_it_asked_for_has_no_warning_of_a_loss(name):
     answer = ANSWERS[name]
     levels = {level for image in answer["images"] for level in image["kernels"].values()}
-    loud = run_json(SAMPLES / name).loud_rules - {"debug-survives-strip"}
+    loud = run_json(SAMPLES / name).loud_rules - {"debug-survives-strip", OF_NO_USE.get(name.rpartition("/")[2])}
     is_host_only_on_purpose = name.endswith("nv22-host-only-g.o")  # which the host's DWARF cannot tell from a slip
     if levels == {answer["asked"]} and not is_host_only_on_purpose:
         assert not loud

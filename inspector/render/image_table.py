@@ -8,14 +8,14 @@ from ...parsers.model import Level
 from ...parsers.paths import told_apart
 from ..model import kernels
 from ..model.cost import cost_of
-from ..model.image import DeviceImage, Role, variables_in
+from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
 from ..wording import byte_size, counted, natural_order
 from . import outline
 
 _ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
 _ROLES = list(Role)
-_NUMERIC = ("Kernels", "Located", "Debug data", "Stored")
+_NUMERIC = ("Kernels", "Located", "Of scope", "Debug data", "Stored")
 _WORTH_A_COLUMN = 0.75  # what is stored, as a share of what is unpacked
 NOTHING = "-"
 
@@ -144,6 +144,7 @@ def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
         "Reached": _reached(images),
         "Kernels": "?" if is_unknown else f"{count:,}",
         "Located": _located(images),
+        "Of scope": _of_scope(images),
         "Debug data": unpacked,
         "Stored": stored,
     }
@@ -176,9 +177,14 @@ def _located(images: Sequence[DeviceImage]) -> str:
     return f"{(found.located_parameters + found.located_locals) / total:.0%}"
 
 
+def _of_scope(images: Sequence[DeviceImage]) -> str:
+    found = scope_bytes_in(images)
+    return f"{found.located / found.total:.0%}" if found and found.total else NOTHING
+
+
 def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> Table:
     headers = list(rows[0]) if rows else []
-    idle = {name for name in ("Asked", "Located") if all(row[name] == NOTHING for row in rows)}
+    idle = {name for name in ("Asked", "Located", "Of scope") if all(row[name] == NOTHING for row in rows)}
     if all(row["Host"] in (NOTHING, Level.NONE, "mixed") or row["Asked"] == f"{row['Host']} (host)" for row in rows):
         idle.add("Host")
     if not is_compressed:

@@ -26,13 +26,13 @@ def _from_unlined_sources(image: DeviceImage) -> Iterator[Hit]:
     by_source: dict[str, set[str]] = {}
     for function, source in image.examination.unlined:
         by_source.setdefault(base_name(source), set()).add(function)
-    cause = "the source was compiled without lines, and link-time optimisation gave each function its opening line"
+    cause = "once any source has lines, link-time optimisation gives each function of the others its opening line"
     given = toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, cause)
-    given = given._replace(fix=f"for that source too: {given.fix}")
-    message = "{functions} {has} one line for all the code, as in {example}"
+    message = "{functions} {has} one line for all the code, as {example} was compiled without lines"
     for source, names in by_source.items():
         seen = f"the {image.target} {image.format} has lines, and its link input from {source} has none"
-        yield Hit(image, message, seen, given, _named(image, names), example=source)
+        own = given._replace(fix=f"for {source} too: {given.fix}")
+        yield Hit(image, message, seen, own, _named(image, names), example=source)
 
 
 def _on_one_line(image: DeviceImage, subject: Subject) -> Iterator[Hit]:

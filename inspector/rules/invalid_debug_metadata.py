@@ -61,7 +61,7 @@ RULE = Rule(
     - Inlined calls whose context is out of range. Where the assembler lost the calls with which a function begins, it
       is a note, as that happens in correct builds.
 
-    For a full check, run `llvm-dwarfdump --verify`, `spirv-val` or `ptxas` on the extracted image.
+    For a full check, run `llvm-dwarfdump --verify`, `spirv-val` or the PTX assembler on the extracted image.
 
     When a bitcode module's debug metadata fails the verifier, or its `Debug Info Version` is not 3, LLVM drops all of
     it on loading and goes on. That check loads the module with llvmlite, in a child process:

@@ -2,7 +2,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...parsers.model import Level, Unreachable
+from ..model.image import DeviceImage
 from ..model.report import Severity
+from ..toolchains import toolchain_of
+from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic, Use
 from .uneven import to_match
 
@@ -11,7 +14,6 @@ class _Case(NamedTuple):
     lacks: str  # reads on from "has source lines that"
     seen: str
     cause: str
-    works_at: Level
     hinders: Use
 
 
@@ -22,28 +24,24 @@ _CASES = {
         "no debugger or symbolizer finds",
         "no unit points to the lines; only a dump of the table shows them, such as llvm-dwarfdump --debug-line",
         "line directives make a line table without a unit, and gdb comes to lines only through one",
-        Level.LINE_TABLES,
         Use.ALL,
     ),
     Unreachable.BESIDE_UNITS: _Case(
         "cuda-gdb does not find",
         f"these have lines without a unit, and other code has one; {_STILL_READ}",
         "once one source of a device link has full debug info, cuda-gdb ignores those that have lines alone",
-        Level.FULL,
         Use.DEBUGGER,
     ),
     Unreachable.UNIT_WITHOUT_RANGE: _Case(
         "cuda-gdb does not find",
         f"the unit has no address range and describes no function; {_STILL_READ}",
         "the compiler left the range out of the unit, and a debugger looks for lines through it",
-        Level.FULL,
         Use.DEBUGGER,
     ),
     Unreachable.OUTSIDE_UNIT_RANGE: _Case(
         "a backtrace does not show",
         f"the unit has no address range and describes only other functions; breakpoints work, and {_STILL_READ}",
         "the compiler left the range out of the unit, and a debugger goes from an address to a line through it",
-        Level.FULL,
         Use.NOTHING,
     ),
 }
@@ -61,10 +59,17 @@ def check(subject: Subject) -> Iterator[Hit]:
                     image,
                     message,
                     seen,
-                    to_match(image, case.works_at, case.cause, subject),
+                    _advice(image, reason, subject),
                     groups,
                     hinders=case.hinders,
                 )
+
+
+def _advice(image: DeviceImage, reason: Unreachable, subject: Subject) -> Advice:
+    cause = _CASES[reason].cause
+    if reason is Unreachable.NO_UNIT:
+        return toolchain_of(image).to_give_lines_a_unit().because(cause)._replace(raises_to=Level.LINE_TABLES)
+    return to_match(image, Level.FULL, cause, subject)
 
 
 RULE = Rule(

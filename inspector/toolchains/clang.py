@@ -45,6 +45,9 @@ NOTES = {
 
         On Windows, a plain `-g` gives the host CodeView and the device DWARF. An explicit `-gcodeview` reaches the
         device too, and leaves it with nothing: write `-Xarch_host -gcodeview`.""",
+    "lines-unreachable": """For amdgcn and CPU code, clang's `-gline-directives-only` writes no unit: use
+        `-gline-tables-only`. For NVPTX it is the other way round: at `-O0 -gline-tables-only` clang 22 writes a unit
+        without a range, which clang 19 does not. Use `-gline-directives-only` or `-g` there.""",
     "embedded-source": "Clang copies the source in for `-gembed-source`.",
     "absolute-paths": "Clang, GCC and icpx rewrite them with `-ffile-prefix-map=FOLDER=.`.",
     "link-may-fail": """For clang's `-foffload-lto`:
@@ -133,6 +136,10 @@ class Clang(Driver):
             return Advice(cause, "keep the .dwo at its recorded path, or link without -gsplit-dwarf")
         fix = adding(_NO_SPLIT, "keep the .dwo beside the binary, or add {}")
         return fix.because("-gsplit-dwarf moved them to a .dwo file")
+
+    def to_give_lines_a_unit(self) -> Fix:
+        fix = "replace -gline-directives-only with -gline-tables-only, which changes no code"
+        return Fix(fix, ("-gline-tables-only",), ("-gline-directives-only",))
 
     def link_risk(self) -> Advice | None:
         if self.image.level is not Level.LINE_DIRECTIVES:

@@ -29,6 +29,9 @@ NOTES = {
     "host-only-debug": "For nvcc, `-g` is a host option: add `-G` to debug kernels, or `-lineinfo` for lines alone.",
     "lowered-by-optimization": "The rule does not fire for `nvcc -g -lineinfo`, which asks the device for lines only.",
     "unoptimized-device-code": "nvcc's `-G` turns device optimisation off, whatever `-O` says.",
+    "stale-debug-info": "For nvcc, it takes `-G` or `-lineinfo` on only some of the sources of an `-rdc` build.",
+    "lines-unreachable": "For nvcc, do not link `-lineinfo` sources with `-G` ones: give all of them the same flag.",
+    "coarse-lines": "For nvcc with `-dlto`, give `-lineinfo` to every `-dc` compile.",
     "embedded-source": "nvcc copies the source into PTX for `-src-in-ptx`.",
     "opaque-image": "NVIDIA's LTO IR (`-dlto`) becomes device code only at the link: audit the linked file.",
 }

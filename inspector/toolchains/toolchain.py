@@ -109,6 +109,9 @@ class Toolchain:
     def why_split_off(self) -> Advice:
         return Advice("an option of the compiler moved it there", "give that file to the debugger")
 
+    def to_give_lines_a_unit(self) -> Fix:
+        return self.way_up(Level.LINE_TABLES)
+
     def link_risk(self) -> Advice | None:
         """For NVPTX bitcode with debug info that is still to be linked."""
         if self.image.level is Level.LINE_DIRECTIVES:

@@ -5,6 +5,8 @@ from operator import itemgetter
 
 from ...formats.dwarf.lines import LineProgram, Run
 from ...model import Defect, DefectKind
+from ..source_text import lines_past_the_end
+from ..view import Row
 from .attribution import Covered, lines_in
 
 
@@ -30,9 +32,8 @@ def _lines_that_are_nowhere(program: LineProgram, parts: list[Covered]) -> Itera
         if file not in paths:
             seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
             yield Defect(DefectKind.DANGLING_REFERENCE, seen)
-        elif (text := program.source_text(file)) and line > (count := text.count("\n") + 1):
-            seen = f"a row names line {line:,} of {paths[file]}, whose embedded text ends at line {count:,}"
-            yield Defect(DefectKind.LINE_PAST_SOURCE, seen)
+        elif (text := program.source_text(file)).strip():
+            yield from lines_past_the_end([Row(0, paths[file], line)], {paths[file]: text})
 
 
 def _wrong_contexts(program: LineProgram, run: Run) -> Iterator[Defect]:

@@ -123,3 +123,27 @@ def test_what_belongs_to_a_neighbour_is_not_counted(tag):
 def test_blocks_and_inlined_calls_count_toward_their_function():
     lexical_block, inlined_subroutine = Entry(0x0B, (), [LOCAL]), Entry(0x1D, [dw.low_pc(START)], [PARAMETER])
     assert counts(function(dw.low_pc(START), [lexical_block, inlined_subroutine])) == (1, 1, 1, 1)
+
+
+def location_list(*pieces):
+    return b"".join(b"\x04" + uleb(dw.FUNCTION_SIZE + a) + uleb(dw.FUNCTION_SIZE + b) + e for a, b, e in pieces) + b"\0"
+
+
+@pytest.mark.parametrize(
+    ("listed", "located"),
+    [
+        (location_list(), 0),
+        (location_list((4, 4, b"\x01\x50")), 0),
+        (location_list((4, 8, b"\0")), 0),
+        (location_list((4, 4, b"\x01\x50"), (4, 8, b"\x01\x50")), 1),
+    ],
+    ids=["no piece", "no address", "no expression", "one piece"],
+)
+def test_an_empty_list_is_no_location(listed, located):
+    local = Entry(dw.DW_TAG_variable, [(dw.DW_AT_location, dw.DW_FORM_sec_offset, uint(0, 4))])
+    assert counts(function(dw.low_pc(START), [local]), loclists=listed) == (0, 0, 1, located)
+
+
+def test_an_empty_expression_is_no_location():
+    local = Entry(dw.DW_TAG_variable, [(dw.DW_AT_location, dw.DW_FORM_exprloc, b"\0")])
+    assert counts(function(dw.low_pc(START), [local])) == (0, 0, 1, 0)
