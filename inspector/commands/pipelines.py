@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...parsers.model import Format, Level
+from ...parsers.model import LLVM_IR, Format, Level
 from ..model.image import DeviceImage, Role
 from ..toolchains import steps
 from ..toolchains.steps import Step
 from ..wording import natural_order
 from .builds import Build, Placed
 
-_IR = (Format.BITCODE, Format.PTX, Format.SPIRV)
+_IR = (*LLVM_IR, Format.PTX, Format.SPIRV, Format.TILE_IR)
 
 
 class Output(NamedTuple):

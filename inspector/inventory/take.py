@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...parsers.errors import ReadError, Trouble
 from ...parsers.limits import Limits
-from ...parsers.model import Detail, Format, Host, Level
+from ...parsers.model import LLVM_IR, Detail, Format, Host, Level
 from ...parsers.read import Contents, Reader, Skips
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
@@ -164,11 +164,11 @@ def _with_unlined_functions(surveyed: Surveyed, reading: Reading) -> Surveyed:
 def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:
     loader = Loader(limits)
     for index, (image, payload) in enumerate(zip(surveyed.images, surveyed.payloads, strict=True)):
-        if image.format is Format.BITCODE and image.level > Level.NONE:
+        if image.format in LLVM_IR and image.level > Level.NONE:
             from .llvm_verifier import check
 
             try:
-                answer = check(loader.load(payload.source))
+                answer = check(loader.load(payload.source), is_text=image.format is Format.LLVM_TEXT)
             except ReadError as error:
                 answer = LlvmCheck(None, str(error))
             surveyed.images[index] = image._replace(llvm_check=answer)

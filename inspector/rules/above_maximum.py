@@ -27,8 +27,11 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
 
 def _traces(image: DeviceImage) -> list[str]:
     """What debug info can leave behind without giving any function a level."""
-    has_only_paths = image.level is Level.NONE and image.content.absolute_paths
-    return [*image.content.embedded_text, *(["build paths"] if has_only_paths else [])]
+    content = image.content
+    if image.level is not Level.NONE:
+        return [*content.embedded_text]
+    left = {"build paths": content.absolute_paths, "debug metadata": content.has_debug_unit}
+    return [*content.embedded_text, *(name for name, is_there in left.items() if is_there)]
 
 
 RULE = Rule(
@@ -39,6 +42,6 @@ RULE = Rule(
     """The ceiling applies to every image that ships, whatever its role, because each one adds size and shows
     something of the source. `lines` means `line-tables` here.
 
-    `--max none` also fails an image that has no lines and still holds source text, build paths, PTX text or
-    register maps.""",
+    `--max none` also fails an image that has no lines and still holds source text, build paths, debug metadata,
+    PTX text or register maps.""",
 )

@@ -1,6 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ...parsers.model import Format
 from ..model.report import Severity
 from ..toolchains.advice import Advice
 from .losses import losses_in
@@ -10,7 +11,8 @@ from .uneven import telling_kernels, to_even, usual_level
 
 def check(subject: Subject) -> Iterator[Hit]:
     # An image whose own kernels differ counts with its best, so that one loss is not reported twice.
-    levels = [(image, max(g.level for g in kernels)) for image in subject.code if (kernels := telling_kernels(image))]
+    compared = (image for image in subject.code if image.format is not Format.TILE_IR)
+    levels = [(image, max(g.level for g in kernels)) for image in compared if (kernels := telling_kernels(image))]
     counts = Counter(level for _, level in levels)
     if len(counts) < 2:
         return
@@ -44,7 +46,8 @@ RULE = Rule(
     "The `code` images of one file have different levels.",
     """One source was compiled with other options than the rest, or one target was: by `-Xarch_gfx90a -g`, or
     because a toolchain lowers what another keeps. The finding names the images that break the policy, or without
-    one, the minority. Images without a kernel, and those of any other role, do not count.""",
+    one, the minority. Images without a kernel, and those of any other role, do not count. Nor does Tile IR,
+    which has lines whatever was asked.""",
     check,
     names_functions=True,
 )

@@ -7,7 +7,7 @@ import re
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from ...parsers.model import Format, Level
+from ...parsers.model import LLVM_IR, Format, Level
 from ...parsers.provenance import Writer
 from ..model.image import DeviceImage
 
@@ -64,7 +64,7 @@ def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> Step:
         return Step.PACKAGER
     if re.search(_UNPACKED_INPUT, name):
         return Step.LINK_INPUT
-    if image.format is Format.BITCODE:
+    if image.format in LLVM_IR:
         if re.search(f"{_LTO_SNAPSHOT}|{_LINK_OUTPUT}", name):
             return Step.LTO
         is_later = name.endswith(".o") or is_reworked(name) or f"{name.removesuffix('.bc')}.tmp.bc" in names
@@ -146,7 +146,7 @@ def loss_between(before: DeviceImage, after: DeviceImage, step_before: Step) -> 
     if after.format is Format.SPIRV and before.format is Format.SPIRV:
         fix = "run spirv-opt without --strip-debug and --strip-nonsemantic"
         return Loss("spirv-opt", "a pass stripped the module", fix)
-    if before.format is Format.BITCODE and after.format in (Format.BITCODE, Format.PTX):
+    if before.format in LLVM_IR and after.format in (*LLVM_IR, Format.PTX):
         return Loss(
             "LLVM",
             "a pass stripped the debug info, or LLVM discarded it as invalid when it loaded the module",

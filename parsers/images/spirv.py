@@ -27,7 +27,7 @@ _GENERATORS = {
     17: Writer.SPIRV_LINK,
     40: Writer.SLANG,
 }
-_TOOLS = {Writer.GLSLANG: Tool.GLSLANG, Writer.GLSLC: Tool.GLSLANG, Writer.DXC: Tool.DXC}
+_TOOLS = {Writer.GLSLANG: Tool.GLSLANG, Writer.GLSLC: Tool.GLSLANG, Writer.DXC: Tool.DXC, Writer.SLANG: Tool.SLANG}
 _LLVM_BACKEND, _AMD_FLAVOUR = 43, 0xFFFF
 _UNUSED_IDS = 4  # of a module with nothing in it; clang 22 leaves 2
 _OPT_NONE = 0x10000  # function control, SPV_EXT_optnone

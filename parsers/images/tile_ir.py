@@ -15,6 +15,7 @@ from .summarize import distinct
 from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
 _DEEPEST = 1024  # ends a walk through damaged attributes that lead in a circle
+_LINES_NOT_ASKED_FOR = "Tile IR ships its lines, but tileiras drops them under the options that are stored with it"
 _SCOPES, _LOCATIONS = (tile.Subprogram, tile.LexicalBlock), (tile.Location, tile.CallSite)
 _REFERENCES: dict[type, dict[str, tuple[type, ...]]] = {
     tile.CompileUnit: {"file": (tile.File,)},
@@ -49,6 +50,7 @@ class _TileView(DebugView):
             stamps=(Stamp(Writer.NVCC, release[1]),) if release else (),
             absolute_paths=absolute_folders((file.path for file in self.files()), map(posixpath.normpath, folders)),
             has_debug_unit=bool(self.units()),
+            remarks=(_LINES_NOT_ASKED_FOR,) if self.units() and self._is_entry_without_lines() else (),
         )
 
     def functions(self) -> list[Function]:
@@ -79,6 +81,10 @@ class _TileView(DebugView):
             numbers = {function.location, *function.operations} - {0}
             if not all(isinstance(attributes.get(number), _LOCATIONS) for number in numbers):
                 yield Defect(DefectKind.DANGLING_REFERENCE, f"a location in {function.name} leads to no location")
+
+    def _is_entry_without_lines(self) -> bool:
+        options = {option for recorded in self._label.recorded for option in recorded.arguments}
+        return self._label.format is Format.TILE_IR and options.isdisjoint(("--lineinfo", "--device-debug", "-g"))
 
     def _function(self, function: tile.Function) -> Function:
         if not any(map(self._innermost, function.operations)):

@@ -9,6 +9,7 @@ PATH=$CUDA134/bin:$PATH
 tile() { nvcc -std=c++20 --enable-tile -arch=sm_100 "$@" kernels.cu; }
 
 sample tile.tilebc cuda-tile-13.4 'tile --tilebc -o $out'
+sample tile_one.tilebc cuda-tile-13.4 'nvcc -std=c++20 --enable-tile -arch=sm_100 --tilebc one.cu -o $out'
 sample tile_none.fatbin cuda-tile-13.4 'tile --tilefatbin -o $out'
 sample tile_lineinfo.fatbin cuda-tile-13.4 'tile --tilefatbin -lineinfo -o $out'
 sample tile_G.fatbin cuda-tile-13.4 'tile --tilefatbin -G -o $out'

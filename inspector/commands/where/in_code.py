@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....parsers.images.question import SelectiveQuestion
 from ....parsers.images.view import DebugView
-from ....parsers.model import Detail, Format
+from ....parsers.model import LLVM_IR, Detail, Format
 from ....parsers.unpack.payload import Label
 from ...inputs.files import Inputs
 from ...inventory.other_targets import OtherTargets
@@ -18,7 +18,7 @@ from .queries import Address, CodeQuery, Name, Offset
 from .results import Lookup, Outcome, Whereabouts
 from .verdicts import Held, running_images
 
-_IR = (Format.PTX, Format.BITCODE, Format.SPIRV)
+_IR = (Format.PTX, *LLVM_IR, Format.SPIRV, Format.TILE_IR)
 # To offer an inlined function as a near name takes decoding all of an image, which is worth it only in a small one.
 _SMALL_IMAGE = 256 << 10
 

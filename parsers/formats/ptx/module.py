@@ -14,7 +14,10 @@ GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"
 NUMBER = rb"(\d\w{0,33}+)"
 _STRING = rb'"((?:[^"\\\r\n]|\\.)*+)"'
-_FILE_OPERANDS = re.compile(rb"\s++%s\s*+%s(?:\s*+%s)?" % (NUMBER, _STRING, _STRING))
+# Its number, a folder or not, its name, and sometimes its time and size.
+_FILE_OPERANDS = re.compile(
+    rb"\s++%s\s*+%s(?:\s*+%s)?(?:\s*+,\s*+\w++\s*+,\s*+%s)?" % (NUMBER, _STRING, _STRING, NUMBER)
+)
 _TARGET_OPERANDS = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
 _DEFINING = (b".entry", b".func", b".section")
 _PARAMETERS = rb"(?:\([^)]*+\)\s*+)?"
@@ -43,7 +46,9 @@ class Module:
         self.text = Text(data)
         self._check_complete()
         self.arch, self.is_debug = self._read_target()
-        self.files = self._read_files()
+        self.files: dict[int, str] = {}
+        self.file_sizes: dict[str, int] = {}  # 0 where it is not recorded
+        self._read_files()
         bodies = list(self._read_bodies())
         self.functions = [body for body in bodies if body.directive != b".section"]
         self.sections = [body for body in bodies if body.directive == b".section"]
@@ -70,14 +75,13 @@ class Module:
             raise ReadError("expected a .target with an sm_ number", 0, "PTX")
         return arch.replace("compute_", "sm_"), "debug" in words
 
-    def _read_files(self) -> dict[int, str]:
-        files = {
-            number(found[1]): text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
-            for _, found in self.text.operands(b".file", _FILE_OPERANDS)
-        }
-        if not files and next(self.text.directives(b".loc"), None):
+    def _read_files(self) -> None:
+        for _, found in self.text.operands(b".file", _FILE_OPERANDS):
+            index = number(found[1])
+            self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
+            self.file_sizes[self.files[index]] = number(found[4] or b"0")
+        if not self.files and next(self.text.directives(b".loc"), None):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
-        return files
 
     def _read_bodies(self) -> Iterator[Body]:
         marks = sorted((at, directive) for directive in _DEFINING for at in self.text.directives(directive))
