@@ -8,21 +8,11 @@ import zipfile
 
 import pytest
 
-from support.samples import ROOT, sample
+from support.samples import sample
 
 
 def call(*command, **options):
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **options).stdout
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    """A repository of the working tree, so that no build leaves anything in the real one."""
-    copy = tmp_path / "checkout"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
-    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@example.invalid commit -qm all"):
-        call("git", *command.split(), cwd=copy)
-    return copy
 
 
 def build_wheel(checkout):
