@@ -45,7 +45,7 @@ def test_flags_win_over_the_file_and_its_overrides(here):
         ("both19-O2-g.o", 'format = "cubin"\narch = "sm_90"', 1),
         ("both19-O2-g.o", 'path = "llvm-offload/bin/*"', 0),
         ("both19-O2-g.o", 'path = "amd/*"', 1),
-        ("rdc_mixed_exe", 'kernel = "tally"', 0),
+        ("rdc_mixed_exe", 'kernel = ["tally", "negate"]', 0),
         ("rdc_mixed_exe", 'kernel = "step"', 1),
         ("rdc_mixed_exe", 'unit = "callee.cu"', 0),
         ("rdc_mixed_exe", 'unit = "caller.cu"', 1),

@@ -55,7 +55,7 @@ def test_exit_status_and_verdict(line, status, verdict):
 def test_a_failure_names_the_kernels_and_counts_them():
     out = run(sample("rdc_mixed_exe"), "--require", "lines").out
     assert "tally(int*)" in out and "step(" not in out
-    assert out.endswith("FAIL: 1 of 3 kernels is below line-directives\n")
+    assert out.endswith("FAIL: 2 of 3 kernels are below line-directives\n")
 
 
 def test_a_policy_that_is_met_turns_warnings_about_levels_into_notes():

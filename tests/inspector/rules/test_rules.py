@@ -22,7 +22,7 @@ CASES = {
     "stale-debug-info": ("twins_sm120.cubin", "twins_cuda12_alike.cubin", "-G"),
     "lines-unreachable": ("line_directives.o", "lineinfo.o", "-gline-tables-only"),
     "coarse-lines": ("lto_one_row.so", "lto_only_lineinfo.so", "for unlined.cu too: compile with -lineinfo"),
-    "mixed-kernels": ("rdc_mixed_exe", "dlink_two_lineinfo.cubin", "-G"),
+    "mixed-kernels": ("rdc_mixed_exe --require full", "dlink_two_lineinfo.cubin", "-G"),
     "mixed-images": ("one_arch_g.o", "exe_G", "-g"),
     "mixed-functions": ("dlink_helper_bare.cubin", "math_G.cubin", "-G"),
     "runtime-without-debug": ("nv19-O0-g-runtime", "amd22-runtime-with-g", "rebuild the device runtime with -g"),
@@ -95,7 +95,10 @@ def test_only_the_first_rule_that_fits_a_loss_fires():
 
 
 def test_the_odd_kernels_are_named():
-    assert audit("rdc_mixed_exe").finding("mixed-kernels")["kernels"] == ["_Z5tallyPi"]
+    assert audit("rdc_mixed_exe --require full").finding("mixed-kernels")["kernels"] == [
+        "_Z5tallyPi",
+        "_Z6negateIiEvPT_",
+    ]
     assert audit("dlink_helper_bare.cubin").finding("mixed-functions")["kernels"] == ["_Z4dampff"]
 
 
