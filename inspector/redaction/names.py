@@ -59,7 +59,7 @@ class NameRedactor(PathRedactor):
         return [" ".join(map(self._word, argument.split(" "))) for argument in super().command_line(arguments)]
 
     def _unknown_name(self, found: re.Match[str]) -> str:
-        if found[0] in _EVERYBODYS_FILES:
+        if found[0] in _our_dotted_names():
             return found[0]
         return self.symbol(found[0]) if found["symbol"] else self.path(found[0])
 
@@ -79,13 +79,23 @@ def _outside_tokens(text: str, change: Callable[[str], str]) -> str:
     return "".join(parts)
 
 
-@cache
 def _our_words() -> set[str]:
-    """Small numbers, and the plain words in the string literals of the modules that write findings."""
+    """With the small numbers."""
+    return {*re.findall(r"\b[a-z]+\b", _our_texts().lower()), *map(str, range(1000))}
+
+
+@cache
+def _our_dotted_names() -> set[str]:
+    """Advice has names that look like those of files, such as a decorator's."""
+    return {*re.findall(_FILE_NAME, _our_texts()), *_EVERYBODYS_FILES}
+
+
+@cache
+def _our_texts() -> str:
+    """The string literals of the modules that write findings. A list kept by hand would fall behind them."""
     sources = (path for folder in _WRITERS for path in (Path(__file__).parents[1] / folder).rglob("*.py"))
     nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))
-    texts = " ".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-    return {*re.findall(r"\b[a-z]+\b", texts.lower()), *map(str, range(1000))}
+    return " ".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
 def _token(kind: str, name: str) -> str:

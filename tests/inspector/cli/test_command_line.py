@@ -41,7 +41,7 @@ def test_version_and_help():
         ("explain host-only", "did you mean 'host-only-debug'?"),
         ("where . a.cu", "expected FILE:LINE"),
         ("where . a.cu:0", "expected FILE:LINE"),
-        ("compare .", "NEW"),
+        ("compare .", "two builds"),
         ("extract .", "-o"),
     ],
 )

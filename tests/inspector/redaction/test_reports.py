@@ -69,6 +69,7 @@ def test_names_are_taken_without_harm_to_our_own_words():
     def wording(*flags):
         result = run_json(*SAMPLES.glob("*/bin"), "--require", "full", *flags)
         facts = [[image[key] for key in ("id", "arch", "target_id", "compiler", "asked")] for image in result.images]
-        return facts, [(f["rule"], f["message"].partition(", such as")[0], f["cause"]) for f in result.findings]
+        sentences = [finding[key] for finding in result.findings for key in ("rule", "message", "cause", "fix")]
+        return facts, [re.sub(r"such as [/<].*|[\w-]+\.cu\b", "a name", sentence) for sentence in sentences]
 
     assert wording("--redact-names") == wording()
