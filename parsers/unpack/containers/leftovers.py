@@ -35,7 +35,7 @@ def image_size(kind: Kind, data: memoryview) -> int:
 
 
 def _has_more(data: memoryview, end: int) -> bool:
-    return _after_padding(data, end) < len(data)
+    return end < len(data) and _after_padding(data, end) < len(data)
 
 
 def image_and_rest(data: memoryview, parent: Payload, size: int) -> Iterator[Payload]:
