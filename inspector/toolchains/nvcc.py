@@ -6,7 +6,7 @@ from ...parsers.model import Format, Level
 from ...parsers.provenance import Model, Origin, Recorded, Tool, Writer
 from ..model.image import Asked, DeviceImage
 from . import ptxas, tileiras
-from .advice import Advice, Exempt, Fix, Loss, adding, no_way
+from .advice import Advice, Exempt, Fix, adding, no_way
 from .marks import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
 from .toolchain import Toolchain, host_producers, release_in
 
@@ -99,7 +99,7 @@ class Nvcc(Toolchain):
 
     def way_up(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
-            return adding("-lineinfo", "compile with {}")
+            return self._given_to_nvcc("-lineinfo", "-lineinfo")
         if level is Level.FULL and _is_tile(self.image):
             return tileiras.NO_VARIABLES
         flags = () if "-G" in self.on_record() else ("-G",)
@@ -112,7 +112,7 @@ class Nvcc(Toolchain):
             steps.append("remove -dopt on")
             drop += _OPTIMIZED_DEBUG
         if not drop:
-            return adding("-G", "compile with {}")
+            return self._given_to_nvcc("-G", "-g")
         return Fix(", and ".join(steps), flags, tuple(drop))
 
     def way_to_any_level(self) -> Fix:
@@ -140,14 +140,6 @@ class Nvcc(Toolchain):
             return "nvcc writes lines and paths into Tile IR whatever it is asked"
         return super().why_above()
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
-        loss = super().why_lost(lost, program)
-        if loss.fix or any(request.tool is not Tool.PTXAS for request in lost):
-            return loss
-        fix = self.way_up(max(request.level for request in lost))
-        text = f"give {' '.join(fix.flags)} to nvcc itself, and not through -Xptxas"
-        return loss._replace(fix=fix._replace(text=text)) if fix.flags and not fix.drop else loss
-
     def why_host_only(self, host_level: Level) -> Advice:
         return self.to_reach(None, "nvcc's -g is for the host only")
 
@@ -165,6 +157,11 @@ class Nvcc(Toolchain):
 
     def why_source_is_embedded(self) -> Advice:
         return Advice("-src-in-ptx copies it in", "remove that option if the source is private", drop=("-src-in-ptx",))
+
+    def _given_to_nvcc(self, flag: str, flag_of_ptxas: str) -> Fix:
+        if flag_of_ptxas in ptxas.given_to_every_run(self.image) and not ptxas.is_from_lto(self.image):
+            return adding(flag, "give {} to nvcc itself, and not only to ptxas")
+        return adding(flag, "compile with {}")
 
     def _commands(self) -> list[list[str]]:
         return [list(own_flags(item.arguments)) for item in self.image.content.recorded if item.tool is Tool.NVCC]

@@ -47,7 +47,7 @@ class Triton(Jit):
 
     def way_down(self, ceiling: Level) -> Fix:
         if ceiling >= self._usual_level:
-            return Fix(f"unset {_VARIABLES} where Triton runs")
+            return Fix(f"unset {self._debug_switches() or _VARIABLES} where Triton runs")
         return Fix(f"set {_NO_LINES}=1 where Triton runs")
 
     def why_below(self, floor: Level, reached: Level) -> str:
@@ -59,17 +59,20 @@ class Triton(Jit):
         return super().why_above() if self.image.level is Level.FULL else "Triton writes lines unless it is told not to"
 
     def why_unoptimized(self) -> Advice:
-        if self.image.level >= Level.LINE_TABLES:
-            switch = _VARIABLES
-        elif "-g" in ptxas.given_to_every_run(self.image):
-            switch = "DISABLE_PTXAS_OPT"
-        else:
-            switch = "PTXAS_OPTIONS"
+        switch = self._debug_switches() or "PTXAS_OPTIONS"
         fix = f"for a release, unset {switch} where Triton runs"
         return Advice(f"{switch} turned ptxas's optimisation off", fix, lowers_to=Level.LINE_DIRECTIVES)
 
     def to_keep_variables(self) -> Fix:
         return Fix("no setting helps: Triton optimises its code whatever is asked")
+
+    def _debug_switches(self) -> str:
+        """Those that are set. Triton gives ptxas -g for the second alone."""
+        is_set = {
+            _VARIABLES: self.image.level is Level.FULL or self.image.content.debug_target,
+            "DISABLE_PTXAS_OPT": "-g" in ptxas.given_to_every_run(self.image),
+        }
+        return " and ".join(switch for switch, found in is_set.items() if found)
 
     @property
     def _usual_level(self) -> Level:
