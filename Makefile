@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A script without a suffix, which ruff does not find by itself.
 PYTHON_FILES := . samples/llvm-offload/src/llvm-offload-binary
 
-.PHONY: demo test lint test-toolchains test-debuggers test-packaging test-browser bench fuzz samples docs clean
+.PHONY: demo test lint test-toolchains test-debuggers test-packaging test-browser test-windows bench fuzz samples docs clean
 
 demo: $(VENV)/.has-base
 	$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full || test $$? = 1
@@ -36,6 +36,9 @@ test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser
 
 # In a normal install: an editable one slows the bare interpreter, which flatters the start-up ratio.
+test-windows: | $(BIN)/python
+	tests/windows/run $(BIN)/python $(ARGS)
+
 bench:
 	rm -rf build/lib
 	$(PYTHON) -m venv build/bench
