@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # A script without a suffix, which ruff does not find by itself.
 PYTHON_FILES := . samples/llvm-offload/src/llvm-offload-binary
 
-.PHONY: demo test lint test-toolchains test-debuggers test-packaging test-browser test-windows bench fuzz samples docs clean
+.PHONY: demo test lint test-toolchains test-debuggers test-producers test-packaging test-browser test-windows bench fuzz samples docs clean
 
 demo: $(VENV)/.has-base
 	$(BIN)/debugaudit samples/llvm-offload/bin/both19-O2-g.o --require full || test $$? = 1
@@ -31,6 +31,13 @@ test-toolchains test-packaging: test-%: $(VENV)/.has-test
 # In one process, since the last test adds up the others.
 test-debuggers: $(VENV)/.has-test
 	$(BIN)/pytest -rsP tests/debuggers
+
+# Slow, and not part of CI. It compiles with every JIT and shader compiler.
+test-producers: $(VENV)/.has-test .cache/producers/env
+	. .cache/producers/env && $(BIN)/pytest -n auto tests/producers
+
+.cache/producers/env: tests/producers/install
+	tests/producers/install
 
 test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser

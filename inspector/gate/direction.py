@@ -20,7 +20,7 @@ def aimed(hit: Hit, terms: Terms) -> Advice:
     if given.raises_to and not floor <= given.raises_to <= ceiling:
         lowest = min((group.level for group in hit.groups), default=Level.NONE)
         if given.raises_to > ceiling and lowest >= floor:
-            return _withdrawn(given, f"the policy allows no more than {ceiling}")
+            return _withdrawn(given, f"the policy's maximum is {ceiling}")
         again = toolchain_of(hit.image).to_reach(floor, given.cause)
         if not given.mends_loss:
             return again

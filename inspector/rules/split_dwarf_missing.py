@@ -12,7 +12,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         if not (missing := image.content.missing_dwo):
             continue
         groups = tuple(group for group in image.leading_groups if group.level is Level.LINE_TABLES)
-        given = toolchain_of(image).why_split()
+        given = toolchain_of(image).why_split()._replace(raises_to=Level.FULL, mends_loss=True)
         seen = f"{subject.name_of(image)} names {listed(missing)}; no file with its id is there or beside the input"
         message = "the file with the variables of {targets} is missing, so gdb loses the lines as well"
         yield Hit(image, message, seen, given, groups)

@@ -41,6 +41,6 @@ def to_match(image: DeviceImage, level: Level, cause: str, subject: Subject) -> 
 def to_even(image: DeviceImage, odd: Level, usual: Level, cause: str) -> Advice:
     if odd > usual:
         given = toolchain_of(image).to_stay_within(usual, cause)
-        return given._replace(fix=f"if the debug info is not meant to ship, {given.fix}")
+        return given if given.exempt else given._replace(fix=f"if the debug info is not meant to ship, {given.fix}")
     given = toolchain_of(image).to_reach(usual, cause)
     return given._replace(fix=f"for every source and target: {given.fix}") if given.flags else given

@@ -86,9 +86,7 @@ class Clang(Driver):
             return adding("-Xarch_device -gdwarf", "replace -gcodeview with -Xarch_host -gcodeview, or add {}")
         if not self.for_nvidia or level is Level.LINE_DIRECTIVES:
             return super().way_up(level)
-        asked = self.image.asked
-        has_g = self.image.level > Level.NONE and asked is not None and asked.level is Level.FULL
-        debug = () if has_g else ("-g",)
+        debug = () if self.image.level > Level.NONE and self._has_asked_for_g() else ("-g",)
         lto = f"compile with {' '.join((*debug, '-O0'))} after every other -O, and link with {self._lto_link_flags()}"
         if self.image.format in LLVM_IR:
             return Fix(lto, (*debug, "-O0"))
@@ -110,7 +108,8 @@ class Clang(Driver):
     def known_drop(self) -> Loss | None:
         if _is_from_hipspv(self.image, self.major):
             cause = "the HIPSPV driver turns device debug info off, whatever -g or -Xarch_device -g say"
-            return Loss(cause, adding("-g -Xclang -debug-info-kind=constructor"))
+            debug = "" if self._has_asked_for_g() else "-g "
+            return Loss(cause, adding(f"{debug}-Xclang -debug-info-kind=constructor"))
         return llvm_spirv.dropped_by_backend(self.image, self.major)
 
     def why_lowered(self) -> str | None:
@@ -166,6 +165,9 @@ class Clang(Driver):
 
     def _has_codeview_in_place_of_dwarf(self) -> bool:
         return bool(self.image.host and self.image.host.has_codeview) and user_level(self.image.content) is Level.NONE
+
+    def _has_asked_for_g(self) -> bool:
+        return self.image.asked is not None and self.image.asked.level is Level.FULL
 
     def _takes_xarch_device(self) -> bool:
         return self.image.model is not Model.OPENMP or self.major >= 19

@@ -3,7 +3,7 @@
 from ...parsers.model import Format
 from ...parsers.provenance import Writer
 from ..model.image import DeviceImage
-from .advice import Fix, Loss
+from .advice import Exempt, Fix, Loss
 
 # The newest release seen to drop debug info. A later one gets no such blame.
 LAST_DROPPING_LLVM = 22
@@ -31,4 +31,4 @@ def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Loss | None:
         return None
     other = "build for a real processor" if "amd" in triple else "translate the output of -emit-llvm with llvm-spirv"
     cause = f"LLVM's SPIR-V backend writes no line information, up to release {LAST_DROPPING_LLVM}"
-    return Loss(cause, Fix(f"no flag helps; instead, {other}"))
+    return Loss(cause, Fix(f"no flag helps; instead, {other}", exempt=Exempt.FORMAT))

@@ -10,7 +10,7 @@ from .jit import Jit
 class NumbaCuda(Jit):
     name = "numba-cuda"
     producer = r"\(Numba\)()"
-    symbol = r"^_ZN\w+?B\d+v\d+B\d+"  # two ABI tags: the function's number, and the options of its compile
+    symbol = r"B\dv\d+B\d+\w"  # two ABI tags: the function's number, and the options of its compile
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:

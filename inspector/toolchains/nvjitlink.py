@@ -33,6 +33,8 @@ class NvJitLink(Nvrtc):
         return Loss("the option went to nvJitLink alone, which keeps debug info and cannot add any")
 
     def way_down(self, ceiling: Level) -> Fix:
+        if self.image.level is Level.NONE:
+            return Fix("give nvJitLink no debug option")
         fix = super().way_down(ceiling)
         return fix._replace(text=f"{fix.text}; give the link no debug option") if ceiling is Level.NONE else fix
 

@@ -123,7 +123,8 @@ def why_lost(image: DeviceImage, lost: Sequence[Asked]) -> Loss | None:
     tools = {request.tool for request in lost}
     if any(map(suppresses_debug_info, image.content.recorded)):
         return Loss(
-            "ptxas was told to leave the debug sections out", Fix("remove -suppress-debug-info from its options")
+            "ptxas was told to leave the debug sections out",
+            Fix("remove -suppress-debug-info from the options of ptxas"),
         )
     if Tool.PTXAS in tools and user_level(image.content) > Level.NONE:
         return Loss("ptxas got -g, but the PTX that it was given has source lines only")

@@ -150,7 +150,7 @@ class Toolchain:
         return Advice("an option of the compiler copies it in", "remove that option if the source is private")
 
     def to_hide_paths(self) -> Fix:
-        return Fix("if the paths are private, build in a neutral folder or without debug info")
+        return Fix("if the paths are private, build in a neutral folder or without debug info", lowers_to=Level.NONE)
 
     def to_debug_runtime(self) -> Fix:
         if self.image.model is Model.CUDA:

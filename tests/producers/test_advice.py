@@ -25,7 +25,7 @@ class Case(NamedTuple):
 
 
 def triton(ending):
-    command, output = "{1} $JIT_PYTHON triton_add.py {0}", f"k.{ending}"
+    command, output = TRITON, f"k.{ending}"
     return [
         Case(command, output, CLEAN, "", f"{NO_LINES}=1"),
         Case(command, output, LINES, f"{NO_LINES}=1", "", f"unset {NO_LINES}"),
@@ -53,6 +53,7 @@ LINK_LTO = "$JIT_PYTHON nvrtc_compile.py decay.cu i.ltoir -dlto {1}; $JIT_PYTHON
 CUPY = "$JIT_PYTHON cupy_compile.py decay.cu {0} {1}"
 TILE = "PATH=$CUDA134/bin:$PATH nvcc -std=c++20 --enable-tile -c kernels.cu -o {0} {1}"
 SLANG = "$SLANGC fade.slang -target spirv -o {0} {1}"
+SLANG_PTX = "LD_LIBRARY_PATH=$CUDA135/lib CUDA_PATH=$CUDA135 $SLANGC fade.slang -target ptx -entry main -o {0} {1}"
 DXC = "python3 dxc.py $DXCOMPILER bump.hlsl {0} -T cs_6_0 -E bump {1}"
 GLSLC = "$KHRONOS/bin/glslc shade.frag -o {0} {1}"
 GLSLANG = "$KHRONOS/bin/glslang -V shade.frag -o {0} {1}"
@@ -115,6 +116,7 @@ CASES = {
         Case(SLANG, "k.spv", CLEAN, "-g3", "-g0"),
         Case(SLANG, "k.spv", FULL, "-g2 -separate-debug-info", "-g2", "remove -separate-debug-info"),
     ],
+    "slang-ptx": [Case(SLANG_PTX, "k.ptx", LINES, "", "-g1"), Case(SLANG_PTX, "k.ptx", CLEAN, "-g2", "-g0")],
     "dxc": [
         Case(DXC, "k.dxil", FULL, "", "-Zi -Qembed_debug"),
         Case(DXC, "k.dxil", FULL, "-Zi", "-Zi -Qembed_debug", "add -Qembed_debug"),
@@ -186,8 +188,9 @@ def test_the_strip_in_the_other_order_is_told_the_right_one(sh):
         (CUTE, "k.cubin", "CUTE_DSL_DEBUG=1"),
         (CUTILE, "k.cubin", 'debug_info="full"'),
         (TILE, "k.o", "-arch=sm_100 -G"),
+        (SLANG_PTX, "k.ptx", "-g3"),
     ],
-    ids=["cute", "cutile", "nvcc-tile"],
+    ids=["cute", "cutile", "nvcc-tile", "slang-ptx"],
 )
 def test_where_the_highest_setting_falls_short_the_exemption_passes(sh, command, output, options):
     sh(command.format(output, options))
