@@ -53,9 +53,13 @@ def _report(path: Path, *flags: str) -> bytes:
 
 def _check(case: Case, path: Path) -> None:
     report = _report(path)
-    found = Counter((image["format"], image["level"]) for image in json.loads(report)["files"][0]["images"])
+    images = json.loads(report)["files"][0]["images"]
+    found = Counter((image["format"], image["level"]) for image in images)
     if found != case.images:
         raise SystemExit(f"{case.name}: expected {case.images}, and found {dict(found)}")
+    tied = len({unit["source"] for image in images for unit in image.get("host_units", ())})
+    if case.host_units not in (None, tied):
+        raise SystemExit(f"{case.name}: expected {case.host_units} host units, and found {tied}")
     for flags in (["--no-shortcuts"], ["--jobs", "1"]):
         if _report(path, *flags) != report:
             raise SystemExit(f"{case.name}: {' '.join(flags)} changes the report")

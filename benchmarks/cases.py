@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from . import many_units
 from .workloads import ROOT, cutlass, large, library, wheel
 
 PYTHON = shlex.quote(sys.executable)
@@ -27,6 +28,7 @@ class Case(NamedTuple):
     memory_goal: int | None = None  # in MB
     flags: str = ""
     lines: tuple[int, ...] = ()  # makes it a case of `where`, whose frames must have these
+    host_units: int | None = None  # how many are tied to an image
 
 
 _GREP = "readelf -SW *.cubin | grep -c debug_line; grep -c '\\.loc\\s' *.ptx; true"
@@ -50,6 +52,10 @@ def _cases() -> list[Case]:
 
     def python(goal: float) -> tuple[Peer]:
         return (Peer("python -c pass", f"{PYTHON} -c pass", goal),)
+
+    def without_locals(name: str, count: int) -> Case:
+        peers = (Peer("our time with symbols", f"{DEBUGAUDIT} {{}}.symbols", 3),)
+        return Case(name, partial(many_units.library, count), {("amdgcn", "none"): count}, peers, 200, host_units=count)
 
     small = {("cubin", "line-directives"): 1, ("ptx", "line-directives"): 1}
     cuda_statistics = f"cuobjdump -all -xelf all -xptx all {{}} && {_STATISTICS.format('*.cubin')}"
@@ -106,6 +112,8 @@ def _cases() -> list[Case]:
             {("bitcode", "full"): 1},
             (Peer("llvm-dis", "llvm-dis-22 {} -o out", 1),),
         ),
+        without_locals("many-hip-units", many_units.UNITS),
+        without_locals("many-host-units", 10),
         Case("small-json", _small, small, python(5), flags="--format json"),
         Case("small-table", _small, small, python(8)),
     ]

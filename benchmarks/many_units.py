@@ -34,17 +34,17 @@ int countxMARKx(int n) {
 """
 
 
-def library(hip_units: int, with_locals: bool) -> Path:
-    """The other units are plain C++."""
-    path = CACHE / f"units-{hip_units}-hip{'' if with_locals else '-no-locals'}.so"
+def library(hip_units: int) -> Path:
+    """The other units are plain C++. The same link with its local symbols lies beside it, as NAME.symbols."""
+    path = CACHE / f"many-units-{hip_units}.so"
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as name:
             folder = Path(name)
             objects = _copies(folder, _HIP, _HIP_SOURCE, range(hip_units))
             objects += _copies(folder, _GCC, _GCC_SOURCE, range(hip_units, UNITS))
-            # The copies share a marker symbol. The linker's -x does what `strip -x` does, and keeps the DWARF.
-            link = ["ld.lld-22", "-shared", "-z", "muldefs", *([] if with_locals else ["-x"])]
-            subprocess.run([*link, *objects, "-o", path], cwd=folder, check=True)
+            link = ["ld.lld-22", "-shared", "-z", "muldefs", *objects]  # the copies share a marker symbol
+            subprocess.run([*link, "-o", f"{path}.symbols"], cwd=folder, check=True)
+            subprocess.run([*link, "-x", "-o", path], cwd=folder, check=True)  # strip's -x drops the DWARF too
     return path
 
 

@@ -17,8 +17,9 @@ USERS = [
     "tests/inspector/symbols/test_names.py",
     "tests/parsers/formats/test_against_llvmlite.py",
     "tests/parsers/host",
+    "tests/parsers/images",
     "tests/parsers/unpack",
-    "tests/test_samples.py",
+    "tests/test_samples.py::test_sample_has_its_answer",
 ]
 
 
@@ -35,8 +36,7 @@ def test_the_lowest_versions(checkout, tmp_path):
         subprocess.run([sys.executable, "-m", "pip", "--python", python, "--quiet", *arguments], check=True)
 
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
-    builders = [*map(lowest, SETTINGS["build-system"]["requires"]), "wheel"]
-    pip("install", *builders)
+    pip("install", *map(lowest, SETTINGS["build-system"]["requires"]))
     pip("install", "--no-build-isolation", "--only-binary", ":all:", f"{checkout}[test]", *map(lowest, REQUIRED))
     # Newer Pythons do not bring it along, and it would hide a dependency's use of pkg_resources or distutils.
     pip("uninstall", "--yes", "setuptools")
