@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from ..model.report import FileReport, Finding, Report, Severity
+from ..model.report import FileReport, Finding, Report
 from ..symbols.names import demangled
 from ..version import VERSION
 from ..wording import counted
@@ -67,7 +67,7 @@ class _Page:
         yield self._prose(" ".join(report.outlook))
         for files in outline.sections(report):
             yield from self._section(report, files)
-        yield self._list(map(self._prose, outline.footnotes(report)))
+        yield self._list(map(self._prose, [*outline.cost_of_sections(report), *outline.footnotes(report)]))
         yield f"<sub>debugaudit {VERSION}</sub>"
 
     def _section(self, report: Report, files: Sequence[FileReport]) -> Iterator[str]:
@@ -79,8 +79,8 @@ class _Page:
         yield self._list(map(self._prose, notes))
         findings = outline.findings_of(report, files)
         shown = findings[: max(1, self._most)]
-        yield from (self._finding(found) for found in shown if found.severity is not Severity.NOTE)
-        notes = [self._finding(found) for found in shown if found.severity is Severity.NOTE]
+        yield from (self._finding(found) for found in shown if not outline.is_aside(found))
+        notes = [self._finding(found) for found in shown if outline.is_aside(found)]
         yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
         if len(findings) > len(shown):
             yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."

@@ -6,6 +6,7 @@ from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role
 from ..model.report import BuildUse, FileReport, Finding, Report, Severity, SourceCounts, SourcesChecked, Verdict
 from ..rules import RULES
+from ..rules.rule import Topic
 from ..symbols.names import demangled
 from ..wording import byte_size, counted, listed, shortened
 
@@ -61,8 +62,13 @@ def names_kernels(finding: Finding) -> bool:
     return bool(finding.kernels) and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions)
 
 
+def is_aside(finding: Finding) -> bool:
+    """It may be folded away. A note about what was not read may not."""
+    return finding.severity is Severity.NOTE and RULES[finding.rule].topic is not Topic.INPUT
+
+
 def cost_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:
-    images = [image for file in files for image in file.images]
+    images = [image for file in files for image in file.images if image.content.debug_bytes]
     cost, size = cost_of(images), sum(file.size for file in files)
     if not cost.unpacked:
         return []
@@ -70,6 +76,12 @@ def cost_note(files: Sequence[FileReport], title: str = "Total debug data") -> l
     is_inside = sum(image.content.size * image.stored_share for image in images) <= size + 1
     whole = f", in {'a file' if len(files) == 1 else 'files'} of {byte_size(size)}" if is_inside else ""
     return [f"{title}: {cost}{whole}"]
+
+
+def cost_of_sections(report: Report) -> list[str]:
+    """Where several of them have a total of their own."""
+    totals = sum(bool(cost_note(files)) for files in sections(report))
+    return cost_note(report.files, "Total over all files") if totals > 1 else []
 
 
 def asked_note(files: Sequence[FileReport]) -> list[str]:
@@ -105,8 +117,6 @@ def _gone_variables(images: Sequence[DeviceImage]) -> Iterator[str]:
 
 
 def footnotes(report: Report) -> Iterator[str]:
-    if len(sections(report)) > 1 and sum(bool(cost_of(file.images).unpacked) for file in report.files) > 1:
-        yield from cost_note(report.files, "Total over all files")
     if report.skipped:
         yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
     if report.missing_libraries:

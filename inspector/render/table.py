@@ -23,7 +23,8 @@ _INDENT = " " * 8
 
 def render(report: Report, view: View) -> str:
     blocks = [block for files in outline.sections(report) for block in _section(report, files, view)]
-    blocks.append([line for note in outline.footnotes(report) for line in wrapped(note)])
+    footnotes = [*outline.cost_of_sections(report), *outline.footnotes(report)]
+    blocks.append([line for note in footnotes for line in wrapped(note)])
     headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.outlook for line in wrapped(sentence)]
     blocks.append([*outlook, *headline] if report.verdict else [*headline, *outlook])  # a verdict is the last line

@@ -35,7 +35,8 @@ def test_what_was_not_read_is_named_with_its_reason(tmp_path, output_format, is_
     for name, data in ({"p.whl": zip_file(members)} if is_packed else members).items():
         write(tmp_path / name, data)
     result = run(tmp_path, "--max", "none", "--format", output_format)
-    text = re.sub(r"\n +", "", result.out)
+    unfolded = re.sub(r"(?s)<details(?![^>]* open).*?</details>", "", result.out)
+    text = re.sub(r"\n +", "", unfolded)
     assert result.status == 3 and "7z archive" in text
     assert [name for name in members if name not in text and "fine" not in name] == []
 
@@ -108,3 +109,7 @@ def test_the_page_of_a_library_of_templates_stays_small_and_keeps_the_odd_kernel
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
     assert len(page) < 2_000_000 and data["rows"][0][0] == "the_odd_one"
     assert f"Not listed: {5001 - len(data['rows']):,} more" in page
+
+
+def test_files_with_tables_of_their_own_get_a_total_too():
+    assert "Total over all files: 16.2 kB unpacked" in run(sample("G.o"), sample("lineinfo.o")).out
