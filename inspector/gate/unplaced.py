@@ -39,7 +39,7 @@ def _breaks(group: FunctionGroup, terms: Terms) -> bool:
 
 def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> bool:
     sources = possible_sources(image, group)
-    if not (sources and all(sources)):
+    if not sources or not (group.source or all(unit.source for unit in image.host_units)):
         return True
     # A file symbol holds a base name only, so any folder that the glob asks for may be the right one.
     endings = tuple(map(last_component, selector.unit))

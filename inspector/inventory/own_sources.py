@@ -10,7 +10,7 @@ from ..model.image import DeviceImage, Role
 
 def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | None) -> Image:
     """A unit without debug info is known only to the host, or to the label of its container."""
-    named = image.sources
+    named, units = image.sources, [unit for unit in units if unit.source]
     if not units:
         return image._replace(sources=named or ((labelled,) if labelled else ()))
     if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):

@@ -80,9 +80,7 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
     content = image.content
     if image.level is Level.UNKNOWN:
         is_other_arch = bool(image.arch) and not wanted.covers(FileNames(), image)
-        is_other_unit = (
-            bool(wanted.unit and content.sources) and all(content.sources) and not _has_source(image, wanted.unit)
-        )
+        is_other_unit = bool(wanted.unit and content.sources) and not _has_source(image, wanted.unit)
         return None if is_other_arch or is_other_unit else image
     if not wanted.covers(FileNames(), image):
         return None

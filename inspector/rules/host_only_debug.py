@@ -14,7 +14,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         if units := _units_with_debug_info(image):
             given = toolchain_of(image).why_host_only(max(unit.level or Level.NONE for unit in units))
-            seen = "; ".join(f"{unit.source}: host {unit.level}, device none" for unit in units[:3])
+            seen = "; ".join(
+                f"{unit.source or 'a unit without a name'}: host {unit.level}, device none" for unit in units[:3]
+            )
         elif image.host and image.host.has_codeview and not (image.host.linked or image.is_prebuilt):
             given = toolchain_of(image).why_host_only(Level.FULL)
             seen = f"the object has CodeView, and {subject.name_of(image)} has none"

@@ -9,7 +9,7 @@ from .rule import Subject
 def request_seen(image: DeviceImage, request: Asked) -> str:
     if request.tool:
         return f"{request.evidence} asks for {request.level}"
-    units = (unit.source for unit in image.host_units if unit.level is request.level)
+    units = (unit.source or "without a name" for unit in image.host_units if unit.level is request.level)
     return f"the host unit {listed(units)} has {request.level} DWARF"
 
 

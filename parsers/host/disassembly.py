@@ -62,7 +62,7 @@ class Disassembler:
         return (place for place, address in self._constants(self._instructions(start, end)) if address in addresses)
 
     def _x86_references(self, start: int, end: int, addresses: Collection[int]) -> Iterator[int]:
-        """By their bytes, which is 100 times as fast as decoding all that lies between them."""
+        """By their bytes, which is 45 times as fast as decoding all that lies between them."""
         code = bytes(self._pointers.bytes_at(start, end - start))
         self._spend(len(code) // _SEARCHED_PER_DECODED)
         for found in _RIP_RELATIVE_BYTES.finditer(code):

@@ -24,6 +24,10 @@ link -r a.o b.o d.o -o "$here/bin/i386_partial_link.o"
 link -shared a.o b.o d.o -o "$here/bin/i386.so"
 units powerpc64-linux-gnu --offload-compress
 link -shared a.o b.o d.o -o "$here/bin/ppc64_big_endian.so"
+units x86_64-linux-gnu --offload-compress -Xarch_host -fno-pic
+link -x --unresolved-symbols=ignore-all -e 0 a.o b.o d.o -o "$here/bin/x86_64_fixed_no_locals"
+units x86_64-linux-gnu --offload-compress -Xarch_host -glldb -grecord-command-line
+cp a.o "$here/bin/apple_flags.o"
 
 cuda() { nvcc -gencode arch=compute_80,code=compute_80 -Xcompiler "-fPIC,-O1,-ffile-prefix-map=$work=." -c "$@"; }
 cuda -Xcompiler -g1 first.cu

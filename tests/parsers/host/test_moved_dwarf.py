@@ -53,6 +53,7 @@ def test_a_shared_file_of_another_build_names_nothing(here):
     at = data.index(b"shared.debug\0") + len("shared.debug\0")
     write(host, data[:at] + bytes(20) + data[at + 20 :])
     assert [source for source, _ in units(host)] == ["", ""]
+    assert not any(image.get("sources") for image in run_json(host).images)
 
 
 @pytest.mark.parametrize("version", [4, 5])

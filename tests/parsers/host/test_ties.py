@@ -49,6 +49,16 @@ def test_aarch64_registration_code():
     assert ties(BUILT / "aarch64_no_locals.so") == [*THREE_UNITS[:2], []]
 
 
+def test_registration_code_with_fixed_addresses():
+    assert ties(BUILT / "x86_64_fixed_no_locals") == [*THREE_UNITS[:2], []]
+
+
+def test_flags_that_are_recorded_beside_the_producer():
+    """With -glldb they are in DW_AT_APPLE_flags."""
+    ((unit,),) = (found.units for found in read_file(BUILT / "apple_flags.o").images)
+    assert "-O2" in unit.recorded.arguments
+
+
 def test_nvcc_registration_code():
     # GCC's -g1 describes external variables, which readelf shows as DW_TAG_variable.
     assert ties(BUILT / "nvcc_no_locals.so") == [[("first.cu", "full")], []]
