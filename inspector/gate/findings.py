@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ..model import kernels
 from ..model.cost import cost_of
 from ..model.report import Finding, Severity
+from ..model.selection import Selector
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
 from ..toolchains.advice import Advice
 from ..wording import counted, listed, natural_order
-from .way_out import way_out
 
 _MOST_SEEN = 10
 _SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
@@ -72,8 +72,14 @@ def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
         kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
         exempt=exempt,
         members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
-        way_out=way_out([(path, ruling.hit) for path, ruling in group]) if first.advice.exempt else None,
+        way_out=_way_out(group) if first.advice.exempt else None,
     )
+
+
+def _way_out(group: Sequence[tuple[str, Ruling]]) -> Selector:
+    from .way_out import way_out
+
+    return way_out([(path, ruling.hit) for path, ruling in group])
 
 
 def _joined(*names: str) -> str:

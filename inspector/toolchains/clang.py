@@ -70,6 +70,11 @@ class Clang(Driver):
     producer = r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"  # 3.8.0 built NVIDIA's libdevice
 
     @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        """Another language's front end may link a device library that clang has signed."""
+        return super().by_own_marks(image) if image.model or may_be_cpp(image) else None
+
+    @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
         """It signs all but NVIDIA's formats, unless the signature was stripped or -fno-ident was given."""
         content = image.content

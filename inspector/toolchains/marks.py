@@ -3,6 +3,7 @@
 from ...parsers.provenance import Writer
 from ..model.image import DeviceImage
 
+_LIBDEVICE_COMPILER = "clang version 3.8.0 (tags"
 # Languages that LLVM front ends compile for GPUs, and that no C or C++ compiler takes.
 _OTHER_LANGUAGES = (".py", ".rs", ".jl", ".mojo", ".zig", ".d", ".chpl", ".mlir", ".ll")
 
@@ -20,8 +21,8 @@ def has_cpp_names(image: DeviceImage) -> bool:
 
 
 def is_unsigned(image: DeviceImage) -> bool:
-    """Bitcode names at least the release of LLVM that wrote it."""
-    return all(producer.startswith("LLVM") for producer in image.content.producers)
+    """Bitcode names at least the release of LLVM that wrote it, and libdevice brings its own compiler's name."""
+    return all(producer.startswith(("LLVM", _LIBDEVICE_COMPILER)) for producer in image.content.producers)
 
 
 def is_from_nvvm(image: DeviceImage) -> bool:

@@ -29,7 +29,12 @@ sample nvjitlink_link_only.cubin jit nvrtc_none.ptx 'jit nvjitlink_link.py nvrtc
 sample cupy_none.cubin jit 'jit cupy_compile.py decay.cu $out'
 sample cutile_none.cubin cutile '"$CUTILE_PYTHON" cutile_double.py $out "debug_info=\"none\""'
 
-sample toy_line_tables.ptx llvm-22 '"$LLVM22/bin/llc" -mcpu=sm_80 toy.ll -o $out'
+sample lineinfo_beside_none.cubin cuda-13.0 '
+  "$CUDA130/bin/nvcc" -arch=sm_80 -lineinfo -ptx decay.cu
+  echo ".visible .entry bare() { ret; }" >>decay.ptx
+  "$CUDA130/bin/ptxas" -arch=sm_80 -m64 -lineinfo decay.ptx -o $out'
+
+sample toy_line_tables.ptx llvm-19 '"$LLVM19/bin/llc" -mcpu=sm_80 toy.ll -o $out'
 sample toy_none.hsaco llvm-22 '
   sed "s/nvptx64-nvidia-cuda/amdgcn-amd-amdhsa/; s/ptx_kernel/amdgpu_kernel/" toy.ll |
     "$LLVM22/bin/opt" -strip-debug | "$LLVM22/bin/llc" -mcpu=gfx90a -filetype=obj -o toy.o

@@ -138,3 +138,15 @@ def test_numba_is_known_by_its_environment_where_a_function_has_a_plain_name(tmp
     text = re.sub(r"_ZN8__main__\w+?E1A7mutable7alignedEf", "axpy", sample("numba_none.ptx").read_text())
     (image,) = run_json(write(tmp_path / "c.ptx", text), "--functions").images
     assert (image["functions"][0]["name"], image["compiler"]["name"]) == ("axpy", "numba-cuda")
+
+
+@pytest.mark.parametrize("ident", ["clang version 3.8.0 (tags/RELEASE_380/final)", "AMD clang version 17.0.0"])
+def test_a_device_librarys_compiler_is_not_the_front_ends(tmp_path, ident):
+    text = sample("producers/src/toy.ll").read_text() + f'!llvm.ident = !{{!7}}\n!7 = !{{!"{ident}"}}\n'
+    assert run_json(write(tmp_path / "linked.ll", text)).images[0]["candidates"] == ["an LLVM front end"]
+
+
+def test_a_flag_on_record_is_not_advised_again():
+    finding = run_json(sample("lineinfo_beside_none.cubin"), "--require", "lines").finding("below-required")
+    assert finding["fix"].startswith("-lineinfo is on record already") and not finding["flags"]
+    assert 'kernel = "bare"' in finding["exemption"]
