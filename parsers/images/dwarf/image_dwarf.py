@@ -20,7 +20,7 @@ from ...paths import absolute_folders, joined, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
-from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, covered_bytes, lines_in
+from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, lines_in
 from .description import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
@@ -28,8 +28,12 @@ from .reach import reach_of
 if TYPE_CHECKING:
     from .entry_survey import EntrySurvey
     from .inlining import Inlining
+    from .row_survey import RowSurvey
     from .variable_names import Named
     from .variables import FunctionData
+
+# In bytes. The plain index keeps every row, at 60 times their size, so above this even --deep does without it.
+_MOST_LINES_KEPT = 128 << 10
 
 
 class ImageDwarf:
@@ -48,7 +52,8 @@ class ImageDwarf:
         self.owners = _owners(self.units, self.programs)
         self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}
         self.code = _code_map(sections, symbols, without_source)
-        quick = sequence_starts.index(self.programs, self.code) if context.detail.may_shortcut else None
+        is_quick = context.detail.may_shortcut or (self._shortcuts and len(sections.get("line")) > _MOST_LINES_KEPT)
+        quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
         self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}
         if self._copies:
@@ -138,12 +143,11 @@ class ImageDwarf:
 
     def line_coverage(self, symbol: elf.Symbol) -> float:
         start = self.sections.address_of(symbol)
-        covered = sum(covered_bytes(part.rows, part.end) for part in self.row_index.covered(start))
+        covered = self._rows.counts_at(start).covered_bytes
         return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
 
     def distinct_lines(self, symbol: elf.Symbol) -> int:
-        parts = self.row_index.covered(self.sections.address_of(symbol))
-        return len({(part.program.files.by_number.get(file), line) for part in parts for file, line in lines_in(part)})
+        return self._rows.counts_at(self.sections.address_of(symbol)).distinct_lines
 
     def data_of(self, symbol: elf.Symbol) -> "FunctionData | None":
         return self._survey.function_at(self.sections.address_of(symbol))
@@ -152,10 +156,14 @@ class ImageDwarf:
         return self._survey.named_variables(self.sections.address_of(symbol))
 
     def defects(self) -> Iterator[Defect]:
-        from .row_defects import row_defects
-
         yield from self._survey.defects()
-        yield from row_defects(part for start in self.program_of for part in self.row_index.covered(start))
+        yield from self._rows.defects(self.program_of)
+
+    @cached_property
+    def _rows(self) -> "RowSurvey":
+        from .row_survey import RowSurvey
+
+        return RowSurvey(self.row_index)
 
     @cached_property
     def _survey(self) -> "EntrySurvey":

@@ -3,6 +3,7 @@
 It steps aside for any other unit, and for any fault, which the plain reader then names.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -42,26 +43,27 @@ DW_FORM_data4, DW_FORM_addrx = 0x06, 0x1B
 def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionData] | None:
     if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
         with suppress(Unusual, ReadError, IndexError, OverflowError):
-            entries = Entries(unit)
-            values = entries.values(is_surveyed)
-            targets = _targets_elsewhere(unit, entries, values)
-            functions = _functions(_Attributes(unit, skeleton, values), entries)
+            entries, functions, targets = Entries.of(unit), [], []
+            is_start = np.zeros(unit.end - unit.offset, bool)
+            is_start[entries.start - unit.offset] = True
+            for part in entries.parts():
+                values = part.values(is_surveyed)
+                _check_references(unit, values, is_start)
+                targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()
+                functions += _functions(_Attributes(unit, skeleton, values), part)
             np.frombuffer(check.has_values, np.uint8)[entries.offset] = 1
             check.targets.update(targets)
             return functions
     return None
 
 
-def _targets_elsewhere(unit: Unit, entries: Entries, values: Values) -> list[int]:
-    """Checks the other references."""
+def _check_references(unit: Unit, values: Values, is_start: Flags) -> None:
+    """Those to strings, and within the unit."""
     for form in np.flatnonzero(np.bincount(values.form)).tolist():
-        own = values.value[values.form == form]
         if form in STRING_FORMS:
-            unit.string(form, int(checked(own).max()))
-        elif form in forms.UNIT_REFERENCE_FORMS and not np.isin(unit.offset + own, entries.start, kind="table").all():
+            unit.string(form, int(checked(values.value[values.form == form]).max()))
+        elif form in forms.UNIT_REFERENCE_FORMS and not is_start[checked(values.value[values.form == form])].all():
             raise Unusual
-    targets: list[int] = values.value[values.form == forms.DW_FORM_ref_addr].tolist()
-    return targets
 
 
 class _Attributes:
@@ -72,18 +74,18 @@ class _Attributes:
         """`among` is not 0 for the entries in question. The attribute may have the `allowed` forms, or else any."""
         these = np.flatnonzero(self._values.attribute == attribute)
         these = these[among[self._values.entry[these]] != 0]
-        found = Values(*(column[these] for column in self._values))
+        found = Values._make(column[these] for column in self._values)
         if (allowed and not np.isin(found.form, allowed).all()) or np.bincount(found.entry).max(initial=0) > 1:
             raise Unusual
         return found
 
-    def pieces(self, section: str, base_attribute: int, entry: Numbers, index: Numbers) -> Pieces:
-        owner, start, end = list_pieces(self.unit, self.skeleton, section, base_attribute, index)
-        return Pieces(entry[owner], start, np.maximum(start, end))
+    def pieces(self, section: str, base_attribute: int, entry: Numbers, index: Numbers) -> Iterator[Pieces]:
+        for owner, start, end in list_pieces(self.unit, self.skeleton, section, base_attribute, index):
+            yield Pieces(entry[owner], start, np.maximum(start, end))
 
 
 def _functions(attributes: _Attributes, entries: Entries) -> list[FunctionData]:
-    tag, count = entries.tag, len(entries.tag)
+    tag, count = entries.tag, len(entries.kind)
     parent = entries.parents()
     owner = _nearest(parent, np.isin(tag, list(OWNERS)))[parent]
     function = _nearest(owner, ~np.isin(tag, BLOCK_TAGS))[owner]
@@ -121,7 +123,7 @@ def _scopes(attributes: _Attributes, among: Numbers) -> Pieces:
     start = addresses(attributes.skeleton, low.value)
     whole = Pieces(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
     listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.entry, ranges.value)
-    return Pieces(*map(np.concatenate, zip(whole, listed, strict=True)))
+    return Pieces(*map(np.concatenate, zip(whole, *listed, strict=True)))
 
 
 def _locations(
@@ -132,22 +134,30 @@ def _locations(
     is_list = form == DW_FORM_loclistx
     is_everywhere = np.zeros(len(among), bool)
     is_everywhere[entry[~is_list & (value > 0)]] = is_everywhere[attributes.of(DW_AT_const_value, among).entry] = True
-    owner, start, end = attributes.pieces("loclists", DW_AT_loclists_base, entry[is_list], value[is_list])
-    below_start, below_end = _bytes_below(scopes, scope[owner], start, end)
-    covered = np.clip(_sums(owner, below_end - below_start, len(among)), 0, size)
-    return is_everywhere | (_sums(owner, end - start, len(among)) > 0), np.where(is_everywhere, size, covered)
+    anywhere, in_scope, line = np.zeros_like(size), np.zeros_like(size), _EndToEnd(scopes)
+    for owner, start, end in attributes.pieces("loclists", DW_AT_loclists_base, entry[is_list], value[is_list]):
+        np.add.at(anywhere, owner, end - start)
+        np.add.at(in_scope, owner, line.bytes_below(scope[owner], end) - line.bytes_below(scope[owner], start))
+    return is_everywhere | (anywhere > 0), np.where(is_everywhere, size, np.clip(in_scope, 0, size))
 
 
-def _bytes_below(scopes: Pieces, scope: Numbers, *columns: Numbers) -> list[Numbers]:
-    """As `Scope.overlap` counts them, with all scopes laid end to end."""
-    if scopes.owner.max(initial=0) >> 62 - ADDRESS_BITS:
-        raise Unusual
-    ordered = np.sort(np.concatenate([scopes.owner << ADDRESS_BITS | bound for bound in scopes[1:]]))
-    signed = ordered.copy()
-    signed[::2] *= -1
-    below = np.concatenate([[0], np.cumsum(signed)])
-    keys = (scope << ADDRESS_BITS | column for column in columns)
-    return [below[(index := np.searchsorted(ordered, key, "right"))] + (index & 1) * key for key in keys]
+class _EndToEnd:
+    """Counts as `Scope.overlap` does, with all scopes laid end to end."""
+
+    def __init__(self, scopes: Pieces) -> None:
+        if scopes.owner.max(initial=0) >> 62 - ADDRESS_BITS:
+            raise Unusual
+        self._bounds = np.concatenate([scopes.owner << ADDRESS_BITS | bound for bound in scopes[1:]])
+        self._bounds.sort()
+        self._below = np.concatenate([[0], self._bounds])
+        self._below[1::2] *= -1
+        self._below.cumsum(out=self._below)
+
+    def bytes_below(self, scope: Numbers, address: Numbers) -> Numbers:
+        key = scope << ADDRESS_BITS | address
+        index = np.searchsorted(self._bounds, key, "right")
+        below: Numbers = self._below[index] + (index & 1) * key
+        return below
 
 
 def _sums(group: Numbers, values: Numbers | Flags, count: int) -> Numbers:

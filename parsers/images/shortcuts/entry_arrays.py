@@ -1,6 +1,8 @@
 """The entries of a DWARF 5 unit, and its lists of addresses, as arrays. Whatever LLVM does not write is `Unusual`."""
 
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +11,15 @@ from numpy.typing import NDArray
 from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
 from ...formats.dwarf.ranges import ListEntry, offset_table
-from ...formats.dwarf.units import DW_AT_addr_base, Unit
+from ...formats.dwarf.units import Abbreviation, DW_AT_addr_base, Unit
 
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Data = NDArray[np.uint8]
 ADDRESS_BITS = 40  # so that an address and the number of a scope fit in one key
 _LEB_BLOCK = -4
+# All of a unit at once took 130 MB for the largest image of rocSPARSE.
+ENTRIES_AT_ONCE, _PIECES_AT_ONCE = 1 << 15, 1 << 13
 
 
 class Unusual(Exception):
@@ -26,8 +30,8 @@ class Values(NamedTuple):
     """Attributes. A block's value is its length."""
 
     entry: Numbers
-    attribute: Numbers
-    form: Numbers
+    attribute: NDArray[np.uint16]
+    form: NDArray[np.uint16]
     value: Numbers
 
 
@@ -37,21 +41,42 @@ class Pieces(NamedTuple):
     end: Numbers
 
 
-class Entries:
-    def __init__(self, unit: Unit) -> None:
-        self._unit = unit
-        data = np.frombuffer(unit.data, np.uint8)
-        starts = np.array(_starts(unit), np.int64)
-        codes, offsets = _uleb(data, starts)
-        is_entry = checked(codes) != 0
-        used = np.unique(codes[is_entry])
-        self._table = [unit.abbreviation(code, unit.offset) for code in used.tolist()]
-        self._kind = np.searchsorted(used, codes[is_entry])
-        self.start, self.offset = starts[is_entry], offsets[is_entry]  # of the code, and of the values
-        self.tag = np.array([kind.tag for kind in self._table])[self._kind]
-        step = np.full(len(starts), -1)
-        step[is_entry] = np.array([kind.has_children for kind in self._table])[self._kind]
-        self.depth = (np.cumsum(step) - step)[is_entry]
+class Entries(NamedTuple):
+    unit: Unit
+    table: list[Abbreviation]
+    kind: Numbers  # the place in `table`
+    start: Numbers
+    depth: Numbers
+
+    @classmethod
+    def of(cls, unit: Unit) -> "Entries":
+        starts = np.frombuffer(_starts(unit), np.int64)
+        codes = checked(_uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
+        is_entry = codes != 0
+        used = np.flatnonzero(np.bincount(codes[is_entry]))
+        table = [unit.abbreviation(code, unit.offset) for code in used.tolist()]
+        kind = np.searchsorted(used, codes[is_entry])
+        step = np.full(len(starts), -1, np.int8)
+        step[is_entry] = np.array([own.has_children for own in table])[kind]
+        return cls(unit, table, kind, starts[is_entry], (np.cumsum(step, dtype=np.int64) - step)[is_entry])
+
+    @property
+    def tag(self) -> Numbers:
+        return np.array([own.tag for own in self.table])[self.kind]
+
+    @property
+    def offset(self) -> Numbers:
+        """That of the values."""
+        code_sizes: Numbers = np.array([own.code_size for own in self.table])
+        return self.start + code_sizes[self.kind]
+
+    def parts(self) -> Iterator["Entries"]:
+        """Each has the root and some of its children, whole."""
+        children = np.flatnonzero(self.depth == 1)
+        cuts = children[np.flatnonzero(np.diff(children // ENTRIES_AT_ONCE)) + 1].tolist()
+        for first, end in pairwise([1, *cuts, len(self.depth)]):
+            these = np.r_[0, first:end]
+            yield self._replace(kind=self.kind[these], start=self.start[these], depth=self.depth[these])
 
     def parents(self) -> Numbers:
         """The root is its own."""
@@ -66,10 +91,10 @@ class Entries:
 
     def values(self, is_chosen: Callable[[int, int], bool]) -> Values:
         """Takes the first attribute of all entries at once, then the second, and so on."""
-        data, found = np.frombuffer(self._unit.data, np.uint8), []
-        specs = [[self._spec(attribute, form, is_chosen) for attribute, form, _ in kind.specs] for kind in self._table]
+        data, found = np.frombuffer(self.unit.data, np.uint8), []
+        specs = [[self._spec(attribute, form, is_chosen) for attribute, form, _ in kind.specs] for kind in self.table]
         counts = np.array([max((at for at, spec in enumerate(own, 1) if spec[3]), default=0) for own in specs])
-        entry, kind, at = np.arange(len(self.offset)), self._kind, self.offset
+        entry, kind, at = np.arange(len(self.kind)), self.kind, self.offset
         for place in range(counts.max()):
             goes_on = counts[kind] > place
             entry, kind, at = entry[goes_on], kind[goes_on], at[goes_on]
@@ -80,22 +105,23 @@ class Entries:
                 these = np.flatnonzero(size == own_size)
                 value[these], following[these] = _read(data, at[these], own_size)
             kept = np.flatnonzero(is_kept[kind])
-            found.append((entry[kept], attribute[kind[kept]], form[kind[kept]], value[kept]))
+            labels = (column.astype(np.uint16)[kind[kept]] for column in (attribute, form))
+            found.append((entry[kept], *labels, value[kept]))
             at = following
         if not found:
             raise Unusual
         return Values(*map(np.concatenate, zip(*found, strict=True)))
 
     def _spec(self, attribute: int, form: int, is_chosen: Callable[[int, int], bool]) -> list[int]:
-        size = _LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, self._unit.encoding)
-        if size in (forms.STRING, forms.OTHER):
+        size = _LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, self.unit.encoding)
+        if size in (forms.STRING, forms.OTHER) or attribute > 0xFFFF:
             raise Unusual
         return [attribute, form, size, is_chosen(attribute, form)]
 
 
-def _starts(unit: Unit) -> list[int]:
+def _starts(unit: Unit) -> "array[int]":
     """Of every entry, the null ones included. This is the one part that has to go entry by entry."""
-    data, offset, end, starts = unit.data, unit.first, unit.end, []
+    data, offset, end, starts = unit.data, unit.first, unit.end, array("q")
     plans: dict[int, tuple[int, tuple[tuple[int, int, int], ...]]] = {}
     sizes = [1] + [0] * 0xFF  # by code, of the entries whose size is fixed
     while offset < end:
@@ -134,11 +160,13 @@ def addresses(skeleton: Unit, indexes: Numbers) -> Numbers:
     return checked(_element(skeleton, "addr", skeleton.number(DW_AT_addr_base) or 0, indexes, 8))
 
 
-def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: Numbers) -> Pieces:
+def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: Numbers) -> Iterator[Pieces]:
     """Takes one step in all lists at once. A location without an expression is left out."""
     data, table = np.frombuffer(unit.cursor_in(section, 0).data, np.uint8), offset_table(unit, base_attribute)
     owner, at = np.arange(len(indexes)), table + _element(unit, section, table, indexes, 4)
-    base, found, room = np.full(len(at), -1), [(owner[:0],) * 5], len(data)
+    base, room = np.full(len(at), -1), len(data)
+    batch: list[tuple[Numbers, ...]] = []
+    in_batch = 0
     while len(owner := owner[goes_on := data[at] != ListEntry.END_OF_LIST]):
         if (room := room - len(owner)) < 0:  # lists are shared, and the plain reader has a budget for that
             raise Unusual
@@ -153,8 +181,16 @@ def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, i
         if section == "loclists":
             length, at[these] = _read(data, following, _LEB_BLOCK)
             these, second = these[length > 0], second[length > 0]
-        found.append((owner[these], kind[these], base[these], first[these], second))
-    owner, kind, base, first, second = map(np.concatenate, zip(*found, strict=True))
+        batch.append((owner[these], kind[these].astype(np.int64), base[these], first[these], second))
+        if (in_batch := in_batch + len(these)) >= _PIECES_AT_ONCE:
+            yield _resolved(skeleton, batch)
+            batch, in_batch = [], 0
+    if batch:
+        yield _resolved(skeleton, batch)
+
+
+def _resolved(skeleton: Unit, batch: list[tuple[Numbers, ...]]) -> Pieces:
+    owner, kind, base, first, second = map(np.concatenate, zip(*batch, strict=True))
     is_pair = kind == ListEntry.OFFSET_PAIR
     if not (is_pair | (kind == ListEntry.STARTX_LENGTH)).all():
         raise Unusual

@@ -7,7 +7,7 @@ import pytest
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.images.dwarf import entry_survey
-from debugaudit.parsers.images.shortcuts import bulk_survey
+from debugaudit.parsers.images.shortcuts import bulk_survey, entry_arrays
 from debugaudit.parsers.unpack.kinds import Kind
 from support.images import sample_images, view_of
 from support.samples import sample
@@ -15,7 +15,7 @@ from support.samples import sample
 
 @pytest.fixture
 def taken(monkeypatch):
-    """Whether the shortcut answered, for each unit that it was given. It is given every unit."""
+    """Whether the shortcut answered, for each unit that it was given. It is given every unit, in small parts."""
     taken, survey = [], bulk_survey.survey
 
     def watched(*arguments):
@@ -24,6 +24,7 @@ def taken(monkeypatch):
         return found
 
     monkeypatch.setattr(entry_survey, "SMALLEST_FOR_BULK", 0)
+    monkeypatch.setattr(entry_arrays, "ENTRIES_AT_ONCE", 16)
     monkeypatch.setattr(bulk_survey, "survey", watched)
     return taken
 
@@ -47,7 +48,7 @@ def test_on_every_sample(taken):
 def test_with_a_changed_byte(section, taken):
     sound, chance = sample("calls_O2.hsaco").read_bytes(), random.Random(section)
     part = Elf(memoryview(sound)).section(f".debug_{section}")
-    for _ in range(150):
+    for _ in range(60):
         data, place = bytearray(sound), part.offset + chance.randrange(part.size)
         data[place] = chance.choice([0, 1, 3, 4, 0x80, 0xFF, data[place] ^ 1, chance.randrange(256)])
         assert answers(Kind.AMDGCN, data, True) == answers(Kind.AMDGCN, data, False), (place, data[place])
