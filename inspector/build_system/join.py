@@ -33,8 +33,12 @@ class Joiner:
             sources = possible_sources(image, group)
             certain = self._of_source(group.source) if group.source else []
             candidates = certain or self._of_namesakes(sources)
+            # Without its object, a command is believed only if nothing else can be meant.
+            is_one_source = len(sources) == len({command.source for command in candidates}) == 1
+            unseen = (command for command in candidates if is_one_source and self._functions_in(command) is None)
+            otherwise = certain or list(unseen)
             for name in group.names:
-                found = certain if len(certain) == 1 else self._defining(name, group, candidates, bool(certain))
+                found = certain if len(certain) == 1 else self._defining(name, group, candidates) or otherwise
                 for command in _narrowed(found, hints):
                     joined.setdefault(command, []).append(name)
         if not image.user_groups and len(image.content.sources) == 1:
@@ -56,15 +60,10 @@ class Joiner:
             found += (command for command, count in zip(alike, shared, strict=True) if count == max(shared))
         return list(dict.fromkeys(found))
 
-    def _defining(self, name: str, group: FunctionGroup, candidates: list[Command], is_certain: bool) -> list[Command]:
+    def _defining(self, name: str, group: FunctionGroup, candidates: list[Command]) -> list[Command]:
         found = [command for command in candidates if name in (self._functions_in(command) or ())]
         if not found and not is_absolute(group.source or ""):  # a stripped file names no source at all
             found = self._definers().get(name, [])
-        if not found:
-            # Without its object, a command is believed only if no other source has that name.
-            unseen = [command for command in candidates if is_certain or self._functions_in(command) is None]
-            is_one_source = len({command.source for command in candidates}) == 1
-            return unseen if is_one_source and (group.source or is_certain) else []
         return _narrowed(found, [lambda command: group.level in (self._functions_in(command) or {})[name]])
 
     def _index_objects(self) -> dict[str, list[Command]]:

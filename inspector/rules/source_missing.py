@@ -33,30 +33,24 @@ def _to_find(source: Source, folders: Sequence[str]) -> Advice:
     if source.substitution:
         return Advice("they are in another folder than the build recorded", _commands(source.substitution))
     cause = "the build ran elsewhere, its paths were rewritten, or the files were removed"
-    old = next((folder for folder in folders if _with_slashes(source.path).startswith(folder + "/")), None)
-    if old is None:
-        return Advice(cause, "in the debugger: directory FOLDER, where FOLDER has them; here: --source-map .=FOLDER")
-    return Advice(cause, f"with the sources in FOLDER, {_commands(Substitution(old, 'FOLDER'))}")
+    old = next((folder for folder in folders if _with_slashes(source.path).startswith(folder + "/")), ".")
+    return Advice(cause, f"with the sources in FOLDER, {_commands(Substitution(old or '/', 'FOLDER'))}")
 
 
 def _commands(rule: Substitution) -> str:
+    """A relative path has nothing to substitute, and is looked for in the debugger's list of folders."""
     old, new = (f'"{folder}"' if " " in folder else folder for folder in rule)
-    return f"in the debugger: set substitute-path {old} {new} (here: --source-map {old}={new})"
+    command = f"directory {new}" if old == "." else f"set substitute-path {old} {new}"
+    return f"in the debugger: {command} (here: --source-map {old}={new})"
 
 
 def _common_folders(sources: Sequence[Source]) -> list[str]:
-    """For the paths that start alike, the deepest folder that holds them all."""
-    by_start: dict[str, list[str]] = {}
-    for path in (_with_slashes(source.path) for source in sources):
-        if folder := posixpath.dirname(path).rstrip("/"):
-            start = folder.split("/")[: 2 if is_absolute(path) else 1]
-            by_start.setdefault("/".join(start), []).append(folder)
-    return [_common_folder(folders) for folders in by_start.values()]
-
-
-def _common_folder(folders: Sequence[str]) -> str:
-    """As it is spelt, for a debugger compares text: `posixpath.commonpath` would drop a leading `./`."""
-    return posixpath.commonprefix([folder + "/" for folder in folders]).rpartition("/")[0]
+    """For the absolute paths that start alike, the deepest folder that holds them all."""
+    by_start: dict[tuple[str, ...], list[str]] = {}
+    for path in (_with_slashes(source.path) for source in sources if is_absolute(source.path)):
+        by_start.setdefault(tuple(path.split("/")[:2]), []).append(path)
+    # As it is spelt, for a debugger compares text.
+    return sorted((posixpath.commonprefix(paths).rpartition("/")[0] for paths in by_start.values()), reverse=True)
 
 
 def _with_slashes(path: str) -> str:

@@ -17,6 +17,7 @@ from ..model.report import SourceCounts, SourcesChecked
 from ..toolchains import source_names
 from .contents import difference, is_regular
 
+_MOST_CUTS = 32  # the path comes from the binary, and may be of any depth
 _WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
 
 
@@ -39,7 +40,8 @@ class Finder:
 
     def looked_up(self, surveyed: Surveyed) -> Surveyed:
         near = os.path.dirname(os.path.abspath(surveyed.file.path))
-        return surveyed._replace(images=[self._with_sources(image, near) for image in surveyed.images])
+        records = _sole_records(surveyed.images)
+        return surveyed._replace(images=[self._with_sources(image, records, near) for image in surveyed.images])
 
     def checked(self, images: Iterable[DeviceImage]) -> SourcesChecked:
         """A file that several images name counts once, as the worst that it is to any of them."""
@@ -51,8 +53,9 @@ class Finder:
         own, headers = (SourceCounts(*(counts[side, state] for state in SourceState)) for side in (False, True))
         return SourcesChecked(own, headers, tuple(worst.values()))
 
-    def _with_sources(self, image: DeviceImage, near: str) -> DeviceImage:
-        files = image.examination.lined_files if image.role is Role.CODE else ()
+    def _with_sources(self, image: DeviceImage, records: dict[str, SourceFile], near: str) -> DeviceImage:
+        lined = image.examination.lined_files if image.role is Role.CODE else ()
+        files = (LinedFile(records.get(file.path, file), last_line) for file, last_line in lined)
         sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
         return image._replace(examination=image.examination._replace(lined_files=(), sources=sources))
 
@@ -70,13 +73,19 @@ class Finder:
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
     def _places(self, recorded: str) -> Iterator[str]:
-        """As in gdb, the first rule that fits is the only one. `a/../b` is tried both ways, as `a` may be a link."""
+        """A path that a rule fits is not looked for where it was. `a/../b` is tried both ways: `a` may be a link."""
         path = _normalized(recorded)
-        for old, new in self._map:
-            if (rest := _below(old, path)) is not None:
-                return filter(is_regular, [os.path.join(new, rest) if rest else new])
+        rests = ((new, rest) for old, new in self._map if (rest := _below(old, path)) is not None)
+        mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
         is_remote = os.name == "nt" and path.startswith("//")  # even a look at it would go over the network
-        return filter(is_regular, () if is_remote else (recorded, path))
+        return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
+
+
+def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
+    """By path, where the images agree. PTX records no size, and borrows it from the cubin beside it."""
+    files = {file for image in images for file, _ in image.examination.lined_files if file.size or file.checksum}
+    counts = Counter(file.path for file in files)
+    return {file.path: file for file in files if counts[file.path] == 1}
 
 
 def _is_toolchains(path: str, image: DeviceImage) -> bool:
@@ -88,10 +97,11 @@ def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
     """Tries ever shorter endings of the path under the working folder, and under the binary's and those above it."""
     path = _normalized(file.path)
     roots = list(dict.fromkeys([Path.cwd(), Path(near), *Path(near).parents]))
-    for cut in (at for at, character in enumerate(path) if character == "/" and path[:at].strip("/")):
+    cuts = [(path[:at], path[at + 1 :]) for at, character in enumerate(path) if character == "/" and at]
+    for old, rest in cuts[-_MOST_CUTS:] if is_absolute(path) else [(".", path)]:
         for root in roots:
-            if _is_it(file, last_line, os.path.join(root, path[cut + 1 :])):
-                return Substitution(path[:cut], str(root))
+            if _is_it(file, last_line, os.path.join(root, rest.lstrip("/"))):
+                return Substitution(old, str(root))
     return None
 
 

@@ -12,9 +12,10 @@ _HEADERS = (
     r"/lib\w*/(?:clang|gcc)/",
     r"/include/(?:c\+\+|crt|cccl|cub|thrust|nv|cooperative_groups|hip|hipcub|rocprim|rocthrust|sycl|CL)/",
     r"/include/cuda/(?:std/|__)",
-    r"(?i)/(?:cuda|rocm|hpc_sdk|oneapi)[-\d.]*/(?:v[\d.]+/|targets/[^/]+/)?include/",
+    r"(?i)(?:^/(?:usr/local|opt)/(?:cuda|rocm)|/(?:cuda|rocm)(?:-|/v?)\d[\d.]*)/include/",
+    r"/(?:nvidia/(?:hpc_sdk|cu\d+)|intel/oneapi)/",
     r"/targets/[\w-]+-linux/include/",
-    r"/include/(?:cuda|sm_\d+|device|vector|math|surface|texture|mma)_?\w*\.(?:hpp|inl)$",
+    r"/include/(?:cuda_[bf][fp]\d+|sm_\d+_\w+|(?:device|vector)_(?:atomic_)?functions)\.h(?:pp)?$",
     r"/(?:Microsoft Visual Studio|Windows Kits)/",
     r"-packages/(?:nvidia\w*|triton/language|numba(?:_cuda)?|warp/native|cupy/_core/include|cuda|_rocm_sdk\w*)/",
 )

@@ -30,6 +30,8 @@ CASES = {
     "unoptimized-device-code": ("G.o", "G_dopt.o", "-lineinfo"),
     "embedded-source": ("glsl-gVS-100.spv", "cl-ocl100.spv", "remove"),
     "absolute-paths": ("lineinfo.o", "plain.o", "neutral folder"),
+    "embedded-timestamps": ("lineinfo.o", "full_O0.o", "touch -d @0"),
+    "source-missing": ("lineinfo.o --sources", "plain.o --sources", "set substitute-path /src/nvidia/build"),
     "link-may-fail": ("nv15-lto-O2-g.o", "nv19-lto-O2-g.o", "link without -g"),
     "spirv-debug-set": ("hipspv-ocl100.o", "cl-ocl100.spv", "nonsemantic-shader-200"),
     "variables-optimized-out": ("full_O2.o --deep", "full_O0.o --deep", "-Xarch_device -O0"),
@@ -37,7 +39,7 @@ CASES = {
     "device-code-elsewhere": ("app_stripped.debug", "app_stripped", "audit the binary itself"),
     "opaque-image": ("gcc-acc-g.o", "gcc-acc-ptx-g", "audit the linked file"),
 }
-WITH_BUILT_INPUT = {"damaged-input", "invalid-debug-metadata"}
+WITH_BUILT_INPUT = {"source-changed", "damaged-input", "invalid-debug-metadata"}
 
 
 def audit(line):

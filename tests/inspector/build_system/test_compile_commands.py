@@ -1,0 +1,211 @@
+"""-p, on samples and databases written to fit them. tests/toolchains/test_build_edits.py applies the edits."""
+
+import json
+import os
+import shlex
+
+import jsonschema
+import pytest
+
+from debugaudit.inspector import audit
+from support.command import run, run_json
+from support.samples import ROOT, sample, write
+
+ADD_G = "target_compile_options(io PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-G>)"
+
+
+@pytest.fixture
+def build(here):
+    """Writes `b/compile_commands.json` from (source, command, output, sample), and each sample as that output."""
+
+    def build(*entries):
+        listed = [
+            {"directory": str(here / "b"), "file": f"../{source}", "command": f"{command} -c ../{source} -o {output}"}
+            for source, command, output, _ in entries
+        ]
+        os.utime(write(here / "b/compile_commands.json", json.dumps(listed)), (1, 1))
+        for _, _, output, name in entries:
+            if name:
+                write(here / "b" / output, sample(name))
+
+    return build
+
+
+def of_target(target, source, command, name=None):
+    return f"{target}/{source}", command, f"{target}/CMakeFiles/{target}.dir/{source}.o", name
+
+
+def finding_of(rule, *arguments):
+    return run_json(*arguments, "-p", "b").finding(rule)
+
+
+def test_the_source_the_target_the_difference_and_the_edit(build):
+    build(
+        of_target("io", "basic.cu", "nvcc -g"),
+        of_target("core", "eos.cu", "nvcc -G"),
+        of_target("core", "flux.cu", "ccache /opt/bin/nvcc -G"),
+        of_target("core", "host.cpp", "g++ -g"),
+    )
+    finding = finding_of("below-required", sample("plain.o"), "--require", "full")
+    assert finding["seen"] == ["io/basic.cu (target io) has no device debug flag; the other 2 sources have -G"]
+    assert (finding["fix"], finding["flags"]) == (ADD_G, ["-G"])
+
+
+def test_the_command_is_the_evidence_for_asked(build):
+    build(of_target("io", "basic.cu", "nvcc -Xcompiler -G"))
+    assert {image["asked"]["level"] for image in run_json(sample("plain.o"), "-p", "b").images} == {"none"}
+    build(of_target("io", "basic.cu", "nvcc -G -dopt on"))
+    (asked, _) = (image["asked"] for image in run_json(sample("G_dopt.o"), "-p", "b").images)
+    assert asked == {"level": "line-directives", "evidence": "nvcc -G in compile_commands.json"}
+    fix = finding_of("below-required", sample("G_dopt.o"), "--require", "full")["fix"]
+    assert fix.startswith("remove -dopt on from the compile options of target io")
+
+
+def test_a_host_only_flag_stays_a_warning(build):
+    build(of_target("io", "basic.cu", "nvcc -g"))
+    finding = finding_of("host-only-debug", sample("host_g.o"))
+    assert (finding["severity"], finding["fix"]) == ("warning", ADD_G)
+
+
+def test_namesakes_are_told_apart_by_their_objects(build):
+    build(of_target("core", "basic.cu", "nvcc -G", "G.o"), of_target("io", "basic.cu", "nvcc", "plain.o"))
+    assert finding_of("below-required", sample("plain.o"), "--require", "full")["fix"] == ADD_G
+
+
+def test_namesakes_without_objects_are_not_guessed_at(build):
+    build(of_target("core", "basic.cu", "nvcc"), of_target("io", "basic.cu", "nvcc"))
+    result = run(sample("plain.o"), "--require", "full", "-p", "b")
+    assert "target_compile_options" not in result.out and "matches nothing" in result.out
+
+
+def test_a_namesake_with_other_functions_is_not_blamed(build):
+    build(of_target("io", "basic.cu", "nvcc", "rdc_G.o"))
+    assert run_json(sample("plain.o"), "-p", "b").json["build"]["matched"] == 0
+
+
+def test_each_kernel_of_a_linked_image_has_its_own_command(build):
+    build(of_target("core", "caller.cu", "nvcc -G"), of_target("io", "callee.cu", "nvcc"))
+    finding = finding_of("below-required", sample("rdc_mixed_exe"), "--require", "full")
+    assert finding["fix"] == ADD_G and "_Z5tallyPi" in finding["kernels"] and "_Z4stepPff" not in finding["kernels"]
+
+
+def test_one_source_in_two_targets_goes_by_the_name_of_the_file(build, here):
+    build(*(("basic.cu", "nvcc", f"CMakeFiles/{target}.dir/basic.cu.o", "plain.o") for target in ("core", "io")))
+    assert (
+        finding_of("below-required", write(here / "libio.so.1", sample("plain.o")), "--require", "full")["fix"] == ADD_G
+    )
+
+
+def test_only_the_same_configuration_is_compared(build):
+    def entry(source, kind, flag, name=None):
+        return source, f'nvcc -DCMAKE_INTDIR=\\"{kind}\\" {flag}', f"CMakeFiles/io.dir/{kind}/{source}.o", name
+
+    build(
+        *(entry("basic.cu", "Debug", "-lineinfo", "lineinfo.o"), entry("eos.cu", "Debug", "-G")),
+        *(entry("basic.cu", "Release", "", "plain.o"), entry("eos.cu", "Release", "")),
+    )
+    seen = finding_of("below-required", sample("lineinfo.o"), "--require", "full")["seen"]
+    assert seen == ["basic.cu (target io) has -lineinfo; the other source has -G"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "fix"),
+    [
+        (("basic.cu", "nvcc", "basic.o", None), "add -G at the end of the command that compiles basic.cu"),
+        (("basic.cu", "nvcc", "libio.a.p/basic.cu.o", None), "add cuda_args: ['-G'] to target io in meson.build"),
+    ],
+    ids=["plain", "meson"],
+)
+def test_other_build_systems(build, here, entry, fix):
+    build(entry)
+    write(here / "b/meson-info/intro-targets.json", json.dumps([{"name": "io", "filename": ["/b/libio.a"]}]))
+    assert finding_of("below-required", sample("plain.o"), "--require", "full")["fix"] == fix
+
+
+def test_a_flag_is_removed_where_it_was_set(build, here):
+    build(of_target("io", "basic.cu", "nvcc -O2 -G"))
+    write(here / "b/CMakeCache.txt", "CMAKE_BUILD_TYPE:STRING=Release\nCMAKE_CUDA_FLAGS_RELEASE:STRING=-O2 -G\n")
+    assert (
+        finding_of("above-maximum", sample("G.o"), "--max", "none")["fix"] == "remove -G from CMAKE_CUDA_FLAGS_RELEASE"
+    )
+
+
+def test_flags_of_several_words_stay_together(build):
+    build(of_target("io", "a.hip", "clang++ -x hip --offload-arch=gfx90a -g -O0"))
+    fix = finding_of("above-maximum", sample("full_O0.o"), "--max", "none")["fix"]
+    assert fix == 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_device -g0>")'
+
+
+@pytest.mark.parametrize("spelling", ["@outer.rsp", "--options-file outer.rsp", "-optf=empty.rsp,outer.rsp"])
+def test_response_files(build, here, spelling):
+    build(of_target("io", "basic.cu", f"nvcc {spelling}"))
+    write(here / "b/empty.rsp", "")
+    write(here / "b/outer.rsp", b'\xef\xbb\xbf"-I/a b"\r\n@inner.rsp\r\n')
+    write(here / "b/inner.rsp", "-lineinfo")
+    image = run_json(sample("lineinfo.o"), "-p", "b").images[0]
+    assert image["asked"]["evidence"] == "nvcc -lineinfo in compile_commands.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "says"), [("gone.rsp", "cannot be read"), ("loop.rsp", "more than"), (".", "regular")]
+)
+def test_a_command_that_is_not_known_in_full_is_left_out(build, here, name, says):
+    build(of_target("io", "basic.cu", f"nvcc @{name}"))
+    write(here / "b/loop.rsp", "@loop.rsp")
+    used = run_json(sample("plain.o"), "-p", "b").json["build"]
+    assert used["matched"] == 0 and says in used["left_out"][0]
+
+
+def test_a_newer_database_is_pointed_out_and_the_fix_is_to_build(build, here):
+    build(of_target("io", "basic.cu", "nvcc -G"))
+    os.utime(write(here / "k.o", sample("plain.o")), (0, 0))
+    assert "compile_commands.json is newer than k.o" in run("k.o", "-p", "b").out
+    assert finding_of("below-required", "k.o", "--require", "full")["fix"] == "build again"
+    os.utime(here / "k.o")
+    assert "newer" not in run("k.o", "-p", "b").out
+
+
+def test_nothing_is_run(build, here):
+    build(of_target("io", "basic.cu", "nvcc $(touch ran) `touch ran` ; touch ran"))
+    assert run_json(sample("plain.o"), "-p", "b").json["build"]["matched"] == 1
+    assert not list(here.rglob("ran"))
+
+
+def test_arguments_a_byte_order_mark_and_the_file_itself(here):
+    entry = {"directory": ".", "file": "basic.cu", "arguments": shlex.split("nvcc -c basic.cu"), "output": "k.o"}
+    write(here / "db.json", b"\xef\xbb\xbf" + json.dumps([entry]).encode())
+    assert audit(sample("plain.o"), build="db.json").build.matched == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        (None, "CMAKE_EXPORT_COMPILE_COMMANDS"),
+        ("[{", "is not JSON"),
+        ("{}", "expected a list"),
+        ("[1]", "entry 1: expected an object"),
+        ('[{"directory": ".", "file": "a.cu"}]', 'expected a "command"'),
+        ('[{"directory": ".", "file": "a.cu", "command": "nvcc \'"}]', "quotation"),
+        ('[{"directory": ".", "file": "a.cu", "command": "nvcc", "output": "a\\u0000"}]', None),
+    ],
+)
+def test_a_bad_database_is_named(here, text, says):
+    if text:
+        write(here / "compile_commands.json", text)
+    result = run(sample("plain.o"), "-p", ".")
+    assert (result.status, says in result.err) == (2, True) if says else result.status == 0
+
+
+def test_the_database_is_never_overwritten(build):
+    build(of_target("io", "basic.cu", "nvcc"))
+    assert run(sample("plain.o"), "-p", "b", "-o", "b/compile_commands.json").status == 2
+
+
+def test_redaction_and_the_schema(build, here):
+    build(of_target("secretlib", "basic.cu", "nvcc -DKEY=hunter2 -I/home/ann/include"), of_target("b", "c.cu", "nvcc"))
+    arguments = (sample("plain.o"), "--require", "full", "-p", here / "b")
+    for form in ("json", "markdown"):
+        out = run(*arguments, "--redact-names", "--format", form).out
+        assert not [word for word in ("secretlib", "hunter2", "/ann", here.name) if word in out]
+    schema = json.loads((ROOT / "inspector/report.schema.json").read_text(encoding="utf-8"))
+    jsonschema.validate(run_json(*arguments).json, schema)

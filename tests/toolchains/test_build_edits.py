@@ -1,0 +1,79 @@
+"""Applies the edit that -p prints to the build's own files, builds again, and sees the gate pass."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.command import SCRIPT, run, run_json
+from support.samples import write
+
+KERNEL = "__global__ void {}(int *data) {{ int at = data[0]; data[at] = 1; }}\n"
+CMAKE = """
+cmake_minimum_required(VERSION 3.20)
+project(demo CUDA)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_library(core STATIC core/kernels.cu)
+target_compile_options(core PRIVATE -G)
+add_library(io STATIC io/kernels.cu)
+list(APPEND CMAKE_MODULE_PATH "{modules}")
+include(DebugAudit)
+debugaudit_verify(io REQUIRE full)
+"""
+MESON = """
+project('demo', 'cuda')
+core = static_library('core', 'core/kernels.cu', cuda_args: ['-G'])
+io = static_library('io', 'io/kernels.cu')
+"""
+SEEN = "io/kernels.cu (target io) has no device debug flag; the other source has -G"
+
+
+@pytest.fixture
+def project(here):
+    for folder in ("core", "io"):
+        write(here / folder / "kernels.cu", KERNEL.format(folder))
+
+
+def append(path, text):
+    Path(path).write_text(f"{Path(path).read_text()}\n{text}\n")
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_the_cmake_module_prints_the_edit(project, sh, here, generator):
+    write(here / "CMakeLists.txt", CMAKE.format(modules=run("--cmake-dir").out.strip()))
+    sh("cmake -B 'the build' -DCMAKE_CUDA_ARCHITECTURES=80", f"-DDEBUGAUDIT_EXECUTABLE={SCRIPT}", "-G", generator)
+    failed = sh("cmake --build 'the build'", check=False)
+    assert failed.returncode and SEEN in failed.stdout
+    append("CMakeLists.txt", re.search(r"fix: +(.*)", failed.stdout)[1])
+    assert "PASS" in sh("cmake --build 'the build'").stdout
+
+
+def test_cmake_with_flags_that_must_come_last(sh, here, need, cuda_path):
+    flags = f"-w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib"
+    write(
+        here / "CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(demo C)\nadd_library(k STATIC bump.c)"
+    )
+    append("CMakeLists.txt", f'target_compile_options(k PRIVATE "SHELL:{flags}")')
+    options = "-DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+    sh(f"cmake -B b -G Ninja {options} -DCMAKE_C_COMPILER={need('clang-22')}")
+    sh("ninja -C b")
+    for policy, rule in ((("--require", "full"), "below-required"), (("--max", "none"), "above-maximum")):
+        append("CMakeLists.txt", run_json("b/libk.a", "-p", "b", *policy).finding(rule)["fix"])
+        sh("ninja -C b")
+        assert run("b/libk.a", "-p", "b", *policy).status == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "policy", "rule"),
+    [("release", ("--require", "full"), "below-required"), ("debug", ("--max", "none"), "above-maximum")],
+)
+def test_meson(project, sh, here, kind, policy, rule):
+    write(here / "meson.build", MESON)
+    sh(f"{Path(SCRIPT).with_name('meson')} setup b --buildtype={kind}")
+    sh("ninja -C b libio.a")
+    finding = run_json("b/libio.a", "-p", "b", *policy).finding(rule)
+    keyword, target = re.match(r"add (.*\]) to target (\w+) in meson.build", finding["fix"]).groups()
+    assert target == "io" and "io/kernels.cu (target io)" in finding["seen"][0]
+    write(here / "meson.build", MESON.replace("'io/kernels.cu'", f"'io/kernels.cu', {keyword}"))
+    sh("ninja -C b libio.a")
+    assert run("b/libio.a", "-p", "b", *policy).status == 0
