@@ -42,8 +42,8 @@ def clipped_path(path: str, width: int) -> str:
     """The folders go first, and then the end of the name, which tends to be the same in many."""
     if len(path) <= width:
         return path
-    name = path.rpartition("/")[2]
-    return "..." + path[3 - width :] if len(name) + 3 < width else clipped(name, width)
+    start = path.find("/", len(path) - width + 3)
+    return f"...{path[start:]}" if start >= 0 else clipped(path.rpartition("/")[2], width)
 
 
 def wrapped(text: str, first: str = "", rest: str = "  ") -> list[str]:

@@ -1,5 +1,5 @@
 from support.command import run
-from support.containers import fatbin, fatbin_entry, ptx
+from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.samples import SAMPLES, sample, write
 
 
@@ -27,3 +27,12 @@ def test_thousands_of_images_fit_one_screen(tmp_path):
 def test_a_folder_shares_one_table_within_the_width():
     out = run(SAMPLES, "--deep", "--kernel", "saxpy*").out
     assert out.count("Reached") == 1 and max(map(len, out.splitlines())) <= 100
+
+
+def test_a_long_path_loses_whole_folders_and_then_the_end_of_its_name(tmp_path):
+    ending = ".cpython-311-x86_64-linux-gnu" * 3
+    members = {f"{'folder/' * 20}a.so": sample("G.o"), f"lib/first{ending}.so": sample("G.o")}
+    wheel = write(tmp_path / "p.whl", zip_file({name: path.read_bytes() for name, path in members.items()}))
+    deep, _, long, _ = (line.split()[0] for line in run(wheel).out.splitlines() if " sm_80  " in line)
+    assert deep.startswith(".../folder/") and deep.endswith("/a.so")
+    assert long.startswith("first.cpython") and long.endswith("...")
