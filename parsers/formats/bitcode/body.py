@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, tee
 from typing import NamedTuple, Protocol
 
 from .. import llvm_ir as ir
@@ -49,6 +49,7 @@ class Body:
     def __init__(self, module: Owner, definition: Definition) -> None:
         self._module = module
         self._definition = definition
+        self._unread: Iterator[Record | Block] = iter(module.reader(definition.block))
         leading = takewhile(lambda item: isinstance(item, Block) or item.code == _DECLAREBLOCKS, self._items())
         self._leading = [item for item in leading if isinstance(item, Block)]
         self._own = Nodes(Metadata(self._readers(METADATA_BLOCK), module.nodes.metadata), module.defined)
@@ -116,7 +117,9 @@ class Body:
     def _located(self) -> Iterator[tuple[Record, ir.Location | None]]:
         """Instructions and debug records."""
         pending, location = None, None
-        for item in self._module.reader(self._definition.block).records():
+        for item in self._items():
+            if isinstance(item, Block):
+                continue
             if item.code in (_DEBUG_LOC, _DEBUG_LOC_AGAIN):
                 if item.code == _DEBUG_LOC:
                     location = ir.Location(*(operand(item, index) for index in range(4)))
@@ -131,7 +134,9 @@ class Body:
             yield pending, None
 
     def _items(self) -> Iterator[Record | Block]:
-        return iter(self._module.reader(self._definition.block))
+        """From the start. Each is decoded once, and not before it is asked for."""
+        self._unread, items = tee(self._unread)
+        return items
 
     def _readers(self, block_id: int) -> list[BlockReader]:
         return [self._module.reader(block) for block in self._leading if block.id == block_id]

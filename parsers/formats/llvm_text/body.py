@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from .. import llvm_ir as ir
 from .code import NAME, operands
@@ -35,10 +36,10 @@ class Body:
         self._text = text
 
     def locations(self) -> Iterator[ir.Location | None]:
-        return (self._location(attachment(text)) for text in self._instructions() if not _DEBUG_ONLY.match(text))
+        return (self._location(attachment(text)) for text in self._instructions if not _DEBUG_ONLY.match(text))
 
     def bindings(self) -> Iterator[ir.Binding]:
-        for text in self._instructions():
+        for text in self._instructions:
             found = _DEBUG_ONLY.match(text)
             if not found:
                 continue
@@ -51,6 +52,7 @@ class Body:
             location = self._location(items[-1] if is_record else attachment(text))
             yield ir.Binding(variable, location, not all(map(_NO_VALUE.search, values)))
 
+    @cached_property
     def _instructions(self) -> list[bytes]:
         return _INSTRUCTION.split(self._text)[1:]
 

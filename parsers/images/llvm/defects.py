@@ -1,33 +1,31 @@
 """The faults for which LLVM drops a whole module's debug info when it loads it, as front ends most often make them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ...formats import llvm_ir as ir
 from ...model import Defect, DefectKind
 from .metadata import named_tuples, node_as, outermost, subprogram_of
 
 
-def defects_of(module: ir.Module) -> Iterator[Defect]:
-    units = set(module.named.get("llvm.dbg.cu", ()))
+def module_defects(module: ir.Module, subprograms: Mapping[str, ir.Reference]) -> Iterator[Defect]:
+    """`subprograms` has that of each function that has one."""
     owners: dict[ir.Reference, str] = {}
-    is_described = bool(units)
-    for index, function in enumerate(module.functions):
-        body = module.body(index)
-        subprogram = node_as(ir.Subprogram, body, body.subprogram)
-        if subprogram is None:
-            continue
-        is_described = True
-        if subprogram.unit not in units:
-            yield _dangling(f"the subprogram of {function.name} has no unit that llvm.dbg.cu lists")
+    for name, subprogram in subprograms.items():
         # A number stands for the same node in every function only if the module itself holds that node.
-        if module.node(body.subprogram) and owners.setdefault(body.subprogram, function.name) != function.name:
-            yield _misplaced(f"{owners[body.subprogram]} and {function.name} share one subprogram")
-        if defect := next(_in_body(body, function.name), None):
-            yield defect
+        if module.node(subprogram) and owners.setdefault(subprogram, name) != name:
+            yield _misplaced(f"{owners[subprogram]} and {name} share one subprogram")
+    is_described = subprograms or module.named.get("llvm.dbg.cu")
     if is_described and not any("Debug Info Version" in flag for flag in named_tuples(module, "llvm.module.flags")):
-        yield _dangling(
-            'the module flag "Debug Info Version" is missing, so LLVM drops the debug info when it loads it'
-        )
+        yield _dangling('the module flag "Debug Info Version" is missing, so LLVM drops the debug info on loading')
+
+
+def first_defect(module: ir.Module, body: ir.Body, name: str) -> Defect | None:
+    if not body.subprogram:
+        return None
+    subprogram = node_as(ir.Subprogram, body, body.subprogram)
+    if subprogram is None or subprogram.unit not in module.named.get("llvm.dbg.cu", ()):
+        return _dangling(f"the !dbg of {name} leads to no unit that llvm.dbg.cu lists")
+    return next(_in_body(body, name), None)
 
 
 def _in_body(body: ir.Body, name: str) -> Iterator[Defect]:

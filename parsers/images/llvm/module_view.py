@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 from ...context import Context
 from ...errors import ReadError
@@ -12,19 +13,29 @@ from ...model import Defect, Embedded, Format, Image, Level, Variables
 from ...paths import absolute_folders
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
-from ..variables import counts_of, names_of_gone
+from ..variables import Variable, counts_of, names_of_gone
 from ..view import CompileUnit, DebugView, Function, Row, SourceFile
 from . import metadata
-from .defects import defects_of
+from .defects import first_defect, module_defects
 from .metadata import file_of, named_strings, named_tuples, node_as, path_of
 from .variables import variables_of
 
 _NO_UNIT = CompileUnit(Level.NONE)
 
 
+class _Examined(NamedTuple):
+    """What takes decoding all of a function, and is therefore found out together."""
+
+    subprogram: ir.Reference
+    variables: list[Variable]
+    defect: Defect | None
+
+
 class ModuleView(DebugView):
     def __init__(self, module: ir.Module, image_format: Format, size: int, context: Context) -> None:
         self._module, self._format, self._size, self._label = module, image_format, size, context.label
+        self._body = lru_cache(1)(self._read_body)  # the questions about one function come in a row
+        self._examined = cache(self._examine)
         self._units = metadata.compile_units(module)
         self._indexes = {function.name: index for index, function in enumerate(module.functions)}
         listed = metadata.listed_kernels(module)
@@ -80,17 +91,23 @@ class ModuleView(DebugView):
         return sum(lined) / len(lined)
 
     def variables(self, function: Function) -> Variables | None:
-        return counts_of(variables_of(self._body(function.name))) if function.level is Level.FULL else None
+        return counts_of(self._examined(function.name).variables) if function.level is Level.FULL else None
 
     def gone_variables(self, function: Function) -> tuple[str, ...]:
-        return names_of_gone(variables_of(self._body(function.name))) if function.level is Level.FULL else ()
+        return names_of_gone(self._examined(function.name).variables) if function.level is Level.FULL else ()
 
     def defects(self) -> Iterator[Defect]:
-        yield from defects_of(self._module)
+        examined = {name: self._examined(name) for name in self._indexes}
+        yield from filter(None, (found.defect for found in examined.values()))
+        yield from module_defects(self._module, {name: e.subprogram for name, e in examined.items() if e.subprogram})
         rows = (row for function in self.functions() for row in self.rows(function))
         yield from lines_past_the_end(rows, self._source_texts)
 
-    def _body(self, name: str) -> ir.Body:
+    def _examine(self, name: str) -> _Examined:
+        body = self._body(name)
+        return _Examined(body.subprogram, variables_of(body), first_defect(self._module, body, name))
+
+    def _read_body(self, name: str) -> ir.Body:
         return self._module.body(self._indexes[name])
 
     @cached_property
@@ -101,13 +118,17 @@ class ModuleView(DebugView):
     def _describe(self, body: ir.Body) -> tuple[CompileUnit, bool]:
         if not body.subprogram:
             return _NO_UNIT, False
+        return self._unit_of(body), any(at and at.line for at in body.locations())
+
+    def _unit_of(self, body: ir.Body) -> CompileUnit:
+        if len(self._units) == 1:  # which spares decoding each function's own metadata, half of the reading
+            return next(iter(self._units.values()))
         subprogram = node_as(ir.Subprogram, body, body.subprogram)
         if subprogram is None:
             raise ReadError("expected a subprogram as a function's !dbg", part="LLVM metadata")
         if not subprogram.unit:
-            return _NO_UNIT, False
-        unit = self._units.get(subprogram.unit) or metadata.compile_unit(body, subprogram.unit)
-        return unit, any(at and at.line for at in body.locations())
+            return _NO_UNIT
+        return self._units.get(subprogram.unit) or metadata.compile_unit(body, subprogram.unit)
 
     @cached_property
     def _source_texts(self) -> dict[str, str]:
