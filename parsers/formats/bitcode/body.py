@@ -1,6 +1,6 @@
 """A function's block: its own metadata, then instructions, each followed by its location and its debug records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile, tee
 from typing import NamedTuple, Protocol
@@ -45,13 +45,18 @@ class Owner(Protocol):
     def reader(self, block: Block) -> BlockReader: ...
 
 
+def leading_blocks(items: Iterable[Record | Block]) -> list[Block]:
+    """Those before a function's first instruction."""
+    leading = takewhile(lambda item: isinstance(item, Block) or item.code == _DECLAREBLOCKS, items)
+    return [item for item in leading if isinstance(item, Block)]
+
+
 class Body:
     def __init__(self, module: Owner, definition: Definition) -> None:
         self._module = module
         self._definition = definition
         self._unread: Iterator[Record | Block] = iter(module.reader(definition.block))
-        leading = takewhile(lambda item: isinstance(item, Block) or item.code == _DECLAREBLOCKS, self._items())
-        self._leading = [item for item in leading if isinstance(item, Block)]
+        self._leading = leading_blocks(self._items())
         self._own = Nodes(Metadata(self._readers(METADATA_BLOCK), module.nodes.metadata), module.defined)
         self._last_shared = module.nodes.metadata.count()
 

@@ -8,7 +8,7 @@ from ...errors import ReadError, Unsupported
 from .. import llvm_ir as ir
 from . import layout
 from .attributes import Attributes, read_attributes
-from .body import Body, Definition
+from .body import Body, Definition, leading_blocks
 from .layout import CONSTANTS_BLOCK, METADATA_BLOCK, characters
 from .metadata import Metadata
 from .nodes import Nodes
@@ -72,7 +72,10 @@ class Module:
 
     @property
     def metadata_bytes(self) -> int:
-        return sum(block.end - block.start for block in self._blocks.get(METADATA_BLOCK, ())) // 8
+        """What only one function uses lies in that function's block."""
+        own = (block for definition, _ in self._definitions for block in leading_blocks(self.reader(definition.block)))
+        blocks = (*self._blocks.get(METADATA_BLOCK, ()), *own)
+        return sum(block.end - block.start for block in blocks if block.id == METADATA_BLOCK) // 8
 
     def node(self, reference: ir.Reference) -> ir.Node:
         return self.nodes.node(reference)
