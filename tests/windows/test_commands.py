@@ -87,6 +87,13 @@ def test_a_pattern_that_no_shell_has_expanded(here):
     assert run("dist\\*.whl", "--max", "none").status == 2
 
 
+def test_extract_compare_and_explain(here):
+    assert run("extract", sample("G.o"), "-o", "out").status == 0
+    assert run("extract", sample("G.o"), "-o", "out").status == 2
+    assert [run("compare", "out", sample(name)).status for name in ("G.o", "plain.o")] == [0, 1]
+    assert "below-required" in run("explain").out
+
+
 def test_a_log_passes_through_byte_for_byte():
     log = b"first\r\nsecond\n\x1athird\r\n"
     assert spawn("where", sample("G.o"), "-", stdin=log).out.encode() == log

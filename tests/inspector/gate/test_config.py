@@ -17,7 +17,7 @@ def test_the_nearest_file_is_used_and_named(here, monkeypatch):
     write(here / "sub/deep/pyproject.toml", "not = valid = toml")
     monkeypatch.chdir(here / "sub/deep")
     result = run(sample("plain.o"))
-    assert result.status == 1 and "Configuration: ../../pyproject.toml" in result.out
+    assert result.status == 1 and f"Configuration: {os.path.normpath('../../pyproject.toml')}" in result.out
     assert run(sample("plain.o"), "--no-config").status == 0
     write(here / "debugaudit.toml", 'max = "none"')
     assert run(sample("plain.o")).status == 0
