@@ -4,6 +4,8 @@
 
 # Installation prefixes. Whatever Debian does not install is looked for under TOOLS.
 : "${TOOLS:=/opt/toolchains}"
+: "${LLVM38:=$TOOLS/llvm-3.8}"
+: "${LLVM4:=$TOOLS/llvm-4}"
 : "${LLVM15:=/usr/lib/llvm-15}"
 : "${LLVM18:=$TOOLS/llvm-18}"
 : "${LLVM19:=/usr/lib/llvm-19}"
@@ -43,6 +45,9 @@ for n in 15 19 22; do
 done
 # The only bundler that writes CCOB version 1.
 tool bundler-18 "conda-forge clang-tools=18 (set LLVM18)" "$LLVM18/bin/clang-offload-bundler"
+# Their one dependency is gone, so give micromamba the package's address instead of its name.
+tool clang-3.8 "conda-forge clangdev-3.8.1-0 (set LLVM38)" "$LLVM38/bin/clang"
+tool clang-4 "conda-forge clangdev-4.0.0-default_0 (set LLVM4)" "$LLVM4/bin/clang"
 tool clang-23 "conda-forge clang-23 (set LLVM23)" "$LLVM23/bin/clang-23" "$LLVM23/lib/libLLVM.so.23.1"
 
 # These conflict with 22's packages, so they are unpacked instead of installed.

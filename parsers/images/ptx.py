@@ -63,7 +63,7 @@ class _PtxView(DebugView):
         return self._dwarf.units if self._dwarf else []
 
     def files(self) -> list[SourceFile]:
-        return list(map(SourceFile, distinct(self._module.files.values())))
+        return [SourceFile(path, size) for path, size in self._module.file_sizes.items() if path]
 
     def rows(self, function: Function) -> list[Row]:
         files = self._module.files

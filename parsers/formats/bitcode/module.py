@@ -105,7 +105,7 @@ class Module:
                 self._blocks.setdefault(item.id, []).append(item)
                 if item.id == _BLOCKINFO_BLOCK:
                     self._shared = read_block_info(self.data, item)
-            elif item.code in _GLOBAL_VALUES:
+            elif item.code in _GLOBAL_VALUES and len(item.operands) > 1:  # in LLVM 3.8, an ifunc's code is a count
                 if item.code == _FUNCTION:
                     functions[self._globals] = item
                 self._globals += 1

@@ -48,6 +48,14 @@ def test_text_and_bitcode_of_one_compile_agree(stem):
         assert view.gone_variables(kernel) == ("never_read",)  # the only one whose value in the text is undefined
 
 
+@pytest.mark.parametrize("name", ["blend_clang38.bc", "blend_clang4.bc"])
+def test_old_bitcode_reads_like_llvms_upgrade_of_it(name):
+    from llvmlite import binding
+
+    data = sample(name).read_bytes()
+    assert told_by(view_of(Kind.BITCODE, data)) == told_by(text_view(str(binding.parse_bitcode(data))))
+
+
 RESPELLINGS = {
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
     "BOM": lambda data: b"\xef\xbb\xbf" + data,
