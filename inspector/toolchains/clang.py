@@ -142,7 +142,7 @@ class Clang(Driver):
         return fix.because("-gsplit-dwarf moved them to a .dwo file")
 
     def to_give_lines_a_unit(self) -> Fix:
-        fix = "replace -gline-directives-only with -gline-tables-only, which changes no code"
+        fix = "replace -gline-directives-only with -gline-tables-only"
         return Fix(fix, ("-gline-tables-only",), ("-gline-directives-only",))
 
     def link_risk(self) -> Advice | None:
