@@ -20,9 +20,13 @@ def joined(folder: str, path: str) -> str:
     return posixpath.join(folder, path) if is_absolute(folder) and not is_absolute(path) else path
 
 
+def normalized(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
 def has_suffix(path: str, suffix: str) -> bool:
     """Whole components only: `a.cu` matches `src/a.cu`, and not `data.cu`."""
-    path, suffix = (posixpath.normpath(text.replace("\\", "/")) for text in (path, suffix))
+    path, suffix = normalized(path), normalized(suffix)
     return path == suffix or path.endswith("/" + suffix)
 
 
@@ -33,7 +37,7 @@ def may_be_same_file(one: str, other: str) -> bool:
 
 
 def components(path: str) -> list[str]:
-    return [part for part in posixpath.normpath(path.replace("\\", "/")).split("/") if part]
+    return [part for part in normalized(path).split("/") if part]
 
 
 def told_apart(paths: Iterable[str]) -> dict[str, str]:

@@ -7,10 +7,13 @@ from ...parsers.model import FunctionGroup, HostUnit, Image, Level
 from ...parsers.paths import base_name, may_be_same_file
 from ..model.image import DeviceImage, Role
 
+_LINK_STUB = ".stub"  # the host unit that registers the output of a device link, and has no device code itself
+_UNNAMED = ""  # the source of a link input without debug info, in a stripped file
+
 
 def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | None) -> Image:
     """A unit without debug info is known only to the host, or to the label of its container."""
-    named, units = image.sources, [unit for unit in units if unit.source]
+    named, units = image.sources, [unit for unit in units if unit.source and not unit.source.endswith(_LINK_STUB)]
     if not units:
         return image._replace(sources=named or ((labelled,) if labelled else ()))
     if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):
@@ -39,17 +42,19 @@ def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
     """For the images of one linked file. Each input of its device link is one unit, and names its source."""
     copies: dict[str, dict[Level, dict[str, None]]] = {}
     for image in images:
-        if image.role is Role.PRELINK and len(image.content.sources) == 1:
+        if image.role is Role.PRELINK:
+            source = image.content.sources[0] if len(image.content.sources) == 1 else _UNNAMED
             for group in image.user_groups:
                 for name in group.names:
-                    copies.setdefault(name, {}).setdefault(group.level, {})[image.content.sources[0]] = None
+                    copies.setdefault(name, {}).setdefault(group.level, {})[source] = None
     if not copies:
         return images
 
     def sources_of(name: str, level: Level) -> Iterable[str]:
         """Of a template, the link kept a copy that has its level."""
         by_level = copies.get(name, {})
-        return by_level.get(level) or {source: None for sources in by_level.values() for source in sources}
+        found = by_level.get(level) or {source: None for sources in by_level.values() for source in sources}
+        return () if _UNNAMED in found else found
 
     return [with_sources(image, sources_of) if image.role is Role.CODE else image for image in images]
 

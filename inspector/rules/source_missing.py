@@ -1,7 +1,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from ...parsers.paths import is_absolute
+from ...parsers.paths import is_absolute, normalized
 from ..model.examination import Source, SourceState, Substitution
 from ..model.image import DeviceImage
 from ..model.report import Severity
@@ -16,7 +16,7 @@ def check(subject: Subject) -> Iterator[Hit]:
     folders = _common_folders(lost)
     for image, source in missing:
         given = source_names.placeholder(source.path) or _to_find(source, folders)
-        yield Hit(image, "{sources} {is} missing", f"{source.path} is not here", given, source=source.path)
+        yield Hit(image, "{sources} {is} missing", f"{source.path} is not here", given, source=normalized(source.path))
 
 
 def sources_that_are(state: SourceState, subject: Subject) -> Iterator[tuple[DeviceImage, Source]]:

@@ -1,14 +1,13 @@
 """Finds each recorded file where the debugger will look, and for one that is not there, where else it is."""
 
 import os
-import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from ...parsers.images.view import SourceFile
-from ...parsers.paths import is_absolute, may_be_same_file
+from ...parsers.paths import is_absolute, may_be_same_file, normalized
 from ..errors import UsageError
 from ..inventory.take import Surveyed
 from ..model.examination import LinedFile, Source, SourceState, Substitution
@@ -29,7 +28,7 @@ def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
             raise UsageError(f"--source-map takes OLD=NEW, such as /build/src=., and not {text!r}")
         if not os.path.exists(new := os.path.expanduser(new)):
             raise UsageError(f"--source-map {text}: {new} does not exist")
-        rules.append(Substitution(_normalized(old), new))
+        rules.append(Substitution(normalized(old), new))
     return tuple(rules)
 
 
@@ -48,7 +47,7 @@ class Finder:
         worst: dict[str, Source] = {}
         sources = (source for image in images for source in image.examination.sources or ())
         for source in sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)):
-            worst.setdefault(_normalized(source.path), source)
+            worst.setdefault(normalized(source.path), source)
         counts = Counter((source.is_toolchains, source.state) for source in worst.values())
         own, headers = (SourceCounts(*(counts[side, state] for state in SourceState)) for side in (False, True))
         return SourcesChecked(own, headers, tuple(worst.values()))
@@ -74,7 +73,7 @@ class Finder:
 
     def _places(self, recorded: str) -> Iterator[str]:
         """A path that a rule fits is not looked for where it was. `a/../b` is tried both ways: `a` may be a link."""
-        path = _normalized(recorded)
+        path = normalized(recorded)
         rests = ((new, rest) for old, new in self._map if (rest := _below(old, path)) is not None)
         mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
         is_remote = os.name == "nt" and path.startswith("//")  # even a look at it would go over the network
@@ -90,12 +89,12 @@ def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
 
 def _is_toolchains(path: str, image: DeviceImage) -> bool:
     is_a_unit = any(may_be_same_file(path, source) for source in image.content.sources)
-    return source_names.is_toolchains(_normalized(path), is_a_unit)
+    return source_names.is_toolchains(normalized(path), is_a_unit)
 
 
 def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
     """Tries ever shorter endings of the path under the working folder, and under the binary's and those above it."""
-    path = _normalized(file.path)
+    path = normalized(file.path)
     roots = list(dict.fromkeys([Path.cwd(), Path(near), *Path(near).parents]))
     cuts = [(path[:at], path[at + 1 :]) for at, character in enumerate(path) if character == "/" and at]
     for old, rest in cuts[-_MOST_CUTS:] if is_absolute(path) else [(".", path)]:
@@ -118,7 +117,3 @@ def _below(folder: str, path: str) -> str | None:
         return path
     prefix = folder.rstrip("/") + "/"
     return "" if path == folder else path.removeprefix(prefix) if path.startswith(prefix) else None
-
-
-def _normalized(path: str) -> str:
-    return posixpath.normpath(path.replace("\\", "/"))

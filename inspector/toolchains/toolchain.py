@@ -90,6 +90,8 @@ class Toolchain:
     def why_below(self, floor: Level, reached: Level) -> str:
         if self.image.asked and self.image.asked.level >= floor:
             return "the request did not reach the device compiler for this code, or a later option lowered it"
+        if self.image.compiles:
+            return "its compile command does not ask for this level"
         return "nothing in the binary shows that this level was asked for"
 
     def why_above(self) -> str:

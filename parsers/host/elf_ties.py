@@ -33,13 +33,16 @@ def tie(file: elf.Elf, debug: DebugFile | None, images: Sequence[Hosted], contex
         from .dwarf import HostDwarf
 
         dwarf = HostDwarf(debug, context)
-    finder = _Finder(file, debug.file if debug and debug.file.symbols else file, dwarf)
+    finder = _Finder(file, debug.file if debug and debug.file.symbols else file, dwarf, images)
     units = [finder.units_of(image) for image in images]
     return _with_link_inputs(images, units)
 
 
 class _Finder:
-    def __init__(self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None") -> None:
+    def __init__(
+        self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None", images: Sequence[Hosted]
+    ) -> None:
+        self._images = images
         self._file, self._with_symbols, self._dwarf = file, with_symbols, dwarf
         self._wrappers = list(read_wrappers(file))
         self._file_names: Counter[str] = Counter()
@@ -52,7 +55,10 @@ class _Finder:
         if not self._file.is_linked and self._file_names.total() == 1:
             unit = self._only_unit()
             return (unit,) if placement.registered and unit.source else ()
-        by_symbol = tuple(dict.fromkeys(map(self._unit_named, self._by_fatbin.get(placement.offset, ()))))
+        names = self._by_fatbin.get(placement.offset, ())
+        by_symbol = tuple(dict.fromkeys(map(self._unit_named, names)))
+        if len(names) == 1 and not image.sources and (left := self._left_over(names[0], placement.offset)):
+            return (left,)
         if by_symbol and all(unit.level for unit in by_symbol):
             return by_symbol
         found = dict.fromkeys(self._by_kernel_name(image))
@@ -121,7 +127,24 @@ class _Finder:
             return bare
         return units[0] if len(units) == 1 else bare._replace(level=units[0].level, producer=units[0].producer)
 
-    def _by_source(self, image: Image) -> Iterator[HostUnit]:
+    def _left_over(self, name: str, fatbin: int) -> HostUnit | None:
+        """Of several units with one base name, the only one that no other fat binary names as its source."""
+        offsets = self._dwarf.by_base_name.get(name, []) if self._dwarf else []
+        if not self._dwarf or not 1 < len(offsets) == self._file_names[name]:
+            return None
+        left = [offset for offset in offsets if self._fatbin_naming.get(offset, fatbin) == fatbin]
+        return self._dwarf.unit(left[0]) if len(left) == 1 else None
+
+    @cached_property
+    def _fatbin_naming(self) -> dict[int, int]:
+        """By the offset of a unit."""
+        own = (hosted for hosted in self._images if hosted.placement.registered)
+        return {offset: placement.offset for image, placement in own for offset in self._offsets_by_source(image)}
+
+    def _by_source(self, image: Image) -> Iterable[HostUnit]:
+        return map(self._dwarf.unit, self._offsets_by_source(image)) if self._dwarf else ()
+
+    def _offsets_by_source(self, image: Image) -> Iterator[int]:
         """An image that has lines names its own sources."""
         if (dwarf := self._dwarf) is None:
             return
@@ -129,7 +152,7 @@ class _Finder:
             names = {offset: dwarf.names[offset] for offset in dwarf.by_base_name.get(base_name(source), ())}
             matches = [offset for offset, name in names.items() if has_suffix(source, name) or has_suffix(name, source)]
             if len(matches) == 1:
-                yield dwarf.unit(matches[0])
+                yield matches[0]
 
     def _by_kernel_name(self, image: Image) -> Iterator[HostUnit]:
         """OpenMP keeps a host copy of each kernel under the same name, and the name holds its parent function's."""
@@ -191,8 +214,10 @@ def _with_link_inputs(images: Sequence[Hosted], units: list[Units]) -> list[Unit
     if not inputs:
         return units
     return [
-        tied or tuple(dict.fromkeys(unit for name in _kernels(image) for unit in inputs.get(name, ())))
-        for (image, _), tied in zip(images, units, strict=True)
+        tied
+        if tied or placement.relocatable  # an input that shares a template with another is not of that unit
+        else tuple(dict.fromkeys(unit for name in _kernels(image) for unit in inputs.get(name, ())))
+        for (image, placement), tied in zip(images, units, strict=True)
     ]
 
 

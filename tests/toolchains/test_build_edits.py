@@ -77,3 +77,20 @@ def test_meson(project, sh, here, kind, policy, rule):
     write(here / "meson.build", MESON.replace("'io/kernels.cu'", f"'io/kernels.cu', {keyword}"))
     sh("ninja -C b libio.a")
     assert run("b/libio.a", "-p", "b", *policy).status == 0
+
+
+def test_without_a_database_namesakes_are_told_apart_by_the_host(sh, here):
+    for folder, flags in (("core", ""), ("io", "-Xarch_device -g0")):
+        launch = f"void run_{folder}(int *data) {{ {folder}<<<1, 1>>>(data); }}\n"
+        write(here / folder / "k.hip", '#include "../minihip.h"\n' + KERNEL.format(folder) + launch)
+        hip = "clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -fhip-new-launch-api -fPIC -g"
+        sh(f"{hip} {flags} -c {folder}/k.hip -o {folder}.o")
+    sh("clang-22 -shared core.o io.o -o k.so")
+    assert "of io/k.hip has none" in run_json("k.so", "--require", "full").finding("below-required")["seen"][0]
+
+
+def test_the_stub_of_a_device_link_is_no_source(project, sh):
+    sh("nvcc -arch=sm_80 -dc io/kernels.cu")
+    sh("nvcc -arch=sm_80 -g -dlink kernels.o -o linked.o")
+    (image,) = run_json("linked.o").images
+    assert image["host_units"][0]["source"].endswith("link.stub") and not image["sources"]

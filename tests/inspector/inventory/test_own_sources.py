@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from debugaudit.parsers.paths import main_source, told_apart
@@ -5,11 +7,21 @@ from support.command import run, run_json
 from support.containers import ar
 from support.samples import sample, write
 
+LINKED = sample("rdc_mixed_exe").read_bytes()
+
 
 def test_a_kernel_of_a_linked_image_is_blamed_on_its_own_source():
     (seen,) = run_json(sample("rdc_mixed_exe"), "--require", "lines").finding("below-required")["seen"]
     assert "callee.cu" in seen and "caller.cu" not in seen
     assert run(sample("rdc_mixed_exe"), "--require", "full", "--unit", "caller.cu").status == 0
+
+
+def test_an_input_without_a_name_does_not_lend_its_template_to_another(here):
+    """`negate<int>` is in both units, and the link kept the one without debug info, which only a file symbol names."""
+    nameless = re.sub(rb"tmpxft\S{20}_callee\.cudafe1\.cpp", lambda found: bytes(len(found[0])), LINKED)
+    write(here / "a.out", nameless)
+    (linked,) = (image for image in run_json("a.out", "--functions").images if image["role"] == "code")
+    assert {f["source"] for f in linked["functions"] if f["level"] == "none"} == {None}
 
 
 @pytest.mark.parametrize(
