@@ -11,7 +11,7 @@ from ...binary.codecs import Codec, Tally
 from ...binary.cursor import records, unpack_at
 from ...binary.files import open_any
 from ...errors import Problem, ReadError, Trouble
-from ...limits import Limits
+from ...limits import MIB, Limits
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 from .scan import BINARY_MAGICS
@@ -19,6 +19,7 @@ from .scan import BINARY_MAGICS
 _LOG_ENDING = "-wal"
 _LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # the page size and the salt
 _SMALLEST_IMAGE = 32
+_LARGEST_COPY = 8 * MIB  # a larger file is opened by its name, to save the memory
 _STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # a sound database takes far fewer steps than 100 for each byte
 _LOG_IS_APART = Problem(
     Trouble.OPAQUE,
@@ -59,8 +60,8 @@ def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | No
 
 def _connect(data: memoryview, path: str | None) -> sqlite3.Connection:
     log = next(open_any([path + _LOG_ENDING]), None) if path else None
-    if path and not log:
-        return sqlite3.connect(f"{Path(path).absolute().as_uri()}?immutable=1", uri=True)
+    if path and not log and len(data) > _LARGEST_COPY:
+        return sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=ro&immutable=1", uri=True)
     copy = bytearray(data)
     if log:
         _replay(log, copy)

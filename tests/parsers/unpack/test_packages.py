@@ -159,6 +159,10 @@ def test_private_formats_are_found_in_a_programs_data(read, data, image_format):
     assert outcome.only_problem(Trouble.OPAQUE) and outcome.images[0].format is image_format
 
 
+def test_a_metal_library_that_declares_an_impossible_size(read):
+    assert "Metal" in read(build.metallib()[:16] + b"\xff" * 184).only_problem(Trouble.OPAQUE)
+
+
 def test_a_later_kind_of_nvvm_container(read):
     assert "kind 3" in read(build.nvvm_ir(3, {})).only_problem(Trouble.OPAQUE)
 

@@ -84,6 +84,13 @@ def test_the_log_is_read_and_nothing_is_written(here, cache_in_use):
     assert {path.name: path.read_bytes() for path in (here / "a cache?#%41").iterdir()} == cache_in_use
 
 
+def test_a_large_database_is_opened_in_place_and_nothing_is_written(here):
+    data = sqlite({"filler": bytes(9 * MIB), "k": CUBIN})
+    path = write(here / "a cache?#%41/c.db", data)
+    assert len(run_json(path).images) == 1
+    assert list(path.parent.iterdir()) == [path] and path.read_bytes() == data
+
+
 def test_a_log_inside_a_package_is_not_read(read, cache_in_use):
     outcome = read(zip_file(cache_in_use))
     assert "write-ahead log" in outcome.only_problem(Trouble.OPAQUE)
