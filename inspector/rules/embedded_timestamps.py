@@ -31,8 +31,10 @@ RULE = Rule(
     Topic.ROUTINE,
     "The line table holds the modification times of source files.",
     """The same sources then build to different bytes after each checkout, which breaks reproducible builds and caches.
-    Pin the time of every file that has lines, the toolkit's headers among them, before a clean build:
-    `touch -d @0 FILE...` leaves no time in the image, and the rule is silent. `touch -d @$SOURCE_DATE_EPOCH` is as
-    reproducible, but the binary cannot show that its time is a pinned one, so the note stays.""",
+    Pin the times before a clean build, with `touch -d @0 FILE...`; the compiler's `-M` lists the files. A time of 0 is
+    no time, so the rule is silent once every file has it, the toolkit's headers included.
+
+    `touch -d @$SOURCE_DATE_EPOCH` is as reproducible, and so is a toolkit whose headers keep the times of their
+    package. The binary cannot show that a time is a pinned one, so the note then stays.""",
     check,
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from ...parsers.paths import base_name
 from ...parsers.provenance import Recorded, Tool
@@ -16,7 +17,7 @@ MESON_ADDS = {(Tool.NVCC, "0"): "-G", (Tool.NVCC, "2"): "-lineinfo"}
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache", "env")
 _PROGRAMS = {"nvcc": r"^nvcc", "clang": r"clang|hipcc", "icpx": r"^icp?x", "gcc": r"\bg(?:cc|\+\+|fortran)"}
 _OFFLOADING = ("--offload", "--cuda-gpu-arch", "--amdgpu-target", "-fopenmp-targets", "-foffload=", "-fsycl", "--hip-")
-_DEVICE_TRIPLE = r"(?:--target=)?(?:amdgcn|amdgpu|nvptx|spir)\w*(?:-\w*)*"
+_DEVICE_TRIPLE = re.compile(r"(?:--target=)?(?:amdgcn|amdgpu|nvptx|spir)[\w-]*")
 _RESPONSE_FLAGS = ("--options-file", "-optf")
 _LANGUAGES = {"cu": "CUDA", "cuda": "CUDA", "hip": "HIP", "c": "C"}
 _FORTRAN = r"f(?:or|tn|\d\d)?"
@@ -34,8 +35,7 @@ def with_response_files_marked(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def without_launcher(arguments: list[str]) -> list[str]:
-    is_launcher = [_program(word) in _LAUNCHERS or bool(re.match(r"\w+=", word)) for word in arguments]
-    return arguments[is_launcher.index(False) :] if False in is_launcher else arguments
+    return list(dropwhile(lambda word: _program(word) in _LAUNCHERS or re.match(r"\w+=", word), arguments))
 
 
 def device_compiler(arguments: Sequence[str], source: str) -> Tool | None:
@@ -45,7 +45,7 @@ def device_compiler(arguments: Sequence[str], source: str) -> Tool | None:
         return Tool.NVCC if language == "cu" else None
     if "--cuda-host-only" in arguments or "--offload-host-only" in arguments:
         return None
-    offloads = any(word.startswith(_OFFLOADING) or re.fullmatch(_DEVICE_TRIPLE, word) for word in arguments[1:])
+    offloads = any(word.startswith(_OFFLOADING) or _DEVICE_TRIPLE.fullmatch(word) for word in arguments[1:])
     # GCC offloads to every target that it was built for, with no flag that says so.
     may_offload = "-fopenacc" in arguments or ("-fopenmp" in arguments and re.search(_PROGRAMS["gcc"], program))
     is_device = offloads or may_offload or program == "hipcc" or language in ("cu", "cuda", "hip", "cl")
