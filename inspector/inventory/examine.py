@@ -29,7 +29,9 @@ class Examine(NamedTuple):
     def answer(self, view: DebugView) -> Examination:
         found = Examination()
         if self.deep:
-            details = {function.name: self._detail_of(view, function) for function in view.functions()}
+            from .packed_details import PackedDetails
+
+            details = PackedDetails({function.name: self._detail_of(view, function) for function in view.functions()})
             found = found._replace(details=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS))))
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...binary.files import release
 from ...errors import ReadError
 from ...formats.dwarf import forms
 from ...formats.dwarf.locations import DW_AT_loclists_base, DW_FORM_loclistx
@@ -47,6 +48,7 @@ def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionDa
             is_start = np.zeros(unit.end - unit.offset, bool)
             is_start[entries.start - unit.offset] = True
             for part in entries.parts():
+                release(memoryview(unit.data))  # 8 MB less for the largest image
                 values = part.values(is_surveyed)
                 _check_references(unit, values, is_start)
                 targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
 from ...formats.dwarf.ranges import ListEntry, offset_table
-from ...formats.dwarf.units import Abbreviation, DW_AT_addr_base, Unit
+from ...formats.dwarf.units import Abbreviation, DW_AT_addr_base, DW_TAG_subprogram, Unit
 
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -19,7 +19,7 @@ Data = NDArray[np.uint8]
 ADDRESS_BITS = 40  # so that an address and the number of a scope fit in one key
 _LEB_BLOCK = -4
 # All of a unit at once took 130 MB for the largest image of rocSPARSE.
-ENTRIES_AT_ONCE, _PIECES_AT_ONCE = 1 << 15, 1 << 13
+ENTRIES_AT_ONCE, _PIECES_AT_ONCE = 1 << 14, 1 << 13
 
 
 class Unusual(Exception):
@@ -71,17 +71,23 @@ class Entries(NamedTuple):
         return self.start + code_sizes[self.kind]
 
     def parts(self) -> Iterator["Entries"]:
-        """Each has the root and some of its children, whole."""
-        children = np.flatnonzero(self.depth == 1)
-        cuts = children[np.flatnonzero(np.diff(children // ENTRIES_AT_ONCE)) + 1].tolist()
-        for first, end in pairwise([1, *cuts, len(self.depth)]):
-            these = np.r_[0, first:end]
+        """Each holds whole functions, after the entries that are around its first."""
+        if self.depth[1:].min(initial=1) < 1:
+            raise Unusual
+        is_function, cuts = self.tag == DW_TAG_subprogram, set()
+        for at in range(0, len(self.depth), ENTRIES_AT_ONCE):
+            cuts.add(next((int(entry) for entry in self._around(at) if is_function[entry]), at))
+        for first, end in pairwise([*sorted(cuts), len(self.depth)]):
+            these = np.concatenate([self._around(first), np.arange(first, end)])
             yield self._replace(kind=self.kind[these], start=self.start[these], depth=self.depth[these])
+
+    def _around(self, entry: int) -> Numbers:
+        """Its ancestors, from the root on."""
+        least_after = np.minimum.accumulate(self.depth[entry::-1])[::-1]
+        return np.flatnonzero(self.depth[:entry] < least_after[1:])
 
     def parents(self) -> Numbers:
         """The root is its own."""
-        if self.depth[1:].min(initial=1) < 1:
-            raise Unusual
         count = len(self.depth)
         keys = self.depth * count + np.arange(count)
         ordered = np.sort(keys)
