@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
-from ..parsers.model import Detail
+from ..parsers.model import Inquiry
 from .audit_run import Request, editor_for, finder_for, run
 from .errors import UsageError
 from .gate import config as configuration
@@ -59,8 +59,8 @@ def audit(
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
     finder = finder_for(sources, _texts(source_map))
-    detail = Examine(deep, kernels=kernel, sources=bool(finder)).detail(functions=True)
-    reading = Reading(detail, limits or Limits(), jobs)
+    inquiry = Examine(deep, kernels=kernel, sources=bool(finder)).inquiry()
+    reading = Reading(inquiry, limits or Limits(), jobs)
     editor = editor_for(None if build is None else os.fspath(build), reading.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
     with gather(names, follow_libs) as inputs:
@@ -135,7 +135,7 @@ def where(
     names, search = _names([paths], jobs), search_for(locations)
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     with gather(names, follow_libs) as inputs:
-        found = search(inputs, Reading(Detail(), limits or Limits(), jobs), wanted)
+        found = search(inputs, Reading(Inquiry(), limits or Limits(), jobs), wanted)
     return with_bytes_spelled_out(redacted(found, redact, redact_names))
 
 
@@ -144,7 +144,7 @@ def _builds(
 ) -> "list[Build]":
     from .commands.builds import read_build
 
-    builds, reading = [], Reading(Detail(functions=True), limits or Limits(), jobs)
+    builds, reading = [], Reading(Inquiry(), limits or Limits(), jobs)
     for name in _names(paths, jobs):
         with gather([name], follow_libs) as inputs:
             builds.append(read_build(name, inputs, reading, wanted))

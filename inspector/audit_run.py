@@ -59,7 +59,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
     if verdict is None or (verdict is Verdict.PASS and stated.require):
         rulings = [ruling for item in judged for ruling in item.tally.rulings]
-        checked = Checked(request.reading.detail.deep, report.sources)
+        checked = Checked(request.reading.inquiry.deep, report.sources)
         report = report._replace(outlook=outlook(readable_code(report.images), rulings, checked))
     if len(files) == 1:
         return report._replace(overview=files[0].findings)
@@ -96,7 +96,7 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
     for members, (images, hosts) in _programs(surveyed).items():
-        subject = Subject(images, hosts, request.reading.detail.deep, members, terms.require, terms.max)
+        subject = Subject(images, hosts, request.reading.inquiry.deep, members, terms.require, terms.max)
         judge.judge(file.shown, subject, selected, tally)
     tally.is_unread |= surveyed.problem is not None
     report = FileReport(

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from .binary.files import native_path, open_any
 from .limits import Limits
-from .model import Detail
+from .model import Inquiry
 from .unpack.payload import Label
 
 
 class Context(NamedTuple):
-    detail: Detail
+    inquiry: Inquiry
     limits: Limits
     label: Label
     input_path: str

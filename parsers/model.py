@@ -175,13 +175,13 @@ class Image(NamedTuple):
         return next((stamp for stamp in self.stamps if stamp.writer is writer), None)
 
 
-class Detail(NamedTuple):
-    """What the caller needs beyond the levels of kernels. Each item costs time."""
+class Inquiry(NamedTuple):
+    """What a command wants of each image, besides its levels."""
 
-    functions: bool = False
     deep: bool = False  # the question touches everything, so skipping gains nothing and would hide damage
     shortcuts: bool = True
     question: Callable[[Any], object] | None = None  # put to each image's view; see `Found.answer`
+    needs_addresses: bool = False  # the question asks where code lies, even in an image without debug data
 
     @property
     def may_shortcut(self) -> bool:

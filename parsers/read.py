@@ -12,7 +12,7 @@ from .images.question import SelectiveQuestion
 from .images.summarize import summarize
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
-from .model import Detail, Format, Host, HostUnit, Image, Level
+from .model import Format, Host, HostUnit, Image, Inquiry, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
 from .unpack.payload import NO_LABEL, Label, Payload, Source
@@ -46,11 +46,11 @@ class Contents(NamedTuple):
 
 
 class Reader:
-    def __init__(self, limits: Limits, detail: Detail, skips: Skips | None = None) -> None:
+    def __init__(self, limits: Limits, inquiry: Inquiry, skips: Skips | None = None) -> None:
         self.loader = Loader(limits)
-        self._detail = detail
-        self._skips = skips if detail.shortcuts else None
-        question = detail.question if detail.shortcuts else None
+        self._inquiry = inquiry
+        self._skips = skips if inquiry.shortcuts else None
+        question = inquiry.question if inquiry.shortcuts else None
         self._selective = question if isinstance(question, SelectiveQuestion) else None
 
     def read(self, root: Payload, input_size: int) -> Contents:
@@ -104,7 +104,7 @@ class Reader:
         try:
             data = self.loader.load(payload.source)
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
-            context = Context(self._detail, limits, payload.label or NO_LABEL, payload.source.path)
+            context = Context(self._inquiry, limits, payload.label or NO_LABEL, payload.source.path)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
@@ -115,7 +115,7 @@ class Reader:
         self.loader.release()
 
     def _found(self, payload: Payload, view: DebugView) -> Found:
-        question = self._detail.question
+        question = self._inquiry.question
         if self._selective and not self._selective.concerns(view):
             view = view.outline()
         image = summarize(view)
@@ -163,7 +163,8 @@ class Reader:
         return cubin_names.lacks(texts, self.loader, payload)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
-        return _codec_of_large_cubin(payload) is Codec.ZSTD and self._detail.may_shortcut and not self._detail.functions
+        are_names_enough = self._inquiry.may_shortcut and not self._inquiry.needs_addresses
+        return are_names_enough and _codec_of_large_cubin(payload) is Codec.ZSTD
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ...parsers.limits import Limits
-from ...parsers.model import Detail, FunctionGroup, Level
+from ...parsers.model import FunctionGroup, Inquiry, Level
 from ...parsers.paths import base_name, components, is_absolute
 from ..inputs.files import Inputs
 from ..inventory.take import Reading, survey
@@ -79,7 +79,7 @@ class Joiner:
             return None
         inputs, levels = Inputs(), dict[str, set[Level]]()
         inputs.add_file(command.output, os.stat(command.output), 0, named=True)
-        for surveyed in survey(inputs, Reading(Detail(functions=True), self._limits)):
+        for surveyed in survey(inputs, Reading(Inquiry(), self._limits)):
             for group in (group for image in surveyed.images for group in image.user_groups):
                 for name in group.names:
                     levels.setdefault(name, set()).add(group.level)

@@ -54,8 +54,8 @@ def run(arguments: Sequence[str]) -> int:
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     wanted = selector_from(options)
     finder = finder_for(options.sources, options.source_map)
-    detail = Examine(options.deep, is_attachment, wanted.kernel, bool(finder)).detail(options.functions)
-    with opened(options.paths, options, detail) as (inputs, reading):
+    inquiry = Examine(options.deep, is_attachment, wanted.kernel, bool(finder)).inquiry()
+    with opened(options.paths, options, inquiry) as (inputs, reading):
         editor = editor_for(options.build, reading.limits)
         report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment, editor, finder))
     report = redacted(report, options.redact, options.redact_names)

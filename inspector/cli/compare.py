@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Detail
+from ...parsers.model import Inquiry
 from ..commands.builds import Build, read_build
 from ..commands.compare import Comparison, compare, parse_directions
 from ..commands.stages import Stages, stages
@@ -63,7 +63,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _read(path: str, options: argparse.Namespace) -> Build:
-    with opened([path], options, Detail(functions=True)) as (inputs, reading):
+    with opened([path], options, Inquiry()) as (inputs, reading):
         return read_build(path, inputs, reading, selector_from(options))
 
 

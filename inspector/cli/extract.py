@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Detail
+from ...parsers.model import Inquiry
 from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
 from ..inventory.other_targets import OtherTargets
@@ -33,7 +33,7 @@ def run(arguments: Sequence[str]) -> int:
     wanted = selector_from(options)
     # An image can owe its unit to one for another target.
     skips = None if wanted.unit else OtherTargets(wanted.arch)
-    with opened(options.paths, options, Detail()) as (inputs, reading):
+    with opened(options.paths, options, Inquiry()) as (inputs, reading):
         files = list(survey(inputs, reading._replace(skips=skips)))
         troubles = [trouble for item in files for trouble in item.troubles]
         items, written = list(plan(files, wanted, options.output)), 0

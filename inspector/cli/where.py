@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from typing import cast
 
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Detail
+from ...parsers.model import Inquiry
 from ..commands.where.queries import LOG, split_arguments
 from ..commands.where.results import Lookup, Whereabouts
 from ..commands.where.run import search_for
@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
             raise UsageError("'-' reads a log from standard input, so give it with files and no other location")
         return _annotate(paths, options, view)
     search = search_for(list(map(shown_path, locations)))
-    with opened(paths, options, Detail()) as (inputs, reading):
+    with opened(paths, options, Inquiry()) as (inputs, reading):
         found = redacted(search(inputs, reading, selector_from(options)), options.redact, options.redact_names)
     console.complain(*found.troubles)
     console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
@@ -67,7 +67,7 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> 
 
     if sys.stdin is None:
         raise UsageError("'-' reads a log from standard input, which is closed")
-    with opened(paths, options, Detail()) as (inputs, reading):
+    with opened(paths, options, Inquiry()) as (inputs, reading):
         log = LogReader(lambda: Catalogue(inputs, reading._replace(progress=None), selector_from(options)))
         pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
         if options.format == "json":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...parsers.images.runtime_symbols import runtime_test
 from ...parsers.images.view import DebugView, Function
-from ...parsers.model import Detail, Embedded, Format, Level
+from ...parsers.model import Embedded, Format, Inquiry, Level
 from ..model.examination import Examination, FunctionDetail, LinedFile
 from ..model.selection import matches_name
 
@@ -21,10 +21,10 @@ class Examine(NamedTuple):
     kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
     sources: bool = False
 
-    def detail(self, functions: bool) -> Detail:
+    def inquiry(self) -> Inquiry:
         """How to read, so that this is asked."""
         is_asked = self.deep or self.line_files or self.sources
-        return Detail(functions, deep=self.deep, question=self.answer if is_asked else None)
+        return Inquiry(deep=self.deep, question=self.answer if is_asked else None)
 
     def answer(self, view: DebugView) -> Examination:
         found = Examination()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...parsers.errors import ReadError, Trouble
 from ...parsers.limits import Limits
-from ...parsers.model import LLVM_IR, Detail, Format, Host, Level
+from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
 from ...parsers.read import Contents, Reader, Skips
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
@@ -26,7 +26,7 @@ Standing = Callable[[str, Sequence[str]], Hashable]
 class Reading(NamedTuple):
     """How to read."""
 
-    detail: Detail = Detail()
+    inquiry: Inquiry = Inquiry()
     limits: Limits = Limits()
     jobs: int = 1
     progress: Progress | None = None
@@ -41,7 +41,7 @@ class Surveyed(NamedTuple):
     payloads: list[Payload]  # one for each image
     hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
     problem: str | None = None
-    answers: Sequence[object] = ()  # of each image, to `Detail.question`
+    answers: Sequence[object] = ()  # of each image, to `Inquiry.question`
 
     @property
     def troubles(self) -> list[str]:
@@ -63,14 +63,14 @@ def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -
     A file with several names is yielded once for each `standing` that they have.
     """
     number = 1
-    new_reader = partial(Reader, reading.limits, reading.detail, reading.skips)
+    new_reader = partial(Reader, reading.limits, reading.inquiry, reading.skips)
     for file, read in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
         for name, contents in _under_each_name(file, read, standing):
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if surveyed:
                 number += 1
                 surveyed = _with_unlined_functions(surveyed, reading)
-                yield _with_llvm_checks(surveyed, reading.limits) if reading.detail.deep else surveyed
+                yield _with_llvm_checks(surveyed, reading.limits) if reading.inquiry.deep else surveyed
 
 
 def _under_each_name(
@@ -157,7 +157,7 @@ def _with_unlined_functions(surveyed: Surveyed, reading: Reading) -> Surveyed:
     from .unlined_sources import with_unlined_functions
 
     return surveyed._replace(
-        images=with_unlined_functions(surveyed.images, surveyed.payloads, reading.limits, reading.detail)
+        images=with_unlined_functions(surveyed.images, surveyed.payloads, reading.limits, reading.inquiry)
     )
 
 

@@ -12,7 +12,7 @@ from ...parsers.errors import ReadError
 from ...parsers.images import open_view
 from ...parsers.images.view import DebugView
 from ...parsers.limits import Limits
-from ...parsers.model import Detail, Format, Level
+from ...parsers.model import Format, Inquiry, Level
 from ...parsers.paths import may_be_same_file
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import NO_LABEL, Payload
@@ -21,7 +21,7 @@ from ..model.image import DeviceImage, Role
 
 
 def with_unlined_functions(
-    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, detail: Detail
+    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, inquiry: Inquiry
 ) -> list[DeviceImage]:
     loader, result = Loader(limits), []
     for _, run in groupby(zip(images, payloads, strict=True), key=lambda pair: pair[0].members):
@@ -31,7 +31,7 @@ def with_unlined_functions(
             unlined: tuple[Unlined, ...] = ()
             if payload.kind and (suspects := inputs.suspects_in(image)):
                 with suppress(ReadError):  # the level stands, and --deep reports such damage
-                    context = Context(detail, limits, payload.label or NO_LABEL, payload.source.path)
+                    context = Context(inquiry, limits, payload.label or NO_LABEL, payload.source.path)
                     view = open_view(payload.kind, loader.load(payload.source), context)
                     unlined = tuple(inputs.unlined_among(suspects, view))
             result.append(image._replace(examination=image.examination._replace(unlined=unlined)) if unlined else image)

@@ -9,7 +9,7 @@ from .view import DebugView
 
 
 def view(data: memoryview, context: Context) -> DebugView:
-    module = Module(data, context.detail.may_shortcut)
+    module = Module(data, context.inquiry.may_shortcut)
     if module.has_siblings:
         raise Unsupported("the bitcode holds several modules, as llvm-cat and -fsplit-lto-unit write it")
     return ModuleView(module, Format.BITCODE, len(data), context)

@@ -25,7 +25,7 @@ def view(data: memoryview, context: Context) -> DebugView:
 
 class _DxilView(ModuleView):
     def __init__(self, program: dxbc.Program, parts: dict[bytes, memoryview], size: int, context: Context) -> None:
-        super().__init__(Module(program.bitcode, context.detail.may_shortcut), Format.DXIL, size, context)
+        super().__init__(Module(program.bitcode, context.inquiry.may_shortcut), Format.DXIL, size, context)
         self._profile, self._parts = program.profile, parts
 
     def facts(self) -> Image:

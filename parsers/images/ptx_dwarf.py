@@ -44,7 +44,7 @@ class PtxDwarf:
     def units(self) -> list[CompileUnit]:
         block, first = self._info[0], None
         if (
-            self._context.detail.may_shortcut
+            self._context.inquiry.may_shortcut
             and len(self._headers) == 1
             and block.end - block.start > first_entries.PREFIX
         ):

@@ -1,4 +1,4 @@
-"""A `Detail.question` that concerns few of the images."""
+"""An `Inquiry.question` that concerns few of the images."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

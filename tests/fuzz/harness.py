@@ -24,7 +24,7 @@ from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
 from debugaudit.parsers.images.dwarf import debug_files
 from debugaudit.parsers.limits import MIB, Limits
-from debugaudit.parsers.model import Detail
+from debugaudit.parsers.model import Inquiry
 from debugaudit.parsers.unpack import loader
 from debugaudit.parsers.unpack import walk as unpack
 from debugaudit.parsers.unpack.payload import Label, Payload, Source
@@ -40,7 +40,7 @@ def where(view):
     return [*map(index.sightings, queries), *(breakpoints(view, file.path, 3) for file in view.files()[:2])]
 
 
-DETAILS = (Detail(), Examine(deep=True, line_files=True, kernels=("*",)).detail(functions=True), Detail(question=where))
+INQUIRIES = (Inquiry(), Examine(deep=True, line_files=True, kernels=("*",)).inquiry(), Inquiry(question=where))
 
 
 def strict_problem_of(error):
@@ -70,8 +70,8 @@ def run_one(target, data):
     if target.group == "container":
         list(unpack.Walk(loader.Loader(LIMITS), len(data))(root))
         return
-    for detail in DETAILS if target.group == "image" else DETAILS[:1]:
-        reader.Reader(LIMITS, detail).read(root, len(data))
+    for inquiry in INQUIRIES if target.group == "image" else INQUIRIES[:1]:
+        reader.Reader(LIMITS, inquiry).read(root, len(data))
 
 
 def main():

@@ -16,7 +16,7 @@ from elftools.elf.elffile import ELFFile
 from debugaudit.parsers.context import Context
 from debugaudit.parsers.images import open_view
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.model import Detail
+from debugaudit.parsers.model import Inquiry
 from debugaudit.parsers.unpack.kinds import identify
 from debugaudit.parsers.unpack.payload import Label
 from support import mock_core
@@ -46,7 +46,7 @@ class Chains:
 
     def __init__(self, path, shortcuts=True):
         data = memoryview(Path(path).read_bytes())
-        context = Context(Detail(shortcuts=shortcuts), Limits(), Label(), str(path))
+        context = Context(Inquiry(shortcuts=shortcuts), Limits(), Label(), str(path))
         view = open_view(identify(data, in_device_container=False), data, context)
         self._stretches = {function.name: view.scopes(function) for function in view.functions()}
 

@@ -8,7 +8,7 @@ from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.images import open_view, read_image
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.model import Detail, Format, Image, Level
+from debugaudit.parsers.model import Format, Image, Inquiry, Level
 from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from debugaudit.parsers.unpack.loader import Loader
 from debugaudit.parsers.unpack.payload import Label, Payload, Source
@@ -39,8 +39,8 @@ def sample_images(*kinds):
     return [image for image in _all_images() if image.kind in kinds]
 
 
-def view_of(kind, data, folder="/nonexistent", **detail):
-    context = Context(Detail(**detail), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+def view_of(kind, data, folder="/nonexistent", **inquiry):
+    context = Context(Inquiry(**inquiry), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
     return open_view(kind, memoryview(data), context)
 
 
@@ -49,12 +49,12 @@ def examined(kind, data, folder="/nonexistent"):
     return Examine(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
 
 
-def read_bytes(kind, data, folder="/nonexistent", **detail):
+def read_bytes(kind, data, folder="/nonexistent", **inquiry):
     """A reader's own error gives an `unknown` image, as in the product. Any other exception fails the test."""
-    context = Context(Detail(**detail), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+    context = Context(Inquiry(**inquiry), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
     try:
         image = read_image(kind, memoryview(data), context)
-        if context.detail.deep and not image.problem:
+        if context.inquiry.deep and not image.problem:
             examined(kind, data, folder)
         return image
     except ReadError as error:

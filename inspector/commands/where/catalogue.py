@@ -120,7 +120,7 @@ class Catalogue:
         payload, listed = held.payload, held.image
         data = self._loader.load(payload.source)
         limits = self._loader.limits_for(len(data))
-        context = Context(self._reading.detail, limits, payload.label or NO_LABEL, payload.source.path)
+        context = Context(self._reading.inquiry, limits, payload.label or NO_LABEL, payload.source.path)
         view = open_view(payload.kind or identify(data, in_device_container=True), data, context)
         (image,) = describe([Found(payload, summarize(view), listed.host, listed.host_units)], held.path, 0)
         self.troubles += troubles_of(held.path, None, [image])

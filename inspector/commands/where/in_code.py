@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....parsers.images.question import SelectiveQuestion
 from ....parsers.images.view import DebugView
-from ....parsers.model import LLVM_IR, Detail, Format
+from ....parsers.model import LLVM_IR, Format, Inquiry
 from ....parsers.unpack.payload import Label
 from ...inputs.files import Inputs
 from ...inventory.other_targets import OtherTargets
@@ -75,8 +75,9 @@ def read(
 ) -> tuple[list[Held], tuple[str, ...]]:
     """The images with their answers, and what could not be read."""
     # An image can owe its unit to another, which must then be read too.
-    detail = Detail(functions=True, shortcuts=reading.detail.shortcuts and not wanted.unit, question=question)
-    files = list(survey(inputs, reading._replace(detail=detail, skips=skips)))
+    shortcuts = reading.inquiry.shortcuts and not wanted.unit
+    inquiry = Inquiry(shortcuts=shortcuts, question=question, needs_addresses=True)
+    files = list(survey(inputs, reading._replace(inquiry=inquiry, skips=skips)))
     return running_images(files, wanted), tuple(trouble for item in files for trouble in item.troubles)
 
 

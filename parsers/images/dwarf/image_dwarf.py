@@ -46,13 +46,13 @@ class ImageDwarf:
         context: Context,
     ) -> None:
         self._format, self.sections = image_format, sections
-        self._shortcuts = context.detail.shortcuts
+        self._shortcuts = context.inquiry.shortcuts
         self.units = describe_units(sections, context)
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
         self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}
         self.code = _code_map(sections, symbols, without_source)
-        is_quick = context.detail.may_shortcut or (self._shortcuts and len(sections.get("line")) > _MOST_LINES_KEPT)
+        is_quick = context.inquiry.may_shortcut or (self._shortcuts and len(sections.get("line")) > _MOST_LINES_KEPT)
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
         self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}

@@ -9,7 +9,7 @@ from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from support import damage
 from support.images import read_bytes, sample_images
 
-DETAILS = ({}, {"deep": True, "functions": True})
+INQUIRIES = ({}, {"deep": True})
 KINDS = sorted(IMAGES, key=lambda kind: kind.name)
 ELF_KINDS = [Kind.AMDGCN, Kind.CPU_ELF, Kind.CUBIN, Kind.ZEBIN]
 
@@ -28,9 +28,9 @@ def smallest_of_each_level(kind):
 def check(kind, data, what):
     """Returns how many of the ways to read it gave `unknown`."""
     unknown = 0
-    for detail in DETAILS:
+    for inquiry in INQUIRIES:
         try:
-            image = read_bytes(kind, data, **detail)
+            image = read_bytes(kind, data, **inquiry)
         except Exception as error:
             error.add_note(what)
             raise
@@ -44,7 +44,7 @@ def test_mutations(kind):
     images = smallest_of_each_level(kind)
     count = (60 if kind is Kind.BITCODE else 150) // len(images)
     cases = [(f"{image.name}: {what}", data) for image in images for what, data in damage.mutations(image.data, count)]
-    assert 0 < sum(check(kind, data, what) for what, data in cases) < len(DETAILS) * len(cases)
+    assert 0 < sum(check(kind, data, what) for what, data in cases) < len(INQUIRIES) * len(cases)
 
 
 @pytest.mark.parametrize("kind", ELF_KINDS, ids=lambda kind: kind.name)

@@ -30,8 +30,8 @@ RESPELLINGS = {
 }
 
 
-def read(text, **detail):
-    return read_bytes(Kind.PTX, text.encode(), **detail)
+def read(text, **inquiry):
+    return read_bytes(Kind.PTX, text.encode(), **inquiry)
 
 
 @pytest.mark.parametrize("respell", RESPELLINGS.values(), ids=RESPELLINGS)
