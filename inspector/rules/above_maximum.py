@@ -1,4 +1,4 @@
-from ...parsers.model import Level
+from ...parsers.model import Embedded, Level, Stale
 from ..model.image import DeviceImage, Groups, Role, count_by_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -10,6 +10,8 @@ from .rule import Hit, Rule, Subject, Topic
 def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) -> Hit | None:
     high = tuple(group for group in groups if group.level > ceiling)
     traces = _traces(image) if ceiling is Level.NONE else []
+    if ceiling < Level.FULL and _has_discarded_variables(image, groups):
+        traces.append("the variables of a discarded copy")
     if not high and not traces:
         return None
     holds = listed([*count_by_level(high), *traces], most=5)
@@ -23,6 +25,12 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
         given = toolchain.to_stay_within(ceiling, toolchain.why_above())
     named = tuple(group for group in user if group.kernel) or user or high
     return Hit(image, f"{{images}} {{is}} above {ceiling}", seen, given, named, bound=ceiling)
+
+
+def _has_discarded_variables(image: DeviceImage, groups: Groups) -> bool:
+    """They give the function no level, and ship all the same."""
+    is_stale = any(group.stale is Stale.MISLEADING for group in groups)
+    return is_stale and Embedded.REGISTER_MAPS in image.content.embedded_text
 
 
 def _traces(image: DeviceImage) -> list[str]:
