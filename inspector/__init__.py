@@ -3,18 +3,26 @@
 from typing import TYPE_CHECKING
 
 from ..parsers.lazy import load_module
-from ..parsers.limits import Limits
-from ..parsers.model import Format, Level
-from .api import audit, compare, compare_stages, where
-from .errors import UsageError
-from .model.image import DeviceImage, Function, Role
-from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from ..parsers.limits import Limits
+    from ..parsers.model import Format, Level
+    from .api import audit, compare, compare_stages, where
     from .commands.where.results import Frame, LineLookup, Lookup, Outcome, Place, Whereabouts
+    from .errors import UsageError
+    from .model.image import DeviceImage, Function, Role
+    from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
 
-_OF_WHERE = ("Frame", "LineLookup", "Lookup", "Outcome", "Place", "Whereabouts")
+_NAMES_IN = {
+    "..parsers.limits": ("Limits",),
+    "..parsers.model": ("Format", "Level"),
+    ".api": ("audit", "compare", "compare_stages", "where"),
+    ".commands.where.results": ("Frame", "LineLookup", "Lookup", "Outcome", "Place", "Whereabouts"),
+    ".errors": ("UsageError",),
+    ".model.image": ("DeviceImage", "Function", "Role"),
+    ".model.report": ("FileReport", "Finding", "Report", "Severity", "Status", "Verdict"),
+}
 
 __all__ = [
     "DeviceImage",
@@ -45,7 +53,12 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """An audit does not wait for the types of `where`."""
-    if name not in _OF_WHERE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(load_module(".commands.where.results", __name__), name)
+    """Each name is imported when it is asked for, so that the command line loads only what it runs."""
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            return getattr(load_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

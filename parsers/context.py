@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from .binary.files import native_path, open_any
 from .limits import Limits
 from .model import Inquiry
+from .records import NamedTuple
 from .unpack.payload import Label
 
 

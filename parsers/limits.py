@@ -1,9 +1,9 @@
 """Bounds on the work that one input may cause."""
 
 import operator
-from typing import NamedTuple
 
 from .errors import OverLimit
+from .records import NamedTuple
 
 MIB = 1 << 20
 DEFAULT_UNPACKED = 1024 * MIB

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from .errors import Problem
 from .privacy import Folder, Producer, Public, Sentence, Symbol
 from .provenance import Recorded, Stamp, Writer
+from .records import NamedTuple
 
 
 class Level(StrEnum):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
 from .binary.codecs import Codec
 from .context import Context
@@ -13,6 +12,7 @@ from .images.summarize import summarize
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Format, Host, HostUnit, Image, Inquiry, Level
+from .records import NamedTuple
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
 from .unpack.payload import NO_LABEL, Label, Payload, Source

@@ -12,6 +12,7 @@ from support.samples import ROOT, sample
 
 # From the bottom up. A module may import from its own layer and from those before it.
 LAYERS = [
+    "parsers.records",
     "parsers.errors parsers.lazy parsers.limits parsers.model parsers.paths parsers.privacy parsers.provenance",
     "parsers.binary",
     "parsers.formats",
@@ -32,6 +33,7 @@ LAYERS = [
     "inspector.audit_run inspector.commands",
     "inspector.api inspector.render",
     "inspector.cli",
+    "inspector.__main__",
 ]
 RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer.split()}
 SOURCES = {

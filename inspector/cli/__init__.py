@@ -1,6 +1,5 @@
 """The command line: picks the command, and turns every way of ending into an exit status."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -19,8 +18,6 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "audit"
-    # A report is hundreds of thousands of tuples without cycles, which the collector would visit again and again.
-    gc.set_threshold(200_000)
     try:
         with unwinding_on_signals(), demangling():
             status: int = import_module(f"{__name__}.{command}").run(arguments)

@@ -4,11 +4,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...parsers.binary.files import open_regular, shown_path, text_encoding
 from ...parsers.errors import ReadError
 from ...parsers.model import Format, FunctionGroup, Image, Level
+from ...parsers.records import NamedTuple
 from ..errors import UsageError
 from ..inputs.files import InputFile, Inputs
 from ..inventory.take import Reading, survey

@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+
+from ...parsers.records import NamedTuple
 
 Globs = tuple[str, ...]
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import has_suffix
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Writer
+from ...parsers.records import NamedTuple
 from ..symbols.names import demangled
 from .globs import FileNames, Globs, matches_file, matches_path, matches_target, names_one_file
 from .image import DeviceImage, Groups

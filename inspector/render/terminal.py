@@ -1,6 +1,6 @@
 """Text as it is shown: names made harmless, shortened and coloured."""
 
-from typing import NamedTuple
+from ...parsers.records import NamedTuple
 
 WIDTH = 100
 _COLOURS = {

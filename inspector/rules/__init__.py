@@ -31,7 +31,7 @@ from . import (
 )
 from .rule import Hit, Rule, Subject, Topic
 
-# In the order that findings of one severity are image.
+# In the order that findings of one severity are shown.
 RULES: dict[str, Rule] = {
     rule.id: rule
     for rule in (

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, Flag, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ...parsers.model import Host, Level
 from ...parsers.paths import told_apart
+from ...parsers.records import NamedTuple
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import possible_sources

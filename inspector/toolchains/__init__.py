@@ -9,11 +9,11 @@ A module may hold:
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from types import ModuleType
-from typing import NamedTuple
 
 from ...parsers.lazy import load_module
 from ...parsers.model import LLVM_IR, Format
 from ...parsers.provenance import Recorded, Tool
+from ...parsers.records import NamedTuple
 from ..model.image import Asked, Compiler, DeviceImage
 from . import ptxas
 from .toolchain import Toolchain

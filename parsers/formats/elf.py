@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from itertools import compress, count
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..binary.cursor import ByteOrder, Bytes, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
 from ..errors import ReadError
+from ..records import NamedTuple
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_EXEC, ET_DYN, ET_CORE = 1, 2, 3, 4

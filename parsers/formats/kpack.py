@@ -1,10 +1,11 @@
 """ROCm's kpack: the table of an archive, and the reference to it that a split library keeps."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..binary.cursor import Cursor, check_range, unpack_at
 from ..errors import ReadError, Unsupported
+from ..records import NamedTuple
 
 REFERENCE_SECTION = ".rocm_kpack_ref"
 _HEADER = "<4xIQ"  # the version, and where the table starts

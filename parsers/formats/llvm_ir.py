@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+from ..records import NamedTuple
 
 Reference = int | bytes  # to a node, in a form that only its module understands; false for none
 

@@ -1,11 +1,11 @@
 """The dynamic section, read through the program headers as the loader reads it."""
 
 from itertools import takewhile
-from typing import NamedTuple
 
 from ..binary.cursor import Strings, records, window
 from ..errors import ReadError
 from ..formats import elf
+from ..records import NamedTuple
 
 DT_NULL, DT_NEEDED, DT_STRTAB, DT_SONAME, DT_RPATH, DT_RUNPATH = 0, 1, 5, 14, 15, 29
 DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY, DT_FILTER = 0x6FFFFEFB, 0x6FFFFEFC, 0x7FFFFFFD, 0x7FFFFFFF

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from ..binary.cursor import Strings, unpack_at
 from ..context import Context
@@ -11,6 +10,7 @@ from ..errors import Unsupported
 from ..formats import elf
 from ..model import Embedded, Format, Image, Level
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
+from ..records import NamedTuple
 from ..unpack.payload import Label
 from .elf_view import ElfView, defined_functions
 from .summarize import distinct

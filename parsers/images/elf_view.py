@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..binary.cursor import bytes_of
 from ..context import Context
@@ -11,6 +11,7 @@ from ..errors import Problem, ReadError
 from ..formats import elf
 from ..model import Defect, Format, Image, Level, ScopeBytes, Variables
 from ..provenance import Origin, Recorded, Tool, split_arguments
+from ..records import NamedTuple
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
 

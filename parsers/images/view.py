@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
 from ..paths import joined
 from ..privacy import Public, Symbol
 from ..provenance import Recorded
+from ..records import NamedTuple
 
 
 class Function(NamedTuple):

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
 from types import ModuleType
-from typing import NamedTuple, Self
+from typing import Self
 
 from ..formats import elf, package_signatures, signatures
 from ..lazy import load_module
 from ..model import Format
+from ..records import NamedTuple
 
 _PARSERS = __name__.removesuffix(".unpack.kinds")
 _ANY_START = (b"",)

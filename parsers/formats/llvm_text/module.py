@@ -1,9 +1,9 @@
 """A module as text: its functions, attribute groups and metadata."""
 
 import re
-from typing import NamedTuple
 
 from ...binary.cursor import Bytes
+from ...records import NamedTuple
 from .. import llvm_ir as ir
 from .body import Body, attachment
 from .code import NAME, Code, operands

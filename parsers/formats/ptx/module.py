@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
+from ...records import NamedTuple
 from ..signatures import PTX_FILLER, PTX_START
 from .text import Text
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+
+from ...records import NamedTuple
 
 NON_SEMANTIC = "NonSemantic.Shader.DebugInfo."
 FIRST_SET = "DebugInfo"

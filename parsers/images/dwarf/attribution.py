@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from ...formats.dwarf.lines import LineProgram, LineRow, Run
+from ...records import NamedTuple
 
 
 class Covered(NamedTuple):

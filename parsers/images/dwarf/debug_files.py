@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from ...binary.cursor import Cursor, align
 from ...binary.files import native_path, open_regular, shown_path
 from ...errors import ReadError
 from ...formats import elf
 from ...paths import base_name
+from ...records import NamedTuple
 from ...unpack.loader import crc32
 
 DEBUG_ROOT = "/usr/lib/debug"

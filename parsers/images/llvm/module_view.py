@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
 
 from ...context import Context
 from ...errors import ReadError
@@ -11,6 +10,7 @@ from ...formats import llvm_ir as ir
 from ...formats.triples import processor_of
 from ...model import Defect, Embedded, Format, Image, Level, Variables
 from ...paths import absolute_folders
+from ...records import NamedTuple
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
 from ..variables import Variable, counts_of, names_of_gone

@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
 from ...formats.dwarf.ranges import ListEntry, offset_table
 from ...formats.dwarf.units import Abbreviation, DW_AT_addr_base, DW_TAG_subprogram, Unit
+from ...records import NamedTuple
 
 Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]

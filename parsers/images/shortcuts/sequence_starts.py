@@ -7,9 +7,9 @@ another's, so the sequence before it is then decoded whole.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram
+from ...records import NamedTuple
 from ..dwarf.attribution import CodeMap, Covered, attribute, limit_of
 
 # DW_LNE_set_address with an 8-byte operand. The bytes also occur by chance, but not followed by a code address.

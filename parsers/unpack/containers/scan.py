@@ -4,12 +4,12 @@ import heapq
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...errors import ReadError
 from ...formats import elf
+from ...records import NamedTuple
 from ..kinds import DEVICE_CONTAINERS, Kind, device_container_at, identify
 from ..payload import Label, Payload, Placement, Span
 
