@@ -1,6 +1,7 @@
 """The text without its comments, and with each string replaced by its number, so that punctuation can be trusted."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from ...binary.cursor import Bytes, text_of
@@ -10,13 +11,18 @@ NAME = rb'(?:[-\w$.\\]++|"\d++")'  # after @, % or !
 _STRING_OR_COMMENT = re.compile(rb'"([^"]*+)("?)|;[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _PUNCTUATION = re.compile(rb"[(){}\[\],]")
+_FOREIGN = re.compile(rb"[^\s!-~]")  # such as the no-break spaces of text that was copied from a web page
 _PAIRS = {ord("("): re.compile(rb"[()]"), ord("{"): re.compile(rb"[{}]")}
 
 
 class Code:
     def __init__(self, data: Bytes) -> None:
         self._strings: list[bytes] = []
-        self.text = _STRING_OR_COMMENT.sub(self._replace, data)
+        self.text = _STRING_OR_COMMENT.sub(self._replace, data).removeprefix(BOM_UTF8)
+        if found := _FOREIGN.search(self.text):
+            raise self.error(
+                f"expected ASCII outside strings and comments, found the byte {found[0][0]:#x}", found.start()
+            )
 
     def _replace(self, found: re.Match[bytes]) -> bytes:
         line_ends = b"\n" * found[0].count(b"\n")  # kept, for the line numbers in messages

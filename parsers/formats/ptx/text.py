@@ -16,10 +16,11 @@ from ...errors import ReadError
 # Comments, strings and line markers must be found in one pass: each can hold what starts another.
 _NOISE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|#[^\r\n]*+|("(?:[^"\\\r\n]|\\.)*+"?)')
 # No search can match in a comment such as "// begin inline asm", so it need not be known. CUTLASS writes millions.
-_MISLEADING_COMMENT = rb'/(?=\*|/(?:\S|[^\r\n/*"{};.]*+[^\r\n]))'
+_MISLEADING_COMMENT = rb'/(?=\*|/(?:\S|[^\r\n/*"{};.\xc2]*+[^\r\n]))'
 _SOURCE_QUOTE = rb"//\S+\.\w+:\d+ "  # nvcc -src-in-ptx writes "//file:line text"
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%")
 _LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
+_NO_BREAK_SPACE = b"\xc2\xa0"
 _LONGEST_OPERANDS = 4096  # with comments among them
 
 
@@ -32,6 +33,8 @@ class Text:
         if (nul := stringzilla.find(data, b"\0")) >= 0:
             raise ReadError("expected text, found a NUL byte", nul, "PTX")
         self._find_noise()
+        if (space := next(self.find(_NO_BREAK_SPACE), None)) is not None:
+            raise ReadError("expected a space, found a no-break space as web pages have them", space, "PTX")
 
     def find(self, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
         """Its offsets. Without a dot, a brace or a semicolon in it, it is also found in a comment of plain words."""

@@ -82,6 +82,12 @@ def test_a_missing_node_is_named_with_its_line():
     assert refusal(image) == "damaged: LLVM IR, line 10: expected a definition of !21"
 
 
+@pytest.mark.parametrize("foreign", ["\xa0", "\x1b[0m"], ids=["no-break space", "colour code"])
+def test_what_copying_leaves_in_the_code_is_named(foreign):
+    image = read_bytes(Kind.LLVM_TEXT, MODULE.replace("!dbg !20", f"!dbg{foreign}!20").encode())
+    assert refusal(image).startswith("damaged: LLVM IR, line 9: expected ASCII")
+
+
 def test_line_zero_is_no_location():
     for view in both_views(MODULE.replace("line: 8, column: 1", "line: 0")):
         assert {function.level for function in view.functions()} == {"none"}

@@ -57,6 +57,11 @@ def test_a_comment_gives_no_line_and_no_brace(comment):
     assert levels(read(HEAD + f".entry k(){{ {comment}\nret;}} {comment}")) == {"k": "none"}
 
 
+def test_a_no_break_space_is_named_unless_it_is_in_a_comment():
+    assert "a no-break space" in refusal(read(HEAD + KERNEL.replace(".loc ", ".loc\xa0")))
+    assert read(HEAD + "// a\xa0b\n" + KERNEL).level == "line-directives"
+
+
 def test_a_function_has_its_own_unit_and_source():
     found = functions(TWO_UNITS)
     assert (found["blend"].level, found["blend"].source) == ("line-tables", "mathlib.py")
