@@ -38,10 +38,10 @@ def size_of_all(module: Module) -> int:
 
 def first_with_line(module: Module, function: Body) -> Place | None:
     for at, found in module.text.operands(b".loc", _FILE_AND_LINE, function.start, function.end):
-        if line := number(found[2]):
+        if line := number(found[2], at):
             # The search runs on to the next definition, so the directive may lie after the closing brace.
             is_inside = module.text.open_braces(function.start, at) > 0
-            return Place(number(found[1]), line) if is_inside else None
+            return Place(number(found[1], at), line) if is_inside else None
     return None
 
 

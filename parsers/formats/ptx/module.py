@@ -76,10 +76,10 @@ class Module:
         return arch.replace("compute_", "sm_"), "debug" in words
 
     def _read_files(self) -> None:
-        for _, found in self.text.operands(b".file", _FILE_OPERANDS):
-            index = number(found[1])
+        for at, found in self.text.operands(b".file", _FILE_OPERANDS):
+            index = number(found[1], at)
             self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
-            self.file_sizes[self.files[index]] = number(found[4] or b"0")
+            self.file_sizes[self.files[index]] = number(found[4] or b"0", at)
         if not self.files and next(self.text.directives(b".loc"), None):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
 
@@ -109,13 +109,13 @@ def _unescape(string: bytes) -> bytes:
     return re.sub(rb'\\([0-3][0-7]{2}|["\\])', lambda m: bytes([int(m[1], 8)]) if m[1].isdigit() else m[1], string)
 
 
-def number(word: bytes) -> int:
+def number(word: bytes, offset: int | None = None) -> int:
     """An integer constant: decimal, hexadecimal, octal or binary as in C, with an optional U."""
     digits = word.removesuffix(b"U")
     try:
         return int(digits, 8 if digits[:1] == b"0" and digits.isdigit() else 0)
     except ValueError:
-        raise ReadError(f"expected a number, found {text_of(word[:32])}", part="PTX") from None
+        raise ReadError(f"expected a number, found {text_of(word[:32])}", offset, "PTX") from None
 
 
 def embedded_range(data: memoryview, version: int, floor: int) -> range | None:

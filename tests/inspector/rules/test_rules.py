@@ -138,7 +138,7 @@ def test_without_llvmlite_the_report_says_how_to_install_it(versionless_bitcode,
 
 
 def test_a_crash_of_llvm_is_only_a_remark(monkeypatch):
-    monkeypatch.setattr(llvm_verifier, "_CHILD", "import os; os.abort()")
+    monkeypatch.setattr(llvm_verifier, "_OF_BITCODE", "import os; os.abort()")
     result = run_json(sample("amd22-device-only.bc"), "--deep")
     assert result.status == 0
     assert result.images[0]["llvm_check"]["discards"] is None
