@@ -1,36 +1,44 @@
-"""`typing.NamedTuple`, at a fifth of its cost for each class. That is a tenth of the time of a small audit.
+"""`typing.NamedTuple`, at a quarter of its cost for each class, which saves a sixth of the time of a small audit.
 
-The standard one checks every annotation and compiles a constructor as the class is declared. An audit declares over a
-hundred records and makes half of them, so here the constructor is compiled when it is first called.
+The standard one checks every annotation and compiles a constructor for each class, and an audit declares over a
+hundred. Here the records of one length share the compiled parts of one standard named tuple.
 """
 
 from collections import namedtuple
+from functools import cache
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import NamedTuple as NamedTuple
 else:
-    # A field's descriptor knows only its index, so those of one wide tuple serve every record of up to 48 fields.
-    _Wide = namedtuple("_Wide", ["_"] * 48, rename=True)
+
+    @cache
+    def _standard(length):
+        return namedtuple("_Standard", ["_"] * length, rename=True)
+
+    def _give_fields(record, namespace):
+        fields = record._fields = record.__match_args__ = tuple(record.__annotations__)
+        record._field_defaults = {field: namespace[field] for field in fields if field in namespace}
+        standard = _standard(len(fields))
+        for field, numbered in zip(fields, standard._fields, strict=True):
+            setattr(record, field, getattr(standard, numbered))
+        code = standard.__new__.__code__.replace(co_varnames=("_cls", *fields), co_qualname=record.__name__)
+        defaults = tuple(record._field_defaults.values())
+        record.__new__ = FunctionType(code, standard.__new__.__globals__, "__new__", defaults)
 
     class _RecordType(type):
         def __new__(cls, name, bases, namespace):
             record = super().__new__(cls, name, bases, namespace | {"__slots__": ()})
             if bases != (tuple,) and not hasattr(record, "_fields"):
-                record._fields = record.__match_args__ = tuple(record.__annotations__)
-                record._field_defaults = {field: namespace[field] for field in record._fields if field in namespace}
-                for index, field in enumerate(record._fields):
-                    setattr(record, field, getattr(_Wide, f"_{index}"))
+                _give_fields(record, namespace)
             return record
 
     class NamedTuple(tuple, metaclass=_RecordType):
-        def __new__(cls, /, *values, **named):
-            standard = namedtuple(cls.__name__, cls._fields, defaults=cls._field_defaults.values())
-            cls.__new__ = standard.__new__
-            return cls(*values, **named)
-
         _make = classmethod(tuple.__new__)
-        __getnewargs__ = _Wide.__getnewargs__
+
+        def __getnewargs__(self):
+            return tuple(self)
 
         def _replace(self, /, **changes):
             changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
