@@ -42,10 +42,10 @@ test-producers: $(VENV)/.has-test .cache/producers/env
 test-browser: $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser
 
-# In a normal install: an editable one slows the bare interpreter, which flatters the start-up ratio.
 test-windows: | $(BIN)/python
 	tests/windows/run $(BIN)/python $(ARGS)
 
+# In a normal install: an editable one slows the bare interpreter, which flatters the start-up ratio.
 bench:
 	rm -rf build/lib
 	$(PYTHON) -m venv build/bench

@@ -78,13 +78,14 @@ def _is_plainly_the_users(name: str) -> bool:
 def _is_supplied(name: str, level: Level) -> bool:
     if _is_plainly_the_users(name):
         return False
+    is_user_code = _pattern(_USER_CODE).match(name)
+    if not is_user_code and _pattern(_LIBRARY).match(name):
+        return True
     if is_device_runtime(name) or name.endswith(_NUMBA_HELPER):
         return True
     if "reduction" in name and _pattern(_REDUCTION_GLUE).match(name):
         return True
-    if _pattern(_USER_CODE).match(name):
-        return False
-    return bool(_pattern(_LIBRARY).match(name) or (level is Level.NONE and _pattern(_ORDINARY).match(name)))
+    return not is_user_code and level is Level.NONE and bool(_pattern(_ORDINARY).match(name))
 
 
 def is_device_runtime(name: str) -> bool:

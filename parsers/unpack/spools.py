@@ -2,7 +2,6 @@
 
 import os
 import sys
-import weakref
 
 from ..binary.buffers import collect_in
 from ..binary.codecs import Tally
@@ -17,6 +16,7 @@ class Spool:
 
     def __init__(self) -> None:
         import tempfile
+        import weakref
 
         # On Linux it has no name, so not even SIGKILL leaves it behind.
         is_nameless = sys.platform == "linux" and os.path.isdir("/proc/self/fd")

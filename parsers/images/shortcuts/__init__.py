@@ -1,1 +1,1 @@
-"""Fast paths. Each gives the plain reader's answer, or None when its assumption fails. `--deep` takes none."""
+"""Fast paths. Each gives the plain reader's answer, or None when its assumption fails. `--no-shortcuts` takes none."""
