@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...parsers.images.view import Frame
 from ..commands.where.results import Lookup, Place
 from ..symbols.matching import callee_of, readable
-from ..symbols.signatures import abridged, split_at_open_parenthesis
+from ..symbols.signatures import abridged, without_parameters
 from ..wording import counted, listed, natural_order
 from .terminal import WIDTH, View, clipped, printable, wrapped
 
@@ -45,13 +45,23 @@ def as_lines(lookup: Lookup, view: View) -> list[str]:
 
 
 def heading(query: str, in_full: bool = False) -> str:
-    name, offset = re.split(r"(?=[+-]\w+$)|$", query, maxsplit=1)
+    name, offset = _name_and_offset(query)
     return printable(query if in_full or len(name) <= _WIDEST_NAME else _short(readable(name)) + offset)
 
 
 def why_not_found(lookup: Lookup) -> str:
-    near = listed((_short(readable(name)) for name in lookup.near), joint="or")
-    return f"{lookup.reason}; did you mean {near}?" if near else lookup.reason
+    near = list(dict.fromkeys(_short(readable(name)) for name in lookup.near))
+    asked = abridged(readable(_name_and_offset(lookup.query)[0]))
+    if (
+        near == [asked] and "<...>" in asked
+    ):  # abridged, the other instances would read like the name that was asked for
+        name = asked.replace("<...>", "")
+        return f"{lookup.reason}; {name} has other template arguments here, and without any means every instance"
+    return f"{lookup.reason}; did you mean {listed(near, joint='or')}?" if near else lookup.reason
+
+
+def _name_and_offset(query: str) -> list[str]:
+    return re.split(r"(?=[+-]\w+$)|$", query, maxsplit=1)
 
 
 class _Names:
@@ -74,11 +84,13 @@ class _Names:
 
 def _forms(name: str) -> tuple[str, str]:
     """Abridged, and then with its template arguments."""
-    return _short(name), split_at_open_parenthesis(name.removesuffix(")"))[0].removeprefix("void ")
+    return _short(name), without_parameters(name)
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= _WIDEST_NAME else clipped(abridged(name), WIDTH)
+    """The template arguments go last, as they tell one instance from another."""
+    fitting = (form for form in (name, without_parameters(name)) if len(form) <= _WIDEST_NAME)
+    return next(fitting, None) or clipped(abridged(name), WIDTH)
 
 
 def _alike(places: Sequence[Place]) -> list[list[Place]]:

@@ -91,6 +91,13 @@ def abridged(text: str) -> str:
     return "::".join(names if start <= 1 else [names[0], *names[start:]])
 
 
+def without_parameters(text: str) -> str:
+    """`geo::norm<double, 3>`. A return type goes too, unless it has brackets."""
+    whole = text.removesuffix(" const")
+    name = split_at_open_parenthesis(whole[:-1])[0] if whole.endswith(")") else text
+    return name if "operator " in name else re.sub(r"^[\w:*& ]+ ", "", name)
+
+
 def split_at_open_parenthesis(text: str) -> tuple[str, str]:
     """What comes before and after the last parenthesis that is not closed."""
     depth = 0

@@ -3,7 +3,7 @@
 import pytest
 
 from debugaudit.inspector.symbols.matching import WantedName
-from debugaudit.inspector.symbols.signatures import abridged
+from debugaudit.inspector.symbols.signatures import abridged, without_parameters
 
 SYMBOLS = [
     "_ZN5tiles2v25scaleILi256ELb1EL4Mode1EfEEvPKT2_PS3_",
@@ -73,3 +73,17 @@ def test_a_tool_leaves_no_namespace_out():
 )
 def test_abridged(text, short):
     assert abridged(text) == short
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("unsigned long const* geo::norm<double, 3>(double*, void (*)(int))", "geo::norm<double, 3>"),
+        ("Vec<unsigned int, 2>::operator()(float const*) const", "Vec<unsigned int, 2>::operator()"),
+        ("void (anonymous namespace)::k<true>(int)", "(anonymous namespace)::k<true>"),
+        ("Half::operator unsigned long() const", "Half::operator unsigned long"),
+        ("plain", "plain"),
+    ],
+)
+def test_without_parameters(text, short):
+    assert without_parameters(text) == short
