@@ -129,7 +129,7 @@ def where(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> "Whereabouts":
-    """Looks up offsets (`kernel+0x1a0`), addresses and functions, or one `FILE:LINE`, as the command does."""
+    """Looks up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does."""
     from .commands.where.run import search_for
 
     names, search = _names([paths], jobs), search_for(locations)

@@ -52,7 +52,7 @@ class PathRedactor:
             Holds.PRIVATE: cache(self.path),
             Holds.PUBLIC: str,
             Holds.FOLDER: lambda folder: _FOLDER,
-            Holds.SYMBOL: cache(self.symbol),
+            Holds.SYMBOL: cache(self._symbol_or_position),
             Holds.SENTENCE: cache(self.sentence),
             Holds.PRODUCER: cache(self._producer),
         }
@@ -79,6 +79,11 @@ class PathRedactor:
         line = _without_macro_values(" ".join(argument.replace(" ", "\0") for argument in arguments))
         line = re.sub(_PATH_IN_COMMAND, lambda found: found["option"] + _last_name(found["path"]), line)
         return [argument.replace("\0", " ") for argument in line.split(" ")]
+
+    def _symbol_or_position(self, text: str) -> str:
+        """A query of `where` can be FILE:LINE, and no symbol ends like that."""
+        found = re.fullmatch(r"(?s)(.+?)((?::\d+){1,2})\s*", text)
+        return self.path(found[1]) + found[2] if found else self.symbol(text)
 
     def _producer(self, producer: str) -> str:
         name, dash, options = producer.partition(" -")

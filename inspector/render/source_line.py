@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...parsers.paths import base_name
 from ..commands.where.results import Landing, LineLookup, Place
-from ..symbols.names import demangled
+from ..symbols.matching import readable
 from ..wording import counted, listed
 from .terminal import View, clipped, clipped_path, columns, printable, wrapped
 
@@ -21,7 +21,7 @@ def as_lines(answer: LineLookup, troubles: int, view: View) -> list[str]:
     rows = []
     for place in shown:
         cells = [clipped_path(printable(_cells(place)[header]), 20) for header in headers]
-        function = printable(demangled(place.function))
+        function = printable(readable(place.function))
         rows.append([*cells, function if view.functions else clipped(function, max(20, 124 - 20 * len(headers)))])
     if rows:
         header, *table = columns(rows, [*headers, "Function"])
@@ -59,6 +59,9 @@ def summary(answer: LineLookup, troubles: int) -> str:
     if answer.unknown_images or troubles:
         unread = counted(answer.unknown_images or troubles, "image" if answer.unknown_images else "input")
         return f"{position} has no device code that can be seen, but {unread} could not be read. {why}".strip()
+    if unlined := answer.functions_without_lines:
+        doubt = f"but may have some in {counted(unlined, 'function')} without line info"
+        return f"{position} has no code on record, {doubt}. {why}"
     return f"{position} has no device code. {why}"
 
 

@@ -12,9 +12,13 @@ _LOG_MARGIN = "    >>> "
 
 
 def as_text(found: Whereabouts, view: View) -> str:
-    if found.line:
-        return "\n".join(source_line.as_lines(found.line, len(found.troubles), view)) + "\n"
-    return "\n\n".join("\n".join(frames.as_lines(lookup, view)) for lookup in found.lookups) + "\n"
+    blocks = (
+        frames.as_lines(answer, view)
+        if isinstance(answer, Lookup)
+        else source_line.as_lines(answer, len(found.troubles), view)
+        for answer in found.answers
+    )
+    return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
 def under_log_line(lookup: Lookup, view: View) -> list[str]:
@@ -28,18 +32,22 @@ def in_one_line(lookup: Lookup) -> str:
 
 
 def as_json(found: Whereabouts) -> str:
-    body: Json = {"exit_status": found.exit_status}
-    if found.line:
-        body |= _line(found.line, len(found.troubles))
+    answered = sum(answer.exit_status == EXIT_OK for answer in found.answers)
+    summary = f"There is a line for {answered:,} of {counted(len(found.answers), 'location')}."
+    body: Json = {"exit_status": found.exit_status, "summary": summary}
+    if len(found.answers) == len(found.lines) == 1:
+        body |= _line(found.lines[0], len(found.troubles))
     else:
-        answered = sum(query.exit_status == EXIT_OK for query in found.lookups)
-        body["summary"] = f"There is a line for {answered:,} of {counted(len(found.lookups), 'location')}."
-        body["queries"] = [
-            {"query": query.query, "exit_status": query.exit_status, "reason": query.reason or None, "near": query.near}
-            for query in found.lookups
-        ]
+        body["queries"] = [_query(answer, len(found.troubles)) for answer in found.answers]
     body |= {"places": list(map(_place, found.places)), "troubles": found.troubles}
     return document(body, sum(len(place.frames) + 1 for place in found.places))
+
+
+def _query(answer: Lookup | LineLookup, troubles: int) -> Json:
+    item: Json = {"query": answer.query, "exit_status": answer.exit_status}
+    if isinstance(answer, LineLookup):
+        return item | _line(answer, troubles)
+    return item | {"reason": answer.reason or None, "near": answer.near}
 
 
 def _line(answer: LineLookup, troubles: int) -> Json:

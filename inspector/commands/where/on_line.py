@@ -37,7 +37,11 @@ class _Seen(NamedTuple):
     later: list[int]  # where a breakpoint goes, if the line has no code
 
 
-def _question(asked: SourceLine, view: DebugView) -> _Seen:
+def _question(queries: Sequence[SourceLine], view: DebugView) -> dict[SourceLine, _Seen]:
+    return {query: _seen(query, view) for query in queries}
+
+
+def _seen(asked: SourceLine, view: DebugView) -> _Seen:
     file, line = asked
     files = [source.path for source in view.files()]
     paths = [path for path in files if has_suffix(path, file)]
@@ -51,16 +55,24 @@ def _question(asked: SourceLine, view: DebugView) -> _Seen:
     return _Seen(files, uses, nearest, later)
 
 
-def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wanted: Selector) -> Whereabouts:
-    images, troubles = read(partial(_question, query), inputs, reading, wanted, OtherTargets(wanted.arch))
-    seen = [(held, held.answer) for held in images if isinstance(held.answer, _Seen)]
+def locate(queries: dict[str, SourceLine], inputs: Inputs, reading: Reading, wanted: Selector) -> Whereabouts:
+    """`queries` is by the text as typed."""
+    question = partial(_question, list(queries.values()))
+    images, troubles = read(question, inputs, reading, wanted, OtherTargets(wanted.arch))
+    return Whereabouts(tuple(_answer(text, query, images) for text, query in queries.items()), troubles)
+
+
+def _answer(text: str, query: SourceLine, images: Sequence[Held]) -> LineLookup:
+    seen: list[tuple[Held, _Seen]] = [(held, held.answer[query]) for held in images if isinstance(held.answer, dict)]
     places = tuple(place for held, answer in seen for place in _places(text, held, answer.uses))
     lines = {line for held, answer in seen for name in held.names for line in answer.nearest.get(name, ())}
     files = sorted({path for held, answer in seen if held.image.level > Level.NONE for path in answer.files})
     is_recorded = any(has_suffix(path, query.file) for path in files)
     unknown = sum(held.image.level is Level.UNKNOWN for held in images)
     later = (line for held, answer in seen if _moves_on(held.image) for line in answer.later)
-    answer = LineLookup(
+    unlined = (group for held in images for group in held.image.user_groups if group.level is Level.NONE)
+    return LineLookup(
+        text,
         *query,
         places,
         EXIT_OK if places else EXIT_UNDECIDED if unknown else EXIT_BROKEN,
@@ -72,8 +84,8 @@ def locate(text: str, query: SourceLine, inputs: Inputs, reading: Reading, wante
         sum(held.image.level > Level.NONE for held in images),
         unknown,
         any(group.stale for held, answer in seen if answer.nearest for group in held.image.content.groups),
+        len({callee_of(name) for group in unlined for name in group.names}),
     )
-    return Whereabouts(line=answer, troubles=troubles)
 
 
 def _moves_on(image: DeviceImage) -> bool:

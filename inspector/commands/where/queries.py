@@ -54,13 +54,17 @@ def parse(text: str) -> CodeQuery | SourceLine:
 def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The paths and the queries. The first word is a path and the last a query, whatever files there are."""
     count = 1
-    while count < len(words) - 1 and (
-        words[count] == LOG
-        or os.path.lexists(words[count])
-        or (not _is_source_line(words[count]) and (_is_path(words[count]) or _is_source_line(words[-1])))
-    ):
+    while count < len(words) - 1 and _is_meant_as_path(words[count], words[-1]):
         count += 1
     return list(words[:count]), list(words[count:])
+
+
+def _is_meant_as_path(word: str, last: str) -> bool:
+    """In `a.out b FILE:LINE`, a plain word that names no file is more likely a lost program than a function."""
+    if word == LOG or os.path.lexists(word):
+        return True
+    is_plain = re.fullmatch(r"(?!_Z|0[xX])[\w. -]+", word) is not None
+    return not _is_source_line(word) and (_is_path(word) or (is_plain and _is_source_line(last)))
 
 
 def _is_source_line(text: str) -> bool:
@@ -73,7 +77,8 @@ def _is_path(text: str) -> bool:
 
 
 def _source_line(text: str) -> SourceLine:
-    file, _, line = text.rpartition(":")
+    """Compilers and our own frames add a column, which a breakpoint does not take."""
+    file, _, line = re.sub(r"(:[0-9]+):[0-9]+$", r"\1", text.strip()).rpartition(":")
     if not file or not re.fullmatch(r"[0-9]{1,10}", line) or int(line) < 1:
         raise UsageError(f"expected FILE:LINE, such as kernel.cu:42, and found {text!r}")
     return SourceLine(file, int(line))

@@ -69,6 +69,7 @@ class Lookup(NamedTuple):
 class LineLookup(NamedTuple):
     """The answer to FILE:LINE."""
 
+    query: Symbol
     file: str
     line: int
     places: tuple[Place, ...]
@@ -81,24 +82,28 @@ class LineLookup(NamedTuple):
     images_with_lines: int
     unknown_images: int
     has_stale_lines: bool  # in an image that names the file
+    functions_without_lines: int  # any of them may have code for the line
 
 
 class Whereabouts(NamedTuple):
-    lookups: tuple[Lookup, ...] = ()
-    line: LineLookup | None = None
+    answers: tuple[Lookup | LineLookup, ...] = ()  # in the order of the queries
     troubles: tuple[Sentence, ...] = ()  # what could not be read
 
     @property
+    def lookups(self) -> tuple[Lookup, ...]:
+        return tuple(answer for answer in self.answers if isinstance(answer, Lookup))
+
+    @property
+    def lines(self) -> tuple[LineLookup, ...]:
+        return tuple(answer for answer in self.answers if isinstance(answer, LineLookup))
+
+    @property
     def places(self) -> tuple[Place, ...]:
-        return tuple(place for answer in self._answers for place in answer.places)
+        return tuple(place for answer in self.answers for place in answer.places)
 
     @property
     def exit_status(self) -> int:
-        return EXIT_UNDECIDED if self.troubles else worst(answer.exit_status for answer in self._answers)
-
-    @property
-    def _answers(self) -> tuple[Lookup | LineLookup, ...]:
-        return (self.line,) if self.line else self.lookups
+        return EXIT_UNDECIDED if self.troubles else worst(answer.exit_status for answer in self.answers)
 
 
 def worst(statuses: Iterable[int]) -> int:

@@ -8,19 +8,25 @@ from ...inputs.files import Inputs
 from ...inventory.take import Reading
 from ...model.selection import Selector
 from . import in_code, on_line
-from .queries import SourceLine, parse
+from .queries import CodeQuery, SourceLine, parse
 from .results import Whereabouts
 
 
 def search_for(texts: Sequence[str]) -> Callable[[Inputs, Reading, Selector], Whereabouts]:
     """A mistake in a query is raised here, before anything is read."""
     queries = {text: parse(text) for text in texts}
-    in_the_code = {text: query for text, query in queries.items() if not isinstance(query, SourceLine)}
     if not queries:
         raise UsageError("no location given")
-    if len(in_the_code) == len(queries):
-        return partial(in_code.locate, in_the_code)
-    (text, query), *more = queries.items()
-    if more or not isinstance(query, SourceLine):
-        raise UsageError("FILE:LINE takes no other location with it; ask for each by itself")
-    return partial(on_line.locate, text, query)
+    return partial(_search, queries)
+
+
+def _search(
+    queries: dict[str, CodeQuery | SourceLine], inputs: Inputs, reading: Reading, wanted: Selector
+) -> Whereabouts:
+    code = {text: query for text, query in queries.items() if not isinstance(query, SourceLine)}
+    lines = {text: query for text, query in queries.items() if isinstance(query, SourceLine)}
+    parts = [in_code.locate(code, inputs, reading, wanted)] if code else []
+    parts += [on_line.locate(lines, inputs, reading, wanted)] if lines else []
+    answers = {answer.query: answer for part in parts for answer in part.answers}
+    troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
+    return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles))

@@ -115,3 +115,33 @@ def test_code_in_which_no_statement_starts_takes_no_breakpoint(tmp_path):
     result = run_json("where", write(tmp_path / "image", image), "a.hip:7").json
     assert [place["breakpoint"]["landing"] for place in result["places"]] == ["stays", "missed"]
     assert "misses the code in 1 of 2 places" in result["summary"]
+
+
+def test_source_lines_mix_with_other_locations():
+    asked = ["basic.cu:12", "saxpy+0x1b0", "basic.cu:14", "fill"]
+    result = run_json("where", sample("lineinfo.o"), *asked)
+    queries = result.json["queries"]
+    assert [(query["query"], query["exit_status"]) for query in queries] == list(zip(asked, (0, 0, 1, 0), strict=True))
+    assert (result.status, queries[2]["nearest_lines"]) == (1, [13, 15])
+    alone = [run("where", sample("lineinfo.o"), location).out for location in asked]
+    assert run("where", sample("lineinfo.o"), *asked).out == "\n".join(alone)
+
+
+@pytest.mark.parametrize(("word", "status"), [("saxpy+0x1b0", 0), ("fill<int>", 0), ("lost_program", 2)])
+def test_a_word_before_a_source_line(word, status):
+    assert run("where", sample("lineinfo.o"), word, "basic.cu:12").status == status
+
+
+def test_a_column_as_we_print_it_is_ignored():
+    result = where("chain_O2.hsaco", "chain.h:3:15")
+    assert (result.status, result.json["file"], result.json["line"]) == (0, "chain.h", 3)
+
+
+def test_code_without_lines_is_not_called_absent():
+    assert "may have some in 3 functions without line info" in where("plain.o", "basic.cu:12").json["summary"]
+
+
+@pytest.mark.parametrize("more", [(), ("saxpy",)])
+def test_redaction_covers_the_query(more):
+    result = run("where", sample("lineinfo.o"), "/src/nvidia/build/basic.cu:12", *more, "--redact", "--format", "json")
+    assert result.status == 0 and "nvidia/build" not in result.out

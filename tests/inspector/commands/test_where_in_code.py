@@ -5,6 +5,8 @@ from pathlib import PurePosixPath
 import pytest
 
 from debugaudit.inspector import Frame, Outcome, UsageError, Whereabouts, where
+from debugaudit.inspector.commands.where.results import Lookup
+from debugaudit.inspector.render.frames import why_not_found
 from debugaudit.parsers import read
 from debugaudit.parsers.images.dwarf import image_dwarf
 from support.command import run, run_json
@@ -254,7 +256,7 @@ def test_redaction(query, form):
 
 @pytest.mark.parametrize(
     "locations",
-    [["k.cu"], ["k.cu:0"], ["k.cu:x"], ["k+0xg"], ["k+"], ["1a0"], [""], ["k.cu:3", "k+4"], ["k+4", "k.cu:3"], []],
+    [["k.cu"], ["k.cu:0"], ["k.cu:x"], ["k+0xg"], ["k+"], ["1a0"], [""], ["k.cu:3", "k+"], ["k+4", "k.cu:0"], []],
 )
 def test_bad_locations(locations):
     assert run("where", sample("G.o"), *locations).status == 2
@@ -267,3 +269,14 @@ def test_a_word_is_a_path_if_there_is_such_a_file(here):
     result = run_json("where", sample("chain_sm80.cubin"), "second", "second")
     assert [place["arch"] for place in result.json["places"]] == ["sm_80", "gfx90a"]
     assert "missing.so: No such file" in run("where", "second", "lib/missing.so", "second").err
+
+
+def test_a_long_name_keeps_the_arguments_that_tell_its_instance():
+    out = run("where", sample("spellings.fatbin"), "scale+0x40", "--arch", "sm_80").out
+    assert "  tiles::v2::scale<256, true, (Mode)1, float>  " in out
+
+
+def test_a_near_name_never_reads_like_the_one_asked_for():
+    asked, other = (f"void k<{letter * 60}>(int)" for letter in "AB")
+    text = why_not_found(Lookup(asked + "+0x40", (), 1, reason="no function has this name", near=(other,)))
+    assert "k has other template arguments here" in text
