@@ -18,7 +18,9 @@ def sh(here):
     caches = dict.fromkeys(("TRITON_CACHE_DIR", "WARP_CACHE_PATH", "CUTE_DSL_CACHE_DIR"), str(here / "cache"))
 
     def sh(line):
-        done = subprocess.run(["sh", "-euc", line], env=os.environ | caches, capture_output=True, text=True)
+        done = subprocess.run(
+            ["sh", "-euc", line], env=os.environ | caches, capture_output=True, text=True, timeout=600
+        )
         assert done.returncode == 0, f"{shlex.quote(line)}\n{done.stdout}{done.stderr}"
 
     return sh

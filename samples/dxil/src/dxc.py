@@ -1,6 +1,7 @@
 """usage: dxc.py LIBRARY SOURCE OUT OPTION...  Compiles with libdxcompiler 3.7, as the dxc program would."""
 
 import ctypes
+import os
 import sys
 from ctypes import byref, c_size_t, c_uint32, c_void_p, c_wchar_p
 from pathlib import Path
@@ -35,7 +36,9 @@ text = Path(source).read_bytes()
 argv = (c_wchar_p * (1 + len(options)))(source, *options)
 call(compiler, 0, byref(Buffer(text, len(text), 65001)), argv, len(argv), None, UUID(RESULT).bytes_le, byref(result))
 if not (code := output(result, OBJECT)):
-    sys.exit(output(result, ERRORS).decode())
+    print(output(result, ERRORS).decode(), file=sys.stderr, flush=True)
+    os._exit(1)
 Path(out).write_bytes(code)
 if "-Fd" in options:
     Path(options[options.index("-Fd") + 1]).write_bytes(output(result, PDB))
+os._exit(0)  # the library's exit handler can wait forever on a mutex
