@@ -1,19 +1,19 @@
 """CMake keeps the objects of a target in `CMakeFiles/TARGET.dir`."""
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
 
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
+from ..wording import listed
+from .cmake_files import CMakeFiles
 from .database import Command
-from .targets import BuildSystem, spelled
+from .targets import BuildSystem, Edit, spelled
 
 _OBJECT_FOLDER = r"(?:^|[/\\])CMakeFiles[/\\]([\w.+-]+)\.dir[/\\]"
 _CONFIGURATION = "-DCMAKE_INTDIR="
+_MOST_PLACES = 8
 
 
 def has_written(command: Command) -> bool:
@@ -22,7 +22,7 @@ def has_written(command: Command) -> bool:
 
 class CMake(BuildSystem):
     def __init__(self, folder: str) -> None:
-        self._folder = folder
+        self._files = CMakeFiles(folder)
 
     def target_of(self, command: Command) -> str:
         target: str = re.findall(_OBJECT_FOLDER, command.output or "")[-1]
@@ -32,19 +32,35 @@ class CMake(BuildSystem):
         defined = (word for word in command.recorded.arguments if word.startswith(_CONFIGURATION))
         return next(defined, "").removeprefix(_CONFIGURATION).strip('\\"') or None
 
-    def to_add(self, command: Command, source: str, options: Sequence[Option]) -> str:
-        flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(_languages(command))}>"
+    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+        """CMake has no call that takes an option from a target wherever it came from, so the report finds the line."""
+        by_origin: dict[tuple[str, tuple[str, ...]], list[Option]] = {}
+        for option in removed:
+            by_origin.setdefault(self._origin(command, option), []).append(option)
+        files = tuple(file for _, files in by_origin for file in files)
+        if added and len(by_origin) == 1 and not compilers.last_flag_wins(command.recorded):
+            ((origin, _),) = by_origin
+            return Edit((f"replace {spelled(removed)} with {spelled(added)} in {origin}",), files=files)
+        steps = tuple(f"remove {spelled(options)} from {origin}" for (origin, _), options in by_origin.items())
+        return Edit(steps, (self._to_add(command, added),) if added else (), files)
+
+    def _to_add(self, command: Command, options: Sequence[Option]) -> str:
+        flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(self._languages(command))}>"
         # Without SHELL:, CMake drops a word that it has seen before, such as the second -Xarch_device.
         item = f'"$<{condition}:SHELL:{flags}>"' if " " in flags else f"$<{condition}:{flags}>"
         return f"target_compile_options({self.target_of(command)} PRIVATE {item})"
 
-    def to_remove(self, command: Command, source: str, options: Sequence[Option]) -> str:
-        places: dict[str, list[Option]] = {}
-        for option in options:
-            variable = next((name for name in self._flag_variables(command) if self._holds(name, option)), None)
-            place = variable or f"the compile options of target {self.target_of(command)}, or of what it links"
-            places.setdefault(place, []).append(option)
-        return "; ".join(f"remove {spelled(found)} from {place}" for place, found in places.items())
+    def _origin(self, command: Command, option: Option) -> tuple[str, tuple[str, ...]]:
+        """Where the option was set, and the files that this names."""
+        target = self.target_of(command)
+        variables = [name for name in self._flag_variables(command) if self._holds(name, option)]
+        if variables and command.recorded.arguments.count(option[-1]) <= len(variables):
+            return listed(variables), ()
+        places = self._files.places_of(" ".join(option), target)[:_MOST_PLACES]
+        joint = "and" if all(place.target == target for place in places) else "or"
+        lines = listed((f"{place.file}:{place.line}" for place in places), most=_MOST_PLACES, joint=joint)
+        origin = lines if places else f"the compile options of target {target}, or of what it links"
+        return ", and ".join((*variables, origin)), tuple(place.file for place in places)
 
     def to_turn_lto_off(self, command: Command) -> str | None:
         if not compilers.has_lto_as_a_target(command.recorded):
@@ -53,24 +69,22 @@ class CMake(BuildSystem):
         return f"set_target_properties({self.target_of(command)} PROPERTIES {' '.join(switches)})"
 
     def _flag_variables(self, command: Command) -> list[str]:
-        return [f"CMAKE_{name}_FLAGS{ending}" for name in _languages(command) for ending in self._endings(command)]
+        return [f"CMAKE_{name}_FLAGS{end}" for name in self._languages(command) for end in self._endings(command)]
 
     def _endings(self, command: Command) -> list[str]:
         """Of a setting for every configuration, and for this one."""
-        configuration = self.configuration_of(command) or self._cache.get("CMAKE_BUILD_TYPE")
+        configuration = self.configuration_of(command) or self._files.cache.get("CMAKE_BUILD_TYPE")
         return ["", f"_{configuration.upper()}"] if configuration else [""]
 
     def _holds(self, variable: str, option: Option) -> bool:
-        return f" {shlex.join(option)} " in f" {self._cache.get(variable, '')} "
+        return f" {shlex.join(option)} " in f" {self._files.cache.get(variable, '')} "
 
-    @cached_property
-    def _cache(self) -> dict[str, str]:
-        path = os.path.join(self._folder, "CMakeCache.txt")
-        text = Path(path).read_text("utf-8", "replace") if os.path.isfile(path) and os.access(path, os.R_OK) else ""
-        return dict(re.findall(r"(?m)^(CMAKE_\w+):\w+=(.*)$", text))
-
-
-def _languages(command: Command) -> tuple[str, ...]:
-    language = compilers.language_of(command.recorded, command.source)
-    # A C++ file is HIP by the LANGUAGE property, or stays C++ and gets its flags from hip::device.
-    return ("CXX", "HIP") if language == "HIP" and not command.source.endswith((".hip", ".cu")) else (language,)
+    def _languages(self, command: Command) -> list[str]:
+        """A file is CUDA or HIP to CMake, or C++ that gets its flags from the target, as from hip::device."""
+        language = compilers.language_of(command.recorded, command.source)
+        if language not in ("CUDA", "HIP"):
+            return [language]
+        program = command.recorded.arguments[0]
+        if known := [name for name in ("CXX", language) if self._files.compilers.get(name) == program]:
+            return known
+        return ["CXX", "HIP"] if language == "HIP" and not command.source.endswith((".hip", ".cu")) else [language]

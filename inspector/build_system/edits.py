@@ -64,16 +64,19 @@ class Editor:
         system = self.project.system_of(command)
         added, removed = compilers.changes(command.recorded, given.flags, given.drop)
         lto_off = system.to_turn_lto_off(command) if compilers.turns_lto_off(given.drop) else None
-        steps = [lto_off] if lto_off else []
-        if removed := [option for option in removed if not (lto_off and compilers.turns_lto_off(option))]:
-            steps.append(system.to_remove(command, source, removed))
-        if added:
-            steps.append(system.to_add(command, source, added))
-        if not steps:
+        removed = [option for option in removed if not (lto_off and compilers.turns_lto_off(option))]
+        if not (lto_off or removed or added):
             return None
+        steps, paste, files = system.edit(command, removed, added)
         if not lto_off and compilers.concerns_the_link(command.recorded, given.drop):
-            steps.append(f"the link matters too: {given.fix}")
-        return given._replace(fix="; ".join(steps), flags=tuple(word for option in added for word in option))
+            steps += (f"the link matters too: {given.fix}",)
+        return given._replace(
+            fix="; ".join(steps),
+            flags=tuple(word for option in added for word in option),
+            paste=(lto_off, *paste) if lto_off else paste,
+            files=files,
+            source=source,
+        )
 
     def _compare_flags(self, command: Command, arch: str | None) -> str:
         """Such as `has no device debug flag; the other 5 sources have -G`."""

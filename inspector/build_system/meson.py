@@ -10,7 +10,7 @@ from typing import Any
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from .database import Command
-from .targets import BuildSystem, spelled
+from .targets import BuildSystem, Edit, spelled
 
 _KEYWORDS = {"CUDA": "cuda_args", "C": "c_args", "Fortran": "fortran_args"}
 _WITHOUT_DEBUG_FLAGS = "override_options: ['optimization=3']"
@@ -28,11 +28,15 @@ class Meson(BuildSystem):
         file = os.path.basename(os.path.dirname(command.output or "")).removesuffix(".p")
         return self._names.get(file, file)
 
-    def to_add(self, command: Command, source: str, options: Sequence[Option]) -> str:
+    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+        steps = (self._to_remove(command, removed), self._to_add(command, added) if added else "")
+        return Edit(tuple(filter(None, steps)))
+
+    def _to_add(self, command: Command, options: Sequence[Option]) -> str:
         words = [word for option in options for word in option]
         return f"add {_keyword(command)}: {words} to target {self.target_of(command)} in meson.build"
 
-    def to_remove(self, command: Command, source: str, options: Sequence[Option]) -> str:
+    def _to_remove(self, command: Command, options: Sequence[Option]) -> str:
         target, keyword, settings = self.target_of(command), _keyword(command), self._settings
         own = compilers.MESON_ADDS.get((command.recorded.tool, str(settings.get("optimization"))))
         steps = []

@@ -3,8 +3,17 @@
 import shlex
 from collections.abc import Sequence
 
+from ...parsers.records import NamedTuple
+from ..toolchains import commands as compilers
+from ..toolchains.advice import SOURCES
 from ..toolchains.commands import Option
 from .database import Command
+
+
+class Edit(NamedTuple):
+    steps: tuple[str, ...] = ()
+    paste: tuple[str, ...] = ()  # lines to add to the build's files as they are
+    files: tuple[str, ...] = ()  # that the steps name
 
 
 class BuildSystem:
@@ -15,14 +24,16 @@ class BuildSystem:
         """Only where one database holds several."""
         return None
 
-    def to_add(self, command: Command, source: str, options: Sequence[Option]) -> str:
-        return f"add {spelled(options)} at the end of the command that compiles {source}"
-
-    def to_remove(self, command: Command, source: str, options: Sequence[Option]) -> str:
-        return f"remove {spelled(options)} from the command that compiles {source}"
+    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+        where = f"the command that compiles {SOURCES}"
+        if removed and added and not compilers.last_flag_wins(command.recorded):
+            return Edit((f"replace {spelled(removed)} with {spelled(added)} in {where}",))
+        steps = [f"remove {spelled(removed)} from {where}"] if removed else []
+        steps += [f"add {spelled(added)} at the end of {'it' if removed else where}"] if added else []
+        return Edit(tuple(steps))
 
     def to_turn_lto_off(self, command: Command) -> str | None:
-        """Where the build system has a switch for it, and that is what turned it on."""
+        """A line to paste, where the build system has a switch for it, and that is what turned it on."""
         return None
 
 

@@ -1,6 +1,6 @@
 """Groups like hits into findings, so that 3,000 images with one fault read as one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from ...parsers.records import NamedTuple
@@ -10,10 +10,10 @@ from ..model.report import Finding, Severity
 from ..model.selection import Selector
 from ..rules import RULES
 from ..rules.rule import Hit, Rule
-from ..toolchains.advice import Advice
+from ..toolchains.advice import SOURCES, Advice
 from ..wording import counted, listed, natural_order
 
-_MOST_SEEN = 10
+_MOST_SEEN, _MOST_SOURCES = 10, 20
 _SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
 
 
@@ -40,7 +40,7 @@ def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]], names_files: 
     for path, rulings in files:
         for ruling in rulings:
             rule, hit, severity, exempt = ruling
-            key = (rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix)
+            key = (rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix, hit.advice.flags)
             alike.setdefault(key, []).append((path, ruling))
     findings = (_finding(group, names_files) for group in alike.values())
     return tuple(sorted(findings, key=lambda f: (f.exempt is not None, importance(f.rule, f.severity))))
@@ -55,25 +55,41 @@ def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
     rule, first, severity, exempt = group[0][1]
     hits = [ruling.hit for _, ruling in group]
     places: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
-    for (path, _), hit in zip(group, hits, strict=True):
+    for path, hit in _each_source_first(group):
         members = hit.image.members if hit.image else hit.members
         is_digest = hit.image and hit.image.cached and hit.image.content.groups  # a name that would tell nothing
         places.setdefault((path if names_files and not is_digest else "", members), {})[hit.seen] = None
     paths = {path for path, _ in group}
+    paste = tuple(dict.fromkeys(line for hit in hits for line in hit.advice.paste))
+    fix = first.advice.fix
+    if first.advice.source:
+        fix = fix.replace(SOURCES, listed((hit.advice.source for hit in hits), most=_MOST_SOURCES))
     return Finding(
         rule.id,
         severity,
         _message(first, hits, len(paths)),
         _seen({_joined(path, *members): list(seen) for (path, members), seen in places.items()}),
         first.advice.cause,
-        first.advice.fix,
+        "\n".join(filter(None, (fix, *paste))),
         () if first.advice.drop else first.advice.flags,
         images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
         kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
         exempt=exempt,
         members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
         way_out=_way_out(group) if first.advice.exempt else None,
+        paste=paste,
+        build_files=first.advice.files,
     )
+
+
+def _each_source_first(group: Sequence[tuple[str, Ruling]]) -> Iterator[tuple[str, Hit]]:
+    """A source has a hit for every target and format, which would crowd the other sources out."""
+    by_source: dict[object, list[tuple[str, Hit]]] = {}
+    for path, (_, hit, _, _) in group:
+        by_source.setdefault((path, hit.image and (hit.image.members, hit.image.content.sources)), []).append(
+            (path, hit)
+        )
+    return (item for turn in zip_longest(*by_source.values()) for item in turn if item)
 
 
 def _way_out(group: Sequence[tuple[str, Ruling]]) -> Selector:

@@ -114,7 +114,9 @@ class _Page:
             names = [self._code(demangled(name)) for name in finding.kernels[: min(10, max(1, self._most))]]
             rest = len(finding.kernels) - len(names)
             lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))
-        lines += [f"- Why: {self._prose(finding.cause)}", f"- Fix: {self._prose(finding.fix)}"]
+        lines += [f"- Why: {self._prose(finding.cause)}", f"- Fix: {self._prose(finding.fix_in_words)}".rstrip()]
+        if finding.paste:
+            lines.append(textwrap.indent(self._list(map(self._code, finding.paste)), "  "))
         if (exemption := exemption_toml(finding)) and len(exemption) <= _LONGEST_EXEMPTION:
             lines += ["- Or, in `debugaudit.toml`:", "", textwrap.indent(exemption, " " * 6)]
         return "\n".join(lines + ([f"- Exempt: {self._prose(finding.exempt)}"] if finding.exempt else []))

@@ -140,7 +140,10 @@ def _finding(finding: Finding, view: View) -> list[str]:
             lines.append(f"{_INDENT}and {len(finding.kernels) - _MOST_KERNELS:,} more")
     if finding.exempt:
         return lines + wrapped(finding.exempt, "  exempt: ", _INDENT)
-    lines += wrapped(finding.cause, "  why:  ", _INDENT) + wrapped(finding.fix, "  fix:  ", _INDENT)
+    lines += wrapped(finding.cause, "  why:  ", _INDENT)
+    fix = wrapped(finding.fix_in_words, _INDENT, _INDENT) if finding.fix_in_words else []
+    first, *rest = fix + [_INDENT + printable(line) for line in finding.paste]
+    lines += ["  fix:  " + first.lstrip(), *rest]
     if exemption := exemption_toml(finding):  # never wrapped, so that it can be pasted
         lines += ["  or:   in debugaudit.toml", *(_INDENT + line for line in exemption.splitlines())]
     return lines

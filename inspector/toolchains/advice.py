@@ -5,6 +5,8 @@ from enum import Enum, auto
 from ...parsers.model import Level
 from ...parsers.records import NamedTuple
 
+SOURCES = "{sources}"  # in a fix, stands for the `source` of every advice that its finding gathers
+
 
 class Exempt(Enum):
     """What an exemption names, besides the rule and the file, where that is a way out."""
@@ -24,6 +26,9 @@ class Advice(NamedTuple):
     raises_to: Level | None = None
     mends_loss: bool = False  # it removes an obstacle, and is needed whichever level is wanted
     is_withdrawn: bool = False  # it would lead the other way than the rest of the report
+    paste: tuple[str, ...] = ()  # lines for the build's files, which come after the fix or in its place
+    files: tuple[str, ...] = ()  # of the build, that the fix names
+    source: str = ""
 
 
 class Fix(NamedTuple):

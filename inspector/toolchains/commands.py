@@ -87,6 +87,10 @@ def changes(command: Recorded, flags: Sequence[str], drop: Sequence[str]) -> tup
     return added, list(dict.fromkeys(removed))
 
 
+def last_flag_wins(command: Recorded) -> bool:
+    return command.tool is Tool.DRIVER
+
+
 def turns_lto_off(drop: Sequence[str]) -> bool:
     return not ptxas.LTO_FLAGS.isdisjoint(drop)
 
@@ -115,7 +119,7 @@ def _passes_on(option: Option, flags: Sequence[str]) -> bool:
 def _may_be_overridden(option: Option, command: Recorded) -> bool:
     family, words = option[-1][:2], command.arguments
     last = next((word for word in reversed(words) if word.startswith(family)), None)
-    return command.tool is Tool.DRIVER and family in ("-O", "-g") and last != option[-1]
+    return last_flag_wins(command) and family in ("-O", "-g") and last != option[-1]
 
 
 def _named_language(arguments: Sequence[str]) -> str | None:

@@ -63,6 +63,30 @@ def test_cmake_with_flags_that_must_come_last(sh, here, need, cuda_path):
         assert run("b/libk.a", "-p", "b", *policy).status == 0
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_cmake_with_a_hip_file_that_is_cpp_to_it(sh, here, need, generator):
+    write(here / "k.hip", '#include "minihip.h"\n' + KERNEL.format("k"))
+    lines = [
+        "cmake_minimum_required(VERSION 3.20)",
+        "project(demo CXX)",
+        'string(APPEND CMAKE_CXX_FLAGS " -g -Xarch_device -g0")',
+        "set_source_files_properties(k.hip PROPERTIES LANGUAGE CXX)",
+        "add_library(k STATIC k.hip)",
+        'target_compile_options(k PRIVATE "SHELL:-x hip -nogpuinc -nogpulib --offload-arch=gfx90a")',
+    ]
+    write(here / "CMakeLists.txt", "\n".join(lines))
+    sh(f"cmake -B b -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_CXX_COMPILER={need('clang-22')} -G", generator)
+    sh("cmake --build b")
+    fix = run_json("b/libk.a", "-p", "b", "--require", "full").finding("below-required")["fix"]
+    assert fix == "remove -Xarch_device -g0 from CMakeLists.txt:3"
+    write(here / "CMakeLists.txt", "\n".join(lines).replace("-Xarch_device -g0", ""))
+    sh("cmake --build b")
+    assert run("b/libk.a", "--require", "full").status == 0
+    append("CMakeLists.txt", run_json("b/libk.a", "-p", "b", "--max", "none").finding("above-maximum")["fix"])
+    sh("cmake --build b")
+    assert run("b/libk.a", "--max", "none").status == 0
+
+
 @pytest.mark.parametrize(
     ("kind", "policy", "rule"),
     [("release", ("--require", "full"), "below-required"), ("debug", ("--max", "none"), "above-maximum")],

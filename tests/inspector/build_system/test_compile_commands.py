@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import zipfile
 
 import jsonschema
 import pytest
@@ -128,6 +129,70 @@ def test_a_flag_is_removed_where_it_was_set(build, here):
     assert (
         finding_of("above-maximum", sample("G.o"), "--max", "none")["fix"] == "remove -G from CMAKE_CUDA_FLAGS_RELEASE"
     )
+
+
+CMAKE_CODE = {
+    "CMakeLists.txt": '#[[ -G\n]] # -G\nmessage("no -G")\nstring(REPLACE "-G" "" x "")\ninclude(my\\ dir/flags.cmake)',
+    "core/CMakeLists.txt": "target_compile_options(core PRIVATE -G)\nadd_compile_options(-Gx)",
+    "my dir/flags.cmake": "\ufeff\r\ntarget_compile_options(usual\r\n INTERFACE $<$<CONFIG:Debug>:-G>)",
+    "io/CMakeLists.txt": "",
+}
+
+
+def configure(here, code, generator="ninja"):
+    paths = [str(write(here / name, text.encode())) for name, text in code.items()]
+    write(here / "b/CMakeCache.txt", f"CMAKE_HOME_DIRECTORY:INTERNAL={here}\n")
+    write(here / "unused.cmake", "add_compile_options(-G)")
+    if generator == "ninja":
+        escaped = " ".join(path.replace(" ", "$ ").replace(":", "$:") for path in paths)
+        write(here / "b/build.ninja", f"build build.ninja: RERUN_CMAKE | {escaped} CMakeCache.txt\n")
+    else:
+        quoted = "".join(f'  "{path}"\n' for path in paths)
+        write(here / "b/CMakeFiles/Makefile.cmake", f"set(CMAKE_MAKEFILE_DEPENDS\n{quoted}  )\n")
+
+
+@pytest.mark.parametrize("generator", ["ninja", "make"])
+def test_the_line_that_sets_a_flag_is_named(build, here, generator):
+    build(of_target("io", "basic.cu", "nvcc -G"))
+    configure(here, CMAKE_CODE, generator)
+    gate = ("above-maximum", sample("G.o"), "--max")
+    assert finding_of(*gate, "none")["fix"] == "remove -G from my dir/flags.cmake:3"
+    assert finding_of(*gate, "none", "--redact")["fix"] == "remove -G from flags.cmake:3"
+    configure(here, CMAKE_CODE | {"io/CMakeLists.txt": 'target_compile_options(io PRIVATE "-G")'}, generator)
+    assert finding_of(*gate, "lines")["fix"] == "replace -G with -lineinfo in io/CMakeLists.txt:1"
+
+
+@pytest.mark.parametrize(
+    ("compilers", "language"), [({"CXX": "hipcc"}, "CXX"), ({"CXX": "g++", "HIP": "hipcc"}, "HIP")]
+)
+@pytest.mark.parametrize("source", ["a.hip", "a.cpp"])
+def test_the_language_is_the_one_whose_compiler_ran(build, here, compilers, language, source):
+    build(of_target("io", source, "hipcc -x hip -g -O0", "full_O0.o"))
+    for name, program in compilers.items():
+        write(here / f"b/CMakeFiles/3.25.1/CMake{name}Compiler.cmake", f'set(CMAKE_{name}_COMPILER "{program}")')
+    version = zip(("MAJOR", "MINOR", "PATCH"), (3, 25, 1), strict=True)
+    write(here / "b/CMakeCache.txt", "".join(f"CMAKE_CACHE_{part}_VERSION:INTERNAL={n}\n" for part, n in version))
+    assert f"$<COMPILE_LANGUAGE:{language}>" in finding_of("above-maximum", sample("full_O0.o"), "--max", "none")["fix"]
+
+
+def test_lines_to_paste_come_together_and_whole(build):
+    names = ("a_target_with_a_name_that_is_too_long_for_one_line_of_the_table", "io")
+    build(*(("basic.cu", "nvcc", f"CMakeFiles/{name}.dir/basic.cu.o", "plain.o") for name in names))
+    arguments = (sample("plain.o"), "--require", "full", "-p", "b")
+    lines = [ADD_G.replace("(io ", f"({name} ") for name in names]
+    assert sorted(run_json(*arguments).finding("below-required")["fix"].split("\n")) == lines
+    for line in lines:
+        assert f" {line}\n" in run(*arguments).out
+        assert f"  - `{line}`\n" in run(*arguments, "--format", "markdown").out
+
+
+def test_plain_commands_with_one_edit_share_a_finding(build):
+    build(("basic.cu", "nvcc -G", "basic.o", None), ("caller.cu", "nvcc -G", "caller.o", None))
+    with zipfile.ZipFile("both.zip", "w") as archive:
+        for name in ("G.o", "rdc_G.o"):
+            archive.write(sample(name), name)
+    fix = finding_of("above-maximum", "both.zip", "--max", "lines")["fix"]
+    assert fix == "replace -G with -lineinfo in the command that compiles basic.cu and caller.cu"
 
 
 def test_flags_of_several_words_stay_together(build):
