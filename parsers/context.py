@@ -1,13 +1,14 @@
 """What an image reader is given besides the bytes."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from .binary.files import native_path, open_any
 from .limits import Limits
 from .model import Inquiry
 from .records import NamedTuple
-from .unpack.payload import Label
+from .unpack.neighbours import Neighbours
+from .unpack.payload import Label, Payload
 
 
 class Context(NamedTuple):
@@ -15,8 +16,20 @@ class Context(NamedTuple):
     limits: Limits
     label: Label
     input_path: str
+    payload: Payload | None = None
+    neighbours: Neighbours | None = None
 
-    def side_files(self, names: Iterable[str]) -> Iterator[memoryview]:
-        """Each name as recorded, and relative to the input's folder."""
+    @property
+    def member(self) -> str | None:
+        """The name of the package's member that is being read, or that holds what is."""
+        return self.payload.members[self.payload.packaged - 1] if self.payload and self.payload.package else None
+
+    def in_package(self, path: str) -> Iterator[memoryview]:
+        """The members of the same package that may be this file."""
+        return self.neighbours.named(self.payload, path) if self.neighbours and self.payload else iter(())
+
+    def side_files(self, names: Sequence[str]) -> Iterator[memoryview]:
+        """Spellings of one file. Each is tried in the same package, as recorded, and from the input's folder."""
+        yield from self.in_package(names[0])
         folders = ("", os.path.dirname(self.input_path), os.path.dirname(os.path.realpath(self.input_path)))
-        return open_any(os.path.join(folder, native_path(name)) for name in names for folder in folders)
+        yield from open_any(os.path.join(folder, native_path(name)) for name in names for folder in folders)

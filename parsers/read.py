@@ -15,6 +15,7 @@ from .model import Format, Host, HostUnit, Image, Inquiry, Level
 from .records import NamedTuple
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
+from .unpack.neighbours import Neighbours
 from .unpack.payload import NO_LABEL, Label, Payload, Source
 from .unpack.walk import Walk
 
@@ -48,6 +49,7 @@ class Contents(NamedTuple):
 class Reader:
     def __init__(self, limits: Limits, inquiry: Inquiry, skips: Skips | None = None) -> None:
         self.loader = Loader(limits)
+        self._neighbours = Neighbours(self.loader)
         self._inquiry = inquiry
         self._skips = skips if inquiry.shortcuts else None
         question = inquiry.question if inquiry.shortcuts else None
@@ -104,7 +106,8 @@ class Reader:
         try:
             data = self.loader.load(payload.source)
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
-            context = Context(self._inquiry, limits, payload.label or NO_LABEL, payload.source.path)
+            label = payload.label or NO_LABEL
+            context = Context(self._inquiry, limits, label, payload.source.path, payload, self._neighbours)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:

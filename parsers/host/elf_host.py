@@ -30,7 +30,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     host = host._replace(elsewhere=_elsewhere(file, context.input_path))
     if not images:
         return host._replace(offload_kernels=_listed_kernels(file)), []
-    debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context.input_path)
+    debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context)
     host = host._replace(
         has_debug_info=debug is not None,
         soname=_soname(file),

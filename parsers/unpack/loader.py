@@ -50,6 +50,14 @@ class Loader:
             data = outcome
         return data
 
+    def load_aside(self, source: Source) -> memoryview:
+        """Another part of the same file, without giving up the buffers that the walk still needs."""
+        chain = self._chain.copy()
+        try:
+            return self.load(source)
+        finally:
+            self._chain = chain
+
     def limits_for(self, size: int) -> Limits:
         """The default bound grows with the packed size, but not with one that is itself the fruit of decompression."""
         if size <= len(self._file):

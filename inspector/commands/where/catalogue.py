@@ -12,6 +12,7 @@ from ....parsers.images.view import DebugView
 from ....parsers.read import Found
 from ....parsers.unpack.kinds import identify
 from ....parsers.unpack.loader import Loader
+from ....parsers.unpack.neighbours import Neighbours
 from ....parsers.unpack.payload import NO_LABEL
 from ...inputs.files import Inputs
 from ...inventory.assemble import describe
@@ -120,7 +121,8 @@ class Catalogue:
         payload, listed = held.payload, held.image
         data = self._loader.load(payload.source)
         limits = self._loader.limits_for(len(data))
-        context = Context(self._reading.inquiry, limits, payload.label or NO_LABEL, payload.source.path)
+        label, neighbours = payload.label or NO_LABEL, Neighbours(self._loader)
+        context = Context(self._reading.inquiry, limits, label, payload.source.path, payload, neighbours)
         view = open_view(payload.kind or identify(data, in_device_container=True), data, context)
         (image,) = describe([Found(payload, summarize(view), listed.host, listed.host_units)], held.path, 0)
         self.troubles += troubles_of(held.path, None, [image])

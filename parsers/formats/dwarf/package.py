@@ -26,6 +26,10 @@ class Package:
         self._names = [_COLUMNS[version].get(cursor.uint(4)) for _ in range(columns)]
         self._offsets, self._sizes = cursor.take(4 * columns * units), cursor.take(4 * columns * units)
 
+    @property
+    def unit_ids(self) -> list[int]:
+        return list(self._rows)
+
     def sections_of(self, unit_id: int) -> Sections | None:
         """What the unit's own .dwo held."""
         if unit_id not in self._rows:

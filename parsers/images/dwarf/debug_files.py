@@ -3,9 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from ...binary.cursor import Cursor, align
-from ...binary.files import native_path, open_regular, shown_path
+from ...binary.files import native_path, open_any, shown_path
+from ...context import Context
 from ...errors import ReadError
 from ...formats import elf
 from ...paths import base_name
@@ -33,9 +35,9 @@ def build_id(file: elf.Elf) -> str | None:
     return None
 
 
-def find_debug_file(host: elf.Elf, path: str) -> DebugFile | None:
+def find_debug_file(host: elf.Elf, context: Context) -> DebugFile | None:
     """By build id or `.gnu_debuglink`."""
-    folders = _folders(path)
+    folders = _folders(context.input_path)
     wanted = build_id(host)
     if wanted and (found := _first(_by_id(wanted, folders), lambda file: build_id(file) == wanted and has_dwarf(file))):
         return found
@@ -48,10 +50,10 @@ def find_debug_file(host: elf.Elf, path: str) -> DebugFile | None:
         return None
     places = (place for folder in folders for place in (folder, os.path.join(folder, ".debug"), DEBUG_ROOT + folder))
     paths = (os.path.join(place, name) for place in places)
-    return _first(paths, lambda file: has_dwarf(file) and crc32(file.data) == checksum)
+    return _first(paths, lambda file: has_dwarf(file) and crc32(file.data) == checksum, _members(name, context))
 
 
-def find_supplement(file: elf.Elf, path: str) -> DebugFile | None:
+def find_supplement(file: elf.Elf, path: str, context: Context) -> DebugFile | None:
     """The file into which `dwz -m` moved the entries and strings that several binaries share."""
     try:
         name, wanted = _supplement_named(file)
@@ -60,7 +62,9 @@ def find_supplement(file: elf.Elf, path: str) -> DebugFile | None:
     folders = _folders(path)
     paths = [os.path.join(folder, native_path(spelled)) for spelled in (name, base_name(name)) for folder in folders]
     return _first(
-        [*paths, *_by_id(wanted, folders)], lambda found: wanted == (build_id(found) or _supplement_named(found)[1])
+        [*paths, *_by_id(wanted, folders)],
+        lambda found: wanted == (build_id(found) or _supplement_named(found)[1]),
+        _members(name, context),
     )
 
 
@@ -91,9 +95,16 @@ def _by_id(wanted: str, folders: Iterable[str]) -> Iterator[str]:
     return (os.path.join(root, ".build-id", wanted[:2], f"{wanted[2:]}.debug") for root in (DEBUG_ROOT, *folders))
 
 
-def _first(paths: Iterable[str], matches: Callable[[elf.Elf], bool]) -> DebugFile | None:
-    for path in dict.fromkeys(paths):
+def _members(name: str, context: Context) -> Iterator[tuple[str, memoryview]]:
+    return ((context.input_path, data) for data in context.in_package(name))
+
+
+def _first(
+    paths: Iterable[str], matches: Callable[[elf.Elf], bool], members: Iterable[tuple[str, memoryview]] = ()
+) -> DebugFile | None:
+    on_disk = ((path, data) for path in dict.fromkeys(paths) for data in open_any([path]))
+    for path, data in chain(members, on_disk):
         with suppress(ReadError):
-            if (data := open_regular(path))[:4] == elf.MAGIC and matches(file := elf.Elf(data)):
+            if data[:4] == elf.MAGIC and matches(file := elf.Elf(data)):
                 return DebugFile(file, path)
     return None

@@ -98,7 +98,7 @@ def _supplement(sections: ElfSections, context: Context, path: str) -> Sections 
         return None
     from .debug_files import find_supplement
 
-    found = find_supplement(sections.file, path)
+    found = find_supplement(sections.file, path, context)
     return found and ElfSections(found.file, context.limits)
 
 

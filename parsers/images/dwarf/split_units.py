@@ -5,9 +5,10 @@ A file counts only if it holds the unit's id. A stale or damaged one is as good 
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 
 from ...binary.files import open_any
 from ...context import Context
@@ -16,6 +17,8 @@ from ...formats.dwarf.package import Package
 from ...formats.dwarf.sections import ElfSections, Sections
 from ...formats.dwarf.units import DW_AT_comp_dir, Unit, read_units
 from ...formats.elf import MAGIC, Elf
+from ...limits import Limits
+from ...model import Level
 from ...paths import base_name
 
 
@@ -44,14 +47,30 @@ class SplitUnits:
         return list(self._open_packages())
 
     def _open_packages(self) -> Iterator[Package]:
-        for data in open_any(f"{name}.dwp" for path in self._owners for name in (path, os.path.realpath(path))):
+        member = self._context.member
+        on_disk = open_any(f"{name}.dwp" for path in self._owners for name in (path, os.path.realpath(path)))
+        for data in chain(self._context.in_package(f"{member}.dwp") if member else (), on_disk):
             with suppress(ReadError):
                 if data[:4] == MAGIC:
-                    sections = self._sections(data)
-                    yield Package(sections, ElfSections(sections.file, self._context.limits).get("cu_index"))
+                    yield _package(self._sections(data), self._context.limits)
 
     def _sections(self, data: memoryview) -> ElfSections:
         return ElfSections(Elf(data), self._context.limits, suffix=".dwo")
+
+
+def level_of_split_file(file: Elf, limits: Limits) -> Level:
+    """Of a .dwo or a .dwp by itself."""
+    whole = ElfSections(file, limits, suffix=".dwo")
+    parts: Iterable[Sections | None] = [whole]
+    if file.section(".debug_cu_index"):
+        package = _package(whole, limits)
+        parts = map(package.sections_of, package.unit_ids)
+    is_full = any(unit.describes_data for part in parts if part for unit in read_units(part))
+    return Level.FULL if is_full else Level.LINE_TABLES
+
+
+def _package(sections: ElfSections, limits: Limits) -> Package:
+    return Package(sections, ElfSections(sections.file, limits).get("cu_index"))
 
 
 def _unit_with(unit_id: int, sections: Sections) -> Unit | None:

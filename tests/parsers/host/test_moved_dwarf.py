@@ -4,9 +4,10 @@ import shutil
 
 import pytest
 
+from support import containers as build
 from support.command import run, run_json
 from support.reading import read_file
-from support.samples import ROOT, write
+from support.samples import ROOT, sample, write
 
 MOVED = ROOT / "tests/parsers/host/moved"
 DWZ = [("a.hip", "full"), ("b.hip", "line-tables")]
@@ -71,3 +72,35 @@ def test_a_code_object_with_a_package(here, version):
 def test_a_package_is_no_image_of_its_own():
     (found,) = read_file(MOVED / "dwp-5/a.hsaco.dwp").images
     assert found.image.remarks == ("split DWARF without code, which counts through the image that names it",)
+
+
+@pytest.mark.parametrize("pack", [build.zip_file, lambda members: build.COMPRESSORS["gz"](build.tar(members))])
+@pytest.mark.parametrize(("folder", "host", "other", "expected"), HOSTS)
+def test_the_other_file_is_found_among_the_members_of_a_package(here, pack, folder, host, other, expected):
+    names = {
+        f"lib/{other}": "dwp-5/a.hsaco.dwp",
+        f"lib/{host}": f"{folder}/{host}",
+        f"debug/{other}": f"{folder}/{other}",
+    }
+    write(here / "package", pack({name: (MOVED / path).read_bytes() for name, path in names.items()}))
+    assert units(here / "package") == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ([MOVED / "dwp-5/a.hsaco", MOVED / "dwp-5/a.hsaco.dwp"], 0),
+        ([MOVED / "dwp-5/a.hsaco"], 1),
+        ([sample("split_present.o"), sample("split_present_gfx90a.dwo")], 0),
+        ([sample("split_present.o")], 1),
+    ],
+)
+def test_a_wheel_has_variables_if_it_ships_the_split_file(here, files, status):
+    write(here / "k.whl", build.zip_file({f"pkg/{path.name}": path.read_bytes() for path in files}))
+    assert run("k.whl", "--require", "full").status == status
+
+
+def test_a_debug_link_leads_to_a_member(here):
+    members = {f"usr/{name}": sample(name).read_bytes() for name in ("app_stripped", "app_stripped.debug")}
+    write(here / "k.tar", build.tar(members))
+    assert [source for source, _ in units(here / "k.tar")] == ["a.hip", "b.hip", "c.hip", "d.hip"]

@@ -1,0 +1,45 @@
+"""Finds the file that a member names, such as its .dwp, among the other members of its package."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from os.path import commonprefix
+
+from ..errors import ReadError
+from ..paths import base_name
+from .loader import Loader
+from .payload import Payload, Source
+
+_MOST_NAMESAKES = 64
+
+
+class Neighbours:
+    """Every image of a library asks for the same file, so the last listing and the last file are kept."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._listed: Source | None = None
+        self._by_base_name: dict[str, list[tuple[str, Source]]] = {}
+        self._loaded: tuple[Source, memoryview] | None = None
+
+    def named(self, asker: Payload, path: str) -> Iterator[memoryview]:
+        """By the base name alone, nearest first: a package has its own folders, and the caller checks an id."""
+        if asker.package is None:
+            return
+        if asker.package.source != self._listed:
+            self._list(asker.package)
+        own = asker.members[asker.packaged - 1]
+        namesakes = self._by_base_name.get(base_name(path), [])
+        for _, source in sorted(namesakes, key=lambda found: -len(commonprefix([own, found[0]])))[:_MOST_NAMESAKES]:
+            with suppress(ReadError):
+                if self._loaded is None or self._loaded[0] != source:
+                    self._loaded = source, self._loader.load_aside(source)
+                yield self._loaded[1]
+
+    def _list(self, package: Payload) -> None:
+        assert package.kind
+        self._listed, self._by_base_name = package.source, {}
+        with suppress(ReadError):  # the walk through the package reports its damage
+            for member in package.kind.module.unpack(self._loader.load_aside(package.source), package):
+                if member.members != package.members and not member.problem and member.leads_to is None:
+                    name = member.members[-1]
+                    self._by_base_name.setdefault(base_name(name), []).append((name, member.source))
