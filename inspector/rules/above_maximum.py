@@ -12,12 +12,18 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
     traces = _traces(image) if ceiling is Level.NONE else []
     if ceiling < Level.FULL and _has_discarded_variables(image, groups):
         traces.append("the variables of a discarded copy")
+    if (unused := image.content.unused_level) > ceiling:
+        traces.insert(0, "DWARF with variables or types" if unused is Level.FULL else "DWARF units")
     if not high and not traces:
         return None
     holds = listed([*count_by_level(high), *traces], most=5)
     user = tuple(group for group in high or groups if not group.runtime)
     seen = f"{subject.name_of(image, user)} has {holds} ({byte_size(image.content.debug_bytes)})"
-    if image.role is Role.VENDOR or (high and not user):
+    if image.content.is_split_dwarf:
+        given = Advice(
+            "-gsplit-dwarf wrote this file", "leave it out of what ships, or exempt it", exempt=Exempt.FORMAT
+        )
+    elif image.role is Role.VENDOR or (high and not user):
         fix = "link a build of that library without debug info, or exempt it"
         given = Advice("a prebuilt library or runtime brought its own debug info", fix, exempt=Exempt.KERNELS)
     else:
@@ -51,5 +57,6 @@ RULE = Rule(
     something of the source. `lines` means `line-tables` here.
 
     `--max none` also fails an image that has no lines and still holds source text, build paths, debug metadata,
-    PTX text or register maps.""",
+    PTX text or register maps. DWARF without lines or code, such as a device `.dwo` or `.dwp`, is judged by what its
+    units describe.""",
 )

@@ -24,8 +24,7 @@ STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
 def view(data: memoryview, context: Context) -> DebugView:
     code_object = elf.Elf(data)
     if code_object.section(".debug_info.dwo") and not any(s.flags & elf.SHF_EXECINSTR for s in code_object.sections):
-        remark = "split DWARF without code, which counts through the image that names it"
-        return BareView(Image(Format.AMDGCN, size=len(data), debug_bytes=code_object.extent(), remarks=(remark,)))
+        return _split_dwarf(code_object, context)
     table = symbol_table(code_object)
     descriptors = {name for name in map(table.name, table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
     functions = defined_functions(
@@ -34,6 +33,20 @@ def view(data: memoryview, context: Context) -> DebugView:
         (elf.STT_FUNC, STT_AMDGPU_HSA_KERNEL),
     )
     return _CodeObjectView(Format.AMDGCN, code_object, functions, context)
+
+
+def _split_dwarf(file: elf.Elf, context: Context) -> DebugView:
+    from .dwarf.split_units import level_of_split_file
+
+    facts = Image(
+        Format.AMDGCN,
+        size=len(file.data),
+        debug_bytes=file.extent(),
+        unused_level=level_of_split_file(file, context.limits),
+        is_split_dwarf=True,
+        remarks=("split DWARF without code, which gives its level to the image that names it",),
+    )
+    return BareView(facts)
 
 
 class _CodeObjectView(ElfView):

@@ -15,7 +15,7 @@ from ...formats import elf
 from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
 from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list
-from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable
+from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable, highest
 from ...paths import absolute_folders, joined, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
@@ -103,6 +103,7 @@ class ImageDwarf:
             optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
             absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),
             embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text else (),
+            unused_level=Level.NONE if used else highest(unit.level for unit in self.units),
             missing_dwo=distinct(unit.missing_dwo for unit in with_code),
             dated_files=tuple(dict.fromkeys(file for program in self.programs for file in _dated_files(program))),
         )

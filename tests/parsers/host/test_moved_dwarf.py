@@ -71,7 +71,28 @@ def test_a_code_object_with_a_package(here, version):
 
 def test_a_package_is_no_image_of_its_own():
     (found,) = read_file(MOVED / "dwp-5/a.hsaco.dwp").images
-    assert found.image.remarks == ("split DWARF without code, which counts through the image that names it",)
+    assert found.image.remarks == ("split DWARF without code, which gives its level to the image that names it",)
+
+
+@pytest.mark.parametrize(
+    "path", [MOVED / "dwp-4/a.hsaco.dwp", MOVED / "dwp-5/a.hsaco.dwp", sample("split_present_gfx90a.dwo")]
+)
+def test_a_split_file_that_ships_is_held_to_the_ceiling(here, path):
+    write(here / "k.whl", build.zip_file({"k.o": sample("none.o").read_bytes(), path.name: path.read_bytes()}))
+    assert [run("k.whl", "--max", level).status for level in ("none", "lines", "full")] == [1, 1, 0]
+    assert "leave it out" in run_json("k.whl", "--max", "none").finding("above-maximum")["fix"]
+
+
+def test_a_split_file_of_the_host_is_not():
+    assert run(MOVED / "dwp-5/lib.so.dwp", "--max", "none", "--allow-empty").status == 0
+
+
+def test_units_without_their_line_table_are_held_to_the_ceiling(here):
+    """As `objcopy -R .debug_line` leaves them."""
+    write(here / "a.hsaco", (MOVED / "dwp-5/a.hsaco").read_bytes().replace(b".debug_line\0", b".other_name\0"))
+    write(here / "a.hsaco.dwp", MOVED / "dwp-5/a.hsaco.dwp")
+    result = run_json("a.hsaco", "--max", "lines")
+    assert (result.status, [image["level"] for image in result.images]) == (1, ["none"])
 
 
 @pytest.mark.parametrize("pack", [build.zip_file, lambda members: build.COMPRESSORS["gz"](build.tar(members))])
