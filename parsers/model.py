@@ -164,7 +164,7 @@ class Image(NamedTuple):
     debug_target: DebugTarget | None = None
     debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
     has_debug_unit: bool = False  # IR can describe a unit and still have no line
-    unused_level: Level = Level.NONE  # of DWARF units, where no function of this image has lines
+    unused_level: Level = Level.NONE  # of the DWARF units of a split file, or of an image whose functions lack lines
     is_split_dwarf: bool = False  # a .dwo or a .dwp
     remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None

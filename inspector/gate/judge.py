@@ -75,9 +75,10 @@ class Judge:
                     if hit := below_required.check(image, groups, terms.require, subject):
                         yield below_required.RULE, hit
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
+            hit = above_maximum.check(image, groups, terms.max, subject) if terms.max else None
             # A bare PTX or SPIR-V file without a function may be the start of a longer one.
-            tally.examined += bool((terms.max or terms.fail_on) and (groups or image.host or image.place))
-            if terms.max and (hit := above_maximum.check(image, groups, terms.max, subject)):
+            tally.examined += bool((terms.max or terms.fail_on) and (groups or hit or image.host or image.place))
+            if hit:
                 yield above_maximum.RULE, hit
 
     def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """Finds the file that a member names, such as its .dwp, among the other members of its package."""
 
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
-from os.path import commonprefix
 
 from ..errors import ReadError
 from ..paths import base_name
@@ -22,14 +22,14 @@ class Neighbours:
         self._loaded: tuple[Source, memoryview] | None = None
 
     def named(self, asker: Payload, path: str) -> Iterator[memoryview]:
-        """By the base name alone, nearest first: a package has its own folders, and the caller checks an id."""
+        """By the base name alone, those beside it first: recorded folders are the build's, and ids decide."""
         if asker.package is None:
             return
         if asker.package.source != self._listed:
             self._list(asker.package)
-        own = asker.members[asker.packaged - 1]
+        folder = posixpath.dirname(asker.members[asker.packaged - 1])
         namesakes = self._by_base_name.get(base_name(path), [])
-        for _, source in sorted(namesakes, key=lambda found: -len(commonprefix([own, found[0]])))[:_MOST_NAMESAKES]:
+        for _, source in sorted(namesakes, key=lambda found: found[0] != folder)[:_MOST_NAMESAKES]:
             with suppress(ReadError):
                 if self._loaded is None or self._loaded[0] != source:
                     self._loaded = source, self._loader.load_aside(source)
@@ -42,4 +42,4 @@ class Neighbours:
             for member in package.kind.module.unpack(self._loader.load_aside(package.source), package):
                 if member.members != package.members and not member.problem and member.leads_to is None:
                     name = member.members[-1]
-                    self._by_base_name.setdefault(base_name(name), []).append((name, member.source))
+                    self._by_base_name.setdefault(base_name(name), []).append((posixpath.dirname(name), member.source))

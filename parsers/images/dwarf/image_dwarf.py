@@ -47,6 +47,7 @@ class ImageDwarf:
     ) -> None:
         self._format, self.sections = image_format, sections
         self._shortcuts = context.inquiry.shortcuts
+        self._has_functions = bool(symbols)
         self.units = describe_units(sections, context)
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
@@ -103,7 +104,7 @@ class ImageDwarf:
             optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
             absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),
             embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text else (),
-            unused_level=Level.NONE if used else highest(unit.level for unit in self.units),
+            unused_level=highest(unit.level for unit in self.units) if self._has_functions and not used else Level.NONE,
             missing_dwo=distinct(unit.missing_dwo for unit in with_code),
             dated_files=tuple(dict.fromkeys(file for program in self.programs for file in _dated_files(program))),
         )
