@@ -1,11 +1,11 @@
-"""LTO IR cannot be read. Where it is only a link input, the PTX or cubin of the same compile speaks for it."""
+"""LTO IR cannot be read. It is only ever a link input, so the PTX or cubin of the same compile speaks for it."""
 
 from collections.abc import Sequence
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import Origin
 from ...parsers.unpack.payload import Placement
-from ..model.image import DeviceImage, Role, StandIn, user_level
+from ..model.image import DeviceImage, StandIn, user_level
 from ..toolchains import request_of
 
 
@@ -16,13 +16,13 @@ def with_stand_ins(images: Sequence[DeviceImage], placements: Sequence[Placement
     placed = list(zip(images, placements, strict=True))
     by_fatbin: dict[Placement | None, list[DeviceImage]] = {}
     for image, placement in placed:
-        if image.format in (Format.PTX, Format.CUBIN):
+        if placement and image.format in (Format.PTX, Format.CUBIN):
             by_fatbin.setdefault(placement, []).append(image)
     return [_with_stand_in(image, by_fatbin.get(placement, [])) for image, placement in placed]
 
 
 def _is_lto_input(image: DeviceImage) -> bool:
-    return image.format is Format.NVVM_LTO and image.role is Role.PRELINK and not image.damage
+    return image.format is Format.NVVM_LTO and not image.damage
 
 
 def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:

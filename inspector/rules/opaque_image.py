@@ -1,11 +1,13 @@
 from collections.abc import Iterator
 
+from ..model.image import Role
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice, Exempt
 from .rule import Hit, Rule, Subject, Topic
 
 _STAND_IN = Advice("it is only an input of the device link, and both record the same debug options", "none is needed")
+_UNLINKED = _STAND_IN._replace(fix="none is needed for --max; --require is decided only after the device link")
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -15,7 +17,8 @@ def check(subject: Subject) -> Iterator[Hit]:
                 seen = (
                     f"{subject.name_of(image)} has the options of the image beside it, which has {image.stand_in.level}"
                 )
-                yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, _STAND_IN)
+                given = _STAND_IN if image.role is Role.PRELINK else _UNLINKED
+                yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, given)
             elif problem.remedy:
                 given = Advice(
                     "what is not read may hold device code at any level", problem.remedy, exempt=Exempt.FORMAT
@@ -39,7 +42,7 @@ RULE = Rule(
     The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image
     is exempt.
 
-    There is one relief. In a linked file, LTO IR is only an input of the device link, and `--max` judges it by the PTX
-    or cubin in the same fatbin, if both record the same debug options.""",
+    There is one relief. LTO IR is only an input of the device link, and `--max` judges it by the PTX or cubin
+    in the same fatbin, if both record the same debug options.""",
     check,
 )

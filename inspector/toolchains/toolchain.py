@@ -169,7 +169,8 @@ class Toolchain:
             return Advice(cause, fix, exempt=Exempt.FORMAT)
         if self.image.format is Format.NVVM_LTO:
             cause = "-dlto leaves code generation to the device link"
-            return Advice(cause, "audit the linked file, where it has become a cubin")
+            fix = "audit the linked file, where it has become a cubin; if it ships unlinked, exempt it"
+            return Advice(cause, fix, exempt=Exempt.FORMAT)
         if self.image.format is Format.GCC_LTO:
             return Advice("GCC compiles device code only at the link", "audit the linked file")
         cause = "the format is private, or newer than this release"

@@ -1,5 +1,6 @@
 """lto_one_row.so was linked from two -dlto objects, each with PTX beside its IR, and one of them with -lineinfo."""
 
+from support import containers as build
 from support.command import run, run_json
 from support.samples import sample, write
 
@@ -30,5 +31,14 @@ def test_without_a_readable_image_it_stays_undecided():
     assert result.status == 3 and "audit the linked file" not in result.finding("opaque-image")["fix"]
 
 
-def test_in_an_object_the_ir_is_the_code():
-    assert run(sample("lto_lineinfo.o"), "--max", "lines").status == 3
+def test_an_object_or_a_static_library_has_the_relief_under_a_ceiling_only(here):
+    write(here / "libk.a", build.ar({"k.o": sample("lto_lineinfo.o").read_bytes()}))
+    for path in (sample("lto_lineinfo.o"), "libk.a"):
+        policies = [("--max", "lines"), ("--max", "none"), ("--require", "lines")]
+        assert [run(path, *policy).status for policy in policies] == [0, 1, 3]
+
+
+def test_an_object_without_a_readable_image_is_offered_an_exemption(here):
+    result = run_json(sample("lto_only_uncompressed.o"), "--max", "none")
+    write(here / "debugaudit.toml", result.finding("opaque-image")["exemption"].replace("say why here", "it is known"))
+    assert (result.status, run(sample("lto_only_uncompressed.o"), "--max", "none").status) == (3, 0)
