@@ -25,13 +25,14 @@ class ReadError(Exception):
 
     trouble = Trouble.DAMAGED
 
-    def __init__(self, reason: str, offset: int | None = None, part: str = "") -> None:
+    def __init__(self, reason: str, offset: int | None = None, part: str = "", remedy: str = "") -> None:
+        self.remedy = remedy
         place = " ".join(filter(None, (part, "" if offset is None else f"at offset {offset:#x}")))
         super().__init__(f"{place}: {reason}" if place else reason)
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.trouble, str(self))
+        return Problem(self.trouble, str(self), self.remedy)
 
 
 class Incomplete(ReadError):

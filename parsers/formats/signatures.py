@@ -108,6 +108,12 @@ def is_ptx(data: memoryview) -> bool:
     return re.match(PTX_START, data) is not None
 
 
+def is_utf16_code(data: memoryview) -> bool:
+    """PTX or LLVM IR as `>` writes it in Windows PowerShell."""
+    head = memoryview(bytes(data[:_PIECE]).decode("utf-16", "replace").encode())
+    return is_ptx(head) or is_llvm_text(head)
+
+
 def is_amdgpu_assembly(data: memoryview) -> bool:
     return _has_line(data, (b".amdgcn_target", b".amdhsa_kernel", b".amdhsa_code_object", b".hsa_code_object"))
 

@@ -209,6 +209,9 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     PTX = Row(Group.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
     LLVM_TEXT_FILES = Row(Group.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text")
     LLVM_TEXT = Row(Group.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
+    UTF16_CODE = _unopened(
+        "PTX or LLVM IR in UTF-16", "save it as UTF-8", (b"\xff\xfe", b"\xfe\xff"), signatures.is_utf16_code
+    )
     AMDGPU_ASSEMBLY = _assembly(
         "AMDGPU assembly", "clang --target=amdgcn-amd-amdhsa -mcpu=TARGET -c", signatures.is_amdgpu_assembly
     )

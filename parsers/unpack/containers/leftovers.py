@@ -85,6 +85,8 @@ def file_after_text(data: memoryview) -> int | None:
     if after == len(data) and signatures.is_text(data[first:nul]):
         return None
     lines = [first + found.end() for found in re.finditer(rb"\n", data[first:nul])]
+    # A zip header can hold a line feed, and what follows that still ends as a zip file does.
+    lines.sort(key=lambda at: bytes(data[at : at + 4]) == b"PK\x03\x04")
     starts = (at for at in reversed(lines) if _starts_a_file(_kind_at(data, at)))
     return next(starts, after if after < len(data) else None)
 

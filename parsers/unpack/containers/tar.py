@@ -7,13 +7,16 @@ from typing import IO, cast
 
 from ...binary.cursor import check_range
 from ...binary.view_file import ViewFile
-from ...errors import ReadError, Unsupported
+from ...errors import Problem, ReadError, Trouble
 from ..payload import Payload, Span
 from .leftovers import unclaimed
 
 _BLOCK = tarfile.BLOCKSIZE
 _MAGIC_AT = 257
 _LONGEST_HEADER = 1 << 20
+_SPARSE = Problem(
+    Trouble.OPAQUE, "sparse tar members are not supported", "unpack it with `tar x`, and audit what comes out"
+)
 
 
 class _Headers(ViewFile):
@@ -56,7 +59,7 @@ def _member(data: memoryview, parent: Payload, entry: tarfile.TarInfo) -> Iterat
     span = Span(entry.offset_data, max(0, min(entry.size, len(data) - entry.offset_data)))
     member = parent.member(name, span, packaged=True)
     if entry.issparse():
-        yield member._replace(problem=Unsupported("sparse tar members are not supported").problem)
+        yield member._replace(problem=_SPARSE)
     else:
         yield member
         check_range(data, entry.offset_data, entry.size, "tar member")

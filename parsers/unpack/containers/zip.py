@@ -120,9 +120,10 @@ def _span(data: memoryview, entry: zipfile.ZipInfo, free_from: int) -> Span:
     if magic != _LOCAL_MAGIC:
         raise ReadError("expected the zip member magic", entry.header_offset, "zip member header")
     if entry.flag_bits & _ENCRYPTED:
-        raise Unsupported("the zip member is encrypted")
+        raise Unsupported("the zip member is encrypted", remedy="unpack it with its password, and audit what comes out")
     if entry.compress_type not in _METHODS:
-        raise Unsupported(f"zip compression method {entry.compress_type} is not supported")
+        reason = f"zip compression method {entry.compress_type} is not supported"
+        raise Unsupported(reason, remedy="unpack it with `7z x`, and audit what comes out")
     start = entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
     check_range(data, start, entry.compress_size, "zip member")
     codec = _METHODS[entry.compress_type]

@@ -119,6 +119,15 @@ MISNAMED = [
     ("k.tar.br", NOISE, "unknown bytes"),
     ("libk.so", LFS_POINTER, "Git LFS"),
     ("libk.so.gz", build.COMPRESSORS["gz"](b""), "is empty"),
+    ("k.cubin", b"Not Found\n", "holds text"),
+    ("k.whl", b'{"error": 403}', "holds text"),
+    ("k.tar.gz", b"<!DOCTYPE html>\n<title>404</title>", "web page"),
+    ("libk.so", b'<?xml version="1.0"?><Error>AccessDenied</Error>', "web page"),
+    (
+        "k.ptx",
+        b"\nFatbin ptx code:\n================\narch = sm_80\n\n" + build.ptx(lines=True),
+        "PTX after other text",
+    ),
 ]
 ORDINARY = {
     "__init__.py": b"",
@@ -129,6 +138,9 @@ ORDINARY = {
     "noise.dat": NOISE,
     "mesh.obj": b"v 0 0 0\n",
     "libc.so": b"/* GNU ld script */\nGROUP ( libc.so.6 )\n",
+    "Dockerfile.deb": b"FROM debian\n",
+    "fragment.ptx": b"mov.u32 %r1, %tid.x;\n",
+    "readme.txt": "The PTX starts with .version 8.0\n".encode("utf-16"),
     "module.so": b"\xcf\xfa\xed\xfe" + NOISE,
     "._libk.so": b"\0\5\x16\7" + NOISE,
     "empty.tar": build.tar({}),

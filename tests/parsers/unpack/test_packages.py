@@ -105,6 +105,7 @@ UNOPENED = {
     Kind.DISC: at(0x8000, b"\1CD001"),
     Kind.DMG: NOISE + b"koly\0\0\0\4\0\0\2\0".ljust(512, b"\0"),
     Kind.FILE_SYSTEM: at(0x438, b"\x53\xef\1\0\1\0"),
+    Kind.UTF16_CODE: ptx().decode().encode("utf-16"),
     Kind.AMDGPU_ASSEMBLY: b'\t.text\n\t.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"\n',
     Kind.SPIRV_ASSEMBLY: b"; SPIR-V\n; Version: 1.0\n",
 }
@@ -181,3 +182,11 @@ def test_a_rocm_core_dump_that_was_merged_into_the_hosts(read):
     notes = Section(".note", note("CORE", 1, bytes(8)) + note("AMDGPU", 33, bytes(8)))
     dump = build_elf([notes], segments=[Segment(PT_NOTE, ".note")], file_type=build.ET_CORE, section_table=False)
     assert "ROCm core dump" in read(dump).only_problem(Trouble.OPAQUE)
+
+
+def test_a_line_feed_in_a_zip_header_does_not_start_the_payload_of_a_script(here):
+    """zip(1) needs version 10 for a stored member, which is the code of a line feed."""
+    archive = bytearray(zip_file({"G.o": sample("G.o").read_bytes()}))
+    archive[4] = 10
+    result = run_json(write(here / "install.sh", b"#!/bin/sh\nunzip $0\nexit\n" + archive), "--max", "full")
+    assert (result.status, [image["level"] for image in result.images]) == (0, ["full", "full"])
