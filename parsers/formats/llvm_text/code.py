@@ -18,7 +18,7 @@ _PAIRS = {ord("("): re.compile(rb"[()]"), ord("{"): re.compile(rb"[{}]")}
 class Code:
     def __init__(self, data: Bytes) -> None:
         self._strings: list[bytes] = []
-        self.text = _STRING_OR_COMMENT.sub(self._replace, data).removeprefix(BOM_UTF8)
+        self.text = _STRING_OR_COMMENT.sub(self._replace, data).removeprefix(BOM_UTF8).rstrip(b"\0")
         if found := _FOREIGN.search(self.text):
             raise self.error(
                 f"expected ASCII outside strings and comments, found the byte {found[0][0]:#x}", found.start()
