@@ -5,14 +5,31 @@ from collections.abc import Iterable
 from ...parsers.model import Level
 from ...parsers.records import NamedTuple
 from ..model.report import Severity
-from ..rules.rule import Hit
+from ..rules.rule import Hit, Topic
 from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice, Exempt
 from .findings import Ruling, importance
 from .policy import Terms
 
 
-def aimed(hit: Hit, terms: Terms) -> Advice:
+def aimed(ruling: Ruling, terms: Terms) -> Advice:
+    """Code that breaks a bound gets one fix in every finding about its level: the least that meets the terms."""
+    rule, hit, _, _ = ruling
+    given = _allowed(hit, terms)
+    is_about_levels = hit.bound is not None or rule.topic in (Topic.LOSS, Topic.LEVEL)
+    if not (hit.image and hit.groups and is_about_levels) or given.mends_loss or rule.id in terms.fail_on:
+        return given
+    levels = [group.level for group in hit.groups]
+    if given.raises_to and terms.require and min(levels) < terms.require:
+        least = toolchain_of(hit.image).to_reach_within(terms.require, terms.max or Level.FULL, given.cause)
+    elif given.lowers_to and terms.max and max(levels) > terms.max and hit.bound is None:
+        least = toolchain_of(hit.image).to_stay_within(terms.max, given.cause)
+    else:
+        return given
+    return given if least.fix in given.fix else least
+
+
+def _allowed(hit: Hit, terms: Terms) -> Advice:
     """The hit's advice, leading to a level that the terms allow."""
     given, floor, ceiling = hit.advice, terms.require or Level.NONE, terms.max or Level.FULL
     if hit.image is None:

@@ -25,7 +25,7 @@ def _aimed(path: str, ruling: Ruling, policy: Policy) -> Ruling:
     hit, terms = ruling.hit, policy.general
     if policy.overrides and hit.image:  # the judge has divided the hit, so that one set of terms applies
         terms = policy.terms_by_part(policy.names_of(path, hit.image.members), hit.image, hit.groups)[0][0]
-    return ruling.with_advice(aimed(hit, terms))
+    return ruling.with_advice(aimed(ruling, terms))
 
 
 def _finished(ruling: Ruling, is_blocked: bool) -> Ruling:

@@ -38,6 +38,7 @@ def of_failure(rulings: Sequence[Ruling], floored: _Floored) -> str:
 
 def _below(hits: Sequence[Hit], floored: _Floored) -> str:
     low = [(hit.image, hit.groups) for hit in hits if hit.image]
+    floored = _kernels_alone(floored) if _noun(low) == "kernel" else floored
     count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(floored)), _noun(floored)
     subject = _all(1, noun) if total == 1 else f"{count:,} of {counted(total, noun)} {'is' if count == 1 else 'are'}"
     floors = {hit.bound for hit in hits}
@@ -46,6 +47,11 @@ def _below(hits: Sequence[Hit], floored: _Floored) -> str:
     if targets < {image.target for image, _ in floored}:
         return f"{sentence} for {listed(sorted(targets, key=natural_order))}"
     return sentence
+
+
+def _kernels_alone(floored: _Floored) -> _Floored:
+    """A build folder also has objects with device functions alone, and those would make all count as functions."""
+    return [(image, groups) for image, groups in floored if all(group.kernel for group in groups)] or floored
 
 
 def _noun(floored: _Floored) -> str:
@@ -66,6 +72,7 @@ def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport
         parts.append(f"the policy holds for {counted(images, 'image')}")
     else:
         if policy.require:
+            floored = _kernels_alone(floored)
             subject = _all(len(kernels.distinct(floored)), _noun(floored))
             parts.append(f"{subject} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}")
         if policy.max:

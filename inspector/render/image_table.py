@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from enum import Flag, auto
 
 from ...parsers.model import Level
-from ...parsers.paths import told_apart
 from ...parsers.records import NamedTuple
 from ..model import kernels
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
+from ..model.source_names import short_names
 from ..wording import byte_size, counted, natural_order
 from . import outline
 
@@ -54,7 +54,7 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
     by_file = len(files) > 1
     images = [(file, image) for file in files for image in file.images]
     by_member = len({image.members for _, image in images}) > 1
-    short = told_apart(source for _, image in images for source in image.content.sources)
+    short = {} if by_file else short_names([image for _, image in images])
     entries = [_entry(image, _label(file, image, short, by_file, by_member)) for file, image in images]
     is_cache = outline.is_cache(files)
     noun = "kernel" if is_cache else "file" if by_file else "member" if by_member else "source"
@@ -98,7 +98,7 @@ def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file:
         return "!".join((file.path, *image.members))
     sources = image.content.sources
     if image.members and (by_member or not sources):
-        return image.members[-1]
+        return "!".join(image.members[-2:])  # an object goes with its library
     if len(sources) > 1:
         return f"{short[sources[0]]} +{len(sources) - 1}"
     return short[sources[0]] if sources else NOTHING

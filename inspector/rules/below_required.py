@@ -13,7 +13,10 @@ def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) ->
     low = tuple(group for group in groups if group.level < floor)
     if not low:
         return None
-    seen = f"{subject.name_of(image, low)} has {listed(count_by_level(low))}"
+    levels: dict[str, list[Level]] = {}  # by the sources, which differ in a linked image
+    for level in count_by_level(low):
+        levels.setdefault(subject.name_of(image, tuple(g for g in low if g.level is level)), []).append(level)
+    seen = "; ".join(f"{name} has {listed(found)}" for name, found in levels.items())
     loss = losses_in(subject).get(image.id)
     given = loss[1].advice if loss else _why(image, low, floor)
     return Hit(image, f"{{functions}} {{is}} below {floor}", seen, given, low, bound=floor)

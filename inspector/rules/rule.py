@@ -5,11 +5,11 @@ from enum import Enum, Flag, auto
 from typing import Any, TypeVar
 
 from ...parsers.model import Host, Level
-from ...parsers.paths import told_apart
 from ...parsers.records import NamedTuple
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import possible_sources
+from ..model.source_names import short_names, unplaced_namesakes
 from ..toolchains.advice import Advice
 from ..wording import listed
 
@@ -60,7 +60,8 @@ class Subject:
 
 
 def _short_names(subject: Subject) -> dict[str, str]:
-    return told_apart(source for image in subject.images for source in image.content.sources)
+    unplaced = {name: f"{name} (of several; -p finds its folder)" for name in unplaced_namesakes(subject.images)}
+    return short_names(subject.images) | unplaced
 
 
 class Hit(NamedTuple):

@@ -102,6 +102,14 @@ class Clang(Driver):
             text += f"; with -foffload-lto, {lto}"
         return Fix(text, flags)
 
+    def to_reach_within(self, floor: Level, ceiling: Level, cause: str) -> Advice:
+        given = self.to_reach(floor, cause)
+        is_plain = not (self.known_drop() or self._has_codeview_in_place_of_dwarf() or given.exempt)
+        if ceiling is Level.FULL or not is_plain or (self.for_nvidia and floor > Level.LINE_DIRECTIVES):
+            return given
+        flags = " ".join(self.way_down(ceiling).flags)  # a plain -g would go too far
+        return adding(flags, "add {} after any other -g option").because(cause)._replace(raises_to=floor)
+
     def way_down(self, ceiling: Level) -> Fix:
         flag = CEILING_FLAGS.get(ceiling, "-gline-tables-only")
         if not self.image.model:

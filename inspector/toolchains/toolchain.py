@@ -52,6 +52,10 @@ class Toolchain:
         fix = (dropped and dropped.fix) or (self.way_to(level) if level else self.way_to_any_level())
         return fix.because(cause)._replace(raises_to=level or Level.FULL)
 
+    def to_reach_within(self, floor: Level, ceiling: Level, cause: str) -> Advice:
+        """A producer whose way up leads further than it is asked has another for this."""
+        return self.to_reach(floor, cause)
+
     def to_stay_within(self, ceiling: Level, cause: str) -> Advice:
         return self.way_down(ceiling).because(cause)._replace(lowers_to=ceiling)
 

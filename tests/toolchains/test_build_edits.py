@@ -113,6 +113,25 @@ def test_without_a_database_namesakes_are_told_apart_by_the_host(sh, here):
     assert "of io/k.hip has none" in run_json("k.so", "--require", "full").finding("below-required")["seen"][0]
 
 
+def test_a_namesake_whose_folder_is_not_recorded_is_called_that(project, sh):
+    sh("nvcc -arch=sm_80 -Xcompiler -fPIC -G -c core/kernels.cu -o core.o")
+    sh("nvcc -arch=sm_80 -Xcompiler -fPIC -c io/kernels.cu -o io.o")
+    sh("gcc -shared core.o io.o -o k.so")
+    out = run("k.so", "--require", "full").out
+    assert "\ncore/kernels.cu " in out and "of kernels.cu (of several; -p finds its folder) has none" in out
+    found = run_json("k.so", "--max", "lines")
+    assert "of core/kernels.cu has" in found.finding("above-maximum")["seen"][0]
+
+
+def test_the_way_up_stops_below_the_ceiling(sh, here):
+    write(here / "k.hip", '#include "minihip.h"\n' + KERNEL.format("k"))
+    command = "clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -g -Xarch_device -g0 -c k.hip"
+    sh(command)
+    gate = ("k.o", "--require", "lines", "--max", "lines")
+    sh(command, *run_json(*gate).finding("below-required")["flags"])
+    assert run(*gate).status == 0
+
+
 def test_the_stub_of_a_device_link_is_no_source(project, sh):
     sh("nvcc -arch=sm_80 -dc io/kernels.cu")
     sh("nvcc -arch=sm_80 -g -dlink kernels.o -o linked.o")

@@ -34,6 +34,33 @@ def test_advice_leads_as_far_as_the_policy_and_no_further():
     assert "-G" in fixes(sample("xptxas_lineinfo.cubin"), "--require", "full")["below-required"]
 
 
+def test_code_that_breaks_a_bound_gets_one_fix():
+    for floor, fix in (("lines", "compile with -lineinfo"), ("full", "compile with -G")):
+        found = fixes(sample("host_g.o"), "--require", floor)
+        assert found["below-required"] == found["host-only-debug"] == fix
+    found = fixes(sample("rdc_mixed_exe"), "--require", "lines")
+    assert found["below-required"] == found["mixed-kernels"] == "compile with -lineinfo"
+    found = fixes(sample("rdc_mixed_exe"), "--require", "lines", "--fail-on", "mixed-kernels")
+    assert found["mixed-kernels"].endswith("compile with -G")
+
+
+def test_the_verdict_counts_what_the_findings_count(here):
+    write(here / "b/k.o", sample("plain.o"))
+    write(here / "b/f.ptx", '.version 8.0\n.target sm_80\n.file 1 "f.cu"\n.visible .func f()\n{\n.loc 1 1 1\nret;\n}\n')
+    assert run("b", "--require", "lines").out.endswith("FAIL: 2 of 2 kernels are below line-directives\n")
+    write(here / "b/k.o", sample("lineinfo.o"))
+    assert run("b", "--require", "lines", "-q").out == "PASS: both kernels are at line-directives or above\n"
+
+
+def test_a_wheels_table_names_the_library_of_an_object(here):
+    with zipfile.ZipFile("inner.zip", "w") as inner, zipfile.ZipFile("p.whl", "w") as wheel:
+        inner.write(sample("plain.o"), "k.o")
+        inner.close()
+        wheel.write("inner.zip")
+        wheel.write(sample("G.o"), "g.o")
+    assert "\ninner.zip!k.o " in run("p.whl").out
+
+
 def test_without_a_policy_the_first_finding_leads_in_every_file():
     both = fixes(sample("G.o"), sample("host_g.o"))
     assert "add -G" in both["host-only-debug"]
