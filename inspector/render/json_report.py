@@ -175,6 +175,7 @@ def _counts(counts: Variables | ScopeBytes | None) -> Json | None:
 
 def _finding(finding: Finding) -> Json:
     fields = finding._asdict()
+    del fields["paste"], fields["build_files"]  # both are part of the fix
     if fields.pop("way_out"):
         fields["exemption"] = exemption_toml(finding)
     return fields
