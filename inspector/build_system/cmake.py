@@ -54,10 +54,13 @@ class CMake(BuildSystem):
         """Where the option was set, and the files that this names."""
         target = self.target_of(command)
         variables = [name for name in self._flag_variables(command) if self._holds(name, option)]
-        if variables and command.recorded.arguments.count(option[-1]) <= len(variables):
+        times = command.recorded.arguments.count(option[-1]) - len(variables)
+        if variables and times <= 0:
             return listed(variables), ()
-        places = self._files.places_of(" ".join(option), target)[:_MOST_PLACES]
-        joint = "and" if all(place.target == target for place in places) else "or"
+        places = self._files.places_of(" ".join(option), target)
+        own = [place for place in places if place.target == target]
+        places = (own if len(own) >= max(times, 1) else places)[:_MOST_PLACES]
+        joint = "and" if places == own or len(places) <= times else "or"
         lines = listed((f"{place.file}:{place.line}" for place in places), most=_MOST_PLACES, joint=joint)
         origin = lines if places else f"the compile options of target {target}, or of what it links"
         return ", and ".join((*variables, origin)), tuple(place.file for place in places)

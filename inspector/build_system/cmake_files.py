@@ -39,7 +39,7 @@ class CMakeFiles:
         return dict(re.findall(r'(?m)^set\(CMAKE_([A-Za-z]+)_COMPILER "(.*)"\)', "\n".join(texts)))
 
     def places_of(self, flags: str, target: str) -> list[Place]:
-        """The lines that may give `target` these flags. Those that name it outrank all others."""
+        """The lines that may give `target` these flags."""
         words = r"""[\s;"]+""".join(map(re.escape, flags.split()))
         places = []
         for file, code in self._code.items():
@@ -50,7 +50,7 @@ class CMakeFiles:
                 takes_out = first in ("REPLACE", "REMOVE_ITEM", "FILTER") or second == "REPLACE"
                 if (named in (None, target) or is_passed_on) and call.lower() not in _SETS_NOTHING and not takes_out:
                     places.append(Place(file, code.count("\n", 0, found.start()) + 1, named))
-        return list(dict.fromkeys([place for place in places if place.target == target] or places))
+        return list(dict.fromkeys(places))
 
     @cached_property
     def _code(self) -> dict[str, str]:

@@ -160,6 +160,8 @@ def test_the_line_that_sets_a_flag_is_named(build, here, generator):
     assert finding_of(*gate, "none", "--redact")["fix"] == "remove -G from flags.cmake:3"
     configure(here, CMAKE_CODE | {"io/CMakeLists.txt": 'target_compile_options(io PRIVATE "-G")'}, generator)
     assert finding_of(*gate, "lines")["fix"] == "replace -G with -lineinfo in io/CMakeLists.txt:1"
+    build(of_target("io", "basic.cu", "nvcc -G -O2 -G"))
+    assert finding_of(*gate, "none")["fix"] == "remove -G from my dir/flags.cmake:3 and io/CMakeLists.txt:1"
 
 
 @pytest.mark.parametrize(
