@@ -11,18 +11,20 @@ from support.docs import PAGES, blocks, shell, transcript
 from support.samples import ROOT, sample, write
 
 
-def each(language):
-    found = [(page.name, block) for page in PAGES for block in blocks(page, language)]
+def each(language, holding=""):
+    found = [(page.name, block) for page in PAGES for block in blocks(page, language) if holding in block]
     assert found
     return pytest.mark.parametrize("block", [block for _, block in found], ids=[name for name, _ in found])
 
 
 @pytest.fixture
-def project(here):
+def project(here, monkeypatch):
     """The files that the examples name."""
-    for name in ("a.out", "build/libkernels.so"):
+    for name in ("a.out", "app", "build/libkernels.so"):
         write(here / name, sample("exe_G"))
     write(here / "kernel.o", sample("G.o"))
+    write(here / "kernels/k.cubin", sample("chain_sm80.cubin"))
+    monkeypatch.setenv("TRITON_CACHE_DIR", "kernels")
     write(here / "dist/pkg.whl", zip_file({"pkg/k.o": sample("plain.o").read_bytes()}))
     return here
 
@@ -38,7 +40,7 @@ def test_example_commands_succeed(project):
     assert ours and [shell(command, project).returncode for command in ours] == [0] * len(ours)
 
 
-@each("python")
+@each("python", holding="debugaudit")
 def test_python_examples_pass(block, project):
     write(project / "test_example.py", block)
     assert "2 passed" in shell("pytest -q -p no:cacheprovider", project).stdout

@@ -12,9 +12,8 @@ from ..payload import Payload, Span
 from .scan import BINARY_MAGICS, scan
 
 # The one use of a name: it cannot tell what a file holds, but it can tell that something is missing.
-_NEVER_TEXT = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|whl"
-_DEVICE_OR_LIBRARY = _NEVER_TEXT + r"|so(?:\.\d+)*"
-_PACKAGE = r"7z|conda|cpio|deb|rpm|tar|tgz|txz|zip|gz|bz2|xz|zst|lz4|lzma"
+_DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|so(?:\.\d+)*"
+_PACKAGE = r"7z|conda|cpio|deb|rpm|tar|tgz|txz|whl|zip|gz|bz2|xz|zst|lz4|lzma"
 _WITHOUT_MAGIC = r"(?:\.(?:br|enc|gpg|pgp))?"
 _SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_PACKAGE}){_WITHOUT_MAGIC}$"
 # Other things bear these endings too.
@@ -62,9 +61,6 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
         return Problem(Trouble.OPAQUE, reason, "if it is packed or encrypted, audit it unpacked; else fetch it again")
     if re.search(_SHOULD_BE_KNOWN, name) and re.match(_WEB_PAGE, data):
         return Problem(Trouble.OPAQUE, "it is named like a binary, and holds a web page", _REPLACE)
-    # Not so a library or a package: libc.so is a linker script, and Dockerfile.deb no package.
-    if not is_binary and re.search(rf"(?i)[^/\\]\.(?:{_NEVER_TEXT})$", name):
-        return Problem(Trouble.OPAQUE, "it is named like a binary, and holds text", _REPLACE)
     if name.lower().endswith(".ptx") and re.search(_PTX_HEADER, data):  # as `cuobjdump -ptx` prints it
         return Problem(Trouble.OPAQUE, "it holds PTX after other text", "remove what comes before `.version`")
     return None

@@ -119,8 +119,7 @@ MISNAMED = [
     ("k.tar.br", NOISE, "unknown bytes"),
     ("libk.so", LFS_POINTER, "Git LFS"),
     ("libk.so.gz", build.COMPRESSORS["gz"](b""), "is empty"),
-    ("k.cubin", b"Not Found\n", "holds text"),
-    ("k.whl", b'{"error": 403}', "holds text"),
+    ("k.whl", b"<html><body>403 Forbidden</body></html>", "web page"),
     ("k.tar.gz", b"<!DOCTYPE html>\n<title>404</title>", "web page"),
     ("libk.so", b'<?xml version="1.0"?><Error>AccessDenied</Error>', "web page"),
     (
@@ -132,6 +131,7 @@ MISNAMED = [
 ORDINARY = {
     "__init__.py": b"",
     "py.typed": b"",
+    "notes.cubin": b"Text is judged by its content.\n",
     "slurm-1.out": b"",
     ".so": b"",
     "weights.bin": bytes(5000),
