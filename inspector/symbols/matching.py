@@ -62,7 +62,9 @@ class WantedName:
             by_name.setdefault(_leading_name(symbol), []).append(symbol)
         if name in by_name:
             return list(dict.fromkeys(map(readable, by_name[name][: 4 * most])))[:most]
-        longer = sorted((known for known in by_name if len(name) > 3 and name.lower() in known.lower()), key=len)
+        # A short name counts only as a whole word, as `run` in OpenMP's `__omp_offloading_1_2_run_l7`.
+        part = name.lower() if len(name) > 3 else f"_{name.lower()}_"
+        longer = sorted((known for known in by_name if part in f"_{known.lower()}_"), key=len)
         return list(dict.fromkeys([*difflib.get_close_matches(name, by_name, most, cutoff=0.7), *longer]))[:most]
 
     def _needle(self) -> str:

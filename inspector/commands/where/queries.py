@@ -10,6 +10,7 @@ from ...errors import UsageError
 LOG = "-"
 _NUMBER = r"0[xX][0-9a-fA-F]{1,16}|[0-9]{1,19}"
 _FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|py|f90|o|obj|a|lib|so[.\d]*|dll|exe|out|whl|cubin|fatbin|hsaco)"
+_PLAIN_WORD = r"(?!_Z|0[xX])[\w. -]+"
 _FORMS = "FILE:LINE, FUNCTION+OFFSET, an address or a function"
 
 
@@ -54,17 +55,17 @@ def parse(text: str) -> CodeQuery | SourceLine:
 def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The paths and the queries. The first word is a path and the last a query, whatever files there are."""
     count = 1
-    while count < len(words) - 1 and _is_meant_as_path(words[count], words[-1]):
+    while count < len(words) - 1 and _is_meant_as_path(words[count]):
         count += 1
+    between = words[count:-1]
+    if between and _is_source_line(words[-1]) and all(re.fullmatch(_PLAIN_WORD, word) for word in between):
+        # A program that a build failed to make must not pass for a function that is not found.
+        raise UsageError(f"{between[0]}: No such file or directory; if it is a function, give it after FILE:LINE")
     return list(words[:count]), list(words[count:])
 
 
-def _is_meant_as_path(word: str, last: str) -> bool:
-    """In `a.out b FILE:LINE`, a plain word that names no file is more likely a lost program than a function."""
-    if word == LOG or os.path.lexists(word):
-        return True
-    is_plain = re.fullmatch(r"(?!_Z|0[xX])[\w. -]+", word) is not None
-    return not _is_source_line(word) and (_is_path(word) or (is_plain and _is_source_line(last)))
+def _is_meant_as_path(word: str) -> bool:
+    return word == LOG or os.path.lexists(word) or (_is_path(word) and not _is_source_line(word))
 
 
 def _is_source_line(text: str) -> bool:

@@ -98,8 +98,13 @@ def no_such_name(text: str, name: str, images: Sequence[Held], inlined: Iterable
     if not images:
         return Lookup(text, (), EXIT_BROKEN, reason="no device code was found, or the filters select none")
     reason = "no function has this name"
-    if not near and any(held.image.level is Level.NONE for held in images):
+    groups = [] if near else [(held.image, group.level) for held in images for group in held.image.user_groups]
+    if any(level is Level.NONE for _, level in groups):
         reason += ", and one that was inlined leaves no name in code without line info"
+    elif any(
+        level is Level.LINE_DIRECTIVES and not toolchain_of(image).marks_inlining_in_lines() for image, level in groups
+    ):
+        reason += ", and this compiler's line directives may not name one that was inlined; ask for its FILE:LINE"
     return Lookup(text, (), EXIT_BROKEN, reason=reason, near=near)
 
 

@@ -132,6 +132,10 @@ def test_a_word_before_a_source_line(word, status):
     assert run("where", sample("lineinfo.o"), word, "basic.cu:12").status == status
 
 
+def test_a_bare_name_among_other_locations():
+    assert run("where", sample("lineinfo.o"), "fill", "saxpy+0x1b0", "basic.cu:12").status == 0
+
+
 def test_a_column_as_we_print_it_is_ignored():
     result = where("chain_O2.hsaco", "chain.h:3:15")
     assert (result.status, result.json["file"], result.json["line"]) == (0, "chain.h", 3)

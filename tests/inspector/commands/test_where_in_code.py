@@ -280,3 +280,13 @@ def test_a_near_name_never_reads_like_the_one_asked_for():
     asked, other = (f"void k<{letter * 60}>(int)" for letter in "AB")
     text = why_not_found(Lookup(asked + "+0x40", (), 1, reason="no function has this name", near=(other,)))
     assert "k has other template arguments here" in text
+
+
+def test_an_inlined_function_is_not_denied_where_no_names_are_recorded():
+    (lookup,) = where(sample("chain_directives.hsaco"), "leaf").lookups
+    assert "may not name one that was inlined" in lookup.reason
+
+
+def test_a_short_name_finds_the_kernel_that_is_named_after_it():
+    (lookup,) = where(sample("nv22-O2-g.o"), "l9+0x10").lookups
+    assert [name.endswith("_bump_l9") for name in lookup.near] == [True]
