@@ -53,6 +53,7 @@ class _PtxView(DebugView):
             recorded=tuple(dict.fromkeys(unit.recorded for unit in units if unit.recorded)),
             absolute_paths=absolute_folders(module.files.values(), distinct(unit.folder for unit in units)),
             embedded_text=(Embedded.SOURCE_TEXT,) if module.text.quotes_source else (),
+            dated_files=tuple((path, time) for path, time in module.file_times.items() if time),
             debug_target=DebugTarget(distinct(unit.source for unit in units)) if module.is_debug else None,
         )
 
@@ -67,7 +68,7 @@ class _PtxView(DebugView):
 
     def rows(self, function: Function) -> list[Row]:
         files = self._module.files
-        places = {found.place for found in locations.distinct_in(self._module.code_of(self._body_of(function)))}
+        places = locations.places_in(self._module.code_of(self._body_of(function)))
         return sorted(Row(0, files[file], line, column) for file, line, column in places if line and file in files)
 
     def line_coverage(self, function: Function) -> float:

@@ -51,6 +51,11 @@ def distinct_in(code: bytes) -> Iterator[Location]:
         yield Location(_place(found[:3]), found[3], _place(found[4:]) if found[3] else None)
 
 
+def places_in(code: bytes) -> set[Place]:
+    """Without the inlined calls, which make most directives distinct."""
+    return set(map(_place, set(re.findall(rb"\.loc" + _PLACE, code))))
+
+
 def coverage_of(code: bytes) -> float:
     """The share of instructions that follow a `.loc` with a line."""
     parts = re.split(rb"\.loc\s++\d\w*+\s++%s[^\r\n;.]*+" % NUMBER, code)

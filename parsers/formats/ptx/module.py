@@ -16,7 +16,7 @@ NUMBER = rb"(\d\w{0,33}+)"
 _STRING = rb'"((?:[^"\\\r\n]|\\.)*+)"'
 # Its number, a folder or not, its name, and sometimes its time and size.
 _FILE_OPERANDS = re.compile(
-    rb"\s++%s\s*+%s(?:\s*+%s)?(?:\s*+,\s*+\w++\s*+,\s*+%s)?" % (NUMBER, _STRING, _STRING, NUMBER)
+    rb"\s++%s\s*+%s(?:\s*+%s)?(?:\s*+,\s*+%s(?:\s*+,\s*+%s)?)?" % (NUMBER, _STRING, _STRING, NUMBER, NUMBER)
 )
 _TARGET_OPERANDS = re.compile(rb"\.target\s++(\w++(?:\s*+,\s*+\w++)*+)")
 _DEFINING = (b".entry", b".func", b".section")
@@ -48,6 +48,7 @@ class Module:
         self.arch, self.is_debug = self._read_target()
         self.files: dict[int, str] = {}
         self.file_sizes: dict[str, int] = {}  # 0 where it is not recorded
+        self.file_times: dict[str, int] = {}  # likewise
         self._read_files()
         bodies = list(self._read_bodies())
         self.functions = [body for body in bodies if body.directive != b".section"]
@@ -79,7 +80,8 @@ class Module:
         for at, found in self.text.operands(b".file", _FILE_OPERANDS):
             index = number(found[1], at)
             self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
-            self.file_sizes[self.files[index]] = number(found[4] or b"0", at)
+            self.file_times[self.files[index]] = number(found[4] or b"0", at)
+            self.file_sizes[self.files[index]] = number(found[5] or b"0", at)
         if not self.files and next(self.text.directives(b".loc"), None):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
 

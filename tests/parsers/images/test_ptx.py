@@ -123,3 +123,11 @@ def test_dwarf_6():
 )
 def test_damage_is_named(text, reason):
     assert reason in refusal(read(HEAD + text))
+
+
+@pytest.mark.parametrize(
+    ("more", "times"), [("", []), (", 0, 20", []), (", 1700000000", [1700000000]), (", 0x10, 20", [16])]
+)
+def test_the_time_of_a_file(more, times):
+    image = read(HEAD + f'.file 1 "a.cu"{more}\n.entry k(){{.loc 1 3 0\nret;}}')
+    assert image.dated_files == tuple(("a.cu", time) for time in times)
