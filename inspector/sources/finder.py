@@ -61,7 +61,7 @@ class Finder:
     def _look_up(self, lined: LinedFile, is_toolchains: bool, near: str) -> Source:
         file, last_line = lined
         missing = Source(file.path, SourceState.MISSING, is_toolchains)
-        for path in self._places(file.path):
+        for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
             try:
                 changed = difference(file, last_line, path)
             except OSError:
@@ -80,10 +80,18 @@ class Finder:
         return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
 
 
+def _spellings(file: SourceFile) -> list[str]:
+    """A prefix map leaves the unit a relative folder, and gdb then tries a name both with that folder and without."""
+    if not file.folder or is_absolute(file.folder) or is_absolute(file.path):
+        return [file.path]
+    name = _below(normalized(file.folder), normalized(file.path))
+    return [file.path, name or f"{file.folder}/{file.path}"]
+
+
 def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
     """By path, where the images agree. PTX records no size, and borrows it from the cubin beside it."""
     files = {file for image in images for file, _ in image.examination.lined_files if file.size or file.checksum}
-    counts = Counter(file.path for file in files)
+    counts = Counter(path for path, _, _ in {(file.path, file.size, file.checksum) for file in files})
     return {file.path: file for file in files if counts[file.path] == 1}
 
 
@@ -97,7 +105,7 @@ def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
     path = normalized(file.path)
     roots = list(dict.fromkeys([Path.cwd(), Path(near), *Path(near).parents]))
     cuts = [(path[:at], path[at + 1 :]) for at, character in enumerate(path) if character == "/" and at]
-    for old, rest in cuts[-_MOST_CUTS:] if is_absolute(path) else [(".", path)]:
+    for old, rest in cuts[-_MOST_CUTS:] if is_absolute(path) else [(".", name) for name in _spellings(file)]:
         for root in roots:
             if _is_it(file, last_line, os.path.join(root, rest.lstrip("/"))):
                 return Substitution(old, str(root))

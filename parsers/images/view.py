@@ -36,6 +36,7 @@ class SourceFile(NamedTuple):
     path: str
     size: int = 0  # 0 where it is not recorded
     checksum: tuple[Public, Public] | None = None  # the algorithm as hashlib names it, and the digest in hexadecimal
+    folder: str = ""  # of the unit
 
 
 class Row(NamedTuple):
@@ -124,13 +125,17 @@ class DebugView(ABC):
         return ()
 
     def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
-        """The files in which these functions have lines, each under its unit's folder, with the highest line."""
+        """The files in which these functions have lines, each under its unit's folder, with the highest line.
+
+        That may be 0 for a file with a size or a checksum, which show a change better.
+        """
         last: dict[str, int] = {}
         for row in (row for function in functions for row in self.rows(function) if row.line):
             last[row.file] = max(row.line, last.get(row.file, 0))
         folders = {unit.folder or "" for unit in self.units()}
         folder = folders.pop() if len(folders) == 1 else ""
-        return {f._replace(path=joined(folder, f.path)): last[f.path] for f in self.files() if f.path in last}
+        lined = (file for file in self.files() if file.path in last)
+        return {file._replace(path=joined(folder, file.path), folder=folder): last[file.path] for file in lined}
 
     def scopes(self, function: Function) -> Sequence[Stretch]:
         """In the order of their offsets. Code that no row describes has none."""

@@ -82,10 +82,10 @@ class LineProgram:
         self._quantum = header.byte()
         header.skip(1 if version >= 4 else 0)  # maximum_operations_per_instruction
         self._first_flags = IS_STATEMENT if header.byte() else 0
-        line_base, line_range, self._opcode_base = header.fields("bBB")
-        if not line_range or not self._opcode_base:
+        line_base, line_range, self.opcode_base = header.fields("bBB")
+        if not line_range or not self.opcode_base:
             raise header.error("expected a line range and an opcode base above 0")
-        self._operand_counts = bytes(header.take(self._opcode_base - 1))
+        self._operand_counts = bytes(header.take(self.opcode_base - 1))
         self._line_base, self._line_range = line_base, line_range
         self._sections, self._header = sections, header
         self._encoding = forms.Encoding(version, address_size, offset_size)
@@ -166,7 +166,7 @@ class LineProgram:
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
-        opcode_base, quantum = self._opcode_base, self._quantum
+        opcode_base, quantum = self.opcode_base, self._quantum
         special = _special_opcodes(opcode_base, self._line_base, self._line_range, quantum)
         start = address = column = 0
         file = line = 1

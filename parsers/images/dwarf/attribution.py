@@ -28,6 +28,9 @@ class RowIndex(Protocol):
 
     def covered(self, start: int) -> Sequence[Covered]: ...
 
+    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+        """False only if no row of the function is in one of these files, and that shows without decoding."""
+
 
 class CodeMap:
     """Functions by start address. They do not overlap; aliases share an entry."""
@@ -69,6 +72,9 @@ class AllRows:
     def covered(self, start: int) -> Sequence[Covered]:
         return self._covered.get(start, ())
 
+    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+        return True
+
 
 class WithoutPrograms:
     """An index, less the rows that some programs have for some functions."""
@@ -85,6 +91,9 @@ class WithoutPrograms:
 
     def covered(self, start: int) -> list[Covered]:
         return [part for part in self._index.covered(start) if part.program not in self._left_out.get(start, ())]
+
+    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+        return self._index.may_have_files(start, numbers)
 
 
 def limit_of(start: int, starts: Sequence[int], section: range) -> int:

@@ -121,15 +121,20 @@ class ImageDwarf:
 
     def last_lines(self, symbols: Iterable[elf.Symbol]) -> dict[SourceFile, int]:
         """Each program has its own record of a file, which may have changed between two compiles."""
-        by_number: dict[tuple[LineProgram, int], int] = {}
-        for part in (part for symbol in symbols for part in self.row_index.covered(self.sections.address_of(symbol))):
-            for number, line in lines_in(part):
-                by_number[part.program, number] = max(line, by_number.get((part.program, number), 0))
         last: dict[SourceFile, int] = {}
-        for (program, number), line in by_number.items():
-            if number in program.files.entries:
-                file = _source_file(program, number, self.owners.get(program.offset))
-                last[file] = max(line, last.get(file, 0))
+        # The files of which more rows could tell more. Skipping the other functions takes XGBoost from 20 s to 12 s.
+        unsettled = {program: set(program.files.entries) for program in self.programs}
+        for start in map(self.sections.address_of, symbols):
+            for part in self.row_index.covered(start) if self.row_index.may_have_files(start, unsettled) else ():
+                program, numbers = part.program, unsettled[part.program]
+                for number, line in dict(sorted(lines_in(part))).items():
+                    if number in numbers:
+                        file = _source_file(program, number, self.owners.get(program.offset))
+                        if file.size or file.checksum:
+                            numbers.remove(number)
+                            last[file] = 0
+                        else:
+                            last[file] = max(line, last.get(file, 0))
         return last
 
     def scopes(self, name: str, symbol: elf.Symbol) -> list[Stretch]:
@@ -189,7 +194,8 @@ def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list
 def _source_file(program: LineProgram, number: int, unit: Description | None) -> SourceFile:
     entry, path = program.files.entries[number], program.files.by_number[number]
     checksum = ("md5", program.checksum(entry)) if entry.md5 else None
-    return SourceFile(joined((unit and unit.folder) or "", path), entry.size, checksum)
+    folder = (unit and unit.folder) or ""
+    return SourceFile(joined(folder, path), entry.size, checksum, folder)
 
 
 def _dated_files(program: LineProgram) -> Iterator[tuple[str, int]]:

@@ -6,8 +6,11 @@ another's, so the sequence before it is then decoded whole.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
 
+from ...binary.cursor import Cursor
 from ...formats.dwarf.lines import LineProgram
 from ...records import NamedTuple
 from ..dwarf.attribution import CodeMap, Covered, attribute, limit_of
@@ -17,7 +20,7 @@ _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
 # Before the address of a sequence stand only opcodes that set the line, file, column or flags.
 _PROLOGUE = rb"(?:[\x06\x07\x0a\x0b]|[\x03-\x05][\x80-\xff]*+[\x00-\x7f])*+\Z"
 _AFTER_END_SEQUENCE = re.compile(rb"\x00\x01\x01(?=%s)" % _PROLOGUE)
-_LONGEST_PROLOGUE = 24
+_LONGEST_PROLOGUE, _LONGEST_EXTENDED = 24, 16
 
 
 class _Sequence(NamedTuple):
@@ -59,11 +62,33 @@ class SequenceIndex:
         return found
 
     def covered(self, start: int) -> list[Covered]:
+        return [part for address in self._reaching(start) for part in self._by_function(address).get(start, ())]
+
+    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+        """After its first line, a sequence comes to a file only by DW_LNS_set_file."""
+        for address in self._reaching(start):
+            program, offset, _ = self._sequences[address]
+            wanted, end = numbers[program], self._ends.get(address, program.end)
+            chosen = _files_chosen(program, offset, end)
+            if chosen is None or not chosen.isdisjoint(wanted):
+                return True
+            if any(row[1] in wanted for run in program.runs(offset, first_line_only=True) for row in run.rows):
+                return True
+        return False
+
+    @cached_property
+    def _ends(self) -> dict[int, int]:
+        """By address, where the next sequence of the same program begins."""
+        pairs = pairwise(self._sequences.items())
+        return {
+            address: following.offset for (address, own), (_, following) in pairs if own.program is following.program
+        }
+
+    def _reaching(self, start: int) -> list[int]:
         if start not in self._functions.ends:
             return []
         first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, self._functions.ends[start])
-        reaching = (address for address in self._starts[max(0, first) : last] if start < self._limit(address))
-        return [part for address in reaching for part in self._by_function(address).get(start, ())]
+        return [address for address in self._starts[max(0, first) : last] if start < self._limit(address)]
 
     def _by_function(self, address: int) -> dict[int, list[Covered]]:
         if self._last[0] != address:
@@ -78,6 +103,25 @@ class SequenceIndex:
 
     def _limit(self, address: int) -> int:
         return limit_of(address, self._starts, self._sequences[address].section)
+
+
+def _files_chosen(program: LineProgram, start: int, end: int) -> set[int] | None:
+    """The operands of DW_LNS_set_file; None at a rare opcode."""
+    operands = set(_to_next_file(program.opcode_base).findall(program.data, start, end))
+    if any(rare for _, rare in operands):
+        return None
+    return {Cursor(operand, ".debug_line").uleb() for operand, _ in operands if operand}
+
+
+@cache
+def _to_next_file(opcode_base: int) -> re.Pattern[bytes]:
+    number = rb"[\x80-\xff]*+[\x00-\x7f]"
+    extended = b"|".join(rb"\x%02x.{%d}" % (size, size) for size in range(1, _LONGEST_EXTENDED))
+    # Below 10, some of the standard opcodes would be special ones.
+    steps = rb"[\x01\x06-\x08\x%02x-\xff]|[\x02\x03\x05]%s|\x00(?:%s)" % (opcode_base, number, extended)
+    return re.compile(
+        rb"(?:%s)*+(?:\x04(%s)|(.)|\Z)" % (steps, number) if opcode_base >= 10 else rb"()(.).*", re.DOTALL
+    )
 
 
 def _grouped(parts: Iterable[Covered]) -> dict[int, list[Covered]]:

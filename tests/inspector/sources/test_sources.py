@@ -9,6 +9,7 @@ import pytest
 
 from debugaudit.inspector import audit
 from debugaudit.inspector.toolchains import source_names
+from support import dwarf_writer as dw
 from support.command import run, run_json
 from support.samples import ROOT, SAMPLES, sample, write
 
@@ -161,3 +162,23 @@ def test_the_api_and_the_schema(here):
     assert audit(sample("G.o"), source_map="/src/nvidia/build=.").sources.own == (1, 0, 0)
     schema = json.loads((ROOT / "inspector/report.schema.json").read_text(encoding="utf-8"))
     jsonschema.validate(run_json(sample("G.o"), "--sources").json, schema)
+
+
+# gdb lists each of these from the folder above `build`, as after -ffile-prefix-map=ROOT=. in an out-of-tree build.
+@pytest.mark.parametrize(("version", "name"), [(5, b"./k.hip"), (5, b"../k.hip"), (4, b"./k.hip"), (4, b"../k.hip")])
+def test_a_unit_in_a_relative_folder(here, version, name):
+    if version == 5:
+        tables = bytes([1, 1, dw.DW_FORM_string, 1]) + b"./build\0"
+        tables += bytes([2, 1, dw.DW_FORM_string, 2, dw.DW_FORM_udata, 2]) + 2 * (name + b"\0\0")
+    else:
+        tables = b"\0" + name + b"\0\0\0\0" + b"\0"
+    comp_dir = 0x1B
+    root = dw.Entry(dw.DW_TAG_compile_unit, (dw.stmt_list(), dw.name("./build", comp_dir)))
+    info, abbrev = dw.unit(root, version)
+    line = dw.line_program(dw.sequence(dw.TEXT), version, tables=tables)
+    (here / "root/build").mkdir(parents=True)
+    image = write(here / "root/build/k.hsaco", dw.code_object(info=info, abbrev=abbrev, line=line))
+    write(here / "root/k.hip", "\n" * 7)
+    assert states(image, "--source-map", ".=root") == {"k.hip": "found"}
+    printed = run_json(image, "--sources").finding("source-missing")["fix"].rpartition("--source-map ")[2]
+    assert states(image, "--source-map", printed.removesuffix(")")) == {"k.hip": "found"}

@@ -12,7 +12,7 @@ from support import bitcode_writer as bc
 from support import containers
 from support import dwarf_writer as dw
 from support.damage import patched
-from support.images import kernels, levels, read_bytes, refusal, sample_images
+from support.images import kernels, levels, read_bytes, refusal, sample_images, view_of
 from support.reading import read_file
 from support.samples import ANSWERS, sample
 
@@ -226,3 +226,16 @@ def test_first_entries_on_every_sample_with_the_prefix_made_small(taken, monkeyp
     for image in sample_images(Kind.PTX):
         both_ways(Kind.PTX, image.data)
     assert any(taken["first_entries"]) == (prefix > 40)  # 40 bytes hold no entry, so it steps aside
+
+
+def test_the_files_with_lines_are_the_same(monkeypatch):
+    answers = []
+    ask = sequence_starts.SequenceIndex.may_have_files
+    monkeypatch.setattr(
+        sequence_starts.SequenceIndex, "may_have_files", lambda *given: answers.append(ask(*given)) or answers[-1]
+    )
+    for kind in (Kind.CUBIN, Kind.AMDGCN):
+        for image in sample_images(kind):
+            quick, plain = (view_of(kind, image.data, shortcuts=shortcuts) for shortcuts in (True, False))
+            assert quick.last_lines(quick.functions()) == plain.last_lines(plain.functions()), image.name
+    assert answers.count(False) >= 20
