@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from ..model.report import FileReport, Finding, Report
-from ..symbols.names import demangled
+from ..symbols.names import demangled, listed_name
 from ..version import VERSION
 from ..wording import counted
 from . import outline
@@ -126,7 +126,7 @@ class _Page:
         total = sum(len(group.names) for image in images for group in image.content.groups)
         lines = (
             f"{self._code(image.target)} {function.level}{' kernel' if function.kernel else ''}: "
-            + self._code(demangled(function.name))
+            + self._code(listed_name(function.name))
             for image in images
             for function in image.functions
         )

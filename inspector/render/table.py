@@ -8,7 +8,7 @@ from ..model.image import DeviceImage, Function
 from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Topic
-from ..symbols.names import demangled
+from ..symbols.names import demangled, listed_name
 from ..wording import counted, shortened
 from . import outline
 from .exemption import exemption_toml
@@ -95,7 +95,7 @@ def _functions(file: FileReport, image: DeviceImage, view: View) -> list[str]:
     for function, detail in zip(functions, _details(functions), strict=True):
         level = view.paint(function.level.ljust(width), function.level)
         kind = "runtime" if function.runtime else "kernel" if function.kernel else "function"
-        lines.append(f"  {level}  {kind:8}  {detail}{printable(demangled(function.name))}")
+        lines.append(f"  {level}  {kind:8}  {detail}{printable(listed_name(function.name))}")
     return lines
 
 

@@ -35,6 +35,12 @@ def demangled(name: str) -> str:
     return signature_of(name) or without_static_prefix(name)
 
 
+def listed_name(name: str) -> str:
+    """For a list of an image's functions. ptxas calls its copy of a callee inside a kernel `$kernel$function`."""
+    found = re.fullmatch(r"\$(?!__internal_)([^$]+)\$(.+)", name)
+    return f"{demangled(found[2])} in {demangled(found[1])}" if found else demangled(name)
+
+
 def signature_of(name: str) -> str | None:
     """A name that is not mangled stands for itself. None where demangling would take too much, or could not run."""
     try:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from debugaudit.inspector.symbols.names import demangled, demangling, signature_of
+from debugaudit.inspector.symbols.names import demangled, demangling, listed_name, signature_of
 from support.command import run_json, spawn
 from support.containers import ptx
 from support.samples import write
@@ -69,3 +69,8 @@ def test_a_failure_to_demangle_lasts_for_one_audit_only(monkeypatch):
         assert [signature_of(name) for _ in range(5)] == [None] * 5
     with demangling():
         assert signature_of(name).startswith("later(float*")
+
+
+def test_a_callee_inside_a_kernel_is_listed_with_both_names():
+    assert listed_name("$_Z5saxpyifPfS_$_Z5blendff") == "blend(float, float) in saxpy(int, float, float*, float*)"
+    assert listed_name("$__internal_0_$__cuda_sm20_div_u64") == "$__internal_0_$__cuda_sm20_div_u64"
