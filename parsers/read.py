@@ -90,7 +90,7 @@ class Reader:
         """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
         if self._is_skipped(payload):
             return 0
-        is_cubins = payload.kind is Kind.FATBIN or _codec_of_large_cubin(payload)
+        is_cubins = payload.kind is Kind.FATBIN or _is_large_packed_cubin(payload)
         is_by_name = is_cubins and self._selective and self._selective.in_symbols()
         return payload.weight // _SHARE_OF_NAMES if is_by_name else payload.weight
 
@@ -155,8 +155,7 @@ class Reader:
         return is_one_image and self._skips(payload.label)
 
     def _names_to_check(self, payload: Payload) -> Sequence[str]:
-        is_worth_it = _codec_of_large_cubin(payload) in (Codec.ZSTD, Codec.LZ4)
-        return self._selective.in_symbols() if self._selective and is_worth_it else ()
+        return self._selective.in_symbols() if self._selective and _is_large_packed_cubin(payload) else ()
 
     def _lacks_the_names(self, payload: Payload) -> bool:
         if not (texts := self._names_to_check(payload)):
@@ -167,7 +166,8 @@ class Reader:
 
     def _may_read_prefix(self, payload: Payload) -> bool:
         are_names_enough = self._inquiry.may_shortcut and not self._inquiry.needs_addresses
-        return are_names_enough and _codec_of_large_cubin(payload) is Codec.ZSTD
+        # LZ4 unpacks the whole in the time that finding the end of its names takes.
+        return are_names_enough and _is_large_packed_cubin(payload) and payload.source.spans[-1].codec is Codec.ZSTD
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix
@@ -177,12 +177,12 @@ class Reader:
         return view
 
 
-def _codec_of_large_cubin(payload: Payload) -> Codec | None:
+def _is_large_packed_cubin(payload: Payload) -> bool:
     """Of one that has not been looked at yet."""
     if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind or payload.problem:
-        return None
+        return False
     span = payload.source.spans[-1]
-    return span.codec if (span.unpacked or 0) >= SMALLEST_FOR_PREFIX else None
+    return span.codec in (Codec.ZSTD, Codec.LZ4) and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
 
 
 def count_unread(contents: Contents, first: int, meter: Meter) -> None:
