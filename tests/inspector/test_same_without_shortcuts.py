@@ -44,11 +44,11 @@ def library(rng, images):
     return rng.choice((packed, containers.zip_file({"lib/k.fatbin": packed})))
 
 
-@pytest.mark.parametrize("first_seed", range(0, 40, 10))
+@pytest.mark.parametrize("first_seed", [0, 40])
 def test_random_libraries(first_seed, pools, tmp_path, monkeypatch):
     answers, read = [], cubin_prefix.read
     monkeypatch.setattr(cubin_prefix, "read", lambda *given: answers.append(read(*given)) or answers[-1])
-    for seed in range(first_seed, first_seed + 10):
+    for seed in range(first_seed, first_seed + 40):
         rng = random.Random(seed)
         images = [rng.choice(rng.choice(pools)) for _ in range(rng.randint(1, 4))]
         path = write(tmp_path / f"{seed}.bin", library(rng, images))

@@ -10,7 +10,7 @@ from ...inventory.take import Surveyed
 from ...model.image import DeviceImage, Role
 from ...model.selection import Selector, narrowed
 from ...symbols.matching import wanted_name
-from ...toolchains import toolchain_of
+from ...toolchains import identified, toolchain_of
 from ...wording import listed
 from .in_image import Sighting
 from .queries import Address, CodeQuery, Name, Offset
@@ -43,11 +43,16 @@ class Held(NamedTuple):
 def running_images(files: Iterable[Surveyed], wanted: Selector) -> list[Held]:
     """Link inputs and embedded IR never run, so no address and no breakpoint lies in them."""
     return [
-        Held(item.file.shown, kept, payload, answer)
+        Held(item.file.shown, _by_itself(kept), payload, answer)
         for item in files
         for image, payload, answer in zip(item.images, item.payloads, item.answers, strict=True)
         if image.role in (Role.CODE, Role.VENDOR) and (kept := narrowed(image, wanted))
     ]
+
+
+def _by_itself(image: DeviceImage) -> DeviceImage:
+    """Without a compiler that it owes to its neighbours in a bare container, since a lookup may skip those."""
+    return image if image.host or not image.model else identified(image._replace(compiler=None, candidates=()))
 
 
 def selected(held: Held, sightings: Sequence[Sighting]) -> Iterator[tuple[Held, Sighting]]:
