@@ -26,6 +26,11 @@ def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
 
 
+def percent(share: float) -> str:
+    """Only all is 100%, and only nothing is 0%."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
 def shortened(lines: Sequence[str], most: int) -> list[str]:
     """The first `most`, and a line that counts the rest."""
     return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else list(lines)

@@ -8,7 +8,7 @@ from ..model import kernels
 from ..model.image import DeviceImage, Groups, variables_in
 from ..model.report import SourcesChecked
 from ..rules.rule import Use
-from ..wording import counted, listed
+from ..wording import counted, listed, percent
 from .findings import Ruling
 
 _MACHINE_CODE = (Format.CUBIN, Format.AMDGCN, Format.ZEBIN, Format.CPU_ELF)
@@ -102,7 +102,7 @@ def _reading_variables(images: Sequence[DeviceImage]) -> str:
     found = variables_in(images)
     total = found.parameters + found.locals if found else 0
     located = found.located_parameters + found.located_locals if found else 0
-    return f"read {100 * located // total}% of the variables" if located < total else _VERBS[Use.VARIABLES]
+    return f"read {percent(located / total)} of the variables" if located < total else _VERBS[Use.VARIABLES]
 
 
 def _unchecked(checked: Checked, has_variables: bool) -> Iterator[str]:

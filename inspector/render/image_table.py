@@ -10,7 +10,7 @@ from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
 from ..model.source_names import short_names
-from ..wording import byte_size, counted, natural_order
+from ..wording import byte_size, counted, natural_order, percent
 from . import outline
 
 _ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
@@ -174,12 +174,12 @@ def _located(images: Sequence[DeviceImage]) -> str:
     found = variables_in(images)
     if not found or not (total := found.parameters + found.locals):
         return NOTHING
-    return f"{(found.located_parameters + found.located_locals) / total:.0%}"
+    return percent((found.located_parameters + found.located_locals) / total)
 
 
 def _of_scope(images: Sequence[DeviceImage]) -> str:
     found = scope_bytes_in(images)
-    return f"{found.located / found.total:.0%}" if found and found.total else NOTHING
+    return percent(found.located / found.total) if found and found.total else NOTHING
 
 
 def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> Table:

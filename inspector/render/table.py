@@ -9,7 +9,7 @@ from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Topic
 from ..symbols.names import demangled, listed_name
-from ..wording import counted, shortened
+from ..wording import counted, percent, shortened
 from . import outline
 from .exemption import exemption_toml
 from .image_table import Table, image_table
@@ -110,8 +110,8 @@ def _detail(detail: FunctionDetail) -> tuple[str, str]:
     found, scopes = detail.variables, detail.scope_bytes
     located = f"params {found.located_parameters}/{found.parameters}" if found else ""
     located += f", locals {found.located_locals}/{found.locals}" if found else ""
-    located += f", {scopes.located / scopes.total:.0%} of scope" if scopes and scopes.total else ""
-    return f"{detail.line_coverage:4.0%} on {counted(detail.distinct_lines, 'line')}", located
+    located += f", {percent(scopes.located / scopes.total)} of scope" if scopes and scopes.total else ""
+    return f"{percent(detail.line_coverage):>4} on {counted(detail.distinct_lines, 'line')}", located
 
 
 def _is_routine(finding: Finding) -> bool:
