@@ -38,6 +38,7 @@ for version in 4 5; do
   rm ./*.dwo
 done
 
+cuda=$(dirname "$(dirname "$(command -v nvcc)")")
 nvcc -gencode arch=compute_80,code=compute_80 -g -c first.cu \
-  -Xcompiler "-gsplit-dwarf,-fdebug-types-section,-gdwarf-5,-ffile-prefix-map=$work=."
+  -Xcompiler "-gsplit-dwarf,-fdebug-types-section,-gdwarf-5,-ffile-prefix-map=$work=.,-ffile-prefix-map=$cuda=/opt/cuda"
 keep type-units first.o first.dwo
