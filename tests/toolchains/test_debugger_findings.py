@@ -1,5 +1,7 @@
 """Stale and unreachable lines: real builds have them, the fix mends them, and correct builds are left alone."""
 
+from pathlib import Path
+
 import pytest
 
 from support.command import run_json
@@ -58,3 +60,20 @@ def test_two_sources_that_share_a_cub_kernel(sh, here, arch, flag):
     for name in ("left", "right"):
         (here / f"{name}.cu").write_text(WITH_CUB)
     assert not link(sh, arch, flag, flag).loud_rules & OURS
+
+
+@pytest.mark.parametrize("reading", [(), ("--no-shortcuts",)])
+@pytest.mark.parametrize(
+    ("flag", "level"), [("-gline-directives-only", "line-directives"), ("-gline-tables-only", "line-tables")]
+)
+def test_units_linked_as_ir_keep_their_levels_in_the_cubin(sh, here, flag, level, reading):
+    compile_ir = "clang-22 --target=nvptx64-nvidia-cuda -march=sm_80 -nogpulib -emit-llvm -c"
+    for name, flags in (("described", "-O0 -g"), ("bare", f"-O0 {flag}")):
+        (here / f"{name}.cl").write_text(f"kernel void {name}(global int *p) {{\n  p[0] = p[1];\n}}\n")
+        sh(f"{compile_ir} {flags} {name}.cl -o {name}.bc")
+    sh("llvm-link-22 described.bc bare.bc -o both.bc")
+    sh("llc-22 -O0 -mcpu=sm_80 both.bc -o both.ptx")
+    sh("ptxas -g -arch=sm_80 both.ptx -o both.cubin")
+    result = run_json("both.cubin", "--functions", "--require", "full", *reading)
+    found = {f["name"]: (f["level"], Path(f["source"]).name) for f in result.images[0]["functions"] if f["kernel"]}
+    assert (result.status, found) == (1, {"described": ("full", "described.cl"), "bare": (level, "bare.cl")})

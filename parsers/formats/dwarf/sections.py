@@ -70,6 +70,7 @@ class ElfSections:
         self.file, self._limits, self._suffix = image, limits, suffix
         self._is_placed = image.is_linked and image.header.machine != elf.EM_CUDA
         self._loaded: dict[str, Bytes] = {}
+        self.targets: dict[str, set[int]] = {}  # by a loaded section's name, the symbols that it is relocated against
 
     def get(self, name: str, /) -> Bytes:
         if name not in self._loaded:
@@ -166,6 +167,7 @@ class ElfSections:
         # Lines that are tied to no code would read as `none`.
         if skipped and not values and section.name.endswith("debug_line"):
             raise Unsupported(f"the relocation type {skipped} is not a known one", part=section.name)
+        self.targets[section.name] = set(values.values())
         return patched
 
 

@@ -1,7 +1,7 @@
 """The DWARF of an ELF image. A function has the level of the unit that owns its lines.
 
-Entries are never matched by name or address for this: when a link keeps one copy of a template, it relocates the
-entry of the dropped copy against the kept code.
+An entry can lower that level and never raise it: when a link keeps one copy of a template, it relocates the entry of
+the dropped copy against the kept code.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +24,7 @@ from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, lines_in
 from .description import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
+from .shared_programs import own_origins
 
 if TYPE_CHECKING:
     from .entry_survey import EntrySurvey
@@ -65,6 +66,7 @@ class ImageDwarf:
             start: max((program.offset for program in programs), key=lambda offset: self._origins[offset][0])
             for start, programs in self.row_index.programs().items()
         }
+        self._own_origins = self._origins_by_entry() if image_format is Format.CUBIN else {}
         self._reaches = {
             program: reach_of(self.owners.get(program), image_format, bool(self.units))
             for program in set(self.program_of.values())
@@ -77,8 +79,27 @@ class ImageDwarf:
         program = self.program_of.get(start)
         if program is None:
             return Level.NONE, None, self._staleness(start, Level.NONE), None
-        (level, source), (obstacle, spared) = self._origins[program], self._reaches[program]
+        level, source = self._own_origins.get(start) or self._origins[program]
+        obstacle, spared = self._reaches[program]
         return level, source, self._staleness(start, level), None if start in spared else obstacle
+
+    def _origins_by_entry(self) -> dict[int, tuple[Level, str | None]]:
+        """For the functions in the program of a full unit, where it may not describe them all."""
+        starts_in: dict[int, set[int]] = {}
+        for start, offset in self.program_of.items():
+            if self._origins[offset][0] is Level.FULL:
+                starts_in.setdefault(offset, set()).add(start)
+        units_of: dict[int | None, list[Description]] = {}
+        for unit in self.units:
+            units_of.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(unit)
+        # A lone unit that refers to every function spares walking its entries, which triples the time of a -G cubin.
+        mentioned = self.sections.targets.get(".debug_info", set()) if self._shortcuts else set()
+        origins: dict[int, tuple[Level, str | None]] = {}
+        for program in self.programs:
+            units, starts = units_of.get(program.offset, []), starts_in.get(program.offset)
+            if starts and (len(units) > 1 or not starts <= mentioned):
+                origins |= own_origins(units, program.files.by_number.values(), starts)
+        return origins
 
     def _discarded_copies(self) -> dict[int, Copies]:
         levels = [self._origins[program.offset][0] for program in self.programs]

@@ -23,10 +23,16 @@ def reach_of(unit: Description | None, image_format: Format, image_has_units: bo
         return Reach(Unreachable.BESIDE_UNITS if image_has_units else None)
     if unit.missing_dwo:
         return Reach(Unreachable.SPLIT_UNIT_MISSING)
-    skeleton, entries = unit.skeleton, unit.entries
+    skeleton = unit.skeleton
     # At `full` every function has an entry, which serves where the unit has no range.
     if unit.level is Level.FULL or any(code_ranges(skeleton, skeleton, skeleton.root)):
         return Reach()
-    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.entries({DW_TAG_subprogram}))
-    starts = frozenset(piece.start for function in functions for piece in code_ranges(entries, skeleton, function))
+    starts = function_starts(unit)
     return Reach(Unreachable.OUTSIDE_UNIT_RANGE if starts else Unreachable.UNIT_WITHOUT_RANGE, starts)
+
+
+def function_starts(unit: Description) -> frozenset[int]:
+    """Of the code for which the unit has a function's entry."""
+    entries = unit.entries
+    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.entries({DW_TAG_subprogram}))
+    return frozenset(piece.start for function in functions for piece in code_ranges(entries, unit.skeleton, function))

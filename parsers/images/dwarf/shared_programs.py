@@ -1,0 +1,23 @@
+"""ptxas writes one line program for a PTX module, however many units were linked into that as IR.
+
+The fullest unit then owns the lines of all, and only its entries tell which functions it really describes.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from ...model import Level
+from ...paths import has_suffix, main_source
+from .description import Description
+from .reach import function_starts
+
+
+def own_origins(
+    units: Sequence[Description], files: Iterable[str], starts: Iterable[int]
+) -> dict[int, tuple[Level, str | None]]:
+    """The level and source of each function at `starts`. `units` name the program with its rows, which has `files`."""
+    unit_at = {start: unit for unit in sorted(units, key=lambda unit: unit.level) for start in function_starts(unit)}
+    # Line tables give a function an entry only if something was inlined into it. Directives give it no unit at all.
+    taken = [unit.source for unit in units if unit.level is Level.FULL and unit.source]
+    level = Level.LINE_DIRECTIVES if all(unit.level is Level.FULL for unit in units) else Level.LINE_TABLES
+    source = main_source(file for file in files if not any(has_suffix(file, name) for name in taken))
+    return {start: (unit.level, unit.source) if (unit := unit_at.get(start)) else (level, source) for start in starts}
