@@ -36,8 +36,8 @@ def test_what_was_not_read_is_named_with_its_reason(tmp_path, output_format, is_
         write(tmp_path / name, data)
     result = run(tmp_path, "--max", "none", "--format", output_format)
     unfolded = re.sub(r"(?s)<details(?![^>]* open).*?</details>", "", result.out)
-    text = re.sub(r"\n +", "", unfolded)
-    assert result.status == 3 and "7z archive" in text
+    text = re.sub(r"\n +", "", unfolded)  # a line is wrapped at a space or inside a path
+    assert result.status == 3 and re.search("7z ?archive", text)
     assert [name for name in members if name not in text and "fine" not in name] == []
 
 
