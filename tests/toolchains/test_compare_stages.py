@@ -68,7 +68,7 @@ def test_a_front_end_that_gives_less_than_was_asked(sh, here, cuda_path):
 def test_translation_to_spirv(sh, here):
     sh(f"clang-15 {HIP} --offload=spirv64 -O0 -Xclang -debug-info-kind=constructor -c axpy.hip")
     result = run_json("compare", "--stages", here)
-    (pipeline,) = (found for found in result.json["pipelines"] if found["arch"] is None)
+    (pipeline,) = (found for found in result.json["pipelines"] if "axpy" in found["stages"][0]["path"])
     assert result.status == 0 and ("translator", "llvm-spirv") in [(s["step"], s["tool"]) for s in pipeline["stages"]]
 
 

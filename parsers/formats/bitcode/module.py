@@ -17,12 +17,13 @@ from .values import Values, read_values
 
 _BLOCKINFO_BLOCK, _PARAMATTR_BLOCK, _PARAMATTR_GROUP_BLOCK, _FUNCTION_BLOCK = 0, 9, 10, 12
 _VALUE_SYMTAB_BLOCK, _TYPE_BLOCK = 14, 17
-_VERSION, _SECTION_NAME, _FUNCTION, _SOURCE_FILENAME = 1, 5, 8, 16
-_GLOBAL_VALUES = frozenset({7, _FUNCTION, 9, 14, 15})  # variable, function, two kinds of alias, ifunc
+_VERSION, _SECTION_NAME, _VARIABLE, _FUNCTION, _SOURCE_FILENAME = 1, 5, 7, 8, 16
+_GLOBAL_VALUES = frozenset({_VARIABLE, _FUNCTION, 9, 14, 15})  # also two kinds of alias, and ifunc
 _KERNEL_CONVENTIONS = frozenset({71, 76, 91})  # ptx_kernel, spir_kernel, amdgpu_kernel
 _IDENTIFICATION_STRING, _EPOCH = 1, 2
 _WITH_STRING_TABLE = 2  # the module version from LLVM 5 on
 _TYPE, _CONVENTION, _IS_DECLARATION, _ATTRIBUTES = 0, 1, 2, 4  # operands of a function, after its name's two
+_INITIALIZER, _SECTION = 2, 5  # those of a variable; both count from 1
 _NAME_STARTS = {1: 1, 3: 2}  # in a symbol table's VST_ENTRY and VST_FNENTRY
 
 
@@ -31,11 +32,12 @@ class Module:
         self.data = data
         self.shortcuts = shortcuts
         self.triple = self.source_name = ""
-        self.section_names: list[str] = []
         self.debug_intrinsic_types: set[int] = set()
         self.defined: dict[int, str] = {}  # the functions' names, by their numbers among the values
         self._shared: dict[int, list[Abbreviation]] = {}
         self._blocks: dict[int, list[Block]] = {}
+        self._section_names: list[str] = []
+        self._variables: list[Record] = []
         self._version = self._globals = 0
         top = list(layout.top_blocks(data))
         self._top = {block.id: block for block in reversed(top)}
@@ -65,6 +67,13 @@ class Module:
     @cached_property
     def values(self) -> Values:
         return read_values(self._globals, self._records(_TYPE_BLOCK), self._records(CONSTANTS_BLOCK))
+
+    @property
+    def data_sections(self) -> list[str]:
+        """The sections in which it defines a variable. A declaration names one too, and puts nothing there."""
+        skip = 2 if self._version == _WITH_STRING_TABLE else 0
+        used = {operand(record, skip + _SECTION) for record in self._variables if operand(record, skip + _INITIALIZER)}
+        return [name for number, name in enumerate(self._section_names, 1) if number in used]
 
     @property
     def named(self) -> dict[str, list[int]]:
@@ -108,13 +117,15 @@ class Module:
             elif item.code in _GLOBAL_VALUES and len(item.operands) > 1:  # in LLVM 3.8, an ifunc's code is a count
                 if item.code == _FUNCTION:
                     functions[self._globals] = item
+                elif item.code == _VARIABLE:
+                    self._variables.append(item)
                 self._globals += 1
             elif item.code == layout.MODULE_CODE_TRIPLE:
                 self.triple = characters(item)
             elif item.code == _SOURCE_FILENAME:
                 self.source_name = characters(item)
             elif item.code == _SECTION_NAME:
-                self.section_names.append(characters(item))
+                self._section_names.append(characters(item))
             elif item.code == _VERSION:
                 self._version = operand(item, 0)
                 if self._version > _WITH_STRING_TABLE:

@@ -16,7 +16,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         (8 * hit.offset + shift, hit) for shift in range(8) for hit in search(shifted(data, shift), 0, ALL_MAGICS)
     )
     try:
-        names = Module(data).section_names
+        names = Module(data).data_sections
     except ReadError as error:
         names = []
         yield parent.broken("", 0, error.problem)

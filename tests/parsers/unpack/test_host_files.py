@@ -3,6 +3,7 @@
 import io
 import struct
 
+import llvmlite.binding as llvm
 import pytest
 from elftools.elf.elffile import ELFFile
 
@@ -161,6 +162,17 @@ def test_host_bitcode_whose_container_is_destroyed(read):
     magic = next(bit for bit in range(8 * len(data)) if bits >> bit & 0xFFFFFFFF == 0xAD10FF10)
     outcome = read((bits ^ 1 << magic).to_bytes(len(data), "little"))
     assert ".llvm.offloading" in outcome.only_problem(Trouble.DAMAGED)
+
+
+def test_host_bitcode_that_only_declares_its_fat_binary(read):
+    """So does the host side of HIP with -fgpu-rdc, where the link supplies it."""
+
+    def host(variable):
+        text = f'target triple = "x86_64-pc-linux-gnu"\n@fatbin = {variable}, section ".hip_fatbin"'
+        return read(llvm.parse_assembly(text).as_bitcode())
+
+    assert not host("external constant i8").found
+    assert ".hip_fatbin" in host("constant i8 1").only_problem(Trouble.DAMAGED)
 
 
 @pytest.mark.parametrize("name", ["nvcc_gcc_lto.o", "nvcc_clang_lto.o"])
