@@ -19,6 +19,7 @@ else:
 
     def _give_fields(record, namespace):
         fields = record._fields = record.__match_args__ = tuple(record.__annotations__)
+        record._positions = {field: position for position, field in enumerate(fields)}
         record._field_defaults = {field: namespace[field] for field in fields if field in namespace}
         standard = _standard(len(fields))
         for field, numbered in zip(fields, standard._fields, strict=True):
@@ -41,10 +42,12 @@ else:
             return tuple(self)
 
         def _replace(self, /, **changes):
-            changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
-            if changes:
-                raise ValueError(f"{type(self).__name__} has no field {', '.join(changes)}")
-            return changed
+            values, positions = list(self), self._positions
+            for field, value in changes.items():
+                if field not in positions:
+                    raise ValueError(f"{type(self).__name__} has no field {field}")
+                values[positions[field]] = value
+            return tuple.__new__(type(self), values)
 
         __replace__ = _replace
 

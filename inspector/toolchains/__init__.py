@@ -107,7 +107,13 @@ def _named(name: str, image_format: Format) -> type[Toolchain]:
 
 
 def _making(image_format: Format, is_registered: bool) -> Iterator[type[Toolchain]]:
-    return (_module(name).TOOLCHAIN for name in _modules_making(image_format, is_registered))
+    return map(_toolchain_in, _modules_making(image_format, is_registered))
+
+
+@cache
+def _toolchain_in(name: str) -> type[Toolchain]:
+    toolchain: type[Toolchain] = _module(name).TOOLCHAIN
+    return toolchain
 
 
 @cache

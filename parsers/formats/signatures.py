@@ -21,12 +21,14 @@ _LLVM_TEXT_START = (
 )
 
 _PIECE, _BYTES_PER_RELEASE = 1 << 16, 1 << 24
+_CONTROLS = bytes([*range(0x09), *range(0x0E, 0x1B)])
 _OPENCL_ELF_TYPES = range(0xFF01, 0xFF06)
 _ZEBIN_TYPES = range(0xFF11, 0xFF14)
 
 
 def is_text(data: memoryview) -> bool:
-    return not re.search(rb"[\x00-\x08\x0e-\x1a]", data[:4096])
+    head = bytes(data[:4096])
+    return head.translate(None, _CONTROLS) == head  # several times faster than a search with `re`
 
 
 def is_binary(data: memoryview) -> bool:
