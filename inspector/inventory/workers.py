@@ -1,29 +1,32 @@
 """Reads batches of payloads in other processes, or in this one where no other can be started.
 
 Each worker has a pipe of its own. ProcessPoolExecutor needs /dev/shm, loses every batch when one worker dies, cannot
-end work in hand, and hangs under wine.
+end work in hand, and hangs under wine. Importing concurrent.futures at all takes 7 ms.
 """
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection, wait
-from queue import LifoQueue
+from queue import SimpleQueue
+from typing import Any
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.read import Contents, Found, Reader, unknown_image
 from ...parsers.unpack.payload import Payload, Source
 
+if sys.platform == "linux":
+    from . import forked as processes
+else:
+    from . import spawned as processes
+
 Task = tuple[list[Payload], int, dict[Source, str]]  # the arguments of `Reader.read_parts`
+_Answer = list[Contents] | Exception | None  # None if no worker took the tasks
 
 _DIED = Problem(Trouble.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
-# A forked worker starts with the readers already imported, but also with every lock that another thread holds.
 _FORKS = sys.platform == "linux"
 _CANNOT_START = (OSError, RuntimeError)  # no descriptor, process or thread is left
 _SECONDS_TO_START = 60
@@ -35,8 +38,8 @@ class Pool:
         self._new_reader, self._own_reader = new_reader, new_reader()
         self._jobs = _affordable(jobs)
         self.workers: list[_Worker] = []
-        self._idle: LifoQueue[_Worker] = LifoQueue()
-        self._threads = ThreadPoolExecutor(jobs)  # each waits for one worker's answer
+        self._threads: list[threading.Thread] = []  # each feeds one worker, and waits for its answers
+        self._orders: SimpleQueue[tuple[Sequence[Task], SimpleQueue[_Answer]] | None] = SimpleQueue()
         # Forks come before the first thread. Other workers start slowly, and so only when there is work for them.
         while _FORKS and len(self.workers) < self._jobs:
             self._add_worker()
@@ -45,78 +48,80 @@ class Pool:
         """Starts the work, and returns the function that waits for it."""
         if len(self.workers) < self._jobs:
             self._add_worker()
-        if self.workers:
-            with suppress(*_CANNOT_START):
-                return partial(self._result, self._threads.submit(self._delegate, tasks), tasks)
-        return partial(_read, self._own_reader, tasks)
+        if len(self._threads) < len(self.workers):
+            self._add_thread()
+        if not self._threads:
+            return partial(_read, self._own_reader, tasks)
+        answer: SimpleQueue[_Answer] = SimpleQueue()
+        self._orders.put((tasks, answer))
+        return partial(self._result, answer, tasks)
 
     def close(self) -> None:
         for worker in self.workers:
             worker.process.kill()
-        self._threads.shutdown(cancel_futures=True)
+            self._orders.put(None)
+        for thread in self._threads:
+            thread.join()
         for worker in self.workers:
-            worker.close()
+            worker.process.close()
 
     def _add_worker(self) -> None:
         try:
-            worker = _Worker(self._new_reader)
+            self.workers.append(_Worker(self._new_reader))
         except _CANNOT_START:
             self._jobs = len(self.workers)
-        else:
-            self.workers.append(worker)
-            self._idle.put(worker)
 
-    def _delegate(self, tasks: Sequence[Task]) -> list[Contents] | None:
-        worker = self._idle.get()
-        try:
-            return worker.read(tasks)
-        finally:
+    def _add_thread(self) -> None:
+        thread = threading.Thread(target=self._feed, args=(self.workers[len(self._threads)],), daemon=True)
+        with suppress(*_CANNOT_START):
+            thread.start()
+            self._threads.append(thread)
+
+    def _feed(self, worker: "_Worker") -> None:
+        while order := self._orders.get():
+            tasks, answer = order
+            try:
+                answer.put(worker.read(tasks))
+            except Exception as error:
+                answer.put(error)
             # The last to die stays, and turns down whatever is still waiting.
-            if worker.is_alive or not any(other.is_alive for other in self.workers):
-                self._idle.put(worker)
+            if not worker.is_alive and any(other.is_alive for other in self.workers[: len(self._threads)]):
+                return
 
-    def _result(self, future: Future[list[Contents] | None], tasks: Sequence[Task]) -> list[Contents]:
-        results = future.result()
+    def _result(self, answer: SimpleQueue[_Answer], tasks: Sequence[Task]) -> list[Contents]:
+        results = answer.get()
+        if isinstance(results, Exception):
+            raise results
         return _read(self._own_reader, tasks) if results is None else results
 
 
 class _Worker:
     def __init__(self, new_reader: Callable[[], Reader]) -> None:
-        self._pipe, far_end = multiprocessing.Pipe()
-        context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
-        self.process = context.Process(target=_serve, args=(far_end, new_reader), daemon=True)
-        with far_end:
-            self.process.start()
+        self.process = processes.Process(partial(_serve, new_reader))
         self.is_alive, self._is_ready = True, False
 
-    def read(self, tasks: Sequence[Task]) -> list[Contents] | None:
+    def read(self, tasks: Sequence[Task]) -> _Answer:
         """None if it was gone before it was given the tasks, or never started."""
+        pipe = self.process.pipe
         with suppress(EOFError, OSError):
-            if self.is_alive and not self._is_ready and self._pipe.poll(_SECONDS_TO_START):
-                self._is_ready = self._pipe.recv()
+            if self.is_alive and not self._is_ready and pipe.poll(_SECONDS_TO_START):
+                self._is_ready = pipe.recv()
         if not (self.is_alive and self._is_ready):
             self.is_alive = False
             return None
         try:
-            self._pipe.send(tasks)
-            answer: list[Contents] | Exception = self._pipe.recv()
+            pipe.send(tasks)
+            answer: _Answer = pipe.recv()
         except (EOFError, OSError):
             self.is_alive = False
             lost = ([part._replace(problem=_DIED) for part in parts] for parts, *_ in tasks)
             return [Contents([Found(part, unknown_image(part)) for part in parts], [], []) for parts in lost]
-        if isinstance(answer, Exception):
-            raise answer
         return answer
-
-    def close(self) -> None:
-        self.process.join()
-        self.process.close()
-        self._pipe.close()
 
 
 def _affordable(jobs: int) -> int:
     """Workers that take the last descriptors would leave none for the inputs. A single one would gain nothing."""
-    if multiprocessing.current_process().daemon or (_FORKS and threading.active_count() > 1):
+    if not processes.may_start():
         return 0
     if sys.platform != "win32":
         free = os.sysconf("SC_OPEN_MAX") - _SPARE_DESCRIPTORS
@@ -126,13 +131,13 @@ def _affordable(jobs: int) -> int:
     return jobs if jobs > 1 else 0
 
 
-def _serve(pipe: "Connection[object, Sequence[Task]]", new_reader: Callable[[], Reader]) -> None:
+def _serve(new_reader: Callable[[], Reader], pipe: Any, wait_for_parent: Callable[[], object]) -> None:
     # A signal ends a worker at once and without a traceback, whatever the parent would do about it.
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
     with suppress(EOFError, *_CANNOT_START):
-        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        threading.Thread(target=_exit_after, args=(wait_for_parent,), daemon=True).start()
         reader = new_reader()
         pipe.send(True)
         while True:
@@ -146,10 +151,9 @@ def _answer(reader: Reader, tasks: Sequence[Task]) -> list[Contents] | Exception
         return error
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        wait([parent.sentinel])
-        os._exit(1)
+def _exit_after(wait: Callable[[], object]) -> None:
+    wait()
+    os._exit(1)
 
 
 def _read(reader: Reader, tasks: Sequence[Task]) -> list[Contents]:

@@ -4,10 +4,12 @@ import os
 import resource
 import signal
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from debugaudit.inspector.inventory import scheduler, workers
+from debugaudit.inspector.inventory import scheduler, spawned, workers
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.elf_writer import Section, build_elf
@@ -67,10 +69,20 @@ def test_the_total_limit_holds_across_tasks(tmp_path, pools, monkeypatch):
     assert results[0].status == 3 and "together unpack to more" in results[0].err
 
 
+def children():
+    found = set()
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == os.getpid():
+                found.add(stat.parent.name)
+    return found
+
+
 def gate_three_files():
+    before = children(), len(os.listdir("/dev/fd"))
     result = run_json(sample("G.o"), sample("plain.o"), sample("lineinfo.o"), "--max", "none", "--jobs", "64")
     assert (result.status, result.err, len(result.images)) == (1, "", 6)
-    assert not multiprocessing.active_children()
+    assert (children(), len(os.listdir("/dev/fd"))) == before
 
 
 def refuse(*_, **__):
@@ -115,7 +127,22 @@ def test_few_descriptors_mean_few_workers(pools, free):
     assert bool(pools[0]) == (free == 40)
 
 
-def test_a_daemon_process_reads_everything_itself(pools):
+@pytest.fixture
+def spawning(monkeypatch):
+    monkeypatch.setattr(workers, "processes", spawned)
+    monkeypatch.setattr(workers, "_FORKS", False)
+
+
+def test_spawned_workers_give_the_same_report(pools, spawning):
+    arguments = [sample("G.o"), sample("plain.o"), sample("lineinfo.o"), "--functions"]
+    assert run_json(*arguments, "--jobs", "2") == run_json(*arguments, "--jobs", "1")
+    assert pools == [2] and not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize("way", ["forking", "spawning"])
+def test_a_daemon_process_gets_its_report(pools, way, request):
+    if way == "spawning":
+        request.getfixturevalue(way)
     daemon = multiprocessing.get_context("fork").Process(target=gate_three_files, daemon=True)
     daemon.start()
     daemon.join(60)
