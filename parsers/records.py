@@ -38,8 +38,8 @@ else:
     class NamedTuple(tuple, metaclass=_RecordType):
         _make = classmethod(tuple.__new__)
 
-        def __getnewargs__(self):
-            return tuple(self)
+        def __reduce_ex__(self, _):
+            return tuple.__new__, (type(self), tuple(self))  # which is unpickled without running any Python
 
         def _replace(self, /, **changes):
             values, positions = list(self), self._positions

@@ -1,7 +1,8 @@
 """Where unpacked bytes are kept: in memory, or in a temporary file that has no name."""
 
 import mmap
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import IO
 
@@ -12,13 +13,53 @@ from .files import map_descriptor
 
 _IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
 _HUGE_PAGES_FROM = 4 * MIB
+_REUSED_FROM = 256 << 10
 
 # Once a block of some size has been freed, glibc keeps smaller ones for reuse instead of giving their pages back.
 # On a library of 400 images of 0.5 MB, that spares 150,000 page faults and a third of the time.
 bytes(_HUGE_PAGES_FROM)
 
+Room = Callable[[int], memoryview]  # gives that many bytes to write to
 
-def collect(pieces: Iterable[Bytes], expected_size: int) -> memoryview:
+
+def room_for(size: int) -> memoryview:
+    return memoryview(bytearray(size) if size < _HUGE_PAGES_FROM else _pages(size))
+
+
+class ReusedRoom:
+    """Gives the last large room again, once nothing looks at it. Fresh pages cost libxgboost.so a twentieth more."""
+
+    def __init__(self) -> None:
+        self._last: mmap.mmap | None = None
+
+    def __call__(self, size: int) -> memoryview:
+        if size < _REUSED_FROM or sys.platform != "linux":
+            return room_for(size)
+        if self._last is None or not _is_taken_over(self._last, size):
+            self._last = None
+            self._last = _pages(max(size, _HUGE_PAGES_FROM))
+        return memoryview(self._last)[:size]
+
+
+def _is_taken_over(pages: mmap.mmap, size: int) -> bool:
+    try:
+        pages.resize(max(size, len(pages)))
+    except (BufferError, OSError):  # there is still a view of it, or no memory
+        return False
+    return True
+
+
+def _pages(size: int) -> mmap.mmap:
+    try:
+        pages = mmap.mmap(-1, size) if sys.platform == "win32" else mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    except OSError as error:
+        raise MemoryError from error
+    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return pages
+
+
+def collect(pieces: Iterable[Bytes], expected_size: int, room_for: Room = room_for) -> memoryview:
     """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
     if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
         room, size = room_for(expected_size), 0
@@ -60,15 +101,3 @@ def collect_in(file: IO[bytes], pieces: Iterable[Bytes]) -> memoryview:
 
 def no_room(error: OSError) -> Unreadable:
     return Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}")
-
-
-def room_for(size: int) -> memoryview:
-    if size < _HUGE_PAGES_FROM:
-        return memoryview(bytearray(size))
-    try:
-        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    except OSError as error:
-        raise MemoryError from error
-    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..errors import Incomplete, OverLimit, ReadError, Unsupported
 from ..limits import MIB, Limits
-from .buffers import collect, room_for
+from .buffers import Room, collect, room_for
 from .cursor import Bytes, skip_zeros
 from .files import release
 
@@ -150,11 +150,11 @@ def zstd_frame_size(data: memoryview) -> int:
         raise ReadError("expected a whole frame", 0, "zstd stream") from error
 
 
-def decompress(codec: Codec, packed: memoryview, declared: int, limits: Limits) -> memoryview:
+def decompress(codec: Codec, packed: memoryview, declared: int, limits: Limits, room: Room = room_for) -> memoryview:
     if codec is not Codec.LZ4:
-        return collect(pieces_of(codec, packed, declared, limits), declared)
+        return collect(pieces_of(codec, packed, declared, limits), declared, room)
     _admit(declared, packed, limits)
-    data = _lz4_block(packed, declared)
+    data = _lz4_block(packed, declared, room)
     _check_size(codec, declared, len(data))
     return data
 
@@ -231,12 +231,12 @@ def _base64(text: memoryview) -> Iterator[bytes]:
         raise ReadError(str(error), 0, "base64 text") from error
 
 
-def _lz4_block(packed: memoryview, declared: int) -> memoryview:
+def _lz4_block(packed: memoryview, declared: int, room: Room) -> memoryview:
     import cramjam
 
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
         raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
-    output = room_for(declared)
+    output = room(declared)
     try:
         return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
     except cramjam.DecompressionError as error:

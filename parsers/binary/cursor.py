@@ -2,7 +2,8 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any, Literal
 
 from ..errors import ReadError
@@ -81,12 +82,12 @@ class Strings:
             raise ReadError("the names overlap beyond reason", offset, self._what)
         return text_of(self._data[offset:end])
 
-    def many(self, offsets: list[int]) -> list[str]:
+    def many(self, offsets: Sequence[int]) -> list[str]:
         """Three times faster than one by one, for offsets that cover much of the table."""
         size = len(self._data)
         if size <= _BYTES_PER_NAME * len(offsets) and size * len(offsets) <= _LONGEST_SEARCH:
             raw = bytes(self._data) if isinstance(self._data, memoryview) else self._data
-            ends = [raw.find(0, offset) for offset in offsets]
+            ends = list(map(raw.find, repeat(0), offsets))
             if -1 not in ends and (cost := sum(ends) - sum(offsets)) <= self._budget:
                 self._budget -= cost
                 return [raw[at:end].decode("utf-8", "surrogateescape") for at, end in zip(offsets, ends, strict=True)]

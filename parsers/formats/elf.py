@@ -1,8 +1,10 @@
 """ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
-from collections.abc import Collection, Iterator
+import struct
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
-from itertools import compress, count
+from itertools import compress, count, repeat
+from operator import add
 from typing import Any
 
 from ..binary.cursor import ByteOrder, Bytes, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
@@ -126,24 +128,36 @@ class SymbolTable:
     def __getitem__(self, index: int) -> Symbol:
         return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
 
-    def of_types(self, *types: int) -> Iterator[Symbol]:
-        return map(self.__getitem__, self.indexes_of(*types))
+    def of_types(self, *types: int) -> list[Symbol]:
+        if not self._is_64:
+            return list(map(self.__getitem__, self.indexes_of(*types)))
+        # Such a row is a `Symbol` as it stands, and making them in C is four times as fast.
+        offsets = list(compress(count(0, self._row_size), self._having(types)))
+        symbols = map(Symbol._make, map(struct.Struct(self._layout).unpack_from, repeat(self._rows), offsets))
+        return [
+            symbol if symbol.section < SHN_LORESERVE else self._symbol(offset // self._row_size, symbol)
+            for offset, symbol in zip(offsets, symbols, strict=True)
+        ]
 
     def function_flags(self) -> tuple[list[str], list[int]]:
-        """The name and `st_other` of each defined function. Whole symbols take four times as long."""
-        layout = self._layout[0] + ("IBBH16x" if self._is_64 else "I8xBBH")
-        found = [
-            (name, other)
-            for name, info, other, section in records(layout, self._rows)
-            if info & 0xF == STT_FUNC and (0 < section < SHN_LORESERVE or section == SHN_XINDEX)
-        ]
-        return self.names.many([name for name, _ in found]), [other for _, other in found]
+        """The name and `st_other` of each defined function. It needs no extended section indexes."""
+        layout = struct.Struct(self._layout[0] + ("IxBH" if self._is_64 else "I9xBH"))
+        offsets = compress(count(0, self._row_size), self._having((STT_FUNC,)))
+        rows = map(layout.unpack_from, repeat(self._rows), offsets)
+        found = [row for row in rows if 0 < row[2] < SHN_LORESERVE or row[2] == SHN_XINDEX]
+        return self.names.many([row[0] for row in found]), [row[1] for row in found]
+
+    def names_of(self, symbols: Iterable[Symbol]) -> list[str]:
+        return self.names.many([symbol.name_offset for symbol in symbols])
 
     def indexes_of(self, *types: int) -> Iterator[int]:
-        """Looks at one byte of each row, and in C."""
+        return compress(count(), self._having(types))
+
+    def _having(self, types: tuple[int, ...]) -> bytes:
+        """A flag for each symbol. It looks at one byte of each row, and in C."""
         whole_rows = len(self._rows) // self._row_size
         infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:whole_rows]
-        return compress(count(), bytes(infos).translate(_type_filter(types)))
+        return bytes(infos).translate(_type_filter(types))
 
     def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
         """Of the symbols that are defined in one of these sections."""
@@ -191,8 +205,13 @@ class Elf:
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
         names = Strings(window(self.data, rows[index][4], rows[index][5], "section names"), "section names")
-        named = enumerate(zip(names.many([row[0] for row in rows]), rows, strict=True))
-        return [tuple.__new__(Section, (number, name, *row[1:8])) for number, (name, row) in named]
+        name_offsets, *fields = self._section_columns[:8]
+        return list(map(Section._make, zip(count(), names.many(name_offsets), *fields, strict=False)))
+
+    @cached_property
+    def _section_columns(self) -> list[tuple[int, ...]]:
+        """With these, the loops over a table run in C. A cubin has several sections for each kernel."""
+        return list(zip(*self._section_rows, strict=True)) or [()] * 10
 
     @cached_property
     def _section_rows(self) -> list[tuple[Any, ...]]:
@@ -202,8 +221,8 @@ class Elf:
         layout, size = ("IIQQQQIIQQ", 64) if header.is_64 else ("10I", 40)
         if header.shentsize != size:
             raise ReadError(f"expected section headers of {size} bytes, found {header.shentsize}", 0, "ELF header")
-        count = header.shnum or unpack_at(header.prefix + layout, self.data, header.shoff, "section table")[5]
-        return list(records(header.prefix + layout, window(self.data, header.shoff, count * size, "section table")))
+        rows = header.shnum or unpack_at(header.prefix + layout, self.data, header.shoff, "section table")[5]
+        return list(records(header.prefix + layout, window(self.data, header.shoff, rows * size, "section table")))
 
     @cached_property
     def _by_name(self) -> dict[str, Section]:
@@ -217,7 +236,7 @@ class Elf:
             return []
         layout, size = ("I4xQQ8xQ16x", 56) if header.is_64 else ("III4xI12x", 32)
         table = window(self.data, header.phoff, count * size, "program header table")
-        return [Segment(*row) for row in records(header.prefix + layout, table)]
+        return list(map(Segment._make, records(header.prefix + layout, table)))
 
     @cached_property
     def symbols(self) -> SymbolTable | None:
@@ -231,7 +250,7 @@ class Elf:
         return self.symbol_table(section) if section else None
 
     def symbol_table(self, section: Section) -> SymbolTable:
-        wide = next((s for s in self.sections if s.type == SHT_SYMTAB_SHNDX and s.link == section.number), None)
+        wide = next((s for s in self.sections_of_type(SHT_SYMTAB_SHNDX) if s.link == section.number), None)
         names = self.contents(self.section_at(section.link))
         return SymbolTable(self.header, self.contents(section), names, self.contents(wide))
 
@@ -249,7 +268,10 @@ class Elf:
         return self._by_name.get(name)
 
     def section_of_type(self, section_type: int) -> Section | None:
-        return next((section for section in self.sections if section.type == section_type), None)
+        return next(self.sections_of_type(section_type), None)
+
+    def sections_of_type(self, *types: int) -> Iterator[Section]:
+        return compress(self.sections, map(types.__contains__, self._section_columns[1]))
 
     def section_at(self, index: int) -> Section:
         if not 0 <= index < len(self.sections):
@@ -287,10 +309,11 @@ class Elf:
 
     def extent(self) -> int:
         """Where the file ends. Raises if any table, section or segment lies beyond the bytes at hand."""
-        header = self.header
-        # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
-        stored = [row for row in self._section_rows[1:] if row[1] != SHT_NOBITS and row[1] >> 28 != 7]
-        parts = [(row[4], row[5], "a section") for row in stored]
+        header, parts = self.header, []
+        if max(map(add, *self._section_columns[4:6]), default=0) > header.shoff:  # else the table ends later
+            # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
+            stored = [row for row in self._section_rows[1:] if row[1] != SHT_NOBITS and row[1] >> 28 != 7]
+            parts = [(row[4], row[5], "a section") for row in stored]
         used = (segment for segment in self.segments if segment.size and segment.type != PT_NULL)
         parts += [(segment.offset, segment.size, "a segment") for segment in used]
         parts.append((header.shoff, len(self._section_rows) * header.shentsize, "section table"))

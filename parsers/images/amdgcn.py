@@ -26,7 +26,7 @@ def view(data: memoryview, context: Context) -> DebugView:
     if code_object.section(".debug_info.dwo") and not any(s.flags & elf.SHF_EXECINSTR for s in code_object.sections):
         return _split_dwarf(code_object, context)
     table = symbol_table(code_object)
-    descriptors = {name for name in map(table.name, table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
+    descriptors = {name for name in table.names_of(table.of_types(elf.STT_OBJECT)) if name.endswith(".kd")}
     functions = defined_functions(
         code_object,
         lambda name, symbol: name + ".kd" in descriptors or symbol.type == STT_AMDGPU_HSA_KERNEL,

@@ -1,7 +1,7 @@
 """What every ELF image shares: functions from its symbols, and all else from its DWARF."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from ..model import Defect, Format, Image, Level, ScopeBytes, Variables
 from ..provenance import Origin, Recorded, Tool, split_arguments
 from ..records import NamedTuple
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
+from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch, functions_at
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfSections
@@ -97,7 +97,7 @@ class ElfView(DebugView):
         outline = copy(self)
         outline.dwarf = None
         outline._has_dwarf = False
-        outline._functions = [Function(name, kernel, Level.UNKNOWN) for name, kernel, _ in self.code]
+        outline._functions = functions_at(Level.UNKNOWN, (code[:2] for code in self.code))
         return outline
 
     def debug_size(self) -> int:
@@ -171,15 +171,14 @@ class ElfView(DebugView):
     @cached_property
     def _functions(self) -> list[Function]:
         if dwarf := self.dwarf:
-            return [Function(name, kernel, *dwarf.origin_of(symbol)) for name, kernel, symbol in self.code]
-        level = Level.UNKNOWN if self._problem else Level.NONE
-        return [Function(name, kernel, level) for name, kernel, _ in self.code]
+            return [Function._make((name, kernel, *dwarf.origin_of(symbol))) for name, kernel, symbol in self.code]
+        return functions_at(Level.UNKNOWN if self._problem else Level.NONE, (code[:2] for code in self.code))
 
     def _debug_bytes(self) -> int:
         if not self.debug_sections:
             return 0
         numbers = {section.number for section in self.debug_sections}
-        relocations = (s for s in self.file.sections if s.type in (elf.SHT_REL, elf.SHT_RELA) and s.info in numbers)
+        relocations = (s for s in self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA) if s.info in numbers)
         return sum(section.size for section in (*self.debug_sections, *relocations) if section.type != elf.SHT_NOBITS)
 
 
@@ -192,9 +191,8 @@ def symbol_table(file: elf.Elf) -> elf.SymbolTable:
 
 def defined_functions(
     file: elf.Elf, is_kernel: Callable[[str, elf.Symbol], bool], types: tuple[int, ...] = (elf.STT_FUNC,)
-) -> Iterator[Code]:
+) -> list[Code]:
     table = symbol_table(file)
-    for symbol in table.of_types(*types):
-        if symbol.section > 0:
-            name = table.name(symbol)
-            yield Code(name, is_kernel(name, symbol), symbol)
+    symbols = [symbol for symbol in table.of_types(*types) if symbol.section > 0]
+    names = table.names_of(symbols)
+    return list(map(Code._make, zip(names, map(is_kernel, names, symbols), symbols, strict=True)))

@@ -4,8 +4,9 @@ A kernel is taken for the toolchain's only on an exact pattern, since a wrong gu
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import groupby, repeat
 
 from ..model import Level
 
@@ -17,7 +18,7 @@ _KERNELS = (
     "nvptx$device$init",
     "nvptx$device$fini",
 )
-_CUDA_DEVICE_RUNTIME = "_cuda_device_runtime_cu_"
+_STATIC, _CUDA_DEVICE_RUNTIME = "__nv_static_", "_cuda_device_runtime_cu_"
 # The device runtimes: OpenMP's and OpenACC's (LLVM and GCC), and CUDA's for device-side launches. Users name their
 # own functions omp_*, acc_* and cuda* too, so those prefixes alone do not count.
 _DEVICE_RUNTIME = (
@@ -65,8 +66,15 @@ def runtime_test(kernel: bool, level: Level) -> Callable[[str], bool]:
     return _is_supplied_kernel if kernel else lambda name: _is_supplied(_callee(name), level)
 
 
+def by_supplier(names: list[str], kernel: bool, level: Level) -> Iterable[tuple[bool, Iterable[str]]]:
+    """In runs, each with whether it is the toolchain's."""
+    if kernel and not any(map(str.startswith, names, repeat((*_KERNELS, _STATIC)))):  # spares a call for each
+        return [(False, names)]
+    return groupby(names, runtime_test(kernel, level))
+
+
 def _is_supplied_kernel(name: str) -> bool:
-    return name in _KERNELS or (name.startswith("__nv_static_") and _CUDA_DEVICE_RUNTIME in name)
+    return name in _KERNELS or (name.startswith(_STATIC) and _CUDA_DEVICE_RUNTIME in name)
 
 
 def _is_plainly_the_users(name: str) -> bool:

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from ..model import FunctionGroup, Image, Level, Stale, Unreachable, highest
-from .runtime_symbols import runtime_test
+from .runtime_symbols import by_supplier
 from .view import DebugView
 
 # Neighbours are mostly alike. Taking them in runs halves the time, and a library has 200,000 functions.
@@ -15,7 +15,7 @@ _ALL_BUT_NAME = itemgetter(slice(1, None))
 def summarize(view: DebugView) -> Image:
     names: dict[tuple[bool, bool, Level, str | None, Stale | None, Unreachable | None], list[str]] = {}
     for (kernel, level, source, stale, unreachable), alike in groupby(view.functions(), _ALL_BUT_NAME):
-        for runtime, members in groupby(map(itemgetter(0), alike), runtime_test(kernel, level)):
+        for runtime, members in by_supplier(list(map(itemgetter(0), alike)), kernel, level):
             names.setdefault((kernel, runtime, level, source, stale, unreachable), []).extend(members)
     groups = tuple(FunctionGroup(*key[:4], tuple(members), *key[4:]) for key, members in names.items())
     facts = view.facts()

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import add
 
 from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
 from ..paths import joined
@@ -19,6 +21,12 @@ class Function(NamedTuple):
     source: str | None = None  # of its translation unit
     stale: Stale | None = None  # the level and the rows are those of the code that was kept
     unreachable: Unreachable | None = None
+
+
+def functions_at(level: Level, named: Iterable[tuple[str, bool]]) -> list[Function]:
+    """From each name, and whether it is a kernel. Twice as fast as a call for each, and PyTorch has 200,000."""
+    rest = Function("", False, level)[2:]
+    return list(map(Function._make, map(add, named, repeat(rest))))
 
 
 class CompileUnit(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from ..binary.buffers import collect
+from ..binary.buffers import ReusedRoom, collect
 from ..binary.codecs import Codec, Tally, decompress, fast_zlib, pieces_of
 from ..binary.cursor import window
 from ..binary.files import open_regular, release
@@ -21,6 +21,7 @@ class Loader:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.unpacked_at: Mapping[Source, str] = {}  # the files into which another loader has unpacked these
+        self._room = ReusedRoom()
         self._touched = 0  # about how much of the file is resident
         self._path: str | None = None
         self._file = memoryview(b"")
@@ -96,7 +97,7 @@ class Loader:
             with suppress(Unreadable):
                 return open_regular(self.unpacked_at[source], is_temporary=True)
         if span.codec is Codec.LZ4:
-            data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)))
+            data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)), self._room)
         elif span.codec:
             return self._unpacked(data, source, tally)
         if span.shift:
@@ -108,7 +109,7 @@ class Loader:
         return data
 
     def _unpacked(self, packed: memoryview, source: Source, tally: Tally | None) -> memoryview:
-        return collect(self._pieces(packed, source, tally), source.spans[-1].unpacked or 0)
+        return collect(self._pieces(packed, source, tally), source.spans[-1].unpacked or 0, self._room)
 
     def _pieces(self, packed: memoryview, source: Source, tally: Tally | None) -> Iterator[bytes]:
         span, limits = source.spans[-1], self.limits_for(len(packed))

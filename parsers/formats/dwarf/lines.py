@@ -1,15 +1,13 @@
 """Line programs, versions 2 to 5. Every program is read, as `-lineinfo` leaves no unit to point at one."""
 
-import posixpath
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from ...binary.cursor import Cursor
 from ...errors import ReadError
-from ...paths import is_absolute
 from ...records import NamedTuple
 from . import forms
-from .budget import Budget
+from .line_files import FileEntry, Files, read_files
 from .sections import Sections
 from .units import string_of
 
@@ -17,12 +15,8 @@ DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set
 DW_LNS_negate_stmt, DW_LNS_const_add_pc, DW_LNS_fixed_advance_pc, DW_LNS_set_prologue_end = 6, 8, 9, 10
 DW_LNE_end_sequence, DW_LNE_set_address = 1, 2
 DW_LNE_NVIDIA_inlined_call, DW_LNE_NVIDIA_set_function_name = 0x90, 0x91
-DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5 = 1, 2, 3, 4, 5
-DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
-_NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
+_SET_WIDE_ADDRESS = bytes([9, DW_LNE_set_address])
 _WHAT = ".debug_line"
-_PATH_BYTES_PER_HEADER_BYTE = 256
-_Field = tuple[int, forms.Value]  # a form and its value
 
 # Address, file number, line, column, flags and context. Line 0 means "no source line". A named tuple takes three
 # times as long to make, and a library has tens of millions of rows. The context is empty unless ptxas marked the row
@@ -49,26 +43,6 @@ class Run(NamedTuple):
         return len(self.rows) > 1 and self.rows[0] == self.rows[1] and any(row[5] for row in self.rows)
 
 
-class FileEntry(NamedTuple):
-    """A number that is not recorded is 0."""
-
-    name: str
-    folder: int
-    time: int = 0
-    size: int = 0
-    md5: int = 0
-    text: _Field | None = None
-
-
-class Files(NamedTuple):
-    by_number: dict[int, str]
-    folders: list[str]
-    has_source_text: bool
-    name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
-    texts: dict[int, _Field]  # by number, where the source text of each file would be
-    entries: dict[int, FileEntry]
-
-
 class LineProgram:
     def __init__(self, sections: Sections, outer: Cursor) -> None:
         self.offset = outer.offset
@@ -92,24 +66,7 @@ class LineProgram:
 
     @cached_property
     def files(self) -> Files:
-        budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * (self.start - self.offset), _WHAT)
-        if self._encoding.version == 5:
-            folders = [entry.name for entry in self._table(budget)]
-            entries = dict(enumerate(self._table(budget)))
-            folders[1:] = [_join(folders[0], folder, budget) for folder in folders[1:]]
-        else:
-            folders = ["", *iter(self._header.string, "")]
-            entries = {}
-            for number, name in enumerate(iter(self._header.string, ""), 1):
-                entries[number] = FileEntry(name, self._header.uleb(), self._header.uleb(), self._header.uleb())
-        paths = {
-            number: _join(folders[entry.folder] if entry.folder < len(folders) else "", entry.name, budget)
-            for number, entry in entries.items()
-        }
-        name_base = self._header.uint(4) if self._header.end - self._header.offset >= 4 else None
-        texts = {number: entry.text for number, entry in entries.items() if entry.text}
-        has_source_text = any(self._text(text, budget).strip() for text in texts.values())
-        return Files(paths, folders, has_source_text, name_base, texts, entries)
+        return read_files(self._header, self._encoding, self._sections)
 
     def checksum(self, entry: FileEntry) -> str:
         """In hexadecimal. The form is read as a number, in the file's byte order."""
@@ -118,26 +75,6 @@ class LineProgram:
     def source_text(self, file: int) -> str:
         """Empty unless the compiler embedded it."""
         return string_of(self._sections, *self.files.texts.get(file, (0, ""))) or ""
-
-    def _text(self, field: _Field, budget: Budget) -> str:
-        text = string_of(self._sections, *field) or ""
-        budget.spend(0 if text.strip() else len(text))
-        return text
-
-    def _table(self, budget: Budget) -> Iterator[FileEntry]:
-        """The entries of a version 5 table."""
-        header = self._header
-        columns = [(header.uleb(), header.uleb()) for _ in range(header.byte())]
-        count = header.uleb()
-        if count > header.end - header.offset:
-            raise header.error(f"expected a plausible number of files, found {count:,}")
-        for _ in range(count):
-            row = {content: forms.read_form(header, form, self._encoding) for content, form in columns}
-            path = string_of(self._sections, *row.get(DW_LNCT_path, (0, ""))) or ""
-            folder, time, size, md5 = (_number(row.get(content)) for content in _NUMERIC_CONTENTS)
-            budget.spend(len(path) + len(columns))
-            text = row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)
-            yield FileEntry(path, folder, time, size, md5, text)
 
     def inlined_calls(self, run: Run) -> Iterator[tuple[bytes, str, LineRow | None]]:
         """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
@@ -162,6 +99,12 @@ class LineProgram:
             yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
         except IndexError:
             raise _cut_short(self.end) from None
+
+    def starts_with_line(self, offset: int, address: int) -> bool:
+        """Whether the sequence at `offset` starts at this address, with a row that has a line."""
+        for start, _, rows in self.runs(offset, first_line_only=True):
+            return start == address == rows[0][0] and rows[0][2] != 0
+        return False
 
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
@@ -226,6 +169,10 @@ class LineProgram:
                 continue
             elif opcode > DW_LNS_copy and opcode != DW_LNS_fixed_advance_pc and not self._operand_counts[opcode - 1]:
                 continue
+            elif not (opcode or rows) and offset + 10 <= end and data[offset : offset + 2] == _SET_WIDE_ADDRESS:
+                start = address = int.from_bytes(data[offset + 2 : offset + 10], self._sections.order)
+                offset += 10
+                continue
             elif opcode != DW_LNS_copy:
                 cursor = Cursor(self.data, _WHAT, offset, self.end, self._sections.order)
                 extended, operand = self._rare_opcode(cursor, opcode)
@@ -288,12 +235,3 @@ def _first_operand(operands: bytes) -> bytes:
     cursor = Cursor(operands, _WHAT)
     cursor.uleb()
     return operands[: cursor.offset]
-
-
-def _number(field: _Field | None) -> int:
-    return field[1] if field and isinstance(field[1], int) and field[1] >= 0 else 0
-
-
-def _join(folder: str, name: str, budget: Budget) -> str:
-    budget.spend(len(folder))
-    return name if is_absolute(name) or folder in ("", ".") else posixpath.join(folder, name)

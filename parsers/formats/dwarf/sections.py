@@ -112,6 +112,10 @@ class ElfSections:
                 found.setdefault(section.name.partition("_")[2], []).append(section)
         return found
 
+    @cached_property
+    def _relocation_tables(self) -> list[elf.Section]:
+        return [] if self._is_placed else list(self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA, SHT_CREL))
+
     def _load(self, parts: list[elf.Section]) -> Bytes:
         if self._suffix and len(parts) > 1:
             # GCC gives each type unit of a .dwo a section of its own, and nothing marks the one with the code.
@@ -135,13 +139,9 @@ class ElfSections:
         return data
 
     def _relocated(self, section: elf.Section, data: memoryview) -> Bytes:
-        tables = [
-            table
-            for table in self.file.sections
-            if table.type in (elf.SHT_REL, elf.SHT_RELA, SHT_CREL) and table.info == section.number
-        ]
+        tables = [table for table in self._relocation_tables if table.info == section.number]
         symbols = self.file.symbols
-        if self._is_placed or not tables or symbols is None:
+        if not tables or symbols is None:
             return data
         if any(table.type == SHT_CREL for table in tables):
             raise Unsupported("has compact relocations (CREL), which cannot be read", part=section.name)

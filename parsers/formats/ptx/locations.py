@@ -7,7 +7,6 @@ from ...records import NamedTuple
 from .module import NUMBER, Body, Module, number
 
 _FILE_AND_LINE = re.compile(rb"\s++%s\s++%s" % (NUMBER, NUMBER))
-_WITH_REST_OF_LINE = re.compile(rb"\.loc\s[^\n]*+")
 # These two are for code without comments.
 _PLACE = rb"\s++%s\s++%s(?:\s++%s)?" % (NUMBER, NUMBER, NUMBER)
 _WHOLE_LOC = rb"\.loc%s(?:\s*+,\s*+function_name\s++([\w$.]++)[^,;]{0,64}+,\s*+inlined_at%s)?" % (_PLACE, _PLACE)
@@ -32,8 +31,10 @@ def has_any(module: Module) -> bool:
 
 def size_of_all(module: Module) -> int:
     """Each to the end of its line."""
-    data = module.text.data
-    return sum(sum(map(len, _WITH_REST_OF_LINE.findall(data, body.start, body.end))) for body in module.functions)
+    if not module.functions:
+        return 0
+    start, end = module.functions[0].start, module.functions[-1].end
+    return sum(module.text.size_of_lines(directive, start, end) for directive in (b".loc\t", b".loc "))
 
 
 def first_with_line(module: Module, function: Body) -> Place | None:

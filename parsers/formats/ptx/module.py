@@ -77,11 +77,11 @@ class Module:
         return arch.replace("compute_", "sm_"), "debug" in words
 
     def _read_files(self) -> None:
-        for at, found in self.text.operands(b".file", _FILE_OPERANDS):
-            index = number(found[1], at)
-            self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
-            self.file_times[self.files[index]] = number(found[4] or b"0", at)
-            self.file_sizes[self.files[index]] = number(found[5] or b"0", at)
+        for stretch in self.text.before_strings():
+            for at, found in self.text.operands(b".file", _FILE_OPERANDS, *stretch):
+                index = number(found[1], at)
+                path = self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
+                self.file_times[path], self.file_sizes[path] = (number(n, at) if n else 0 for n in found.group(4, 5))
         if not self.files and next(self.text.directives(b".loc"), None):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
 
@@ -108,6 +108,8 @@ class Module:
 
 
 def _unescape(string: bytes) -> bytes:
+    if b"\\" not in string:
+        return string
     return re.sub(rb'\\([0-3][0-7]{2}|["\\])', lambda m: bytes([int(m[1], 8)]) if m[1].isdigit() else m[1], string)
 
 

@@ -3,10 +3,10 @@
 StringZilla searches a view in place, and ten times faster than `re` or `bytes.find` do.
 """
 
-import heapq
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice, repeat
 
 import stringzilla
 
@@ -20,7 +20,9 @@ _MISLEADING_COMMENT = rb'/(?=\*|/(?:\S|[^\r\n/*"{};.\xc2]*+[^\r\n]))'
 _SOURCE_QUOTE = rb"//\S+\.\w+:\d+ "  # nvcc -src-in-ptx writes "//file:line text"
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%")
 _LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
+_QUOTE = ord('"')
 _NO_BREAK_SPACE = b"\xc2\xa0"
+_UNUSUAL = b"\0*" + _NO_BREAK_SPACE[:1]
 _LONGEST_OPERANDS = 4096  # with comments among them
 
 
@@ -30,15 +32,17 @@ class Text:
         self.quotes_source = False
         self._starts: list[int] = []  # of the strings and the misleading comments
         self._ends: list[int] = []
-        if (nul := stringzilla.find(data, b"\0")) >= 0:
+        is_usual = stringzilla.find_first_of(data, _UNUSUAL) < 0  # one pass in place of three
+        if not is_usual and (nul := stringzilla.find(data, b"\0")) >= 0:
             raise ReadError("expected text, found a NUL byte", nul, "PTX")
-        self._find_noise()
-        if (space := next(self.find(_NO_BREAK_SPACE), None)) is not None:
+        self._find_noise(is_usual)
+        if not is_usual and (space := next(self.find(_NO_BREAK_SPACE), None)) is not None:
             raise ReadError("expected a space, found a no-break space as web pages have them", space, "PTX")
 
     def find(self, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
         """Its offsets. Without a dot, a brace or a semicolon in it, it is also found in a comment of plain words."""
-        return filter(self._is_code, self._occurrences(what, start, end))
+        found = self._occurrences(what, start, end)
+        return filter(self._is_code, found) if self._starts else found
 
     def directives(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
         """The offsets of whole ones: `.loc` is also how `.local` starts."""
@@ -57,6 +61,15 @@ class Text:
             if found := pattern.match(rest) or pattern.match(_NOISE.sub(rb" \1", rest)):
                 yield at, found
 
+    def before_strings(self) -> list[tuple[int, int]]:
+        """The stretches in which a directive can start that has a string among its operands."""
+        stretches: list[tuple[int, int]] = []
+        for at in self._starts:
+            if self.data[at] == _QUOTE:
+                is_joined = stretches and at - _LONGEST_OPERANDS <= stretches[-1][1]
+                stretches.append((stretches.pop()[0] if is_joined else max(0, at - _LONGEST_OPERANDS), at))
+        return stretches
+
     def plain(self, start: int, end: int) -> bytes:
         """That part, with a space for each comment, string and line marker."""
         part = bytes(self.data[start:end])
@@ -67,6 +80,12 @@ class Text:
         noise = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))
         hidden = b"".join(self.data[self._starts[index] : self._ends[index]] for index in noise)
         return _open_braces(self.data[start:end]) - _open_braces(hidden)
+
+    def size_of_lines(self, start_of_each: bytes, start: int, end: int) -> int:
+        """From each such text to the end of its line, in comments too. `re` takes 2.5 times as long."""
+        rests = islice(stringzilla.split_iter(self.data[start:end], start_of_each), 1, None)
+        sizes: list[int] = list(map(stringzilla.find, rests, repeat(b"\n")))
+        return sum(sizes) + len(start_of_each) * len(sizes)
 
     def last_statement_end(self) -> int:
         """The offset after the last semicolon or closing brace."""
@@ -88,9 +107,9 @@ class Text:
             yield found
             start = found + len(what)
 
-    def _find_noise(self) -> None:
+    def _find_noise(self, is_usual: bool) -> None:
         end = 0
-        for start in heapq.merge(self._misleading_comments(), self._occurrences(b'"')):
+        for start in sorted([*self._misleading_comments(is_usual), *self._occurrences(b'"')]):
             if start < end or not (found := _NOISE.match(self.data, start)):
                 continue
             token, end = found[0], found.end()
@@ -101,10 +120,11 @@ class Text:
             elif token.startswith(b"/*") and not token[2:].endswith(b"*/"):
                 raise ReadError("expected the end of a comment", start, "PTX")
 
-    def _misleading_comments(self) -> Iterator[int]:
+    def _misleading_comments(self, is_usual: bool) -> Iterator[int]:
         data = self.data
         # fatbinary empties every comment. To see that spares a search that takes as long as all the rest.
-        if stringzilla.count(data, b"//") == stringzilla.count(data, b"//\n") and stringzilla.find(data, b"/*") < 0:
+        has_blocks = not is_usual and stringzilla.find(data, b"/*") >= 0
+        if not has_blocks and stringzilla.count(data, b"//") == stringzilla.count(data, b"//\n"):
             return iter(())
         return (found.start() for found in re.finditer(_MISLEADING_COMMENT, data))
 

@@ -63,7 +63,7 @@ class ImageDwarf:
             self.row_index = WithoutPrograms(self.row_index, stale)
         # By the start of each function that has lines, the offset of the fullest program with rows for it.
         self.program_of = {
-            start: max((program.offset for program in programs), key=lambda offset: self._origins[offset][0])
+            start: (programs[0] if len(programs) == 1 else max(programs, key=self._level_of)).offset
             for start, programs in self.row_index.programs().items()
         }
         self._own_origins = self._origins_by_entry() if image_format is Format.CUBIN else {}
@@ -82,6 +82,9 @@ class ImageDwarf:
         level, source = self._own_origins.get(start) or self._origins[program]
         obstacle, spared = self._reaches[program]
         return level, source, self._staleness(start, level), None if start in spared else obstacle
+
+    def _level_of(self, program: LineProgram) -> Level:
+        return self._origins[program.offset][0]
 
     def _origins_by_entry(self) -> dict[int, tuple[Level, str | None]]:
         """For the functions in the program of a full unit, where it may not describe them all."""
@@ -102,8 +105,7 @@ class ImageDwarf:
         return origins
 
     def _discarded_copies(self) -> dict[int, Copies]:
-        levels = [self._origins[program.offset][0] for program in self.programs]
-        found = discarded_copies(self.sections.file, levels)
+        found = discarded_copies(self.sections.file, list(map(self._level_of, self.programs)))
         return {self.sections.address_of(symbol): copies for symbol, copies in found}
 
     def _staleness(self, start: int, level: Level) -> Stale | None:
@@ -111,7 +113,7 @@ class ImageDwarf:
             return None
         if copies.is_undecided:
             return Stale.UNDECIDED
-        is_fuller = any(self._origins[self.programs[at].offset][0] > level for at in copies.stale)
+        is_fuller = any(self._level_of(self.programs[at]) > level for at in copies.stale)
         return Stale.MISLEADING if is_fuller else Stale.SPARE
 
     def facts(self) -> Image:

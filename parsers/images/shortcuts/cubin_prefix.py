@@ -6,7 +6,6 @@ be read. Damage after the note goes unseen. On PyTorch this saves five sixths of
 """
 
 import re
-from itertools import repeat
 
 from ...binary.cursor import bytes_of
 from ...errors import ReadError
@@ -15,7 +14,7 @@ from ...model import Format, Image, Level
 from ...unpack.loader import Loader
 from ...unpack.payload import Label, Payload
 from .. import cubin
-from ..view import BareView, DebugView, Function
+from ..view import BareView, DebugView, functions_at
 from .cubin_head import ELF_HEADER_SIZE, NAME_TABLE, Head
 
 _SECTION_HEADER_SIZE = 64
@@ -47,7 +46,7 @@ def _read(head: Head, label: Label) -> DebugView | None:
         return None
     symbols, symbols_end = _symbols(head, header, symbol_names)
     names, flags = symbols.function_flags()
-    functions = list(map(Function, names, [bool(flag & cubin.STO_CUDA_ENTRY) for flag in flags], repeat(Level.NONE)))
+    functions = functions_at(Level.NONE, zip(names, [bool(flag & cubin.STO_CUDA_ENTRY) for flag in flags], strict=True))
     # The tables were found without the section table. Where they are the right ones, a kernel has its section.
     last_kernel = next((function.name for function in reversed(functions) if function.kernel), None)
     if not last_kernel or head.data.rfind(bytes_of(f"\0.text.{last_kernel}\0"), 0, symbol_names) < 0:

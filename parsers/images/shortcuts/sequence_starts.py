@@ -54,9 +54,14 @@ class SequenceIndex:
         self._last: tuple[int | None, dict[int, list[Covered]]] = (None, {})
 
     def programs(self) -> dict[int, list[LineProgram]]:
-        parts = (part for address in self._starts for part in self._decode(address, first_line_only=True))
-        found = {part.start: [part.program] for part in parts}
-        for start in sorted(self._functions.ends.keys() - found.keys()):
+        found, ends = {}, self._functions.ends
+        for address in self._starts:
+            program, offset, _ = self._sequences[address]
+            if address < ends.get(address, 0) and program.starts_with_line(offset, address):  # as nearly all do
+                found[address] = [program]
+            else:
+                found |= {part.start: [program] for part in self._decode(address, first_line_only=True)}
+        for start in sorted(ends.keys() - found.keys()):
             if covered := self.covered(start):
                 found[start] = [covered[0].program]
         return found

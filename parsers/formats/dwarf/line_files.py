@@ -1,0 +1,121 @@
+"""The table of files in the header of a line program."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ...binary.cursor import ByteOrder, Bytes, Cursor
+from ...errors import ReadError
+from ...paths import is_absolute
+from ...records import NamedTuple
+from . import forms
+from .budget import Budget
+from .sections import Sections
+from .units import string_of
+
+DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5 = 1, 2, 3, 4, 5
+DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
+_NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
+_PATH_BYTES_PER_TABLE_BYTE, _LEAST_BUDGET = 256, 8 << 10
+_LARGEST_REMEMBERED, _STRINGS_PER_TABLE_BYTE = 64 << 10, 16
+_Field = tuple[int, forms.Value]  # a form and its value
+
+
+class FileEntry(NamedTuple):
+    """A number that is not recorded is 0."""
+
+    name: str
+    folder: int
+    time: int = 0
+    size: int = 0
+    md5: int = 0
+    text: _Field | None = None
+
+
+class Files(NamedTuple):
+    by_number: dict[int, str]
+    folders: list[str]
+    has_source_text: bool
+    name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
+    texts: dict[int, _Field]  # by number, where the source text of each file would be
+    entries: dict[int, FileEntry]
+
+
+def read_files(table: Cursor, encoding: forms.Encoding, sections: Sections) -> Files:
+    """A source has the same table for each of its targets. Reading it once saves rocSPARSE an eighth of its time."""
+    size = table.end - table.offset
+    strings = sections.get("line_str") if encoding.version == 5 else b""
+    if size <= _LARGEST_REMEMBERED and len(strings) <= _STRINGS_PER_TABLE_BYTE * size:
+        raw = bytes(table.data[table.offset : table.end])
+        if files := _remembered(raw, encoding, table.order, bytes(strings)):
+            return files
+    return _files(table, encoding, sections)
+
+
+@lru_cache(maxsize=16)
+def _remembered(table: bytes, encoding: forms.Encoding, order: ByteOrder, strings: bytes) -> Files | None:
+    """None if it is damaged, or depends on more than this."""
+    try:
+        return _files(Cursor(table, "", order=order), encoding, _LineStringsAlone(order, strings))
+    except ReadError:
+        return None
+
+
+class _LineStringsAlone:
+    def __init__(self, order: ByteOrder, strings: bytes) -> None:
+        self.order, self._strings = order, strings
+
+    def get(self, name: str, /) -> Bytes:
+        if name != "line_str":
+            raise ReadError(f"needs .debug_{name}")
+        return self._strings
+
+
+def _files(table: Cursor, encoding: forms.Encoding, sections: Sections) -> Files:
+    budget = Budget(_LEAST_BUDGET + _PATH_BYTES_PER_TABLE_BYTE * (table.end - table.offset), table.what)
+    if encoding.version == 5:
+        folders = [entry.name for entry in _entries(table, encoding, sections, budget)]
+        entries = dict(enumerate(_entries(table, encoding, sections, budget)))
+        folders[1:] = [_join(folders[0], folder, budget) for folder in folders[1:]]
+    else:
+        folders = ["", *iter(table.string, "")]
+        entries = {}
+        for number, name in enumerate(iter(table.string, ""), 1):
+            entries[number] = FileEntry(name, table.uleb(), table.uleb(), table.uleb())
+    paths = {
+        number: _join(folders[entry.folder] if entry.folder < len(folders) else "", entry.name, budget)
+        for number, entry in entries.items()
+    }
+    name_base = table.uint(4) if table.end - table.offset >= 4 else None
+    texts = {number: entry.text for number, entry in entries.items() if entry.text}
+    has_source_text = any(_text(text, sections, budget).strip() for text in texts.values())
+    return Files(paths, folders, has_source_text, name_base, texts, entries)
+
+
+def _entries(table: Cursor, encoding: forms.Encoding, sections: Sections, budget: Budget) -> Iterator[FileEntry]:
+    """Of version 5."""
+    columns = [(table.uleb(), table.uleb()) for _ in range(table.byte())]
+    count = table.uleb()
+    if count > table.end - table.offset:
+        raise table.error(f"expected a plausible number of files, found {count:,}")
+    for _ in range(count):
+        row = {content: forms.read_form(table, form, encoding) for content, form in columns}
+        path = string_of(sections, *row.get(DW_LNCT_path, (0, ""))) or ""
+        folder, time, size, md5 = (_number(row.get(content)) for content in _NUMERIC_CONTENTS)
+        budget.spend(len(path) + len(columns))
+        yield FileEntry(path, folder, time, size, md5, row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source))
+
+
+def _text(field: _Field, sections: Sections, budget: Budget) -> str:
+    text = string_of(sections, *field) or ""
+    budget.spend(0 if text.strip() else len(text))
+    return text
+
+
+def _number(field: _Field | None) -> int:
+    return field[1] if field and isinstance(field[1], int) and field[1] >= 0 else 0
+
+
+def _join(folder: str, name: str, budget: Budget) -> str:
+    budget.spend(len(folder))
+    return name if is_absolute(name) or folder in ("", ".") else posixpath.join(folder, name)
