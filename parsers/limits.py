@@ -1,7 +1,5 @@
 """Bounds on the work that one input may cause."""
 
-import operator
-
 from .errors import OverLimit
 from .records import NamedTuple
 
@@ -49,20 +47,33 @@ class Meter:
         nested = max(NESTED_FLOOR, NESTED_RATIO * input_size, limits.unpacked or 0)
         unread = max(MOST_UNREAD, MOST_UNREAD * limits.entries // Limits().entries)
         self.bounds = Usage(limits.entries, total, nested, unread)
-        self.used = Usage()
+        self._entries = self._unpacked = self._nested = self._unread = 0
         self.spent = False
 
+    @property
+    def used(self) -> Usage:
+        return Usage(self._entries, self._unpacked, self._nested, self._unread)
+
     def count_entry(self, depth: int, is_nested: bool) -> None:
-        self.add(Usage(entries=1, nested=NESTED_ENTRY if is_nested else 0))
+        self.add(entries=1, nested=NESTED_ENTRY if is_nested else 0)
         if depth > self._depth:
             raise OverLimit(f"nests deeper than the limit of {self._depth} levels; raise it with --max-depth")
 
     def count_unpacked(self, size: int, is_nested: bool = False) -> None:
-        self.add(Usage(unpacked=size, nested=size if is_nested else 0))
+        self.add(unpacked=size, nested=size if is_nested else 0)
 
-    def add(self, more: Usage) -> None:
-        self.used = Usage._make(map(operator.add, self.used, more))
-        if any(map(operator.gt, self.used, self.bounds)):
+    def add(self, entries: int = 0, unpacked: int = 0, nested: int = 0, unread: int = 0) -> None:
+        self._entries += entries
+        self._unpacked += unpacked
+        self._nested += nested
+        self._unread += unread
+        most = self.bounds
+        if (
+            self._entries > most.entries
+            or self._unpacked > most.unpacked
+            or self._nested > most.nested
+            or self._unread > most.unread
+        ):
             self.spent = True
             raise OverLimit(self._excess())
 

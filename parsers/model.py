@@ -175,7 +175,10 @@ class Image(NamedTuple):
         return tuple(dict.fromkeys([*self.producers, *map(str, self.stamps)]))
 
     def stamp_of(self, writer: Writer) -> Stamp | None:
-        return next((stamp for stamp in self.stamps if stamp.writer is writer), None)
+        for stamp in self.stamps:
+            if stamp.writer is writer:
+                return stamp
+        return None
 
 
 class Inquiry(NamedTuple):

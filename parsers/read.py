@@ -54,6 +54,8 @@ class Reader:
         self._skips = skips if inquiry.shortcuts else None
         question = inquiry.question if inquiry.shortcuts else None
         self._selective = question if isinstance(question, SelectiveQuestion) else None
+        self._picks = bool(self._skips or self._selective)
+        self._are_names_enough = inquiry.may_shortcut and not inquiry.needs_addresses
 
     def read(self, root: Payload, input_size: int) -> Contents:
         """Everything inside `root`."""
@@ -72,7 +74,7 @@ class Reader:
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
                 # One that is skipped keeps its place, so that the others keep their ids.
-                if self._is_skipped(payload) or self._lacks_the_names(payload):
+                if self._picks and (self._is_skipped(payload) or self._lacks_the_names(payload)):
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
@@ -146,7 +148,9 @@ class Reader:
             images[index] = images[index]._replace(host=host, units=tied)
 
     def _stays_packed(self, payload: Payload) -> bool:
-        return self._is_skipped(payload) or self._may_read_prefix(payload) or bool(self._names_to_check(payload))
+        if self._picks and (self._is_skipped(payload) or self._names_to_check(payload)):
+            return True
+        return self._may_read_prefix(payload)
 
     def _is_skipped(self, payload: Payload) -> bool:
         if not self._skips or not payload.label or payload.problem:
@@ -165,9 +169,9 @@ class Reader:
         return cubin_names.lacks(texts, self.loader, payload)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
-        are_names_enough = self._inquiry.may_shortcut and not self._inquiry.needs_addresses
         # LZ4 unpacks the whole in the time that finding the end of its names takes.
-        return are_names_enough and _is_large_packed_cubin(payload) and payload.source.spans[-1].codec is Codec.ZSTD
+        is_zstd = _is_large_packed_cubin(payload) and payload.source.spans[-1].codec is Codec.ZSTD
+        return is_zstd and self._are_names_enough
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix
@@ -187,7 +191,7 @@ def _is_large_packed_cubin(payload: Payload) -> bool:
 
 def count_unread(contents: Contents, first: int, meter: Meter) -> None:
     """Of the images from `first` on."""
-    unread = sum(is_unread(found.image) for found in contents.images[first:])
+    unread = len([found for found in contents.images[first:] if is_unread(found.image)])
     if unread and not meter.spent:
         charge(contents, Usage(unread=unread), meter)
 
@@ -200,7 +204,7 @@ def is_unread(image: Image) -> bool:
 def charge(contents: Contents, usage: Usage, meter: Meter) -> None:
     """The reading ends where this spends the meter, so that goes on record."""
     try:
-        meter.add(usage)
+        meter.add(*usage)
     except OverLimit as error:
         if not any(found.image.problem == error.problem and not found.payload.depth for found in contents.images):
             contents.images.append(stand_in(error.problem))

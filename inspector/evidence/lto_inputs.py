@@ -18,7 +18,7 @@ def with_stand_ins(images: Sequence[DeviceImage], placements: Sequence[Placement
     for image, placement in placed:
         if placement and image.format in (Format.PTX, Format.CUBIN):
             by_fatbin.setdefault(placement, []).append(image)
-    return [_with_stand_in(image, by_fatbin.get(placement, [])) for image, placement in placed]
+    return [_with_stand_in(image, by_fatbin[at]) if at in by_fatbin else image for image, at in placed]
 
 
 def _is_lto_input(image: DeviceImage) -> bool:
@@ -26,8 +26,7 @@ def _is_lto_input(image: DeviceImage) -> bool:
 
 
 def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:
-    has_options = any(item.origin is Origin.FATBIN_LTO_OPTIONS for item in image.content.recorded)
-    if not (_is_lto_input(image) and has_options and beside):
+    if not (_is_lto_input(image) and any(item.origin is Origin.FATBIN_LTO_OPTIONS for item in image.content.recorded)):
         return image
     level = _asked_of(image)
     agree = all(_asked_of(other) is level and _has_what_was_asked(other, level) for other in beside)

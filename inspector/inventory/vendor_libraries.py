@@ -27,7 +27,7 @@ _SONAMES = {_CURAND: "libcurand."}
 
 def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
     """For the images of one linked host."""
-    has_gcc_kernels = any(_is_gcc_ptx(image) and image.kernel_groups for image in images)
+    has_gcc_kernels = any(image.kernel_groups for image in filter(_is_gcc_ptx, images))
     vendors = [next(_signs(image, has_gcc_kernels), None) if _is_candidate(image) else None for image in images]
     soname = (images[0].host.soname or "") if images and images[0].host else ""
     return [vendor if vendor and not soname.startswith(_SONAMES.get(vendor.name, "\0")) else None for vendor in vendors]

@@ -19,6 +19,7 @@ class Cost(NamedTuple):
 def cost_of(images: Iterable[DeviceImage]) -> Cost:
     unpacked = stored = 0
     for image in images:
-        unpacked += image.content.debug_bytes
-        stored += image.stored_debug_bytes
+        if image.content.debug_bytes:
+            unpacked += image.content.debug_bytes
+            stored += image.stored_debug_bytes
     return Cost(unpacked, stored)

@@ -153,8 +153,9 @@ class DeviceImage(NamedTuple):
     @property
     def gone_variables(self) -> dict[str, tuple[str, ...]]:
         """By kernel, for those that were selected by name under --deep."""
-        details = self.examination.details or {}
-        found = ((name, details[name].gone_variables) for name in (self.kernels if details else ()))
+        if not (details := self.examination.details):
+            return {}
+        found = ((name, details[name].gone_variables) for name in self.kernels)
         return {name: gone for name, gone in found if gone is not None}
 
     @property
@@ -181,7 +182,7 @@ class DeviceImage(NamedTuple):
 
 
 def readable_code(images: Iterable[DeviceImage]) -> list[DeviceImage]:
-    return [image for image in images if image.role is Role.CODE and image.level is not Level.UNKNOWN]
+    return [image for image in images if image.role is Role.CODE and image.content.level is not Level.UNKNOWN]
 
 
 def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
@@ -193,7 +194,8 @@ def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
 
 def user_level(image: Image) -> Level:
     """The highest level of any function that the user wrote."""
-    return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)
+    levels = [group.level for group in image.groups if not group.runtime]
+    return max(levels) if levels else Level.NONE
 
 
 def variables_in(images: Iterable[DeviceImage]) -> Variables | None:

@@ -48,7 +48,7 @@ _CASES = {
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         if not (hidden := [group for group in image.user_groups if group.unreachable]):
             continue
         for reason, case in _CASES.items():

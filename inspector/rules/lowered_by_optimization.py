@@ -12,7 +12,7 @@ from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         toolchain = toolchain_of(image)
         if not (cause := toolchain.why_lowered()):
             continue

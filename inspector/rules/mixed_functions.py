@@ -10,8 +10,8 @@ from .rule import Hit, Rule, Subject, Topic
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
-        if image.level is Level.NONE or not (kernels := image.kernel_groups):
+    for image in subject.lined_code:
+        if not (kernels := image.kernel_groups):
             continue
         floor = min(group.level for group in kernels)
         if low := _without_thunks(image, floor):

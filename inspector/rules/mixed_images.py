@@ -10,6 +10,8 @@ from .uneven import telling_kernels, to_even, usual_level
 
 
 def check(subject: Subject) -> Iterator[Hit]:
+    if not subject.lined_code:
+        return
     # An image whose own kernels differ counts with its best, so that one loss is not reported twice.
     compared = (image for image in subject.code if image.format is not Format.TILE_IR)
     levels = [(image, max(g.level for g in kernels)) for image in compared if (kernels := telling_kernels(image))]

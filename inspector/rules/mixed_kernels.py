@@ -10,7 +10,7 @@ from .uneven import telling_kernels, to_even, usual_level
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         kernels = telling_kernels(image)
         if len(kernels) < 2 or len(counts := count_by_level(kernels)) < 2:
             continue

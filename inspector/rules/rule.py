@@ -36,6 +36,8 @@ class Subject:
         self.deep = deep
         self.readable = [image for image in images if image.content.level is not Level.UNKNOWN]
         self.code = [image for image in self.readable if image.role is Role.CODE and image.user_groups]
+        # With a line in any function. Most libraries have none, and most rules then have nothing to look at.
+        self.lined_code = [image for image in self.code if image.level is not Level.NONE]
         self._facts: dict[object, Any] = {}
 
     def once(self, work_out: "Callable[[Subject], _Fact]") -> _Fact:

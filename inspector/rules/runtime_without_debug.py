@@ -12,7 +12,7 @@ _CAUSE = "the runtime is linked in prebuilt, and your -g does not apply to it"
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         if user_level(image.content) is Level.NONE:
             continue
         supplied = (group for group in image.content.groups if group.runtime)

@@ -19,7 +19,7 @@ _READERS = {
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         sets = image.content.debug_sets
         is_candidate = image.model in (Model.HIP, Model.SYCL) and user_level(image.content) > Level.NONE
         if not is_candidate or not sets or _PREFERRED_SET in sets:

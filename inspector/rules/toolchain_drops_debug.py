@@ -10,6 +10,8 @@ from .rule import Hit, Rule, Subject, Topic
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
+        if not (image.asked or image.content.has_debug_unit):
+            continue
         if user_level(image.content) is not Level.NONE or not (loss := toolchain_of(image).known_drop()):
             continue
         module = "the SPIR-V module" if image.format is Format.SPIRV else subject.name_of(image)

@@ -8,7 +8,7 @@ from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic, Use
 
 
 def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+    for image in subject.lined_code:
         total, located, _, _ = variables_in([image]) or Variables()
         if 2 * located >= total:
             continue

@@ -6,6 +6,7 @@ A module may hold:
 - `NOTES`: its paragraphs of each rule's explanation, by rule id.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from types import ModuleType
@@ -59,15 +60,42 @@ TABLE = (
 def identified(image: DeviceImage) -> DeviceImage:
     """With its `compiler`, or else its `candidates`."""
     is_registered = bool(image.host and image.model and not image.is_prebuilt)
+    compiler, candidates, is_prebuilt = _maker(image, True) if is_registered else _maker_of_all_like(_likeness(image))
+    return image._replace(compiler=compiler, candidates=candidates, is_prebuilt=is_prebuilt)
+
+
+def _maker(image: DeviceImage, is_registered: bool = False) -> tuple[Compiler | None, tuple[str, ...], bool]:
     for toolchain in _making(image.format, is_registered):
         if (release := toolchain.by_own_marks(image)) is not None:
-            is_prebuilt = image.is_prebuilt and not toolchain.stores_as_data
-            return image._replace(compiler=Compiler(toolchain.name, release), is_prebuilt=is_prebuilt)
+            return Compiler(toolchain.name, release), (), image.is_prebuilt and not toolchain.stores_as_data
     for toolchain in _making(image.format, is_registered):
         if not image.is_prebuilt and (release := toolchain.by_host(image)) is not None:
-            return image._replace(compiler=Compiler(toolchain.name, release))
+            return Compiler(toolchain.name, release), (), False
     fitting = (toolchain for toolchain in _making(image.format, is_registered) if toolchain.may_have_made(image))
-    return image._replace(candidates=tuple(toolchain.name for toolchain in fitting))
+    return None, tuple(toolchain.name for toolchain in fitting), image.is_prebuilt
+
+
+# Asking every producer about each of cuFFT's 24,000 images takes 0.7 s.
+_maker_of_all_like = lru_cache(maxsize=64)(_maker)
+
+
+def _likeness(image: DeviceImage) -> DeviceImage:
+    """Without what sets it apart from its neighbours and tells of no producer."""
+    content = image.content
+    groups = [group._replace(names=(_telling_part(group.names[0], content.format),)) for group in content.groups]
+    content = content._replace(size=0, debug_bytes=0, groups=tuple(groups))
+    facts = (image.model, None, None, image.host, image.host_units)
+    return DeviceImage("", "", (), image.place[:1], image.role, content, *facts, is_prebuilt=image.is_prebuilt)
+
+
+def _telling_part(name: str, image_format: Format) -> str:
+    """Of a name that no producer claims, only whether it is mangled."""
+    return name if any(symbol.search(name) for symbol in _symbols_in(image_format)) else name[:2]
+
+
+@cache
+def _symbols_in(image_format: Format) -> list[re.Pattern[str]]:
+    return [re.compile(toolchain.symbol) for toolchain in _making(image_format, False) if toolchain.symbol]
 
 
 def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:
@@ -80,8 +108,9 @@ def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:
 
 
 def toolchain_of(image: DeviceImage) -> Toolchain:
-    names = (image.compiler.name,) if image.compiler else image.candidates
-    fitting = [_named(name, image.format)(image) for name in names]
+    if image.compiler:
+        return _named(image.compiler.name, image.format)(image)
+    fitting = [_named(name, image.format)(image) for name in image.candidates]
     if len(fitting) == 1:
         return fitting[0]
     unidentified = _module("unidentified")

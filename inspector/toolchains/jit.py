@@ -10,7 +10,6 @@ from .toolchain import Toolchain
 
 
 class Jit(Toolchain):
-    symbol: ClassVar[str | None] = None  # a pattern for the names that it gives to kernels
     keeps_old_entries: ClassVar[bool] = False  # its cache holds a kernel once for each setting
 
     @classmethod

@@ -17,6 +17,7 @@ class Toolchain:
 
     name: ClassVar[str]
     producer: ClassVar[str | None] = None  # a pattern for the producer string that it writes; group 1 is the release
+    symbol: ClassVar[str | None] = None  # a pattern for the names that it gives to kernels
     stores_as_data: ClassVar[bool] = False  # its images lie among the host's constants, as prebuilt ones do
 
     def __init__(self, image: DeviceImage) -> None:
@@ -25,6 +26,7 @@ class Toolchain:
         self.for_nvidia = ptxas.is_nvidia(image.content)
 
     # Recognition. A release is returned, or "" where it is not known, or None for another producer's image.
+    # Unless its host registers it, the image is only a likeness: see `_likeness` in __init__.py.
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:

@@ -45,7 +45,8 @@ def check_range(data: Bytes, offset: int, size: int, what: str) -> None:
 
 
 def window(data: memoryview, offset: int, size: int, what: str) -> memoryview:
-    check_range(data, offset, size, what)
+    if not 0 <= offset <= offset + size <= len(data):
+        raise beyond_end(len(data), offset, size, what)
     return data[offset : offset + size]
 
 

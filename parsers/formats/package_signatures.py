@@ -20,6 +20,7 @@ _MOST_SKIPPED = 64
 _TRIAL = 4096
 _GIT_OBJECT = rb"(?:blob|tree|commit|tag) \d+\0"
 _ZIP_END, _ZIP_END_SIZE, _LONGEST_ZIP_COMMENT = b"PK\5\6", 22, 0xFFFF
+_EXT_MARKS = frozenset(b"\x53\xef%c\0%c\0" % (state, errors) for state in range(5) for errors in (1, 2, 3))
 _MSI_CLASS = bytes.fromhex("84100c00 0000 0000 c000000000000046")
 
 
@@ -34,7 +35,7 @@ def codec_of(data: memoryview) -> Codec | None:
     if skipped := _after_skippable_frames(data):
         following = bytes(data[skipped : skipped + 4])
         return Codec.LZ4_FRAMES if _CODECS.get(following) is Codec.LZ4_FRAMES else Codec.ZSTD
-    return next((codec for magic, codec in _CODECS.items() if head.startswith(magic)), None)
+    return _CODECS.get(next(filter(head.startswith, _CODECS), b""))
 
 
 def is_compressed(data: memoryview) -> bool:
@@ -155,7 +156,7 @@ def is_apple_disk_image(data: memoryview) -> bool:
 def is_linux_file_system(data: memoryview) -> bool:
     """EROFS, or ext2 to ext4: the magic, a state and a way to treat errors."""
     is_erofs = bytes(data[0x400:0x404]) == b"\xe2\xe1\xf5\xe0"
-    return is_erofs or re.match(rb"\x53\xef[\0-\4]\0[\1-\3]\0", data[0x438:0x43E]) is not None
+    return is_erofs or bytes(data[0x438:0x43E]) in _EXT_MARKS
 
 
 def is_apptainer_image(data: memoryview) -> bool:

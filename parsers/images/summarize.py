@@ -1,5 +1,6 @@
 """The level summary of a view: an `Image`, which holds no bytes."""
 
+import sys
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
@@ -17,7 +18,8 @@ def summarize(view: DebugView) -> Image:
     for (kernel, level, source, stale, unreachable), alike in groupby(view.functions(), _ALL_BUT_NAME):
         for runtime, members in by_supplier(list(map(itemgetter(0), alike)), kernel, level):
             names.setdefault((kernel, runtime, level, source, stale, unreachable), []).extend(members)
-    groups = tuple(FunctionGroup(*key[:4], tuple(members), *key[4:]) for key, members in names.items())
+    # A library holds each kernel once for every target. As one object, its name is sent between processes once.
+    groups = tuple(FunctionGroup(*key[:4], tuple(map(sys.intern, alike)), *key[4:]) for key, alike in names.items())
     facts = view.facts()
     return facts._replace(
         level=Level.UNKNOWN if facts.problem else highest(group.level for group in groups),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
+from functools import cache, cached_property
 from types import ModuleType
 from typing import Self
 
@@ -219,7 +220,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     PREFIXED_ZIP = Row(Group.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
     OTHER = Row(Group.CONTAINER, "other", description="data file", ending=".bin")  # may hide device code
 
-    @property
+    @cached_property
     def module(self) -> ModuleType:
         package = "images" if self.row.group is Group.IMAGE else "unpack.containers"
         return load_module(f"{_PARSERS}.{package}.{self.row.module}")
@@ -233,14 +234,13 @@ IMAGES = frozenset(kind for kind in Kind if kind.row.group is Group.IMAGE)
 HOSTS = frozenset(kind for kind in Kind if kind.row.host)
 DEVICE_CONTAINERS = frozenset(kind for kind in Kind if kind.row.group is Group.DEVICE_CONTAINER)
 
-_RECOGNISABLE = [(kind, kind.row.magics, kind.row.test) for kind in Kind if kind.row.magics]
 _LONGEST_MAGIC = max(len(magic) for kind in Kind for magic in kind.row.magics)
 
 
 def identify(data: memoryview, in_device_container: bool = False) -> Kind:
     """By the bytes alone."""
     head = bytes(data[:_LONGEST_MAGIC])
-    for kind, magics, test in _RECOGNISABLE:
+    for kind, magics, test in _starting_with(head[:1]):
         if head.startswith(magics) and (test is None or test(data)):
             if kind is Kind.HOST_ELF and in_device_container:
                 return Kind.CPU_ELF
@@ -248,10 +248,16 @@ def identify(data: memoryview, in_device_container: bool = False) -> Kind:
     return Kind.OTHER
 
 
+@cache
+def _starting_with(byte: bytes) -> list[tuple[Kind, tuple[bytes, ...], _Test | None]]:
+    fitting = (kind for kind in Kind if any(magic[:1] in (b"", byte) for magic in kind.row.magics))
+    return [(kind, kind.row.magics, kind.row.test) for kind in fitting]
+
+
 def device_container_at(data: memoryview, offset: int) -> Kind | None:
     head = bytes(data[offset : offset + _LONGEST_MAGIC])
-    for kind in DEVICE_CONTAINERS:
-        if head.startswith(kind.row.magics):
+    for kind, magics, _ in _starting_with(head[:1]):
+        if kind in DEVICE_CONTAINERS and head.startswith(magics):
             return kind
     return None
 

@@ -39,7 +39,7 @@ class Loader:
                 del self._chain[index:]
                 try:
                     packed = window(data, span.offset, span.size, "payload")
-                    decoded = self._decode(packed, Source(source.path, source.spans[: index + 1]), tally)
+                    decoded = packed if span.is_slice else self._decode(packed, source.up_to(index), tally)
                 except ReadError as error:  # kept, as every image in a damaged block asks for it again
                     error.__cause__ = error.__context__ = None  # their frames hold buffers
                     self._chain.append((span, error.with_traceback(None)))
@@ -75,7 +75,7 @@ class Loader:
         share = 1.0
         for index, span in enumerate(source.spans):
             if span.codec:
-                unpacked = span.unpacked or len(self.load(Source(source.path, source.spans[: index + 1])))
+                unpacked = span.unpacked or len(self.load(source.up_to(index)))
                 share *= span.size / max(unpacked, span.size, 1)
         return share
 

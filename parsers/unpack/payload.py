@@ -39,8 +39,12 @@ class Source(NamedTuple):
     def within(self, span: Span) -> "Source":
         spans = self.spans
         if spans and spans[-1].is_slice:
-            return Source(self.path, (*spans[:-1], Span(spans[-1].offset + span[0], *span[1:])))
-        return Source(self.path, (*spans, span))
+            spans, span = spans[:-1], Span._make((spans[-1].offset + span.offset, *span[1:]))
+        return Source._make((self.path, (*spans, span)))
+
+    def up_to(self, index: int) -> "Source":
+        """With the span at `index` as its last."""
+        return self if index == len(self.spans) - 1 else Source(self.path, self.spans[: index + 1])
 
     def lies_in(self, outer: "Source") -> bool:
         return self.path == outer.path and self.spans[: len(outer.spans)] == outer.spans
@@ -48,7 +52,7 @@ class Source(NamedTuple):
     @property
     def layers(self) -> int:
         """How many times it is compressed."""
-        return sum(span.codec is not None for span in self.spans)
+        return len([span for span in self.spans if span.codec])
 
     @property
     def is_stream(self) -> bool:

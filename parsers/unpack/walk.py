@@ -102,7 +102,8 @@ class Walk:
                 source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
                 yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
             return
-        is_new, payload = payload.kind is None, payload._replace(kind=kind)
+        if is_new := payload.kind is None:
+            payload = payload._replace(kind=kind)
         if self.first_kind in (None, Kind.COMPRESSED):
             self.first_kind = kind
         if payload.label and (kind is Kind.OTHER or kind in HOSTS):

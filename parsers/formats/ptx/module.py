@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from ...binary.cursor import Bytes, text_of
@@ -70,11 +71,7 @@ class Module:
         """The processor, and whether the target says `debug`."""
         at = next(self.text.directives(b".target"), 0)
         target = _TARGET_OPERANDS.match(self.text.plain(at, at + _LONGEST_TARGET))
-        words = text_of(target[1]).replace(",", " ").split() if target else []
-        arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
-        if arch is None:
-            raise ReadError("expected a .target with an sm_ number", 0, "PTX")
-        return arch.replace("compute_", "sm_"), "debug" in words
+        return _target_of(target[1] if target else b"")
 
     def _read_files(self) -> None:
         for stretch in self.text.before_strings():
@@ -105,6 +102,15 @@ class Module:
         if directive == b".section":
             end = next(self.text.find(b"}", opening, end), end)
         return Body(directive, text_of(found[1]), opening, end)
+
+
+@lru_cache(maxsize=64)
+def _target_of(operands: bytes) -> tuple[str, bool]:
+    words = text_of(operands).replace(",", " ").split()
+    arch = next((word for word in words if re.fullmatch(r"(?:sm|compute)_\d+[a-z]?", word)), None)
+    if arch is None:
+        raise ReadError("expected a .target with an sm_ number", 0, "PTX")
+    return arch.replace("compute_", "sm_"), "debug" in words
 
 
 def _unescape(string: bytes) -> bytes:

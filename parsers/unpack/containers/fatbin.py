@@ -1,6 +1,5 @@
 """NVIDIA fatbins. docs/formats/containers.md has the layout."""
 
-import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -17,7 +16,7 @@ from .entries import misplaced
 from .nvvm_ir import LTO_IS_PRIVATE
 
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
-_ENTRY = struct.Struct("<HHIQII4xIIIQ8xQ")
+_ENTRY, _ENTRY_SIZE = "<HHIQII4xIIIQ8xQ", 64
 _OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
 _ENTRY_VERSION = 0x0101
 _GROUP = 0x100
@@ -97,8 +96,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def _entry_at(data: memoryview, start: int) -> _Entry:
-    check_range(data, start, _ENTRY.size, "fatbin entry")
-    return _Entry(start, *_ENTRY.unpack_from(data, start))
+    return _Entry._make((start, *unpack_at(_ENTRY, data, start, "fatbin entry")))
 
 
 def _entries(data: memoryview) -> Iterator[_Entry]:
@@ -175,7 +173,7 @@ def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]
     for _ in range(count):
         entries.append(entry := _entry_at(header, start))
         ends = (entry.name_offset + entry.name_size, sum(_options_range(header, entry)))
-        start += align(max(_ENTRY.size, max(ends) + 1), 8)
+        start += align(max(_ENTRY_SIZE, max(ends) + 1), 8)
     places = [(entry.header_size, entry.size) for entry in entries]
     problems = misplaced(places, 0, _span(group).unpacked or group.size, "grouped image")
     for index, entry in enumerate(entries):
