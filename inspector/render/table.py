@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from ..model.examination import FunctionDetail
 from ..model.image import DeviceImage, Function
@@ -13,7 +14,7 @@ from ..wording import counted, percent, shortened
 from . import outline
 from .exemption import exemption_toml
 from .image_table import Table, image_table
-from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .terminal import WIDTH, View, clipped, clipped_path, printable, wrapped
 
 _MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
 _MOST_SEEN, _MOST_KERNELS, _MOST_REMARKS = 3, 5, 8
@@ -52,22 +53,34 @@ def _table(table: Table, view: View) -> list[str]:
         return []
     cells = {name: [printable(row[index]) for row in table.rows] for index, name in enumerate(table.headers)}
     _fit(cells, table.headers[0])
-    cells["Reached"] = [re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), c) for c in cells["Reached"]]
-    header, *lines = columns([list(row) for row in zip(*cells.values(), strict=True)], list(cells), table.numeric)
+    header, *lines = _padded(cells, table.numeric, view)
     return [view.paint(header, "strong"), *lines]
+
+
+def _padded(cells: dict[str, list[str]], numeric: int, view: View) -> Iterator[str]:
+    """By hand, as importing tabulate would take a tenth of a small audit. A cell can have several lines."""
+    widths = [_width(name, column) for name, column in cells.items()]
+    pads = [str.ljust] * (len(cells) - numeric) + [str.rjust] * numeric
+    reached = list(cells).index("Reached")
+    for row in (cells, *zip(*cells.values(), strict=True)):
+        for parts in zip_longest(*(cell.split("\n") for cell in row), fillvalue=""):
+            line = [pad(part.strip(), width) for part, width, pad in zip(parts, widths, pads, strict=True)]
+            line[reached] = re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), line[reached])
+            yield "  ".join(line).rstrip()
+
+
+def _width(name: str, column: list[str]) -> int:
+    return max(len(line) for cell in (name, *column) for line in cell.split("\n"))
 
 
 def _fit(cells: dict[str, list[str]], label: str) -> None:
     """Gives up what matters least, step by step, until the columns fit."""
 
-    def width(name: str) -> int:
-        return max(len(line) for cell in (name, *cells[name]) for line in cell.split("\n"))
-
     def excess() -> int:
-        return max(0, sum(width(name) + 2 for name in cells) - 2 - WIDTH)
+        return max(0, sum(_width(name, column) + 2 for name, column in cells.items()) - 2 - WIDTH)
 
     def shorten(name: str, least: int) -> None:
-        allowed = max(least, width(name) - excess())
+        allowed = max(least, _width(name, cells[name]) - excess())
         cells[name] = [
             (clipped_path if name in ("File", "Member", "Source") else clipped)(cell, allowed) for cell in cells[name]
         ]

@@ -35,7 +35,9 @@ def _without_thunks(image: DeviceImage, floor: Level) -> Groups:
 def _any_variant(symbol: str) -> str:
     """The same for every variant of a constructor or destructor, and for a thunk and its target."""
     symbol = symbol.rpartition("$")[2]  # a function inside a cubin kernel's section is `$kernel$function`
-    return re.sub(r"([CD])[012](?=[EIB])", r"\1", re.sub(r"^_ZT[hv](?:n?\d+_)+", "_Z", symbol))
+    if symbol.startswith("_ZT"):
+        symbol = re.sub(r"^_ZT[hv](?:n?\d+_)+", "_Z", symbol)
+    return re.sub(r"D[12](?=[EIB])", "D0", re.sub(r"C[12](?=[EIB])", "C0", symbol))  # a fixed letter is found fast
 
 
 RULE = Rule(

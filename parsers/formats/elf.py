@@ -298,6 +298,10 @@ class Elf:
         return read_notes(self.named(name), self.header.prefix)
 
     def relocations(self, section: Section) -> Iterator[Relocation]:
+        if self.header.is_64 and self.order == "little":  # type and symbol are whole fields, so no Python need run
+            if section.type == SHT_RELA:
+                return records("<QIIq", self.contents(section))
+            return map(add, records("<QII", self.contents(section)), repeat((None,)))
         word, bits = ("Q", 32) if self.header.is_64 else ("I", 8)
         mask = (1 << bits) - 1
         layout, table = self.header.prefix + 2 * word, self.contents(section)

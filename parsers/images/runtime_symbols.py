@@ -37,6 +37,7 @@ _USER_CODE = r"__omp_offloading_|__omp_outlined|__clang_ocl_kern_imp_|__nv_stati
 # Clang's glue for a reduction. It has no lines at any level, and one part bears the name of the user's function.
 _REDUCTION_GLUE = r"[._]omp[._]reduction[._]|.*omp[.$]reduction[.$]"
 _NUMBA_HELPER = "__exc_helper__"  # after the kernel's name; it notes which thread raised an exception, and has no lines
+_PTXAS_HELPER = "__cuda_"  # most cubins have no other, and compiling these patterns takes 2 ms
 _LIBRARY = r"__|_ZL?\d+__|_ZN\d+__(?:spirv|cuda|hip|nv)|_GLOBAL__|llvm\.|spirv\.|__?(?:init|fini)$"
 # Ordinary names, which a user's own function may bear too. They count only where the function has no lines.
 _ORDINARY = (
@@ -86,6 +87,8 @@ def _is_plainly_the_users(name: str) -> bool:
 def _is_supplied(name: str, level: Level) -> bool:
     if _is_plainly_the_users(name):
         return False
+    if name.startswith(_PTXAS_HELPER):
+        return True
     is_user_code = _pattern(_USER_CODE).match(name)
     if not is_user_code and _pattern(_LIBRARY).match(name):
         return True
@@ -97,4 +100,6 @@ def _is_supplied(name: str, level: Level) -> bool:
 
 
 def is_device_runtime(name: str) -> bool:
-    return _CUDA_DEVICE_RUNTIME in name or _pattern(_DEVICE_RUNTIME).match(_callee(name)) is not None
+    if _CUDA_DEVICE_RUNTIME in name:
+        return True
+    return not _callee(name).startswith(_PTXAS_HELPER) and _pattern(_DEVICE_RUNTIME).match(_callee(name)) is not None
