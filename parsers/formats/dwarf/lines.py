@@ -52,14 +52,14 @@ class LineProgram:
         header_size = cursor.uint(offset_size)
         # Trust the stored length over the fields: with inlining, ptxas adds a word to the header.
         header = Cursor(cursor.data, _WHAT, cursor.skip(header_size), cursor.offset, cursor.order)
-        self.data, self.start, self.end = cursor.data, cursor.offset, cursor.end
-        self._quantum = header.byte()
+        self.data, self.start, self.end, self.order = cursor.data, cursor.offset, cursor.end, cursor.order
+        self.quantum = header.byte()
         header.skip(1 if version >= 4 else 0)  # maximum_operations_per_instruction
         self._first_flags = IS_STATEMENT if header.byte() else 0
         line_base, line_range, self.opcode_base = header.fields("bBB")
         if not line_range or not self.opcode_base:
             raise header.error("expected a line range and an opcode base above 0")
-        self._operand_counts = bytes(header.take(self.opcode_base - 1))
+        self.operand_counts = bytes(header.take(self.opcode_base - 1))
         self._line_base, self._line_range = line_base, line_range
         self._sections, self._header = sections, header
         self._encoding = forms.Encoding(version, address_size, offset_size)
@@ -68,9 +68,13 @@ class LineProgram:
     def files(self) -> Files:
         return read_files(self._header, self._encoding, self._sections)
 
+    @property
+    def special_opcodes(self) -> list[tuple[int, int]]:
+        return _special_opcodes(self.opcode_base, self._line_base, self._line_range, self.quantum)
+
     def checksum(self, entry: FileEntry) -> str:
         """In hexadecimal. The form is read as a number, in the file's byte order."""
-        return (entry.md5 % 2**128).to_bytes(16, self._header.order).hex()
+        return (entry.md5 % 2**128).to_bytes(16, self.order).hex()
 
     def source_text(self, file: int) -> str:
         """Empty unless the compiler embedded it."""
@@ -109,8 +113,7 @@ class LineProgram:
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
-        opcode_base, quantum = self.opcode_base, self._quantum
-        special = _special_opcodes(opcode_base, self._line_base, self._line_range, quantum)
+        opcode_base, quantum, special = self.opcode_base, self.quantum, self.special_opcodes
         start = address = column = 0
         file = line = 1
         flags, context = self._first_flags, b""
@@ -167,14 +170,14 @@ class LineProgram:
             elif opcode == DW_LNS_const_add_pc:
                 address += special[255][0]
                 continue
-            elif opcode > DW_LNS_copy and opcode != DW_LNS_fixed_advance_pc and not self._operand_counts[opcode - 1]:
+            elif opcode > DW_LNS_copy and opcode != DW_LNS_fixed_advance_pc and not self.operand_counts[opcode - 1]:
                 continue
             elif not (opcode or rows) and offset + 10 <= end and data[offset : offset + 2] == _SET_WIDE_ADDRESS:
-                start = address = int.from_bytes(data[offset + 2 : offset + 10], self._sections.order)
+                start = address = int.from_bytes(data[offset + 2 : offset + 10], self.order)
                 offset += 10
                 continue
             elif opcode != DW_LNS_copy:
-                cursor = Cursor(self.data, _WHAT, offset, self.end, self._sections.order)
+                cursor = Cursor(self.data, _WHAT, offset, self.end, self.order)
                 extended, operand = self._rare_opcode(cursor, opcode)
                 offset = cursor.offset
                 if extended is None:
@@ -203,7 +206,7 @@ class LineProgram:
         if opcode == DW_LNS_fixed_advance_pc:
             return None, cursor.uint(2)
         if opcode:
-            for _ in range(self._operand_counts[opcode - 1]):
+            for _ in range(self.operand_counts[opcode - 1]):
                 cursor.uleb()
             return None, 0
         body = cursor.take(cursor.uleb())

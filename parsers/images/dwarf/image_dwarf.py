@@ -57,6 +57,7 @@ class ImageDwarf:
         is_quick = context.inquiry.may_shortcut or (self._shortcuts and len(sections.get("line")) > _MOST_LINES_KEPT)
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
+        self._counts_in_bulk = bool(quick) and context.inquiry.deep
         self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}
         if self._copies:
             stale = {start: [self.programs[at] for at in copies.stale] for start, copies in self._copies.items()}
@@ -193,7 +194,11 @@ class ImageDwarf:
     def _rows(self) -> "RowSurvey":
         from .row_survey import RowSurvey
 
-        return RowSurvey(self.row_index)
+        if not self._counts_in_bulk or any(program.files.name_base is not None for program in self.programs):
+            return RowSurvey(self.row_index, {})
+        from ..shortcuts import row_arrays
+
+        return RowSurvey(self.row_index, row_arrays.counts(self.programs, self.code, self.program_of))
 
     @cached_property
     def _survey(self) -> "EntrySurvey":

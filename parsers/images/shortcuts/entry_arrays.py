@@ -1,4 +1,4 @@
-"""The entries of a DWARF 5 unit, and its lists of addresses, as arrays. Whatever LLVM does not write is `Unusual`."""
+"""The entries of a DWARF 5 unit, as arrays. Whatever LLVM does not write is `Unusual`."""
 
 from array import array
 from collections.abc import Callable, Iterator
@@ -9,21 +9,12 @@ from numpy.typing import NDArray
 
 from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
-from ...formats.dwarf.ranges import ListEntry, offset_table
-from ...formats.dwarf.units import Abbreviation, DW_AT_addr_base, DW_TAG_subprogram, Unit
+from ...formats.dwarf.units import Abbreviation, DW_TAG_subprogram, Unit
 from ...records import NamedTuple
+from .arrays import LEB_BLOCK, Numbers, Unusual, checked, read, uleb
 
-Numbers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Data = NDArray[np.uint8]
-ADDRESS_BITS = 40  # so that an address and the number of a scope fit in one key
-_LEB_BLOCK = -4
 # All of a unit at once took 130 MB for the largest image of rocSPARSE.
-ENTRIES_AT_ONCE, _PIECES_AT_ONCE = 1 << 14, 1 << 13
-
-
-class Unusual(Exception):
-    """The plain reader has to decide."""
+ENTRIES_AT_ONCE = 1 << 14
 
 
 class Values(NamedTuple):
@@ -35,30 +26,26 @@ class Values(NamedTuple):
     value: Numbers
 
 
-class Pieces(NamedTuple):
-    owner: Numbers  # the place of its list among those asked for
-    start: Numbers
-    end: Numbers
-
-
 class Entries(NamedTuple):
     unit: Unit
     table: list[Abbreviation]
+    specs: Numbers  # the attribute, its form, its size and whether it is chosen; each by place, and then by kind
     kind: Numbers  # the place in `table`
     start: Numbers
     depth: Numbers
 
     @classmethod
-    def of(cls, unit: Unit) -> "Entries":
-        starts = np.frombuffer(_starts(unit), np.int64)
-        codes = checked(_uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
+    def of(cls, unit: Unit, is_chosen: Callable[[int, int], bool]) -> "Entries":
+        starts = np.frombuffer(_starts(unit), np.int64) + unit.first
+        codes = checked(uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
         is_entry = codes != 0
         used = np.flatnonzero(np.bincount(codes[is_entry]))
         table = [unit.abbreviation(code, unit.offset) for code in used.tolist()]
         kind = np.searchsorted(used, codes[is_entry])
         step = np.full(len(starts), -1, np.int8)
         step[is_entry] = np.array([own.has_children for own in table])[kind]
-        return cls(unit, table, kind, starts[is_entry], (np.cumsum(step, dtype=np.int64) - step)[is_entry])
+        depth = (np.cumsum(step, dtype=np.int64) - step)[is_entry]
+        return cls(unit, table, _specs(unit, table, is_chosen), kind, starts[is_entry], depth)
 
     @property
     def tag(self) -> Numbers:
@@ -95,21 +82,21 @@ class Entries(NamedTuple):
         parents[0] = 0
         return parents
 
-    def values(self, is_chosen: Callable[[int, int], bool]) -> Values:
-        """Takes the first attribute of all entries at once, then the second, and so on."""
+    def values(self) -> Values:
+        """The chosen ones. Takes the first attribute of all entries at once, then the second, and so on."""
         data, found = np.frombuffer(self.unit.data, np.uint8), []
-        specs = [[self._spec(attribute, form, is_chosen) for attribute, form, _ in kind.specs] for kind in self.table]
-        counts = np.array([max((at for at, spec in enumerate(own, 1) if spec[3]), default=0) for own in specs])
+        is_kept_at = self.specs[3]
+        counts = (is_kept_at * np.arange(1, len(is_kept_at) + 1)[:, None]).max(axis=0, initial=0)
         entry, kind, at = np.arange(len(self.kind)), self.kind, self.offset
         for place in range(counts.max()):
             goes_on = counts[kind] > place
             entry, kind, at = entry[goes_on], kind[goes_on], at[goes_on]
-            attribute, form, sizes, is_kept = np.array([own[place] if place < len(own) else [0] * 4 for own in specs]).T
+            attribute, form, sizes, is_kept = self.specs[:, place]
             size = sizes[kind]
             value, following = np.zeros_like(at), at + size
             for own_size in set(sizes[(sizes < 0) | (is_kept > 0)].tolist()):
                 these = np.flatnonzero(size == own_size)
-                value[these], following[these] = _read(data, at[these], own_size)
+                value[these], following[these] = read(data, at[these], own_size)
             kept = np.flatnonzero(is_kept[kind])
             labels = (column.astype(np.uint16)[kind[kept]] for column in (attribute, form))
             found.append((entry[kept], *labels, value[kept]))
@@ -118,32 +105,47 @@ class Entries(NamedTuple):
             raise Unusual
         return Values(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _spec(self, attribute: int, form: int, is_chosen: Callable[[int, int], bool]) -> list[int]:
-        size = _LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, self.unit.encoding)
-        if size in (forms.STRING, forms.OTHER) or attribute > 0xFFFF:
-            raise Unusual
-        return [attribute, form, size, is_chosen(attribute, form)]
+
+def _specs(unit: Unit, table: list[Abbreviation], is_chosen: Callable[[int, int], bool]) -> Numbers:
+    specs = np.zeros((4, max((len(own.specs) for own in table), default=0), len(table)), np.int64)
+    for kind, own in enumerate(table):
+        for place, (attribute, form, _) in enumerate(own.specs):
+            size = LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, unit.encoding)
+            if size in (forms.STRING, forms.OTHER) or attribute > 0xFFFF:
+                raise Unusual
+            specs[:, place, kind] = attribute, form, size, is_chosen(attribute, form)
+    return specs
 
 
 def _starts(unit: Unit) -> "array[int]":
-    """Of every entry, the null ones included. This is the one part that has to go entry by entry."""
-    data, offset, end, starts = unit.data, unit.first, unit.end, array("q")
+    """Of every entry, the null ones included, from the first. This is the one part that has to go entry by entry."""
+    data, offset, starts = bytes(unit.data[unit.first : unit.end]), 0, array("q")
+    end = len(data)
     plans: dict[int, tuple[int, tuple[tuple[int, int, int], ...]]] = {}
-    sizes = [1] + [0] * 0xFF  # by code, of the entries whose size is fixed
+    # By code: the size of the entries whose size is fixed, and else the bytes before and after their only number.
+    sizes, before, after = [1] + [0] * 0xFF, [0] * 0x100, [0] * 0x100
     while offset < end:
         starts.append(offset)
         code = data[offset]
         if size := sizes[code]:
             offset += size
             continue
+        if size := before[code]:
+            offset += size
+            while data[offset] > 0x7F:
+                offset += 1
+            offset += after[code]
+            continue
         offset += 1
         if code > 0x7F:
             code += (data[offset] - 1) << 7
             offset += 1
         if code not in plans:
-            plans[code] = unit.skip_plan(unit.abbreviation(code, offset))
-            if code < 0x80 and not plans[code][1]:
-                sizes[code] = 1 + plans[code][0]
+            tail, steps = plans[code] = unit.skip_plan(unit.abbreviation(code, offset))
+            if code < 0x80 and not steps:
+                sizes[code] = 1 + tail
+            elif code < 0x80 and [size for _, size, _ in steps] == [forms.LEB]:
+                before[code], after[code] = 1 + steps[0][0], 1 + tail
         tail, steps = plans[code]
         for fixed, size, _ in steps:
             offset += fixed
@@ -160,82 +162,3 @@ def _starts(unit: Unit) -> "array[int]":
     if offset > end or max(plans, default=0) >> 14:
         raise Unusual
     return starts
-
-
-def addresses(skeleton: Unit, indexes: Numbers) -> Numbers:
-    return checked(_element(skeleton, "addr", skeleton.number(DW_AT_addr_base) or 0, indexes, 8))
-
-
-def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: Numbers) -> Iterator[Pieces]:
-    """Takes one step in all lists at once. A location without an expression is left out."""
-    data, table = np.frombuffer(unit.cursor_in(section, 0).data, np.uint8), offset_table(unit, base_attribute)
-    owner, at = np.arange(len(indexes)), table + _element(unit, section, table, indexes, 4)
-    base, room = np.full(len(at), -1), len(data)
-    batch: list[tuple[Numbers, ...]] = []
-    in_batch = 0
-    while len(owner := owner[goes_on := data[at] != ListEntry.END_OF_LIST]):
-        if (room := room - len(owner)) < 0:  # lists are shared, and the plain reader has a budget for that
-            raise Unusual
-        at, base = at[goes_on], base[goes_on]
-        kind = data[at]
-        first, at = _uleb(data, at + 1)
-        is_base = kind == ListEntry.BASE_ADDRESSX
-        base = np.where(is_base, first, base)
-        these = np.flatnonzero(~is_base)
-        second, following = _uleb(data, at[these])
-        at[these] = following
-        if section == "loclists":
-            length, at[these] = _read(data, following, _LEB_BLOCK)
-            these, second = these[length > 0], second[length > 0]
-        batch.append((owner[these], kind[these].astype(np.int64), base[these], first[these], second))
-        if (in_batch := in_batch + len(these)) >= _PIECES_AT_ONCE:
-            yield _resolved(skeleton, batch)
-            batch, in_batch = [], 0
-    if batch:
-        yield _resolved(skeleton, batch)
-
-
-def _resolved(skeleton: Unit, batch: list[tuple[Numbers, ...]]) -> Pieces:
-    owner, kind, base, first, second = map(np.concatenate, zip(*batch, strict=True))
-    is_pair = kind == ListEntry.OFFSET_PAIR
-    if not (is_pair | (kind == ListEntry.STARTX_LENGTH)).all():
-        raise Unusual
-    index = np.where(is_pair, base, checked(first))
-    origin = checked(np.full(len(index), skeleton.base_address))
-    origin[index >= 0] = addresses(skeleton, index[index >= 0])
-    return Pieces(owner, checked(origin + first * is_pair), checked(origin + checked(second)))
-
-
-def checked(numbers: Numbers) -> Numbers:
-    if (numbers >> ADDRESS_BITS).any():
-        raise Unusual
-    return numbers
-
-
-def _element(unit: Unit, section: str, table: int, indexes: Numbers, size: int) -> Numbers:
-    data = np.frombuffer(unit.cursor_in(section, 0).data, np.uint8)
-    return _read(data, table + checked(indexes) * size, size)[0]
-
-
-def _read(data: Data, at: Numbers, size: int) -> tuple[Numbers, Numbers]:
-    """The value at each offset, and the offset after it."""
-    if size >= 0:
-        parts = (data[at + byte].astype(np.int64) << 8 * byte for byte in range(min(size, 8)))
-        return sum(parts, np.zeros_like(at)), at + size
-    value, following = _uleb(data, at)
-    return value, following if size == forms.LEB else following + checked(value)
-
-
-def _uleb(data: Data, at: Numbers) -> tuple[Numbers, Numbers]:
-    value, following = data[at].astype(np.int64), at + 1
-    longer = np.flatnonzero(value > 0x7F)
-    for shift in range(7, 70, 7):
-        if not len(longer):
-            break
-        byte = data[following[longer]].astype(np.int64)
-        value[longer] += (byte - 1) << shift  # the - 1 clears the previous byte's continuation bit
-        following[longer] += 1
-        longer = longer[byte > 0x7F]
-    if len(longer):
-        raise Unusual
-    return value, following

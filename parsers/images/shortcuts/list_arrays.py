@@ -1,0 +1,113 @@
+"""The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `Unusual`."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ...formats.dwarf.ranges import ListEntry, offset_table
+from ...formats.dwarf.units import DW_AT_addr_base, Unit
+from ...records import NamedTuple
+from .arrays import LEB_BLOCK, Data, Numbers, Unusual, checked, read, uleb
+
+_PIECES_AT_ONCE = 1 << 14
+_HEADER_SIZE, _LENGTH_SIZE = 12, 4
+_LONGEST_NUMBER = 10
+_NO_BASE = -1
+_SETS_BASE = ListEntry.BASE_ADDRESSX.value
+_Step = tuple[Numbers, Numbers, Numbers]  # for some entries: the list, the offset, and the offset of the base in force
+
+
+class Pieces(NamedTuple):
+    owner: Numbers  # the place of its list among those asked for
+    start: Numbers
+    end: Numbers
+
+
+def addresses(skeleton: Unit, indexes: Numbers) -> Numbers:
+    data = np.frombuffer(skeleton.cursor_in("addr", 0).data, np.uint8)
+    return checked(read(data, (skeleton.number(DW_AT_addr_base) or 0) + 8 * checked(indexes), 8)[0])
+
+
+class Lists:
+    """Those of one unit in one section."""
+
+    def __init__(self, unit: Unit, skeleton: Unit, section: str, base_attribute: int) -> None:
+        self._unit, self._skeleton, self._section = unit, skeleton, section
+        self._table = offset_table(unit, base_attribute)
+        self._has_expressions = section == "loclists"
+
+    def pieces(self, indexes: Numbers) -> Iterator[Pieces]:
+        """A location without an expression is left out."""
+        batch: list[_Step] = []
+        in_batch = 0
+        for step in self._steps(read(self._data, 4 * checked(indexes), 4)[0]) if len(indexes) else ():
+            batch.append(step)
+            if (in_batch := in_batch + len(step[0])) >= _PIECES_AT_ONCE:
+                yield self._resolved(batch)
+                batch, in_batch = [], 0
+        if batch:
+            yield self._resolved(batch)
+
+    @cached_property
+    def _data(self) -> Data:
+        """From the table of offsets on."""
+        cursor = self._unit.cursor_in(self._section, self._table - _HEADER_SIZE)
+        end = cursor.uint(_LENGTH_SIZE) + cursor.offset
+        return np.frombuffer(cursor.data, np.uint8)[self._table : end]
+
+    @cached_property
+    def _number_sizes(self) -> Data:
+        """For each offset, the size of a LEB128 number that starts there."""
+        is_high = self._data > 0x7F
+        sizes, goes_on = np.ones(len(is_high), np.uint8), is_high
+        for size in range(1, _LONGEST_NUMBER):
+            sizes[: len(goes_on)] += goes_on
+            goes_on = goes_on[:-1] & is_high[size:]
+        return sizes
+
+    def _steps(self, at: Numbers) -> Iterator[_Step]:
+        """The first entry of all lists, then the second, and so on.
+
+        A few lists have hundreds of entries, so a step does no more than it takes to find the next ones.
+        """
+        data, sizes = self._data, self._number_sizes
+        owner, base, room = np.arange(len(at)), np.full(len(at), _NO_BASE), len(data)
+        while len(goes_on := (kind := data.take(at)).nonzero()[0]):
+            if len(goes_on) < len(at):
+                owner, at, base, kind = owner[goes_on], at[goes_on], base[goes_on], kind[goes_on]
+            if (room := room - len(at)) < 0:  # lists are shared, and the plain reader has a budget for that
+                raise Unusual
+            is_base = kind == _SETS_BASE
+            base = np.where(is_base, at, base)
+            yield owner, at, base
+            second = at + 1
+            second += sizes.take(second)
+            following = second + sizes.take(second)
+            if self._has_expressions:
+                lengths = data.take(following, mode="clip")
+                lengths[is_base] = 0
+                if lengths.max() < 0x80:
+                    following += lengths + 1
+                else:
+                    following[~is_base] = read(data, following[~is_base], LEB_BLOCK)[1]
+            at = np.where(is_base, second, following)
+
+    def _resolved(self, batch: list[_Step]) -> Pieces:
+        data, skeleton = self._data, self._skeleton
+        owner, at, base = map(np.concatenate, zip(*batch, strict=True))
+        origin, is_based = checked(np.full(len(at), skeleton.base_address)), base != _NO_BASE
+        origin[is_based] = addresses(skeleton, uleb(data, base[is_based] + 1)[0])
+        these = np.flatnonzero(at != base)
+        owner, at, origin = owner[these], at[these], origin[these]
+        first, following = uleb(data, at + 1)
+        second, following = uleb(data, following)
+        is_indexed = data.take(at) != ListEntry.OFFSET_PAIR
+        if (data.take(at[is_indexed]) != ListEntry.STARTX_LENGTH).any():
+            raise Unusual
+        origin[is_indexed] = addresses(skeleton, first[is_indexed])
+        first[is_indexed] = 0
+        pieces = Pieces(owner, checked(origin + checked(first)), checked(origin + checked(second)))
+        if self._has_expressions and not (has_value := uleb(data, following)[0] > 0).all():
+            return Pieces._make(column[has_value] for column in pieces)
+        return pieces
