@@ -25,9 +25,10 @@ _LARGEST_WHOLE = 2 * MIB
 _SPOOL_FROM = 32 * MIB  # a smaller member is unpacked and read by one worker
 _FATBIN_RATIO = 4  # its entries are usually compressed
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
-_BATCH_WEIGHT, _BATCH_STEPS = 16 * MIB, 512
+_BATCH_WEIGHT, _BATCH_STEPS = 8 * MIB, 512
 _TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long to read
-_POOL_FROM = 48 * MIB  # less than this is read before a pool would have started
+# Less than this is read before a pool would have started. A fork starts sooner than a new interpreter.
+_POOL_FROM = (16 if sys.platform == "linux" else 48) * MIB
 _BATCHES_AHEAD_PER_JOB = 8
 _CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; audit it once it is complete")
 

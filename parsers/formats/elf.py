@@ -154,18 +154,20 @@ class SymbolTable:
         return compress(count(), self._having(types))
 
     def _having(self, types: tuple[int, ...]) -> bytes:
-        """A flag for each symbol. It looks at one byte of each row, and in C."""
-        whole_rows = len(self._rows) // self._row_size
-        infos = self._rows[4 if self._is_64 else 12 :: self._row_size][:whole_rows]
-        return bytes(infos).translate(_type_filter(types))
+        """A flag for each symbol."""
+        return self._column(4 if self._is_64 else 12).translate(_type_filter(types))
+
+    def _column(self, place: int) -> bytes:
+        """One byte of each row, by which symbols are picked without running any Python."""
+        return bytes(self._rows[place :: self._row_size][: len(self._rows) // self._row_size])
 
     def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
         """Of the symbols that are defined in one of these sections."""
         if max(sections, default=0) >= SHN_LORESERVE:
             sections = {SHN_XINDEX, *sections}
-        shndx = self._layout[0] + ("6xH16x" if self._is_64 else "14xH")
-        wanted = {(number,) for number in sections}
-        candidates = compress(count(), map(wanted.__contains__, records(shndx, self._rows)))
+        low_bytes = {number & 0xFF for number in sections}
+        place = (6 if self._is_64 else 14) + self._layout.startswith(">")
+        candidates = compress(count(), self._column(place).translate(bytes(byte in low_bytes for byte in range(256))))
         return (index for index in candidates if self[index].section in sections)
 
     def name(self, symbol: Symbol) -> str:

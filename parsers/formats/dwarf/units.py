@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ...binary.cursor import Cursor
 from ...errors import ReadError, Unsupported
@@ -28,6 +28,7 @@ _TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 
 FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
 _MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
 _COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
+_LONGEST_REMEMBERED = 128
 _MOST_TABLES_KEPT = 128  # a host has thousands, and a parsed one takes 100 kB
 
 _STRING_SECTIONS = {
@@ -38,7 +39,8 @@ _STRING_SECTIONS = {
 }
 
 Attributes = dict[int, tuple[int, Value]]
-_find_nul = re.compile(b"\0").search
+_Declaration = tuple[int, bool, tuple[tuple[int, int, int], ...]]  # the first fields of an `Abbreviation`
+_find_nul, _find_two_nuls = re.compile(b"\0").search, re.compile(b"\0\0").search
 
 
 class Abbreviation(NamedTuple):
@@ -77,19 +79,42 @@ class Abbreviations:
             self._ended = True
             return 0
         code_size = cursor.offset - start
-        tag, has_children = cursor.uleb(), cursor.byte()
-        specs = []
-        while (spec := (cursor.uleb(), cursor.uleb())) != (0, 0):
-            specs.append((*spec, cursor.sleb() if spec[1] == forms.DW_FORM_implicit_const else 0))
+        tag, has_children, specs = _declaration(cursor)
         if len(specs) > _MOST_ATTRIBUTES:
             raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
         self._offset = cursor.offset  # only now, so that a fault is met again
         self._tags.add(tag)
-        self._known.setdefault(
-            code, Abbreviation(tag, bool(has_children), tuple(specs), code_size, (start, cursor.offset))
-        )
+        self._known.setdefault(code, Abbreviation(tag, has_children, specs, code_size, (start, cursor.offset)))
         return tag
+
+
+def _declaration(cursor: Cursor) -> _Declaration:
+    """Units repeat the same few hundred, and looking one up takes a quarter of the time of reading it."""
+    end = _find_two_nuls(cursor.data, cursor.offset + 2, cursor.offset + _LONGEST_REMEMBERED)
+    if end and (known := _remembered(bytes(cursor.data[cursor.offset : end.end()]))):
+        cursor.offset = end.end()
+        return known
+    return _read_declaration(cursor)
+
+
+@lru_cache(maxsize=2048)
+def _remembered(raw: bytes) -> _Declaration | None:
+    """None unless these bytes are just one declaration."""
+    cursor = Cursor(raw, "")
+    try:
+        declaration = _read_declaration(cursor)
+    except ReadError:
+        return None
+    return declaration if cursor.offset == len(raw) else None
+
+
+def _read_declaration(cursor: Cursor) -> _Declaration:
+    tag, has_children = cursor.uleb(), cursor.byte()
+    specs = []
+    while (spec := (cursor.uleb(), cursor.uleb())) != (0, 0):
+        specs.append((*spec, cursor.sleb() if spec[1] == forms.DW_FORM_implicit_const else 0))
+    return tag, bool(has_children), tuple(specs)
 
 
 class Unit:

@@ -79,7 +79,7 @@ class Module:
                 index = number(found[1], at)
                 path = self.files[index] = text_of(_unescape(b"/".join(filter(None, found.group(2, 3)))))
                 self.file_times[path], self.file_sizes[path] = (number(n, at) if n else 0 for n in found.group(4, 5))
-        if not self.files and next(self.text.directives(b".loc"), None):
+        if not self.files and self.text.has_directive(b".loc", unlike=b".local"):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
 
     def _read_bodies(self) -> Iterator[Body]:

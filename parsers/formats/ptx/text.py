@@ -52,6 +52,11 @@ class Text:
             if starts_word and not (after and after[0] in _WORD_BYTES):
                 yield at
 
+    def has_directive(self, word: bytes, unlike: bytes) -> bool:
+        """`unlike` is a longer word, which can occur so often that it is better counted than looked at."""
+        found = stringzilla.count(self.data, word)
+        return bool(found and found > stringzilla.count(self.data, unlike) and next(self.directives(word), None))
+
     def operands(
         self, word: bytes, pattern: re.Pattern[bytes], start: int = 0, end: int | None = None
     ) -> Iterator[tuple[int, re.Match[bytes]]]:

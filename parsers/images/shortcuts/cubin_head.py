@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+import stringzilla
+
 from ...binary.codecs import Codec, Stream
 from ...errors import ReadError
 from ...formats import elf
@@ -43,7 +45,7 @@ class Head:
             self.data += piece
 
     def find(self, needle: bytes, start: int) -> int:
-        while (found := self.data.find(needle, start)) < 0:
+        while (found := int(stringzilla.find(self.data, needle, start))) < 0:
             start = max(start, len(self.data) - len(needle))
             self.grow_to(len(self.data) + 1)
         return found

@@ -7,6 +7,8 @@ be read. Damage after the note goes unseen. On PyTorch this saves five sixths of
 
 import re
 
+import stringzilla
+
 from ...binary.cursor import bytes_of
 from ...errors import ReadError
 from ...formats import elf
@@ -51,7 +53,7 @@ def _read(head: Head, label: Label) -> DebugView | None:
     last_kernel = next((function.name for function in reversed(functions) if function.kernel), None)
     if not last_kernel or head.data.rfind(bytes_of(f"\0.text.{last_kernel}\0"), 0, symbol_names) < 0:
         return None
-    has_note = head.data.find(b"\0.note.nv.tkinfo\0", 0, symbol_names) > 0
+    has_note = stringzilla.find(head.data, b"\0.note.nv.tkinfo\0", 0, symbol_names) > 0
     notes = _toolkit_notes(head, symbols_end) if has_note else b""
     facts = cubin.with_toolkit_facts(Image(Format.CUBIN, size=size), header, notes, label)
     return BareView(facts, functions)
@@ -60,13 +62,13 @@ def _read(head: Head, label: Label) -> DebugView | None:
 def _has_debug_section(names: bytearray, at: int, end: int) -> bool:
     """From one `debug_` to the next. Searching with the pattern takes five times as long."""
     while at > 0 and not _DEBUG_SECTION.match(names, at - 1):
-        at = names.find(b"debug_", at + 1, end)
+        at = stringzilla.find(names, b"debug_", at + 1, end)
     return at > 0
 
 
 def _symbols(head: Head, header: elf.Header, names_start: int) -> tuple[elf.SymbolTable, int]:
     """The table, and where it ends. Padding and the first symbol are both zeros, so the rows count from the end."""
-    end = head.find(_FRAME_START, head.find(_FRAME_START[:1], names_start))  # one byte is found ten times as fast
+    end = head.find(_FRAME_START, names_start)
     zeros = head.data.rfind(bytes(_SYMBOL_SIZE), names_start, end)
     start = zeros - (zeros - end) % _SYMBOL_SIZE
     head.grow_to(end + _FRAME_HEAD_SIZE)

@@ -115,3 +115,10 @@ def test_relocations_tell_functions_apart(addend):
 def test_relocations_that_cannot_be_applied_are_unknown():
     assert refusal(relocatable(200)) == "opaque: .debug_line: the relocation type 200 is not a known one"
     assert refusal(relocatable(crel=True)).startswith("opaque: .debug_line: has compact relocations")
+
+
+@pytest.mark.parametrize(("form", "section"), [(dw.DW_FORM_line_strp, "line_str"), (dw.DW_FORM_strp, "str")])
+def test_equal_tables_of_files_with_other_strings(form, section):
+    tables = bytes([0, 0, 1, 1, form, 1]) + uint(0, 4)
+    for name in ("a.hip", "b.hip"):
+        assert program(tables=tables, sections={section: name.encode() + b"\0"}).files.by_number == {0: name}

@@ -46,6 +46,7 @@ FORMS = {
     "line_strp": (0x1F, OFFSET),
     "ref_sig8": (0x20, 8),
     "implicit_const": (0x21, b"\xff\x7e"),
+    "implicit_const of 0": (0x21, b"\0"),
     "loclistx": (0x22, b"\xff\x7f"),
     "rnglistx": (0x23, b"\xff\x7f"),
     "ref_sup8": (0x24, 8),

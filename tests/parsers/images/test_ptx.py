@@ -131,3 +131,20 @@ def test_damage_is_named(text, reason):
 def test_the_time_of_a_file(more, times):
     image = read(HEAD + f'.file 1 "a.cu"{more}\n.entry k(){{.loc 1 3 0\nret;}}')
     assert image.dated_files == tuple(("a.cu", time) for time in times)
+
+
+def test_local_is_not_loc():
+    assert levels(read(HEAD + ".entry k(){.local .b8 a[4];ld.local.u8 %r,[a];ret;}")) == {"k": "none"}
+    assert "a .file for the .loc" in refusal(read(HEAD + ".entry k(){.local .b8 a[4];.loc 1 3 0\nret;}"))
+
+
+def test_each_loc_counts_as_debug_data_to_the_end_of_its_line():
+    first, second = ".loc 1 3 0", ".loc\t1 4 0, function_name $L, inlined_at 1 3 0"
+    image = read(HEAD + f".entry k(){{.local .b8 a[4];\n{first}\nret;}}\n.entry l(){{\n{second}\nret;}}\n" + FILE)
+    assert image.debug_bytes == len(first) + len(second)
+
+
+def test_files_are_found_wherever_they_stand():
+    gap = "\n" * 5000
+    text = f'.file 1 /* "x" */ "a.cu"{gap}.entry k(){{.pragma "nounroll";.loc 2 3 0\nret;}}{gap}.file 2 "b" "c.cu"\n'
+    assert [file.path for file in view_of(Kind.PTX, (HEAD + text).encode()).files()] == ["a.cu", "b/c.cu"]
