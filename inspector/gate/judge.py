@@ -20,7 +20,6 @@ from ..rules import (
 from ..rules.rule import Hit, Rule, Subject, Topic
 from .findings import Ruling
 from .policy import Policy, Terms
-from .unplaced import undemangled, unplaced
 from .verdict import Tally
 
 # The GPU driver brings these, so a build machine need not have them.
@@ -108,6 +107,8 @@ class Judge:
         for selector, terms in ((self._wanted, self.policy.general), *overrides):
             if not selector.picks_functions:
                 continue
+            from .unplaced import undemangled, unplaced
+
             pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
             images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
             doubted = [(image, _UNPLACED) for image in unplaced(images, selector, terms)] if selector.unit else []

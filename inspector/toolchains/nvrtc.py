@@ -8,9 +8,8 @@ from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding
 from .marks import is_from_edg, is_from_nvvm, may_be_cpp
+from .source_names import UNNAMED_PROGRAM
 from .toolchain import Toolchain
-
-UNNAMED_PROGRAM = "default_program"
 
 
 class Nvrtc(Toolchain):

@@ -4,8 +4,8 @@ import re
 
 from ...parsers.paths import base_name
 from .advice import Advice
-from .nvrtc import UNNAMED_PROGRAM
 
+UNNAMED_PROGRAM = "default_program"
 _RUNTIME = r"/DeviceRTL/|/(?:offload|openmp)/device/|/libgomp/|/libgcc/|/newlib/|/device-libs/|/libdevice/|/libclc/"
 _HEADERS = (
     r"^/usr/(?:include|lib\w*)/",

@@ -7,7 +7,6 @@ from ..binary.cursor import Cursor, check_range, unpack_at
 from ..errors import ReadError, Unsupported
 from ..records import NamedTuple
 
-REFERENCE_SECTION = ".rocm_kpack_ref"
 _HEADER = "<4xIQ"  # the version, and where the table starts
 _WHAT = "kpack table"
 _UNLISTED = "(not in the table)"

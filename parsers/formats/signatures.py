@@ -8,6 +8,7 @@ from . import elf
 ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC = b"!<arch>\n", b"!<thin>\n"
 BITCODE_MAGIC, BITCODE_WRAPPER_MAGIC = b"BC\xc0\xde", b"\xde\xc0\x17\x0b"
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+KPACK_REFERENCE_SECTION = ".rocm_kpack_ref"
 SPIRV_MAGIC = b"\x03\x02\x23\x07"
 COFF_MACHINES = {0x14C: "x86", 0x1C4: "Arm", 0x8664: "x86-64", 0xA641: "Arm64EC", 0xAA64: "AArch64"}
 BIGOBJ_GUID = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")

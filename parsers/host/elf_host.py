@@ -6,7 +6,8 @@ from contextlib import suppress
 from ..binary.cursor import records
 from ..context import Context
 from ..errors import ReadError
-from ..formats import elf, kpack
+from ..formats import elf
+from ..formats.signatures import KPACK_REFERENCE_SECTION
 from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, find_original, has_dwarf
 from ..model import Elsewhere, Host
 from ..unpack.containers.host_sections import holds_device_code
@@ -82,8 +83,10 @@ def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tupl
 
 
 def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
-    if file.section(kpack.REFERENCE_SECTION):
-        return Elsewhere(kpack=True, places=kpack.read_reference(file.named(kpack.REFERENCE_SECTION)).search_paths)
+    if file.section(KPACK_REFERENCE_SECTION):
+        from ..formats.kpack import read_reference
+
+        return Elsewhere(kpack=True, places=read_reference(file.named(KPACK_REFERENCE_SECTION)).search_paths)
     emptied = (section.name for section in file.sections if section.type == elf.SHT_NOBITS and section.size)
     if any(holds_device_code(name) or name in _OTHER_DEVICE_SECTIONS for name in emptied):
         return Elsewhere(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))

@@ -125,6 +125,8 @@ class LineProgram:
                 address_step, line_step = special[opcode]
                 address += address_step
                 line += line_step
+            elif opcode == DW_LNS_copy:
+                pass
             elif opcode == DW_LNS_set_column and data[offset] < 0x80:
                 column = data[offset]
                 offset += 1
@@ -170,13 +172,13 @@ class LineProgram:
             elif opcode == DW_LNS_const_add_pc:
                 address += special[255][0]
                 continue
-            elif opcode > DW_LNS_copy and opcode != DW_LNS_fixed_advance_pc and not self.operand_counts[opcode - 1]:
+            elif opcode and opcode != DW_LNS_fixed_advance_pc and not self.operand_counts[opcode - 1]:
                 continue
             elif not (opcode or rows) and offset + 10 <= end and data[offset : offset + 2] == _SET_WIDE_ADDRESS:
                 start = address = int.from_bytes(data[offset + 2 : offset + 10], self.order)
                 offset += 10
                 continue
-            elif opcode != DW_LNS_copy:
+            else:
                 cursor = Cursor(self.data, _WHAT, offset, self.end, self.order)
                 extended, operand = self._rare_opcode(cursor, opcode)
                 offset = cursor.offset

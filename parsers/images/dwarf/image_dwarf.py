@@ -24,7 +24,6 @@ from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, lines_in
 from .description import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
-from .shared_programs import own_origins
 
 if TYPE_CHECKING:
     from .entry_survey import EntrySurvey
@@ -102,6 +101,8 @@ class ImageDwarf:
         for program in self.programs:
             units, starts = units_of.get(program.offset, []), starts_in.get(program.offset)
             if starts and (len(units) > 1 or not starts <= mentioned):
+                from .shared_programs import own_origins
+
                 origins |= own_origins(units, program.files.by_number.values(), starts)
         return origins
 

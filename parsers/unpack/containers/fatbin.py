@@ -13,8 +13,8 @@ from ...records import NamedTuple
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced
-from .nvvm_ir import LTO_IS_PRIVATE
 
+LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
 _ENTRY, _ENTRY_SIZE = "<HHIQII4xIIIQ8xQ", 64
 _OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from ...binary.cursor import skip_zeros, text_of
 from ...errors import Problem, ReadError, Trouble
-from ...formats import elf, kpack
+from ...formats import elf
+from ...formats.signatures import KPACK_REFERENCE_SECTION
 from ...model import Format
 from ...provenance import Model, Origin, Recorded, Tool
 from ..kinds import Kind
@@ -85,7 +86,7 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         elif _is_device_section(section):
             if not _is_moved_out(host, section):
                 payloads = device.payloads(parent, section.name, section.offset, section.size)
-        elif section.name == kpack.REFERENCE_SECTION and end <= len(data):
+        elif section.name == KPACK_REFERENCE_SECTION and end <= len(data):
             span = Span(section.offset, section.size)
             payloads = [parent.child("", span, Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
         elif section.name == Origin.GCC_OFFLOAD_OPTIONS:
@@ -117,7 +118,7 @@ def _is_device_section(section: elf.Section) -> bool:
 
 def _is_moved_out(host: elf.Elf, section: elf.Section) -> bool:
     """kpack takes the code away and leaves zeros."""
-    return bool(host.section(kpack.REFERENCE_SECTION)) and skip_zeros(host.contents(section), 0) == section.size
+    return bool(host.section(KPACK_REFERENCE_SECTION)) and skip_zeros(host.contents(section), 0) == section.size
 
 
 def _gcc_object(host: elf.Elf, section: elf.Section, parent: Payload) -> Iterator[Payload]:

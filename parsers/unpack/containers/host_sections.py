@@ -9,7 +9,6 @@ from ...formats.signatures import BUNDLE_MAGIC
 from ...provenance import Model
 from ..kinds import Kind
 from ..payload import Label, Payload, Placement, Span
-from .targets import bundle_label
 
 RELOCATABLE_FATBINS = ("__nv_relfatbin", "__nv_rel")
 BUNDLE_SECTION_PREFIX = BUNDLE_MAGIC.decode()
@@ -56,8 +55,9 @@ class DeviceSections:
             yield parent.broken(name, offset, ReadError("starts where another does", offset, "section").problem)
         elif not name.startswith(BUNDLE_SECTION_PREFIX):
             yield parent.child(name, span, Kind.DEVICE_RUN, placement=placement)
-        elif skip_zeros(self._data[offset : offset + span.size], 0) == span.size:
-            pass  # filler
-        elif label := bundle_label(name.removeprefix(BUNDLE_SECTION_PREFIX)):
-            yield parent.child(name, span, label=label, placement=placement)
+        elif skip_zeros(self._data[offset : offset + span.size], 0) < span.size:  # and so is no filler
+            from .targets import bundle_label
+
+            if label := bundle_label(name.removeprefix(BUNDLE_SECTION_PREFIX)):
+                yield parent.child(name, span, label=label, placement=placement)
         self._done.add(offset)

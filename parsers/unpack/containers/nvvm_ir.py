@@ -7,8 +7,8 @@ from ...formats import nvvm_header
 from ...model import Format
 from ...provenance import Model, Origin, Recorded, Tool
 from ..payload import Label, Payload, Span
+from .fatbin import LTO_IS_PRIVATE
 
-LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _REQUESTS = {0: ("no debug info", ""), 1: ("lines", "-generate-line-info"), 2: ("full debug info", "-g")}
 
 
