@@ -83,6 +83,9 @@ def _cases() -> list[Case]:
         ),
         Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.7),)),
         Case("cutlass", cutlass, {("cubin", "none"): 400, ("ptx", "none"): 400}, (cuobjdump(0.7),)),
+        Case(
+            "attention", lambda: library("attention"), {("cubin", "none"): 96, ("ptx", "none"): 48}, (cuobjdump(0.7),)
+        ),
         Case("nvjpeg", lambda: library("nvjpeg"), {("cubin", "none"): 165, ("ptx", "none"): 10}, (cuobjdump(None),)),
         Case("rocsparse", lambda: library("rocsparse"), _ROCSPARSE, (Peer("llvm-objdump", _EXTRACT, 2),), 150),
         Case(
