@@ -27,7 +27,7 @@ from ..dwarf.dangling import STRING_FORMS, ReferenceCheck
 from ..dwarf.variables import BLOCK_TAGS, DATA_TAGS, OWNERS, FunctionData, is_surveyed
 from .arrays import ADDRESS_BITS, Flags, Numbers, Unusual, checked
 from .entry_arrays import Entries, Values
-from .list_arrays import Lists, Pieces, addresses
+from .list_arrays import Pieces, addresses, list_pieces
 
 DW_FORM_data4, DW_FORM_addrx = 0x06, 0x1B
 
@@ -36,10 +36,6 @@ def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionDa
     if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
         with suppress(Unusual, ReadError, IndexError, OverflowError):
             entries, functions, targets = Entries.of(unit, is_surveyed), [], []
-            lists = (
-                Lists(unit, skeleton, "rnglists", DW_AT_rnglists_base),
-                Lists(unit, skeleton, "loclists", DW_AT_loclists_base),
-            )
             is_start = np.zeros(unit.end - unit.offset, bool)
             is_start[entries.start - unit.offset] = True
             for part in entries.parts():
@@ -47,7 +43,7 @@ def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionDa
                 values = part.values()
                 _check_references(unit, values, is_start)
                 targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()
-                functions += _functions(_Attributes(skeleton, values, *lists), part)
+                functions += _functions(_Attributes(unit, skeleton, values), part)
             np.frombuffer(check.has_values, np.uint8)[entries.offset] = 1
             check.targets.update(targets)
             return functions
@@ -64,9 +60,8 @@ def _check_references(unit: Unit, values: Values, is_start: Flags) -> None:
 
 
 class _Attributes:
-    def __init__(self, skeleton: Unit, values: Values, ranges: Lists, locations: Lists) -> None:
-        self.skeleton, self._values = skeleton, values
-        self.ranges, self.locations = ranges, locations
+    def __init__(self, unit: Unit, skeleton: Unit, values: Values) -> None:
+        self.unit, self.skeleton, self._values = unit, skeleton, values
 
     def of(self, attribute: int, among: Numbers, *allowed: int) -> Values:
         """`among` is not 0 for the entries in question. The attribute may have the `allowed` forms, or else any."""
@@ -77,10 +72,9 @@ class _Attributes:
             raise Unusual
         return found
 
-
-def _pieces(lists: Lists, entry: Numbers, index: Numbers) -> Iterator[Pieces]:
-    for owner, start, end in lists.pieces(index):
-        yield Pieces(entry[owner], start, np.maximum(start, end))
+    def pieces(self, section: str, base_attribute: int, entry: Numbers, index: Numbers) -> Iterator[Pieces]:
+        for owner, start, end in list_pieces(self.unit, self.skeleton, section, base_attribute, index):
+            yield Pieces(entry[owner], start, np.maximum(start, end))
 
 
 def _functions(attributes: _Attributes, entries: Entries) -> list[FunctionData]:
@@ -121,7 +115,7 @@ def _scopes(attributes: _Attributes, among: Numbers) -> Pieces:
         raise Unusual
     start = addresses(attributes.skeleton, low.value)
     whole = Pieces(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
-    listed = _pieces(attributes.ranges, ranges.entry, ranges.value)
+    listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.entry, ranges.value)
     return Pieces(*map(np.concatenate, zip(whole, *listed, strict=True)))
 
 
@@ -134,7 +128,7 @@ def _locations(
     is_everywhere = np.zeros(len(among), bool)
     is_everywhere[entry[~is_list & (value > 0)]] = is_everywhere[attributes.of(DW_AT_const_value, among).entry] = True
     anywhere, in_scope, line = np.zeros_like(size), np.zeros_like(size), _EndToEnd(scopes)
-    for owner, start, end in _pieces(attributes.locations, entry[is_list], value[is_list]):
+    for owner, start, end in attributes.pieces("loclists", DW_AT_loclists_base, entry[is_list], value[is_list]):
         np.add.at(anywhere, owner, end - start)
         np.add.at(in_scope, owner, line.bytes_below(scope[owner], end) - line.bytes_below(scope[owner], start))
     return is_everywhere | (anywhere > 0), np.where(is_everywhere, size, np.clip(in_scope, 0, size))

@@ -1,7 +1,6 @@
 """The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `Unusual`."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ...formats.dwarf.units import DW_AT_addr_base, Unit
 from ...records import NamedTuple
 from .arrays import LEB_BLOCK, Data, Numbers, Unusual, checked, read, uleb
 
-_PIECES_AT_ONCE = 1 << 14
+_PIECES_AT_ONCE = 1 << 13
 _HEADER_SIZE, _LENGTH_SIZE = 12, 4
 _LONGEST_NUMBER = 10
 _NO_BASE = -1
@@ -29,19 +28,32 @@ def addresses(skeleton: Unit, indexes: Numbers) -> Numbers:
     return checked(read(data, (skeleton.number(DW_AT_addr_base) or 0) + 8 * checked(indexes), 8)[0])
 
 
-class Lists:
-    """Those of one unit in one section."""
+def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: Numbers) -> Iterator[Pieces]:
+    """A location without an expression is left out."""
+    if not len(indexes):
+        return
+    table = offset_table(unit, base_attribute)
+    header = unit.cursor_in(section, table - _HEADER_SIZE)
+    length, count = header.fields("<I4xI")
+    data = np.frombuffer(header.data, np.uint8)[table : table - _HEADER_SIZE + _LENGTH_SIZE + length]
+    if 4 * count > len(data):
+        raise Unusual
+    offsets = read(data, 4 * np.arange(count), 4)[0]
+    starts = offsets[checked(indexes)]
+    first, end = starts.min(), offsets[offsets > starts.max()].min(initial=len(data))
+    yield from _Lists(data[first:end], skeleton, has_expressions=section == "loclists").pieces(starts - first)
 
-    def __init__(self, unit: Unit, skeleton: Unit, section: str, base_attribute: int) -> None:
-        self._unit, self._skeleton, self._section = unit, skeleton, section
-        self._table = offset_table(unit, base_attribute)
-        self._has_expressions = section == "loclists"
 
-    def pieces(self, indexes: Numbers) -> Iterator[Pieces]:
-        """A location without an expression is left out."""
+class _Lists:
+    """A stretch of them."""
+
+    def __init__(self, data: Data, skeleton: Unit, has_expressions: bool) -> None:
+        self._data, self._skeleton, self._has_expressions = data, skeleton, has_expressions
+
+    def pieces(self, starts: Numbers) -> Iterator[Pieces]:
         batch: list[_Step] = []
         in_batch = 0
-        for step in self._steps(read(self._data, 4 * checked(indexes), 4)[0]) if len(indexes) else ():
+        for step in self._steps(starts):
             batch.append(step)
             if (in_batch := in_batch + len(step[0])) >= _PIECES_AT_ONCE:
                 yield self._resolved(batch)
@@ -49,29 +61,12 @@ class Lists:
         if batch:
             yield self._resolved(batch)
 
-    @cached_property
-    def _data(self) -> Data:
-        """From the table of offsets on."""
-        cursor = self._unit.cursor_in(self._section, self._table - _HEADER_SIZE)
-        end = cursor.uint(_LENGTH_SIZE) + cursor.offset
-        return np.frombuffer(cursor.data, np.uint8)[self._table : end]
-
-    @cached_property
-    def _number_sizes(self) -> Data:
-        """For each offset, the size of a LEB128 number that starts there."""
-        is_high = self._data > 0x7F
-        sizes, goes_on = np.ones(len(is_high), np.uint8), is_high
-        for size in range(1, _LONGEST_NUMBER):
-            sizes[: len(goes_on)] += goes_on
-            goes_on = goes_on[:-1] & is_high[size:]
-        return sizes
-
     def _steps(self, at: Numbers) -> Iterator[_Step]:
         """The first entry of all lists, then the second, and so on.
 
         A few lists have hundreds of entries, so a step does no more than it takes to find the next ones.
         """
-        data, sizes = self._data, self._number_sizes
+        data, sizes = self._data, _number_sizes(self._data)
         owner, base, room = np.arange(len(at)), np.full(len(at), _NO_BASE), len(data)
         while len(goes_on := (kind := data.take(at)).nonzero()[0]):
             if len(goes_on) < len(at):
@@ -111,3 +106,14 @@ class Lists:
         if self._has_expressions and not (has_value := uleb(data, following)[0] > 0).all():
             return Pieces._make(column[has_value] for column in pieces)
         return pieces
+
+
+def _number_sizes(data: Data) -> Data:
+    """For each offset, the size of a LEB128 number that starts there."""
+    is_high = data > 0x7F
+    sizes, goes_on = np.ones(len(data), np.uint8), is_high.copy()
+    for size in range(1, _LONGEST_NUMBER):
+        sizes[: len(goes_on)] += goes_on.view(np.uint8)
+        goes_on = goes_on[:-1]
+        goes_on &= is_high[size:]
+    return sizes
