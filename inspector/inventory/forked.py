@@ -65,10 +65,13 @@ class Process:
                 os._exit(0)
         _close(down[0], up[1], lifeline[0])
         self.pipe, self._lifeline = Pipe(up[0], down[1]), lifeline[1]
+        self._is_killed = False
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.kill(self._pid, signal.SIGKILL)
+        if not self._is_killed:  # after that, its number may be another's
+            self._is_killed = True
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
 
     def close(self) -> None:
         with suppress(ChildProcessError):  # where the caller has children reaped for it

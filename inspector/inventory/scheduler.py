@@ -199,6 +199,7 @@ def _started(batches: Iterator[_Batch], new_reader: Callable[[], Reader], jobs: 
             running += ((batch, results[index]) for index, batch in enumerate(window))
             while len(running) > len(window):
                 yield running.popleft()
+        pool.wind_down()
         while running:
             yield running.popleft()
     finally:

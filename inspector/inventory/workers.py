@@ -56,10 +56,15 @@ class Pool:
         self._orders.put((tasks, answer))
         return partial(self._result, answer, tasks)
 
+    def wind_down(self) -> None:
+        """Nothing more is submitted. Each worker ends when it runs out of work, and not while `close` waits."""
+        for _ in self._threads:
+            self._orders.put(None)
+
     def close(self) -> None:
+        self.wind_down()
         for worker in self.workers:
             worker.process.kill()
-            self._orders.put(None)
         for thread in self._threads:
             thread.join()
         for worker in self.workers:
@@ -86,7 +91,8 @@ class Pool:
                 answer.put(error)
             # The last to die stays, and turns down whatever is still waiting.
             if not worker.is_alive and any(other.is_alive for other in self.workers[: len(self._threads)]):
-                return
+                break
+        worker.process.kill()
 
     def _result(self, answer: SimpleQueue[_Answer], tasks: Sequence[Task]) -> list[Contents]:
         results = answer.get()
