@@ -1,4 +1,4 @@
-"""Surveys a large unit from LLVM with arrays, six times as fast as entry by entry on rocSPARSE.
+"""Surveys a large unit from LLVM with arrays, at least six times as fast as entry by entry on rocSPARSE.
 
 It steps aside for any other unit, and for any fault, which the plain reader then names.
 """
