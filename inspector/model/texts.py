@@ -16,6 +16,7 @@ Change = Callable[[Holds, Sequence[str]], Sequence[str]]
 def with_texts_changed(tree: Tree, change: Change) -> Tree:
     """A copy of `tree`. A value that cannot be looked into raises `TypeError`, since it might hold text."""
     copies: dict[int, Any] = {}  # thousands of images can share one host
+    originals = []  # a mapping may make its records on demand, and the id of one that is gone is given to another
 
     def copy(value: Any, holds: Holds) -> Any:
         if value is None or isinstance(value, Enum | int | float | range) or callable(value):
@@ -24,6 +25,7 @@ def with_texts_changed(tree: Tree, change: Change) -> Tree:
             return " ".join(change(holds, [value]))
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             if id(value) not in copies:
+                originals.append(value)
                 copies[id(value)] = type(value)(*map(copy, value, _fields_hold(type(value))))
             return copies[id(value)]
         if isinstance(value, tuple | list | set | frozenset):
