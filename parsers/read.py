@@ -54,8 +54,6 @@ class Reader:
         self._skips = skips if inquiry.shortcuts else None
         question = inquiry.question if inquiry.shortcuts else None
         self._selective = question if isinstance(question, SelectiveQuestion) else None
-        self._picks = bool(self._skips or self._selective)
-        self._are_names_enough = inquiry.may_shortcut and not inquiry.needs_addresses
 
     def read(self, root: Payload, input_size: int) -> Contents:
         """Everything inside `root`."""
@@ -74,7 +72,7 @@ class Reader:
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
                 # One that is skipped keeps its place, so that the others keep their ids.
-                if self._picks and (self._is_skipped(payload) or self._lacks_the_names(payload)):
+                if self._is_skipped(payload) or self._lacks_the_names(payload):
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
@@ -148,9 +146,7 @@ class Reader:
             images[index] = images[index]._replace(host=host, units=tied)
 
     def _stays_packed(self, payload: Payload) -> bool:
-        if self._picks and (self._is_skipped(payload) or self._names_to_check(payload)):
-            return True
-        return self._may_read_prefix(payload)
+        return self._is_skipped(payload) or self._may_read_prefix(payload) or bool(self._names_to_check(payload))
 
     def _is_skipped(self, payload: Payload) -> bool:
         if not self._skips or not payload.label or payload.problem:
@@ -171,7 +167,7 @@ class Reader:
     def _may_read_prefix(self, payload: Payload) -> bool:
         # LZ4 unpacks the whole in the time that finding the end of its names takes.
         is_zstd = _is_large_packed_cubin(payload) and payload.source.spans[-1].codec is Codec.ZSTD
-        return is_zstd and self._are_names_enough
+        return is_zstd and self._inquiry.may_shortcut and not self._inquiry.needs_addresses
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix

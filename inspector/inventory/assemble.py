@@ -79,8 +79,7 @@ def _with_label(found: Found, label: Label) -> Image:
         optimized = asked.recorded_optimization((*recorded, *by_host), image.arch)
     elif not (label.recorded or label.triple or label.target_id or label.source or label.stamps or found.units):
         return image
-    named = with_host_units(image, found.units, label.source) if found.units or label.source else image
-    return named._replace(
+    return with_host_units(image, found.units, label.source)._replace(
         recorded=recorded,
         optimized=optimized,
         stamps=image.stamps + label.stamps,

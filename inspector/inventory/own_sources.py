@@ -15,7 +15,7 @@ def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | Non
     """A unit without debug info is known only to the host, or to the label of its container."""
     named, units = image.sources, [unit for unit in units if unit.source and not unit.source.endswith(_LINK_STUB)]
     if not units:
-        return image._replace(sources=named or ((labelled,) if labelled else ()))
+        return image._replace(sources=(labelled,)) if labelled and not named else image
     if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):
         return image  # the folders can differ by a prefix map
     others = [

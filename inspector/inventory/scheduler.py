@@ -12,7 +12,7 @@ from itertools import chain
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.read import Contents, Found, Reader, charge, count_unread, is_unread, unknown_image
+from ...parsers.read import Contents, Reader, charge, count_unread, is_unread, unknown_image
 from ...parsers.records import NamedTuple
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import Payload, Source
@@ -57,7 +57,7 @@ class _Assembly:
         self._stamp = _stamp(file.path)
 
     def add_part(self, part: Contents) -> None:
-        self.contents.images.extend(map(_interned, part.images))
+        self.contents.images.extend(part.images)
         self.contents.hosts.extend(part.hosts)
         self.contents.links.extend(part.links)
         self._last_kind = part.kind
@@ -220,14 +220,6 @@ def _windows(batches: Iterable[_Batch], size: int) -> Iterator[list[_Batch]]:
 
 def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
     return [reader.read_parts(*task) for task in tasks]
-
-
-def _interned(found: Found) -> Found:
-    """A library holds each kernel once for every target, and names run to hundreds of characters."""
-    if not any(len(group.names) > 1 for group in found.image.groups):
-        return found
-    groups = tuple([group._replace(names=tuple(map(sys.intern, group.names))) for group in found.image.groups])
-    return found._replace(image=found.image._replace(groups=groups))
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

@@ -98,7 +98,9 @@ class Pool:
         results = answer.get()
         if isinstance(results, Exception):
             raise results
-        return _read(self._own_reader, tasks) if results is None else results
+        if results is None:
+            return _read(self._own_reader, tasks)
+        return [part._replace(images=list(map(_interned, part.images))) for part in results]
 
 
 class _Worker:
@@ -123,6 +125,14 @@ class _Worker:
             lost = ([part._replace(problem=_DIED) for part in parts] for parts, *_ in tasks)
             return [Contents([Found(part, unknown_image(part)) for part in parts], [], []) for parts in lost]
         return answer
+
+
+def _interned(found: Found) -> Found:
+    """Again, as each answer brings its own copy of the names, and they run to hundreds of characters."""
+    if not any(len(group.names) > 1 for group in found.image.groups):
+        return found
+    groups = tuple([group._replace(names=tuple(map(sys.intern, group.names))) for group in found.image.groups])
+    return found._replace(image=found.image._replace(groups=groups))
 
 
 def _affordable(jobs: int) -> int:

@@ -194,8 +194,9 @@ def count_by_level(groups: Iterable[FunctionGroup]) -> dict[Level, int]:
 
 def user_level(image: Image) -> Level:
     """The highest level of any function that the user wrote."""
-    levels = [group.level for group in image.groups if not group.runtime]
-    return max(levels) if levels else Level.NONE
+    if image.level is Level.NONE:  # as in most libraries, and several rules ask
+        return Level.NONE
+    return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)
 
 
 def variables_in(images: Iterable[DeviceImage]) -> Variables | None:

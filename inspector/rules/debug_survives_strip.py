@@ -12,7 +12,7 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if not (image.host and image.host.stripped) or image.role is Role.VENDOR:
             continue
-        if image.content.embedded_text or (image.level is not Level.NONE and user_level(image.content) > Level.NONE):
+        if user_level(image.content) > Level.NONE or image.content.embedded_text:
             seen = f"{subject.name_of(image)} has {image.level} ({byte_size(image.content.debug_bytes)})"
             cause = "strip and -s treat device images as data, and do not look inside them"
             given = toolchain_of(image).to_stay_within(Level.NONE, cause)

@@ -10,8 +10,7 @@ from .rule import Hit, Rule, Subject, Topic
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        may_tell = image.host_units or (image.host and image.host.has_codeview)
-        if not may_tell or user_level(image.content) is not Level.NONE:
+        if user_level(image.content) is not Level.NONE:
             continue
         if units := _units_with_debug_info(image):
             given = toolchain_of(image).why_host_only(max(unit.level or Level.NONE for unit in units))

@@ -60,7 +60,10 @@ TABLE = (
 def identified(image: DeviceImage) -> DeviceImage:
     """With its `compiler`, or else its `candidates`."""
     is_registered = bool(image.host and image.model and not image.is_prebuilt)
-    compiler, candidates, is_prebuilt = _maker(image, True) if is_registered else _maker_of_all_like(_likeness(image))
+    # A likeness needs every producer imported, which one bare image does not repay.
+    is_one_of_many = image.place and not is_registered
+    maker = _maker_of_all_like(_likeness(image)) if is_one_of_many else _maker(image, is_registered)
+    compiler, candidates, is_prebuilt = maker
     return image._replace(compiler=compiler, candidates=candidates, is_prebuilt=is_prebuilt)
 
 

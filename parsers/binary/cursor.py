@@ -45,8 +45,7 @@ def check_range(data: Bytes, offset: int, size: int, what: str) -> None:
 
 
 def window(data: memoryview, offset: int, size: int, what: str) -> memoryview:
-    if not 0 <= offset <= offset + size <= len(data):
-        raise beyond_end(len(data), offset, size, what)
+    check_range(data, offset, size, what)
     return data[offset : offset + size]
 
 

@@ -112,7 +112,7 @@ class ElfView(DebugView):
         return is_split or any(needle.search(sections.get(name)) for name in ("str", "info") for needle in needles)
 
     def marks_inlining_in_rows(self) -> bool:
-        return bool(self.dwarf and any(program.files.name_base is not None for program in self.dwarf.programs))
+        return bool(self.dwarf and self.dwarf.marks_inlining_in_rows())
 
     def has_addresses(self) -> bool:
         return self.file.is_linked and self.file.header.machine != elf.EM_CUDA

@@ -16,7 +16,7 @@ from .units import string_of
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5 = 1, 2, 3, 4, 5
 DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
 _NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
-_PATH_BYTES_PER_TABLE_BYTE, _LEAST_BUDGET = 256, 8 << 10
+_PATH_BYTES_PER_HEADER_BYTE = 256
 _LARGEST_REMEMBERED, _STRINGS_PER_TABLE_BYTE = 64 << 10, 16
 _Field = tuple[int, forms.Value]  # a form and its value
 
@@ -41,22 +41,24 @@ class Files(NamedTuple):
     entries: dict[int, FileEntry]
 
 
-def read_files(table: Cursor, encoding: forms.Encoding, sections: Sections) -> Files:
+def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: Sections) -> Files:
     """A source has the same table for each of its targets. Reading it once saves rocSPARSE an eighth of its time."""
     size = table.end - table.offset
     strings = sections.get("line_str") if encoding.version == 5 else b""
     if size <= _LARGEST_REMEMBERED and len(strings) <= _STRINGS_PER_TABLE_BYTE * size:
         raw = bytes(table.data[table.offset : table.end])
-        if files := _remembered(raw, encoding, table.order, bytes(strings)):
+        if files := _remembered(raw, header_size, encoding, table.order, bytes(strings)):
             return files
-    return _files(table, encoding, sections)
+    return _files(table, header_size, encoding, sections)
 
 
 @lru_cache(maxsize=16)
-def _remembered(table: bytes, encoding: forms.Encoding, order: ByteOrder, strings: bytes) -> Files | None:
+def _remembered(
+    table: bytes, header_size: int, encoding: forms.Encoding, order: ByteOrder, strings: bytes
+) -> Files | None:
     """None if it is damaged, or depends on more than this."""
     try:
-        return _files(Cursor(table, "", order=order), encoding, _LineStringsAlone(order, strings))
+        return _files(Cursor(table, "", order=order), header_size, encoding, _LineStringsAlone(order, strings))
     except ReadError:
         return None
 
@@ -71,8 +73,8 @@ class _LineStringsAlone:
         return self._strings
 
 
-def _files(table: Cursor, encoding: forms.Encoding, sections: Sections) -> Files:
-    budget = Budget(_LEAST_BUDGET + _PATH_BYTES_PER_TABLE_BYTE * (table.end - table.offset), table.what)
+def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: Sections) -> Files:
+    budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * header_size, table.what)
     if encoding.version == 5:
         folders = [entry.name for entry in _entries(table, encoding, sections, budget)]
         entries = dict(enumerate(_entries(table, encoding, sections, budget)))

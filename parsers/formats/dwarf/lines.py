@@ -66,7 +66,7 @@ class LineProgram:
 
     @cached_property
     def files(self) -> Files:
-        return read_files(self._header, self._encoding, self._sections)
+        return read_files(self._header, self.start - self.offset, self._encoding, self._sections)
 
     @property
     def special_opcodes(self) -> list[tuple[int, int]]:

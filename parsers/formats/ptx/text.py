@@ -11,6 +11,7 @@ from itertools import islice, repeat
 import stringzilla
 
 from ...binary.cursor import Bytes
+from ...binary.search import occurrences
 from ...errors import ReadError
 
 # Comments, strings and line markers must be found in one pass: each can hold what starts another.
@@ -41,7 +42,7 @@ class Text:
 
     def find(self, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
         """Its offsets. Without a dot, a brace or a semicolon in it, it is also found in a comment of plain words."""
-        found = self._occurrences(what, start, end)
+        found = occurrences(self.data, what, start, end)
         return filter(self._is_code, found) if self._starts else found
 
     def directives(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
@@ -106,15 +107,9 @@ class Text:
         after = bisect_right(self._starts, offset)
         return not after or self._ends[after - 1] <= offset
 
-    def _occurrences(self, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
-        end = len(self.data) if end is None else end
-        while (found := stringzilla.find(self.data, what, start, end)) >= 0:
-            yield found
-            start = found + len(what)
-
     def _find_noise(self, is_usual: bool) -> None:
         end = 0
-        for start in sorted([*self._misleading_comments(is_usual), *self._occurrences(b'"')]):
+        for start in sorted([*self._misleading_comments(is_usual), *occurrences(self.data, b'"')]):
             if start < end or not (found := _NOISE.match(self.data, start)):
                 continue
             token, end = found[0], found.end()

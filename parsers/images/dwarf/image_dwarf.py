@@ -134,6 +134,9 @@ class ImageDwarf:
             dated_files=tuple(dict.fromkeys(file for program in self.programs for file in _dated_files(program))),
         )
 
+    def marks_inlining_in_rows(self) -> bool:
+        return any(program.files.name_base is not None for program in self.programs)
+
     def compile_units(self) -> list[CompileUnit]:
         return list(map(compile_unit, self.units))
 
@@ -195,7 +198,7 @@ class ImageDwarf:
     def _rows(self) -> "RowSurvey":
         from .row_survey import RowSurvey
 
-        if not self._counts_in_bulk or any(program.files.name_base is not None for program in self.programs):
+        if not self._counts_in_bulk or self.marks_inlining_in_rows():
             return RowSurvey(self.row_index, {})
         from ..shortcuts import row_arrays
 

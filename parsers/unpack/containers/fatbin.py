@@ -1,5 +1,6 @@
 """NVIDIA fatbins. docs/formats/containers.md has the layout."""
 
+import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -16,7 +17,7 @@ from .entries import misplaced
 
 LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
-_ENTRY, _ENTRY_SIZE = "<HHIQII4xIIIQ8xQ", 64
+_ENTRY = "<HHIQII4xIIIQ8xQ"
 _OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
 _ENTRY_VERSION = 0x0101
 _GROUP = 0x100
@@ -173,7 +174,7 @@ def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]
     for _ in range(count):
         entries.append(entry := _entry_at(header, start))
         ends = (entry.name_offset + entry.name_size, sum(_options_range(header, entry)))
-        start += align(max(_ENTRY_SIZE, max(ends) + 1), 8)
+        start += align(max(struct.calcsize(_ENTRY), max(ends) + 1), 8)
     places = [(entry.header_size, entry.size) for entry in entries]
     problems = misplaced(places, 0, _span(group).unpacked or group.size, "grouped image")
     for index, entry in enumerate(entries):

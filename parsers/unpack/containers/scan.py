@@ -4,11 +4,11 @@ import heapq
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-
-import stringzilla
+from itertools import repeat
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
+from ...binary.search import occurrences
 from ...errors import ReadError
 from ...formats import elf
 from ...records import NamedTuple
@@ -74,7 +74,7 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     floor, size, released = offset, _FIRST_WINDOW, offset
     while offset < len(data):
         end = offset + size
-        candidates = (_places(magic, data, offset, end + overlap) for magic in magics)
+        candidates = (zip(occurrences(data, magic, offset, end + overlap), repeat(magic)) for magic in magics)
         for at, magic in () if _is_blank(data[offset : end + overlap]) else heapq.merge(*candidates):
             if at < end and (hit := validator.check(at, magic, floor)):
                 while hit:
@@ -89,13 +89,6 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
         if offset - released >= _BYTES_PER_RELEASE:
             released = offset
             release(data)
-
-
-def _places(magic: bytes, data: memoryview, start: int, end: int) -> Iterator[tuple[int, bytes]]:
-    """A pass for each magic with StringZilla is seven times faster than with `re`."""
-    while (at := stringzilla.find(data, magic, start, end)) >= 0:
-        yield at, magic
-        start = at + len(magic)
 
 
 def _is_blank(window: memoryview) -> bool:
