@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..parsers.sentences import join
+
 
 def counted(count: int, noun: str) -> str:
     if count == 1:
@@ -23,7 +25,7 @@ def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     distinct = list(dict.fromkeys(items))
     if len(distinct) > most:
         distinct[most:] = [f"{len(distinct) - most:,} more"]
-    return f" {joint} ".join(filter(None, (", ".join(distinct[:-1]), *distinct[-1:])))
+    return join(f" {joint} ", filter(None, (join(", ", distinct[:-1]), *distinct[-1:])))
 
 
 def percent(share: float) -> str:

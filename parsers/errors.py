@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from .privacy import Public, Sentence
 from .records import NamedTuple
+from .sentences import ForeignText, join
 
 
 class Trouble(StrEnum):
@@ -27,12 +28,13 @@ class ReadError(Exception):
 
     def __init__(self, reason: str, offset: int | None = None, part: str = "", remedy: str = "") -> None:
         self.remedy = remedy
-        place = " ".join(filter(None, (part, "" if offset is None else f"at offset {offset:#x}")))
-        super().__init__(f"{place}: {reason}" if place else reason)
+        place = join(" ", filter(None, (part, "" if offset is None else f"at offset {offset:#x}")))
+        self.message = join(": ", (place, reason)) if place else reason  # `str(error)` would drop the marks
+        super().__init__(self.message)
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.trouble, str(self), self.remedy)
+        return Problem(self.trouble, self.message, self.remedy)
 
 
 class Incomplete(ReadError):
@@ -57,4 +59,4 @@ def problem_of(error: Exception) -> Problem:
         return error.problem
     if isinstance(error, MemoryError):
         return Problem(Trouble.LIMIT, "out of memory; allow the process more, or lower --max-unpacked")
-    return Problem(Trouble.INTERNAL, f"internal error, please report it: {type(error).__name__}: {error}")
+    return Problem(Trouble.INTERNAL, f"internal error, please report it: {type(error).__name__}: " + ForeignText(error))

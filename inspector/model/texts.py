@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from ...parsers.binary.cursor import bytes_of
 from ...parsers.privacy import Holds
+from ...parsers.sentences import Marked
 
 Tree = TypeVar("Tree")
 # Is given the texts of one field together, as a command line makes sense only as a whole.
@@ -29,7 +30,7 @@ def with_texts_changed(tree: Tree, change: Change) -> Tree:
                 copies[id(value)] = type(value)(*map(copy, value, _fields_hold(type(value))))
             return copies[id(value)]
         if isinstance(value, tuple | list | set | frozenset):
-            if all(type(item) is str for item in value):
+            if all(type(item) is str or isinstance(item, Marked) for item in value):
                 return type(value)(change(holds, list(value))) if value else value
             return type(value)(copy(item, holds) for item in value)
         if isinstance(value, Mapping):

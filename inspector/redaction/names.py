@@ -28,10 +28,12 @@ _HARMLESS_VALUE = r"(?:sm|compute|lto)_\d+[af]?|gfx\w+(?::\w+[+-])*|[\d.]+|(?:nv
 
 class NameRedactor(PathRedactor):
     def __init__(self, result: object) -> None:
+        self._symbols: dict[str, str] = {}  # by their signatures
         super().__init__(result)
         tokens = {}
         for symbol in sorted(self.known[Holds.SYMBOL]):
             signature = demangled(symbol)
+            self._symbols[signature] = symbol
             tokens[signature] = tokens[symbol] = self.symbol(symbol)
         for word in {word for signature in tokens for word in re.findall(r"[^\W\d]\w*", signature)} - tokens.keys():
             tokens[word] = self.symbol(word)
@@ -49,10 +51,10 @@ class NameRedactor(PathRedactor):
         return _token("file", name) + (dot + ending if is_plain_ending else "")
 
     def symbol(self, name: str) -> str:
-        return _token("fn", stable_name(name))
+        return _token("fn", stable_name(self._symbols.get(name, name)))
 
-    def sentence(self, text: str) -> str:
-        text = _outside_tokens(super().sentence(text), self._names.replaced)
+    def words(self, text: str) -> str:
+        text = _outside_tokens(super().words(text), self._names.replaced)
         return _outside_tokens(text, lambda part: re.sub(_NAME_IN_SENTENCE, self._unknown_name, part))
 
     def command_line(self, arguments: tuple[str, ...]) -> list[str]:

@@ -7,9 +7,12 @@ from functools import cache
 
 from ...parsers.paths import base_name
 from ...parsers.privacy import Holds
+from ...parsers.provenance import split_arguments
+from ...parsers.sentences import CommandLine, Composed, FilePath, FolderPath, Spelled, SymbolName
 from ..model.texts import with_texts_changed
 from .phrases import Phrases
 
+_MARKS: dict[type, Holds] = {FilePath: Holds.PRIVATE, FolderPath: Holds.FOLDER, SymbolName: Holds.SYMBOL}
 _FOLDER = "<folder>"
 _HOME = r"(?i)[/\\](?:home\d*|users|documents and settings)[/\\]+[^/\\]+[/\\]*$"
 _FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|f90|py|o|a|so|ptx|cubin)"
@@ -53,7 +56,7 @@ class PathRedactor:
             Holds.PUBLIC: str,
             Holds.FOLDER: lambda folder: _FOLDER,
             Holds.SYMBOL: cache(self._symbol_or_position),
-            Holds.SENTENCE: cache(self.sentence),
+            Holds.SENTENCE: cache(self.words),
             Holds.PRODUCER: cache(self._producer),
         }
         self._command_line = cache(self.command_line)
@@ -61,7 +64,7 @@ class PathRedactor:
     def __call__(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
         if holds is Holds.ARGUMENT:
             return self._command_line(tuple(texts))
-        return [text and self._changes[holds](text) for text in texts]
+        return [self._changed(holds, text) for text in texts]
 
     def path(self, path: str) -> str:
         return _last_name(_without_macro_values(path))
@@ -69,7 +72,7 @@ class PathRedactor:
     def symbol(self, name: str) -> str:
         return name
 
-    def sentence(self, text: str) -> str:
+    def words(self, text: str) -> str:
         text = _without_macro_values(self._paths.replaced(text))
         return re.sub(
             _PATH_IN_SENTENCE, lambda found: (found["option"] or "") + self.path(found["path"] or found[0]), text
@@ -79,6 +82,19 @@ class PathRedactor:
         line = _without_macro_values(" ".join(argument.replace(" ", "\0") for argument in arguments))
         line = re.sub(_PATH_IN_COMMAND, lambda found: found["option"] + _last_name(found["path"]), line)
         return [argument.replace("\0", " ") for argument in line.split(" ")]
+
+    def _changed(self, holds: Holds, text: str) -> str:
+        """Return `text` redacted by its mark or, if it has none, by what its field holds."""
+        match text:
+            case "":
+                return ""
+            case Composed():
+                return "".join(self._changed(Holds.SENTENCE, part) for part in text.parts)
+            case Spelled():
+                return text.spell(self._changed(Holds.SENTENCE, text.value))
+            case CommandLine():
+                return " ".join(self._command_line(split_arguments(text)))
+        return self._changes[_MARKS.get(type(text), holds)](text)
 
     def _symbol_or_position(self, text: str) -> str:
         """A query of `where` can be FILE:LINE, and no symbol ends like that."""

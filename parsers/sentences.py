@@ -1,0 +1,115 @@
+"""Messages that remember which of their parts are private, so that redaction never has to guess where a path ends.
+
+    sentence("{file} has no {kernel}", file=FilePath(path), kernel=SymbolName(name))
+
+The result is a `str`, and can be a value in another sentence. `sentence`, `join`, `replaced` and `+` keep the marks.
+An f-string and the methods of `str` drop them, which is right only once the text is on its way to the output.
+"""
+
+from collections.abc import Callable, Iterable
+from string import Formatter
+from typing import Any
+
+
+class Marked(str):
+    """A text that redaction treats by its type."""
+
+    __slots__ = ()
+
+    def __add__(self, other: str) -> str:
+        return join("", (self, other))
+
+    def __radd__(self, other: str) -> str:
+        return join("", (other, self))
+
+
+class FilePath(Marked):
+    """The path or name of a file or an archive member, or another private name, such as a build target's."""
+
+    __slots__ = ()
+
+
+class FolderPath(Marked):
+    """The path of a folder. Even its last name is private."""
+
+    __slots__ = ()
+
+
+class SymbolName(Marked):
+    """The name of a function or a variable, mangled or not."""
+
+    __slots__ = ()
+
+
+class CommandLine(Marked):
+    """Options that a binary or a build system recorded, with spaces between them."""
+
+    __slots__ = ()
+
+
+class ForeignText(Marked):
+    """A message that another program or a library wrote. Paths can only be guessed at in it."""
+
+    __slots__ = ()
+
+
+class Spelled(Marked):
+    """A value as `spell` writes it, such as `Spelled(FilePath(path), shlex.quote)`. Redaction comes before `spell`."""
+
+    value: str
+    spell: Callable[[str], str]
+
+    def __new__(cls, value: str, spell: Callable[[str], str]) -> "Spelled":
+        text = super().__new__(cls, spell(value))
+        text.value, text.spell = value, spell
+        return text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spelled, (self.value, self.spell)
+
+
+class Composed(Marked):
+    """Our own words with marked values among them."""
+
+    parts: tuple[str, ...]
+
+    def __new__(cls, parts: tuple[str, ...]) -> "Composed":
+        text = super().__new__(cls, "".join(parts))
+        text.parts = parts
+        return text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Composed, (self.parts,)
+
+
+def sentence(template: str, *values: object, **named: object) -> str:
+    """Return `template.format(*values, **named)`, with the marks of the values kept."""
+    formatter, unnamed = Formatter(), iter(values)
+    parts: list[str] = []
+    for words, field, spec, conversion in formatter.parse(template):
+        parts.append(words)
+        if field is None:
+            continue
+        value = formatter.get_field(field, values, named)[0] if field else next(unnamed)
+        if isinstance(value, Marked):
+            parts.append(Spelled(value, repr) if conversion == "r" else value)
+        else:
+            parts.append(format(formatter.convert_field(value, conversion), spec or ""))
+    return join("", parts)
+
+
+def join(separator: str, texts: Iterable[str]) -> str:
+    """Return `separator.join(texts)`, with the marks of the texts kept."""
+    pieces = [piece for text in texts for piece in (separator, text)][1:]
+    if not any(isinstance(piece, Marked) for piece in pieces):
+        return "".join(pieces)
+    return Composed(tuple(part for piece in pieces for part in parts_of(piece) if part))
+
+
+def replaced(text: str, old: str, new: str) -> str:
+    """Return `text` with `new` in place of `old` in our own words. Marked values stay as they are."""
+    return join("", (part if isinstance(part, Marked) else join(new, part.split(old)) for part in parts_of(text)))
+
+
+def parts_of(text: str) -> tuple[str, ...]:
+    return text.parts if isinstance(text, Composed) else (text,)
