@@ -8,6 +8,12 @@ EXIT_OK, EXIT_BROKEN, EXIT_USAGE, EXIT_UNDECIDED = range(4)
 class UsageError(ValueError):
     """Bad usage, bad configuration, or a path that does not exist."""
 
+    @property
+    def message(self) -> str:
+        """The text with its marks for redaction, which `str(error)` would drop."""
+        message: str = self.args[0]
+        return message
+
 
 def unknown_word(kind: str, word: str, choices: Iterable[str]) -> UsageError:
     import difflib

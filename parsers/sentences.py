@@ -7,6 +7,7 @@ An f-string and the methods of `str` drop them, which is right only once the tex
 """
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from string import Formatter
 from typing import Any
 
@@ -17,10 +18,10 @@ class Marked(str):
     __slots__ = ()
 
     def __add__(self, other: str) -> str:
-        return join("", (self, other))
+        return _composed((self, other))
 
     def __radd__(self, other: str) -> str:
-        return join("", (other, self))
+        return _composed((other, self))
 
 
 class FilePath(Marked):
@@ -37,6 +38,12 @@ class FolderPath(Marked):
 
 class SymbolName(Marked):
     """The name of a function or a variable, mangled or not."""
+
+    __slots__ = ()
+
+
+class SectionName(Marked):
+    """The name of a section, perhaps with a place in it. With `-ffunction-sections` it ends in a symbol's name."""
 
     __slots__ = ()
 
@@ -83,32 +90,43 @@ class Composed(Marked):
 
 
 def sentence(template: str, *values: object, **named: object) -> str:
-    """Return `template.format(*values, **named)`, with the marks of the values kept."""
-    formatter, unnamed = Formatter(), iter(values)
-    parts: list[str] = []
-    for words, field, spec, conversion in formatter.parse(template):
-        parts.append(words)
+    """Fill the `{}` and `{name}` of `template` as `str.format` does, and keep the marks of the values."""
+    unnamed = iter(values)
+    pieces: list[str] = []
+    for words, field, spec, conversion in _parsed(template):
+        pieces.append(words)
         if field is None:
             continue
-        value = formatter.get_field(field, values, named)[0] if field else next(unnamed)
+        value = named[field] if field else next(unnamed)
         if isinstance(value, Marked):
-            parts.append(Spelled(value, repr) if conversion == "r" else value)
+            pieces.append(Spelled(value, repr) if conversion == "r" else value)
         else:
-            parts.append(format(formatter.convert_field(value, conversion), spec or ""))
-    return join("", parts)
+            pieces.append(repr(value) if conversion == "r" else format(value, spec or ""))
+    return _composed(pieces)
 
 
 def join(separator: str, texts: Iterable[str]) -> str:
     """Return `separator.join(texts)`, with the marks of the texts kept."""
-    pieces = [piece for text in texts for piece in (separator, text)][1:]
-    if not any(isinstance(piece, Marked) for piece in pieces):
-        return "".join(pieces)
-    return Composed(tuple(part for piece in pieces for part in parts_of(piece) if part))
+    return _composed([piece for text in texts for piece in (separator, text)][1:])
 
 
 def replaced(text: str, old: str, new: str) -> str:
     """Return `text` with `new` in place of `old` in our own words. Marked values stay as they are."""
     return join("", (part if isinstance(part, Marked) else join(new, part.split(old)) for part in parts_of(text)))
+
+
+def _composed(pieces: Iterable[str]) -> str:
+    parts: list[str] = []
+    is_marked = False
+    for piece in filter(None, pieces):
+        is_marked = is_marked or isinstance(piece, Marked)
+        parts += parts_of(piece)
+    return Composed(tuple(parts)) if is_marked else "".join(parts)
+
+
+@lru_cache(maxsize=1024)
+def _parsed(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(Formatter().parse(template))
 
 
 def parts_of(text: str) -> tuple[str, ...]:

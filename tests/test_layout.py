@@ -22,6 +22,7 @@ LAYERS = [
     "parsers.host",
     "parsers.read",
     "inspector.descriptors inspector.errors inspector.output inspector.version inspector.wording",
+    "inspector.quoting",
     "inspector.symbols",
     "inspector.model",
     "inspector.inputs inspector.redaction inspector.toolchains",

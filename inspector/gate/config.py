@@ -7,6 +7,7 @@ from typing import Any
 
 from ...parsers.binary.files import shown_path, text_encoding
 from ...parsers.model import Format
+from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError, unknown_word
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -47,7 +48,7 @@ def _load(path: str, required: bool) -> Policy | None:
         table = _table(path, required)
         return None if table is None else _policy(table)._replace(config=path)
     except UsageError as error:
-        raise UsageError(f"{shown_path(path)}: {error}") from None
+        raise UsageError(sentence("{}: {}", FilePath(shown_path(path)), error.message)) from None
 
 
 def _table(path: str, required: bool) -> Table | None:
@@ -71,7 +72,7 @@ def _document(path: str, may_be_foreign: bool) -> Table:
         with open(path, "rb") as file:
             raw = file.read()
     except OSError as error:
-        raise UsageError(error.strerror) from None
+        raise UsageError(str(error.strerror)) from None
     if may_be_foreign and not re.search(rb"debug|audit", raw.replace(b"\0", b"").lower()):
         return {}
     import tomllib

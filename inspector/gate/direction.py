@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...parsers.model import Level
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..rules.rule import Hit, Topic
 from ..toolchains import toolchain_of
@@ -90,5 +91,5 @@ def _withdrawn(given: Advice, reason: str) -> Advice:
 
 def _followed_by(first: Advice, then: Advice) -> Advice:
     return then._replace(
-        fix=f"{first.fix}; then {then.fix}", flags=first.flags + then.flags, drop=first.drop + then.drop
+        fix=sentence("{}; then {}", first.fix, then.fix), flags=first.flags + then.flags, drop=first.drop + then.drop
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, join, replaced, sentence
 from ..model import kernels
 from ..model.cost import cost_of
 from ..model.report import Finding, Severity
@@ -63,14 +64,14 @@ def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
     paste = tuple(dict.fromkeys(line for hit in hits for line in hit.advice.paste))
     fix = first.advice.fix
     if first.advice.source:
-        fix = fix.replace(SOURCES, listed((hit.advice.source for hit in hits), most=_MOST_SOURCES))
+        fix = replaced(fix, SOURCES, listed((FilePath(hit.advice.source) for hit in hits), most=_MOST_SOURCES))
     return Finding(
         rule.id,
         severity,
         _message(first, hits, len(paths)),
         _seen({_joined(path, *members): list(seen) for (path, members), seen in places.items()}),
         first.advice.cause,
-        "\n".join(filter(None, (fix, *paste))),
+        join("\n", filter(None, (fix, *paste))),
         () if first.advice.drop else first.advice.flags,
         images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
         kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
@@ -99,12 +100,12 @@ def _way_out(group: Sequence[tuple[str, Ruling]]) -> Selector:
 
 
 def _joined(*names: str) -> str:
-    return "!".join(filter(None, names))
+    return join("!", map(FilePath, filter(None, names)))
 
 
 def _seen(by_place: dict[str, list[str]]) -> tuple[str, ...]:
     """Every file or member is named once before any is named twice."""
-    lines = [[f"{place}: {text}" if place else text for text in seen] for place, seen in by_place.items()]
+    lines = [[sentence("{}: {}", place, text) if place else text for text in seen] for place, seen in by_place.items()]
     shown = tuple(islice((line for turn in zip_longest(*lines) for line in turn if line), _MOST_SEEN))
     rest = sum(map(len, lines)) - len(shown)
     return (*shown, f"and {rest:,} more like these") if rest else shown
@@ -120,8 +121,9 @@ def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
     count = len(targets) if "{targets}" in template else functions if names_functions else len(images)
     sources = len({hit.source for hit in hits if hit.source})
     count = sources if "{sources}" in template else count
-    message = template.format_map(
-        {
+    message = sentence(
+        template,
+        **{
             "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
             "functions": counted(functions, noun),
             "images": counted(len(images), "image") + (f" in {files:,} files" if 1 < files < len(images) else ""),
@@ -131,6 +133,6 @@ def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
             "example": first.example,
             "has": "has" if count == 1 else "have",
             "is": "is" if count == 1 else "are",
-        }
+        },
     )
-    return f"{message} (in {files:,} files)" if files > 1 and "{images}" not in template else message
+    return sentence("{} (in {:,} files)", message, files) if files > 1 and "{images}" not in template else message

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..rules import opaque_image
 from ..rules.rule import Topic
@@ -40,5 +41,5 @@ def _finished(ruling: Ruling, is_blocked: bool) -> Ruling:
 
 def _for_prebuilt(given: Advice, says_how: bool) -> Advice:
     cause = "it is a prebuilt image, stored as data: no flag that compiles this file reaches it"
-    how = f". Where it is generated, {given.fix}" if says_how else ""
-    return Advice(cause, f"regenerate or exempt it{how}", exempt=Exempt.SECTION)
+    how = sentence(". Where it is generated, {}", given.fix) if says_how else ""
+    return Advice(cause, sentence("regenerate or exempt it{}", how), exempt=Exempt.SECTION)

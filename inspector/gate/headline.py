@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ...parsers.model import Level
+from ...parsers.sentences import sentence
 from ..model import kernels
 from ..model.image import DeviceImage, Groups, readable_code
 from ..model.report import FileReport, PolicyReport, Severity, Status, Verdict
@@ -59,7 +60,9 @@ def _noun(floored: _Floored) -> str:
 
 
 def of_doubt(undecided: Sequence[str]) -> str:
-    return f"UNDECIDED: {undecided[0]}" + (f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else "")
+    return sentence("UNDECIDED: {}", undecided[0]) + (
+        f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else ""
+    )
 
 
 def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport) -> str:

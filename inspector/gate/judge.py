@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...parsers.model import Level, Stale
+from ...parsers.sentences import sentence
 from ..model.globs import FileNames
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
@@ -100,7 +101,7 @@ class Judge:
             elif is_code and image.user_groups:
                 for rule in terms.fail_on:
                     if (why := RULES[rule].doubt(image, subject)) and not self.is_exempt(path, image, (rule,)):
-                        yield f"{rule} cannot be decided for {{}}: {why}"
+                        yield sentence("{} cannot be decided for {{}}: {}", rule, why)
 
     def _unplaced(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage]) -> Iterator[str]:
         overrides = ((selector, terms.under(self.policy.flags)) for selector, terms in self.policy.overrides)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, FolderPath, replaced, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..model.image import DeviceImage, Groups
 from ..model.report import FileReport, PolicyReport, Status, Verdict
@@ -59,18 +60,20 @@ def doubts(
 ) -> Iterator[str]:
     """What keeps a policy from being judged."""
     for name in unread_libraries:
-        yield f"the library {name} was not found, and may hold device code"
+        yield sentence("the library {} was not found, and may hold device code", FilePath(name))
     for path in unfollowed if policy.path_selectors else ():
-        yield f"{path} is a further name of a folder that has too many, and a path glob may cover it"
+        yield sentence(
+            "{} is a further name of a folder that has too many, and a path glob may cover it", FolderPath(path)
+        )
     has_floor = policy.general.require is not None
     answered: set[int] = set()
     for report, tally, arguments in judged:
         if report.problem:
-            yield f"{report.path} {report.problem}"
+            yield sentence("{} {}", FilePath(report.path), report.problem)
         elif tally.is_unread and report.status is Status.DAMAGED:
-            yield f"{report.path} could not be read in full"
+            yield sentence("{} could not be read in full", FilePath(report.path))
         for doubt, count in tally.doubts.items():
-            yield f"{report.path}: {doubt.replace('{}', counted(count, 'image'), 1)}"
+            yield sentence("{}: {}", FilePath(report.path), replaced(doubt, "{}", counted(count, "image")))
         is_exempt = any(ruling.exempt and ruling.rule.topic is Topic.INPUT for ruling in tally.rulings)
         if tally.floored or (tally.examined and not has_floor) or tally.doubts or tally.is_unread or is_exempt:
             answered |= arguments
@@ -79,4 +82,4 @@ def doubts(
             lacks = "kernel or device function" if has_floor else "device code"
             lacks += "" if policy.general.is_gate else " that an override covers"
             lacks += " that matches the filters" if is_filtered else ""
-            yield f"{path} has no {lacks}, so there is nothing to judge (see --allow-empty)"
+            yield sentence("{} has no {}, so there is nothing to judge (see --allow-empty)", FilePath(path), lacks)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ...parsers.model import Format
 from ...parsers.paths import base_name
+from ...parsers.sentences import SectionName, sentence
 from ..model.selection import Selector, plain_name
 from ..rules.rule import Hit
 from ..toolchains.advice import Exempt
@@ -20,7 +21,7 @@ def way_out(hits: Sequence[tuple[str, Hit]]) -> Selector:
     selector = Selector(format=() if Format.UNKNOWN in formats else tuple(formats))
     if given.exempt is Exempt.SECTION:
         sections = _literal(image.place.partition("+")[0] for image in images)
-        selector = Selector(location=tuple(f"{section}+*" for section in sections))
+        selector = Selector(location=tuple(sentence("{}+*", SectionName(section)) for section in sections))
     elif given.exempt is Exempt.KERNELS and all(hit.groups for _, hit in hits):
         names = (name for _, hit in hits for group in hit.groups for name in group.names)
         selector = Selector(kernel=_literal(map(plain_name, names)))

@@ -9,6 +9,7 @@ from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Model, Origin, Recorded, Tool
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import sentence
 from .examination import Examination, FunctionDetail
 
 Groups = tuple[FunctionGroup, ...]
@@ -35,7 +36,7 @@ class Asked(NamedTuple):
     def evidence(self) -> str:
         if not self.tool:
             return "the level of the host unit's DWARF"
-        return f"{self.tool} {self.flag or 'without a device debug flag'} in {self.origin}"
+        return sentence("{} {} in {}", self.tool, self.flag or "without a device debug flag", self.origin)
 
 
 class Compiler(NamedTuple):

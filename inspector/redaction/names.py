@@ -15,6 +15,7 @@ from .phrases import Phrases
 
 _TOKEN = r"(file-[0-9a-f]{10}(?:\.\w+)?|fn-[0-9a-f]{10}|<folder>)"
 _SYMBOL = r"(?<![\w.])_Z[\w$]+|(?<=\.text\.)[\w$.]+|__omp_offloading_\w+"
+_SYMBOL_IN_SECTION = r"_Z[\w$]+|(?:(?<=\.text\.)|(?<=data\.))[\w$.]+|__omp_offloading_\w+"
 _FILE_NAME = r"\w[\w.+-]*\.(?:so(?:\.\d+)+|[A-Za-z]\w{0,5})(?!\w|\.\w)"
 _NAME_IN_SENTENCE = rf"(?P<symbol>{_SYMBOL})|(?<![\w.]){_FILE_NAME}"
 _WRITERS = ("rules", "toolchains", "gate")
@@ -52,6 +53,9 @@ class NameRedactor(PathRedactor):
 
     def symbol(self, name: str) -> str:
         return _token("fn", stable_name(self._symbols.get(name, name)))
+
+    def section(self, name: str) -> str:
+        return re.sub(_SYMBOL_IN_SECTION, lambda found: self.symbol(found[0]), name)
 
     def words(self, text: str) -> str:
         text = _outside_tokens(super().words(text), self._names.replaced)

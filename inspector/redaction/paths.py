@@ -8,7 +8,7 @@ from functools import cache
 from ...parsers.paths import base_name
 from ...parsers.privacy import Holds
 from ...parsers.provenance import split_arguments
-from ...parsers.sentences import CommandLine, Composed, FilePath, FolderPath, Spelled, SymbolName
+from ...parsers.sentences import CommandLine, Composed, FilePath, FolderPath, SectionName, Spelled, SymbolName
 from ..model.texts import with_texts_changed
 from .phrases import Phrases
 
@@ -72,6 +72,9 @@ class PathRedactor:
     def symbol(self, name: str) -> str:
         return name
 
+    def section(self, name: str) -> str:
+        return name
+
     def words(self, text: str) -> str:
         text = _without_macro_values(self._paths.replaced(text))
         return re.sub(
@@ -92,6 +95,8 @@ class PathRedactor:
                 return "".join(self._changed(Holds.SENTENCE, part) for part in text.parts)
             case Spelled():
                 return text.spell(self._changed(Holds.SENTENCE, text.value))
+            case SectionName():
+                return self.section(text)
             case CommandLine():
                 return " ".join(self._command_line(split_arguments(text)))
         return self._changes[_MARKS.get(type(text), holds)](text)

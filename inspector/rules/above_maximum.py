@@ -1,4 +1,5 @@
 from ...parsers.model import Embedded, Level, Stale
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, Groups, Role, count_by_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -18,7 +19,7 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
         return None
     holds = listed([*count_by_level(high), *traces], most=5)
     user = tuple(group for group in high or groups if not group.runtime)
-    seen = f"{subject.name_of(image, user)} has {holds} ({byte_size(image.content.debug_bytes)})"
+    seen = sentence("{} has {} ({})", subject.name_of(image, user), holds, byte_size(image.content.debug_bytes))
     if image.content.is_split_dwarf:
         given = Advice(
             "-gsplit-dwarf wrote this file", "leave it out of what ships, or exempt it", exempt=Exempt.FORMAT

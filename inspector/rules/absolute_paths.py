@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...parsers.sentences import FolderPath, sentence
 from ..model.image import Role
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -13,10 +14,10 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
             given = toolchain_of(image).to_hide_paths().because("debug info records them")
-            seen = f"{subject.name_of(image)} names {listed(paths)}"
+            seen = sentence("{} names {}", subject.name_of(image), listed(map(FolderPath, paths)))
             example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])
             message = "{images} {has} absolute build paths inside, such as {example}"
-            yield Hit(image, message, seen, given, example=example)
+            yield Hit(image, message, seen, given, example=FolderPath(example))
 
 
 RULE = Rule(

@@ -1,4 +1,5 @@
 from ...parsers.model import Level
+from ...parsers.sentences import join, sentence
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -16,7 +17,7 @@ def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) ->
     levels: dict[str, list[Level]] = {}  # by the sources, which differ in a linked image
     for level in count_by_level(low):
         levels.setdefault(subject.name_of(image, tuple(g for g in low if g.level is level)), []).append(level)
-    seen = "; ".join(f"{name} has {listed(found)}" for name, found in levels.items())
+    seen = join("; ", (sentence("{} has {}", name, listed(found)) for name, found in levels.items()))
     loss = losses_in(subject).get(image.id)
     given = loss[1].advice if loss else _why(image, low, floor)
     return Hit(image, f"{{functions}} {{is}} below {floor}", seen, given, low, bound=floor)

@@ -2,6 +2,7 @@ from collections.abc import Container, Iterator
 
 from ...parsers.model import Level
 from ...parsers.paths import base_name
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -30,15 +31,17 @@ def _from_unlined_sources(image: DeviceImage) -> Iterator[Hit]:
     given = toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, cause)
     message = "{functions} {has} one line for all the code, as {example} was compiled without lines"
     for source, names in by_source.items():
-        seen = f"the {image.target} {image.format} has lines, and its link input from {source} has none"
-        own = given._replace(fix=f"for {source} too: {given.fix}")
-        yield Hit(image, message, seen, own, _named(image, names), example=source)
+        seen = sentence(
+            "the {} {} has lines, and its link input from {} has none", image.target, image.format, FilePath(source)
+        )
+        own = given._replace(fix=sentence("for {} too: {}", FilePath(source), given.fix))
+        yield Hit(image, message, seen, own, _named(image, names), example=FilePath(source))
 
 
 def _on_one_line(image: DeviceImage, subject: Subject) -> Iterator[Hit]:
     brief = {name for name, detail in (image.examination.details or {}).items() if detail.distinct_lines == 1}
     if groups := _named(image, brief - {found.function for found in image.examination.unlined}):
-        message, seen = "{functions} {has} one line for all the code", f"in {subject.name_of(image, groups)}"
+        message, seen = "{functions} {has} one line for all the code", sentence("in {}", subject.name_of(image, groups))
         yield Hit(image, message, seen, _BRIEF, groups, Severity.NOTE, hinders=Use.NOTHING)
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.errors import Trouble
+from ...parsers.sentences import join
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains.advice import Advice
@@ -24,7 +25,7 @@ def check(subject: Subject) -> Iterator[Hit]:
 
 def _where_and_why(image: DeviceImage) -> str:
     assert image.content.problem
-    return ": ".join(filter(None, (image.place, image.content.problem.reason)))
+    return join(": ", filter(None, (image.place, image.content.problem.reason)))
 
 
 RULE = Rule(

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level
+from ...parsers.sentences import sentence
 from ..model.image import Role, user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -13,7 +14,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         if not (image.host and image.host.stripped) or image.role is Role.VENDOR:
             continue
         if user_level(image.content) > Level.NONE or image.content.embedded_text:
-            seen = f"{subject.name_of(image)} has {image.level} ({byte_size(image.content.debug_bytes)})"
+            seen = sentence("{} has {} ({})", subject.name_of(image), image.level, byte_size(image.content.debug_bytes))
             cause = "strip and -s treat device images as data, and do not look inside them"
             given = toolchain_of(image).to_stay_within(Level.NONE, cause)
             yield Hit(image, "the host is stripped, yet device debug data remains: {bytes}", seen, given)

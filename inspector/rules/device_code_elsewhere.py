@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...parsers.sentences import FilePath, sentence
 from ..model.report import Severity
 from ..toolchains.advice import Advice
 from ..wording import listed
@@ -10,9 +11,9 @@ def check(subject: Subject) -> Iterator[Hit]:
     for host in subject.hosts:
         if not (elsewhere := host.elsewhere):
             continue
-        places = listed(elsewhere.places)
+        places = listed(map(FilePath, elsewhere.places))
         if elsewhere.kpack:
-            seen = f"it refers to a ROCm kpack archive: {places or 'the reference cannot be read'}"
+            seen = sentence("it refers to a ROCm kpack archive: {}", places or "the reference cannot be read")
             given = Advice(
                 "no archive there has code for this library; ROCm ships them in a package for each target",
                 "install those packages beside it, or name their archives in ROCM_KPACK_PATH",
@@ -21,7 +22,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             seen = "its device sections are there without content"
             seen += f"; the build id is {elsewhere.build_id}" if elsewhere.build_id else ""
             cause = "this is a debug companion, which holds the host's debug info only"
-            given = Advice(cause, f"audit the binary itself: {places}" if places else "audit the binary itself")
+            given = Advice(
+                cause, sentence("audit the binary itself: {}", places) if places else "audit the binary itself"
+            )
         yield Hit(None, "the device code is in another file", seen, given)
 
 

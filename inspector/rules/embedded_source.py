@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Embedded
+from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..wording import listed
@@ -11,7 +12,7 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if texts := [text for text in image.content.embedded_text if text is not Embedded.REGISTER_MAPS]:
             given = toolchain_of(image).why_text_is_embedded()
-            seen = f"{subject.name_of(image)} holds {listed(texts)}"
+            seen = sentence("{} holds {}", subject.name_of(image), listed(texts))
             yield Hit(image, f"{{images}} {{has}} {listed(texts)} inside", seen, given)
 
 

@@ -2,6 +2,7 @@ import time
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import Role
 from ..model.report import Severity
 from ..toolchains.advice import Advice
@@ -18,13 +19,13 @@ _LAST_SECOND = 2**33  # beyond it, some systems cannot spell a time
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if (files := image.content.dated_files) and image.role is not Role.VENDOR:
-            seen = f"{subject.name_of(image)} has the time of {_dated(files)}"
+            seen = sentence("{} has the time of {}", subject.name_of(image), _dated(files))
             yield Hit(image, "{images} {has} the times of source files inside", seen, _ADVICE)
 
 
 @lru_cache(maxsize=16)  # they are the same for each target of a source
 def _dated(files: tuple[tuple[str, int], ...]) -> str:
-    return listed(f"{path} ({_date(at)})" for path, at in files)
+    return listed(sentence("{} ({})", FilePath(path), _date(at)) for path, at in files)
 
 
 def _date(seconds: int) -> str:

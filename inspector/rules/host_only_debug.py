@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import HostUnit, Level
+from ...parsers.sentences import FilePath, join, sentence
 from ..model.image import DeviceImage, user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -14,17 +15,20 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         if units := _units_with_debug_info(image):
             given = toolchain_of(image).why_host_only(max(unit.level or Level.NONE for unit in units))
-            seen = "; ".join(
-                f"{unit.source or 'a unit without a name'}: host {unit.level}, device none" for unit in units[:3]
-            )
+            seen = join("; ", map(_levels_of, units[:3]))
         elif image.host and image.host.has_codeview and not (image.host.linked or image.is_prebuilt):
             given = toolchain_of(image).why_host_only(Level.FULL)
-            seen = f"the object has CodeView, and {subject.name_of(image)} has none"
+            seen = sentence("the object has CodeView, and {} has none", subject.name_of(image))
         else:
             continue
         was_meant = image.asked is not None and image.asked.level is Level.NONE and bool(image.asked.flag)
         message = "the host has debug info and {targets} {has} none"
         yield Hit(image, message, seen, given, image.leading_groups, Severity.NOTE if was_meant else None)
+
+
+def _levels_of(unit: HostUnit) -> str:
+    name = FilePath(unit.source) if unit.source else "a unit without a name"
+    return sentence("{}: host {}, device none", name, unit.level)
 
 
 def _units_with_debug_info(image: DeviceImage) -> list[HostUnit]:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import DefectKind, Level
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains.advice import Advice
@@ -23,14 +24,14 @@ _LOST_CALLS = Advice(
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if image.llvm_check and image.llvm_check.discards:
-            seen = f"for {subject.name_of(image)}, LLVM says: {image.llvm_check.reason}"
+            seen = sentence("for {}, LLVM says: {}", subject.name_of(image), image.llvm_check.reason)
             cause = "the metadata fails LLVM's verifier, or 'Debug Info Version' is not 3"
             fix = "no flag helps; run opt -passes=verify on the module, and report it to whatever wrote or changed it"
             message = "LLVM would discard the debug info of {images}"
             yield Hit(image, message, seen, Advice(cause, fix), image.leading_groups)
             continue
         for kind, words in image.examination.defects:
-            seen = f"in {subject.name_of(image)}, {words}"
+            seen = sentence("in {}, {}", subject.name_of(image), words)
             if kind is DefectKind.LOST_CALLS:
                 message = "{images} {has} wrong chains of inlined calls"
                 yield Hit(image, message, seen, _LOST_CALLS, severity=Severity.NOTE)

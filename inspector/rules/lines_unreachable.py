@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ...parsers.model import Level, Unreachable
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -54,7 +55,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         for reason, case in _CASES.items():
             if groups := tuple(group for group in hidden if group.unreachable is reason):
                 message = f"{{functions}} {{has}} source lines that {case.lacks}"
-                seen = f"in {subject.name_of(image, groups)}, {case.seen}"
+                seen = sentence("in {}, {}", subject.name_of(image, groups), case.seen)
                 yield Hit(
                     image,
                     message,

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level
+from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from .rule import Hit, Rule, Subject, Topic, Use
@@ -14,7 +15,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         toolchain = toolchain_of(image)
         if not toolchain.for_nvidia or not (given := toolchain.link_risk()):
             continue
-        seen = f"{subject.name_of(image)} has {image.level}"
+        seen = sentence("{} has {}", subject.name_of(image), image.level)
         message = "linking {targets} can stop with 'Optimized debugging not supported'"
         yield Hit(image, message, seen, given)
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import may_be_same_file
 from ...parsers.provenance import Tool
+from ...parsers.sentences import sentence
 from ..evidence import asked
 from ..model.image import Asked, DeviceImage, user_level
 from ..model.report import Severity
@@ -26,7 +27,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         if requests:
             request = max(requests.values(), key=lambda found: found.level)
             lacks = "variables" if request.level is Level.FULL else "line tables"
-            seen = f"{request_seen(image, request)}; the {image.format} has line directives only"
+            seen = sentence("{}; the {} has line directives only", request_seen(image, request), image.format)
             given = toolchain.to_reach(request.level, cause)
             yield Hit(image, f"{{targets}} {{has}} source lines but no {lacks}", seen, given, tuple(requests))
 

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from ...parsers.model import Level
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -15,8 +16,11 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         floor = min(group.level for group in kernels)
         if low := _without_thunks(image, floor):
-            seen = (
-                f"in {subject.name_of(image, low)} these have {listed(count_by_level(low))}; the kernels have {floor}"
+            seen = sentence(
+                "in {} these have {}; the kernels have {}",
+                subject.name_of(image, low),
+                listed(count_by_level(low)),
+                floor,
             )
             cause = "they come from a source or a device library that was compiled with less debug info"
             yield Hit(

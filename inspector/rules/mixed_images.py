@@ -2,6 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...parsers.model import Format
+from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..toolchains.advice import Advice
 from .losses import losses_in
@@ -38,7 +39,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             given = to_even(image, level, usual, cause)
         best = tuple(group for group in image.kernel_groups if group.level is level)
         message = f"{{images}} {{is}} at {level}, beside {counts[usual]:,} at {usual}"
-        yield Hit(image, message, f"{subject.name_of(image, best)} has {level}", given, image.kernel_groups)
+        yield Hit(
+            image, message, sentence("{} has {}", subject.name_of(image, best), level), given, image.kernel_groups
+        )
 
 
 RULE = Rule(

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Format
+from ...parsers.sentences import sentence
 from ..model.image import count_by_level
 from ..model.report import Severity
 from ..model.selection import possible_sources
@@ -24,7 +25,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             if level is not usual:
                 odd = tuple(group for group in kernels if group.level is level)
                 others = f"the same image has {counted(counts[usual], 'kernel')} at {usual}"
-                seen = f"{subject.name_of(image, odd)} has {level}; {others}"
+                seen = sentence("{} has {}; {}", subject.name_of(image, odd), level, others)
                 message = f"{{functions}} {{is}} at {level}, beside others at {usual} in the same image"
                 yield Hit(image, message, seen, to_even(image, level, usual, cause), odd)
 

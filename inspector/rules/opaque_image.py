@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...parsers.sentences import sentence
 from ..model.image import Role
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -14,8 +15,10 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
             if image.stand_in:
-                seen = (
-                    f"{subject.name_of(image)} has the options of the image beside it, which has {image.stand_in.level}"
+                seen = sentence(
+                    "{} has the options of the image beside it, which has {}",
+                    subject.name_of(image),
+                    image.stand_in.level,
                 )
                 given = _STAND_IN if image.role is Role.PRELINK else _UNLINKED
                 yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, given)

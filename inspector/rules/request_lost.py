@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...parsers.sentences import sentence
 from ..evidence import asked
 from ..model.image import user_level
 from ..model.report import Severity
@@ -14,7 +15,9 @@ def check(subject: Subject) -> Iterator[Hit]:
         reached = user_level(image.content)
         requests = asked.image_requests(image.content.recorded, image.arch, reached)
         if lost := [request for request in requests if reached < asked.least_that_meets(request)]:
-            seen = f"{lost[0].evidence} asks for {lost[0].level}; {subject.name_of(image)} has {reached}"
+            seen = sentence(
+                "{} asks for {}; {} has {}", lost[0].evidence, lost[0].level, subject.name_of(image), reached
+            )
             toolchain, level = toolchain_of(image), max(request.level for request in lost)
             given = toolchain.to_mend(toolchain.why_lost(lost, subject.readable), level)
             yield Hit(

@@ -1,6 +1,7 @@
 """What the rules about a loss know of the request."""
 
 from ...parsers.model import Level
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import Asked, DeviceImage, user_level
 from ..wording import listed
 from .rule import Subject
@@ -8,9 +9,10 @@ from .rule import Subject
 
 def request_seen(image: DeviceImage, request: Asked) -> str:
     if request.tool:
-        return f"{request.evidence} asks for {request.level}"
-    units = (unit.source or "without a name" for unit in image.host_units if unit.level is request.level)
-    return f"the host unit {listed(units)} has {request.level} DWARF"
+        return sentence("{} asks for {}", request.evidence, request.level)
+    sources = (unit.source for unit in image.host_units if unit.level is request.level)
+    names = listed(FilePath(source) if source else "without a name" for source in sources)
+    return sentence("the host unit {} has {} DWARF", names, request.level)
 
 
 def host_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from ...parsers.model import Host, Level
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import possible_sources
@@ -54,7 +55,8 @@ class Subject:
             sources = tuple(source for group in groups for source in possible_sources(image, group))
         kind = f"{image.arch} {image.format}" if image.arch else f"{image.format} image"
         short = self.once(_short_names)
-        return f"the {kind} of {listed(short.get(source, source) for source in sources)}" if sources else f"the {kind}"
+        names = listed(short.get(source) or FilePath(source) for source in sources)
+        return sentence("the {} of {}", kind, names) if sources else f"the {kind}"
 
     def allows(self, level: Level) -> bool:
         """Whether the policy does, leaving its overrides aside."""
@@ -62,8 +64,11 @@ class Subject:
 
 
 def _short_names(subject: Subject) -> dict[str, str]:
-    unplaced = {name: f"{name} (of several; -p finds its folder)" for name in unplaced_namesakes(subject.images)}
-    return short_names(subject.images) | unplaced
+    unplaced = {
+        name: sentence("{} (of several; -p finds its folder)", FilePath(name))
+        for name in unplaced_namesakes(subject.images)
+    }
+    return {source: FilePath(name) for source, name in short_names(subject.images).items()} | unplaced
 
 
 class Hit(NamedTuple):

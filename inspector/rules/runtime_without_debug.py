@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ...parsers.images.runtime_symbols import is_device_runtime
 from ...parsers.model import Level
+from ...parsers.sentences import sentence
 from ..model.image import user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -19,7 +20,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         runtime = [(name, group.level) for group in supplied for name in group.names if is_device_runtime(name)]
         if not runtime or any(level > Level.NONE for _, level in runtime):
             continue
-        seen = f"{subject.name_of(image)} has {counted(len(runtime), 'runtime function')} without lines"
+        seen = sentence("{} has {} without lines", subject.name_of(image), counted(len(runtime), "runtime function"))
         given = toolchain_of(image).to_debug_runtime().because(_CAUSE)
         yield Hit(image, "the device runtime in {targets} has no debug info", seen, given)
 

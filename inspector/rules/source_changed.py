@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.paths import normalized
+from ...parsers.sentences import FilePath, sentence
 from ..model.examination import SourceState
 from ..model.report import Severity
 from ..toolchains.advice import Advice
@@ -15,7 +16,7 @@ _ADVICE = Advice(
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image, source in sources_that_are(SourceState.CHANGED, subject):
-        seen = f"{source.found_at}: {source.difference}"
+        seen = sentence("{}: {}", FilePath(source.found_at or source.path), source.difference)
         yield Hit(image, "{sources} {has} changed since the build", seen, _ADVICE, source=normalized(source.path))
 
 

@@ -2,12 +2,16 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from ...parsers.paths import is_absolute, normalized
-from ..model.examination import Source, SourceState, Substitution
+from ...parsers.sentences import FilePath, FolderPath, Spelled, sentence
+from ..model.examination import Source, SourceState
 from ..model.image import DeviceImage
 from ..model.report import Severity
+from ..quoting import for_gdb, for_shell
 from ..toolchains import source_names
 from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic, Use
+
+_TELL = "give the debugger this command, and debugaudit this option:"
 
 
 def check(subject: Subject) -> Iterator[Hit]:
@@ -16,7 +20,13 @@ def check(subject: Subject) -> Iterator[Hit]:
     folders = _common_folders(lost)
     for image, source in missing:
         given = source_names.placeholder(source.path) or _to_find(source, folders)
-        yield Hit(image, "{sources} {is} missing", f"{source.path} is not here", given, source=normalized(source.path))
+        yield Hit(
+            image,
+            "{sources} {is} missing",
+            sentence("{} is not here", FilePath(source.path)),
+            given,
+            source=normalized(source.path),
+        )
 
 
 def sources_that_are(state: SourceState, subject: Subject) -> Iterator[tuple[DeviceImage, Source]]:
@@ -31,17 +41,17 @@ def needs_sources(image: DeviceImage, subject: Subject) -> str | None:
 
 def _to_find(source: Source, folders: Sequence[str]) -> Advice:
     if source.substitution:
-        return Advice("they are in another folder than the build recorded", _commands(source.substitution))
+        cause = "they are in another folder than the build recorded"
+        return Advice(cause, _TELL, paste=_to_paste(*map(FolderPath, source.substitution)))
     cause = "the build ran elsewhere, its paths were rewritten, or the files were removed"
     old = next((folder for folder in folders if _with_slashes(source.path).startswith(folder + "/")), ".")
-    return Advice(cause, f"with the sources in FOLDER, {_commands(Substitution(old or '/', 'FOLDER'))}")
+    return Advice(cause, f"with the sources in FOLDER, {_TELL}", paste=_to_paste(FolderPath(old or "/"), "FOLDER"))
 
 
-def _commands(rule: Substitution) -> str:
+def _to_paste(old: str, new: str) -> tuple[str, str]:
     """A relative path has nothing to substitute, and is looked for in the debugger's list of folders."""
-    old, new = (f'"{folder}"' if " " in folder else folder for folder in rule)
-    command = f"directory {new}" if old == "." else f"set substitute-path {old} {new}"
-    return f"in the debugger: {command} (here: --source-map {old}={new})"
+    command = "directory " if old == "." else sentence("set substitute-path {} ", Spelled(old, for_gdb))
+    return command + Spelled(new, for_gdb), "--source-map " + Spelled(old + "=" + new, for_shell)
 
 
 def _common_folders(sources: Sequence[Source]) -> list[str]:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ...parsers.model import Level
 from ...parsers.provenance import Model
+from ...parsers.sentences import sentence
 from ..model.image import user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -27,7 +28,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         readers = _READERS.get(sets[0], "no consumer is known to read this set")
         fix = f"only if your debugger needs .200: {toolchain_of(image).to_get_debug_set_200().text}"
         given = Advice(f"{readers}; gdb-oneapi is reported to work with .200", fix)
-        seen = f"{subject.name_of(image)} uses {listed(sets)}"
+        seen = sentence("{} uses {}", subject.name_of(image), listed(sets))
         yield Hit(image, "the SPIR-V debug set is not NonSemantic .200", seen, given)
 
 

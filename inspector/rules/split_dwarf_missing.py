@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level
+from ...parsers.sentences import FilePath, sentence
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..wording import listed
@@ -13,7 +14,11 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         groups = tuple(group for group in image.leading_groups if group.level is Level.LINE_TABLES)
         given = toolchain_of(image).why_split()._replace(raises_to=Level.FULL, mends_loss=True)
-        seen = f"{subject.name_of(image)} names {listed(missing)}; no file with its id is there or beside the input"
+        seen = sentence(
+            "{} names {}; no file with its id is there or beside the input",
+            subject.name_of(image),
+            listed(map(FilePath, missing)),
+        )
         message = "the file with the variables of {targets} is missing, so gdb loses the lines as well"
         yield Hit(image, message, seen, given, groups)
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Embedded, Level, Stale
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from .rule import Hit, Rule, Subject, Topic
@@ -31,7 +32,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         given = to_match(image, Level.FULL if had_variables else Level.LINE_DIRECTIVES, _CAUSE, subject)
         for kind, (message, words) in _WORDS.items():
             if groups := tuple(group for group in stale if group.stale is kind):
-                seen = f"in {subject.name_of(image)}, {words}"
+                seen = sentence("in {}, {}", subject.name_of(image), words)
                 severity = None if kind is Stale.MISLEADING else Severity.NOTE
                 yield Hit(image, message, seen, given, groups, severity)
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -16,9 +17,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         module = "the SPIR-V module" if image.format is Format.SPIRV else subject.name_of(image)
         if image.asked and image.asked.level > Level.NONE:
-            seen = f"{request_seen(image, image.asked)}; {module} has no line"
+            seen = sentence("{}; {} has no line", request_seen(image, image.asked), module)
         elif image.content.has_debug_unit:
-            seen = f"{module} describes a compile unit, and has no line"
+            seen = sentence("{} describes a compile unit, and has no line", module)
         else:
             continue
         given = toolchain_of(image).to_mend(loss, Level.FULL)

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -12,10 +13,10 @@ def check(subject: Subject) -> Iterator[Hit]:
         if image.optimized is not False or not (slow := toolchain_of(image).unoptimized_part()):
             continue
         given = toolchain_of(image).why_unoptimized()
-        seen = f"{subject.name_of(image)} is not optimised"
+        seen = sentence("{} is not optimised", subject.name_of(image))
         if target := image.content.debug_target:
             seen += ": its .target says debug" + (
-                f", forced by the unit {listed(target.units)}" if target.units else ""
+                sentence(", forced by the unit {}", listed(map(FilePath, target.units))) if target.units else ""
             )
         yield Hit(image, "{targets} {is} built in debug mode, and will run slowly", seen, given, slow)
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level, Variables
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, user_level, variables_in
 from ..model.report import Severity
 from ..toolchains import toolchain_of
@@ -14,7 +15,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         given = toolchain_of(image).to_keep_variables().because("optimisation, -Og included, drops their locations")
         given = given._replace(raises_to=Level.FULL)
-        seen = f"in {subject.name_of(image)}, {located:,} of {total:,} parameters have a location"
+        seen = sentence("in {}, {:,} of {:,} parameters have a location", subject.name_of(image), located, total)
         groups = tuple(group for group in image.kernel_groups if group.level is Level.FULL)
         yield Hit(image, "{targets} {has} full debug info, but most parameters are optimised out", seen, given, groups)
 

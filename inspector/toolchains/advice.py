@@ -26,7 +26,7 @@ class Advice(NamedTuple):
     raises_to: Level | None = None
     mends_loss: bool = False  # it removes an obstacle, and is needed whichever level is wanted
     is_withdrawn: bool = False  # it would lead the other way than the rest of the report
-    paste: tuple[str, ...] = ()  # lines for the build's files, which come after the fix or in its place
+    paste: tuple[str, ...] = ()  # lines to be copied as they are, which come after the fix or in its place
     files: tuple[str, ...] = ()  # of the build, that the fix names
     source: str = ""
 
