@@ -36,6 +36,7 @@ class Codec(StrEnum):
     LZ4_FRAMES = "lz4"
     LZIP = "lzip"
     LZMA = "lzma"
+    RPM = "RPM"  # the loader turns the files of a package of format 6 into a tar file
     SNAPPY = "snappy"
     SQLITE = "SQLite"  # the loader turns the values of a database into a tar file
     XZ = "xz"

@@ -1,11 +1,12 @@
 """DirectX's shader container, DXBC: parts named by four letters, some of which hold LLVM 3.7 bitcode (DXIL)."""
 
-from ..binary.cursor import Cursor, text_of, unpack_at, window
+from ..binary.cursor import Cursor, check_range, text_of, unpack_at, window
 from ..errors import Unsupported
 from ..records import NamedTuple
 
 CODE, CODE_WITH_DEBUG_INFO, PDB_NAME, SOURCES = b"DXIL", b"ILDB", b"ILDN", b"SRCI"
 SHADER_MODEL_5_CODE = (b"SHDR", b"SHEX")
+SHADER_MODEL_5_DEBUG_INFO = (b"SDBG", b"SPDB")
 _HEADER = "<4x16xHHII"  # after the magic and a digest: major and minor version, size, number of parts
 _STAGES = ("ps", "vs", "gs", "hs", "ds", "cs", "lib", *["lib"] * 6, "ms", "as")  # 7 to 12 are ray tracing's
 
@@ -46,8 +47,19 @@ def read_parts(data: memoryview) -> dict[bytes, memoryview]:
 
 def read_program(part: memoryview) -> Program:
     model, stage, offset, size = unpack_at("<BxH12xII", part, 0, "DXIL header")
+    return Program(_profile(model, stage), window(part, 8 + offset, size, "DXIL bitcode"))
+
+
+def bytecode_profile(part: memoryview) -> str:
+    """Return the profile of bytecode of shader model 4 or 5, such as cs_5_0."""
+    model, stage, words = unpack_at("<BxHI", part, 0, "shader bytecode")
+    check_range(part, 0, 4 * words, "shader bytecode")
+    return _profile(model, stage)
+
+
+def _profile(model: int, stage: int) -> str:
     name = _STAGES[stage] if stage < len(_STAGES) else f"stage{stage}"
-    return Program(f"{name}_{model >> 4}_{model & 15}", window(part, 8 + offset, size, "DXIL bitcode"))
+    return f"{name}_{model >> 4}_{model & 15}"
 
 
 def pdb_name(part: memoryview) -> str:

@@ -4,18 +4,27 @@ from ..context import Context
 from ..errors import Unsupported
 from ..formats import dxbc
 from ..formats.bitcode.module import Module
-from ..model import Companion, Embedded, Format, Image
+from ..model import Companion, Embedded, Format, Image, Level
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer
 from .llvm.metadata import named_strings
 from .llvm.module_view import ModuleView
-from .view import BareView, DebugView
+from .view import BareView, DebugView, Function
+
+_UNNAMED = "(entry point)"  # bytecode of shader model 5 has one function, and does not record its name
 
 
 def view(data: memoryview, context: Context) -> DebugView:
     parts = dxbc.read_parts(data)
-    if not parts.keys().isdisjoint(dxbc.SHADER_MODEL_5_CODE):
-        raise Unsupported("it is bytecode of shader model 5 or earlier, which has no DXIL and is not read")
+    if not parts.keys().isdisjoint(dxbc.SHADER_MODEL_5_DEBUG_INFO):
+        raise Unsupported(
+            "it is bytecode of shader model 4 or 5 with debug info, whose level is not read",
+            remedy="to ship it without debug info, give fxc /Qstrip_debug or leave out /Zi",
+        )
     code = parts.get(dxbc.CODE_WITH_DEBUG_INFO) or parts.get(dxbc.CODE)
+    bytecode = next((parts[name] for name in dxbc.SHADER_MODEL_5_CODE if name in parts), None)
+    if code is None and bytecode is not None:
+        facts = Image(Format.DXIL, arch=dxbc.bytecode_profile(bytecode), size=len(data))
+        return BareView(facts, [Function(_UNNAMED, True, Level.NONE)])
     if code is None:  # a root signature, or the PDB of a build with -Zs
         sources = parts.get(dxbc.SOURCES, b"")
         texts = (Embedded.SOURCE_TEXT,) if sources else ()

@@ -117,6 +117,8 @@ class Loader:
         if span.codec is Codec.SQLITE:
             is_on_disk = len(source.spans) == 1 and len(packed) == len(self._file)
             pieces = Kind.SQLITE.module.as_tar(packed, source.path if is_on_disk else None, limits, tally)
+        elif span.codec is Codec.RPM:
+            pieces = Kind.RPM.module.as_tar(packed, limits, tally)
         else:
             pieces = pieces_of(span.codec, packed, span.unpacked, limits, tally)
         if span.crc is not None:

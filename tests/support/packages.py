@@ -51,6 +51,36 @@ def rpm(members):
     return b"\xed\xab\xee\xdb\3".ljust(96, b"\0") + padded(header, 8) + header + zstd(cpio(members))
 
 
+def rpm6(files, compress=zstd):
+    """In format 6. `files` has a path, a mode, an inode and a content for each. A hard link repeats the inode."""
+    paths, modes, inodes, contents = zip(*files, strict=True)
+    count = len(files)
+    tags = {
+        1030: struct.pack(f">{count}H", *modes),
+        1037: bytes(4 * count),
+        1095: bytes(4 * count),
+        1096: struct.pack(f">{count}I", *inodes),
+        1116: struct.pack(f">{count}I", *range(count)),
+        1117: b"".join(path.rpartition("/")[2].encode() + b"\0" for path in paths),
+        1118: b"".join(path.rpartition("/")[0].encode() + b"/\0" for path in paths),
+        5008: struct.pack(f">{count}Q", *map(len, contents)),
+    }
+    index = values = archive = b""
+    for tag, value in tags.items():
+        index += struct.pack(">4I", tag, 0, len(values), count)
+        values += padded(value, 8)
+    for number, content in enumerate(contents):
+        archive += b"07070X%08x\0\0" % number + (b"" if inodes[number] in inodes[number + 1 :] else padded(content, 4))
+    header = b"\x8e\xad\xe8\1" + struct.pack(">4xII", len(tags), len(values)) + index + values
+    lead_and_signature = b"\xed\xab\xee\xdb\4".ljust(96, b"\0") + b"\x8e\xad\xe8\1" + bytes(12)
+    return lead_and_signature + header + compress(archive + cpio({}))
+
+
+def rpm6_of(members):
+    files = [(name.lstrip("."), 0o100644, n, data) for n, (name, data) in enumerate(members.items(), 1)]
+    return rpm6(files)
+
+
 def script(payload, lines=200):
     return b"#!/bin/sh\n" + b"# Unpacks what follows this text.\n" * lines + b"exit 0\n" + payload
 

@@ -60,7 +60,8 @@ def _header(cursor: Cursor) -> _Header:
             inode, mode, links, name_size, high, low = cursor.fields(order + "4xHH4xH6xHHH")
             header = _Header(inode, mode, links, name_size, high << 16 | low, 2)
         elif magic == b"07070X":
-            raise Unsupported("RPM's own cpio format, for files above 4 GB, is not read")
+            reason = "RPM's own cpio format cannot be read without the package's header"
+            raise Unsupported(reason, remedy="audit the .rpm file itself")
         else:
             raise cursor.error("expected a member header or the end mark")
     except ValueError:

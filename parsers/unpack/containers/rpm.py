@@ -1,31 +1,98 @@
-"""RPM packages: a lead, a signature header padded to 8 bytes, the main header, then a compressed cpio archive."""
+"""RPM packages: headers, then a compressed cpio archive. In format 6 its entries have only an index into the header."""
 
-from collections.abc import Iterator
+import re
+import stat
+import tarfile
+from collections.abc import Iterable, Iterator
 
-from ...binary.cursor import Cursor, align
-from ...errors import Unsupported
+from ...binary.codecs import Codec, Tally, pieces_of
+from ...binary.cursor import Bytes, text_of
+from ...errors import Incomplete, ReadError, Unsupported
+from ...formats.package_signatures import codec_of
+from ...formats.rpm import File, Header
+from ...limits import MIB, Limits
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 
-_LEAD_SIZE = 96
-_HEADER, _HEADER_MAGIC = ">4s4xII", b"\x8e\xad\xe8\x01"  # the magic, the number of tags, the size of their values
-_TAG_SIZE = 16
+_WHAT = "RPM archive"
+_ENTRY, _ENTRY_SIZE, _ALIGNMENT = rb"07070X([0-9A-Fa-f]{8})", 16, 4
+_END_MARK, _END_MARK_SIZE = rb"07070[12][0-9A-Fa-f]{104}TRAILER!!!", 120
+_LONGEST_LINK = 4096
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    cursor = Cursor(data, "RPM header", _LEAD_SIZE)
-    _skip_header(cursor)
-    cursor.offset = align(cursor.offset, 8)
-    _skip_header(cursor)
-    if cursor.offset == len(data):
-        raise cursor.error("expected the files after the header")
-    if identify(data[cursor.offset :]) not in (Kind.COMPRESSED, Kind.CPIO):
+    header = Header(data)
+    if header.end == len(data):
+        raise ReadError("expected the files after the header", header.end, "RPM header")
+    if identify(data[header.end :]) not in (Kind.COMPRESSED, Kind.CPIO):
         raise Unsupported("the files of the RPM package are stored in no known format")
-    yield parent.child("", Span(cursor.offset, len(data) - cursor.offset))
+    if header.has_stripped_archive:
+        yield parent.child("", Span(0, len(data), Codec.RPM), Kind.TAR)
+    else:
+        yield parent.child("", Span(header.end, len(data) - header.end))
 
 
-def _skip_header(cursor: Cursor) -> None:
-    magic, count, size = cursor.fields(_HEADER)
-    if magic != _HEADER_MAGIC:
-        raise cursor.error("expected the header's magic")
-    cursor.skip(count * _TAG_SIZE + size)
+def as_tar(data: memoryview, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+    """Join the names in the header with the contents in the archive, as `rpm2archive` does."""
+    header = Header(data)
+    files, packed = header.files(), data[header.end :]
+    codec = codec_of(packed)
+    archive = _Archive(pieces_of(codec, packed, None, limits, tally) if codec else [packed])
+    seen = set()
+    while entry := re.match(_ENTRY, start := archive.read(_ENTRY_SIZE)):
+        index = int(entry[1], 16)
+        if index >= len(files) or index in seen:
+            raise ReadError("expected the index of a further file", archive.offset - _ENTRY_SIZE, _WHAT)
+        seen.add(index)
+        yield from _member(files, index, archive)
+        archive.read(-archive.offset % _ALIGNMENT)
+    if not re.match(_END_MARK, start + archive.read(_END_MARK_SIZE - _ENTRY_SIZE)):
+        raise Incomplete("expected a file or the end mark", archive.offset - _END_MARK_SIZE, _WHAT)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+    yield from archive.rest()
+
+
+def _member(files: list[File], index: int, archive: "_Archive") -> Iterator[bytes]:
+    file = files[index]
+    entry = tarfile.TarInfo(file.path.lstrip("/"))
+    if stat.S_ISLNK(file.mode):
+        if file.size > _LONGEST_LINK:
+            raise ReadError("expected a short target of a link", archive.offset, _WHAT)
+        entry.type, entry.linkname = tarfile.SYMTYPE, text_of(archive.read(file.size))
+    elif not stat.S_ISREG(file.mode):
+        return
+    elif file.content_at != index:
+        entry.type, entry.linkname = tarfile.LNKTYPE, files[file.content_at].path
+    else:
+        entry.size = file.size
+    yield entry.tobuf(tarfile.GNU_FORMAT, "utf-8")
+    yield from archive.take(entry.size)
+    yield bytes(-entry.size % tarfile.BLOCKSIZE)
+
+
+class _Archive:
+    """Reads the unpacked archive from front to back, and holds only one piece of it at a time."""
+
+    def __init__(self, pieces: Iterable[Bytes]) -> None:
+        self._pieces = iter(pieces)
+        self._piece = memoryview(b"")
+        self.offset = 0
+
+    def take(self, size: int) -> Iterator[bytes]:
+        end = self.offset + size
+        while self.offset < end:
+            if not self._piece:
+                if (piece := next(self._pieces, None)) is None:
+                    raise Incomplete("is cut short", self.offset, _WHAT)
+                self._piece = memoryview(piece)
+            part = bytes(self._piece[: min(end - self.offset, MIB)])
+            self._piece = self._piece[len(part) :]
+            self.offset += len(part)
+            yield part
+
+    def read(self, size: int) -> bytes:
+        return b"".join(self.take(size))
+
+    def rest(self) -> Iterator[bytes]:
+        yield bytes(self._piece)
+        yield from map(bytes, self._pieces)

@@ -1,9 +1,13 @@
 """DirectX shaders. Lines and variables are those that llvm-dis-15 shows in the part ILDB."""
 
+import struct
+
+import pytest
+
 from debugaudit.parsers.model import Companion, Embedded
 from debugaudit.parsers.unpack.kinds import Kind
 from support.command import run, run_json
-from support.images import read_bytes, refusal, view_of
+from support.images import read_bytes, view_of
 from support.samples import sample, write
 
 
@@ -29,9 +33,26 @@ def test_the_pdb_is_named_where_the_debug_info_was_split_off():
     assert "bump.pdb" in run(sample("bump_split.dxil"), "--require", "lines").out
 
 
-def test_shader_model_5_is_unknown():
-    old = sample("bump.dxil").read_bytes().replace(b"DXIL", b"SHEX")
-    assert refusal(read_bytes(Kind.DXIL, old)).startswith("opaque: it is bytecode of shader model 5")
+def shader_model_5(**more):
+    parts = {"ISGN": struct.pack("<2I", 0, 8), "SHEX": struct.pack("<3I", 0x50050, 3, 0x100003E), **more}
+    start, offsets, body = 32 + 4 * len(parts), b"", b""
+    for name, content in parts.items():
+        offsets += struct.pack("<I", start + len(body))
+        body += name.encode() + struct.pack("<I", len(content)) + content
+    return b"DXBC" + bytes(range(16)) + struct.pack("<3I", 1, start + len(body), len(parts)) + offsets + body
+
+
+def test_shader_model_5_without_a_debug_part_is_none(tmp_path):
+    path = write(tmp_path / "s.cso", shader_model_5())
+    result = run_json(path, "--max", "none")
+    assert (result.status, [(image["arch"], image["level"]) for image in result.images]) == (0, [("cs_5_0", "none")])
+    assert run(path, "--require", "lines").status == 1
+
+
+@pytest.mark.parametrize("part", ["SDBG", "SPDB"])
+def test_shader_model_5_with_a_debug_part_passes_no_ceiling(tmp_path, part):
+    result = run(write(tmp_path / "s.cso", shader_model_5(**{part: bytes(64)})), "--max", "none")
+    assert result.status == 3 and "/Qstrip_debug" in result.out
 
 
 def test_a_shader_is_found_among_other_data(tmp_path):

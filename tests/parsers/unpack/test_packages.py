@@ -24,16 +24,29 @@ CUBIN = sample("twice.cubin").read_bytes()
 PT_NOTE = 4
 
 
-@pytest.mark.parametrize("pack", [build.cpio, build.rpm])
+@pytest.mark.parametrize("pack", [build.cpio, build.rpm, build.rpm6_of])
 def test_members_have_their_names(read, pack):
     assert read(pack(MEMBERS)).places == [("usr/a.ptx", ""), ("usr/b.ptx", "")]
 
 
-@pytest.mark.parametrize("pack", [build.cpio, build.rpm])
+@pytest.mark.parametrize("pack", [build.cpio, build.rpm, build.rpm6_of])
 def test_every_cut_is_damage(read, pack):
     data = pack(MEMBERS)
     for size in range(125, len(data) - 4, 11):
         assert Trouble.DAMAGED in [problem.trouble for problem in read(data[:size]).problems], size
+
+
+@pytest.mark.parametrize("compress", [bytes, COMPRESSORS["gz"], COMPRESSORS["xz"]], ids=["stored", "gzip", "xz"])
+def test_links_and_folders_in_rpm_format_6(read, compress):
+    files = [
+        ("/usr", 0o40755, 1, b""),
+        ("/usr/first", 0o100644, 2, ptx("a")),
+        ("/usr/soft", 0o120777, 3, b"first"),
+        ("/usr/last", 0o100644, 2, ptx("a")),
+        ("/usr/b", 0o100644, 4, ptx("b")),
+    ]
+    outcome = read(build.rpm6(files, compress))
+    assert (outcome.sound_kernels(), outcome.places) == (["a", "b"], [("usr/last", ""), ("usr/b", "")])
 
 
 def test_cpio_archives_in_a_row_as_in_an_initramfs(read):

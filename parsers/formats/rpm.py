@@ -1,0 +1,67 @@
+"""The headers of an RPM package: a lead, a signature header padded to 8 bytes, and the main header."""
+
+import stat
+
+from ..binary.cursor import Cursor, align, records, unpack_at
+from ..errors import ReadError
+from ..records import NamedTuple
+
+_WHAT = "RPM header"
+_LEAD_SIZE = 96
+_HEADER, _HEADER_MAGIC = ">4s4xII", b"\x8e\xad\xe8\x01"  # the magic, the number of tags, the size of their values
+_TAG, _TAG_SIZE = ">I4xII", 16  # the tag, the offset of its values, their number
+_MODES, _FLAGS, _DEVICES, _INODES = 1030, 1037, 1095, 1096
+_FOLDER_INDEXES, _BASE_NAMES, _FOLDERS, _LONG_SIZES = 1116, 1117, 1118, 5008
+_GHOST = 0x40  # the flag of a file that the package owns and does not hold
+
+
+class File(NamedTuple):
+    path: str
+    mode: int
+    size: int
+    content_at: int  # the index of the file whose entry holds the content, which for hard links is the last of them
+
+
+class Header:
+    def __init__(self, data: memoryview) -> None:
+        cursor = Cursor(data, _WHAT, _LEAD_SIZE)
+        self._read_tags(cursor)
+        cursor.offset = align(cursor.offset, 8)
+        self._read_tags(cursor)
+        self.end = cursor.offset
+
+    @property
+    def has_stripped_archive(self) -> bool:
+        """Return whether names and sizes are only in this header: in format 6, or with a file above 4 GB."""
+        return _LONG_SIZES in self._tags
+
+    def files(self) -> list[File]:
+        folders = self._texts(_FOLDERS)
+        try:
+            places = zip(self._numbers(_FOLDER_INDEXES, "I"), self._texts(_BASE_NAMES), strict=True)
+            paths = [folders[index] + name for index, name in places]
+            modes, flags = self._numbers(_MODES, "H"), self._numbers(_FLAGS, "I")
+            inodes = list(zip(self._numbers(_DEVICES, "I"), self._numbers(_INODES, "I"), strict=True))
+            linkable = (n for n, mode in enumerate(modes) if stat.S_ISREG(mode) and not flags[n] & _GHOST)
+            last = {inodes[n]: n for n in linkable if inodes[n][1]}
+            rows = enumerate(zip(paths, modes, self._numbers(_LONG_SIZES, "Q"), inodes, strict=True))
+            return [File(path, mode, size, last.get(inode, n)) for n, (path, mode, size, inode) in rows]
+        except (IndexError, ValueError):
+            raise ReadError("expected a name, a mode and a size for each file", _LEAD_SIZE, _WHAT) from None
+
+    def _read_tags(self, cursor: Cursor) -> None:
+        magic, count, size = cursor.fields(_HEADER)
+        if magic != _HEADER_MAGIC:
+            raise cursor.error("expected the header's magic")
+        index = memoryview(cursor.take(count * _TAG_SIZE))
+        self._tags = {tag: (offset, number) for tag, offset, number in records(_TAG, index)}
+        self._values = memoryview(cursor.take(size))
+
+    def _numbers(self, tag: int, letter: str) -> tuple[int, ...]:
+        offset, count = self._tags.get(tag, (0, 0))
+        return unpack_at(f">{count}{letter}", self._values, offset, _WHAT)
+
+    def _texts(self, tag: int) -> list[str]:
+        offset, count = self._tags.get(tag, (0, 0))
+        cursor = Cursor(self._values, _WHAT, offset)
+        return [cursor.string() for _ in range(count)]
