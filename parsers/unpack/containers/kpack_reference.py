@@ -8,8 +8,12 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from ...binary.files import native_path, shown_path
-from ...errors import ReadError
-from ...formats.kpack import read_reference, read_table
+from ...errors import Problem, ReadError, Trouble
+from ...formats import elf
+from ...formats.kpack import Entry, bundled_size, read_reference, read_table
+from ...paths import base_name
+from ...records import NamedTuple
+from ..member_tree import MemberTree
 from ..payload import Payload, Source, from_root
 from .kpack import code_objects
 
@@ -20,12 +24,22 @@ _MOST_PATHS = 256
 Load = Callable[[Source], memoryview]
 
 
+class _Archive(NamedTuple):
+    name: str
+    source: Source | None  # None for a link that leads nowhere
+    search_path: str | None  # the recorded path that led to it
+
+
 def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
     """The archives' code objects count as the library's own. Without any, the host says that they are elsewhere."""
     binary, search_paths = read_reference(data)
-    paths = search_paths[:_MOST_PATHS]
+    paths, emptied = search_paths[:_MOST_PATHS], _emptied_size(parent, load)
     archives = list(_in_package(paths, parent, load) if parent.package else _on_disk(paths, parent.source.path))
-    for name, source in archives:
+    broken_links = dict.fromkeys(archive.name for archive in archives if archive.source is None)
+    missing = [*broken_links, *_not_found(paths, archives)]
+    found: list[Entry] = []
+    is_damaged = False
+    for source, name in {source: name for name, source, _ in archives if source}.items():
         archive = parent._replace(source=source, kind=None, members=(*parent.members, name), location="")
         try:
             stored = load(source)
@@ -33,37 +47,83 @@ def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
                 raise ReadError("expected a kpack archive", 0)
             entries = [entry for entry in read_table(stored).entries if entry.binary == binary]
         except ReadError as error:
+            is_damaged = True
             yield archive._replace(problem=error.problem)
         else:
+            found += entries
             yield from code_objects(stored, archive, entries)
+    if not found:
+        return
+    for name in missing:
+        yield _missing(parent, name, "the library refers to this kpack archive, and it is missing")
+    if not (missing or is_damaged) and (size := bundled_size(found)) < emptied:
+        reason = (
+            f"a kpack archive is missing: {emptied:,} bytes of device code were taken out of the library, "
+            f"and the archives that were found account for at most {size:,}"
+        )
+        yield _missing(parent, paths[0] if paths else "(kpack archive)", reason)
+
+
+def _missing(reference: Payload, name: str, reason: str) -> Payload:
+    problem = Problem(Trouble.OPAQUE, reason, "install the archives of all targets beside the library")
+    return reference._replace(kind=None, members=(*reference.members, name), location="", problem=problem)
+
+
+def _emptied_size(reference: Payload, load: Load) -> int:
+    """Return the size that `.hip_fatbin` had, which the section table of the library keeps."""
+    assert reference.placement
+    *outer, span = reference.source.spans
+    library = load(Source(reference.source.path, tuple(outer)))[span.offset - reference.placement.offset :]
+    section = elf.Elf(library).section(".hip_fatbin")
+    return section.size if section else 0
+
+
+def _not_found(search_paths: tuple[str, ...], archives: list[_Archive]) -> list[str]:
+    """Return the recorded paths that led nowhere while others did. Those with one file name count as one."""
+    if not any(archive.search_path for archive in archives):
+        return []
+    present = {base_name(archive.name) for archive in archives}
+    present |= {base_name(archive.search_path) for archive in archives if archive.search_path}
+    absent = {base_name(path): path for path in reversed(search_paths)}
+    return sorted(path for name, path in absent.items() if not any(fnmatchcase(p, _pattern(name)) for p in present))
 
 
 def _pattern(path: str) -> str:
     return glob.escape(path).replace("@GFXARCH@", "*")
 
 
-def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[tuple[str, Source]]:
-    folders = (os.path.dirname(path), os.path.dirname(os.path.realpath(path)))
-    candidates = [os.path.join(base, native_path(name)) for base in folders for name in search_paths]
-    candidates += (entry for name in _VARIABLES for entry in os.environ.get(name, "").split(os.pathsep) if entry)
-    seen: set[str] = set()
-    for candidate in candidates:
+def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_Archive]:
+    folders = dict.fromkeys((os.path.dirname(path), os.path.dirname(os.path.realpath(path))))
+    candidates: list[tuple[str, str | None]]
+    candidates = [(os.path.join(base, native_path(name)), name) for base in folders for name in search_paths]
+    candidates += (
+        (entry, None) for name in _VARIABLES for entry in os.environ.get(name, "").split(os.pathsep) if entry
+    )
+    first_names: dict[str, str] = {}
+    for candidate, search_path in candidates:
         if "\0" in candidate or candidate.count("@GFXARCH@") > 2:  # more could walk a whole file system
             continue
         for found in sorted(glob.glob(_pattern(candidate))):
-            if os.path.isfile(found) and (real := os.path.realpath(found)) not in seen:
-                seen.add(real)
-                yield shown_path(os.path.normpath(found)), Source(found)
+            found = first_names.setdefault(os.path.realpath(found), found)
+            if os.path.isfile(found) or not os.path.exists(found):
+                source = Source(found) if os.path.isfile(found) else None
+                yield _Archive(shown_path(os.path.normpath(found)), source, search_path)
 
 
-def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> Iterator[tuple[str, Source]]:
+def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> Iterator[_Archive]:
     package = library.package
     assert package and package.kind
-    folder = posixpath.dirname(library.members[library.packaged - 1])
-    patterns = [_pattern(from_root(posixpath.join(folder, path))) for path in search_paths]
+    tree = MemberTree[Source]()
     with suppress(ReadError):  # the walk through the package reports its damage
         for member in package.kind.module.unpack(load(package.source), package):
-            if member.members != package.members and not member.problem and member.leads_to is None:
-                name = member.members[-1]
-                if any(fnmatchcase(from_root(name), pattern) for pattern in patterns):
-                    yield name, member.source
+            if member.leads_to is not None:
+                tree.links[from_root(member.members[-1])] = member.leads_to
+            elif member.members != package.members and not member.problem:
+                tree.files[from_root(member.members[-1])] = member.source
+    folder = posixpath.dirname(library.members[library.packaged - 1])
+    for path in search_paths:
+        place, file_name = posixpath.split(posixpath.join(folder, path))
+        pattern = _pattern(from_root(posixpath.join(tree.resolve(place), file_name)))
+        for name in (*tree.files, *tree.links):
+            if fnmatchcase(name, pattern):
+                yield _Archive(name, tree.files.get(tree.resolve(name)), path)

@@ -109,3 +109,28 @@ def test_a_packaged_library_does_not_look_on_disk(here):
     write(here / ".kpack/all_gfx90a.kpack", kpack(TOC))
     result = run_json(write(here / "lib/a.whl", zip_file({"a.so": LIBRARY})), "--max", "none")
     assert (result.status, result.rules) == (3, {"device-code-elsewhere"})
+
+
+@pytest.mark.parametrize("gone", ["gfx90a", "gfx1100", None])
+@pytest.mark.parametrize("is_packaged", [False, True])
+def test_the_size_of_the_emptied_section_reveals_a_missing_archive(here, gone, is_packaged):
+    kept = (path for path in SPLIT.rglob("*") if path.is_file() and path.name != f"demo_lib_{gone}.kpack")
+    files = {path.relative_to(SPLIT).as_posix(): path.read_bytes() for path in kept}
+    for name, data in files.items():
+        write(here / name, data)
+    floor = ("--require", "full", "--kernel", "first")
+    result = run_json(write(here / "a.whl", zip_file(files)) if is_packaged else "lib/libk.so", *floor)
+    assert (result.status, "opaque-image" in result.rules) == ((3, True) if gone else (0, False))
+
+
+@pytest.mark.parametrize(("other", "status"), [("../.kpack/b.kpack", 3), ("b_@GFXARCH@", 3), ("/opt/a.kpack", 0)])
+def test_each_listed_archive_must_be_in_one_of_its_places(here, other, status):
+    write(here / ".kpack/a.kpack", kpack(TOC))
+    library = write(here / "lib/a.so", split_library("lib/a.so", "../.kpack/a.kpack", other))
+    assert run_json(library, "--max", "none").status == status
+
+
+def test_a_link_to_an_archive_that_is_gone_is_undecided(here):
+    write(here / ".kpack/all_gfx90a.kpack", kpack(TOC))
+    (here / ".kpack/all_gfx942.kpack").symlink_to("gone")
+    assert run_json(write(here / "lib/a.so", LIBRARY), "--max", "none").status == 3
