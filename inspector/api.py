@@ -63,7 +63,7 @@ def audit(
     reading = Reading(inquiry, limits or Limits(), jobs)
     editor = editor_for(None if build is None else os.fspath(build), reading.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
-    with gather(names, follow_libs) as inputs:
+    with gather(names, follow_libs, reading.limits) as inputs:
         report = run(names, inputs, Request(reading, policy, wanted, editor=editor, finder=finder))
     return with_bytes_spelled_out(redacted(report, redact, redact_names))
 
@@ -134,7 +134,7 @@ def where(
 
     names, search = _names([paths], jobs), search_for(locations)
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
-    with gather(names, follow_libs) as inputs:
+    with gather(names, follow_libs, limits or Limits()) as inputs:
         found = search(inputs, Reading(Inquiry(), limits or Limits(), jobs), wanted)
     return with_bytes_spelled_out(redacted(found, redact, redact_names))
 
@@ -146,7 +146,7 @@ def _builds(
 
     builds, reading = [], Reading(Inquiry(), limits or Limits(), jobs)
     for name in _names(paths, jobs):
-        with gather([name], follow_libs) as inputs:
+        with gather([name], follow_libs, reading.limits) as inputs:
             builds.append(read_build(name, inputs, reading, wanted))
     return builds
 

@@ -16,5 +16,8 @@ def opened(paths: Sequence[str], options: argparse.Namespace, inquiry: Inquiry) 
     """The files behind `paths`, and how the options say to read them, with a progress bar."""
     limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
     inquiry = inquiry._replace(shortcuts=not options.no_shortcuts)
-    with gather(paths, options.follow_libs) as inputs, progress_bar([file.size for file in inputs.files]) as progress:
+    with (
+        gather(paths, options.follow_libs, limits) as inputs,
+        progress_bar([file.size for file in inputs.files]) as progress,
+    ):
         yield inputs, Reading(inquiry, limits, options.jobs or usable_cpus(), progress)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from ...parsers.binary.files import shown_path
+from ...parsers.limits import Limits
 from ...parsers.records import NamedTuple
 from ..errors import UsageError
 from .folders import FolderWalk, Identity, identity_of, leads_nowhere
@@ -71,7 +72,7 @@ def _under_best_name(names: list[InputFile]) -> InputFile:
 
 
 @contextmanager
-def gather(paths: Sequence[str], follow_libs: bool) -> Iterator[Inputs]:
+def gather(paths: Sequence[str], follow_libs: bool, limits: Limits) -> Iterator[Inputs]:
     """The copies made of pipes last as long as the context."""
     check_exists(paths)
     inputs = Inputs()
@@ -93,7 +94,7 @@ def gather(paths: Sequence[str], follow_libs: bool) -> Iterator[Inputs]:
             except OSError as error:
                 inputs.add_unreadable(path, _cannot_open(error), argument, named=True)
         if follow_libs:
-            _add_libraries(inputs)
+            _add_libraries(inputs, limits)
         yield inputs
 
 
@@ -112,18 +113,23 @@ def _cannot_open(error: OSError) -> str:
     return f"cannot be opened: {error.strerror}"
 
 
-def _add_libraries(inputs: Inputs) -> None:
+def _add_libraries(inputs: Inputs, limits: Limits) -> None:
+    from .packaged_libraries import Package
     from .shared_libraries import LibrarySearch
 
     search = LibrarySearch(os.environ)
+    files = [file for file in inputs.files if not file.problem]
+    packages = [Package(file.path, file.size, limits) for file in files]
+    filled = [package for package in packages if package.provides]
     missing: dict[str, None] = {}
-    for file in inputs.files:
-        for name in () if file.problem else (file, *file.other_names):
-            needs = search.needs_of(name.path)
-            missing |= dict.fromkeys(needs.missing)
-            for argument in name.arguments:
-                for path, found in needs.found.items():
-                    inputs.add_file(path, found, argument, named=False)
-                for path, problem in needs.unread.items():
-                    inputs.add_unreadable(path, problem, argument, named=False)
+    for file, package in zip(files, packages, strict=True):
+        of_members = search.needs_of_members(package, filled)
+        for name in (file, *file.other_names):
+            for needs in (search.needs_of(name.path), of_members):
+                missing |= dict.fromkeys(needs.missing)
+                for argument in name.arguments:
+                    for path, found in needs.found.items():
+                        inputs.add_file(path, found, argument, named=False)
+                    for path, problem in needs.unread.items():
+                        inputs.add_unreadable(path, problem, argument, named=False)
     inputs.missing_libraries = list(missing)

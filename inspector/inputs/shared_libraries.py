@@ -4,32 +4,31 @@ Where the loader's choice depends on the machine, every candidate is taken, each
 """
 
 import os
+import re
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
 from ...parsers.formats import elf
-from ...parsers.host.dynamic import Dynamic, read_dynamic
+from ...parsers.host.dynamic import Dynamic, Linked, read_linked
 from ...parsers.records import NamedTuple
 from .folders import leads_nowhere
 from .loader_paths import LoaderPaths, Place, expand
+from .packaged_libraries import Package
 
 _PRELOAD_LIST = "/etc/ld.so.preload"
+_NOT_FOLLOWED = "cannot be followed to the libraries that it needs: {}"
+# The C and C++ runtime, which a package expects of its system. One for another CPU or for musl is not on this machine.
+_RUNTIME = r"(?:ld-linux[-\w]*|ld64|libc\.musl-\w+|lib(?:c|m|mvec|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+))\.so[.\d]*"
 
 
 class Needs(NamedTuple):
     found: dict[str, os.stat_result]  # by path, in the loader's breadth-first order
     missing: list[str]  # by name
     unread: dict[str, str]  # by path, why it is not known what a file is or needs
-
-
-class _Linked(NamedTuple):
-    abi: tuple[int, bool, str]  # the loader passes over a library for another CPU, word size or byte order
-    is_program: bool
-    dynamic: Dynamic
 
 
 class _Loaded(NamedTuple):
@@ -47,7 +46,7 @@ class LibrarySearch:
             preloads += " " + os.fsdecode(bytes(open_regular(_PRELOAD_LIST)))
         self._preloads = preloads.replace(":", " ").split()
         self._paths = LoaderPaths()
-        self._linked: dict[str, _Linked | None] = {}
+        self._linked: dict[str, Linked | None] = {}
         self._problems: dict[str, str] = {}
 
     def needs_of(self, program: str) -> Needs:
@@ -57,6 +56,29 @@ class LibrarySearch:
             return needs
         # The kernel tells the loader a program's real path. A library's $ORIGIN is the folder in which it was found.
         origin = os.path.dirname(os.path.realpath(program) if root.is_program else _absolute(program))
+        self._follow(root, origin, needs, None)
+        return needs
+
+    def needs_of_members(self, package: Package, all_packages: Sequence[Package]) -> Needs:
+        """Return what the members need from outside their package.
+
+        A library that no search path leads to is not missing if a package among the inputs holds it. It is audited
+        there, and programs load such libraries by their path first, or rely on being installed together.
+        """
+        needs = Needs({}, [], {})
+        for path, member in package.members():
+            own = needs._replace(missing=[])
+            self._follow(member, os.path.dirname(path), own, package)
+            for name in own.missing:
+                is_shipped = any((os.path.basename(name), member.abi) in other.provides for other in all_packages)
+                if not (is_shipped or re.fullmatch(_RUNTIME, name)):
+                    needs.missing.append(name)
+        for name, problem in package.unread.items():
+            needs.unread[f"{package.path}!{name}"] = _NOT_FOLLOWED.format(problem)
+        return needs
+
+    def _follow(self, root: Linked, origin: str, needs: Needs, package: Package | None) -> None:
+        visited = set()
         environment = self._paths.folders(self._library_path, origin)
         # The names that need no further search, and those that have a library on at least some machines.
         settled, provided = {root.dynamic.soname}, set[str | None]()
@@ -72,11 +94,14 @@ class LibrarySearch:
             for name in (*preloads, *dynamic.needed, *dynamic.optional):
                 if name in settled:
                     continue
-                libraries = list(self._first_of(self._candidates(native_path(name), origin, folders), root, needs))
+                places = self._candidates(native_path(name), origin, folders)
+                libraries = list(self._first_of(places, root, needs, package))
                 is_sure = is_certain and [place.is_certain for place, _ in libraries] == [True]
                 for place, library in libraries:
-                    if (path := _tidy(place.path)) not in needs.found:
-                        needs.found[path] = os.stat(path)
+                    if (path := _tidy(place.path)) not in visited:
+                        visited.add(path)
+                        if not (package and package.holds(path)):
+                            needs.found[path] = os.stat(path)
                         queue.append(_Loaded(library.dynamic, os.path.dirname(_absolute(path)), rpath, is_sure))
                     provided |= {name, library.dynamic.soname}
                     if is_sure:
@@ -86,7 +111,6 @@ class LibrarySearch:
                 if is_certain and "$" not in name and (name in dynamic.needed or libraries):
                     settled.add(name)
             preloads = []
-        return needs
 
     def _candidates(self, name: str, origin: str, folders: list[Place]) -> Iterator[Place]:
         for file in expand(name, origin):
@@ -97,15 +121,22 @@ class LibrarySearch:
                 yield from self._paths.cached(name)
                 yield from _in(self._paths.default_folders, name)
 
-    def _first_of(self, places: Iterable[Place], root: _Linked, needs: Needs) -> Iterator[tuple[Place, _Linked]]:
+    def _first_of(
+        self, places: Iterable[Place], root: Linked, needs: Needs, package: Package | None
+    ) -> Iterator[tuple[Place, Linked]]:
         """Those that some machine would load: up to the first that every machine finds."""
         for place in places:
-            if (library := self._read(place.path, needs)) and library.abi == root.abi:
+            library: Linked | None
+            if package and (member := package.library_at(place.path, root.abi)):
+                place, library = place._replace(path=member[0]), member[1]
+            else:
+                library = self._read(place.path, needs)
+            if library and library.abi == root.abi:
                 yield place, library
                 if place.is_certain:
                     return
 
-    def _read(self, path: str, needs: Needs) -> _Linked | None:
+    def _read(self, path: str, needs: Needs) -> Linked | None:
         if path not in self._linked:
             self._linked[path] = None
             try:
@@ -115,20 +146,16 @@ class LibrarySearch:
                 if not (leads_nowhere(path, error) or isinstance(error, PermissionError)):
                     self._problems[path] = f"cannot be opened: {error.strerror}"
             except ReadError as error:
-                self._problems[path] = f"cannot be followed to the libraries that it needs: {error}"
+                self._problems[path] = _NOT_FOLLOWED.format(error)
         if path in self._problems:
             needs.unread[path] = self._problems[path]
         return self._linked[path]
 
 
-def _read_linked(path: str) -> _Linked | None:
+def _read_linked(path: str) -> Linked | None:
     if not stat.S_ISREG(os.stat(path).st_mode) or (data := open_regular(path))[:4] != elf.MAGIC:
         return None
-    file = elf.Elf(data)
-    if not file.is_linked:
-        return None
-    is_program = file.header.type == elf.ET_EXEC or any(segment.type == elf.PT_INTERP for segment in file.segments)
-    return _Linked((file.header.machine, file.header.is_64, file.header.prefix), is_program, read_dynamic(file))
+    return read_linked(data)
 
 
 def _in(folders: list[Place], name: str) -> Iterator[Place]:

@@ -1,25 +1,27 @@
 """ROCm's kpack: the table of an archive, and the reference to it that a split library keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..binary.cursor import Cursor, check_range, unpack_at
+from ..binary.cursor import Cursor, align, check_range, unpack_at
 from ..errors import ReadError, Unsupported
 from ..records import NamedTuple
 
 _HEADER = "<4xIQ"  # the version, and where the table starts
 _WHAT = "kpack table"
 _UNLISTED = "(not in the table)"
+_BUNDLE_ALIGNMENT = 4096
 
 
 class Entry(NamedTuple):
     binary: str  # the library that it was taken from
-    target: str
-    is_code_object: bool
     offset: int
     size: int
     is_compressed: bool
-    unpacked: int | None
+    unpacked: int | None = None
+    unit: str = ""  # which of that library's bundles
+    target: str = ""
+    is_code_object: bool = False
 
 
 class Table(NamedTuple):
@@ -55,6 +57,13 @@ def read_reference(data: memoryview) -> Reference:
     return Reference(name if isinstance(name, str) else None, search_paths)
 
 
+def bundled_size(entries: Iterable[Entry]) -> int:
+    """Return the most room that these took in their library: a page for each bundle's header, and whole pages each."""
+    sizes = {(entry.unit, entry.target): entry.unpacked or entry.size for entry in entries}
+    headers = len({unit for unit, _ in sizes}) * _BUNDLE_ALIGNMENT
+    return headers + sum(align(size + 1, _BUNDLE_ALIGNMENT) for size in sizes.values())  # a zero may end a bundle
+
+
 def _first_value(data: memoryview) -> tuple[Any, int]:
     """A msgpack value, and its size."""
     import msgpack
@@ -81,8 +90,19 @@ def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[Entry]:
             ordinal, is_code_object = _count(entry["ordinal"]), entry.get("type", "hsaco") == "hsaco"
             unpacked = _count(entry["original_size"]) if is_compressed else None
             unlisted.pop(ordinal, None)
-            yield Entry(binary, str(target), is_code_object, *places[ordinal], is_compressed, unpacked)
-    yield from (Entry(_UNLISTED, "", False, *place, is_compressed, None) for place in unlisted.values())
+            offset, size = places[ordinal]
+            yield Entry(
+                binary=binary,
+                unit=name,
+                target=str(target),
+                is_code_object=is_code_object,
+                offset=offset,
+                size=size,
+                is_compressed=is_compressed,
+                unpacked=unpacked,
+            )
+    for offset, size in unlisted.values():
+        yield Entry(binary=_UNLISTED, offset=offset, size=size, is_compressed=is_compressed)
 
 
 def _count(value: object) -> int:

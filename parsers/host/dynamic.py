@@ -19,6 +19,21 @@ class Dynamic(NamedTuple):
     runpath: str | None = None
 
 
+class Linked(NamedTuple):
+    abi: tuple[int, bool, str]  # the loader passes over a library for another CPU, word size or byte order
+    is_program: bool
+    dynamic: Dynamic
+
+
+def read_linked(data: memoryview) -> Linked | None:
+    """Return what the loader reads of an ELF file, or None if it is neither a program nor a shared library."""
+    file = elf.Elf(data)
+    if not file.is_linked:
+        return None
+    is_program = file.header.type == elf.ET_EXEC or any(segment.type == elf.PT_INTERP for segment in file.segments)
+    return Linked((file.header.machine, file.header.is_64, file.header.prefix), is_program, read_dynamic(file))
+
+
 def read_dynamic(file: elf.Elf) -> Dynamic:
     # A debug companion keeps the segment, without its bytes.
     segment = next((segment for segment in file.segments if segment.type == elf.PT_DYNAMIC and segment.size), None)

@@ -5,8 +5,9 @@ import struct
 import pytest
 
 from support.command import run, run_json
-from support.containers import ptx_fatbin
+from support.containers import COMPRESSORS, ptx_fatbin, tar, zip_file, zstd
 from support.elf_writer import EM_X86_64, ET_DYN, Section, Segment, build_elf
+from support.packages import rpm, rpm6, rpm6_of
 from support.samples import write
 
 PT_LOAD, PT_DYNAMIC, EM_AARCH64 = 1, 2, 183
@@ -127,3 +128,65 @@ def test_a_library_whose_needs_cannot_be_read_leaves_the_gate_undecided(here, fo
     follow(needed="libk.so liba.so", runpath="$ORIGIN/../lib")
     result = run("bin/app", "--follow-libs", "--max", "none")
     assert result.status == 3 and "env/liba.so cannot be followed to the libraries that it needs" in result.err
+
+
+PACKAGES = {
+    "wheel": zip_file,
+    "tgz": lambda members: COMPRESSORS["gz"](tar(members)),
+    "conda": lambda members: zip_file({"pkg-a.tar.zst": zstd(tar(members))}),
+    "layers": lambda members: tar({f"blobs/{n}": tar(dict([item])) for n, item in enumerate(members.items())}),
+    "rpm": rpm,
+    "rpm6": rpm6_of,
+}
+each_package = pytest.mark.parametrize("pack", PACKAGES.values(), ids=PACKAGES)
+
+
+def member(here, **entries):
+    return library(here / "member", **entries).read_bytes()
+
+
+def follow_members(here, *packages):
+    names = [write(here / f"dist/{number}", package) for number, package in enumerate(packages)]
+    result = run_json(*names, "--follow-libs", "--max", "none")
+    outside = [path.removeprefix(f"{here}/") for path in result.paths[len(names) :]]
+    return result.status, outside, result.json["missing_libraries"]
+
+
+@each_package
+def test_what_a_member_needs_from_the_system_is_audited(here, pack):
+    library(here / "opt/libdep.so", needed="libgone.so")
+    members = {"p/ext.so": member(here, needed="libdep.so", rpath=f"{here}/opt"), "other/libdep.so": member(here)}
+    assert follow_members(here, pack(members)) == (3, ["opt/libdep.so"], ["libgone.so"])
+
+
+@each_package
+def test_a_self_contained_package_passes(here, pack, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(library(here / "env/liba.so").parent))
+    members = {
+        "p/ext.so": member(here, needed="liba.so libpreloaded.so", rpath="$ORIGIN/../p.libs"),
+        "p.libs/liba.so": member(here),
+        "q/libpreloaded.so": member(here),
+    }
+    assert follow_members(here, pack(members)) == (0, [], [])
+
+
+def test_a_member_is_found_through_a_link_where_it_would_be_installed(here):
+    library(here / "opt/liba.so.1")
+    files = [
+        ("/usr/bin/app", 0o100755, 1, member(here, needed="liba.so.1", rpath=f"/opt/a:{here}/opt")),
+        ("/opt/a/liba.so.1", 0o120777, 2, b"liba.so.1.2"),
+        ("/opt/a/liba.so.1.2", 0o100755, 3, member(here)),
+    ]
+    assert follow_members(here, rpm6(files)) == (0, [], [])
+
+
+def test_origin_does_not_lead_out_of_a_package_but_into_one_audited_with_it(here):
+    library(here / "dist/b/libb.so")
+    wheel = zip_file({"a/ext.so": member(here, needed="libb.so", rpath="$ORIGIN/../../b")})
+    assert follow_members(here, wheel) == (3, [], ["libb.so"])
+    assert follow_members(here, wheel, zip_file({"b/libb.so": member(here)})) == (0, [], [])
+
+
+def test_a_package_for_another_system_may_expect_its_c_runtime(here):
+    wheel = zip_file({"ext.so": member(here, machine=243, needed="libc.musl-riscv64.so.1 libstdc++.so.6")})
+    assert follow_members(here, wheel) == (0, [], [])
