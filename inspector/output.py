@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from ..parsers.binary.files import shown_path
+from ..parsers.sentences import FilePath, sentence
 from .errors import UsageError
 
 
@@ -25,4 +26,4 @@ def write_whole(path: str, data: bytes | memoryview) -> None:
 
 
 def cannot_write(path: str, error: OSError) -> UsageError:
-    return UsageError(f"cannot write {shown_path(path)}: {error.strerror}")
+    return UsageError(sentence("cannot write {}: {}", FilePath(shown_path(path)), error.strerror))

@@ -14,6 +14,7 @@ class Holds(Enum):
     FOLDER = auto()
     SYMBOL = auto()
     SENTENCE = auto()
+    FOREIGN = auto()
     ARGUMENT = auto()
     PRODUCER = auto()
 
@@ -21,6 +22,7 @@ class Holds(Enum):
 Public = Annotated[str, Holds.PUBLIC]  # nothing of the user's: an id, a target, a release, a hash
 Folder = Annotated[str, Holds.FOLDER]  # even its last name is private, as it is often the project's
 Symbol = Annotated[str, Holds.SYMBOL]  # the name of a function or a variable
-Sentence = Annotated[str, Holds.SENTENCE]  # our own words, with paths and names among them
+Sentence = Annotated[str, Holds.SENTENCE]  # our own words, with paths and names marked as in sentences.py
+Foreign = Annotated[str, Holds.FOREIGN]  # somebody else's words, in which paths and names can only be guessed at
 Argument = Annotated[str, Holds.ARGUMENT]  # in a tuple that is one command line
 Producer = Annotated[str, Holds.PRODUCER]  # a compiler's name for itself, perhaps with its repository and options

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from ...parsers.sentences import FilePath, join, sentence
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from ..wording import listed
@@ -40,15 +41,17 @@ class CMake(BuildSystem):
         files = tuple(file for _, files in by_origin for file in files)
         if added and len(by_origin) == 1 and not compilers.last_flag_wins(command.recorded):
             ((origin, _),) = by_origin
-            return Edit((f"replace {spelled(removed)} with {spelled(added)} in {origin}",), files=files)
-        steps = tuple(f"remove {spelled(options)} from {origin}" for (origin, _), options in by_origin.items())
+            return Edit((sentence("replace {} with {} in {}", spelled(removed), spelled(added), origin),), files=files)
+        steps = tuple(
+            sentence("remove {} from {}", spelled(options), origin) for (origin, _), options in by_origin.items()
+        )
         return Edit(steps, (self._to_add(command, added),) if added else (), files)
 
     def _to_add(self, command: Command, options: Sequence[Option]) -> str:
         flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(self._languages(command))}>"
         # Without SHELL:, CMake drops a word that it has seen before, such as the second -Xarch_device.
         item = f'"$<{condition}:SHELL:{flags}>"' if " " in flags else f"$<{condition}:{flags}>"
-        return f"target_compile_options({self.target_of(command)} PRIVATE {item})"
+        return sentence("target_compile_options({} PRIVATE {})", FilePath(self.target_of(command)), item)
 
     def _origin(self, command: Command, option: Option) -> tuple[str, tuple[str, ...]]:
         """Where the option was set, and the files that this names."""
@@ -61,15 +64,21 @@ class CMake(BuildSystem):
         own = [place for place in places if place.target == target]
         places = (own if len(own) >= max(times, 1) else places)[:_MOST_PLACES]
         joint = "and" if places == own or len(places) <= times else "or"
-        lines = listed((f"{place.file}:{place.line}" for place in places), most=_MOST_PLACES, joint=joint)
-        origin = lines if places else f"the compile options of target {target}, or of what it links"
-        return ", and ".join((*variables, origin)), tuple(place.file for place in places)
+        lines = listed(
+            (sentence("{}:{}", FilePath(place.file), place.line) for place in places), most=_MOST_PLACES, joint=joint
+        )
+        origin = (
+            lines if places else sentence("the compile options of target {}, or of what it links", FilePath(target))
+        )
+        return join(", and ", (*variables, origin)), tuple(place.file for place in places)
 
     def to_turn_lto_off(self, command: Command) -> str | None:
         if not compilers.has_lto_as_a_target(command.recorded):
             return None
         switches = (f"INTERPROCEDURAL_OPTIMIZATION{ending} OFF" for ending in self._endings(command))
-        return f"set_target_properties({self.target_of(command)} PROPERTIES {' '.join(switches)})"
+        return sentence(
+            "set_target_properties({} PROPERTIES {})", FilePath(self.target_of(command)), " ".join(switches)
+        )
 
     def _flag_variables(self, command: Command) -> list[str]:
         return [f"CMAKE_{name}_FLAGS{end}" for name in self._languages(command) for end in self._endings(command)]

@@ -12,6 +12,7 @@ from pathlib import Path
 from ...parsers.binary.files import shown_path
 from ...parsers.provenance import Origin, Recorded
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError
 from ..toolchains import commands as compilers
 
@@ -49,14 +50,14 @@ def read(build: str) -> Database:
         try:
             folder, source, arguments, output = _fields(entry)
         except ValueError as error:
-            raise UsageError(f"{shown_path(path)}: entry {number}: {error}") from None
+            raise UsageError(sentence("{}: entry {}: {}", FilePath(shown_path(path)), number, error)) from None
         folder = os.path.join(os.path.dirname(os.path.abspath(path)), folder)
         source = os.path.normpath(os.path.join(folder, source))
         sources.append(source)
         try:
             arguments = compilers.without_launcher(_with_response_files(arguments, folder))
         except _Unreadable as error:
-            left_out.append(f"{source}: {error}")
+            left_out.append(sentence("{}: {}", FilePath(source), error.args[0]))
             continue
         if tool := compilers.device_compiler(arguments, source):
             output = output or _output_in(arguments)
@@ -70,13 +71,13 @@ def _entries(path: str) -> list[object]:
         entries = json.loads(Path(path).read_bytes())
     except FileNotFoundError:
         how = "CMake writes it with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, Meson always, and Bear for other builds"
-        raise UsageError(f"{shown_path(path)} does not exist; {how}") from None
+        raise UsageError(sentence("{} does not exist; {}", FilePath(shown_path(path)), how)) from None
     except OSError as error:
-        raise UsageError(f"{shown_path(path)}: {error.strerror}") from None
+        raise UsageError(sentence("{}: {}", FilePath(shown_path(path)), error.strerror)) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{shown_path(path)} is not JSON: {error}") from None
+        raise UsageError(sentence("{} is not JSON: {}", FilePath(shown_path(path)), error)) from None
     if not isinstance(entries, list):
-        raise UsageError(f"{shown_path(path)}: expected a list of compile commands")
+        raise UsageError(sentence("{}: expected a list of compile commands", FilePath(shown_path(path))))
     return entries
 
 
@@ -121,14 +122,16 @@ def _response_file(path: str) -> list[str]:
     try:
         found = os.stat(path)
         if not stat.S_ISREG(found.st_mode) or found.st_size > _LARGEST_RESPONSE_FILE:
-            raise _Unreadable(f"its response file {path} is no regular file of a plausible size")
+            raise _Unreadable(sentence("its response file {} is no regular file of a plausible size", FilePath(path)))
         with open(path, "rb") as file:
             text = file.read(found.st_size).decode("utf-8-sig")
         return _split(text)
     except OSError as error:
-        raise _Unreadable(f"its response file {path} cannot be read ({error.strerror})") from None
+        raise _Unreadable(
+            sentence("its response file {} cannot be read ({})", FilePath(path), error.strerror)
+        ) from None
     except ValueError as error:
-        raise _Unreadable(f"its response file {path} cannot be read ({error})") from None
+        raise _Unreadable(sentence("its response file {} cannot be read ({})", FilePath(path), error)) from None
 
 
 def _output_in(arguments: Sequence[str]) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ...parsers.model import Level
+from ...parsers.sentences import FilePath, join, sentence
 from ..gate.findings import Ruling
 from ..model.image import Compile, DeviceImage, Groups
 from ..rules.rule import Hit, Topic
@@ -47,17 +48,21 @@ class Editor:
 
     def _for_compile(self, hit: Hit, image: DeviceImage, compiled: Compile, keeps_seen: bool, is_old: bool) -> Hit:
         command, given = self.project.commands[compiled.number], hit.advice
-        name = f"{compiled.source} (target {compiled.target})" if compiled.target else compiled.source
-        seen = f"{name} {self._seen(command, image.arch)}"
+        name = FilePath(compiled.source) + (
+            sentence(" (target {})", FilePath(compiled.target)) if compiled.target else ""
+        )
+        seen = sentence("{} {}", name, self._seen(command, image.arch))
         request = request_of(command.recorded, image.arch)
         level = request.level if request else Level.NONE
         edit = self._edit(command, compiled.source, given)
         if edit is None:
             is_done = level >= given.raises_to if given.raises_to else level <= (given.lowers_to or Level.UNKNOWN)
-            return hit._replace(seen=f"{hit.seen}; {seen}", advice=_REBUILD if is_old and is_done else given)
+            return hit._replace(
+                seen=sentence("{}; {}", hit.seen, seen), advice=_REBUILD if is_old and is_done else given
+            )
         if given.raises_to and image.asked and level < given.raises_to <= image.asked.level:
             edit = edit._replace(cause="its own compile command does not ask for this level")
-        return hit._replace(seen=f"{hit.seen}; {seen}" if keeps_seen else seen, advice=edit)
+        return hit._replace(seen=sentence("{}; {}", hit.seen, seen) if keeps_seen else seen, advice=edit)
 
     def _edit(self, command: Command, source: str, given: Advice) -> Advice | None:
         """None if the advice changes nothing in this command."""
@@ -69,9 +74,9 @@ class Editor:
             return None
         steps, paste, files = system.edit(command, removed, added)
         if not lto_off and compilers.concerns_the_link(command.recorded, given.drop):
-            steps += (f"the link matters too: {given.fix}",)
+            steps += (sentence("the link matters too: {}", given.fix),)
         return given._replace(
-            fix="; ".join(steps),
+            fix=join("; ", steps),
             flags=tuple(word for option in added for word in option),
             paste=(lto_off, *paste) if lto_off else paste,
             files=files,

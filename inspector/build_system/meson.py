@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...parsers.sentences import FilePath, join, sentence
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from .database import Command
@@ -34,20 +35,33 @@ class Meson(BuildSystem):
 
     def _to_add(self, command: Command, options: Sequence[Option]) -> str:
         words = [word for option in options for word in option]
-        return f"add {_keyword(command)}: {words} to target {self.target_of(command)} in meson.build"
+        return sentence(
+            "add {}: {} to target {} in meson.build", _keyword(command), words, FilePath(self.target_of(command))
+        )
 
     def _to_remove(self, command: Command, options: Sequence[Option]) -> str:
         target, keyword, settings = self.target_of(command), _keyword(command), self._settings
         own = compilers.MESON_ADDS.get((command.recorded.tool, str(settings.get("optimization"))))
         steps = []
         if own and (own,) in options:
-            steps.append(f"add {_WITHOUT_DEBUG_FLAGS} to target {target} in meson.build, as Meson itself adds {own}")
+            steps.append(
+                sentence(
+                    "add {} to target {} in meson.build, as Meson itself adds {}",
+                    _WITHOUT_DEBUG_FLAGS,
+                    FilePath(target),
+                    own,
+                )
+            )
         # It may be there a second time.
         if given := [option for option in options if command.recorded.arguments.count(option[0]) > (option == (own,))]:
             is_global = any(option[0] in (settings.get(keyword) or ()) for option in given)
-            place = f"the option {keyword}" if is_global else f"the {keyword} of target {target}, or of the project"
-            steps.append(f"remove {spelled(given)} from {place}")
-        return "; ".join(steps)
+            place = (
+                f"the option {keyword}"
+                if is_global
+                else sentence("the {} of target {}, or of the project", keyword, FilePath(target))
+            )
+            steps.append(sentence("remove {} from {}", spelled(given), place))
+        return join("; ", steps)
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -5,7 +5,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ...parsers.privacy import Holds
+from ...parsers.sentences import ForeignText, sentence
 from ..errors import EXIT_UNDECIDED, EXIT_USAGE, UsageError
+from ..redaction import redacted
 from ..symbols.names import demangling
 from .console import complain
 from .signals import unwinding_on_signals
@@ -23,12 +26,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int = import_module(f"{__name__}.{command}").run(arguments)
         return status
     except UsageError as error:
-        complain(str(error))
+        complain(_as_asked(error.message, arguments))
         return EXIT_USAGE
     except KeyboardInterrupt:
         return _INTERRUPTED
     except Exception as error:  # Python's own status for this is 1, which would read as a broken policy
         if os.environ.get("DEBUGAUDIT_TRACEBACK"):
             raise
-        complain(f"internal error: {error!r}; please report it, with the output under DEBUGAUDIT_TRACEBACK=1")
+        template = "internal error: {}; please report it, with the output under DEBUGAUDIT_TRACEBACK=1"
+        complain(_as_asked(sentence(template, ForeignText(repr(error))), arguments))
         return EXIT_UNDECIDED
+
+
+def _as_asked(message: str, arguments: Sequence[str]) -> str:
+    """Redact an error's message if the arguments ask for that. They may be what could not be parsed."""
+    return redacted(message, "--redact" in arguments, "--redact-names" in arguments, Holds.SENTENCE)

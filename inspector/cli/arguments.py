@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from ...parsers.limits import Limits
+from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError, unknown_word
 from ..model.selection import Selector
 
@@ -26,7 +27,7 @@ class Parser(argparse.ArgumentParser):
         )
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see '{self.prog} --help'")
+        raise UsageError(sentence("{}; see '{} --help'", message, self.prog))
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
         # Everything after "--" is a path, which parse_known_intermixed_args forgets before Python 3.12.
@@ -35,7 +36,7 @@ class Parser(argparse.ArgumentParser):
         if flags := [word.partition("=")[0] for word in rest if word.startswith("-")]:
             raise unknown_word("option", flags[0], self._option_string_actions)
         if rest:
-            self.error(f"unexpected argument {rest[0]!r}")
+            self.error(sentence("unexpected argument {!r}", FilePath(rest[0])))
         if os.name == "nt" and "paths" in options:
             options.paths = [path for typed in options.paths for path in _expanded(typed)]
         return options

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TextIO
 
 from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
+from ...parsers.sentences import FilePath, sentence
 from ...parsers.unpack.kinds import Kind, identify
 from ..descriptors import descriptor_named
 from ..errors import UsageError
@@ -40,14 +41,18 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
         return
     if not output or os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
         why = "it is a folder" if os.path.isdir(output) else "its folder does not exist" if output else "no name given"
-        raise UsageError(f"cannot write {shown_path(output)}: {why}")
+        raise UsageError(sentence("cannot write {}: {}", FilePath(shown_path(output)), why))
     if not os.path.isfile(output):
         return
     if any(path and os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
-        raise UsageError(f"a report in {shown_path(output)} would overwrite an input")
+        raise UsageError(sentence("a report in {} would overwrite an input", FilePath(shown_path(output))))
     with suppress(ReadError):
         if identify(open_regular(output)) is not Kind.OTHER:
-            raise UsageError(f"a report in {shown_path(output)} would overwrite a binary, archive or device image")
+            raise UsageError(
+                sentence(
+                    "a report in {} would overwrite a binary, archive or device image", FilePath(shown_path(output))
+                )
+            )
 
 
 def emit(text: str | bytes, output: str | None = None) -> bool:

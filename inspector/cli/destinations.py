@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ...parsers.binary.files import shown_path
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, sentence
 from ..errors import EXIT_OK, UsageError, unknown_word
 from ..model.report import Report, Severity
 from ..render import RENDERERS, render
@@ -26,7 +27,9 @@ def destinations_from(options: argparse.Namespace, inputs: Sequence[str | None])
     for _, path in destinations:
         console.check_destination(path, inputs)
         if (place := path and os.path.realpath(path)) in taken:
-            raise UsageError(f"two reports would go to {shown_path(path) if path else 'standard output'}")
+            raise UsageError(
+                sentence("two reports would go to {}", FilePath(shown_path(path)) if path else "standard output")
+            )
         taken.add(place)
     return destinations
 
@@ -51,7 +54,9 @@ def deliver(report: Report, destinations: Iterable[Destination], functions: bool
 def _format_and_path(text: str) -> tuple[str, str]:
     output_format, equals, path = text.partition("=")
     if not equals:
-        raise UsageError(f"--also takes FORMAT=FILE, such as sarif=audit.sarif, and found {text!r}")
+        raise UsageError(
+            sentence("--also takes FORMAT=FILE, such as sarif=audit.sarif, and found {!r}", FilePath(text))
+        )
     if output_format.lower() not in RENDERERS:
         raise unknown_word("format", output_format, RENDERERS)
     return output_format.lower(), os.path.expanduser(path)  # no shell expands a ~ that follows the =

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...parsers.binary.files import shown_path, text_encoding
 from ...parsers.model import Format
-from ...parsers.sentences import FilePath, sentence
+from ...parsers.sentences import FilePath, ForeignText, sentence
 from ..errors import UsageError, unknown_word
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -108,7 +108,7 @@ def _policy(table: Table) -> Policy:
                     raise UsageError("must be a table")
                 entries[kind].append(parse(entry))
             except UsageError as error:
-                raise UsageError(f"[[{kind}]] number {number}: {error}") from None
+                raise UsageError(f"[[{kind}]] number {number}: " + error.message) from None
     allow_empty = bool(_typed(table, "allow-empty", bool, "true or false"))
     return Policy(_terms(table), Terms(), allow_empty, tuple(entries["override"]), tuple(entries["exempt"]))
 
@@ -174,12 +174,12 @@ def _texts(table: Table, key: str) -> tuple[str, ...]:
     value = table.get(key, [])
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in values):
-        raise UsageError(f"{key!r} must be text or a list of texts, and is {value!r}")
+        raise UsageError(f"{key!r} must be text or a list of texts, and is " + ForeignText(repr(value)))
     return tuple(values)
 
 
 def _typed(table: Table, key: str, kind: type, expected: str) -> Any:
     value = table.get(key)
     if value is not None and not isinstance(value, kind):
-        raise UsageError(f"{key!r} must be {expected}, and is {value!r}")
+        raise UsageError(f"{key!r} must be {expected}, and is " + ForeignText(repr(value)))
     return value

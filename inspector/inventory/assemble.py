@@ -5,6 +5,7 @@ from itertools import groupby
 
 from ...parsers.model import Format, Image, Level
 from ...parsers.read import Found
+from ...parsers.sentences import FilePath, Marked, SectionName, join, parts_of
 from ...parsers.unpack.payload import NO_LABEL, Label
 from ..evidence import asked
 from ..evidence.lto_inputs import with_stand_ins
@@ -35,17 +36,23 @@ def location_of(file_path: str, members: Sequence[str], place: str) -> str:
     """`.nv_fatbin[0]`, or inside an archive `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
     if not members:
         return place
-    return "!".join((file_path, *members)) + (":" if place[:1] not in "[" else "") + place
+    return join("!", map(FilePath, (file_path, *members))) + (":" if place[:1] not in "[" else "") + place
+
+
+def _with_sections_marked(place: str) -> str:
+    """Apart from the members that are marked already, a place consists of section names and numbers."""
+    return join("", (part if isinstance(part, Marked) else SectionName(part) for part in parts_of(place)))
 
 
 def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ...], host_has_own: bool) -> DeviceImage:
     payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
+    place = _with_sections_marked(payload.location)
     image = DeviceImage(
         image_id,
-        location_of(file_path, payload.members, payload.location),
+        location_of(file_path, payload.members, place),
         payload.members,
-        payload.location,
+        place,
         Role.CODE,
         content,
         label.model,

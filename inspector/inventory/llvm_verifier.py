@@ -7,6 +7,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+from ...parsers.sentences import ForeignText, sentence
 from ..model.image import LlvmCheck
 
 NOT_INSTALLED = "llvmlite is not installed; add it with: pip install 'debugaudit[llvm]'"
@@ -30,7 +31,9 @@ def check(module: memoryview, is_text: bool = False) -> LlvmCheck:
     if child.returncode:
         errors = [line for line in said if "error: " in line] or said  # for text, the faulty line is quoted last
         how = errors[-1][:200] if errors and child.returncode > 0 else f"it stopped with signal {-child.returncode}"
-        return LlvmCheck(None, f"llvmlite cannot read this module, which may be from a newer LLVM: {how}")
+        return LlvmCheck(
+            None, sentence("llvmlite cannot read this module, which may be from a newer LLVM: {}", ForeignText(how))
+        )
     if any("ignoring" in line and "debug info" in line for line in said):
-        return LlvmCheck(True, said[0].removeprefix("warning: ").removesuffix(" in")[:200])
+        return LlvmCheck(True, ForeignText(said[0].removeprefix("warning: ").removesuffix(" in")[:200]))
     return LlvmCheck(False)

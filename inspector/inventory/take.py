@@ -10,6 +10,7 @@ from ...parsers.limits import Limits
 from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
 from ...parsers.read import Contents, Reader, Skips
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, join, sentence
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
@@ -51,10 +52,10 @@ class Surveyed(NamedTuple):
 def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -> Iterator[str]:
     """One line for each thing that could not be read: the file, the place inside it, and what is wrong."""
     if problem:
-        yield f"{path} {problem}"
+        yield sentence("{} {}", FilePath(path), problem)
     for image in images:
         if found := image.damage:
-            yield ": ".join(filter(None, ("" if image.members else path, image.location, found.reason)))
+            yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))
 
 
 def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -> Iterator[Surveyed]:
@@ -136,7 +137,7 @@ def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -
     if kind is Kind.OTHER and not file.size:
         return "is empty"
     if kind is Kind.OTHER and len(payloads) == 1 and not payloads[0].label and (problem := payloads[0].problem):
-        return f"{unknown}: {problem.reason}; {problem.remedy}" if problem.remedy else None
+        return sentence("{}: {}; {}", unknown, problem.reason, problem.remedy) if problem.remedy else None
     return unknown if not payloads and kind in (Kind.OTHER, Kind.SCRIPT) else None
 
 
@@ -170,7 +171,7 @@ def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:
             try:
                 answer = check(loader.load(payload.source), is_text=image.format is Format.LLVM_TEXT)
             except ReadError as error:
-                answer = LlvmCheck(None, str(error))
+                answer = LlvmCheck(None, error.message)
             surveyed.images[index] = image._replace(llvm_check=answer)
     return surveyed
 

@@ -14,7 +14,7 @@ Tree = TypeVar("Tree")
 Change = Callable[[Holds, Sequence[str]], Sequence[str]]
 
 
-def with_texts_changed(tree: Tree, change: Change) -> Tree:
+def with_texts_changed(tree: Tree, change: Change, holds: Holds = Holds.PRIVATE) -> Tree:
     """A copy of `tree`. A value that cannot be looked into raises `TypeError`, since it might hold text."""
     copies: dict[int, Any] = {}  # thousands of images can share one host
     originals = []  # a mapping may make its records on demand, and the id of one that is gone is given to another
@@ -37,7 +37,7 @@ def with_texts_changed(tree: Tree, change: Change) -> Tree:
             return {copy(key, holds): copy(item, holds) for key, item in value.items()}
         raise TypeError(f"cannot look for text in a {type(value).__name__}; a result is made of named tuples")
 
-    changed: Tree = copy(tree, Holds.PRIVATE)
+    changed: Tree = copy(tree, holds)
     return changed
 
 

@@ -2,15 +2,20 @@
 
 from typing import TypeVar
 
+from ...parsers.privacy import Holds
+
 Result = TypeVar("Result")
 
 
-def redacted(result: Result, paths: bool, names: bool) -> Result:
-    """`result` is any tree of records, such as a report. `names` implies `paths`."""
+def redacted(result: Result, paths: bool, names: bool, holds: Holds = Holds.PRIVATE) -> Result:
+    """`result` is any tree of records, such as a report. `holds` is for a text outside any record.
+
+    `names` implies `paths`.
+    """
     if not (paths or names):
         return result
     from ..model.texts import with_texts_changed
     from .names import NameRedactor
     from .paths import PathRedactor
 
-    return with_texts_changed(result, (NameRedactor if names else PathRedactor)(result))
+    return with_texts_changed(result, (NameRedactor if names else PathRedactor)(result), holds)

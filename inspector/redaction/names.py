@@ -1,11 +1,9 @@
 """`--redact-names`: besides, a name becomes a token. It is the same in every report, so that two can be compared."""
 
-import ast
 import hashlib
 import re
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 
 from ...parsers.binary.cursor import bytes_of
 from ...parsers.privacy import Holds
@@ -17,9 +15,7 @@ _TOKEN = r"(file-[0-9a-f]{10}(?:\.\w+)?|fn-[0-9a-f]{10}|<folder>)"
 _SYMBOL = r"(?<![\w.])_Z[\w$]+|(?<=\.text\.)[\w$.]+|__omp_offloading_\w+"
 _SYMBOL_IN_SECTION = r"_Z[\w$]+|(?:(?<=\.text\.)|(?<=data\.))[\w$.]+|__omp_offloading_\w+"
 _FILE_NAME = r"\w[\w.+-]*\.(?:so(?:\.\d+)+|[A-Za-z]\w{0,5})(?!\w|\.\w)"
-_NAME_IN_SENTENCE = rf"(?P<symbol>{_SYMBOL})|(?<![\w.]){_FILE_NAME}"
-_WRITERS = ("rules", "toolchains", "gate")
-_EVERYBODYS_FILES = ("debugaudit.toml", "pyproject.toml", "compile_commands.json", "CMakeLists.txt", "meson.build")
+_NAME_IN_MESSAGE = rf"(?P<symbol>{_SYMBOL})|(?<![\w.]){_FILE_NAME}"
 _OPTION_NAME = (
     r"'?(?:-(?:march|mtune|mcpu|std)=.*|--?[\w+-]+[=,]"
     r"|-(?:isystem|iquote|idirafter|include|[ILBFo]|l(?!ineinfo))|-\S*)?"
@@ -31,17 +27,15 @@ class NameRedactor(PathRedactor):
     def __init__(self, result: object) -> None:
         self._symbols: dict[str, str] = {}  # by their signatures
         super().__init__(result)
-        tokens = {}
-        for symbol in sorted(self.known[Holds.SYMBOL]):
-            signature = demangled(symbol)
-            self._symbols[signature] = symbol
-            tokens[signature] = tokens[symbol] = self.symbol(symbol)
-        for word in {word for signature in tokens for word in re.findall(r"[^\W\d]\w*", signature)} - tokens.keys():
-            tokens[word] = self.symbol(word)
-        tokens |= {PathRedactor.path(self, path): self.path(path) for path in self.known[Holds.PRIVATE]}
-        # A kernel called `add` must not turn "add -G" into nonsense, which would give its name away too.
-        ours = _our_words()
-        self._names = Phrases({name: token for name, token in tokens.items() if name.lower() not in ours})
+        self._symbols |= {demangled(symbol): symbol for symbol in sorted(self.known[Holds.SYMBOL])}
+
+    @cached_property
+    def _names(self) -> Phrases:
+        """The names in the fields of the result, and the words that they consist of, each with its token."""
+        symbols = {*self._symbols, *self._symbols.values()}
+        words = {word for signature in self._symbols for word in re.findall(r"[^\W\d]\w*", signature)}
+        files = {PathRedactor.path(self, path): self.path(path) for path in self.known[Holds.PRIVATE]}
+        return Phrases({name: self.symbol(name) for name in symbols | words} | files)
 
     def path(self, path: str) -> str:
         name = super().path(path)
@@ -57,16 +51,14 @@ class NameRedactor(PathRedactor):
     def section(self, name: str) -> str:
         return re.sub(_SYMBOL_IN_SECTION, lambda found: self.symbol(found[0]), name)
 
-    def words(self, text: str) -> str:
-        text = _outside_tokens(super().words(text), self._names.replaced)
-        return _outside_tokens(text, lambda part: re.sub(_NAME_IN_SENTENCE, self._unknown_name, part))
+    def foreign_text(self, text: str) -> str:
+        text = _outside_tokens(super().foreign_text(text), self._names.replaced)
+        return _outside_tokens(text, lambda part: re.sub(_NAME_IN_MESSAGE, self._unknown_name, part))
 
     def command_line(self, arguments: tuple[str, ...]) -> list[str]:
         return [" ".join(map(self._word, argument.split(" "))) for argument in super().command_line(arguments)]
 
     def _unknown_name(self, found: re.Match[str]) -> str:
-        if found[0] in _our_dotted_names():
-            return found[0]
         return self.symbol(found[0]) if found["symbol"] else self.path(found[0])
 
     def _word(self, word: str) -> str:
@@ -83,25 +75,6 @@ def _outside_tokens(text: str, change: Callable[[str], str]) -> str:
     parts = re.split(_TOKEN, text)
     parts[::2] = map(change, parts[::2])
     return "".join(parts)
-
-
-def _our_words() -> set[str]:
-    """With the small numbers."""
-    return {*re.findall(r"\b[a-z]+\b", _our_texts().lower()), *map(str, range(1000))}
-
-
-@cache
-def _our_dotted_names() -> set[str]:
-    """Advice has names that look like those of files, such as a decorator's."""
-    return {*re.findall(_FILE_NAME, _our_texts()), *_EVERYBODYS_FILES}
-
-
-@cache
-def _our_texts() -> str:
-    """The string literals of the modules that write findings. A list kept by hand would fall behind them."""
-    sources = (path for folder in _WRITERS for path in (Path(__file__).parents[1] / folder).rglob("*.py"))
-    nodes = (node for path in sources for node in ast.walk(ast.parse(path.read_bytes())))
-    return " ".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
 
 
 def _token(kind: str, name: str) -> str:

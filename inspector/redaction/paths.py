@@ -8,11 +8,25 @@ from functools import cache
 from ...parsers.paths import base_name
 from ...parsers.privacy import Holds
 from ...parsers.provenance import split_arguments
-from ...parsers.sentences import CommandLine, Composed, FilePath, FolderPath, SectionName, Spelled, SymbolName
+from ...parsers.sentences import (
+    CommandLine,
+    Composed,
+    FilePath,
+    FolderPath,
+    ForeignText,
+    SectionName,
+    Spelled,
+    SymbolName,
+)
 from ..model.texts import with_texts_changed
 from .phrases import Phrases
 
-_MARKS: dict[type, Holds] = {FilePath: Holds.PRIVATE, FolderPath: Holds.FOLDER, SymbolName: Holds.SYMBOL}
+_MARKS: dict[type, Holds] = {
+    FilePath: Holds.PRIVATE,
+    FolderPath: Holds.FOLDER,
+    SymbolName: Holds.SYMBOL,
+    ForeignText: Holds.FOREIGN,
+}
 _FOLDER = "<folder>"
 _HOME = r"(?i)[/\\](?:home\d*|users|documents and settings)[/\\]+[^/\\]+[/\\]*$"
 _FILE_ENDING = r"\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|hip|cl|f90|py|o|a|so|ptx|cubin)"
@@ -32,11 +46,10 @@ _PATH_IN_COMMAND = (
     r"""(?:[^\s\0,;:='"]|\0(?!-))*"""
     r"""(?: [^\s,;:='"./\\-]+(?![^\s']))*)"""
 )
-# In a sentence, only an absolute path runs on over spaces, and no further than the clause or a file's name.
+# In another program's message, only an absolute path runs on over spaces, and no further than the clause or a file's name.
 _CLAUSE_END = rf"""[,;:.]\s|["`]|'\s|\s['(]?(?:-|{_ROOT})|\.[A-Za-z]\w*\s"""
-_PATH_IN_SENTENCE = (
-    r"(?<!\s)(?<=\()(?<!\s\()(?P<enclosed>[^()]*/[^()]*)(?=\))"
-    rf"""|(?:^|(?<=[\s,=:;!"'`(]))(?P<option>{_OPTION})(?P<path>"""
+_PATH_IN_MESSAGE = (
+    rf"""(?:^|(?<=[\s,=:;!"'`(]))(?P<option>{_OPTION})(?P<path>"""
     rf"""(?:{_ROOT}(?:(?!{_CLAUSE_END}).)*|(?:[^\s,=:;!"'`(/\\][^\s,=;!"`(]*))[/\\][^\s,=:;!"'`)]*)"""
 )
 # A compiler built from source names its repository. Other slashes, as in `DPC++/C++`, are no paths.
@@ -44,19 +57,21 @@ _REPOSITORY = r"(?<![\w+.])(?:[\w+]+://|\w+@[\w.-]+:|/|[A-Za-z]:\\)[^()]*?(?=\s+
 
 
 class PathRedactor:
-    """Knows the paths in the fields of `result`, so that it finds them in sentences whatever characters they have."""
+    """Knows the paths in the fields of `result`, so that it finds them in text that has no marks."""
 
     def __init__(self, result: object) -> None:
         self.known: dict[Holds, set[str]] = defaultdict(set)
         with_texts_changed(result, self._learn)
         cut = {path: self.path(path) for path in self.known[Holds.PRIVATE] if _last_name(path) != path}
-        self._paths = Phrases(cut | {folder: _FOLDER for folder in self.known[Holds.FOLDER] if base_name(folder)})
+        folders = {folder: _FOLDER for folder in self.known[Holds.FOLDER] if base_name(folder) not in ("", folder)}
+        self._paths = Phrases(cut | folders)
         self._changes: dict[Holds, Callable[[str], str]] = {
             Holds.PRIVATE: cache(self.path),
             Holds.PUBLIC: str,
             Holds.FOLDER: lambda folder: _FOLDER,
             Holds.SYMBOL: cache(self._symbol_or_position),
-            Holds.SENTENCE: cache(self.words),
+            Holds.SENTENCE: cache(self._paths.replaced),  # in case a path was not marked
+            Holds.FOREIGN: cache(self.foreign_text),
             Holds.PRODUCER: cache(self._producer),
         }
         self._command_line = cache(self.command_line)
@@ -75,14 +90,12 @@ class PathRedactor:
     def section(self, name: str) -> str:
         return name
 
-    def words(self, text: str) -> str:
+    def foreign_text(self, text: str) -> str:
         text = _without_macro_values(self._paths.replaced(text))
-        return re.sub(
-            _PATH_IN_SENTENCE, lambda found: (found["option"] or "") + self.path(found["path"] or found[0]), text
-        )
+        return re.sub(_PATH_IN_MESSAGE, lambda found: (found["option"] or "") + self.path(found["path"]), text)
 
     def command_line(self, arguments: tuple[str, ...]) -> list[str]:
-        line = _without_macro_values(" ".join(argument.replace(" ", "\0") for argument in arguments))
+        line = _without_macro_values(" ".join(self._paths.replaced(word).replace(" ", "\0") for word in arguments))
         line = re.sub(_PATH_IN_COMMAND, lambda found: found["option"] + _last_name(found["path"]), line)
         return [argument.replace("\0", " ") for argument in line.split(" ")]
 
@@ -112,7 +125,8 @@ class PathRedactor:
         return " ".join([name, *self.command_line(tuple(f"-{options}".split(" ")))]) if dash else name
 
     def _learn(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
-        self.known[holds].update(texts)
+        for text in texts:
+            self.known[_MARKS.get(type(text), holds)].add(text)
         return texts
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...parsers.images.view import SourceFile
 from ...parsers.paths import is_absolute, may_be_same_file, normalized
+from ...parsers.sentences import FolderPath, sentence
 from ..errors import UsageError
 from ..inventory.take import Surveyed
 from ..model.examination import LinedFile, Source, SourceState, Substitution
@@ -25,9 +26,11 @@ def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
     for text in texts:
         old, equals, new = text.partition("=")
         if not (old and equals and new):
-            raise UsageError(f"--source-map takes OLD=NEW, such as /build/src=., and not {text!r}")
+            raise UsageError(
+                sentence("--source-map takes OLD=NEW, such as /build/src=., and not {!r}", FolderPath(text))
+            )
         if not os.path.exists(new := os.path.expanduser(new)):
-            raise UsageError(f"--source-map {text}: {new} does not exist")
+            raise UsageError(sentence("--source-map {}: {} does not exist", FolderPath(text), FolderPath(new)))
         rules.append(Substitution(normalized(old), new))
     return tuple(rules)
 

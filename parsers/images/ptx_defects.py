@@ -8,6 +8,7 @@ from ..formats.ptx import locations
 from ..formats.ptx.assembler import symbols_in
 from ..formats.ptx.module import Module
 from ..model import Defect, DefectKind
+from ..sentences import SymbolName, sentence
 
 _TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # for `translate`: all that is no part of a name
 
@@ -32,21 +33,29 @@ def defects_of(module: Module) -> Iterator[Defect]:
         for word in section_by_symbol.keys() & words:
             del section_by_symbol[word]
     for symbol, name in section_by_symbol.items():
-        yield Defect(DefectKind.UNDECLARED_SYMBOL, f"{name} names the symbol {text_of(symbol)}, which nothing declares")
+        yield Defect(
+            DefectKind.UNDECLARED_SYMBOL,
+            sentence("{} names the symbol {}, which nothing declares", name, SymbolName(text_of(symbol))),
+        )
 
 
 def _in_locations(module: Module, labels: set[bytes]) -> Iterator[Defect]:
     earlier = set()
     for function in module.functions:
         for place, name_label, inlined_at in locations.distinct_in(module.code_of(function)):
-            where = f"the .loc for line {place.line} in {function.name}"
+            where = sentence("the .loc for line {} in {}", place.line, SymbolName(function.name))
             if place.line and place.file not in module.files:
-                yield Defect(DefectKind.DANGLING_REFERENCE, f"{where} names file {place.file}, which no .file declares")
+                yield Defect(
+                    DefectKind.DANGLING_REFERENCE,
+                    sentence("{} names file {}, which no .file declares", where, place.file),
+                )
             if name_label and name_label not in labels and not name_label.startswith(b"."):
-                seen = f"{where} names the label {text_of(name_label)}, which no section has"
+                seen = sentence("{} names the label {}, which no section has", where, SymbolName(text_of(name_label)))
                 yield Defect(DefectKind.UNDECLARED_SYMBOL, seen)
             if inlined_at and inlined_at not in earlier:
-                seen = f"{where} is inlined at {inlined_at.line}:{inlined_at.column}, which no earlier .loc has"
+                seen = sentence(
+                    "{} is inlined at {}:{}, which no earlier .loc has", where, inlined_at.line, inlined_at.column
+                )
                 yield Defect(DefectKind.INLINE_CONTEXT, seen)
             earlier.add(place)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ..model import Defect, DefectKind
+from ..sentences import FilePath, sentence
 from .view import Row
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b.*\n?", re.MULTILINE)
@@ -16,7 +17,9 @@ def lines_past_the_end(rows: Iterable[Row], texts: Mapping[str, str]) -> Iterato
         highest[row.file] = max(row.line, highest.get(row.file, 0))
     for path, line in highest.items():
         if path in texts and line > (last := _last_line(texts[path])):
-            seen = f"code is at line {line:,} of {path}, whose embedded text ends at line {last:,}"
+            seen = sentence(
+                "code is at line {:,} of {}, whose embedded text ends at line {:,}", line, FilePath(path), last
+            )
             yield Defect(DefectKind.LINE_PAST_SOURCE, seen)
 
 

@@ -11,6 +11,7 @@ from ..formats.tile_ir import module as tile
 from ..model import Defect, DefectKind, Format, Image, Level
 from ..paths import absolute_folders
 from ..provenance import Stamp, Writer
+from ..sentences import SymbolName, sentence
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
@@ -80,7 +81,10 @@ class _TileView(DebugView):
         for function in self._module.functions:
             numbers = {function.location, *function.operations} - {0}
             if not all(isinstance(attributes.get(number), _LOCATIONS) for number in numbers):
-                yield Defect(DefectKind.DANGLING_REFERENCE, f"a location in {function.name} leads to no location")
+                yield Defect(
+                    DefectKind.DANGLING_REFERENCE,
+                    sentence("a location in {} leads to no location", SymbolName(function.name)),
+                )
 
     def _is_entry_without_lines(self) -> bool:
         options = {option for recorded in self._label.recorded for option in recorded.arguments}

@@ -7,6 +7,7 @@ from ..errors import Problem
 from ..model import Format
 from ..provenance import Model, Recorded, Stamp
 from ..records import NamedTuple
+from ..sentences import FilePath, sentence
 from .kinds import Kind
 
 
@@ -128,7 +129,7 @@ class Payload(NamedTuple):
 
     def member(self, name: str, span: Span, packaged: bool = False) -> "Payload":
         if self.label:  # an archive of device binaries is part of its host
-            return self.child(f"({name})", span)
+            return self.child(sentence("({})", FilePath(name)), span)
         members = (*self.members, name)
         member = self.child("", span)._replace(members=members)
         return member._replace(packaged=len(members), package=self) if packaged else member

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from ....parsers.records import NamedTuple
+from ....parsers.sentences import FilePath, sentence
 from ...errors import UsageError
 
 LOG = "-"
@@ -46,9 +47,11 @@ def parse(text: str) -> CodeQuery | SourceLine:
     if found := re.fullmatch(rf"(?s)(<)?(.+?) ?\+ ?({_NUMBER})(?(1)>)", query):  # gdb prints <NAME+304>
         return Offset(found[2], _number(found[3]))
     if re.search(r"(?<!operator)(?<!operator\+)\+ ?[\w-]*$", query):
-        raise UsageError(f"expected an offset such as +0x1a0 or +416, and found {text!r}")
+        raise UsageError(sentence("expected an offset such as +0x1a0 or +416, and found {!r}", FilePath(text)))
     if not query or query == LOG or query[0].isdigit() or _is_path(query):
-        raise UsageError(f"expected {_FORMS}, such as kernel.cu:42 or kernel+0x1a0, and found {text!r}")
+        raise UsageError(
+            sentence("expected {}, such as kernel.cu:42 or kernel+0x1a0, and found {!r}", _FORMS, FilePath(text))
+        )
     return Name(query)
 
 
@@ -60,7 +63,11 @@ def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
     between = words[count:-1]
     if between and _is_source_line(words[-1]) and all(re.fullmatch(_PLAIN_WORD, word) for word in between):
         # A program that a build failed to make must not pass for a function that is not found.
-        raise UsageError(f"{between[0]}: No such file or directory; if it is a function, give it after FILE:LINE")
+        raise UsageError(
+            sentence(
+                "{}: No such file or directory; if it is a function, give it after FILE:LINE", FilePath(between[0])
+            )
+        )
     return list(words[:count]), list(words[count:])
 
 
@@ -81,7 +88,7 @@ def _source_line(text: str) -> SourceLine:
     """Compilers and our own frames add a column, which a breakpoint does not take."""
     file, _, line = re.sub(r"(:[0-9]+):[0-9]+$", r"\1", text.strip()).rpartition(":")
     if not file or not re.fullmatch(r"[0-9]{1,10}", line) or int(line) < 1:
-        raise UsageError(f"expected FILE:LINE, such as kernel.cu:42, and found {text!r}")
+        raise UsageError(sentence("expected FILE:LINE, such as kernel.cu:42, and found {!r}", FilePath(text)))
     return SourceLine(file, int(line))
 
 

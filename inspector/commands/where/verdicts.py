@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ....parsers.model import Level, Stale
 from ....parsers.records import NamedTuple
+from ....parsers.sentences import FilePath, sentence
 from ....parsers.unpack.payload import Payload
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...inventory.take import Surveyed
@@ -153,7 +154,10 @@ def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
     if not sighting.is_whole:
         yield "the inlined calls are recorded wrongly here, so frames may be missing"
     elif image.content.missing_dwo and len(sighting.frames) == 1:
-        yield f"inline frames may be missing: they are in {listed(image.content.missing_dwo)}, which was not found"
+        yield sentence(
+            "inline frames may be missing: they are in {}, which was not found",
+            listed(map(FilePath, image.content.missing_dwo)),
+        )
     elif not (sighting.marks_inlining or toolchain_of(image).marks_inlining_in_lines()):
         yield "the image records no inline frames, so the line may be of a function that was inlined"
 

@@ -12,6 +12,7 @@ from ...binary.cursor import records, unpack_at
 from ...binary.files import open_any
 from ...errors import Problem, ReadError, Trouble
 from ...limits import MIB, Limits
+from ...sentences import ForeignText
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 from .scan import BINARY_MAGICS
@@ -54,7 +55,7 @@ def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | No
                     entry.size = len(value)
                     yield entry.tobuf(tarfile.GNU_FORMAT, "utf-8") + value + bytes(-len(value) % tarfile.BLOCKSIZE)
     except (sqlite3.Error, UnicodeError) as error:
-        raise ReadError(str(error), 0, "SQLite database") from error
+        raise ReadError(ForeignText(error), 0, "SQLite database") from error
     yield bytes(2 * tarfile.BLOCKSIZE)
 
 

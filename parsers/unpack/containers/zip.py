@@ -11,6 +11,7 @@ from ...binary.cursor import check_range, text_of, unpack_at
 from ...binary.view_file import file_over
 from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import ends_as_zip, zip_end
+from ...sentences import ForeignText, sentence
 from ..payload import Payload, Span
 from .leftovers import unclaimed
 from .scan import scan
@@ -81,7 +82,7 @@ def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
     try:
         archive = zipfile.ZipFile(file_over(data))
     except (zipfile.BadZipFile, NotImplementedError, OSError, OverflowError, ValueError, struct.error) as error:
-        raise ReadError(f"expected a zip directory at the end ({error})", len(data)) from error
+        raise ReadError(sentence("expected a zip directory at the end ({})", ForeignText(error)), len(data)) from error
     entries = sorted(archive.infolist(), key=lambda entry: entry.header_offset)
     # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
     has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members

@@ -7,7 +7,7 @@ import pytest
 from debugaudit.inspector import audit
 from debugaudit.inspector.redaction import redacted
 from debugaudit.parsers.model import Level
-from debugaudit.parsers.privacy import Argument, Folder, Producer, Public, Sentence, Symbol
+from debugaudit.parsers.privacy import Argument, Folder, Foreign, Producer, Public, Sentence, Symbol
 from debugaudit.parsers.provenance import split_arguments
 from support.samples import sample
 
@@ -17,10 +17,15 @@ class Command(NamedTuple):
 
 
 class Said(NamedTuple):
-    sentence: Sentence
+    sentence: Foreign
     paths: tuple[str, ...] = ("my dir/se cret.cu", "C:\\Users\\Ann Lee\\x64\\k.cu", "a, b/c (d)/e.cu", "solver")
     folder: Folder = "/home/ann/secret project"
     symbols: tuple[Symbol, ...] = ("add", "_ZN5vault5saxpyI6RecipeEEvPT_")
+
+
+class Advised(NamedTuple):
+    fix: Sentence
+    beside: Said
 
 
 class Forgetful(NamedTuple):
@@ -116,11 +121,10 @@ def test_producers(producer, expected):
         ("/in no/field at all/z.cu differs from io/k.cu", "z.cu differs from k.cu"),
         ("see 'D:\\Pro gram\\a.h', src\\b.h (../c.h)", "see 'a.h', b.h (c.h)"),
         ("set substitute-path /ci/build /home/ann", "set substitute-path build ~"),
-        ("dist/p.whl!lib/x.so:.nv_fatbin[0](a b/c.spv)", "p.whl!x.so:.nv_fatbin[0](c.spv)"),
         ("it has -I/opt/inc -DKEY=s3cret", "it has -Iinc -DKEY"),
     ],
 )
-def test_paths_in_sentences(sentence, expected):
+def test_paths_in_another_programs_message(sentence, expected):
     assert redacted(Said(sentence), True, False).sentence == expected
 
 
@@ -144,4 +148,4 @@ def test_parts_of_names_go_too_and_so_do_names_that_are_in_no_field():
     ],
 )
 def test_advice_can_still_be_followed(sentence):
-    assert redacted(Said(sentence), True, True).sentence == sentence
+    assert redacted(Advised(sentence, Said("")), True, True).fix == sentence

@@ -63,8 +63,8 @@ def test_the_printed_map_mends_a_missing_source(here):
     result = run_json(sample("G.o"), "--sources", *BOTH)
     finding = result.finding("source-missing")
     assert result.status == 1 and "/src/nvidia/build/basic.cu" in finding["seen"][0]
-    assert f"set substitute-path /src/nvidia {here} " in finding["fix"]
-    assert run(sample("G.o"), "--source-map", finding["fix"].split()[-1].rstrip(")"), *BOTH).status == 0
+    assert f"set substitute-path /src/nvidia {here}\n" in finding["fix"]
+    assert run(sample("G.o"), "--source-map", finding["fix"].split()[-1], *BOTH).status == 0
 
 
 def test_another_file_of_that_name_is_not_offered(here):
@@ -78,7 +78,7 @@ def test_another_file_of_that_name_is_not_offered(here):
 def test_a_relative_path_is_mended_by_a_folder(here):
     write(here / "out/k.o", sample("full_O0.o"))
     write(here / "out/a.hip", A_HIP)
-    assert f"directory {here / 'out'} " in run_json("out/k.o", "--sources").finding("source-missing")["fix"]
+    assert f"directory {here / 'out'}\n" in run_json("out/k.o", "--sources").finding("source-missing")["fix"]
     assert states("out/k.o", "--source-map", ".=out")["a.hip"] == "found"
 
 
