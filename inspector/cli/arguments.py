@@ -43,7 +43,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_filters(self) -> None:
         group = self.add_argument_group("filters (each can be repeated)")
-        group.add_argument("--arch", action="append", default=[], metavar="GLOB", help="only these targets: 'sm_8*'")
+        group.add_argument("--arch", action="append", default=[], metavar="GLOB", help='only these targets: "sm_8*"')
         kernel_help = "only these kernels, by symbol or demangled name"
         group.add_argument("--kernel", action="append", default=[], metavar="GLOB", help=kernel_help)
         group.add_argument("--unit", action="append", default=[], metavar="GLOB", help="only these source files")

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from ...parsers.sentences import ForeignText, sentence
 from ..model.image import LlvmCheck
 
-NOT_INSTALLED = "llvmlite is not installed; add it with: pip install 'debugaudit[llvm]'"
+NOT_INSTALLED = 'llvmlite is not installed; add it with: pip install "debugaudit[llvm]"'
 _START = "import sys, llvmlite.binding as llvm; data = sys.stdin.buffer.read(); "
 _OF_BITCODE, _OF_TEXT = "llvm.parse_bitcode(data)", "llvm.parse_assembly(data.decode('utf-8-sig', 'replace'))"
 _SECONDS, _SECONDS_PER_MEGABYTE = 30, 2

@@ -70,7 +70,7 @@ class PathRedactor:
             Holds.PUBLIC: str,
             Holds.FOLDER: lambda folder: _FOLDER,
             Holds.SYMBOL: cache(self._symbol_or_position),
-            Holds.SENTENCE: cache(self._paths.replaced),  # in case a path was not marked
+            Holds.SENTENCE: cache(self._paths.replaced),  # for a path that lost its mark
             Holds.FOREIGN: cache(self.foreign_text),
             Holds.PRODUCER: cache(self._producer),
         }

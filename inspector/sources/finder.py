@@ -24,7 +24,7 @@ _WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
 def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
     rules = []
     for text in texts:
-        old, equals, new = text.partition("=")
+        old, equals, new = _divided(text)
         if not (old and equals and new):
             raise UsageError(
                 sentence("--source-map takes OLD=NEW, such as /build/src=., and not {!r}", FolderPath(text))
@@ -33,6 +33,12 @@ def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
             raise UsageError(sentence("--source-map {}: {} does not exist", FolderPath(text), FolderPath(new)))
         rules.append(Substitution(normalized(old), new))
     return tuple(rules)
+
+
+def _divided(text: str) -> tuple[str, str, str]:
+    """Divide OLD=NEW at the first equals sign that an existing path follows, since a folder's name may have one too."""
+    ways = ((text[:at], "=", text[at + 1 :]) for at, character in enumerate(text) if character == "=")
+    return next((way for way in ways if os.path.exists(os.path.expanduser(way[2]))), text.partition("="))
 
 
 class Finder:
