@@ -218,6 +218,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     )
     SPIRV_ASSEMBLY = _assembly("SPIR-V assembly", "spirv-as", signatures.is_spirv_assembly)
     PREFIXED_ZIP = Row(Group.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
+    STREAM_CONTENT = Row(Group.CONTAINER, "stream_content")
     OTHER = Row(Group.CONTAINER, "other", description="data file", ending=".bin")  # may hide device code
 
     @cached_property

@@ -75,6 +75,7 @@ def _payloads(path):
 
 
 def _built():
+    yield b"\0header" + containers.zstd(b"\0header" + containers.ptx())
     """Small inputs, and the formats that no sample has."""
     text = containers.ptx(lines=True)
     fatbin = containers.fatbin(*(containers.fatbin_entry(text, codec=codec) for codec in (None, "lz4", "zstd")))

@@ -1,6 +1,7 @@
 """The top level of a bitcode file: its blocks, its extent and its triple."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ...binary.cursor import text_of
 from ...errors import ReadError
@@ -9,6 +10,7 @@ from .stream import ENTER_SUBBLOCK, Bits, Block, BlockReader, Record
 
 MODULE_BLOCK, CONSTANTS_BLOCK, IDENTIFICATION_BLOCK, METADATA_BLOCK, STRTAB_BLOCK = 8, 11, 13, 15, 23
 MODULE_CODE_TRIPLE = 2
+_SYMTAB_BLOCK = 25
 
 
 def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
@@ -30,6 +32,18 @@ def file_extent(data: memoryview, offset: int) -> int:
     if not any(block.id == MODULE_BLOCK for block in blocks):
         raise ReadError("expected a module", offset, "bitcode")
     return blocks[-1].end // 8
+
+
+def embedded_size(data: memoryview) -> int | None:
+    """Return the size of the file at the start of `data`, whatever follows it, or None if it has no whole module."""
+    size = None
+    with suppress(ReadError):
+        for block in top_blocks(data):
+            if block.id == MODULE_BLOCK or (size and block.id in (STRTAB_BLOCK, _SYMTAB_BLOCK)):
+                size = block.end // 8
+            elif block.id not in (IDENTIFICATION_BLOCK, 0):  # Old writers put the block info, number 0, first.
+                break
+    return size
 
 
 def triple_of(data: memoryview) -> str:

@@ -8,7 +8,6 @@ from itertools import pairwise
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
 from ...records import NamedTuple
-from ..signatures import PTX_FILLER, PTX_START
 from .text import Text
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
@@ -29,8 +28,7 @@ _SECTION = re.compile(rb"\s*+([\w.$]++)\s*+")
 _LINE_DIRECTIVES = rb"\.(?:version|target|address_size|file|loc)\b(?:[\w\s,]|\.(?=\d|debug_str))*+"
 _PROTOTYPE = rb"\.extern\s*+\.func(?:[\w\s$%]|\([^)]*+\)|\.noreturn)*+"
 _TAIL = rb"\s*+(?:%s|%s)*+" % (_LINE_DIRECTIVES, _PROTOTYPE)
-_NOT_TEXT = rb"[\x00-\x08\x0e-\x1f]"
-_LONGEST_BANNER, _LONGEST_TARGET = 1 << 14, 1 << 10
+_LONGEST_TARGET = 1 << 10
 
 
 class Body(NamedTuple):
@@ -126,22 +124,3 @@ def number(word: bytes, offset: int | None = None) -> int:
         return int(digits, 8 if digits[:1] == b"0" and digits.isdigit() else 0)
     except ValueError:
         raise ReadError(f"expected a number, found {text_of(word[:32])}", offset, "PTX") from None
-
-
-def embedded_range(data: memoryview, version: int, floor: int) -> range | None:
-    """The PTX module whose `.version` is at this offset in a host's data, if it is one and not a fragment."""
-    if not re.compile(rb"\.version\s+\d+\.\d+" + PTX_FILLER + rb"\.target\s+(?:sm|compute)_\d").match(data, version):
-        return None
-    before = bytes(data[max(floor, version - _LONGEST_BANNER) : version])
-    stop = re.search(_NOT_TEXT, before[::-1])
-    text_start = version - (stop.start() if stop else len(before))
-    end_mark = re.compile(_NOT_TEXT).search(data, version)
-    end = end_mark.start() if end_mark else len(data)
-    if end_mark and end_mark[0] != b"\0":  # an array with no terminator, followed by other data
-        end = version + bytes(data[version:end]).rfind(b"}") + 1
-    start = text_start if re.match(PTX_START, data[text_start:end]) else version
-    raw = bytes(data[start:end])
-    try:
-        return range(start, end) if Module(raw).functions or raw.startswith(GCC_BANNER) else None
-    except ReadError:
-        return None

@@ -19,7 +19,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         limit = offset + len(window(data, offset, size, "wrapped bitcode"))
     for index in count():
         size = file_extent(data[:limit], offset)
-        is_device = parent.label is not None or _is_for_a_device(data[offset : offset + size])
+        is_device = parent.label is not None or is_for_a_device(data[offset : offset + size])
         end = skip_zeros(data[:limit], offset + size)
         step = "" if index == 0 and end == limit else f"[{index}]"
         yield parent.child(step, Span(offset, size), Kind.BITCODE if is_device else Kind.HOST_BITCODE)
@@ -29,7 +29,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         offset = end
 
 
-def _is_for_a_device(data: memoryview) -> bool:
+def is_for_a_device(data: memoryview) -> bool:
     if triple := triple_of(data):
         return triples.is_device(triple)
     from ...formats.bitcode.module import Module

@@ -26,10 +26,13 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         shift = bit % 8
         registered = bool(sections) and hit.kind in DEVICE_CONTAINERS
         # One byte more holds the bits that the shift pulls in.
-        holder = parent.child("", Span(hit.offset, min(hit.size + 1, len(data) - hit.offset), shift=shift))
-        placement = Placement(hit.offset, registered, relocatable)
-        yield holder.child(f"constant+{hit.offset:#x}.{shift}", Span(0, hit.size), hit.kind, Label(), placement)
-    if sections and not hits:
+        span = hit.span(0)
+        size = min(span.offset + span.size + 1, len(data) - hit.offset)
+        holder = parent.child("", Span(hit.offset, size, shift=shift))
+        label, placement = None if hit.stream else Label(), Placement(hit.offset, registered, relocatable)
+        yield holder.child(f"constant+{hit.offset:#x}.{shift}", span, hit.kind, label, placement)
+    has_container = any(hit.kind in DEVICE_CONTAINERS for _, hit in hits)
+    if sections and not has_container:
         raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)
-    if ".nvFatBinSegment" in names and not hits:
+    if ".nvFatBinSegment" in names and not has_container:
         yield unassembled_fatbin(parent)

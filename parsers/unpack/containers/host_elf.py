@@ -63,23 +63,20 @@ def _segments(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
 
 def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
     data = host.data
-    found = False
     claimed: set[elf.Section | None] = set()
     if host.is_linked and host.section(".tgtimg"):
         from .sycl import images
 
         for holder, payload in images(host, parent):
-            found = True
             claimed.add(holder)
             yield payload
     stored = sorted((s for s in host.sections if s.size and s.type != elf.SHT_NOBITS), key=lambda s: s.offset)
     device = DeviceSections(data, (section.offset for section in stored if _is_device_section(section)))
-    unlikely = []
     covered = min(host.header.ehsize, 64)
     for section in stored:
         start, end = max(section.offset, covered), device.clip(section.offset, section.offset + section.size)
         if start - covered >= _SMALLEST_IMAGE and start < len(data):
-            unlikely.append((covered, start, ""))
+            yield from scan(data, parent, covered, start, origin=0)
         payloads: Iterable[Payload] = ()
         if section in claimed:
             pass
@@ -93,23 +90,15 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
             payloads = _gcc_object(host, section, parent)
         elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
             pass
-        elif section.flags & elf.SHF_EXECINSTR:
-            unlikely.append((start, end, section.name))
         else:
             payloads = scan(data, parent, start, end, section.name, origin=section.offset)
-        for payload in payloads:
-            found = True
-            yield payload
+        yield from payloads
         if payloads or end <= len(data):  # a table with a wild size must not hide the sections after it
             covered = max(covered, end)
-    if found:
-        return
-    if any(section.name.startswith(_NVCC_WRAPPER_IN_GIMPLE) for section in stored):
+    yield from scan(data, parent, covered, host.header.shoff, origin=0)
+    has_wrapper = any(section.name.startswith(_NVCC_WRAPPER_IN_GIMPLE) for section in stored)
+    if has_wrapper and not any(map(_is_device_section, stored)):
         yield unassembled_fatbin(parent)
-    # Only a stray `.incbin` puts device code among instructions, and those are most of a large library. They are
-    # searched, with the bytes that no section claims, when the answer would otherwise be "no device code".
-    for start, end, name in [*unlikely, (covered, host.header.shoff, "")]:
-        yield from scan(data, parent, start, end, name, origin=start if name else 0)
 
 
 def _is_device_section(section: elf.Section) -> bool:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from ...binary.cursor import skip_zeros
+from ...binary.search import occurrences
 from ...errors import Problem, ReadError, Trouble
 from ...formats import elf, package_signatures, signatures
 from ..kinds import IMAGES, Kind, identify
@@ -31,7 +33,21 @@ def image_size(kind: Kind, data: memoryview) -> int:
                 return len(data)  # instructions may follow the last function
         elif kind in _TEXTS and (found := file_after_text(data)) is not None:
             end = found
+        if kind is Kind.PTX:
+            end = _first_ptx_module(data[:end])
     return end if _has_more(data, end) else len(data)
+
+
+def _first_ptx_module(text: memoryview) -> int:
+    """Return the size of the first module where `cat` has joined several, and otherwise that of the whole text."""
+    versions = list(islice(occurrences(text, b".version"), 2))
+    if len(versions) == 2:
+        from ...formats.ptx.embedded import embedded_range
+
+        first = embedded_range(text, versions[0], 0)
+        if first and signatures.is_ptx(text[first.stop :]):
+            return first.stop
+    return len(text)
 
 
 def _has_more(data: memoryview, end: int) -> bool:

@@ -2,14 +2,16 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator
 
 from ...binary.cursor import skip_zeros
 from ...errors import Problem, Trouble
 from ...formats.package_signatures import is_git_storage
 from ...formats.signatures import first_nul, is_text
+from ..kinds import Kind
 from ..payload import Payload, Span
-from .scan import BINARY_MAGICS, scan
+from .scan import ALL_MAGICS, BINARY_MAGICS, scan
 
 # The one use of a name: it cannot tell what a file holds, but it can tell that something is missing.
 _DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|so(?:\.\d+)*"
@@ -20,6 +22,12 @@ _SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_PACKAGE}){_WITHOUT_M
 _SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|elf|exe|lib|o|obj|ptx|pyd|zebin)$|\ba\.out$"
 # Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
 _OTHER_HOSTS = b"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
+# These endings say how a file is packed, and not that it is a binary. Libraries choose them for files of their own.
+_ONLY_COMPRESSION = r"(?i)\.(?:gz|bz2|xz|zst|lz4|lzma)$"
+# A pickle, a NumPy array, HDF5, Parquet, PNG, JPEG, GIF and PDF.
+_DATA_FORMATS = rb"\x80[\2-\5]|\x93NUMPY|\x89HDF|PAR1|\x89PNG|\xff\xd8\xff|GIF8|%PDF"
+_PYC = rb"(?s).[\x0a-\x0f]\r\n[\0-\3]\0\0\0"
+_LONGEST_HEADER, _SAMPLE = 512, 4096
 _LFS_POINTER = b"version https://git-lfs."
 _WEB_PAGE = rb"(?i)\s*<(?:!doctype html|html|\?xml)"
 _PTX_HEADER = rb"(?m)^\s{0,64}\.version\s+\d+\.\d+\s+\.target\s"
@@ -31,12 +39,17 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if is_git_storage(data):
         return
     is_binary = not is_text(data) or first_nul(data) is not None
-    found = False
-    # No search for PTX: quoted in a source file, a document or a .pyc, it is not device code that ships.
-    for payload in scan(data, parent, 0, len(data), magics=BINARY_MAGICS) if is_binary else ():
-        found = True
+    # PTX that is quoted in a source file, a document or the .pyc of a source is not device code that ships.
+    magics = BINARY_MAGICS if re.match(_PYC, data) else ALL_MAGICS
+    has_code, stream_bytes = False, 0
+    for payload in scan(data, parent, 0, len(data), magics=magics) if is_binary else ():
+        if payload.kind is Kind.STREAM_CONTENT:
+            stream_bytes += payload.source.spans[-1].size
+        else:
+            has_code = True
         yield payload
-    if not found and (problem := _misnamed(data, parent, is_binary)):
+    is_header_and_streams = stream_bytes > 0 and len(data) - stream_bytes <= _LONGEST_HEADER
+    if not has_code and not is_header_and_streams and (problem := _misnamed(data, parent, is_binary)):
         yield parent.child("", Span(0, len(data)), problem=problem)
 
 
@@ -56,6 +69,8 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
         return Problem(Trouble.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
     if data[: len(_LFS_POINTER)] == _LFS_POINTER:
         return Problem(Trouble.OPAQUE, "it is a Git LFS pointer, and not the binary itself", "run `git lfs pull`")
+    if is_binary and _is_plain_data(data, name):
+        return None
     if is_binary and re.search(_SHOULD_BE_KNOWN, name) and not re.match(_OTHER_HOSTS, data):
         reason = f"it is named like a binary, and starts with the unknown bytes {bytes(data[:8]).hex(' ')}"
         return Problem(Trouble.OPAQUE, reason, "if it is packed or encrypted, audit it unpacked; else fetch it again")
@@ -64,3 +79,13 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
     if name.lower().endswith(".ptx") and re.search(_PTX_HEADER, data):  # as `cuobjdump -ptx` prints it
         return Problem(Trouble.OPAQUE, "it holds PTX after other text", "remove what comes before `.version`")
     return None
+
+
+def _is_plain_data(data: memoryview, name: str) -> bool:
+    """Return whether the name suggests nothing but a compression, and the scan has seen the content as it is."""
+    stem, endings = re.subn(_ONLY_COMPRESSION, "", name)
+    if not endings or re.search(_SHOULD_HAVE_CONTENT, stem):
+        return False
+    # What is encrypted, or compressed and has lost its header, does not shrink.
+    samples = (data[at : at + _SAMPLE] for at in (0, max(0, len(data) - _SAMPLE) // 2, max(0, len(data) - _SAMPLE)))
+    return bool(re.match(_DATA_FORMATS, data)) or all(len(zlib.compress(part)) < 0.95 * len(part) for part in samples)

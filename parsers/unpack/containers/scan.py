@@ -2,23 +2,28 @@
 
 import heapq
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import repeat
+
+import stringzilla
 
 from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...binary.search import occurrences
 from ...errors import ReadError
 from ...formats import elf
+from ...formats.signatures import BITCODE_MAGIC
+from ...limits import MIB
 from ...records import NamedTuple
 from ..kinds import DEVICE_CONTAINERS, Kind, device_container_at, identify
 from ..payload import Label, Payload, Placement, Span
+from . import streams
 
 _PTX_MARK = b".version"
 _SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
 CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DEVICE_CONTAINERS)
-BINARY_MAGICS = tuple(_SCANNED)
+BINARY_MAGICS = (*_SCANNED, BITCODE_MAGIC, *streams.CODECS)
 ALL_MAGICS = (*BINARY_MAGICS, _PTX_MARK)
 # Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
@@ -26,12 +31,19 @@ _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
 _PATIENCE, _PTX_FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
+_FAILED_STREAM, _UNPACKED_PER_COST = 4, 4096
+_BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since short magics occur in it by chance.
 
 
 class Hit(NamedTuple):
     offset: int
     size: int
     kind: Kind
+    stream: Span | None = None  # for compressed bytes: how to unpack them, counted from `offset`
+
+    def span(self, offset: int) -> Span:
+        """Return the step to its content, given that it starts at `offset`."""
+        return self.stream._replace(offset=offset + self.stream.offset) if self.stream else Span(offset, self.size)
 
 
 def scan(
@@ -43,13 +55,16 @@ def scan(
     magics: Collection[bytes] = ALL_MAGICS,
     origin: int | None = None,
 ) -> Iterator[Payload]:
-    """The device code in `data[start:end]`. Locations count from `origin`, the start of the region called `name`."""
+    """Yield the device code in `data[start:end]`, and the compressed streams, which may hold some.
+
+    Locations count from `origin`, the start of the region called `name`.
+    """
     if start >= end:
         return
-    origin, label = start if origin is None else origin, Label()
+    origin = start if origin is None else origin
     for hit in search(data[start:end], 0, magics):
-        offset = start + hit.offset
-        yield parent.child(f"{name}+{offset - origin:#x}", Span(offset, hit.size), hit.kind, label, Placement(offset))
+        offset, label = start + hit.offset, None if hit.stream else Label()
+        yield parent.child(f"{name}+{offset - origin:#x}", hit.span(offset), hit.kind, label, Placement(offset))
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
@@ -58,6 +73,8 @@ def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     for hit in starts(data, offset, magics):
         if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS:
             continue  # one of its own entries
+        if pending and pending.kind in DEVICE_CONTAINERS and hit.stream:
+            continue  # its own compressed content
         if pending:
             yield pending._replace(size=hit.offset - pending.offset)
         pending = None if hit.size else hit
@@ -74,8 +91,7 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     floor, size, released = offset, _FIRST_WINDOW, offset
     while offset < len(data):
         end = offset + size
-        candidates = (zip(occurrences(data, magic, offset, end + overlap), repeat(magic)) for magic in magics)
-        for at, magic in () if _is_blank(data[offset : end + overlap]) else heapq.merge(*candidates):
+        for at, magic in _candidates(data, magics, offset, end + overlap):
             if at < end and (hit := validator.check(at, magic, floor)):
                 while hit:
                     yield hit
@@ -89,6 +105,18 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
         if offset - released >= _BYTES_PER_RELEASE:
             released = offset
             release(data)
+
+
+def _candidates(data: memoryview, magics: Collection[bytes], start: int, end: int) -> Iterable[tuple[int, bytes]]:
+    """Return the offset and the magic of each occurrence, in order."""
+    if _is_blank(data[start:end]):
+        return ()
+    found = []
+    for magic in magics:
+        if (first := stringzilla.find(data, magic, start, end)) >= 0:
+            offsets = streams.zlib_candidates if magic in streams.ZLIB_HEADERS else occurrences
+            found.append(zip(offsets(data, magic, first, end), repeat(magic)))
+    return heapq.merge(*found) if found else ()
 
 
 def _is_blank(window: memoryview) -> bool:
@@ -120,10 +148,14 @@ class _Validator:
 
     def __init__(self, data: memoryview) -> None:
         self._data = data
-        self._patience = _PATIENCE
+        self._patience = _PATIENCE + len(data) // _BYTES_PER_CHANCE
 
     def check(self, at: int, magic: bytes, floor: int) -> Hit | None:
-        if magic == elf.MAGIC:
+        if magic in streams.CODECS:
+            hit = self._stream(at, magic)
+        elif magic == BITCODE_MAGIC:
+            hit = self._device_bitcode(at)
+        elif magic == elf.MAGIC:
             hit = self._device_elf(at)
         elif magic == _PTX_MARK:
             hit = self._ptx(at, floor)
@@ -166,11 +198,33 @@ class _Validator:
         data = self._data
         if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
             return None
-        from ...formats.ptx.module import embedded_range
+        from ...formats.ptx.embedded import embedded_range
 
-        terminator = re.compile(b"\0").search(data, at)
-        end = terminator.end() if terminator else len(data)
-        if found := embedded_range(data[:end], at, floor):
+        if found := embedded_range(data, at, floor):
             return Hit(found.start, len(found), Kind.PTX)
-        self._patience -= min(_COSTLY, _PTX_FRAGMENT + (end - at) // 64)
+        # An open comment or brace is followed up to the next zero byte.
+        terminator = stringzilla.find(data, b"\0", at)
+        self._patience -= min(_COSTLY, _PTX_FRAGMENT + ((len(data) if terminator < 0 else terminator) - at) // 64)
+        return None
+
+    def _device_bitcode(self, at: int) -> Hit | None:
+        from ...formats.bitcode.layout import embedded_size
+        from .bitcode_files import is_for_a_device
+
+        rest = self._data[at:]
+        if size := embedded_size(rest):
+            with suppress(ReadError):
+                return Hit(at, size, Kind.BITCODE) if is_for_a_device(rest[:size]) else None
+            self._patience -= _COSTLY
+        return None
+
+    def _stream(self, at: int, magic: bytes) -> Hit | None:
+        if magic in streams.ZLIB_HEADERS and not streams.starts_as_zlib(self._data, at):
+            return None
+        span, end, unpacked = streams.try_stream(self._data, at, magic)
+        if span:
+            return Hit(at, end - at, Kind.STREAM_CONTENT, span._replace(offset=span.offset - at))
+        if unpacked >= MIB:  # It holds nothing, but what it unpacked before it failed counts against the limits.
+            return Hit(at, len(magic), Kind.STREAM_CONTENT, Span(0, 0, unpacked=unpacked))
+        self._patience -= _FAILED_STREAM + unpacked // _UNPACKED_PER_COST
         return None

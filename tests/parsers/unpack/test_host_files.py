@@ -90,7 +90,7 @@ def test_a_section_that_runs_over_the_next_repeats_nothing(read, number):
 def test_two_sections_at_one_offset(read):
     outcome = read(with_section_field(TWO_SECTIONS, 3, SH_OFFSET, TWO_SECTIONS.index(A)))
     assert "starts where another does" in outcome.only_problem(Trouble.DAMAGED)
-    assert outcome.kernels == ["a"]
+    assert outcome.kernels == ["a", "b"]  # No section claims the second any more, and it still ships.
 
 
 def test_code_that_no_section_claims(read):

@@ -1,0 +1,128 @@
+"""Recognises compressed streams among other bytes. Only decoding one proves it, and tells where it ends."""
+
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+import stringzilla
+
+from ...binary.codecs import ZSTD_MAGIC, Codec, Stream, zstd_frame_size
+from ...binary.search import occurrences
+from ...errors import ReadError, Unsupported
+from ...formats.package_signatures import skippable_frame
+from ...limits import DEFAULT_UNPACKED
+from ...records import NamedTuple
+from ..payload import Span
+
+if TYPE_CHECKING:
+    from ...binary.frames import Frames
+
+ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+_ZIP_MEMBER = b"PK\x03\x04"
+CODECS = {
+    b"\x1f\x8b\x08": Codec.GZIP,
+    b"\xfd7zXZ\0": Codec.XZ,
+    ZSTD_MAGIC: Codec.ZSTD,
+    b"\x04\x22\x4d\x18": Codec.LZ4_FRAMES,
+    b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # the legacy format
+    b"BZh": Codec.BZ2,
+    b"LZIP\x01": Codec.LZIP,
+    _ZIP_MEMBER: Codec.DEFLATE,
+    **dict.fromkeys(ZLIB_HEADERS, Codec.ZLIB),
+}
+_ZIP_HEADER = struct.Struct("<8xH16xHH")  # the method, and the sizes of the name and the extra field
+_ZIP_DEFLATED = 8
+_TRIAL = 512
+_MANY_HEADERS = 256
+_COST_OF_A_STREAM = 64 << 10  # what even an empty one counts for, in the bytes that take as long
+_LONGEST_INDEX_FRAME = 16
+
+
+class Trial(NamedTuple):
+    span: Span | None  # None if the bytes do not decode
+    end: int  # of the bytes that belong to the stream for certain
+    unpacked: int  # how much was decoded, with success or not
+
+
+def zlib_candidates(data: memoryview, header: bytes, start: int, end: int) -> Iterator[int]:
+    """Yield the offsets of this zlib header at which decoding can begin. Two bytes occur by chance everywhere."""
+    if stringzilla.count(data, header, start, end) < _MANY_HEADERS:
+        offsets = occurrences(data, header, start, end)
+    else:  # This is a table of numbers, and `re` sorts out most of them faster.
+        offsets = (found.start() for found in _header_and_block(header).finditer(data, start, end + 5))
+    # The pixels of a PNG picture are a zlib stream too.
+    return (at for at in offsets if at < end and data[max(0, at - 4) : at] != b"IDAT")
+
+
+@cache
+def _header_and_block(header: bytes) -> re.Pattern[bytes]:
+    """Match the header if a compressed block follows, or a stored one with its length and that length inverted."""
+    compressed = re.escape(bytes(byte for byte in range(256) if byte & 6 in (2, 4)))
+    lengths = b"|".join(b"\\x%02x.\\x%02x" % (byte, byte ^ 0xFF) for byte in range(256))
+    return re.compile(b"(?s)%s(?=[%s]|[\\0\\1].(?:%s))" % (re.escape(header), compressed, lengths))
+
+
+def starts_as_zlib(data: memoryview, at: int) -> bool:
+    """Try the first bytes, which rules out nearly every false start in a microsecond or two."""
+    try:
+        zlib.decompressobj().decompress(data[at : at + _TRIAL], _TRIAL)
+    except zlib.error:
+        return False
+    return True
+
+
+def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
+    """Decode the stream with this magic, and those of its kind right after it, without keeping the output.
+
+    Parallel compressors cut one file into such streams, so an image can lie across them.
+    """
+    codec = CODECS[magic]
+    start = _deflated_member(data, at) if magic == _ZIP_MEMBER else at
+    if start is None:
+        return Trial(None, at, 0)
+    end, unpacked = start, 0
+    following: int | None = start
+    while following is not None:
+        stream = _stream_at(codec, data, following)
+        try:
+            if codec is Codec.ZSTD:
+                zstd_frame_size(data[following:])  # A false header could ask the decoder for gigabytes.
+            for piece in stream:
+                unpacked += len(piece)
+                if unpacked > DEFAULT_UNPACKED:  # The loader applies the user's limit, and stops where the stream does.
+                    return Trial(Span(start, len(data) - start, codec, salvage=True), stream.end, unpacked)
+        except ReadError as error:
+            if isinstance(error, Unsupported) and codec is Codec.XZ:  # Its header has a checksum, so it is real.
+                return Trial(Span(start, len(data) - start, codec, salvage=True), following + len(magic), unpacked)
+            break
+        if stream.end > len(data):
+            break
+        end, unpacked = stream.end, unpacked + _COST_OF_A_STREAM
+        following = _next_stream(data, end, magic)
+    return Trial(Span(start, end - start, codec) if end > start else None, end, unpacked)
+
+
+def _stream_at(codec: Codec, data: memoryview, at: int) -> "Stream | Frames":
+    if codec is not Codec.LZ4_FRAMES:
+        return Stream(codec, data, at)
+    from ...binary.frames import Frames
+
+    return Frames(data, at, f"{codec} stream")
+
+
+def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:
+    index = skippable_frame(data, at) if magic == ZSTD_MAGIC else None  # pzstd puts one before each frame
+    if index is not None and len(index) <= _LONGEST_INDEX_FRAME:
+        at = index.stop
+    return at if magic != _ZIP_MEMBER and data[at : at + len(magic)] == magic else None
+
+
+def _deflated_member(data: memoryview, at: int) -> int | None:
+    """Return where the stream starts after a zip member's header. A stored member is searched as it lies."""
+    if at + _ZIP_HEADER.size > len(data):
+        return None
+    method, name_size, extra_size = _ZIP_HEADER.unpack_from(data, at)
+    return at + _ZIP_HEADER.size + name_size + extra_size if method == _ZIP_DEFLATED else None
