@@ -18,7 +18,9 @@ from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage, readable_code
 from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
+from .model.unmatched import unmatched_filters
 from .rules.rule import Subject
+from .wording import counted
 
 if TYPE_CHECKING:
     from .build_system.edits import Editor
@@ -37,8 +39,10 @@ class Request(NamedTuple):
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
+    images: list[DeviceImage] = []
     for surveyed in survey(inputs, request.reading, policy.standing if policy.path_selectors else None):
         surveyed = _with_outside_evidence(surveyed, request)
+        images += surveyed.images
         judged.append(_judge_file(surveyed, judge, request))
         unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
     named = tuple(map(shown_path, paths))
@@ -56,6 +60,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
     report = Report(verdict, status, headline, files, stated, undecided, skipped, missing, named)
+    report = _with_unmatched(report, unmatched_filters(request.wanted, images))
     build = request.editor.project.use() if request.editor else None
     report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
     if verdict is None or (verdict is Verdict.PASS and stated.require):
@@ -112,6 +117,14 @@ def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
         _sha256(file.path) if request.with_hashes else None,
     )
     return Judged(report, tally, file.arguments)
+
+
+def _with_unmatched(report: Report, unmatched: Selector) -> Report:
+    """A pass says in its one line that it covered less than was asked."""
+    if any(unmatched) and report.verdict is Verdict.PASS:
+        note = f"; {counted(len(unmatched.as_filters), 'filter')} matched nothing"
+        report = report._replace(headline=report.headline + note)
+    return report._replace(unmatched_filters=unmatched)
 
 
 def _with_findings(item: Judged, findings: tuple[Finding, ...]) -> Judged:

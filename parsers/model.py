@@ -164,10 +164,12 @@ class Image(NamedTuple):
     debug_target: DebugTarget | None = None
     debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
     has_debug_unit: bool = False  # IR can describe a unit and still have no line
-    unused_level: Level = Level.NONE  # of the DWARF units of a split file, or of an image whose functions lack lines
+    unused_level: Level = Level.NONE  # of the units that give no function their level, such as those of variables
+    unused_sources: tuple[str, ...] = ()  # of the units that make `unused_level` full
     is_split_dwarf: bool = False  # a .dwo or a .dwp
     remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None
+    digest: Public | None = None  # of an image in a private format, to recognise the same bytes in another file
 
     @property
     def made_by(self) -> tuple[str, ...]:

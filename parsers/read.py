@@ -100,7 +100,7 @@ class Reader:
             contents.links.append(payload)
             return
         if payload.problem:
-            contents.images.append(Found(payload, unknown_image(payload)))
+            contents.images.append(Found(payload, unknown_image(payload)._replace(digest=self._digest(payload))))
             return
         assert payload.kind is not None
         try:
@@ -116,6 +116,18 @@ class Reader:
             payload = payload._replace(problem=problem_of(error))
             contents.images.append(Found(payload, unknown_image(payload)))
         self.loader.release()
+
+    def _digest(self, payload: Payload) -> str | None:
+        """Return the SHA-256 of a sound image in a known private format, and None for anything else."""
+        is_private = payload.problem and payload.problem.trouble is Trouble.OPAQUE and payload.problem != _SKIPPED
+        if not (is_private and payload.label and payload.label.format is not Format.UNKNOWN):
+            return None
+        import hashlib
+
+        try:
+            return hashlib.sha256(self.loader.load(payload.source)).hexdigest()
+        except ReadError:
+            return None
 
     def _found(self, payload: Payload, view: DebugView) -> Found:
         question = self._inquiry.question

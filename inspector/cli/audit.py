@@ -12,6 +12,7 @@ from ..gate import config
 from ..gate.policy import Policy
 from ..inventory.examine import Examine
 from ..inventory.take import troubles_of
+from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS
 from ..version import VERSION
@@ -62,7 +63,7 @@ def run(arguments: Sequence[str]) -> int:
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     if options.config is not None and report.verdict is None:
         troubles.append(f"{report.policy.config} sets no policy, so nothing can fail; give require, max or fail-on")
-    console.complain(*troubles)
+    console.complain(*notices(report.unmatched_filters), *troubles)
     deliver(report, destinations, options.functions, options.quiet)
     return report.exit_status
 

@@ -11,6 +11,7 @@ from ..commands.builds import Build, read_build
 from ..commands.compare import Comparison, compare, parse_directions
 from ..commands.stages import Stages, stages
 from ..inputs.files import STANDARD_INPUT, check_exists
+from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import comparison
 from ..render import stages as stages_report
@@ -56,7 +57,7 @@ def run(arguments: Sequence[str]) -> int:
     is_pair = len(builds) == 2 and not options.stages
     result = compare(builds[0], builds[1], fail_on) if is_pair else stages(builds, not options.stages, fail_on)
     result = redacted(result, options.redact, options.redact_names)
-    console.complain(*result.troubles)
+    console.complain(*notices(result.unmatched_filters), *result.troubles)
     view = View(options.functions, console.wants_colour(options.output))
     console.emit(_RENDERERS[options.format][type(result)](result, view), options.output)
     return result.exit_status

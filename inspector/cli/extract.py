@@ -8,6 +8,7 @@ from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
 from ..inventory.other_targets import OtherTargets
 from ..inventory.take import survey
+from ..model.unmatched import notices, unmatched_filters
 from ..render.terminal import printable
 from ..wording import counted
 from . import console
@@ -48,5 +49,6 @@ def run(arguments: Sequence[str]) -> int:
         troubles.append(
             f"nothing to extract among the {counted(found, 'image')} found" if found else "no device code found"
         )
-    console.complain(*troubles)
+    unmatched = unmatched_filters(wanted, [image for item in files for image in item.images])
+    console.complain(*notices(unmatched), *troubles)
     return EXIT_UNDECIDED if troubles else EXIT_OK

@@ -11,8 +11,9 @@ from ...parsers.binary.files import shown_path
 from ...parsers.model import Inquiry
 from ..commands.where.queries import LOG, split_arguments
 from ..commands.where.results import Lookup, Whereabouts
-from ..commands.where.run import search_for
+from ..commands.where.run import search_for, unmatched_in
 from ..errors import EXIT_OK, UsageError
+from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import where as render
 from ..render.terminal import View
@@ -51,7 +52,7 @@ def run(arguments: Sequence[str]) -> int:
     search = search_for(list(map(shown_path, locations)))
     with opened(paths, options, Inquiry()) as (inputs, reading):
         found = redacted(search(inputs, reading, selector_from(options)), options.redact, options.redact_names)
-    console.complain(*found.troubles)
+    console.complain(*notices(found.unmatched_filters), *found.troubles)
     console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
     return found.exit_status
 
@@ -77,7 +78,10 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> 
             console.emit(b"".join(pieces), options.output)
         elif not all(map(console.emit, pieces)):
             return EXIT_OK
-        found, missing = redacted(log.result(), options.redact, options.redact_names)
+        found, missing = log.result()
+        found = found._replace(unmatched_filters=unmatched_in(inputs, reading, selector_from(options)))
+        found, missing = redacted((found, missing), options.redact, options.redact_names)
+    console.complain(*notices(found.unmatched_filters))
     console.complain(*found.troubles, *map(render.in_one_line, missing), *_if_empty(found, log.is_utf16))
     if options.format == "json":
         console.emit(render.as_json(found), options.output)

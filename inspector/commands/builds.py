@@ -9,13 +9,16 @@ from typing import Any
 from ...parsers.binary.files import open_regular, shown_path, text_encoding
 from ...parsers.errors import ReadError
 from ...parsers.model import Format, FunctionGroup, Image, Level
+from ...parsers.provenance import Origin, Recorded, Tool, split_arguments
 from ...parsers.records import NamedTuple
 from ..errors import UsageError
+from ..evidence.lto_inputs import OPTIONS_OF_PRIVATE_IR
 from ..inputs.files import InputFile, Inputs
 from ..inventory.take import Reading, survey
 from ..model.image import DeviceImage, Role
 from ..model.report import Status
 from ..model.selection import Selector, narrowed
+from ..model.unmatched import unmatched_filters
 
 _SCHEMAS = (1,)
 
@@ -30,6 +33,7 @@ class Build(NamedTuple):
     path: str
     images: list[Placed]
     troubles: list[str]  # a line for each thing that could not be read
+    unmatched_filters: Selector = Selector()
 
 
 def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) -> Build:
@@ -43,7 +47,7 @@ def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) ->
             images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
             troubles += surveyed.troubles
     kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
-    return Build(shown, kept, troubles)
+    return Build(shown, kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
 
 
 def _member(file: str, members: Iterable[str]) -> str:
@@ -88,7 +92,19 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
     )
     arch = None if saved["arch"] is None else str(saved["arch"])
     content = Image(Format(saved["format"]), Level(saved["level"]), groups, arch)
-    content = content._replace(debug_bytes=int(saved.get("debug_bytes", 0)))
+    debug_bytes = int(saved.get("debug_bytes", 0))
+    # A report of the first releases does not say whether an image's debug data describes variables alone.
+    unsaid = Level.UNKNOWN if debug_bytes and not groups else Level.NONE
+    content = content._replace(
+        debug_bytes=debug_bytes,
+        unused_level=Level(saved.get("unused_level", unsaid)),
+        digest=saved.get("digest"),
+        recorded=tuple(
+            Recorded(Tool(item["tool"]), Origin(item["origin"]), split_arguments(item["options"]))
+            for item in saved.get("recorded", ())
+            if item["origin"] in OPTIONS_OF_PRIVATE_IR
+        ),
+    )
     return DeviceImage(str(saved["id"]), str(saved["location"]), (), "", Role(saved["role"]), content)
 
 

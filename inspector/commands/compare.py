@@ -7,10 +7,13 @@ from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.records import NamedTuple
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED, unknown_word
 from ..model.image import Role
+from ..model.selection import Selector
+from ..model.unmatched import unmatched_in_all
 from ..symbols.names import stable_name, without_static_prefix
 from ..wording import natural_order
 from . import members
 from .builds import Build
+from .without_functions import WithoutFunctions, compare_without_functions
 
 DIRECTIONS = ("fell", "rose")
 _Key = tuple[str | None, str]  # the target, and the name without its changing parts
@@ -55,16 +58,30 @@ class Comparison(NamedTuple):
     device_functions: DeviceFunctions
     fail_on: tuple[Public, ...]
     troubles: list[Sentence]
+    without_functions: WithoutFunctions
+    unmatched_filters: Selector  # on both sides
 
     @property
     def exit_status(self) -> int:
         functions = self.device_functions
         moved = {"fell": self.fell or functions.fell, "rose": self.rose or functions.rose}
-        if any(moved[direction] for direction in self.fail_on):
+        variables_moved = any(change.direction in self.fail_on for change in self.without_functions.variables)
+        if variables_moved or any(moved[direction] for direction in self.fail_on):
             return EXIT_BROKEN
-        may_hide_a_kernel = self.new.unknown_images and self.removed
-        is_open = may_hide_a_kernel or self.troubles or self.unknown or not (self.matched or functions.matched)
+        is_open = self.may_hide_a_move or self.troubles or self.unknown or not self.has_matches
         return EXIT_UNDECIDED if is_open else EXIT_OK
+
+    @property
+    def has_matches(self) -> bool:
+        others = self.without_functions
+        return bool(self.matched or self.device_functions.matched or others.matched or others.variables)
+
+    @property
+    def may_hide_a_move(self) -> bool:
+        """Return whether an image of unknown level may have moved in a direction that `fail_on` names."""
+        became_readable = self.old.unknown_images > self.new.unknown_images and self.added
+        may_hide_a_kernel = bool(became_readable or (self.new.unknown_images and self.removed))
+        return may_hide_a_kernel or any(change.direction in self.fail_on for change in self.without_functions.private)
 
 
 class _Copy(NamedTuple):
@@ -98,6 +115,8 @@ def compare(old: Build, new: Build, fail_on: tuple[str, ...]) -> Comparison:
         device_functions=DeviceFunctions(_matched(functions), functions_by_kind["fell"], functions_by_kind["rose"]),
         fail_on=fail_on,
         troubles=[*old.troubles, *new.troubles],
+        without_functions=compare_without_functions(old, new, paired),
+        unmatched_filters=unmatched_in_all([old.unmatched_filters, new.unmatched_filters]),
     )
 
 

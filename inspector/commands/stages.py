@@ -8,6 +8,8 @@ from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.records import NamedTuple
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..model.image import DeviceImage
+from ..model.selection import Selector
+from ..model.unmatched import unmatched_in_all
 from ..rules.losses import losses_in
 from ..rules.rule import Subject
 from ..toolchains import steps, toolchain_of
@@ -67,6 +69,7 @@ class Stages(NamedTuple):
     followed: int  # kernels and device functions that are in two stages or more, counted once for each target
     fail_on: tuple[Public, ...]
     troubles: list[Sentence]
+    unmatched_filters: Selector  # in every file
 
     @property
     def exit_status(self) -> int:
@@ -86,13 +89,14 @@ def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) ->
     walks = [_Walk(arch, jobs) for arch, jobs in by_target.items()]
     moves = [move for walk in walks for move in walk.moves]
     return Stages(
-        [pipeline for walk in walks for pipeline in walk.pipelines],
-        [move for move in moves if move.new < move.old],
-        [move for move in moves if move.new > move.old],
-        [found for arch, jobs in by_target.items() for job in jobs for found in _shortfall(arch, job)],
-        sum(len(walk.followed) for walk in walks),
-        fail_on,
-        [trouble for build in builds for trouble in build.troubles],
+        pipelines=[pipeline for walk in walks for pipeline in walk.pipelines],
+        fell=[move for move in moves if move.new < move.old],
+        rose=[move for move in moves if move.new > move.old],
+        shortfalls=[found for arch, jobs in by_target.items() for job in jobs for found in _shortfall(arch, job)],
+        followed=sum(len(walk.followed) for walk in walks),
+        fail_on=fail_on,
+        troubles=[trouble for build in builds for trouble in build.troubles],
+        unmatched_filters=unmatched_in_all([build.unmatched_filters for build in builds]),
     )
 
 

@@ -8,6 +8,16 @@ from ...parsers.unpack.payload import Placement
 from ..model.image import DeviceImage, StandIn, user_level
 from ..toolchains import request_of
 
+OPTIONS_OF_PRIVATE_IR = (Origin.FATBIN_LTO_OPTIONS, Origin.OPTIX_HEADER)
+
+
+def recorded_request(image: DeviceImage) -> Level | None:
+    """Return the level that LTO IR or OptiX IR was compiled for, or None if it does not record that."""
+    own = [item for item in image.content.recorded if item.origin in OPTIONS_OF_PRIVATE_IR]
+    if not own and image.format is not Format.OPTIX_IR:  # its header has no entry when no flag was given
+        return None
+    return max((asked.level for item in own if (asked := request_of(item, image.arch))), default=Level.NONE)
+
 
 def with_stand_ins(images: Sequence[DeviceImage], placements: Sequence[Placement | None]) -> Sequence[DeviceImage]:
     """For the images of one host. One compile writes one fatbin, so its images have one placement."""

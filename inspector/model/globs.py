@@ -43,6 +43,11 @@ def matches_target(targets: Iterable[str], globs: Globs) -> bool:
     return any(fnmatch.fnmatchcase(target.lower(), glob) for target in targets for glob in _target_globs(globs))
 
 
+def single_targets(globs: Globs) -> Globs:
+    """Split each text that lists several targets."""
+    return tuple(word for glob in globs for word in re.findall(r"(?:\[.*?\]|[^,;\s])+", glob))
+
+
 def names_one_file(glob: str) -> bool:
     return not (_has_wildcard(glob) or _may_be_folder(glob))
 
@@ -86,5 +91,4 @@ def _path_matcher(glob: str, is_anchored: bool, ignores_case: bool) -> Callable[
 @lru_cache(maxsize=1024)
 def _target_globs(globs: Globs) -> list[str]:
     """`SM_80`, `sm80`, `compute_80`, `80` and `8.0` all mean sm_80, and one text may list several targets."""
-    words = (word for glob in globs for word in re.findall(r"(?:\[.*?\]|[^,;\s])+", glob.lower()))
-    return [re.sub(_NVIDIA_TARGET, r"sm_\1", word) for word in words]
+    return [re.sub(_NVIDIA_TARGET, r"sm_\1", word.lower()) for word in single_targets(globs)]

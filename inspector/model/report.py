@@ -133,6 +133,7 @@ class Report(NamedTuple):
     overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
     build: BuildUse | None = None
     sources: SourcesChecked | None = None
+    unmatched_filters: Selector = Selector()  # the globs of --arch, --kernel and --unit that select nothing
 
     @property
     def summary(self) -> str:

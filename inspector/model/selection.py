@@ -30,6 +30,11 @@ class Selector(NamedTuple):
         return ", ".join(f"{kind} {' or '.join(globs)}" for kind, globs in self._asdict().items() if globs)
 
     @property
+    def as_filters(self) -> list[str]:
+        """Return each glob behind its option, such as `--kernel saxpy`."""
+        return [f"--{kind} {glob}" for kind, globs in self._asdict().items() for glob in globs]
+
+    @property
     def picks_functions(self) -> bool:
         return bool(self.unit or self.kernel)
 
@@ -88,7 +93,11 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
         return image
     groups = tuple(group for group in content.groups if group.kernel or not wanted.kernel)
     picked, _ = wanted.split(image, groups, when_unsure=True)
-    if picked or (not content.groups and not wanted.kernel and _has_source(image, wanted.unit)):
+    has_picked_data = any(_matches_source(source, wanted.unit) for source in content.unused_sources)
+    if wanted.unit and content.unused_sources and content.groups and not has_picked_data:
+        content = content._replace(unused_level=Level.NONE, unused_sources=())
+    is_picked_whole = not content.groups and _has_source(image, wanted.unit)
+    if picked or (not wanted.kernel and (is_picked_whole or has_picked_data)):
         return image._replace(content=content._replace(groups=picked))
     return None
 

@@ -1,10 +1,12 @@
 """The result of `compare OLD NEW`, as text, Markdown and JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..commands.compare import Change, Comparison
+from ..commands.without_functions import ImageChange
+from ..model.unmatched import notices
 from ..symbols.names import demangled
-from ..wording import byte_size, counted
+from ..wording import byte_size, counted, listed, shortened
 from . import markdown
 from .json_report import document
 from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
@@ -31,6 +33,9 @@ def as_json(comparison: Comparison, view: View) -> str:
             "fell": [change._asdict() for change in fell],
             "rose": [change._asdict() for change in rose],
         },
+        "variables": [change._asdict() for change in comparison.without_functions.variables],
+        "private_images": [change._asdict() for change in comparison.without_functions.private],
+        "unmatched_filters": comparison.unmatched_filters.as_filters,
         "debug_bytes_change": comparison.new.debug_bytes - comparison.old.debug_bytes,
         "troubles": comparison.troubles,
     }
@@ -49,7 +54,8 @@ def as_text(comparison: Comparison, view: View) -> str:
         title = [f"in {clipped_path(printable(member), WIDTH - 3)}"] if member else []
         blocks.append([*title, view.paint(header, "strong"), *lines])
     meaning = "fell" if comparison.fell else "strong"
-    blocks.append(list(_notes(comparison, view)))
+    details = [line for note in _details(comparison, view, printable) for line in wrapped(note)]
+    blocks.append([*details, *_notes(comparison, view)])
     blocks.append([view.paint(line, meaning) for line in wrapped(summary(comparison), rest="")])
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
@@ -60,21 +66,28 @@ def as_markdown(comparison: Comparison, view: View) -> str:
         cells = [[kind, _code(arch), old, new, _code(name)] for kind, arch, old, new, name in rows]
         blocks += [f"In {_code(member)}:"] if member else []
         blocks.append(markdown.pipe_table(cells, headers))
-    blocks.append("\n".join(f"- {note}" for note in _notes(comparison, view)))
+    notes = [*_details(comparison, view, _code), *_notes(comparison, view)]
+    blocks.append("\n".join(f"- {note}" for note in notes))
     return "\n\n".join(blocks) + "\n"
 
 
 def summary(comparison: Comparison) -> str:
     functions = comparison.device_functions
-    if not (comparison.matched or functions.matched):
+    if not comparison.has_matches:
         return "No kernel matches by target and name, so there is nothing to compare."
     sentences = []
     if comparison.matched:
         kernels = {kind: getattr(comparison, kind) for kind in _KINDS}
         sentences.append(_sentence(comparison.matched, "kernel", kernels))
-    if functions.fell or functions.rose or not comparison.matched:
+    if functions.fell or functions.rose or (functions.matched and not comparison.matched):
         moved = {"fell": functions.fell, "rose": functions.rose}
         sentences.append(_sentence(functions.matched, "device function", moved))
+    if directions := [change.direction for change in comparison.without_functions.variables]:
+        sentences.append(f"The debug info of variables {listed(directions)}.")
+    elif not sentences:
+        sentences.append(f"{counted(comparison.without_functions.matched, 'image')} of variables matched: none fell.")
+    if comparison.may_hide_a_move:
+        sentences.append("An image of unknown level may hide a change.")
     if comparison.troubles:
         sentences.append("Some input could not be read.")
     return " ".join(sentences)
@@ -104,6 +117,26 @@ def _tables(comparison: Comparison, view: View) -> Iterator[tuple[str | None, li
             tables.setdefault((member, is_kernel), []).append(row)
     for (member, is_kernel), rows in tables.items():
         yield member, ["Change", "Target", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
+
+
+def _details(comparison: Comparison, view: View, quote: Callable[[str], str]) -> list[str]:
+    """Return the notes that hold text from a binary or from the user, which `quote` makes safe to show."""
+
+    def place(change: ImageChange) -> str:
+        kind = quote(f"{change.arch} {change.format}" if change.arch else change.format)
+        return f"the {kind} of {quote(change.member)}" if change.member else f"the {kind}"
+
+    variables, private, _ = comparison.without_functions
+    moves = [f"Debug info that describes only variables {c.direction} in {place(c)}" for c in variables]
+    moves += [
+        f"The level may have {'risen' if change.direction == 'rose' else 'fallen'} in {place(change)}, which changed "
+        "and cannot be read; compare the linked files"
+        for change in private
+    ]
+    return [
+        *(moves if view.functions else shortened(moves, _MOST_ROWS)),
+        *map(quote, notices(comparison.unmatched_filters)),
+    ]
 
 
 def _notes(comparison: Comparison, view: View) -> Iterator[str]:

@@ -35,6 +35,7 @@ def render(report: Report, view: View) -> str:
         "undecided": report.undecided,
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
         "missing_libraries": report.missing_libraries,
+        "unmatched_filters": report.unmatched_filters.as_filters,
         "files": [_file(file, view) for file in report.files],
     }
     if report.build:
@@ -119,6 +120,7 @@ def _image(image: DeviceImage, view: View) -> Json:
         "arch": content.arch,
         "target_id": content.target_id,
         "level": content.level,
+        "unused_level": content.unused_level,
         "kernel_levels": count_by_level(image.kernel_groups) if content.groups else {},
         "optimized": content.optimized,
         "asked": image.asked and {"level": image.asked.level, "evidence": image.asked.evidence},
@@ -135,6 +137,7 @@ def _image(image: DeviceImage, view: View) -> Json:
     where_they_apply = {
         "trouble": content.problem and content.problem.trouble,
         "reason": content.problem and content.problem.reason,
+        "digest": content.digest,
         "candidates": image.candidates,
         "prebuilt": image.is_prebuilt,
         "triple": content.triple,

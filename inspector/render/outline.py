@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role
 from ..model.report import BuildUse, FileReport, Finding, Report, Severity, SourceCounts, SourcesChecked, Verdict
+from ..model.unmatched import notices
 from ..rules import RULES
 from ..rules.rule import Topic
 from ..symbols.names import demangled
@@ -127,6 +128,7 @@ def footnotes(report: Report) -> Iterator[str]:
         yield from _build_notes(report.build)
     if report.policy.config:
         yield f"Configuration: {report.policy.config}{', which sets no policy' if report.policy.config_is_idle else ''}"
+    yield from notices(report.unmatched_filters)
     for override in report.policy.overrides:
         if not override.used:
             yield f"Unused override for {override.scope}: it matches nothing"

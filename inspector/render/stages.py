@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..commands.stages import Move, Stage, Stages
+from ..model.unmatched import notices
 from ..symbols.names import demangled
 from ..wording import counted, listed
 from . import markdown
@@ -27,6 +28,7 @@ def as_json(result: Stages, view: View) -> str:
         "rose": [move._asdict() for move in result.rose],
         "shortfalls": [shortfall._asdict() for shortfall in result.shortfalls],
         "troubles": result.troubles,
+        "unmatched_filters": result.unmatched_filters.as_filters,
     }
     return document(body, sum(len(pipeline.stages) for pipeline in result.pipelines))
 
@@ -44,7 +46,7 @@ def as_text(result: Stages, view: View) -> str:
                 text = text if label != "in" or view.functions else clipped(printable(text), WIDTH - 8)
                 lines += wrapped(text, " " * 8 if index else f"  {label + ':':6}", " " * 8)
         blocks.append(lines)
-    blocks += [[left_out]] if left_out else []
+    blocks += [wrapped(note) for note in (left_out, *notices(result.unmatched_filters)) if note]
     blocks.append([view.paint(line, "fell" if result.fell else "strong") for line in wrapped(summary(result), rest="")])
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
@@ -62,7 +64,7 @@ def as_markdown(result: Stages, view: View) -> str:
         stages = [stage for pipeline in pipelines for stage in pipeline]
         rows = [[stage.step, stage.tool or "-", _level(stage), _code(stage.path)] for stage in stages]
         blocks += [f"### {_code(arch) if arch else 'Any target'}", markdown.pipe_table(rows, _HEADERS)]
-    return "\n\n".join(filter(None, [*blocks, left_out])) + "\n"
+    return "\n\n".join(filter(None, [*blocks, left_out, *map(_code, notices(result.unmatched_filters))])) + "\n"
 
 
 def summary(result: Stages) -> str:

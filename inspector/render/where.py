@@ -40,6 +40,7 @@ def as_json(found: Whereabouts) -> str:
     else:
         body["queries"] = [_query(answer, len(found.troubles)) for answer in found.answers]
     body |= {"places": list(map(_place, found.places)), "troubles": found.troubles}
+    body["unmatched_filters"] = found.unmatched_filters.as_filters
     return document(body, sum(len(place.frames) + 1 for place in found.places))
 
 

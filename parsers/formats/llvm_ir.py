@@ -30,6 +30,7 @@ class CompileUnit(NamedTuple):
     is_optimized: bool
     flags: str
     emission_kind: EmissionKind
+    data_lists: tuple[Reference, ...]  # its enumerations, retained types and global variables
 
 
 class Subprogram(NamedTuple):

@@ -63,6 +63,9 @@ class _PtxView(DebugView):
     def units(self) -> list[CompileUnit]:
         return self._dwarf.units if self._dwarf else []
 
+    def units_with_data(self) -> list[CompileUnit]:
+        return [unit for unit in self.units() or self._dropped_units() if unit.level is Level.FULL]
+
     def files(self) -> list[SourceFile]:
         return [SourceFile(path, size) for path, size in self._module.file_sizes.items() if path]
 

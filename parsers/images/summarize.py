@@ -21,10 +21,21 @@ def summarize(view: DebugView) -> Image:
     # A library holds each kernel once for every target. As one object, its name is sent between processes once.
     groups = tuple(FunctionGroup(*key[:4], tuple(map(sys.intern, alike)), *key[4:]) for key, alike in names.items())
     facts = view.facts()
-    return facts._replace(
+    image = facts._replace(
         level=Level.UNKNOWN if facts.problem else highest(group.level for group in groups),
         groups=groups,
         sources=tuple(sorted({group.source for group in groups if group.source and not group.runtime})),
+    )
+    return _with_unused_data(image, view) if image.debug_bytes and image.level < Level.FULL else image
+
+
+def _with_unused_data(image: Image, view: DebugView) -> Image:
+    """Record the variables and types that the image describes although none of its functions is at `full`."""
+    if not (units := view.units_with_data()):
+        return image
+    sources = distinct(unit.source for unit in units)
+    return image._replace(
+        unused_level=Level.FULL, unused_sources=sources, sources=image.sources if image.groups else sources
     )
 
 

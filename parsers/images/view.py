@@ -126,6 +126,10 @@ class DebugView(ABC):
     def units(self) -> Sequence[CompileUnit]:
         return ()
 
+    def units_with_data(self) -> Sequence[CompileUnit]:
+        """Return the units that describe variables or types, whether or not they own a function."""
+        return [unit for unit in self.units() if unit.level is Level.FULL]
+
     def files(self) -> Sequence[SourceFile]:
         return ()
 

@@ -8,6 +8,7 @@ from ....parsers.model import Format
 from ....parsers.privacy import Public, Sentence, Symbol
 from ....parsers.records import NamedTuple
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...model.selection import Selector
 
 
 class Outcome(StrEnum):
@@ -88,6 +89,7 @@ class LineLookup(NamedTuple):
 class Whereabouts(NamedTuple):
     answers: tuple[Lookup | LineLookup, ...] = ()  # in the order of the queries
     troubles: tuple[Sentence, ...] = ()  # what could not be read
+    unmatched_filters: Selector = Selector()
 
     @property
     def lookups(self) -> tuple[Lookup, ...]:

@@ -5,8 +5,10 @@ from functools import partial
 
 from ...errors import UsageError
 from ...inputs.files import Inputs
-from ...inventory.take import Reading
+from ...inventory.other_targets import OtherTargets
+from ...inventory.take import Reading, survey
 from ...model.selection import Selector
+from ...model.unmatched import has_alternatives, unmatched_filters
 from . import in_code, on_line
 from .queries import CodeQuery, SourceLine, parse
 from .results import Whereabouts
@@ -29,4 +31,16 @@ def _search(
     parts += [on_line.locate(lines, inputs, reading, wanted)] if lines else []
     answers = {answer.query: answer for part in parts for answer in part.answers}
     troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
-    return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles))
+    return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, reading, wanted))
+
+
+def unmatched_in(inputs: Inputs, reading: Reading, wanted: Selector) -> Selector:
+    """Return the filters that select nothing. A lookup skips most images, so this reads the inputs again.
+
+    That is spared where each kind of filter is given once, since one that misses then leaves no answer at all.
+    """
+    if not has_alternatives(wanted):
+        return Selector()
+    skips = None if wanted.unit else OtherTargets(wanted.arch)
+    files = survey(inputs, reading._replace(progress=None, skips=skips))
+    return unmatched_filters(wanted, [image for item in files for image in item.images])

@@ -85,7 +85,14 @@ class Nodes:
         if code == _COMPILE_UNIT:
             if at(8) >= len(ir.EmissionKind):
                 raise Unsupported(f"the emission kind {at(8)} is not a known one")
-            return ir.CompileUnit(at(2), text(3), bool(at(4)), text(5), ir.EmissionKind(at(8)))
+            return ir.CompileUnit(
+                file=at(2),
+                producer=text(3),
+                is_optimized=bool(at(4)),
+                flags=text(5),
+                emission_kind=ir.EmissionKind(at(8)),
+                data_lists=(at(9), at(10), at(12)),
+            )
         if code == VALUE and at(1) in self._functions:
             return ir.Symbol(self._functions[at(1)])
         if code == _OLD_NODE:

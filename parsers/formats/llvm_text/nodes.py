@@ -65,8 +65,14 @@ def _specialized(kind: bytes, fields: _Fields) -> ir.Node:
         case b"DICompileUnit":
             if node("subprograms"):
                 raise Unsupported("the text has debug metadata from before LLVM 3.9; its bitcode can be read")
-            is_optimized = text("isOptimized") == "true"
-            return ir.CompileUnit(node("file"), text("producer"), is_optimized, text("flags"), _kind(fields))
+            return ir.CompileUnit(
+                file=node("file"),
+                producer=text("producer"),
+                is_optimized=text("isOptimized") == "true",
+                flags=text("flags"),
+                emission_kind=_kind(fields),
+                data_lists=(node("enums"), node("retainedTypes"), node("globals")),
+            )
     return None
 
 

@@ -68,6 +68,10 @@ class ModuleView(DebugView):
     def units(self) -> list[CompileUnit]:
         return [unit for unit in self._units.values() if unit.level is not Level.NONE]
 
+    def units_with_data(self) -> list[CompileUnit]:
+        """Return the full units that list something. A source without device code gets a full unit too."""
+        return [unit for at, unit in self._units.items() if unit.level is Level.FULL and self._lists_data(at)]
+
     def files(self) -> list[SourceFile]:
         bodies = (self._body(function.name) for function in self.functions() if function.level is not Level.NONE)
         scopes = ((body, {at.scope for at in body.locations() if at and at.line}) for body in bodies)
@@ -102,6 +106,11 @@ class ModuleView(DebugView):
         yield from module_defects(self._module, {name: e.subprogram for name, e in examined.items() if e.subprogram})
         rows = (row for function in self.functions() for row in self.rows(function))
         yield from lines_past_the_end(rows, self._source_texts)
+
+    def _lists_data(self, reference: ir.Reference) -> bool:
+        unit = node_as(ir.CompileUnit, self._module, reference)
+        lists = [node_as(ir.Tuple, self._module, listed) for listed in unit.data_lists] if unit else []
+        return any(listed and listed.items for listed in lists)
 
     def _examine(self, name: str) -> _Examined:
         body = self._body(name)

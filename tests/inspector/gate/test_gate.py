@@ -42,7 +42,9 @@ from support.samples import sample, write
         ("both19-O2-g-stripped --fail-on lowered-by-optimization", 3, "undecided"),
         ("host_g.o --max none --fail-on host-only-debug,mixed-images", 1, "fail"),
         ("data_only.o --require lines", 3, "undecided"),
-        ("data_only.o --max none", 0, "pass"),
+        ("data_only.o --max none", 1, "fail"),
+        ("data_only.o --max lines", 1, "fail"),
+        ("data_only.o --max full", 0, "pass"),
         ("no_device_code.o --max none", 3, "undecided"),
     ],
 )
