@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..parsers.binary.files import shown_path
 from ..parsers.limits import Limits
-from ..parsers.model import Host
+from ..parsers.model import Format, Host
 from ..parsers.records import NamedTuple
 from .gate.findings import findings_across, group_findings
 from .gate.followable import followable
@@ -39,10 +39,9 @@ class Request(NamedTuple):
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
-    images: list[DeviceImage] = []
-    for surveyed in survey(inputs, request.reading, policy.standing if policy.path_selectors else None):
+    surveys = list(survey(inputs, request.reading, policy.standing if policy.path_selectors else None))
+    for surveyed in _with_lto_links(surveys, request.wanted):
         surveyed = _with_outside_evidence(surveyed, request)
-        images += surveyed.images
         judged.append(_judge_file(surveyed, judge, request))
         unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
     named = tuple(map(shown_path, paths))
@@ -60,6 +59,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     files = tuple(item.report for item in judged)
     skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
     report = Report(verdict, status, headline, files, stated, undecided, skipped, missing, named)
+    images = [image for surveyed in surveys for image in surveyed.images]
     report = _with_unmatched(report, unmatched_filters(request.wanted, images))
     build = request.editor.project.use() if request.editor else None
     report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
@@ -87,6 +87,17 @@ def finder_for(sources: bool, source_map: Sequence[str]) -> "Finder | None":
     from .sources.finder import Finder, parse_map
 
     return Finder(parse_map(source_map))
+
+
+def _with_lto_links(surveys: list[Surveyed], wanted: Selector) -> list[Surveyed]:
+    """Tie the LTO IR of objects to the programs among the inputs that were linked from it."""
+    with_lto = [item for item in surveys if any(image.format is Format.NVVM_LTO for image in item.images)]
+    if not with_lto:
+        return surveys
+    from .evidence.lto_links import links_by_digest, with_link
+
+    links = links_by_digest([images for item in with_lto for images, _ in _programs(item).values()], wanted)
+    return [item._replace(images=[with_link(image, links) for image in item.images]) for item in surveys]
 
 
 def _with_outside_evidence(surveyed: Surveyed, request: Request) -> Surveyed:

@@ -65,6 +65,7 @@ class Judge:
     def _bounds(self, path: str, image: DeviceImage, subject: Subject, tally: Tally) -> Iterator[tuple[Rule, Hit]]:
         if image.level is Level.UNKNOWN:
             tally.examined += 1  # where that matters, it is a doubt
+            tally.is_judged_elsewhere |= image.linked_as is not None
             return
         paths = self._paths(path, image)
         if image.role is Role.CODE and (leading := image.leading_groups):
@@ -92,8 +93,11 @@ class Judge:
             return  # damaged-input speaks for it
         for terms, _ in self.policy.terms_by_part(self._paths(path, image), image, ()):
             if problem:
-                covering = [rule for rule in terms.fail_on if is_code and RULES[rule].topic is not Topic.INPUT]
-                covering += [below_required.RULE.id] if is_code and terms.require and terms.require > Level.NONE else []
+                # The rules see the program that it was linked into, unless a path glob gives that one other terms.
+                is_unseen = is_code and not (image.linked_as and not self.policy.path_selectors)
+                covering = [rule for rule in terms.fail_on if is_unseen and RULES[rule].topic is not Topic.INPUT]
+                at_least = image.linked_as.level if image.linked_as else Level.NONE
+                covering += [below_required.RULE.id] if is_code and terms.require and terms.require > at_least else []
                 at_most = image.stand_in.level if image.stand_in else Level.FULL
                 covering += [above_maximum.RULE.id] if terms.max and terms.max < at_most else []
                 if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):

@@ -25,6 +25,7 @@ class Tally:
         self.doubts: Counter[str] = Counter()  # images, by why they cannot be judged; {} stands for the count
         self.is_unread = False  # something is damaged, and not exempt
         self.is_broken = False
+        self.is_judged_elsewhere = False  # it has LTO IR that went into another audited file
 
 
 class Judged(NamedTuple):
@@ -75,7 +76,8 @@ def doubts(
         for doubt, count in tally.doubts.items():
             yield sentence("{}: {}", FilePath(report.path), replaced(doubt, "{}", counted(count, "image")))
         is_exempt = any(ruling.exempt and ruling.rule.topic is Topic.INPUT for ruling in tally.rulings)
-        if tally.floored or (tally.examined and not has_floor) or tally.doubts or tally.is_unread or is_exempt:
+        is_judged = tally.floored or tally.is_judged_elsewhere or (tally.examined and not has_floor)
+        if is_judged or tally.doubts or tally.is_unread or is_exempt:
             answered |= arguments
     for argument, path in enumerate(paths):
         if argument not in answered and not policy.allow_empty:

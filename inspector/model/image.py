@@ -72,7 +72,7 @@ class Compile(NamedTuple):
 
 
 class StandIn(NamedTuple):
-    """The readable image by which a ceiling judges one that cannot be read."""
+    """The readable image by which a policy judges one that cannot be read."""
 
     id: Public
     level: Level
@@ -108,7 +108,8 @@ class DeviceImage(NamedTuple):
     beside: tuple[Format, ...] = ()  # of all the images in its host
     is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
     compiles: tuple[Compile, ...] = ()
-    stand_in: StandIn | None = None
+    stand_in: StandIn | None = None  # from the same compile, for a ceiling
+    linked_as: StandIn | None = None  # in an audited program that holds this LTO IR, for a floor
 
     @property
     def format(self) -> Format:

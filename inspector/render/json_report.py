@@ -151,6 +151,7 @@ def _image(image: DeviceImage, view: View) -> Json:
         "defects": [defect._asdict() for defect in image.examination.defects],
         "compiles": [{"source": item.source, "target": item.target} for item in image.compiles],
         "judged_by": image.stand_in and image.stand_in.id,
+        "linked_as": image.linked_as and image.linked_as.id,
         "llvm_check": image.llvm_check and image.llvm_check._asdict(),
     }
     described |= {key: value for key, value in where_they_apply.items() if value}

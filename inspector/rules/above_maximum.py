@@ -58,6 +58,6 @@ RULE = Rule(
     something of the source. `lines` means `line-tables` here.
 
     `--max none` also fails an image that has no lines and still holds source text, build paths, debug metadata,
-    PTX text or register maps. A device `.dwo` or `.dwp`, and DWARF that has lost its line table, are judged by what
-    their units describe.""",
+    PTX text or register maps. A device `.dwo` or `.dwp`, DWARF that has lost its line table, and a unit that has
+    variables and no function are judged by what they describe.""",
 )

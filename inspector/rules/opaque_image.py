@@ -9,12 +9,21 @@ from .rule import Hit, Rule, Subject, Topic
 
 _STAND_IN = Advice("it is only an input of the device link, and both record the same debug options", "none is needed")
 _UNLINKED = _STAND_IN._replace(fix="none is needed for --max; --require is decided only after the device link")
+_LINKED = Advice("an audited program holds the same bytes as an input of its device link", "none is needed")
+_LINKED_WITHOUT_PTX = _LINKED._replace(
+    fix="none is needed for --require; for --max, compile PTX beside it, as -dlto does, or exempt it",
+    exempt=Exempt.FORMAT,
+)
 
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if (problem := image.content.problem) and not image.damage:
-            if image.stand_in:
+            if image.linked_as:
+                seen = subject.name_of(image) + f" was linked into a cubin that has {image.linked_as.level}"
+                given = _LINKED if image.stand_in else _LINKED_WITHOUT_PTX
+                yield Hit(image, "{images} of LTO IR {is} judged by the linked program", seen, given)
+            elif image.stand_in:
                 seen = sentence(
                     "{} has the options of the image beside it, which has {}",
                     subject.name_of(image),
@@ -45,7 +54,8 @@ RULE = Rule(
     The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image
     is exempt.
 
-    There is one relief. LTO IR is only an input of the device link, and `--max` judges it by the PTX or cubin
-    in the same fatbin, if both record the same debug options.""",
+    LTO IR is only an input of the device link, so it has two reliefs. `--max` judges it by the PTX or cubin
+    in the same fatbin, if both record the same debug options. `--require` judges it by a linked program among the
+    inputs that holds the same bytes.""",
     check,
 )

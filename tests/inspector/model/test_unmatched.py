@@ -31,7 +31,8 @@ def test_a_kernel_that_another_filter_leaves_out():
 
 
 def test_an_unreadable_image_is_no_match():
-    assert run_json(sample("lto_lineinfo.o"), *KERNELS).json["unmatched_filters"] == ["--kernel renamed"]
+    result = run_json(OBJECT, sample("lto_only_uncompressed.o"), *KERNELS)
+    assert result.json["unmatched_filters"] == ["--kernel renamed"]
 
 
 def test_a_quiet_pass_says_so():
@@ -43,7 +44,7 @@ def test_a_quiet_pass_says_so():
 
 @pytest.mark.parametrize("form", ["table", "markdown", "html", "json", "sarif"])
 def test_every_format_names_it_unless_names_are_redacted(form):
-    assert "--kernel renamed" in run(OBJECT, "--format", form, *KERNELS).out
+    assert "--kernel renamed" in run(OBJECT, "--format", form, *KERNELS).out.replace("`", "")
     redacted = run(OBJECT, "--format", form, "--redact-names", *KERNELS)
     assert "renamed" not in redacted.out + redacted.err
 
