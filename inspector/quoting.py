@@ -14,9 +14,9 @@ def for_cmd(word: str) -> str:
     """Return `word` as one argument for a program that Windows' cmd.exe starts."""
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
-    # cmd.exe expands %NAME% inside quotes too, so each percent sign is escaped outside them.
+    # cmd.exe expands %NAME% inside quotes too, but not %"NAME"%, as no variable has that name.
     pieces = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", piece).replace('"', '""') for piece in word.split("%"))
-    return "^%".join(f'"{piece}"' for piece in pieces)
+    return "%".join(f'"{piece}"' for piece in pieces)
 
 
 def for_gdb(word: str) -> str:

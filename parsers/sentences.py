@@ -89,6 +89,11 @@ class Composed(Marked):
         return Composed, (self.parts,)
 
 
+def as_path(path: str) -> str:
+    """Return `path` marked as a file's, unless it is marked as a folder's already."""
+    return path if isinstance(path, FolderPath) else FilePath(path)
+
+
 def sentence(template: str, *values: object, **named: object) -> str:
     """Fill the `{}` and `{name}` of `template` as `str.format` does, and keep the marks of the values."""
     unnamed = iter(values)

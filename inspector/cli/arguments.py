@@ -56,7 +56,7 @@ class Parser(argparse.ArgumentParser):
         return group
 
     def add_redaction(self, group: argparse._ArgumentGroup) -> None:
-        group.add_argument("--redact", action="store_true", help="cut paths to base names, and drop the values of -D")
+        group.add_argument("--redact", action="store_true", help="hide folders, and drop the values of -D")
         group.add_argument("--redact-names", action="store_true", help="also replace kernel and file names with tokens")
 
     def add_reading(self) -> None:

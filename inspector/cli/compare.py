@@ -7,6 +7,7 @@ from typing import Any
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Inquiry
+from ...parsers.sentences import FilePath, sentence
 from ..commands.builds import Build, read_build
 from ..commands.compare import Comparison, compare, parse_directions
 from ..commands.stages import Stages, stages
@@ -51,7 +52,11 @@ def run(arguments: Sequence[str]) -> int:
         parser.error("only one side can be standard input")
     check_exists(paths)
     if len(paths) == 1 and not os.path.isdir(paths[0]):
-        parser.error(f"{shown_path(paths[0])} is not a folder; --stages takes the one with the temporary files")
+        parser.error(
+            sentence(
+                "{} is not a folder; --stages takes the one with the temporary files", FilePath(shown_path(paths[0]))
+            )
+        )
     console.check_destination(options.output, paths)
     builds = [_read(path, options) for path in paths]
     is_pair = len(builds) == 2 and not options.stages

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...parsers.binary.files import shown_path, text_encoding
 from ...parsers.model import Format
-from ...parsers.sentences import FilePath, ForeignText, sentence
+from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError, unknown_word
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -174,12 +174,12 @@ def _texts(table: Table, key: str) -> tuple[str, ...]:
     value = table.get(key, [])
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in values):
-        raise UsageError(f"{key!r} must be text or a list of texts, and is " + ForeignText(repr(value)))
+        raise UsageError(f"{key!r} must be text or a list of texts, and is " + FilePath(repr(value)))
     return tuple(values)
 
 
 def _typed(table: Table, key: str, kind: type, expected: str) -> Any:
     value = table.get(key)
     if value is not None and not isinstance(value, kind):
-        raise UsageError(f"{key!r} must be {expected}, and is " + ForeignText(repr(value)))
+        raise UsageError(f"{key!r} must be {expected}, and is " + FilePath(repr(value)))
     return value

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...parsers.records import NamedTuple
-from ...parsers.sentences import FilePath, FolderPath, replaced, sentence
+from ...parsers.sentences import FilePath, FolderPath, as_path, replaced, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..model.image import DeviceImage, Groups
 from ..model.report import FileReport, PolicyReport, Status, Verdict
@@ -70,7 +70,7 @@ def doubts(
     answered: set[int] = set()
     for report, tally, arguments in judged:
         if report.problem:
-            yield sentence("{} {}", FilePath(report.path), report.problem)
+            yield sentence("{} {}", as_path(report.path), report.problem)
         elif tally.is_unread and report.status is Status.DAMAGED:
             yield sentence("{} could not be read in full", FilePath(report.path))
         for doubt, count in tally.doubts.items():
@@ -84,4 +84,4 @@ def doubts(
             lacks = "kernel or device function" if has_floor else "device code"
             lacks += "" if policy.general.is_gate else " that an override covers"
             lacks += " that matches the filters" if is_filtered else ""
-            yield sentence("{} has no {}, so there is nothing to judge (see --allow-empty)", FilePath(path), lacks)
+            yield sentence("{} has no {}, so there is nothing to judge (see --allow-empty)", as_path(path), lacks)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from ...parsers.binary.files import shown_path
 from ...parsers.limits import Limits
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, FolderPath, sentence
 from ..errors import UsageError
 from .folders import FolderWalk, Identity, identity_of, leads_nowhere
 
@@ -45,7 +46,7 @@ class Inputs:
         )
 
     def add_unreadable(self, path: str, problem: str, argument: int, named: bool) -> None:
-        self._add(path, InputFile(path, shown_path(path), 0, named, {argument}, problem))
+        self._add(path, InputFile(path, marked_path(path), 0, named, {argument}, problem))
 
     def add_folder(self, top: str, argument: int) -> None:
         walk = FolderWalk(top)
@@ -98,6 +99,11 @@ def gather(paths: Sequence[str], follow_libs: bool, limits: Limits) -> Iterator[
         yield inputs
 
 
+def marked_path(path: str) -> str:
+    """Return a path from the command line as it is shown, marked as a folder's or a file's for redaction."""
+    return (FolderPath if os.path.isdir(path) else FilePath)(shown_path(path))
+
+
 def check_exists(paths: Sequence[str]) -> None:
     """A path that may exist and cannot be reached is no mistake of usage. It is reported as not read."""
     for path in paths:
@@ -106,7 +112,7 @@ def check_exists(paths: Sequence[str]) -> None:
                 os.stat(path)
         except OSError as error:
             if leads_nowhere(path, error):
-                raise UsageError(f"{shown_path(path)}: {error.strerror}") from None
+                raise UsageError(sentence("{}: {}", FilePath(shown_path(path)), error.strerror)) from None
 
 
 def _cannot_open(error: OSError) -> str:

@@ -91,6 +91,6 @@ class Package:
                 if payload.source.spans and (linked := read_linked(data)):
                     self._tree.files.setdefault(name, []).append(linked)
             except ReadError as error:
-                self.unread[name] = str(error)
+                self.unread[name] = error.message
             return elf.Elf(data).extent() < len(data)  # an installer has its archive there
         return False

@@ -20,7 +20,7 @@ from .loader_paths import LoaderPaths, Place, expand
 from .packaged_libraries import Package
 
 _PRELOAD_LIST = "/etc/ld.so.preload"
-_NOT_FOLLOWED = "cannot be followed to the libraries that it needs: {}"
+_NOT_FOLLOWED = "cannot be followed to the libraries that it needs: "
 # The C and C++ runtime, which a package expects of its system. One for another CPU or for musl is not on this machine.
 _RUNTIME = r"(?:ld-linux[-\w]*|ld64|libc\.musl-\w+|lib(?:c|m|mvec|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+))\.so[.\d]*"
 
@@ -74,7 +74,7 @@ class LibrarySearch:
                 if not (is_shipped or re.fullmatch(_RUNTIME, name)):
                     needs.missing.append(name)
         for name, problem in package.unread.items():
-            needs.unread[f"{package.path}!{name}"] = _NOT_FOLLOWED.format(problem)
+            needs.unread[f"{package.path}!{name}"] = _NOT_FOLLOWED + problem
         return needs
 
     def _follow(self, root: Linked, origin: str, needs: Needs, package: Package | None) -> None:
@@ -146,7 +146,7 @@ class LibrarySearch:
                 if not (leads_nowhere(path, error) or isinstance(error, PermissionError)):
                     self._problems[path] = f"cannot be opened: {error.strerror}"
             except ReadError as error:
-                self._problems[path] = _NOT_FOLLOWED.format(error)
+                self._problems[path] = _NOT_FOLLOWED + error.message
         if path in self._problems:
             needs.unread[path] = self._problems[path]
         return self._linked[path]

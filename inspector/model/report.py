@@ -44,7 +44,7 @@ class Finding(NamedTuple):
     exempt: Public | None = None  # the reason given for the exemption
     members: tuple[Sentence, ...] = ()  # of archives, with `!` between those that are nested
     way_out: Selector | None = None  # what an exemption would name, where that is a way out
-    paste: tuple[Sentence, ...] = ()  # the last lines of the fix, which go into the build's files as they are
+    paste: tuple[Sentence, ...] = ()  # the last lines of the fix, which are to be copied as they are
     build_files: tuple[str, ...] = ()  # that the fix names
 
     @property

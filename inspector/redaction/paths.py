@@ -39,14 +39,21 @@ _MACRO_VALUE = (
     r"""((?:^|(?<=[\s\0,='"]))(?:-D|--define-macro[= ]|/D(?=[A-Z_]+=))'?\s*['"]?[\w$]+(?:\([\w,\0 .]*\))?)="""
     rf"""(?:\\?"[^"]*"|(?!\s+'?-[-A-Za-z]|\s+\S+{_FILE_ENDING}(?:\s|$)).)*"""
 )
-_NEXT_ARGUMENT = rf"[\s\0]+'?-|[\s,=:;]'?{_ROOT}|{_FILE_ENDING}\s"
+_NEXT_ARGUMENT = rf"[\s\0]+'?-[-A-Za-z]|[\s,=:;]'?{_ROOT}|{_FILE_ENDING}\s"
 _PATH_IN_COMMAND = (
     rf"""(?:^|(?<=[\s,=:;"])|(?<=\0)(?=-))(?P<option>{_OPTION})"""
     rf"""(?P<path>(?:[A-Za-z]:)?(?:[^\s\0,=:;'"/\\]|\0(?!-))*+[/\\](?:(?:(?!{_NEXT_ARGUMENT}).)*[/\\])?"""
     r"""(?:[^\s\0,;:='"]|\0(?!-))*"""
     r"""(?: [^\s,;:='"./\\-]+(?![^\s']))*)"""
 )
-# In another program's message, only an absolute path runs on over spaces, and no further than the clause or a file's name.
+# An argument that is known to have a space inside is one path, unless it starts with an option that takes none.
+_WHOLE_ARGUMENT = rf"(?<![^ ])(?=[^ ]*\0)(?P<option>(?>{_OPTION}))(?P<path>(?!-)[^ ]*[/\\][^ =]*)"
+_FOLDER_OPTION = (
+    r"(?<!\w)-(?:[ILBF]|i(?:system|quote|dirafter)|[\w-]*(?:prefix-map|dir|directory|path|sysroot))"
+    r"[\s\0=,']*(?:[^\s\0]*,)?$"
+)
+_LONGEST_OPTION = 60
+# In another program's message, an absolute path runs on over spaces, up to the end of the clause or of a file's name.
 _CLAUSE_END = rf"""[,;:.]\s|["`]|'\s|\s['(]?(?:-|{_ROOT})|\.[A-Za-z]\w*\s"""
 _PATH_IN_MESSAGE = (
     rf"""(?:^|(?<=[\s,=:;!"'`(]))(?P<option>{_OPTION})(?P<path>"""
@@ -96,7 +103,8 @@ class PathRedactor:
 
     def command_line(self, arguments: tuple[str, ...]) -> list[str]:
         line = _without_macro_values(" ".join(self._paths.replaced(word).replace(" ", "\0") for word in arguments))
-        line = re.sub(_PATH_IN_COMMAND, lambda found: found["option"] + _last_name(found["path"]), line)
+        for pattern in (_WHOLE_ARGUMENT, _PATH_IN_COMMAND):
+            line = re.sub(pattern, _cut_in_command, line)
         return [argument.replace("\0", " ") for argument in line.split(" ")]
 
     def _changed(self, holds: Holds, text: str) -> str:
@@ -132,6 +140,12 @@ class PathRedactor:
 
 def _without_macro_values(text: str) -> str:
     return re.sub(_MACRO_VALUE, r"\1", text)
+
+
+def _cut_in_command(found: re.Match[str]) -> str:
+    """Return an option with the last name of its file. Of a folder not even that is kept."""
+    before = found.string[max(0, found.start("path") - _LONGEST_OPTION) : found.start("path")]
+    return found["option"] + (_FOLDER if re.search(_FOLDER_OPTION, before) else _last_name(found["path"]))
 
 
 def _last_name(path: str) -> str:

@@ -66,7 +66,7 @@ RULE = Rule(
 
     When a bitcode module's debug metadata fails the verifier, or its `Debug Info Version` is not 3, LLVM drops all of
     it on loading and goes on. That check loads the module with llvmlite, in a child process:
-    `pip install 'debugaudit[llvm]'`. llvmlite cannot load bitcode from a newer LLVM than its own, and the report says
+    `pip install "debugaudit[llvm]"`. llvmlite cannot load bitcode from a newer LLVM than its own, and the report says
     so where that happens.""",
     check,
     _was_not_checked,

@@ -8,6 +8,7 @@ from itertools import pairwise
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
 from ...records import NamedTuple
+from ...sentences import SymbolName, sentence
 from .text import Text
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
@@ -123,4 +124,6 @@ def number(word: bytes, offset: int | None = None) -> int:
     try:
         return int(digits, 8 if digits[:1] == b"0" and digits.isdigit() else 0)
     except ValueError:
-        raise ReadError(f"expected a number, found {text_of(word[:32])}", offset, "PTX") from None
+        raise ReadError(
+            sentence("expected a number, found {}", SymbolName(text_of(word[:32]))), offset, "PTX"
+        ) from None

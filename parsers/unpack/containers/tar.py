@@ -8,6 +8,7 @@ from typing import IO, cast
 from ...binary.cursor import check_range
 from ...binary.view_file import ViewFile
 from ...errors import Problem, ReadError, Trouble
+from ...sentences import ForeignText
 from ..payload import Payload, Span
 from .leftovers import unclaimed
 
@@ -78,7 +79,7 @@ def _entries(data: memoryview, start: int) -> Iterator[tuple[tarfile.TarInfo, in
                 archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
                 yield entry, start
     except (tarfile.TarError, IndexError, OSError, OverflowError, RecursionError, ValueError) as error:
-        raise ReadError(str(error), min(start, len(data)), "tar header") from error
+        raise ReadError(ForeignText(error), min(start, len(data)), "tar header") from error
 
 
 def _next_header(data: memoryview, offset: int) -> int:

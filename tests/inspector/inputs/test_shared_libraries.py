@@ -5,25 +5,12 @@ import struct
 import pytest
 
 from support.command import run, run_json
-from support.containers import COMPRESSORS, ptx_fatbin, tar, zip_file, zstd
-from support.elf_writer import EM_X86_64, ET_DYN, Section, Segment, build_elf
+from support.containers import COMPRESSORS, tar, zip_file, zstd
 from support.packages import rpm, rpm6, rpm6_of
 from support.samples import write
+from support.shared_objects import library
 
-PT_LOAD, PT_DYNAMIC, EM_AARCH64 = 1, 2, 183
-TAGS = {"needed": 1, "rpath": 15, "runpath": 29, "filter": 0x7FFFFFFF, "auxiliary": 0x7FFFFFFD, "audit": 0x6FFFFEFC}
-
-
-def library(path, has_kernel=True, machine=EM_X86_64, **entries):
-    strings, table = b"\0", struct.pack("<QQ", 5, 0x1000)
-    for kind, values in entries.items():
-        for value in values.split():
-            table += struct.pack("<QQ", TAGS[kind], len(strings))
-            strings += value.encode() + b"\0"
-    sections = [Section(".dynstr", strings, address=0x1000), Section(".dynamic", table + bytes(16), address=0x2000)]
-    sections += [Section(".nv_fatbin", ptx_fatbin("k"))] * has_kernel
-    segments = [Segment(PT_LOAD, ".dynstr"), Segment(PT_DYNAMIC, ".dynamic")]
-    return write(path, build_elf(sections, (), segments, machine=machine, file_type=ET_DYN))
+EM_AARCH64 = 183
 
 
 @pytest.fixture

@@ -62,14 +62,16 @@ def test_what_cannot_be_looked_into_is_not_passed_on(value):
     ("options", "expected"),
     [
         ("/opt/llvm/bin/clang -g -c src/a.c -o /tmp/b/a.o", "clang -g -c a.c -o a.o"),
-        ("-I/home/ann/inc -Iinc/sub -isystem /usr/inc/x -L/a/b/", "-Iinc -Isub -isystem x -Lb"),
-        ("--cuda-path=/home/ann/cuda -Wl,-rpath,/home/ann/lib", "--cuda-path=cuda -Wl,-rpath,lib"),
-        ("-L /home/ann/a,/home/ann/b -m 64", "-L a,b -m 64"),
+        ("-I/home/ann/inc -Iinc/sub -isystem /usr/inc/x -L/a/b/", "-I<folder> -I<folder> -isystem <folder> -L<folder>"),
+        ("--cuda-path=/home/ann/cuda -Wl,-rpath,/home/ann/lib", "--cuda-path=<folder> -Wl,-rpath,<folder>"),
+        ("-L /home/ann/a,/home/ann/b -m 64", "-L <folder>,<folder> -m 64"),
         ("-o /home/Ann B Lee/my work/a.cubin -arch sm_80", "-o a.cubin -arch sm_80"),
+        ("-o /ann/OneDrive - Acme/a.o -g", "-o a.o -g"),
+        ("-o /ann/old\\ -copy/a.o my\\ work,\\ v2/a.c", "-o a.o a.c"),
         ("clang /home/Ann\\ Lee/a.c", "clang a.c"),
         ("-o C:\\Users\\Ann Lee\\a.obj -g", "-o a.obj -g"),
-        ("-ffile-prefix-map=/home/ann/p=. -g", "-ffile-prefix-map=p=. -g"),
-        ("'-o' '/home/ann/a.o' '-I/home/ann/i'", "'-o' 'a.o' '-Ii'"),
+        ("-ffile-prefix-map=/home/ann/p=. -g", "-ffile-prefix-map=<folder>=. -g"),
+        ("'-o' '/home/ann/a.o' '-I/home/ann/i'", "'-o' 'a.o' '-I<folder>'"),
         ("-DKEY=s3cret -DFLAG -D N=4 a.cu", "-DKEY -DFLAG -D N a.cu"),
         ('-DKEY="two -words" -g', "-DKEY -g"),
         ("-DKEY=two\\ -words -g", "-DKEY -g"),
@@ -77,9 +79,12 @@ def test_what_cannot_be_looked_into_is_not_passed_on(value):
         ("-DKEY=secret.cu -DF(x)=x+1 -g", "-DKEY -DF(x) -g"),
         ("-Wp,-DKEY=s3cret -Xcompiler=-DK=1 --define-macro=J=2", "-Wp,-DKEY -Xcompiler=-DK --define-macro=J"),
         ("-O2 -Xarch_device -g --offload-arch=gfx90a:xnack+", "-O2 -Xarch_device -g --offload-arch=gfx90a:xnack+"),
-        ("-I/home/ann -I /Users/ann/ -IC:\\Users\\ann -L/mnt/c/Users/ann", "-I~ -I ~ -I~ -L~"),
-        ("-I/home/Ann Lee -I/home/Ann\\ Lee -I/home/ann.lee x.cu", "-I~ -I~ -I~ x.cu"),
-        ("-ffile-prefix-map=/home/ann=. /home/k.cu src/users/list.txt", "-ffile-prefix-map=~=. k.cu list.txt"),
+        (
+            "-I/home/ann -I /Users/ann/ -IC:\\Users\\ann -L/mnt/c/Users/ann",
+            "-I<folder> -I <folder> -I<folder> -L<folder>",
+        ),
+        ("-I/home/Ann Lee -I/home/Ann\\ Lee -I/home/ann.lee x.cu", "-I<folder> -I<folder> -I<folder> x.cu"),
+        ("-ffile-prefix-map=/home/ann=. /home/k.cu src/users/list.txt", "-ffile-prefix-map=<folder>=. k.cu list.txt"),
     ],
 )
 def test_command_lines(options, expected):
@@ -101,7 +106,7 @@ def test_names_go_from_command_lines_and_debug_options_stay():
     [
         ("clang version 19 (/home/ann/llvm-project 846d5eb2)", "clang version 19 (llvm-project 846d5eb2)"),
         ("Intel(R) oneAPI DPC++/C++ Compiler", "Intel(R) oneAPI DPC++/C++ Compiler"),
-        ("GNU C17 12.2.0 -I/home/ann -DK=1 -g", "GNU C17 12.2.0 -I~ -DK -g"),
+        ("GNU C17 12.2.0 -I/home/ann -DK=1 -g", "GNU C17 12.2.0 -I<folder> -DK -g"),
     ],
 )
 def test_producers(producer, expected):

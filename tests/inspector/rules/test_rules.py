@@ -132,7 +132,7 @@ def test_invalid_debug_metadata(versionless_bitcode):
 
 def test_without_llvmlite_the_report_says_how_to_install_it(versionless_bitcode, monkeypatch):
     monkeypatch.setattr(llvm_verifier, "find_spec", lambda name: None)
-    assert "pip install 'debugaudit[llvm]'" in run(versionless_bitcode, "--deep").out
+    assert 'pip install "debugaudit[llvm]"' in run(versionless_bitcode, "--deep").out
     assert run(versionless_bitcode, "--deep", "--fail-on", "invalid-debug-metadata").status == 1
     assert run(sample("amd22-device-only.bc"), "--deep", "--fail-on", "invalid-debug-metadata").status == 3
 
