@@ -102,6 +102,8 @@ class Loader:
             return self._unpacked(data, source, tally)
         if span.shift:
             data = shifted(data, span.shift)
+        if span.is_7_bit:
+            data = widened(data)
         if span.lost_zeros:
             data = memoryview(bytes(data) + bytes(span.lost_zeros))
         if span.crc is not None:
@@ -146,6 +148,14 @@ def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 def shifted(data: memoryview, bits: int) -> memoryview:
     return memoryview((int.from_bytes(data, "little") >> bits).to_bytes(len(data), "little"))
+
+
+def widened(data: memoryview) -> memoryview:
+    """Return a byte for each seven bits, which is how bitcode stores a C string of ASCII characters."""
+    import numpy
+
+    bits = numpy.unpackbits(numpy.frombuffer(data, numpy.uint8), count=8 * len(data) // 7 * 7, bitorder="little")
+    return memoryview(numpy.packbits(bits.reshape(-1, 7), axis=1, bitorder="little").tobytes())
 
 
 def crc32(data: memoryview) -> int:

@@ -27,10 +27,11 @@ class Span(NamedTuple):
     shift: int = 0  # bits to drop from the front, for bytes inside a bitstream
     salvage: bool = False  # take what an incomplete stream has
     lost_zeros: int = 0  # bytes to put back at the end
+    is_7_bit: bool = False  # after the shift, each seven bits are one character
 
     @property
     def is_slice(self) -> bool:
-        return self.codec is None and self.crc is None and not (self.shift or self.lost_zeros)
+        return self.codec is None and self.crc is None and not (self.shift or self.lost_zeros or self.is_7_bit)
 
 
 class Source(NamedTuple):

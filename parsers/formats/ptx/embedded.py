@@ -5,11 +5,15 @@ top-level statements are followed until something comes that is not one.
 """
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 
 from ...errors import ReadError
 from .module import GCC_BANNER, Module
 
 _LONGEST_BANNER = 1 << 14
+_MOST_FOREIGN_STATEMENTS = 2
 _CONTROLS = rb"\x00-\x08\x0e-\x1f"
 _COMMENT = rb"//[^\r\n\0]*+|/\*[^\0]*?\*/"
 _STRING = rb'"(?:[^"\\\r\n\0]|\\[^\0])*+"'
@@ -32,6 +36,8 @@ _STATEMENT = re.compile(
 _NEXT_BRACE = re.compile(rb'(?:[^{}"/\0]++|%(comment)s|%(string)s|/(?!\*))*+([{}])' % _PARTS)
 _BETWEEN_STATEMENTS = re.compile(_FILLER)
 _SEMICOLON = re.compile(_FILLER + b";")
+_MESSAGE = re.compile(rb"(?!\.section\s++\.)[^;\n]*+")  # such as ".entry {} is missing"
+_LOCATION = re.compile(rb"\n[ \t]*\.loc\s+\d+\s+\d")
 _LAST_LINES = re.compile(rb"%s(?=\0|\Z)|(?:[ \t]*+(?:(?!%s)//[^\r\n\0]*+)?\r?\n)*+" % (_FILLER, _BANNER))
 
 
@@ -40,31 +46,50 @@ def embedded_range(data: memoryview, version: int, floor: int) -> range | None:
     header = _HEADER.match(data, version)
     if not header:
         return None
-    end = _end_of_statements(data, header.end())
-    if last_lines := _LAST_LINES.match(data, end):
-        end = last_lines.end()
     start = _start_of_comments(data, version, floor)
-    return range(start, end) if _is_a_module(bytes(data[start:end])) else None
+    last_ends = deque(_ends_of_statements(data, header.end()), _MOST_FOREIGN_STATEMENTS + 1)
+    # The string that comes next can pass for a statement, so a module that is not sound is tried without it.
+    candidates = [range(start, _end_of_comments(data, end)) for end in reversed(last_ends)]
+    for candidate in candidates:
+        if _LOCATION.search(data, candidate.stop, candidates[0].stop):
+            break
+        with suppress(ReadError):
+            text = bytes(data[start : candidate.stop])
+            module = Module(text)
+            # Programs put PTX together from headers and templates, which are no modules.
+            if module.functions or module.sections or module.files or text.startswith(GCC_BANNER):
+                return candidate
+            break
+    # No template has line numbers. This is a damaged module, which its reader reports.
+    return candidates[0] if _LOCATION.search(data, start, candidates[0].stop) else None
 
 
-def _end_of_statements(data: memoryview, end: int) -> int:
-    """Return the end of the last whole statement."""
+def _ends_of_statements(data: memoryview, end: int) -> Iterator[int]:
+    """Yield `end`, and then each offset at which the module may end."""
+    yield end
     while filler := _BETWEEN_STATEMENTS.match(data, end):
         if directive := _LINE_DIRECTIVE.match(data, filler.end()):
             end = directive.end()
-            continue
-        statement = _STATEMENT.match(data, filler.end())
-        if not statement:
-            break
-        at, depth = statement.end(), int(statement[1] == b"{")
-        while depth:
-            brace = _NEXT_BRACE.match(data, at)
-            if not brace:
-                return end
-            at, depth = brace.end(), depth + (1 if brace[1] == b"{" else -1)
-        semicolon = _SEMICOLON.match(data, at)  # An initializer has one after its braces.
-        end = semicolon.end() if semicolon else at
-    return end
+        elif statement := _STATEMENT.match(data, filler.end()):
+            end, depth = statement.end(), int(statement[1] == b"{")
+            while depth:
+                brace = _NEXT_BRACE.match(data, end)
+                if not brace:
+                    return
+                end, depth = brace.end(), depth + (1 if brace[1] == b"{" else -1)
+            if semicolon := _SEMICOLON.match(data, end):  # An initializer has one after its braces.
+                end = semicolon.end()
+            elif _MESSAGE.fullmatch(data, filler.end(), end):
+                continue
+        else:
+            return
+        yield end
+
+
+def _end_of_comments(data: memoryview, end: int) -> int:
+    """Return where the blank lines and comments after the last statement end."""
+    last_lines = _LAST_LINES.match(data, end)
+    return last_lines.end() if last_lines else end
 
 
 def _start_of_comments(data: memoryview, version: int, floor: int) -> int:
@@ -77,13 +102,3 @@ def _start_of_comments(data: memoryview, version: int, floor: int) -> int:
         if _BETWEEN_STATEMENTS.fullmatch(before, start):
             return version - len(before) + start
     return version
-
-
-def _is_a_module(text: bytes) -> bool:
-    """Tell a module from the templates and headers out of which programs put PTX together."""
-    try:
-        module = Module(text)
-    except ReadError:
-        # No template has line numbers. This is a damaged module, which its reader reports.
-        return re.search(rb"\n[ \t]*\.loc\s+\d+\s+\d", text) is not None
-    return bool(module.functions or module.sections or module.files) or text.startswith(GCC_BANNER)

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 
+from ...binary.search import occurrences
 from ...errors import ReadError
 from ...formats.bitcode.module import Module
+from ...formats.signatures import BITCODE_MAGIC
 from ..kinds import DEVICE_CONTAINERS
-from ..loader import shifted
+from ..loader import shifted, widened
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
-from .scan import ALL_MAGICS, search
+from .scan import ALL_MAGICS, IMAGE_MAGICS, PTX_MARK, search, starts
+
+_PTX_MARK_IN_7_BITS = sum(byte << 7 * index for index, byte in enumerate(PTX_MARK)).to_bytes(7, "little")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    hits = sorted(
-        (8 * hit.offset + shift, hit) for shift in range(8) for hit in search(shifted(data, shift), 0, ALL_MAGICS)
-    )
+    hits, string_shifts = [], set[int]()
+    for shift in range(8):
+        view = shifted(data, shift)
+        hits += [(8 * hit.offset + shift, hit) for hit in search(view, len(BITCODE_MAGIC), ALL_MAGICS)]
+        string_shifts.update((8 * at + shift) % 7 for at in occurrences(view, _PTX_MARK_IN_7_BITS))
     try:
         names = Module(data).data_sections
     except ReadError as error:
@@ -22,17 +28,33 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield parent.broken("", 0, error.problem)
     sections = [name for name in names if holds_containers(name)]
     relocatable = any(name in RELOCATABLE_FATBINS for name in sections)
-    for bit, hit in hits:
+    for bit, hit in sorted(hits):
         shift = bit % 8
         registered = bool(sections) and hit.kind in DEVICE_CONTAINERS
-        # One byte more holds the bits that the shift pulls in.
         span = hit.span(0)
+        # One byte more holds the bits that the shift pulls in.
         size = min(span.offset + span.size + 1, len(data) - hit.offset)
         holder = parent.child("", Span(hit.offset, size, shift=shift))
-        label, placement = None if hit.stream else Label(), Placement(hit.offset, registered, relocatable)
-        yield holder.child(f"constant+{hit.offset:#x}.{shift}", span, hit.kind, label, placement)
+        placement = Placement(hit.offset, registered, relocatable)
+        yield holder.child(f"constant+{hit.offset:#x}.{shift}", span, hit.kind, hit.label, placement)
+    for shift in sorted(string_shifts):
+        yield from _ptx_strings(data, parent, shift)
     has_container = any(hit.kind in DEVICE_CONTAINERS for _, hit in hits)
     if sections and not has_container:
         raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)
     if ".nvFatBinSegment" in names and not has_container:
         yield unassembled_fatbin(parent)
+
+
+def holds_images(data: memoryview) -> bool:
+    """Return whether host bitcode that lies among other data is worth reading."""
+    views = (shifted(data, shift) for shift in range(8))
+    return any(any(starts(view, 0, IMAGE_MAGICS)) or any(occurrences(view, _PTX_MARK_IN_7_BITS)) for view in views)
+
+
+def _ptx_strings(data: memoryview, parent: Payload, shift: int) -> Iterator[Payload]:
+    """Yield the PTX in the C strings whose 7-bit characters start `shift` bits after a multiple of seven."""
+    strings = parent.child("", Span(0, len(data), shift=shift, is_7_bit=True))
+    for hit in search(widened(shifted(data, shift)), 0, (PTX_MARK,)):
+        offset, bit = divmod(7 * hit.offset + shift, 8)
+        yield strings.child(f"constant+{offset:#x}.{bit}", hit.span(hit.offset), hit.kind, Label(), Placement(offset))

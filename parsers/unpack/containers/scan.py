@@ -8,29 +8,30 @@ from itertools import repeat
 
 import stringzilla
 
-from ...binary.cursor import skip_zeros
+from ...binary.cursor import skip_zeros, text_of
 from ...binary.files import release
 from ...binary.search import occurrences
 from ...errors import ReadError
-from ...formats import elf
+from ...formats import elf, triples
 from ...formats.signatures import BITCODE_MAGIC
 from ...limits import MIB
 from ...records import NamedTuple
-from ..kinds import DEVICE_CONTAINERS, Kind, device_container_at, identify
+from ..kinds import DEVICE_CONTAINERS, HOSTS, Kind, device_container_at, identify
 from ..payload import Label, Payload, Placement, Span
 from . import streams
 
-_PTX_MARK = b".version"
+PTX_MARK, _LLVM_TEXT_MARK = b".version", b"target triple = "
 _SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
 CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DEVICE_CONTAINERS)
+IMAGE_MAGICS = (*_SCANNED, PTX_MARK)
 BINARY_MAGICS = (*_SCANNED, BITCODE_MAGIC, *streams.CODECS)
-ALL_MAGICS = (*BINARY_MAGICS, _PTX_MARK)
+ALL_MAGICS = (*BINARY_MAGICS, PTX_MARK, _LLVM_TEXT_MARK)
 # Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
 _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
-_PATIENCE, _PTX_FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
+_PATIENCE, _FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
 _FAILED_STREAM, _UNPACKED_PER_COST = 4, 4096
 _BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since short magics occur in it by chance.
 
@@ -40,6 +41,11 @@ class Hit(NamedTuple):
     size: int
     kind: Kind
     stream: Span | None = None  # for compressed bytes: how to unpack them, counted from `offset`
+
+    @property
+    def label(self) -> Label | None:
+        """Return the label of device code, or None for a stream or a host, which can hold anything."""
+        return None if self.stream or self.kind in HOSTS else Label()
 
     def span(self, offset: int) -> Span:
         """Return the step to its content, given that it starts at `offset`."""
@@ -63,8 +69,8 @@ def scan(
         return
     origin = start if origin is None else origin
     for hit in search(data[start:end], 0, magics):
-        offset, label = start + hit.offset, None if hit.stream else Label()
-        yield parent.child(f"{name}+{offset - origin:#x}", hit.span(offset), hit.kind, label, Placement(offset))
+        offset = start + hit.offset
+        yield parent.child(f"{name}+{offset - origin:#x}", hit.span(offset), hit.kind, hit.label, Placement(offset))
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
@@ -154,10 +160,12 @@ class _Validator:
         if magic in streams.CODECS:
             hit = self._stream(at, magic)
         elif magic == BITCODE_MAGIC:
-            hit = self._device_bitcode(at)
+            hit = self._bitcode(at)
         elif magic == elf.MAGIC:
             hit = self._device_elf(at)
-        elif magic == _PTX_MARK:
+        elif magic == _LLVM_TEXT_MARK:
+            hit = self._llvm_text(at, floor)
+        elif magic == PTX_MARK:
             hit = self._ptx(at, floor)
         elif _SCANNED[magic] in DEVICE_CONTAINERS:
             hit = _container(self._data, at)
@@ -202,24 +210,45 @@ class _Validator:
 
         if found := embedded_range(data, at, floor):
             return Hit(found.start, len(found), Kind.PTX)
-        # An open comment or brace is followed up to the next zero byte.
-        terminator = stringzilla.find(data, b"\0", at)
-        self._patience -= min(_COSTLY, _PTX_FRAGMENT + ((len(data) if terminator < 0 else terminator) - at) // 64)
+        self._pay_for_fragment(at)
         return None
 
-    def _device_bitcode(self, at: int) -> Hit | None:
+    def _llvm_text(self, at: int, floor: int) -> Hit | None:
+        if not triples.is_device(text_of(self._data[at + len(_LLVM_TEXT_MARK) + 1 :][:16])):
+            return None
+        from ...formats.llvm_text.embedded import embedded_range
+
+        if found := embedded_range(self._data, at, floor):
+            return Hit(found.start, len(found), Kind.LLVM_TEXT)
+        self._pay_for_fragment(at)
+        return None
+
+    def _pay_for_fragment(self, at: int) -> None:
+        """An open comment or brace is followed up to the next zero byte."""
+        terminator = stringzilla.find(self._data, b"\0", at)
+        size = (len(self._data) if terminator < 0 else terminator) - at
+        self._patience -= min(_COSTLY, _FRAGMENT + size // 64)
+
+    def _bitcode(self, at: int) -> Hit | None:
         from ...formats.bitcode.layout import embedded_size
         from .bitcode_files import is_for_a_device
+        from .host_bitcode import holds_images
 
-        rest = self._data[at:]
-        if size := embedded_size(rest):
-            with suppress(ReadError):
-                return Hit(at, size, Kind.BITCODE) if is_for_a_device(rest[:size]) else None
+        size = embedded_size(self._data[at:])
+        if size is None:
+            return None
+        module = self._data[at : at + size]
+        try:
+            if is_for_a_device(module):
+                return Hit(at, size, Kind.BITCODE)
+        except ReadError:
             self._patience -= _COSTLY
-        return None
+            return None
+        self._patience -= size // _BYTES_PER_CHANCE
+        return Hit(at, size, Kind.HOST_BITCODE) if holds_images(module) else None
 
     def _stream(self, at: int, magic: bytes) -> Hit | None:
-        if magic in streams.ZLIB_HEADERS and not streams.starts_as_zlib(self._data, at):
+        if not streams.is_plausible(self._data, at, magic):
             return None
         span, end, unpacked = streams.try_stream(self._data, at, magic)
         if span:

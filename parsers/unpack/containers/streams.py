@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _ZIP_MEMBER = b"PK\x03\x04"
+_LZMA_PROPERTIES = b"\x5d\0\0"
+# The rest of the dictionary's size, a size that is unknown or from 256 bytes to 4 GiB, and the start of the data.
+_LZMA_HEADER = rb"(?s)...(?:[\1\2\4\x08\x10\x20\x40\x80]\0|\0[\1\2\4])(?:\xff{8}|.(?!\0{3})...\0{4})\0(?!\0{4})"
 CODECS = {
     b"\x1f\x8b\x08": Codec.GZIP,
     b"\xfd7zXZ\0": Codec.XZ,
@@ -30,12 +33,14 @@ CODECS = {
     b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # the legacy format
     b"BZh": Codec.BZ2,
     b"LZIP\x01": Codec.LZIP,
+    _LZMA_PROPERTIES: Codec.LZMA,
     _ZIP_MEMBER: Codec.DEFLATE,
     **dict.fromkeys(ZLIB_HEADERS, Codec.ZLIB),
 }
 _ZIP_HEADER = struct.Struct("<8xH16xHH")  # the method, and the sizes of the name and the extra field
 _ZIP_DEFLATED = 8
 _TRIAL = 512
+_READ_AHEAD = 128 << 10  # of a decoder
 _MANY_HEADERS = 256
 _COST_OF_A_STREAM = 64 << 10  # what even an empty one counts for, in the bytes that take as long
 _LONGEST_INDEX_FRAME = 16
@@ -65,8 +70,12 @@ def _header_and_block(header: bytes) -> re.Pattern[bytes]:
     return re.compile(b"(?s)%s(?=[%s]|[\\0\\1].(?:%s))" % (re.escape(header), compressed, lengths))
 
 
-def starts_as_zlib(data: memoryview, at: int) -> bool:
-    """Try the first bytes, which rules out nearly every false start in a microsecond or two."""
+def is_plausible(data: memoryview, at: int, magic: bytes) -> bool:
+    """Rule out nearly every false start of the formats with a weak magic, in a microsecond or two."""
+    if magic == _LZMA_PROPERTIES:
+        return re.match(_LZMA_HEADER, data[at : at + 18]) is not None
+    if magic not in ZLIB_HEADERS:
+        return True
     try:
         zlib.decompressobj().decompress(data[at : at + _TRIAL], _TRIAL)
     except zlib.error:
@@ -93,7 +102,8 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
             for piece in stream:
                 unpacked += len(piece)
                 if unpacked > DEFAULT_UNPACKED:  # The loader applies the user's limit, and stops where the stream does.
-                    return Trial(Span(start, len(data) - start, codec, salvage=True), stream.end, unpacked)
+                    end = max(following + len(magic), stream.end - _READ_AHEAD)
+                    return Trial(Span(start, len(data) - start, codec, salvage=True), end, unpacked)
         except ReadError as error:
             if isinstance(error, Unsupported) and codec is Codec.XZ:  # Its header has a checksum, so it is real.
                 return Trial(Span(start, len(data) - start, codec, salvage=True), following + len(magic), unpacked)

@@ -1,12 +1,13 @@
 """A pass means that everything was accounted for."""
 
+import functools
 import itertools
 import random
 
 import pytest
 
 from support import containers as build
-from support import packages
+from support import embedding, packages
 from support.command import run
 from support.elf_writer import Section, Symbol, build_elf
 from support.samples import ANSWERS, SAMPLES, sample, write
@@ -37,6 +38,12 @@ STREAMS = {
 WRAPPERS = [*ARCHIVES, *STREAMS]
 # Each with a neighbour that meets it. Without one, losing the sample would end in "no device code", which is no pass.
 POLICIES = {("--max", "none"): build.ptx("clean"), ("--require", "lines"): build.ptx("clean", lines=True)}
+CODE_IN_OTHER_FILES = ("amd/bin/libthin.a", "packages/split/lib/libk.so")
+
+
+@functools.cache
+def breaking_samples(policy):
+    return [name for name in ANSWERS if run(SAMPLES / name, *policy).status == 1]
 
 
 def wrapped(data, stack, neighbour):
@@ -62,7 +69,7 @@ def placed(here, data, steps):
 
 @pytest.mark.parametrize(("policy", "neighbour"), POLICIES.items(), ids=[" ".join(policy) for policy in POLICIES])
 def test_a_sample_that_breaks_a_policy_never_passes_however_it_is_wrapped(tmp_path, policy, neighbour):
-    breaking = [name for name in ANSWERS if run(SAMPLES / name, *policy).status == 1]
+    breaking = breaking_samples(policy)
     assert len(breaking) > 30
     for number, name in enumerate(breaking):
         chance, folder = random.Random(name + policy[0]), tmp_path / str(number)
@@ -71,6 +78,22 @@ def test_a_sample_that_breaks_a_policy_never_passes_however_it_is_wrapped(tmp_pa
         placed(folder, wrapped((SAMPLES / name).read_bytes(), stack, neighbour), steps)
         write(folder / "top/neighbour", neighbour)
         assert run(folder / "top", *policy).status in (1, 3), (name, stack, steps)
+
+
+@pytest.mark.parametrize(("policy", "neighbour"), POLICIES.items(), ids=[" ".join(policy) for policy in POLICIES])
+def test_a_sample_that_breaks_a_policy_never_passes_as_data_of_a_host(tmp_path, policy, neighbour):
+    breaking = [name for name in breaking_samples(policy) if name not in CODE_IN_OTHER_FILES]
+    assert len(breaking) > 30
+    for name, layers in itertools.product(breaking, (0, 1, 2)):
+        chance, folder = random.Random(f"{name} {policy[0]} {layers}"), tmp_path / name / str(layers)
+        data, codecs = (SAMPLES / name).read_bytes(), chance.choices(list(embedding.CODECS), k=layers)
+        for codec in codecs:
+            data = embedding.CODECS[codec](embedding.among_neighbours(data, chance, neighbour))
+        place, stack = chance.choice(list(embedding.PLACES)), chance.choices(list(ARCHIVES), k=chance.randint(0, 1))
+        host = embedding.PLACES[place](embedding.among_neighbours(data, chance, neighbour), neighbour)
+        write(folder / "host", wrapped(host, stack, neighbour))
+        write(folder / "neighbour", neighbour)
+        assert run(folder, *policy).status in (1, 3), (name, codecs, place, stack)
 
 
 @pytest.mark.parametrize("outer", WRAPPERS)

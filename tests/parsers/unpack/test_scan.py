@@ -31,7 +31,6 @@ HIDDEN = {
     "big-endian spirv": (sample("big-endian.spv").read_bytes(), Format.SPIRV),
     "ptx": (TEXT + b"\0", Format.PTX),
 }
-BINARY = [name for name in HIDDEN if name != "ptx"]
 FILLER = b"\1\2\3" * 11
 
 
@@ -58,7 +57,7 @@ def test_everything_is_found_once_in_file_order(read, place):
     assert own == [image_format for _, image_format in HIDDEN.values()]
 
 
-@pytest.mark.parametrize("name", BINARY)
+@pytest.mark.parametrize("name", HIDDEN)
 def test_a_file_of_no_known_kind_is_searched(read, name):
     data, image_format = HIDDEN[name]
     outcome = read(FILLER + data + FILLER)
@@ -110,7 +109,7 @@ def test_ptx_quoted_in_another_file_does_not_ship(read, head):
     assert read(head + TEXT + b"'''\n").images == []
 
 
-@pytest.mark.parametrize("name", [name for name in BINARY if "spirv" not in name])
+@pytest.mark.parametrize("name", [name for name in HIDDEN if "spirv" not in name and name != "ptx"])
 def test_hidden_code_that_is_cut_is_damage(read, name):
     data, _ = HIDDEN[name]
     outcome = read(in_section(FILLER + data[: len(data) // 2]))
