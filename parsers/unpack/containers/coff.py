@@ -6,7 +6,7 @@ from ...binary.cursor import check_range
 from ...errors import ReadError
 from ...formats.coff import read_coff
 from ..payload import Payload
-from .host_sections import OWN_BITCODE, DeviceSections, holds_device_code
+from .host_sections import DeviceSections, holds_device_code
 from .leftovers import unclaimed
 from .scan import scan
 
@@ -26,7 +26,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield from scan(data, parent, covered, offset, origin=0)
         if holds_device_code(name):
             yield from device.payloads(parent, name, offset, size)
-        elif not name.startswith((".debug", *OWN_BITCODE)):
+        elif not name.startswith(".debug"):
             yield from scan(data, parent, max(offset, covered), end, name, origin=offset)
         covered = max(covered, end)
     yield from scan(data, parent, covered, coff.end, origin=0)

@@ -12,8 +12,6 @@ from ..payload import Label, Payload, Placement, Span
 
 RELOCATABLE_FATBINS = ("__nv_relfatbin", "__nv_rel")
 BUNDLE_SECTION_PREFIX = BUNDLE_MAGIC.decode()
-# A host's own bitcode, from -fembed-bitcode or -ffat-lto-objects. It repeats what the other sections hold.
-OWN_BITCODE = (".llvmbc", ".llvm.lto")
 # A PE image cuts section names to eight characters.
 _RUNS = frozenset({".nv_fatbin", ".nv_fatb", ".hip_fatbin", ".hip_fat", ".llvm.of", *RELOCATABLE_FATBINS})
 _AS_ASSEMBLY = Problem(

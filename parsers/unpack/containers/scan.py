@@ -26,6 +26,8 @@ CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DE
 IMAGE_MAGICS = (*_SCANNED, PTX_MARK)
 BINARY_MAGICS = (*_SCANNED, BITCODE_MAGIC, *streams.CODECS)
 ALL_MAGICS = (*BINARY_MAGICS, PTX_MARK, _LLVM_TEXT_MARK)
+# Sections with a host's own bitcode, from -fembed-bitcode or -ffat-lto-objects. It repeats what the others hold.
+_OWN_BITCODE = (".llvmbc", ".llvm.lto")
 # Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
 _BYTES_PER_RELEASE = 1 << 24
@@ -65,7 +67,7 @@ def scan(
 
     Locations count from `origin`, the start of the region called `name`.
     """
-    if start >= end:
+    if start >= end or name in _OWN_BITCODE:
         return
     origin = start if origin is None else origin
     for hit in search(data[start:end], 0, magics):

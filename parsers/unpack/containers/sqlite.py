@@ -15,7 +15,7 @@ from ...limits import MIB, Limits
 from ...sentences import ForeignText
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
-from .scan import BINARY_MAGICS
+from .scan import ALL_MAGICS, starts
 
 _LOG_ENDING = "-wal"
 _LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # the page size and the salt
@@ -111,5 +111,6 @@ def _quoted(name: str) -> str:
 def _may_hold_device_code(value: bytes) -> bool:
     """A database can have millions of other values, which would reach the limit on entries."""
     with suppress(ReadError):
-        return identify(memoryview(value)) is not Kind.OTHER or any(magic in value for magic in BINARY_MAGICS)
+        data = memoryview(value)
+        return identify(data) is not Kind.OTHER or any(starts(data, 0, ALL_MAGICS))
     return True

@@ -59,7 +59,7 @@ def zlib_candidates(data: memoryview, header: bytes, start: int, end: int) -> It
     else:  # This is a table of numbers, and `re` sorts out most of them faster.
         offsets = (found.start() for found in _header_and_block(header).finditer(data, start, end + 5))
     # The pixels of a PNG picture are a zlib stream too.
-    return (at for at in offsets if at < end and data[max(0, at - 4) : at] != b"IDAT")
+    return (at for at in offsets if at < end and bytes(data[max(0, at - 4) : at]) != b"IDAT")
 
 
 @cache
