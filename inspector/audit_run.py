@@ -18,6 +18,7 @@ from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage, readable_code
 from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
+from .model.source_names import with_namesakes_marked
 from .model.unmatched import unmatched_filters
 from .rules.rule import Subject
 from .wording import counted
@@ -42,6 +43,8 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     surveys = list(survey(inputs, request.reading, policy.standing if policy.path_selectors else None))
     for surveyed in _with_lto_links(surveys, request.wanted):
         surveyed = _with_outside_evidence(surveyed, request)
+        if policy.overrides or policy.exemptions:
+            surveyed = surveyed._replace(images=with_namesakes_marked(surveyed.images))
         judged.append(_judge_file(surveyed, judge, request))
         unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
     named = tuple(map(shown_path, paths))

@@ -98,6 +98,7 @@ class FunctionGroup(NamedTuple):
     names: tuple[Symbol, ...]
     stale: Stale | None = None
     unreachable: Unreachable | None = None
+    included_source: str | None = None  # defines them, where their unit includes other sources as a unity build does
 
 
 class Variables(NamedTuple):

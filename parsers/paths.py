@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Iterable
 
 _UNIT_ENDINGS = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx", ".cl", ".f", ".f90", ".cuf", ".py", ".rs", ".jl")
+C_FAMILY_ENDINGS = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
+UNKNOWN_ENDING = ".*"  # stands after a source's name where the bytes give no ending
 _HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tcc", ".tpp")
 
 
@@ -13,6 +15,14 @@ def is_absolute(path: str) -> bool:
 
 def base_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def stem_of(path: str) -> str:
+    return posixpath.splitext(base_name(path))[0]
+
+
+def lacks_ending(source: str) -> bool:
+    return source.endswith(UNKNOWN_ENDING)
 
 
 def joined(folder: str, path: str) -> str:

@@ -140,6 +140,7 @@ class Reader:
 
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host
+        from .host.nvcc_names import with_real_name
         from .host.ties import Hosted
 
         images = contents.images
@@ -155,7 +156,9 @@ class Reader:
             host = host._replace(elsewhere=None)
         contents.hosts.append((payload, host))
         for index, tied in zip(placed, units, strict=True):
-            images[index] = images[index]._replace(host=host, units=tied)
+            found = images[index]
+            named = with_real_name(tied, found.image, (found.payload.label or NO_LABEL).source)
+            images[index] = found._replace(host=host, units=named)
 
     def _stays_packed(self, payload: Payload) -> bool:
         return self._is_skipped(payload) or self._may_read_prefix(payload) or bool(self._names_to_check(payload))

@@ -116,7 +116,8 @@ class Judge:
 
             pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
             images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
-            doubted = [(image, _UNPLACED) for image in unplaced(images, selector, terms)] if selector.unit else []
+            unsure = unplaced(images, selector, terms, is_filter=selector is self._wanted) if selector.unit else ()
+            doubted = [(image, _UNPLACED) for image in unsure]
             if selector.kernel:
                 doubted += [(image, _UNDEMANGLED) for image in undemangled(images, selector, terms)]
             for image, doubt in doubted:

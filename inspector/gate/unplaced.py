@@ -3,23 +3,31 @@
 Code without debug info names its source badly or not at all, and is just what a floor is there to catch.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import FunctionGroup, Level
-from ..model.globs import last_component, matches_path, names_one_file
+from ...parsers.paths import stem_of
+from ..model.globs import last_component, names_one_file
 from ..model.image import DeviceImage
 from ..model.selection import Selector, possible_sources
+from ..model.unit_globs import may_mean
 from ..symbols.names import signature_of
 from .policy import Terms
 
+_UNITY_STEM = r"unity_\w+_(?:cu|hip|c|cxx)|.+-unity\d+"  # as CMake and Meson name the unit
 
-def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms) -> Iterator[DeviceImage]:
-    """The images in which such code would break `terms` if the glob did mean it."""
+
+def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms, is_filter: bool) -> Iterator[DeviceImage]:
+    """Yield the images in which such code would break `terms` if the glob did mean it.
+
+    A filter also selects the code that it only may mean, which is then judged and leaves no doubt.
+    """
     is_one_unit = len(selector.unit) == 1 and names_one_file(selector.unit[0])
     found_for = {image.arch for image in images if is_one_unit and selector.split(image, image.leading_groups)[0]}
     for image in images:
         candidates, _ = selector._replace(unit=()).split(image, image.leading_groups)
-        _, others = selector.split(image, candidates)
+        _, others = selector.split(image, candidates, when_unsure=is_filter)
         if image.arch not in found_for and any(_breaks(g, terms) and _may_match(image, g, selector) for g in others):
             yield image
 
@@ -43,13 +51,7 @@ def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> 
         return True
     # A file symbol holds a base name only, so any folder that the glob asks for may be the right one.
     endings = tuple(map(last_component, selector.unit))
-    if any(matches_path(s, selector.unit if group.source or "/" in s else endings) for s in sources):
+    if any(may_mean(s, selector.unit if group.source or "/" in s else endings) for s in sources):
         return True
-    # Without DWARF, the name of a generated unit tells the stem of its source, and not its ending.
-    guessed = (u.source for u in image.host_units if u.generated_by and u.level in (None, Level.NONE))
-    stems = {_stem(source) for source in guessed if source in sources and not group.source}
-    return any(names_one_file(glob) and _stem(glob) in stems for glob in endings)
-
-
-def _stem(name: str) -> str:
-    return name.rpartition(".")[0]
+    # Without lines, nothing names the sources that the unit of a unity build includes.
+    return group.level is Level.NONE and any(re.fullmatch(_UNITY_STEM, stem_of(source)) for source in sources)

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
 
-from ...parsers.model import FunctionGroup, HostUnit, Image, Level
-from ...parsers.paths import base_name, may_be_same_file
+from ...parsers.model import Format, FunctionGroup, HostUnit, Image, Level
+from ...parsers.paths import base_name, lacks_ending, may_be_same_file
 from ..model.image import DeviceImage, Role
 
 _LINK_STUB = ".stub"  # the host unit that registers the output of a device link, and has no device code itself
@@ -24,16 +24,21 @@ def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | Non
         if not any(_is_source_of(unit, source) for source in named)
     ]
     is_guess = all(group.level is Level.LINE_DIRECTIVES for group in image.groups if not group.runtime)
-    if len(units) == 1 and len(named) == 1 and is_guess:
-        # Without a unit, the name came from a list of files, and this one was only included.
-        groups = tuple(group._replace(source=others[0]) if group.source else group for group in image.groups)
-        return image._replace(sources=(others[0],), groups=groups)
+    if len(units) == 1 and named and (len(named) == 1 or image.format is Format.PTX) and is_guess:
+        # Without a unit, the names came from a list of files, and the other ones were only included.
+        own = others[0] if others else next(source for source in named if _is_source_of(units[0], source))
+        return image._replace(sources=(own,), groups=tuple(_included_by(own, group) for group in image.groups))
     return image._replace(sources=tuple(dict.fromkeys((*named, *others))))
 
 
+def _included_by(unit: str, group: FunctionGroup) -> FunctionGroup:
+    if group.source in (None, unit):
+        return group
+    return group._replace(source=unit, included_source=group.included_source or group.source)
+
+
 def _is_source_of(unit: HostUnit, source: str) -> bool:
-    """The file that was generated from a source keeps its name, but not its ending."""
-    if unit.generated_by:
+    if lacks_ending(unit.source):
         return may_be_same_file(posixpath.splitext(unit.source)[0], posixpath.splitext(source)[0])
     return may_be_same_file(unit.source, source)
 

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format
-from ...parsers.paths import base_name
+from ...parsers.paths import stem_of
 from ...parsers.provenance import Writer
 from ..model.image import DeviceImage, Vendor
 
 _CURAND = "cuRAND"
 _CURAND_SOURCES = (
     r"curand(?:_(?:sobol_direction_vectors|mt19937_polynomials_\d"
-    r"|(?:gen|uniform|normal|log_normal|poisson|mt19937)_functions))?\.cu"
+    r"|(?:gen|uniform|normal|log_normal|poisson|mt19937)_functions))?"
 )
 _CURAND_KERNELS = (
     r"gen_quasi(?:_scrambled)?|gen_mtgp|cpy_mtgp|gen_sequenced(?:_Philox(?:_polluted)?)?|generate_seed_(?:pseudo|test)"
@@ -44,13 +44,13 @@ def _is_candidate(image: DeviceImage) -> bool:
 def _signs(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:
     if has_gcc_kernels and _is_gcc_ptx(image) and not image.kernel_groups and not image.host_units:
         yield Vendor("GCC's libraries", "PTX from GCC without a kernel, beside the PTX that has the kernels")
-    sources = [base_name(unit.source) for unit in image.host_units]
+    sources = [stem_of(unit.source) for unit in image.host_units if unit.generated_by]
     kernels = [name for group in image.content.groups if group.kernel for name in group.names]
     if kernels and all(map(_is_curand_kernel, kernels)):
         yield Vendor(_CURAND, "every kernel has a name from libcurand_static.a")
     if not kernels and len(sources) == 1 and re.fullmatch(_CURAND_SOURCES, sources[0]):
         yield Vendor(_CURAND, "its file symbol is one from libcurand_static.a")
-    is_named_runtime = sources == [_CUDA_DEVICE_RUNTIME + ".cu"]
+    is_named_runtime = sources == [_CUDA_DEVICE_RUNTIME]
     if is_named_runtime or (kernels and _is_unlinked_device_runtime(image, kernels)):
         yield Vendor("CUDA device runtime", "its file symbol or every kernel is from libcudadevrt.a")
 

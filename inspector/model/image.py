@@ -108,6 +108,7 @@ class DeviceImage(NamedTuple):
     beside: tuple[Format, ...] = ()  # of all the images in its host
     is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
     compiles: tuple[Compile, ...] = ()
+    has_namesake: bool = False  # its source's ending is not known, and another unit of the file has the same stem
     stand_in: StandIn | None = None  # from the same compile, for a ceiling
     linked_as: StandIn | None = None  # in an audited program that holds this LTO IR, for a floor
 

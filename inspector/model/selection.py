@@ -6,13 +6,13 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.paths import has_suffix
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Writer
 from ...parsers.records import NamedTuple
 from ..symbols.names import demangled
-from .globs import FileNames, Globs, matches_file, matches_path, matches_target, names_one_file
+from .globs import FileNames, Globs, matches_file, matches_target
 from .image import DeviceImage, Groups
+from .unit_globs import may_mean, means
 
 
 class Selector(NamedTuple):
@@ -55,9 +55,8 @@ class Selector(NamedTuple):
         picked, rest = [], []
         for group in groups:
             names = group.names
-            if self.unit:
-                hits = [_matches_source(source, self.unit) for source in possible_sources(image, group)]
-                names = names if (any(hits) if when_unsure else hits and all(hits)) else ()
+            if self.unit and not self._picks_unit_of(image, group, when_unsure):
+                names = ()
             if self.kernel:
                 names = tuple(name for name in names if matches_name(name, self.kernel))
             if names:
@@ -67,6 +66,15 @@ class Selector(NamedTuple):
                 rest.append(group._replace(names=tuple(name for name in group.names if name not in taken)))
         return tuple(picked), tuple(rest)
 
+    def _picks_unit_of(self, image: DeviceImage, group: FunctionGroup, when_unsure: bool) -> bool:
+        if group.included_source and means(group.included_source, self.unit):
+            return True
+        sources = possible_sources(image, group)
+        return any(may_mean(s, self.unit) for s in sources) if when_unsure else self._means_all(image, sources)
+
+    def _means_all(self, image: DeviceImage, sources: Sequence[str]) -> bool:
+        return bool(sources) and all(means(source, self.unit, image.has_namesake) for source in sources)
+
     def picks_any(self, image: DeviceImage) -> bool:
         return not self.picks_functions or bool(self.split(image, image.content.groups)[0]) or self.picks_whole(image)
 
@@ -74,10 +82,7 @@ class Selector(NamedTuple):
         """Whether all that the user wrote in this image is picked."""
         if groups := image.leading_groups:
             return not self.split(image, groups)[1]
-        sources = image.content.sources
-        return not self.kernel and (
-            not self.unit or (bool(sources) and all(_matches_source(s, self.unit) for s in sources))
-        )
+        return not self.kernel and (not self.unit or self._means_all(image, image.content.sources))
 
 
 def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
@@ -93,7 +98,7 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
         return image
     groups = tuple(group for group in content.groups if group.kernel or not wanted.kernel)
     picked, _ = wanted.split(image, groups, when_unsure=True)
-    has_picked_data = any(_matches_source(source, wanted.unit) for source in content.unused_sources)
+    has_picked_data = any(means(source, wanted.unit) for source in content.unused_sources)
     if wanted.unit and content.unused_sources and content.groups and not has_picked_data:
         content = content._replace(unused_level=Level.NONE, unused_sources=())
     is_picked_whole = not content.groups and _has_source(image, wanted.unit)
@@ -113,13 +118,8 @@ def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
     return [source for source in sources if source not in described] or (sources if group.runtime else ())
 
 
-def _matches_source(source: str, globs: Globs) -> bool:
-    """A source may be recorded as `a.cu` and asked for by its whole path."""
-    return matches_path(source, globs) or any(names_one_file(glob) and has_suffix(glob, source) for glob in globs)
-
-
 def _has_source(image: DeviceImage, globs: Globs) -> bool:
-    return any(_matches_source(source, globs) for source in image.content.sources)
+    return any(may_mean(source, globs) for source in image.content.sources)
 
 
 def _matches(texts: Iterable[str], globs: Globs) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...parsers.paths import base_name, components, told_apart
+from ...parsers.paths import base_name, components, lacks_ending, stem_of, told_apart
 from .image import DeviceImage, Role
 
 
@@ -24,3 +24,16 @@ def unplaced_namesakes(images: Sequence[DeviceImage]) -> set[str]:
     )
     repeated = {kind[-1] for kind, count in kinds.items() if count > 1}
     return repeated.intersection(source for image in images for source in image.content.sources)
+
+
+def with_namesakes_marked(images: Sequence[DeviceImage]) -> list[DeviceImage]:
+    """Mark the images of `solver.*` where a file has two such units, which may be solver.cu and solver.cpp."""
+    code = [image for image in images if image.role is Role.CODE]
+    units = Counter((i.target, i.format, stem_of(source)) for i in code for source in i.content.sources)
+    shared = {stem for (_, _, stem), count in units.items() if count > 1}
+    return [
+        image._replace(has_namesake=True)
+        if any(lacks_ending(source) and stem_of(source) in shared for source in image.content.sources)
+        else image
+        for image in images
+    ]

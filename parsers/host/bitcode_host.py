@@ -7,7 +7,8 @@ from ..formats.bitcode.module import Module
 from ..images.llvm.metadata import command_lines, compile_units, named_strings
 from ..model import Host, HostUnit, Level
 from ..provenance import Writer
-from .ties import Hosted, Units, nvcc_stem
+from .nvcc_names import nvcc_stem, source_for
+from .ties import Hosted, Units
 
 _GENERATED = ".module"  # offload.wrapper.module, which registers the images of a link
 
@@ -24,7 +25,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
         unit = compiled[0] if compiled else None
         stem = nvcc_stem(module.source_name)
         recorded = (unit and unit.recorded) or next(command_lines(module), None)
-        source = f"{stem}.cu" if stem else module.source_name
+        source = source_for(stem) if stem else module.source_name
         tied = (
             HostUnit(
                 source,

@@ -1,6 +1,5 @@
 """Host units. Host DWARF can be gigabytes, so only the units that have an image are read, and only their start."""
 
-import posixpath
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,9 +14,9 @@ from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_producer, DW_
 from ..images.dwarf.debug_files import DebugFile
 from ..images.dwarf.description import CompileUnits
 from ..model import HostUnit
-from ..paths import base_name
+from ..paths import C_FAMILY_ENDINGS, base_name, stem_of
 from ..provenance import Origin, Recorded, Tool, Writer, split_arguments
-from .ties import nvcc_stem
+from .nvcc_names import nvcc_stem, source_for
 
 if TYPE_CHECKING:
     from .unit_ranges import UnitRanges
@@ -88,8 +87,8 @@ class HostDwarf:
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
         """The unit bears the name of nvcc's generated file. The real one is in its line table."""
-        sources = (path for path in self._files(unit).values() if path.endswith((".cu", ".cpp", ".cc")))
-        return next((path for path in sources if posixpath.splitext(base_name(path))[0] == stem), f"{stem}.cu")
+        sources = (path for path in self._files(unit).values() if path.endswith(C_FAMILY_ENDINGS))
+        return next((path for path in sources if stem_of(path) == stem), source_for(stem))
 
     def _files(self, unit: Unit) -> Mapping[int, str]:
         offset = unit.number(DW_AT_stmt_list)

@@ -7,14 +7,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..binary.cursor import text_of
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf
 from ..images.dwarf.debug_files import DebugFile
 from ..model import HostUnit, Image, Level
-from ..paths import base_name, has_suffix
+from ..paths import base_name, has_suffix, lacks_ending
 from ..provenance import Writer
-from .ties import Hosted, Units, nvcc_stem
+from .nvcc_names import nvcc_stem, source_for
+from .ties import Hosted, Units
 from .wrappers import read_wrappers
 
 if TYPE_CHECKING:
@@ -54,7 +56,7 @@ class _Finder:
         image, placement = hosted
         if not self._file.is_linked and self._file_names.total() == 1:
             unit = self._only_unit()
-            return (unit,) if placement.registered and unit.source else ()
+            return (unit,) if placement.registered and (unit.source or unit.generated_by) else ()
         names = self._by_fatbin.get(placement.offset, ())
         by_symbol = tuple(dict.fromkeys(map(self._unit_named, names)))
         if len(names) == 1 and not image.sources and (left := self._left_over(names[0], placement.offset)):
@@ -100,8 +102,10 @@ class _Finder:
         (name,) = self._file_names
         if self._dwarf and len(self._dwarf.names) == 1:
             unit = self._dwarf.unit(*self._dwarf.names)
+            bare = self._bare_unit(name)
+            is_named = unit.source and not lacks_ending(unit.source)
             return unit._replace(
-                source=unit.source or name, generated_by=Writer.NVCC if nvcc_stem(name) else unit.generated_by
+                source=unit.source if is_named else bare.source, generated_by=bare.generated_by or unit.generated_by
             )
         return self._unit_named(name)
 
@@ -110,10 +114,26 @@ class _Finder:
             self._named[name] = self._match_name(name)
         return self._named[name]
 
+    def _bare_unit(self, name: str) -> HostUnit:
+        """Return what a file symbol says of its unit. A module id helps unless two units could own it."""
+        if not (stem := nvcc_stem(name)):
+            return HostUnit(name, None)
+        module_ids = self._module_ids if self._nvcc_stems[stem] == 1 else ()
+        return HostUnit(source_for(stem, module_ids), None, generated_by=Writer.NVCC)
+
+    @cached_property
+    def _nvcc_stems(self) -> Counter[str | None]:
+        return Counter(map(nvcc_stem, self._file_names.elements()))
+
+    @cached_property
+    def _module_ids(self) -> list[str]:
+        """Return texts that hold module ids. The symbol names of a linked file are too many to search."""
+        sections = ("__nv_module_id",) if self._file.is_linked else ("__nv_module_id", ".strtab")
+        return [text_of(self._file.named(name)) for name in sections]
+
     def _match_name(self, name: str) -> HostUnit:
         """A file symbol holds a base name only, and is there for units without DWARF too."""
-        stem = nvcc_stem(name)
-        bare = HostUnit(f"{stem}.cu" if stem else name, None, generated_by=Writer.NVCC if stem else None)
+        bare = self._bare_unit(name)
         dwarf = self._dwarf
         offsets = dwarf.by_base_name.get(name, []) if dwarf else []
         if not dwarf:

@@ -74,6 +74,10 @@ class _PtxView(DebugView):
         places = locations.places_in(self._module.code_of(self._body_of(function)))
         return sorted(Row(0, files[file], line, column) for file, line, column in places if line and file in files)
 
+    def defining_file(self, function: Function) -> str | None:
+        first = locations.first_with_line(self._module, self._body_of(function))
+        return self._module.files.get(first.file) if first else None
+
     def line_coverage(self, function: Function) -> float:
         if function.level is Level.NONE:
             return 0.0

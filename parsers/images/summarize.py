@@ -6,6 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from ..model import FunctionGroup, Image, Level, Stale, Unreachable, highest
+from .included_sources import with_included_sources
 from .runtime_symbols import by_supplier
 from .view import DebugView
 
@@ -26,7 +27,9 @@ def summarize(view: DebugView) -> Image:
         groups=groups,
         sources=tuple(sorted({group.source for group in groups if group.source and not group.runtime})),
     )
-    return _with_unused_data(image, view) if image.debug_bytes and image.level < Level.FULL else image
+    if not image.debug_bytes:
+        return image
+    return with_included_sources(_with_unused_data(image, view) if image.level < Level.FULL else image, view)
 
 
 def _with_unused_data(image: Image, view: DebugView) -> Image:

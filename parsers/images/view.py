@@ -136,6 +136,10 @@ class DebugView(ABC):
     def rows(self, function: Function) -> Sequence[Row]:
         return ()
 
+    def defining_file(self, function: Function) -> str | None:
+        """Return the file in which the function's machine code starts."""
+        return next((row.file for row in self.rows(function) if row.line), None)
+
     def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
         """The files in which these functions have lines, each under its unit's folder, with the highest line.
 
