@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from operator import add
 
 from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
@@ -137,8 +137,10 @@ class DebugView(ABC):
         return ()
 
     def defining_file(self, function: Function) -> str | None:
-        """Return the file in which the function's machine code starts."""
-        return next((row.file for row in self.rows(function) if row.line), None)
+        """Return the file of the function's own lines. Its code may start with a call that was inlined."""
+        files = list(dict.fromkeys(row.file for row in self.rows(function) if row.line))
+        outermost = (stretch.frames[-1].file for stretch in self.scopes(function)) if len(files) > 1 else ()
+        return next(filter(None, chain(outermost, files)), None)
 
     def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
         """The files in which these functions have lines, each under its unit's folder, with the highest line.
