@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.privacy import Public, Sentence, Symbol
+from ...parsers.privacy import Foreign, Public, Symbol
 from ...parsers.provenance import Writer
 from ...parsers.records import NamedTuple
 from ..symbols.names import demangled
@@ -23,7 +23,7 @@ class Selector(NamedTuple):
     arch: tuple[Public, ...] = ()
     format: tuple[Public, ...] = ()
     kernel: tuple[Symbol, ...] = ()
-    location: tuple[Sentence, ...] = ()  # inside the file or member, such as `.rodata+0x40`
+    location: tuple[Foreign, ...] = ()  # inside the file or member, such as `.rodata+0x40`
 
     @property
     def scope(self) -> str:
