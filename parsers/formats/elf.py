@@ -114,6 +114,13 @@ def _type_filter(types: tuple[int, ...]) -> bytes:
     return bytes(info & 0xF in types for info in range(256))
 
 
+def _check_not_zeroed(names: memoryview, offsets: Iterable[int], start: int) -> None:
+    """A section without a name points at the table's first byte or at the end of another name, never into zeros."""
+    for number, offset in enumerate(offsets):
+        if offset and b"\0\0" in bytes(names[offset - 1 : offset + 2]) and not any(names[offset : offset + 1]):
+            raise ReadError(f"expected the name of section {number}, found only zeros", start + offset, "section names")
+
+
 class SymbolTable:
     """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
 
@@ -206,9 +213,13 @@ class Elf:
             return [Section(number, "", *row[1:8]) for number, row in enumerate(rows)]
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
-        names = Strings(window(self.data, rows[index][4], rows[index][5], "section names"), "section names")
+        table = window(self.data, rows[index][4], rows[index][5], "section names")
+        names = Strings(table, "section names")
         name_offsets, *fields = self._section_columns[:8]
-        return list(map(Section._make, zip(count(), names.many(name_offsets), *fields, strict=False)))
+        texts = names.many(name_offsets)
+        if "" in texts[1:]:
+            _check_not_zeroed(table, name_offsets, rows[index][4])
+        return list(map(Section._make, zip(count(), texts, *fields, strict=False)))
 
     @cached_property
     def _section_columns(self) -> list[tuple[int, ...]]:
@@ -279,6 +290,11 @@ class Elf:
         if not 0 <= index < len(self.sections):
             raise ReadError(f"expected one of {len(self.sections)} sections, found {index}", self.header.shoff)
         return self.sections[index]
+
+    def offset_in_section(self, symbol: Symbol) -> int:
+        """Return where a defined symbol lies in its section, whether its value is an address or an offset."""
+        address = self.section_at(symbol.section).address
+        return symbol.value - address if symbol.value >= address else symbol.value
 
     def contents(self, section: Section | None) -> memoryview:
         if section is None or section.type == SHT_NOBITS:

@@ -1,8 +1,10 @@
 """NVIDIA cubins, in both ELF ABIs."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from ..binary.cursor import Strings, unpack_at
 from ..context import Context
@@ -14,10 +16,14 @@ from ..records import NamedTuple
 from ..unpack.payload import Label
 from .elf_view import ElfView, defined_functions
 from .summarize import distinct
-from .view import DebugView
+from .view import DebugView, Extent, Function
+
+if TYPE_CHECKING:
+    from ..formats.dwarf.sections import ElfSections
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
+_FIRST_SM_WITH_SUFFIX = 90  # for earlier GPUs, old toolkits gave the flag's bit another meaning
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
 _TOOLS = {Writer.PTXAS: Tool.PTXAS, Writer.NVLINK: Tool.NVLINK}
 _NOTE_WRITERS = (*_TOOLS, Writer.JIT_LINKER)
@@ -40,8 +46,36 @@ def view(data: memoryview, context: Context) -> DebugView:
 
 
 class _CubinView(ElfView):
+    """A cubin as it was built, in which each function starts at 0, or as the driver loaded it."""
+
+    def has_addresses(self) -> bool:
+        return self._has_loaded_code
+
+    def extent(self, function: Function) -> Extent:
+        symbol = self.symbol_of(function)
+        section, offset = self.file.section_at(symbol.section), self.file.offset_in_section(symbol)
+        size = symbol.size or section.size - offset
+        return Extent(symbol.section, section.address + offset, size, is_address=bool(section.address))
+
+    def dwarf_sections(self) -> "ElfSections":
+        if not (self._has_loaded_code or self._has_emptied_relocations()):
+            return super().dwarf_sections()
+        from .loaded_cubin import LoadedSections
+
+        return LoadedSections(self.file, self.context.limits, self.code)
+
     def without_source(self) -> list[elf.Symbol]:
-        return [symbol for name, _, symbol in self.code if symbol.value and name.startswith(_ASSEMBLER_HELPER)]
+        helpers = (symbol for name, _, symbol in self.code if name.startswith(_ASSEMBLER_HELPER))
+        return list(filter(self.file.offset_in_section, helpers))
+
+    @cached_property
+    def _has_loaded_code(self) -> bool:
+        return any(section.flags & elf.SHF_EXECINSTR for section in filter(attrgetter("address"), self.file.sections))
+
+    def _has_emptied_relocations(self) -> bool:
+        """This is the only sign of loading if no function has run. As built, each function's frame is relocated."""
+        tables = list(filter(None, map(self.file.section, (".rel.debug_frame", ".rela.debug_frame"))))
+        return bool(self.code and tables) and not any(table.size for table in tables)
 
     def facts(self) -> Image:
         facts = super().facts()
@@ -123,7 +157,10 @@ def _stamp(program: str, release: str, build: str) -> Stamp | None:
 
 def _arch(header: elf.Header, recorded: tuple[Recorded, ...], label: Label) -> str:
     is_old = header.abi_version <= _LAST_OLD_ABI
-    arch = f"sm_{(header.flags if is_old else header.flags >> 8) & 0xFF}"
+    number = (header.flags if is_old else header.flags >> 8) & 0xFF
+    arch = f"sm_{number}"
+    if number < _FIRST_SM_WITH_SUFFIX:
+        return arch
     # The suffix `f` is only in the fatbin entry and the toolkit note, and so is `a` from CUDA 13 on.
     named = [label.arch, *(word.rpartition("=")[2] for item in recorded[:1] for word in item.arguments)]
     suffixed = next((name for name in named if name in (arch + "a", arch + "f")), None)

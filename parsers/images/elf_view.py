@@ -39,6 +39,7 @@ class ElfView(DebugView):
         self.code = list(code)
         self._format = image_format
         self._extent = file.extent()
+        _check_named(file)
         self._problem: Problem | None = None
         self.debug_sections = [
             section
@@ -180,6 +181,12 @@ class ElfView(DebugView):
         numbers = {section.number for section in self.debug_sections}
         relocations = (s for s in self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA) if s.info in numbers)
         return sum(section.size for section in (*self.debug_sections, *relocations) if section.type != elf.SHT_NOBITS)
+
+
+def _check_named(file: elf.Elf) -> None:
+    """Debug data is found by the names of its sections, so an image that has lost them would read as `none`."""
+    if unnamed := next((s for s in file.sections[1:] if not s.name and s.size and s.type != elf.SHT_NULL), None):
+        raise ReadError(f"expected a name for section {unnamed.number}", file.header.shoff, "section table")
 
 
 def symbol_table(file: elf.Elf) -> elf.SymbolTable:

@@ -21,8 +21,11 @@ WARPS, LANES, MODULES, PREDICATES, UNIFORM_REGISTERS, UNIFORM_PREDICATES = 14, 1
 CONTEXT, MODULE, FUNCTION, GRID = 0x1000, 0x2000, 0x3000, 1  # handles
 
 
-def loaded(cubin):
-    """The cubin with an address for each code section, and its debug sections relocated to match."""
+def loaded(cubin, applied=True, kept=False, only=None):
+    """Return the cubin with an address for each code section, or `only` for those of the named functions.
+
+    The debug relocations are `applied` or not, and then `kept` or emptied.
+    """
     file, data = ELFFile(io.BytesIO(cubin)), bytearray(cubin)
     sections = list(file.iter_sections())
     struct.pack_into("<H", data, 16, elf.ET_EXEC)  # or gdb adds each address twice
@@ -32,7 +35,7 @@ def loaded(cubin):
 
     addresses, free = {}, FIRST_ADDRESS
     for number, section in enumerate(sections):
-        if section.name.startswith(".text."):
+        if section.name.startswith(".text.") and (only is None or section.name.removeprefix(".text.") in only):
             addresses[number] = free
             set_header(number, "sh_addr", free)
             free += section["sh_size"] + 0x1FFF & ~0xFFF
@@ -45,16 +48,20 @@ def loaded(cubin):
     for number, section in enumerate(sections):
         if section["sh_type"] in ("SHT_REL", "SHT_RELA") and "debug" in section.name:
             for relocation in section.iter_relocations():
-                if relocation["r_info_type"] == R_CUDA_64:
+                if applied and relocation["r_info_type"] == R_CUDA_64:
                     place = sections[section["sh_info"]]["sh_offset"] + relocation["r_offset"]
                     addend = relocation["r_addend"] if section.is_RELA() else struct.unpack_from("<Q", data, place)[0]
                     struct.pack_into("<Q", data, place, values[relocation["r_info_sym"]] + addend)
-            set_header(number, "sh_size", 0)
+            if not kept:
+                set_header(number, "sh_size", 0)
     return bytes(data)
 
 
-def core_dump(cubin):
-    """One thread, stopped at the start of the first code section."""
+def core_dump(cubin, original=True, **loading):
+    """Return a dump of one thread, stopped at the start of the first code section.
+
+    Without the `original`, it is as `skip_nonrelocated_elf_images` leaves it. `loading` is passed to `loaded`.
+    """
     flags = ELFFile(io.BytesIO(cubin))["e_flags"]
     sm = (flags >> 8 if cubin[8] >= 8 else flags) & 0xFF  # the field moved with ABI version 8
     pc = FIRST_ADDRESS
@@ -71,8 +78,9 @@ def core_dump(cubin):
     device = add("devtbl", DEVICES, names + shape)
     windows = struct.pack("<4Q2I", CONTEXT, 0x7E00_0000_0000, 0x7E10_0000_0000, 0, 0, 1)
     module = add("modtbl.dev0.ctx0", MODULES, struct.pack("<Q", MODULE), add("ctxtbl.dev0", CONTEXTS, windows, device))
-    add("elfimg.dev0.ctx0", IMAGE, cubin, module, entry_size=0)
-    add("relfimg.dev0.ctx0", LOADED_IMAGE, loaded(cubin), module, entry_size=0)
+    if original:
+        add("elfimg.dev0.ctx0", IMAGE, cubin, module, entry_size=0)
+    add("relfimg.dev0.ctx0", LOADED_IMAGE, loaded(cubin, **loading), module, entry_size=0)
 
     launch = struct.pack("<16I", 2, 0, 2, 32, 1, 1, 1, 32, 1, 1, 0, 1, 0, 0, 0, 0)  # one block of 32 threads
     add("gridtbl.dev0", GRIDS, struct.pack("<7Q", GRID, CONTEXT, FUNCTION, pc, MODULE, 0, 0x160) + launch, device)

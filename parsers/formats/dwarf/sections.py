@@ -71,6 +71,8 @@ class ElfSections:
         self._is_placed = image.is_linked and image.header.machine != elf.EM_CUDA
         self._loaded: dict[str, Bytes] = {}
         self.targets: dict[str, set[int]] = {}  # by a loaded section's name, the symbols that it is relocated against
+        # The code whose lines have lost their relocations and were found by size, and whether only one match fitted.
+        self.tied_by_size: dict[range, bool] = {}
 
     def get(self, name: str, /) -> Bytes:
         if name not in self._loaded:
@@ -83,6 +85,9 @@ class ElfSections:
     @cached_property
     def code(self) -> dict[int, range]:
         """The addresses of each code section, by section number."""
+        return self._lay_out_code()
+
+    def _lay_out_code(self) -> dict[int, range]:
         ranges = {}
         free = 1 << (8 * self.file.word_size - 2)
         for section in self.file.sections:

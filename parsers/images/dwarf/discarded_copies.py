@@ -5,6 +5,7 @@ and leaves the rows and entries of the earlier copy relocated against it. Releas
 Each copy's sequence, and its entry in `.debug_frame`, still has the size of that copy.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
@@ -22,6 +23,11 @@ _WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # for a link ptxas adds a number to this n
 _ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # R_CUDA_64, and its likes in the intermediate code
 _SET_ADDRESS = b"\x00\x09\x02"
 _FRAME_ENTRY_HEAD = 20  # the length and the CIE pointer, before the address
+# What comes before a code address in each section, by which a loaded cubin's are found without relocations.
+_ADDRESS_FIELDS = {
+    "debug_line": re.compile(rb"\x00\x09\x02(?=(.{8}))", re.DOTALL),
+    "debug_frame": re.compile(rb"\xff(?=\xff{3}.{16}(.{8}))", re.DOTALL),
+}
 # A CIE of `ptxas -g` names every register, in about 1,700 bytes. An optimised one has about 40.
 _LEAST_DEBUG_CIE = 256
 _FIRST_TIDY_RELEASE, _LAST_OLD_ABI = 129, 7
@@ -52,8 +58,8 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
         frames = [tables.frame_at(place) for place in frame_places.get(index, ())]
         if len(places) == 1 and [frame.size for frame in frames] == [symbol.size]:
             continue  # the only copy, as most are: no need to decode it
-        if symbol.type == elf.STT_FUNC and not symbol.value:
-            copies = _judge(symbol.size, list(tables.sequences_at(places)), frames, levels, keeps_last)
+        if tables.starts_section(symbol):
+            copies = _judge(symbol.size, list(tables.sequences_at(places, symbol)), frames, levels, keeps_last)
             if copies.stale or copies.is_undecided:
                 found[tables.symbols.name(symbol)] = copies
     # The two symbol tables share their names alone.
@@ -95,18 +101,38 @@ class _Tables:
                 ):
                     if relocation_type in _ADDRESS_RELOCATIONS and not addend:
                         found.setdefault(symbol, []).append(place)
-        return {symbol: sorted(places) for symbol, places in found.items()}
+        return {symbol: sorted(places) for symbol, places in found.items()} or self._applied_places(section)
+
+    def starts_section(self, symbol: elf.Symbol) -> bool:
+        if symbol.type != elf.STT_FUNC or symbol.section <= 0:
+            return False
+        return not (symbol.value if self._prefix else self._cubin.offset_in_section(symbol))
+
+    def _applied_places(self, section: str) -> dict[int, list[int]]:
+        """Return the same for a loaded cubin whose relocations were applied and then emptied."""
+        if self._prefix or self.symbols is None:
+            return {}
+        functions = {index: self.symbols[index] for index in self.symbols.indexes_of(elf.STT_FUNC)}
+        at = {
+            symbol.value: index for index, symbol in functions.items() if symbol.value and self.starts_section(symbol)
+        }
+        found: dict[int, list[int]] = {}
+        for field in _ADDRESS_FIELDS[section].finditer(self._cubin.named(f".{section}")) if at else ():
+            if (index := at.get(int.from_bytes(field[1], "little"))) is not None:
+                found.setdefault(index, []).append(field.start(1))
+        return found
 
     def frame_at(self, place: int) -> _Frame:
         cie, _, size = unpack_at("<QQQ", self._frames, place - 8, ".debug_frame")
         return _Frame(size, place - _FRAME_ENTRY_HEAD - cie >= _LEAST_DEBUG_CIE)
 
-    def sequences_at(self, places: list[int]) -> Iterator[tuple[int, int]]:
+    def sequences_at(self, places: list[int], function: elf.Symbol) -> Iterator[tuple[int, int]]:
         """The program and the length of each sequence that starts at its function's first byte."""
+        starts = [_SET_ADDRESS + address.to_bytes(8, "little") for address in (0, function.value)]
         for place in places:
             opcode = place - len(_SET_ADDRESS)
             program = bisect_right(self._program_starts, place) - 1
-            if self._lines[opcode : place + 8] == _SET_ADDRESS + bytes(8):
+            if self._lines[opcode : place + 8] in starts:
                 for run in self.programs[program].runs(opcode, one_sequence=True):
-                    yield program, run.end
+                    yield program, run.end - run.start
                     break

@@ -20,7 +20,7 @@ from ...paths import absolute_folders, joined, main_source
 from ..shortcuts import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
-from .attribution import AllRows, CodeMap, RowIndex, WithoutPrograms, lines_in
+from .attribution import AllRows, CodeMap, Covered, RowIndex, WithoutPrograms, lines_in
 from .description import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
 from .reach import reach_of
@@ -86,11 +86,21 @@ class ImageDwarf:
     def _level_of(self, program: LineProgram) -> Level:
         return self._origins[program.offset][0]
 
+    def _is_sure_match(self, start: int) -> bool | None:
+        """Return None unless the function's lines were found by size. Its entries are then tied to no code."""
+        tied = self.sections.tied_by_size
+        code = self.code.section_of(start) if tied else None
+        return tied.get(code) if code else None
+
+    def _covered(self, start: int) -> Sequence[Covered]:
+        """A match among several of one size serves for a level, and never for a line."""
+        return () if self._is_sure_match(start) is False else self.row_index.covered(start)
+
     def _origins_by_entry(self) -> dict[int, tuple[Level, str | None]]:
         """For the functions in the program of a full unit, where it may not describe them all."""
         starts_in: dict[int, set[int]] = {}
         for start, offset in self.program_of.items():
-            if self._origins[offset][0] is Level.FULL:
+            if self._origins[offset][0] is Level.FULL and self._is_sure_match(start) is None:
                 starts_in.setdefault(offset, set()).add(start)
         units_of: dict[int | None, list[Description]] = {}
         for unit in self.units:
@@ -145,7 +155,7 @@ class ImageDwarf:
 
     def rows(self, symbol: elf.Symbol) -> list[Row]:
         start = self.sections.address_of(symbol)
-        return [row for part in self.row_index.covered(start) for row in view_rows(part.program, part.rows, start)]
+        return [row for part in self._covered(start) for row in view_rows(part.program, part.rows, start)]
 
     def last_lines(self, symbols: Iterable[elf.Symbol]) -> dict[SourceFile, int]:
         """Each program has its own record of a file, which may have changed between two compiles."""
@@ -167,8 +177,11 @@ class ImageDwarf:
 
     def scopes(self, name: str, symbol: elf.Symbol) -> list[Stretch]:
         start = self.sections.address_of(symbol)
-        parts = [part for part in self.row_index.covered(start) if part.program.offset == self.program_of.get(start)]
-        return self._inlining.stretches(name, parts)
+        parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
+        stretches = self._inlining.stretches(name, parts)
+        if self._is_sure_match(start) and self.program_of.get(start) in self.owners:
+            return [stretch._replace(is_whole=False) for stretch in stretches]
+        return stretches
 
     @cached_property
     def _inlining(self) -> "Inlining":

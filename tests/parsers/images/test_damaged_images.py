@@ -4,10 +4,13 @@ import re
 
 import pytest
 
+from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.model import Level
 from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from support import damage
-from support.images import read_bytes, sample_images
+from support.command import run
+from support.images import read_bytes, refusal, sample_images
+from support.samples import sample, write
 
 INQUIRIES = ({}, {"deep": True})
 KINDS = sorted(IMAGES, key=lambda kind: kind.name)
@@ -91,3 +94,34 @@ def test_spirv_cut_between_any_two_instructions():
             end += 4 * (int.from_bytes(image.data[end : end + 4], order) >> 16)
             cuts += 1
     assert cuts >= 2000
+
+
+def with_zeroed_names(data, how):
+    file, data = Elf(memoryview(data)), bytearray(data)
+    table = file.sections[file.header.shstrndx]
+    if how == "no-table":
+        data[62:64] = bytes(2)
+    else:
+        start = data.index(b".debug_" if how == "some" else b"\0", table.offset)
+        data[start : table.offset + table.size] = bytes(table.offset + table.size - start)
+    return bytes(data)
+
+
+@pytest.mark.parametrize("how", ["some", "all", "no-table"])
+@pytest.mark.parametrize("kind", [Kind.CUBIN, Kind.AMDGCN, Kind.ZEBIN, Kind.CPU_ELF])
+def test_zeroed_section_names_are_damage(kind, how):
+    data = next(image.data for image in sample_images(kind) if b".debug_line" in image.data)
+    assert refusal(read_bytes(kind, with_zeroed_names(data, how))).startswith("damaged")
+
+
+def test_zeroed_section_names_of_a_host_are_damage(tmp_path):
+    path = write(tmp_path / "k.o", with_zeroed_names(sample("nvidia/bin/lineinfo.o").read_bytes(), "all"))
+    result = run(path, "--require", "lines")
+    assert result.status == 3
+    assert "found only zeros" in result.err
+
+
+def test_a_cubin_of_cuda_9_has_no_suffix():
+    data = bytearray(sample("ptxas118_hand.cubin").read_bytes())
+    data[20:24], data[48:52] = (90).to_bytes(4, "little"), (0x3C0D3C).to_bytes(4, "little")
+    assert read_bytes(Kind.CUBIN, bytes(data)).arch == "sm_60"
