@@ -40,7 +40,8 @@ class Request(NamedTuple):
 def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
-    surveys = list(survey(inputs, request.reading, policy.standing if policy.path_selectors else None))
+    reading = request.reading.for_verdict() if policy.is_gate else request.reading
+    surveys = list(survey(inputs, reading, policy.standing if policy.path_selectors else None))
     for surveyed in _with_lto_links(surveys, request.wanted):
         surveyed = _with_outside_evidence(surveyed, request)
         if policy.overrides or policy.exemptions:

@@ -132,9 +132,9 @@ class Defect(NamedTuple):
 
 
 class Companion(NamedTuple):
-    """A shader's debug info was split off into a file that only a debugger is given."""
+    """An image's debug info was split off into a file that only a debugger is given."""
 
-    name: str | None  # None where the shader has only an id to match that file by
+    name: str | None  # None where a shader has only an id to match that file by
 
 
 class DebugTarget(NamedTuple):
@@ -158,6 +158,7 @@ class Image(NamedTuple):
     recorded: tuple[Recorded, ...] = ()
     sources: tuple[str, ...] = ()  # one per translation unit
     absolute_paths: tuple[Folder, ...] = ()
+    has_paths_in_locations: bool = False  # some of those are in OpenMP's location strings, and not debug info
     embedded_text: tuple[Embedded, ...] = ()
     dated_files: tuple[tuple[str, int], ...] = ()  # each path with its recorded time, in seconds since 1970
     missing_dwo: tuple[str, ...] = ()
@@ -191,10 +192,11 @@ class Inquiry(NamedTuple):
     shortcuts: bool = True
     question: Callable[[Any], object] | None = None  # put to each image's view; see `Found.answer`
     needs_addresses: bool = False  # the question asks where code lies, even in an image without debug data
+    decides: bool = False  # a verdict rests on the answer, so no shortcut may skip bytes that could be damaged
 
     @property
     def may_shortcut(self) -> bool:
-        return self.shortcuts and not self.deep
+        return self.shortcuts and not (self.deep or self.decides)
 
 
 class HostUnit(NamedTuple):

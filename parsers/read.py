@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import takewhile
 
+from .binary.changes import CHANGED, zeroed_count
 from .binary.codecs import Codec
 from .context import Context
 from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
@@ -65,6 +66,7 @@ class Reader:
         """Everything inside these parts of one input, as far as the limits allow."""
         self.loader.unpacked_at = unpacked_at or {}
         contents = Contents([], [], [])
+        zeroed = zeroed_count()
         walk = Walk(self.loader, input_size, hold=self._stays_packed)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
         sections = Meter(self.loader.limits, input_size)
@@ -83,6 +85,8 @@ class Reader:
                         self.add(inner, contents, sections)
                 count_unread(contents, before, walk.meter)
             self.loader.release()
+        if zeroed_count() > zeroed:  # the input, or a file that it names
+            contents.images.append(stand_in(CHANGED))
         used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
         return contents._replace(kind=walk.first_kind, used=used)
 

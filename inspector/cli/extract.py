@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...parsers.binary.changes import Watch
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Inquiry
 from ..commands.extract import plan, write
@@ -35,10 +36,11 @@ def run(arguments: Sequence[str]) -> int:
     # An image can owe its unit to one for another target.
     skips = None if wanted.unit else OtherTargets(wanted.arch)
     with opened(options.paths, options, Inquiry()) as (inputs, reading):
+        watch = Watch(file.path for file in inputs.files)
         files = list(survey(inputs, reading._replace(skips=skips)))
         troubles = [trouble for item in files for trouble in item.troubles]
         items, written = list(plan(files, wanted, options.output)), 0
-        for item, failure in write(items, options.output, options.force, reading.limits):
+        for item, failure in write(items, options.output, options.force, reading.limits, watch):
             if failure:
                 troubles.append(f"{item.image.location}: {failure}")
             else:

@@ -42,7 +42,7 @@ def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) ->
         images, troubles = saved
     else:
         images, troubles = [], []
-        for surveyed in survey(inputs, reading):
+        for surveyed in survey(inputs, reading.for_verdict()):
             inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
             images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
             troubles += surveyed.troubles

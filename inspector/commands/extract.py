@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ...parsers.binary.changes import Watch
 from ...parsers.binary.files import shown_path
 from ...parsers.errors import ReadError
 from ...parsers.images.ptx import without_padding
@@ -41,7 +42,9 @@ def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[I
                 yield Item(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + ending))
 
 
-def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> Iterator[tuple[Item, str | None]]:
+def write(
+    items: Sequence[Item], folder: str, force: bool, limits: Limits, watch: Watch
+) -> Iterator[tuple[Item, str | None]]:
     """Yields each item once it is dealt with, and why not if it could not be written."""
     if not force and (taken := [item.path for item in items if os.path.lexists(item.path)]):
         raise UsageError(f"{shown_path(taken[0])} exists, so nothing was written; use --force, or another folder")
@@ -53,7 +56,9 @@ def write(items: Sequence[Item], folder: str, force: bool, limits: Limits) -> It
     loader = Loader(limits)
     for item in items:
         try:
-            data = loader.load(item.payload.source)
+            watch.check(item.payload.source.path)
+            data = memoryview(bytes(loader.load(item.payload.source)))  # a copy, which no later change can spoil
+            watch.check(item.payload.source.path)
         except ReadError as error:
             yield item, str(error)
             continue

@@ -3,16 +3,16 @@
 How an input is split into tasks never depends on the number of jobs, so neither does the report.
 """
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
+from ...parsers.binary.changes import CHANGED, Watch
 from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.read import Contents, Reader, charge, count_unread, is_unread, unknown_image
+from ...parsers.read import Contents, Found, Reader, charge, count_unread, is_unread, unknown_image
 from ...parsers.records import NamedTuple
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import Payload, Source
@@ -30,7 +30,6 @@ _TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long t
 # Less than this is read before a pool would have started. A fork starts sooner than a new interpreter.
 _POOL_FROM = (16 if sys.platform == "linux" else 48) * MIB
 _BATCHES_AHEAD_PER_JOB = 8
-_CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; audit it once it is complete")
 
 Progress = Callable[[int], None]  # told how many bytes of the inputs are done
 _Spools = dict[Source, Spool]
@@ -54,7 +53,7 @@ class _Assembly:
         self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
         self.split_kind: Kind | None = None
         self._last_kind: Kind | None = None
-        self._stamp = _stamp(file.path)
+        self._watch = Watch([file.path])
 
     def add_part(self, part: Contents) -> None:
         self.contents.images.extend(part.images)
@@ -70,8 +69,10 @@ class _Assembly:
         count_unread(self.contents, before, self.meter)
 
     def finished(self, reader: Reader) -> Contents:
-        if self._stamp != _stamp(self.file.path):
-            reader.add(self.root._replace(problem=_CHANGED), self.contents)
+        if self._watch.has_changed(self.file.path):
+            # Any other damage that was met may be only the effect of this.
+            self.contents.images[:] = [found for found in self.contents.images if not _is_damaged(found)]
+            reader.add(self.root._replace(problem=CHANGED), self.contents)
         return self.contents._replace(kind=self.split_kind or self._last_kind)
 
 
@@ -222,9 +223,5 @@ def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
     return [reader.read_parts(*task) for task in tasks]
 
 
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_size, found.st_mtime_ns
+def _is_damaged(found: Found) -> bool:
+    return found.image.problem is not None and found.image.problem.trouble in (Trouble.DAMAGED, Trouble.INTERNAL)

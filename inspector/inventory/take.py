@@ -33,6 +33,10 @@ class Reading(NamedTuple):
     progress: Progress | None = None
     skips: Skips | None = None
 
+    def for_verdict(self) -> "Reading":
+        """Return the reading that meets all the damage that `--no-shortcuts` would."""
+        return self._replace(inquiry=self.inquiry._replace(decides=True))
+
 
 class Surveyed(NamedTuple):
     file: InputFile

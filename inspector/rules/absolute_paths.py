@@ -13,7 +13,7 @@ _SYSTEM_FOLDERS = ("/usr/", "/opt/")
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
-            given = toolchain_of(image).to_hide_paths().because("debug info records them")
+            given = toolchain_of(image).why_paths()
             seen = sentence("{} names {}", subject.name_of(image), listed(map(FolderPath, paths)))
             example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])
             message = "{images} {has} absolute build paths inside, such as {example}"
@@ -24,7 +24,7 @@ RULE = Rule(
     "absolute-paths",
     Severity.NOTE,
     Topic.ROUTINE,
-    "The image's debug info holds absolute build paths.",
+    "The image's debug info or OpenMP location strings hold absolute build paths.",
     """They can show user and project names, and they make a build depend on its folder. To keep them out of a report,
     use `--redact`.""",
     check,

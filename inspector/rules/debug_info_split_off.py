@@ -25,7 +25,7 @@ RULE = Rule(
     "debug-info-split-off",
     Severity.NOTE,
     Topic.LOSS,
-    "A shader's debug info was moved to a file of its own.",
-    """The level is that of the shader, which is what ships. A debugger needs the other file too.""",
+    "An image's debug info was moved to a file of its own.",
+    """The level is that of the shader or code object, which is what ships. A debugger needs the other file too.""",
     check,
 )

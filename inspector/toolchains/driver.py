@@ -53,6 +53,10 @@ class Driver(Toolchain):
     def to_keep_variables(self) -> Fix:
         return adding("-O0", "compile with {}")
 
+    def to_hide_paths_of_locations(self) -> Fix:
+        """The prefix map does not reach these strings, which keep a path as it was given."""
+        return Fix("if the paths are private, name each source by a relative path and add -ffile-prefix-map=FOLDER=.")
+
     def to_hide_paths(self) -> Fix:
         return Fix("add -ffile-prefix-map=FOLDER=. if the paths are private")
 

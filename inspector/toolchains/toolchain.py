@@ -59,6 +59,8 @@ class Toolchain:
         return self.to_reach(floor, cause)
 
     def to_stay_within(self, ceiling: Level, cause: str) -> Advice:
+        if self.image.level is Level.NONE and self.image.content.has_paths_in_locations:
+            return self.why_paths()
         return self.way_down(ceiling).because(cause)._replace(lowers_to=ceiling)
 
     def to_mend(self, loss: Loss, level: Level) -> Advice:
@@ -156,6 +158,15 @@ class Toolchain:
 
     def why_source_is_embedded(self) -> Advice:
         return Advice("an option of the compiler copies it in", "remove that option if the source is private")
+
+    def why_paths(self) -> Advice:
+        if self.image.content.has_paths_in_locations:
+            return self.to_hide_paths_of_locations().because("OpenMP's location strings record them")
+        return self.to_hide_paths().because("debug info records them")
+
+    def to_hide_paths_of_locations(self) -> Fix:
+        """flang writes them in full, and without any debug flag."""
+        return Fix("if the paths are private, build in a neutral folder")
 
     def to_hide_paths(self) -> Fix:
         return Fix("if the paths are private, build in a neutral folder or without debug info", lowers_to=Level.NONE)

@@ -6,9 +6,10 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from ..errors import OverLimit, ReadError, Unreadable
+from .changes import guard
 from .cursor import bytes_of, text_of
 
-# Smaller files are copied: that is as fast, and a copy cannot fault when a linker truncates the file under us.
+# Smaller files are copied, which is as fast.
 _MAP_FROM = 8 << 20
 
 
@@ -31,8 +32,13 @@ def open_regular(path: str, is_temporary: bool = False) -> memoryview:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise Unreadable("is not a regular file")
         with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | extra)) as file:
-            size = os.fstat(file.fileno()).st_size
-            return map_descriptor(file.fileno()) if size >= _MAP_FROM else memoryview(file.read(size) or b"")
+            opened = os.fstat(file.fileno())
+            if opened.st_size < _MAP_FROM:
+                return memoryview(file.read(opened.st_size) or b"")
+            data = map_descriptor(file.fileno())
+            assert isinstance(data.obj, MappedFile)
+            guard(data.obj, path, opened)
+            return data
     except OSError as error:
         raise Unreadable(f"cannot be opened: {error.strerror}") from error
     except ValueError as error:  # a NUL in the name, or a file emptied just before it was mapped

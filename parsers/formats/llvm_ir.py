@@ -1,9 +1,10 @@
 """What an LLVM module says about its debug info, in the terms that its bitcode and its text share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Protocol
 
+from ..binary.cursor import Bytes
 from ..records import NamedTuple
 
 Reference = int | bytes  # to a node, in a form that only its module understands; false for none
@@ -124,4 +125,10 @@ class Module(Nodes, Protocol):
     @property
     def metadata_bytes(self) -> int: ...
 
+    @property
+    def data(self) -> Bytes: ...
+
     def body(self, index: int) -> Body: ...
+
+    def strings(self) -> Iterable[str]:
+        """Yield the constant strings of its variables, without their final zeros."""

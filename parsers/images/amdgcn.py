@@ -61,7 +61,8 @@ class _CodeObjectView(ElfView):
         arch = target_id.partition(":")[0]
         if label.arch not in (None, arch):
             remarks.append(f"the container says {label.arch}, and the code object says {arch}")
-        return super().facts()._replace(arch=arch, target_id=target_id, remarks=tuple(remarks))
+        facts = super().facts()
+        return facts._replace(arch=arch, target_id=target_id, remarks=(*facts.remarks, *remarks))
 
 
 def _target_from_flags(header: elf.Header) -> str | None:

@@ -58,7 +58,7 @@ class _CubinView(ElfView):
         return Extent(symbol.section, section.address + offset, size, is_address=bool(section.address))
 
     def dwarf_sections(self) -> "ElfSections":
-        if not (self._has_loaded_code or self._has_emptied_relocations()):
+        if self.dwarf_file is not self.file or not (self._has_loaded_code or self._has_emptied_relocations()):
             return super().dwarf_sections()
         from .loaded_cubin import LoadedSections
 

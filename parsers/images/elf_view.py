@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..binary.cursor import bytes_of
+from ..binary.cursor import bytes_of, text_of
 from ..context import Context
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Defect, Format, Image, Level, ScopeBytes, Variables
+from ..model import Companion, Defect, Format, Image, Level, ScopeBytes, Variables
+from ..paths import base_name
 from ..provenance import Origin, Recorded, Tool, split_arguments
 from ..records import NamedTuple
+from . import openmp_locations
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch, functions_at
 
@@ -47,6 +49,13 @@ class ElfView(DebugView):
             if section.name.startswith(_DEBUG_PREFIXES) and not section.name.endswith("debug_frame")
         ]
         self._has_dwarf = any(section.name in _DWARF_SECTIONS for section in self.debug_sections)
+        self.dwarf_file = file  # or the debug file that it links to
+        self._debug_link = None if self._has_dwarf else _debug_link(file)
+        if self._debug_link:
+            from .dwarf.debug_files import find_debug_file
+
+            if found := find_debug_file(file, context):
+                self.dwarf_file, self._has_dwarf = found.file, True
 
     @cached_property
     def dwarf(self) -> "ImageDwarf | None":
@@ -56,8 +65,9 @@ class ElfView(DebugView):
         from .dwarf.image_dwarf import ImageDwarf
 
         try:
-            symbols = [code.symbol for code in self.code]
-            return ImageDwarf(self._format, self.dwarf_sections(), symbols, self.without_source(), self.context)
+            symbols = [self._for_dwarf(code.symbol) for code in self.code]
+            without_source = map(self._for_dwarf, self.without_source())
+            return ImageDwarf(self._format, self.dwarf_sections(), symbols, without_source, self.context)
         except ReadError as error:
             self._problem = error.problem
             return None
@@ -65,7 +75,7 @@ class ElfView(DebugView):
     def dwarf_sections(self) -> "ElfSections":
         from ..formats.dwarf.sections import ElfSections
 
-        return ElfSections(self.file, self.context.limits)
+        return ElfSections(self.dwarf_file, self.context.limits)
 
     def without_source(self) -> list[elf.Symbol]:
         """The functions that the assembler itself wrote, which no row can describe."""
@@ -78,6 +88,11 @@ class ElfView(DebugView):
         if len(commands) == 1:
             command = Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(commands[0]))
             facts = facts._replace(recorded=(*facts.recorded, command))
+        if self._debug_link and self.dwarf_file is self.file:
+            facts = facts._replace(companion=Companion(self._debug_link))
+        elif self._debug_link:
+            facts = facts._replace(remarks=("its debug info is in the file that its .gnu_debuglink names",))
+        facts = openmp_locations.with_folders(facts, openmp_locations.strings_in_elf(self.file))
         return facts._replace(
             size=len(self.file.data),
             debug_bytes=min(self._extent, self._debug_bytes()),
@@ -102,13 +117,13 @@ class ElfView(DebugView):
         return outline
 
     def debug_size(self) -> int:
-        return sum(section.size for section in self.debug_sections if section.name in _DWARF_SECTIONS)
+        return sum(section.size for section in map(self.dwarf_file.section, _DWARF_SECTIONS) if section)
 
     def may_have_inlined(self, text: str) -> bool:
         if not self._has_dwarf:
             return False
         sections = self.dwarf_sections()
-        is_split = any(section.name.endswith(".dwo") for section in self.debug_sections)
+        is_split = any(section.name.endswith(".dwo") for section in self.dwarf_file.sections)
         needles = [re.compile(re.escape(needle)) for needle in (bytes_of(text), b".dwo")]
         return is_split or any(needle.search(sections.get(name)) for name in ("str", "info") for needle in needles)
 
@@ -132,30 +147,30 @@ class ElfView(DebugView):
         return self.dwarf.files() if self.dwarf else ()
 
     def rows(self, function: Function) -> Sequence[Row]:
-        return self.dwarf.rows(self.symbol_of(function)) if self.dwarf else ()
+        return self.dwarf.rows(self._described(function)) if self.dwarf else ()
 
     def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
-        return self.dwarf.last_lines(map(self.symbol_of, functions)) if self.dwarf else {}
+        return self.dwarf.last_lines(map(self._described, functions)) if self.dwarf else {}
 
     def scopes(self, function: Function) -> Sequence[Stretch]:
-        return self.dwarf.scopes(function.name, self.symbol_of(function)) if self.dwarf else ()
+        return self.dwarf.scopes(function.name, self._described(function)) if self.dwarf else ()
 
     def line_coverage(self, function: Function) -> float:
-        return self.dwarf.line_coverage(self.symbol_of(function)) if self.dwarf else 0.0
+        return self.dwarf.line_coverage(self._described(function)) if self.dwarf else 0.0
 
     def distinct_lines(self, function: Function) -> int:
-        return self.dwarf.distinct_lines(self.symbol_of(function)) if self.dwarf else 0
+        return self.dwarf.distinct_lines(self._described(function)) if self.dwarf else 0
 
     def variables(self, function: Function) -> Variables | None:
-        found = self.dwarf and self.dwarf.data_of(self.symbol_of(function))
+        found = self.dwarf and self.dwarf.data_of(self._described(function))
         return found.variables if found else None
 
     def scope_bytes(self, function: Function) -> ScopeBytes | None:
-        found = self.dwarf and self.dwarf.data_of(self.symbol_of(function))
+        found = self.dwarf and self.dwarf.data_of(self._described(function))
         return found.scope_bytes if found else None
 
     def gone_variables(self, function: Function) -> Sequence[str]:
-        named = self.dwarf.named_variables(self.symbol_of(function)) if self.dwarf else ()
+        named = self.dwarf.named_variables(self._described(function)) if self.dwarf else ()
         return [variable.full_name for variable in named if not variable.is_located]
 
     def defects(self) -> Iterable[Defect]:
@@ -163,6 +178,16 @@ class ElfView(DebugView):
 
     def symbol_of(self, function: Function) -> elf.Symbol:
         return self._symbols[id(function)]
+
+    def _described(self, function: Function) -> elf.Symbol:
+        return self._for_dwarf(self.symbol_of(function))
+
+    def _for_dwarf(self, symbol: elf.Symbol) -> elf.Symbol:
+        """Return the symbol with its section numbered as in the debug file."""
+        if self.dwarf_file is self.file:
+            return symbol
+        section = self.dwarf_file.section(self.file.section_at(symbol.section).name)
+        return symbol._replace(section=section.number if section else 0)
 
     @cached_property
     def _symbols(self) -> dict[int, elf.Symbol]:
@@ -172,7 +197,10 @@ class ElfView(DebugView):
     @cached_property
     def _functions(self) -> list[Function]:
         if dwarf := self.dwarf:
-            return [Function._make((name, kernel, *dwarf.origin_of(symbol))) for name, kernel, symbol in self.code]
+            return [
+                Function._make((name, kernel, *dwarf.origin_of(self._for_dwarf(symbol))))
+                for name, kernel, symbol in self.code
+            ]
         return functions_at(Level.UNKNOWN if self._problem else Level.NONE, (code[:2] for code in self.code))
 
     def _debug_bytes(self) -> int:
@@ -181,6 +209,11 @@ class ElfView(DebugView):
         numbers = {section.number for section in self.debug_sections}
         relocations = (s for s in self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA) if s.info in numbers)
         return sum(section.size for section in (*self.debug_sections, *relocations) if section.type != elf.SHT_NOBITS)
+
+
+def _debug_link(file: elf.Elf) -> str | None:
+    """Return the name of the file into which the DWARF was moved."""
+    return base_name(text_of(file.named(".gnu_debuglink")).partition("\0")[0]) or None
 
 
 def _check_named(file: elf.Elf) -> None:

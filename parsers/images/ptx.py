@@ -14,6 +14,7 @@ from ..formats.ptx.module import BOM, GCC_BANNER, Body, Module
 from ..model import DebugTarget, Defect, Embedded, Format, Image, Level, Variables
 from ..paths import absolute_folders, has_suffix, main_source
 from ..provenance import Stamp, Writer
+from . import openmp_locations
 from .cubin import asks_unoptimized
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Function, Row, SourceFile
@@ -42,7 +43,7 @@ class _PtxView(DebugView):
     def facts(self) -> Image:
         module = self._module
         units = self.units() or self._dropped_units()
-        return Image(
+        facts = Image(
             Format.PTX,
             arch=module.arch,
             size=len(self._raw),
@@ -56,6 +57,7 @@ class _PtxView(DebugView):
             dated_files=tuple((path, time) for path, time in module.file_times.items() if time),
             debug_target=DebugTarget(distinct(unit.source for unit in units)) if module.is_debug else None,
         )
+        return openmp_locations.with_folders(facts, openmp_locations.strings_in_ptx(self._raw))
 
     def functions(self) -> list[Function]:
         return self._functions

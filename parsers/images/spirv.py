@@ -11,6 +11,7 @@ from ..formats.spirv.words import read_words
 from ..model import Companion, Defect, Embedded, Format, Image, Level, Variables
 from ..paths import absolute_folders
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
+from . import openmp_locations
 from .source_text import lines_past_the_end
 from .spirv_debug_info import DebugInfo
 from .spirv_strings import folders_in_strings, has_source_text, source_texts
@@ -50,7 +51,7 @@ class _SpirvView(DebugView):
     def facts(self) -> Image:
         module, info = self._module, self._info
         entry_points = info.of_kind(Debug.EntryPoint)
-        return Image(
+        facts = Image(
             Format.SPIRV,
             size=self._size,
             debug_bytes=4 * module.debug_words,
@@ -64,6 +65,8 @@ class _SpirvView(DebugView):
             debug_sets=tuple(module.sets_in_use),
             has_debug_unit=bool(info.of_kind(Debug.CompilationUnit)),
         )
+        strings = openmp_locations.strings_in_spirv(module.composites.values(), module.constants)
+        return openmp_locations.with_folders(facts, strings)
 
     def functions(self) -> list[Function]:
         info = self._info

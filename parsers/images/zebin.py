@@ -47,7 +47,7 @@ class _ZebinSections(ElfSections):
 
 class _ZebinView(ElfView):
     def dwarf_sections(self) -> ElfSections:
-        return _ZebinSections(self.file, self.context.limits)
+        return _ZebinSections(self.dwarf_file, self.context.limits)
 
     def facts(self) -> Image:
         return super().facts()._replace(arch=_arch(self.file))

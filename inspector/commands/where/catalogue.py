@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from ....parsers.binary.changes import CHANGED, Watch
 from ....parsers.context import Context
-from ....parsers.errors import problem_of
+from ....parsers.errors import Problem, problem_of
 from ....parsers.images import open_view
 from ....parsers.images.question import SelectiveQuestion
 from ....parsers.images.summarize import summarize
@@ -42,7 +43,8 @@ class _NamesOnly(SelectiveQuestion):
 class Catalogue:
     def __init__(self, inputs: Inputs, reading: Reading, wanted: Selector) -> None:
         self._inputs, self._reading, self._wanted = inputs, reading, wanted
-        self._loader = Loader(reading.limits)
+        self._loader, self._watch = Loader(reading.limits), Watch(file.path for file in inputs.files)
+        self._changed: set[str] = set()
         self._opened: dict[str, tuple[Held, ImageIndex] | None] = {}
         self._holders: dict[WantedName, list[Held]] = {}
         self._images, troubles = read(_NamesOnly(), inputs, reading, wanted, OtherCode(wanted.arch))
@@ -106,16 +108,33 @@ class Catalogue:
     ) -> list[tuple[Held, Sighting]]:
         sightings: list[tuple[Held, Sighting]] = []
         for held in images:
-            try:
-                if held.image.id not in self._opened:
-                    self._opened[held.image.id] = self._open(held)
-                if opened := self._opened[held.image.id]:
-                    sightings += verdicts.selected(opened[0], question(opened[1]))
-            except Exception as error:  # the log must go on, whatever is wrong with an image
-                self._opened[held.image.id] = None
-                broken = held.image._replace(content=held.image.content._replace(problem=problem_of(error)))
-                self.troubles += troubles_of(held.path, None, [broken])
+            if self._is_unchanged(held):
+                found = self._ask_one(held, question)
+                sightings += found if self._is_unchanged(held) else ()
         return [item for item in sightings if with_ir or item[1].outcome is not Outcome.NO_ADDRESSES]
+
+    def _ask_one(self, held: Held, question: Callable[[ImageIndex], list[Sighting]]) -> list[tuple[Held, Sighting]]:
+        try:
+            if held.image.id not in self._opened:
+                self._opened[held.image.id] = self._open(held)
+            opened = self._opened[held.image.id]
+            return list(verdicts.selected(opened[0], question(opened[1]))) if opened else []
+        except Exception as error:  # the log must go on, whatever is wrong with an image
+            self._opened[held.image.id] = None
+            self._report(held, problem_of(error))
+            return []
+
+    def _is_unchanged(self, held: Held) -> bool:
+        """A log can outlast the build that wrote it, and the lines of the next build would be wrong."""
+        path = held.payload.source.path
+        if path not in self._changed and self._watch.has_changed(path):
+            self._changed.add(path)
+            self._report(held, CHANGED)
+        return path not in self._changed
+
+    def _report(self, held: Held, problem: Problem) -> None:
+        broken = held.image._replace(content=held.image.content._replace(problem=problem))
+        self.troubles += troubles_of(held.path, None, [broken])
 
     def _open(self, held: Held) -> tuple[Held, ImageIndex] | None:
         payload, listed = held.payload, held.image

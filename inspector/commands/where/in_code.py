@@ -65,7 +65,8 @@ def locate(queries: dict[str, CodeQuery], inputs: Inputs, reading: Reading, want
     if missing:
         by_name = [Name(query.name) for query in missing.values()]
         question = _Question([*missing.values(), *by_name], for_near_names=True)
-        images, troubles = read(question, inputs, reading._replace(progress=None), wanted, OtherTargets(wanted.arch))
+        images, later = read(question, inputs, reading._replace(progress=None), wanted, OtherTargets(wanted.arch))
+        troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # the file may have changed
         lookups |= {text: _elsewhere(text, query, images) for text, query in missing.items()}
     return Whereabouts(tuple(filter(None, lookups.values())), troubles=troubles)
 

@@ -24,6 +24,7 @@ _IDENTIFICATION_STRING, _EPOCH = 1, 2
 _WITH_STRING_TABLE = 2  # the module version from LLVM 5 on
 _TYPE, _CONVENTION, _IS_DECLARATION, _ATTRIBUTES = 0, 1, 2, 4  # operands of a function, after its name's two
 _INITIALIZER, _SECTION = 2, 5  # those of a variable; both count from 1
+_STRING_CONSTANTS = (8, 9)  # the second has a final zero, which is not stored
 _NAME_STARTS = {1: 1, 3: 2}  # in a symbol table's VST_ENTRY and VST_FNENTRY
 
 
@@ -91,6 +92,10 @@ class Module:
 
     def body(self, index: int) -> ir.Body:
         return Body(self, self._definitions[index][0])
+
+    def strings(self) -> Iterator[str]:
+        constants = self._records(CONSTANTS_BLOCK)
+        return (characters(record).rstrip("\0") for record in constants if record.code in _STRING_CONSTANTS)
 
     def reader(self, block: Block) -> BlockReader:
         return BlockReader(self.data, block, self._shared)

@@ -1,6 +1,7 @@
 """A module as text: its functions, attribute groups and metadata."""
 
 import re
+from collections.abc import Iterator
 
 from ...binary.cursor import Bytes
 from ...records import NamedTuple
@@ -16,6 +17,7 @@ _TOP_LEVEL = re.compile(
 )
 _NAME_AND_PARAMETERS = re.compile(rb"[^@]{0,4096}+@(%s)\s*+(?=\()" % NAME)
 _BODY = re.compile(rb"(?<!!)\{")
+_STRING_CONSTANT = re.compile(rb'\bc("\d++")')
 _STRING_ATTRIBUTE = re.compile(rb'("\d++")\s*+=\s*+("\d++")')
 
 
@@ -28,7 +30,7 @@ class _Definition(NamedTuple):
 
 class Module:
     def __init__(self, data: Bytes) -> None:
-        self._code = Code(data)
+        self.data, self._code = data, Code(data)
         self._definitions: list[_Definition] = []
         self._groups: dict[bytes, bytes] = {}
         self._numbered: dict[bytes, bytes] = {}
@@ -50,6 +52,9 @@ class Module:
     def body(self, index: int) -> ir.Body:
         definition = self._definitions[index]
         return Body(self, attachment(definition.after_parameters), self._code.text[definition.body])
+
+    def strings(self) -> Iterator[str]:
+        return (self._code.string(token).rstrip("\0") for token in _STRING_CONSTANT.findall(self._code.text))
 
     def _read(self) -> None:
         code, position = self._code, 0

@@ -53,7 +53,9 @@ class ImageDwarf:
         self.owners = _owners(self.units, self.programs)
         self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}
         self.code = _code_map(sections, symbols, without_source)
-        is_quick = context.inquiry.may_shortcut or (self._shortcuts and len(sections.get("line")) > _MOST_LINES_KEPT)
+        is_quick = self._shortcuts and (not context.inquiry.deep or len(sections.get("line")) > _MOST_LINES_KEPT)
+        if is_quick and context.inquiry.decides:
+            is_quick = all(map(sequence_starts.is_well_formed, self.programs))
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
         self._counts_in_bulk = bool(quick) and context.inquiry.deep

@@ -11,6 +11,7 @@ from ...formats.triples import processor_of
 from ...model import Defect, Embedded, Format, Image, Level, Variables
 from ...paths import absolute_folders
 from ...records import NamedTuple
+from .. import openmp_locations
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
 from ..variables import Variable, counts_of, names_of_gone
@@ -45,7 +46,7 @@ class ModuleView(DebugView):
         module, in_use = self._module, self.units()
         producers = [*(unit.producer for unit in self._units.values()), *named_strings(module, "llvm.ident")]
         recorded = [*filter(None, (unit.recorded for unit in in_use)), *metadata.command_lines(module)]
-        return Image(
+        facts = Image(
             self._format,
             arch=self._label.arch or self._processor(),
             triple=module.triple or None,
@@ -58,6 +59,8 @@ class ModuleView(DebugView):
             embedded_text=(Embedded.SOURCE_TEXT,) if self._source_texts else (),
             has_debug_unit=bool(in_use),
         )
+        strings = module.strings() if openmp_locations.mentions_openmp(module.data) else ()
+        return openmp_locations.with_folders(facts, strings)
 
     def functions(self) -> list[Function]:
         return [

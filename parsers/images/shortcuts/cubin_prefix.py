@@ -16,6 +16,7 @@ from ...model import Format, Image, Level
 from ...unpack.loader import Loader
 from ...unpack.payload import Label, Payload
 from .. import cubin
+from ..openmp_locations import mentions_openmp
 from ..view import BareView, DebugView, functions_at
 from .cubin_head import ELF_HEADER_SIZE, NAME_TABLE, Head
 
@@ -48,6 +49,8 @@ def _read(head: Head, label: Label) -> DebugView | None:
         return None
     if stringzilla.find(head.data, b"\0\0", ELF_HEADER_SIZE, symbol_names - _LONGEST_PADDING) >= 0:
         return None  # some names were zeroed, and they may have been those of debug sections
+    if mentions_openmp(head.data[:symbol_names]):
+        return None  # its data may hold build paths
     symbols, symbols_end = _symbols(head, header, symbol_names)
     names, flags = symbols.function_flags()
     functions = functions_at(Level.NONE, zip(names, [bool(flag & cubin.STO_CUDA_ENTRY) for flag in flags], strict=True))

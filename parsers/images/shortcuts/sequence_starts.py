@@ -7,7 +7,7 @@ another's, so the sequence before it is then decoded whole.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 from ...binary.cursor import Cursor
@@ -21,6 +21,7 @@ _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
 _PROLOGUE = rb"(?:[\x06\x07\x0a\x0b]|[\x03-\x05][\x80-\xff]*+[\x00-\x7f])*+\Z"
 _AFTER_END_SEQUENCE = re.compile(rb"\x00\x01\x01(?=%s)" % _PROLOGUE)
 _LONGEST_PROLOGUE, _LONGEST_EXTENDED = 24, 16
+_OPERAND_COUNTS = bytes([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])  # of the standard opcodes
 
 
 class _Sequence(NamedTuple):
@@ -44,6 +45,23 @@ def index(programs: Sequence[LineProgram], functions: CodeMap) -> "SequenceIndex
                     return None
                 sequences[address] = _Sequence(program, offset, section)
     return SequenceIndex(sequences, functions) if sequences else None
+
+
+def is_well_formed(program: LineProgram) -> bool:
+    """Return True only if all of the program would decode. A pattern tells that far sooner than the decoder."""
+    pattern = _whole_program(program.operand_counts)
+    return bool(pattern and pattern.fullmatch(program.data, program.start, program.end))
+
+
+@lru_cache(maxsize=16)
+def _whole_program(operand_counts: bytes) -> re.Pattern[bytes] | None:
+    """Return None unless the standard opcodes are those of DWARF 2 or of a later version."""
+    if operand_counts not in (_OPERAND_COUNTS[:9], _OPERAND_COUNTS):
+        return None
+    plain = rb"[\x01\x06-\x08\x0a\x0b\x%02x-\xff]*+" % (len(operand_counts) + 1)
+    extended = b"|".join(rb"\x%02x.{%d}" % (size, size) for size in range(1, _LONGEST_EXTENDED))
+    with_operands = rb"[\x02-\x05\x0c][\x80-\xff]{0,9}+[\x00-\x7f]|\x00(?:%s)|\x09.." % extended
+    return re.compile(rb"%s(?:(?:%s)%s)*+" % (plain, with_operands, plain), re.DOTALL)
 
 
 class SequenceIndex:

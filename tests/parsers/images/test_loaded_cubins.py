@@ -71,8 +71,7 @@ def test_a_dump_without_the_original_is_audited_and_looked_up(form, tmp_path):
     assert (audit.status, audit.images[0]["level"], audit.loud_rules) == (0, Level.LINE_DIRECTIVES, set())
 
     def frames(file, location):
-        (lookup,) = run_json("where", file, location).json["queries"]
-        return [place["frames"] for place in lookup["places"]]
+        return [place["frames"] for place in run_json("where", file, location).json["places"]]
 
     first = section_owners(path.read_bytes())[0]
     expected = frames(path, f"{first}+0x40")

@@ -1,0 +1,68 @@
+"""Notices that another program has changed a file while it was being read."""
+
+import mmap
+import os
+import sys
+from collections.abc import Iterable
+from functools import cache
+from weakref import WeakKeyDictionary
+
+from ..errors import Problem, ReadError, Trouble
+
+CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; try again once it is complete")
+
+_State = tuple[int, int] | None  # the size and the time of the last change, if the file exists
+
+_mappings: WeakKeyDictionary[mmap.mmap, tuple[str, _State]] = WeakKeyDictionary()
+_zeroed: list[str] = []
+
+
+class Watch:
+    """Remembers each file as it was at the start, or when it was first asked about."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._states = {path: _state(path) for path in paths}
+
+    def has_changed(self, path: str) -> bool:
+        state = _state(path)
+        return self._states.setdefault(path, state) != state
+
+    def check(self, path: str) -> None:
+        if self.has_changed(path):
+            raise ReadError(CHANGED.reason)
+
+
+def guard(mapping: mmap.mmap, path: str, opened: os.stat_result) -> None:
+    """Make the mapping read as zeros if the file is truncated, where the system would otherwise end the process."""
+    _mappings[mapping] = path, (opened.st_size, opened.st_mtime_ns)
+    _handler()
+
+
+def zeroed_count() -> int:
+    """Return how many mappings have turned into zeros in this process. What was read from them is worthless."""
+    return len(_zeroed)
+
+
+@cache
+def _handler() -> object:
+    if sys.platform == "win32":
+        return None
+    from .bus_errors import Guard, replace_with_zeros
+
+    def repair() -> bool:
+        before = zeroed_count()
+        for mapping, (path, state) in list(_mappings.items()):
+            if _state(path) != state and replace_with_zeros(mapping):
+                del _mappings[mapping]
+                _zeroed.append(path)
+        return zeroed_count() > before
+
+    return Guard(repair)
+
+
+def _state(path: str) -> _State:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_size, found.st_mtime_ns
