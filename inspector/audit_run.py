@@ -13,7 +13,7 @@ from .gate.judge import Judge
 from .gate.outlook import Checked, outlook
 from .gate.policy import Policy
 from .gate.verdict import Judged, Tally, conclude, doubts
-from .inputs.files import Inputs
+from .inputs.files import Inputs, marked_path
 from .inventory.take import Reading, Surveyed, survey
 from .model.image import DeviceImage, readable_code
 from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
@@ -48,7 +48,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
             surveyed = surveyed._replace(images=with_namesakes_marked(surveyed.images))
         judged.append(_judge_file(surveyed, judge, request))
         unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
-    named = tuple(map(shown_path, paths))
+    named = tuple(map(marked_path, paths))
     undecided: tuple[str, ...] = ()
     if policy.is_gate:
         unread = judge.unread_libraries(inputs.missing_libraries)

@@ -11,9 +11,10 @@ from ...parsers.errors import ReadError
 from ...parsers.model import Format, FunctionGroup, Image, Level
 from ...parsers.provenance import Origin, Recorded, Tool, split_arguments
 from ...parsers.records import NamedTuple
+from ...parsers.sentences import FilePath, ForeignText, sentence
 from ..errors import UsageError
 from ..evidence.lto_inputs import OPTIONS_OF_PRIVATE_IR
-from ..inputs.files import InputFile, Inputs
+from ..inputs.files import InputFile, Inputs, marked_path
 from ..inventory.take import Reading, survey
 from ..model.image import DeviceImage, Role
 from ..model.report import Status
@@ -47,7 +48,7 @@ def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) ->
             images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
             troubles += surveyed.troubles
     kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
-    return Build(shown, kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
+    return Build(marked_path(path), kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
 
 
 def _member(file: str, members: Iterable[str]) -> str:
@@ -74,13 +75,17 @@ def _saved_report(file: InputFile) -> tuple[list[Placed], list[str]] | None:
             for saved in files
             for image in saved["images"]
         ]
-        return images, [f"{file.shown}: {trouble}" for trouble in _troubles(files)]
+        return images, [sentence("{}: {}", FilePath(file.shown), trouble) for trouble in _troubles(files)]
     except UsageError as error:
-        raise UsageError(f"{file.shown} {error}") from None
+        raise UsageError(sentence("{} {}", FilePath(file.shown), error.message)) from None
     except KeyError as error:
-        raise UsageError(f"{file.shown} is not a debugaudit report: it lacks the key {error}") from None
+        raise UsageError(
+            sentence("{} is not a debugaudit report: it lacks the key {}", FilePath(file.shown), error)
+        ) from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise UsageError(f"{file.shown} is not a debugaudit report: {error}") from None
+        raise UsageError(
+            sentence("{} is not a debugaudit report: {}", FilePath(file.shown), ForeignText(error))
+        ) from None
 
 
 def _image(saved: dict[str, Any]) -> DeviceImage:
@@ -105,7 +110,7 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
             if item["origin"] in OPTIONS_OF_PRIVATE_IR
         ),
     )
-    return DeviceImage(str(saved["id"]), str(saved["location"]), (), "", Role(saved["role"]), content)
+    return DeviceImage(str(saved["id"]), ForeignText(saved["location"]), (), "", Role(saved["role"]), content)
 
 
 def _members(image: dict[str, Any], path: str) -> list[str]:
@@ -117,4 +122,4 @@ def _members(image: dict[str, Any], path: str) -> list[str]:
 def _troubles(files: Iterable[dict[str, Any]]) -> Iterator[str]:
     for file in files:
         if Status(file["status"]) not in (Status.OK, Status.NO_DEVICE_CODE):
-            yield f"{file['path']} was {file['status']} when the report was saved"
+            yield sentence("{} was {} when the report was saved", FilePath(file["path"]), file["status"])

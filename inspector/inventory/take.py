@@ -10,7 +10,7 @@ from ...parsers.limits import Limits
 from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
 from ...parsers.read import Contents, Reader, Skips
 from ...parsers.records import NamedTuple
-from ...parsers.sentences import FilePath, join, sentence
+from ...parsers.sentences import FilePath, as_path, join, sentence
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
@@ -56,7 +56,7 @@ class Surveyed(NamedTuple):
 def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -> Iterator[str]:
     """One line for each thing that could not be read: the file, the place inside it, and what is wrong."""
     if problem:
-        yield sentence("{} {}", FilePath(path), problem)
+        yield sentence("{} {}", as_path(path), problem)
     for image in images:
         if found := image.damage:
             yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))

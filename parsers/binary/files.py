@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from ..errors import OverLimit, ReadError, Unreadable
+from ..sentences import ForeignText, sentence
 from .changes import guard
 from .cursor import bytes_of, text_of
 
@@ -42,7 +43,7 @@ def open_regular(path: str, is_temporary: bool = False) -> memoryview:
     except OSError as error:
         raise Unreadable(f"cannot be opened: {error.strerror}") from error
     except ValueError as error:  # a NUL in the name, or a file emptied just before it was mapped
-        raise Unreadable(f"cannot be opened: {error}") from error
+        raise Unreadable(sentence("cannot be opened: {}", ForeignText(error))) from error
 
 
 def open_any(paths: Iterable[str]) -> Iterator[memoryview]:
