@@ -48,7 +48,7 @@ class _Assembly:
 
     def __init__(self, file: InputFile, limits: Limits) -> None:
         self.file = file
-        self.root = Payload(Source(file.path))
+        self.root = Payload(Source(file.path), is_named=file.named)
         self.contents = Contents([], [], [])
         self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
         self.split_kind: Kind | None = None

@@ -29,6 +29,7 @@ Tally = Callable[[int], None]  # hears how much each piece adds
 
 class Codec(StrEnum):
     BASE64 = "base64"
+    BROTLI = "Brotli"
     BZ2 = "bzip2"
     DEFLATE = "deflate"
     GZIP = "gzip"
@@ -36,9 +37,11 @@ class Codec(StrEnum):
     LZ4_FRAMES = "lz4"
     LZIP = "lzip"
     LZMA = "lzma"
+    NUMBERS = "list of numbers"  # in a source file
     RPM = "RPM"  # the loader turns the files of a package of format 6 into a tar file
     SNAPPY = "snappy"
     SQLITE = "SQLite"  # the loader turns the values of a database into a tar file
+    STRINGS = "string literals"
     XZ = "xz"
     ZIP_LZMA = "LZMA"
     ZIP_LZMA_UNMARKED = "LZMA (no end mark)"
@@ -166,6 +169,12 @@ def pieces_of(
     """For every codec but a raw LZ4 block. `tally` hears of each piece, even if the rest fails."""
     if declared is not None:
         _admit(declared, packed, limits)
+    if codec in (Codec.NUMBERS, Codec.STRINGS):
+        from .literals import bytes_of_numbers, bytes_of_strings
+
+        return iter([bytes_of_numbers(packed) if codec is Codec.NUMBERS else bytes_of_strings(packed)])
+    if codec is Codec.BROTLI:
+        return _brotli(packed, limits, tally)
     return _base64(packed) if codec is Codec.BASE64 else _bounded(codec, packed, declared, limits, tally)
 
 
@@ -180,7 +189,7 @@ def _check_size(codec: Codec, declared: int | None, size: int) -> None:
         raise ReadError(f"expected {declared:,} unpacked bytes, found {size:,}", 0, f"{codec} stream")
 
 
-def _stream(codec: Codec, packed: memoryview, offset: int) -> "Stream | Frames":
+def stream_at(codec: Codec, packed: memoryview, offset: int) -> "Stream | Frames":
     if codec in (Codec.LZ4_FRAMES, Codec.SNAPPY):
         from .frames import Frames
 
@@ -197,7 +206,7 @@ def _bounded(
         packed = memoryview(bytes(packed[4:9]) + size_field + packed[9:])
     size = offset = count = 0
     while True:  # pigz, pbzip2 and pzstd write several streams in a row
-        stream = _stream(codec, packed, offset)
+        stream = stream_at(codec, packed, offset)
         size_before = size
         try:
             for piece in stream:
@@ -221,6 +230,15 @@ def _bounded(
         if size == declared or offset >= len(packed):
             break
     _check_size(codec, declared, size)
+
+
+def _brotli(packed: memoryview, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+    from .brotli import unpacked
+
+    data = unpacked(packed, limits)
+    if tally:
+        tally(len(data))
+    yield from (bytes(data[start : start + MIB]) for start in range(0, len(data), MIB))
 
 
 def _base64(text: memoryview) -> Iterator[bytes]:

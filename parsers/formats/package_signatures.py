@@ -65,7 +65,7 @@ def _starts_as_zlib(data: memoryview) -> bool:
 
 
 def is_git_storage(data: memoryview) -> bool:
-    """A pack or a loose object. That is history, and does not ship."""
+    """Return whether this is a pack or a loose object of git."""
     head = bytes(data[:8])
     if head.startswith(_ZLIB_HEADERS):
         return re.match(_GIT_OBJECT, _first_of_zlib(data) or b"") is not None

@@ -111,6 +111,11 @@ def is_ptx(data: memoryview) -> bool:
     return re.match(PTX_START, data) is not None
 
 
+def is_text_bundle(data: memoryview) -> bool:
+    """Return whether this is from `clang -S` or `-E`. A bundle of LLVM IR counts as LLVM IR text."""
+    return bytes(data[:64]).lstrip().startswith((b"# " + BUNDLE_MAGIC, b"// " + BUNDLE_MAGIC))
+
+
 def is_utf16_code(data: memoryview) -> bool:
     """PTX or LLVM IR as `>` writes it in Windows PowerShell."""
     head = memoryview(bytes(data[:_PIECE]).decode("utf-16", "replace").encode())

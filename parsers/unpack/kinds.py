@@ -207,6 +207,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     COMPRESSED = Row(Group.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
     CUPY_CACHE = Row(Group.CONTAINER, "cupy_cache", _ANY_START, signatures.is_cupy_cache_entry, "CuPy cache entry")
     COFF = Row(Group.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
+    TEXT_BUNDLE = Row(Group.CONTAINER, "text_bundle", _ANY_START, signatures.is_text_bundle, "offload bundle as text")
     PTX = Row(Group.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
     LLVM_TEXT_FILES = Row(Group.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text")
     LLVM_TEXT = Row(Group.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")

@@ -101,6 +101,7 @@ class Payload(NamedTuple):
     problem: Problem | None = None
     package: "Payload | None" = None  # the archive that the last packaged member is in
     leads_to: str | None = None  # for a member that is a link: its target, from the root of that archive
+    is_named: bool = False  # it is a file that was given on the command line
 
     def child(
         self,
@@ -139,6 +140,11 @@ class Payload(NamedTuple):
         """A member that is one more name for a member or a folder."""
         target = posixpath.join(posixpath.dirname(name), target) if is_symbolic else target
         return self.member(name, Span(0, 0), packaged=True)._replace(leads_to=from_root(target))
+
+    @property
+    def ships(self) -> bool:
+        """Return whether it was named or lies in another file. Sources and history in a folder are not the product."""
+        return self.is_named or bool(self.members) or self.source.layers > 0
 
     @property
     def weight(self) -> int:

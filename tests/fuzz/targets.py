@@ -93,6 +93,8 @@ def _built():
         yield containers.zip_file(members, method)
     yield from (compress(text) for compress in packages.MORE_COMPRESSORS.values())
     yield from (pack(members) for pack in (packages.cpio, packages.rpm, packages.sqlite))
+    yield b"# __CLANG_OFFLOAD_BUNDLE____START__ hip-nvptx64-nvidia-cuda--sm_80\n" + text
+    yield packages.rpm6_of({"/usr/a.ptx": text})
     yield from (packages.kpack({("a#0", "gfx90a"): text}, scheme) for scheme in ("none", "zstd-per-kernel"))
     yield containers.zip_file({"a.so": packages.split_library("a", "*.kpack", "@GFXARCH@"), "b": packages.kpack({})})
     yield from (wrap(containers.zstd(run)) for wrap in (packages.script, packages.base64_script))

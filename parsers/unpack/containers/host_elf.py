@@ -84,8 +84,7 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
             if not _is_moved_out(host, section):
                 payloads = device.payloads(parent, section.name, section.offset, section.size)
         elif section.name == KPACK_REFERENCE_SECTION and end <= len(data):
-            span = Span(section.offset, section.size)
-            payloads = [parent.child("", span, Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
+            payloads = [parent.child("", Span(0, len(data)), Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
         elif section.name == Origin.GCC_OFFLOAD_OPTIONS:
             payloads = _gcc_object(host, section, parent)
         elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
@@ -96,6 +95,10 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         if payloads or end <= len(data):  # a table with a wild size must not hide the sections after it
             covered = max(covered, end)
     yield from scan(data, parent, covered, host.header.shoff, origin=0)
+    if not host.is_linked and any(section.name.startswith(".gnu.lto_") for section in stored):
+        from . import gimple
+
+        yield from gimple.payloads(host, parent) if gimple.is_slim(host) else ()
     has_wrapper = any(section.name.startswith(_NVCC_WRAPPER_IN_GIMPLE) for section in stored)
     if has_wrapper and not any(map(_is_device_section, stored)):
         yield unassembled_fatbin(parent)

@@ -11,6 +11,7 @@ from ...binary.files import native_path, shown_path
 from ...errors import Problem, ReadError, Trouble
 from ...formats import elf
 from ...formats.kpack import Entry, bundled_size, read_reference, read_table
+from ...formats.signatures import KPACK_REFERENCE_SECTION
 from ...paths import base_name
 from ...records import NamedTuple
 from ..member_tree import MemberTree
@@ -32,8 +33,10 @@ class _Archive(NamedTuple):
 
 def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
     """The archives' code objects count as the library's own. Without any, the host says that they are elsewhere."""
-    binary, search_paths = read_reference(data)
-    paths, emptied = search_paths[:_MOST_PATHS], _emptied_size(parent, load)
+    library = elf.Elf(data)
+    binary, search_paths = read_reference(library.named(KPACK_REFERENCE_SECTION))
+    paths = search_paths[:_MOST_PATHS]
+    emptied = sum(section.size for section in library.sections if section.name == ".hip_fatbin")
     archives = list(_in_package(paths, parent, load) if parent.package else _on_disk(paths, parent.source.path))
     broken_links = dict.fromkeys(archive.name for archive in archives if archive.source is None)
     missing = [*broken_links, *_not_found(paths, archives)]
@@ -67,15 +70,6 @@ def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
 def _missing(reference: Payload, name: str, reason: str) -> Payload:
     problem = Problem(Trouble.OPAQUE, reason, "install the archives of all targets beside the library")
     return reference._replace(kind=None, members=(*reference.members, name), location="", problem=problem)
-
-
-def _emptied_size(reference: Payload, load: Load) -> int:
-    """Return the size that `.hip_fatbin` had, which the section table of the library keeps."""
-    assert reference.placement
-    *outer, span = reference.source.spans
-    library = load(Source(reference.source.path, tuple(outer)))[span.offset - reference.placement.offset :]
-    section = elf.Elf(library).section(".hip_fatbin")
-    return section.size if section else 0
 
 
 def _not_found(search_paths: tuple[str, ...], archives: list[_Archive]) -> list[str]:

@@ -5,10 +5,13 @@ import re
 import zlib
 from collections.abc import Iterator
 
+from ...binary.codecs import Codec
 from ...binary.cursor import skip_zeros
-from ...errors import Problem, Trouble
+from ...errors import OverLimit, Problem, ReadError, Trouble
 from ...formats.package_signatures import is_git_storage
 from ...formats.signatures import first_nul, is_text
+from ...limits import Limits
+from ...paths import base_name
 from ..kinds import Kind
 from ..payload import Payload, Span
 from .scan import ALL_MAGICS, BINARY_MAGICS, scan
@@ -31,14 +34,27 @@ _LONGEST_HEADER, _SAMPLE = 512, 4096
 _LFS_POINTER = b"version https://git-lfs."
 _WEB_PAGE = rb"(?i)\s*<(?:!doctype html|html|\?xml)"
 _PTX_HEADER = rb"(?m)^\s{0,64}\.version\s+\d+\.\d+\s+\.target\s"
+_WHITEOUT = ".wh."  # A layer of a container image marks a deleted file with an empty one of such a name.
+_SMALLEST_BROTLI = 32
 _TAR_RECORD = 10240
 _REPLACE = "build or fetch it again, or delete it"
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if is_git_storage(data):
+        if parent.ships:
+            from . import git
+
+            yield from git.payloads(data, parent)
         return
     is_binary = not is_text(data) or first_nul(data) is not None
+    if is_binary and _is_brotli(data):
+        yield parent.child("", Span(0, len(data), Codec.BROTLI))
+        return
+    if not is_binary and parent.ships:
+        from . import source_file
+
+        yield from source_file.payloads(data, parent)
     # PTX that is quoted in a source file, a document or the .pyc of a source is not device code that ships.
     magics = BINARY_MAGICS if re.match(_PYC, data) else ALL_MAGICS
     has_code, stream_bytes = False, 0
@@ -53,6 +69,16 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield parent.child("", Span(0, len(data)), problem=problem)
 
 
+def _is_brotli(data: memoryview) -> bool:
+    """Return whether the file decodes as Brotli. Other bytes do so by chance only to a small part of their size."""
+    from ...binary.brotli import unpacked
+
+    try:
+        return len(data) >= _SMALLEST_BROTLI and len(unpacked(data, Limits())) >= len(data) - _SMALLEST_BROTLI // 2
+    except ReadError as error:
+        return isinstance(error, OverLimit)  # The loader applies the user's limit.
+
+
 def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | None:
     name = file.members[-1] if file.members else file.source.path
     for span in reversed(file.source.spans):  # a stream has its wrapper's name
@@ -62,6 +88,8 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
     if not re.search(_SHOULD_HAVE_CONTENT, name):
         return None
     if not data:
+        if base_name(name).startswith(_WHITEOUT):
+            return None
         return Problem(Trouble.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
     if skip_zeros(data, 0) == len(data):
         if name.endswith(".tar") and len(data) <= _TAR_RECORD:  # it has no member

@@ -1,20 +1,24 @@
 """SQLite databases, in whose values JIT compilers cache their images. Nothing is written, not even a lock."""
 
 import os
+import re
 import sqlite3
 import tarfile
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
 from ...binary.codecs import Codec, Tally
-from ...binary.cursor import records, unpack_at
+from ...binary.cursor import records, skip_zeros, unpack_at
 from ...binary.files import open_any
 from ...errors import Problem, ReadError, Trouble
+from ...formats.sqlite import free_space
 from ...limits import MIB, Limits
 from ...sentences import ForeignText
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
+from .headers import header_offsets
 from .scan import ALL_MAGICS, starts
 
 _LOG_ENDING = "-wal"
@@ -27,11 +31,20 @@ _LOG_IS_APART = Problem(
     "a SQLite write-ahead log is read only on disk, beside its database",
     "close the database before packing it, which merges the log",
 )
+_DELETED_ROWS = Problem(
+    Trouble.OPAQUE,
+    "deleted rows of the SQLite database have left device code in its free space",
+    "clear that with `sqlite3 FILE VACUUM`",
+)
+# Modules of PTX start alike at every level, so their line directives are compared too.
+_LINE_DIRECTIVE, _TRACE_SIZE = re.compile(rb"\.loc\s+\d+\s+\d+\s+\d"), 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if bytes(data[:6]) == b"SQLite":
         yield parent.child("", Span(0, len(data), Codec.SQLITE), Kind.TAR)
+        if _has_deleted_code(data, None if parent.source.spans else parent.source.path):
+            yield parent.broken("(free space)", 0, _DELETED_ROWS)
     elif len(data) > _LOG_HEADER_SIZE:
         path = parent.source.path
         if parent.source.spans or not (path.endswith(_LOG_ENDING) and os.path.isfile(path.removesuffix(_LOG_ENDING))):
@@ -43,9 +56,7 @@ def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | No
     size = 0
     try:
         with closing(_connect(data, path)) as database:
-            calls = iter(range(len(data) // _BYTES_PER_CALL + 64, -1, -1))
-            database.set_progress_handler(lambda: not next(calls, 0), _STEPS_PER_CALL)
-            for name, value in _values(database):
+            for name, value in _values(database, len(data)):
                 size += len(value)  # a column's default, stored once, is the value in every row
                 limits.check_unpacked(size, len(data))
                 if _may_hold_device_code(value):
@@ -57,6 +68,28 @@ def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | No
     except (sqlite3.Error, UnicodeError) as error:
         raise ReadError(ForeignText(error), 0, "SQLite database") from error
     yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _has_deleted_code(data: memoryview, path: str | None) -> bool:
+    """Return whether free space has the start of an image that no row has. Rows that moved leave copies there too."""
+    current = data
+    if path and (log := next(open_any([path + _LOG_ENDING]), None)):
+        _replay(log, copy := bytearray(data))
+        current = memoryview(copy)
+    if not (left := {trace for space in free_space(current) for trace in _traces(space)}):
+        return False
+    try:
+        with closing(_connect(data, path)) as database:
+            kept = sorted({trace for _, value in _values(database, len(data)) for trace in _traces(memoryview(value))})
+    except (sqlite3.Error, UnicodeError):  # The reading of the rows reports this.
+        return False
+    return not all(b"".join(kept[(at := bisect_left(kept, trace)) : at + 1]).startswith(trace) for trace in left)
+
+
+def _traces(data: memoryview) -> Iterator[bytes]:
+    if len(data) >= _SMALLEST_IMAGE and skip_zeros(data, 0) < len(data):
+        yield from (bytes(data[at : at + _TRACE_SIZE]) for at in header_offsets(data))
+        yield from (found[0] for found in _LINE_DIRECTIVE.finditer(data))
 
 
 def _connect(data: memoryview, path: str | None) -> sqlite3.Connection:
@@ -87,8 +120,10 @@ def _replay(log: memoryview, database: bytearray) -> None:
             pending.clear()
 
 
-def _values(database: sqlite3.Connection) -> Iterator[tuple[str, bytes]]:
+def _values(database: sqlite3.Connection, file_size: int) -> Iterator[tuple[str, bytes]]:
     """Of the stored columns of real tables: a view or a computed column would run the file's own SQL."""
+    calls = iter(range(file_size // _BYTES_PER_CALL + 64, -1, -1))
+    database.set_progress_handler(lambda: not next(calls, 0), _STEPS_PER_CALL)
     database.execute("PRAGMA trusted_schema = OFF")
     tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0").fetchall()
     for (table,) in tables:

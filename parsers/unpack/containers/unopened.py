@@ -1,15 +1,19 @@
 """A format that is recognised and not read. Its row says what it is and how to get at its content."""
 
+import re
 from collections.abc import Iterator
 
 from ...errors import Problem, Trouble
 from ..payload import Label, Payload, Span
 
+# Assembly in a package is source, unless a compiler wrote it with debug info.
+_DEBUG_DIRECTIVE = rb"\n[ \t]*+(?:\.loc\s++\d|OpLine %)"
+
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     assert parent.kind is not None
     row = parent.kind.row
-    if row.is_source and parent.members and not parent.label:
+    if row.is_source and parent.members and not parent.label and not re.search(_DEBUG_DIRECTIVE, data):
         return
     problem = Problem(Trouble.OPAQUE, f"{row.description}: this format is not read", row.remedy)
     label = (parent.label or Label())._replace(format=row.format)

@@ -2,7 +2,6 @@
 
 import random
 import struct
-import zlib
 
 import pytest
 
@@ -148,9 +147,6 @@ ORDINARY = {
     "empty.zip": build.zip_file({}),
     "log.gz": build.COMPRESSORS["gz"](b""),
     "notes.db": packages.sqlite({"a": "text"}),
-    "git-object": zlib.compress(b"blob %d\0" % len(CUBIN) + CUBIN, 0),
-    "git.pack": b"PACK\0\0\0\2\0\0\0\1" + zlib.compress(CUBIN[:-100], 0),
-    "quoted.py": b'SOURCE = """\n' + build.ptx(lines=True) + b'"""\n',
 }
 
 

@@ -1,0 +1,23 @@
+"""Brotli, which has no magic: only decoding a file to its end shows that it is one."""
+
+import cramjam
+
+from ..errors import ReadError
+from ..limits import Limits
+from .buffers import room_for
+
+_FIRST_ROOM, _GROWTH = 1 << 16, 8
+
+
+def unpacked(packed: memoryview, limits: Limits) -> memoryview:
+    """Decode into ever more room, since the library cannot hand its output over in pieces."""
+    size = _FIRST_ROOM
+    while True:
+        room = room_for(size := min(size, limits.unpacked_bound(len(packed))))
+        try:
+            return room[: cramjam.brotli.decompress_into(packed, room)]
+        except cramjam.DecompressionError as error:
+            if "whole buffer" not in str(error):
+                raise ReadError(str(error), 0, "Brotli stream") from error
+        limits.check_unpacked(size + 1, len(packed))
+        size = max(size * _GROWTH, 4 * len(packed))

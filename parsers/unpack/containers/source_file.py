@@ -1,0 +1,99 @@
+"""Device code that a source file spells out, as `xxd -i`, `bin2c`, nvcc's `.fatbin.c` and PTX in a string do."""
+
+import re
+from collections.abc import Iterator
+
+import stringzilla
+
+from ...binary import literals
+from ...binary.codecs import Codec, pieces_of
+from ...binary.search import occurrences
+from ...limits import Limits
+from ..kinds import Kind
+from ..payload import Label, Payload, Span
+from .scan import ALL_MAGICS, starts
+
+_FROM_FIRST_COMMA, _FIRST_NUMBER = re.compile(literals.FROM_FIRST_COMMA), re.compile(literals.FIRST_NUMBER)
+_FROM_DIRECTIVE, _DIRECTIVES = re.compile(literals.FROM_DIRECTIVE), (b".byte", b".short", b".word", b".long", b".quad")
+_STRINGS = re.compile(literals.STRINGS)
+_ESCAPED_BYTES = re.compile(rb"\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})")
+_PTX_VERSION = re.compile(rb"\.version(?:\s|\\t)++\d++\.\d++[ \t]*+(\r?\n)?")
+_LAST_QUOTES = [re.compile(rb"(?s).*(?<!\\)" + quote) for quote in (b'"', b"'")]
+_ADDS_A_ZERO = re.compile(rb"\.(?:asciz|string)\s++\Z")
+# The opening of a literal that spans lines: in Python, C++, Rust or Go. Markdown's three backticks open a quotation.
+_OPENS_LINES = re.compile(rb"""(?:"|'''|R"\w*\(|[^`]`)\\?(?:\s++|//[^\n]*+)*+\Z""")
+# An ELF file, a fatbin, SPIR-V, an offload bundle, bitcode, nvcc's PTX, gzip and zstd.
+_BASE64_STARTS = (b"f0VMRg", b"UO1Vug", b"AwIjBw", b"X19DTEFO", b"QkPA3j", b"Ly8KLy8gR2Vu", b"H4sI", b"KLUv/")
+_BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4}(?:\r?\n)?+){32,}+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?")
+_LONGEST_NUMBER, _LONGEST_BANNER, _SHORTEST = 32, 1024, 64
+
+
+def payloads(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield each literal in which the scan finds something, at the place `line N`."""
+    line, counted, end = 1, 0, 0
+    for span in sorted({*_arrays(data), *_strings(data), *_base64(data)}, key=lambda span: span.offset):
+        if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_hit(data, span)):
+            line += stringzilla.count(data[: span.offset], b"\n", counted)
+            counted, end = span.offset, span.offset + span.size
+            kind, label = (Kind.STREAM_CONTENT, None) if span.codec else (Kind.PTX, Label())
+            yield parent.child(f"line {line}", span, kind, label)
+
+
+def _has_hit(data: memoryview, span: Span) -> bool:
+    """A package can have millions of other literals, which would reach the limit on entries."""
+    assert span.codec
+    content = b"".join(pieces_of(span.codec, data[span.offset : span.offset + span.size], None, Limits()))
+    return next(starts(memoryview(content), 0, ALL_MAGICS), None) is not None
+
+
+def _arrays(data: memoryview) -> Iterator[Span]:
+    if any(stringzilla.find(data, directive) >= 0 for directive in _DIRECTIVES):
+        yield from (Span(found.start(), len(found[0]), Codec.NUMBERS) for found in _FROM_DIRECTIVE.finditer(data))
+    for rest in _FROM_FIRST_COMMA.finditer(data):
+        first = _FIRST_NUMBER.search(data, max(0, rest.start() - _LONGEST_NUMBER), rest.start())
+        start = (first or rest).start()
+        yield Span(start, rest.end() - start, Codec.NUMBERS)
+
+
+def _strings(data: memoryview) -> Iterator[Span]:
+    versions = filter(None, (_PTX_VERSION.match(data, at) for at in occurrences(data, b".version")))
+    end = 0
+    for sign in sorted([*versions, *_ESCAPED_BYTES.finditer(data)], key=re.Match.start):
+        at, before = sign.start(), max(end, sign.start() - _LONGEST_BANNER)
+        if at < end:
+            continue
+        if sign.lastindex:  # The line really ends there, so the text of the module lies in the file as it is.
+            from ...formats.ptx.embedded import embedded_range
+
+            opening = _OPENS_LINES.search(data, before, at)
+            if opening and (module := embedded_range(data, at, opening.start() + _opening_size(opening[0]))):
+                end = module.stop
+                yield Span(module.start, len(module))
+        elif span := _strings_around(data, at, before):
+            end = span.offset + span.size
+            yield span
+
+
+def _strings_around(data: memoryview, at: int, floor: int) -> Span | None:
+    """Return the literal that holds this offset, with those that follow it. Either kind of quote can lie inside it."""
+    quotes = filter(None, (last.match(data, floor, at) for last in _LAST_QUOTES))
+    runs = filter(None, (_STRINGS.match(data, quote.end() - 1) for quote in quotes))
+    run = max(runs, key=re.Match.end, default=None)
+    if run is None or run.end() <= at:
+        return None
+    start = (_ADDS_A_ZERO.search(data, max(floor, run.start() - _LONGEST_NUMBER), run.start()) or run).start()
+    return Span(start, run.end() - start, Codec.STRINGS)
+
+
+def _opening_size(opening: bytes) -> int:
+    """Return the size of the quotes before the comments that start a module."""
+    return len(opening.partition(b"//")[0])
+
+
+def _base64(data: memoryview) -> Iterator[Span]:
+    for magic in _BASE64_STARTS:
+        end = 0
+        for at in occurrences(data, magic):
+            if at >= end and (block := _BASE64.match(data, at)):
+                end = block.end()
+                yield Span(at, end - at, Codec.BASE64)
