@@ -34,7 +34,7 @@ _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
 _PATIENCE, _FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
-_FAILED_STREAM, _UNPACKED_PER_COST = 4, 4096
+_FAILED_STREAM, _UNPACKED_PER_COST = 32, 4096
 _BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since short magics occur in it by chance.
 
 
