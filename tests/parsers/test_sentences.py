@@ -22,7 +22,7 @@ FILE = FilePath(PATH)
         (listed([FILE, "others"]), f"{PATH} and others", "a {b}.cu and others"),
         (replaced("{b}: " + FILE, "{b}", FilePath("p q/r")), f"p q/r: {PATH}", "r: a {b}.cu"),
         (Spelled(FilePath("p q/r"), shlex.quote), "'p q/r'", "r"),
-        ("with " + CommandLine("-DK=1 -I/a/b") + " on", "with -DK=1 -I/a/b on", "with -DK -Ib on"),
+        ("with " + CommandLine("-DK=1 -I/a/b") + " on", "with -DK=1 -I/a/b on", "with -DK -I<folder> on"),
         (
             ReadError("is cut", 2, FILE).problem.reason,
             f"{PATH} at offset 0x2: is cut",
