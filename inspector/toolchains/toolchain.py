@@ -166,7 +166,7 @@ class Toolchain:
 
     def to_hide_paths_of_locations(self) -> Fix:
         """flang writes them in full, and without any debug flag."""
-        return Fix("if the paths are private, build in a neutral folder")
+        return Fix("if the paths are private, build in a neutral folder; a gate then needs an exemption for the image")
 
     def to_hide_paths(self) -> Fix:
         return Fix("if the paths are private, build in a neutral folder or without debug info", lowers_to=Level.NONE)

@@ -22,7 +22,7 @@ from .cubin_head import ELF_HEADER_SIZE, NAME_TABLE, Head
 
 _SECTION_HEADER_SIZE = 64
 _DEBUG_SECTION = re.compile(rb"[._z]debug_(?!frame\0)")
-_SYMBOL_SIZE, _LONGEST_PADDING = 24, 8
+_SYMBOL_SIZE = 24
 # .debug_frame follows the symbols, and is there without any flag. It is 64-bit DWARF: an escape, a length and an id.
 _FRAME_START, _CIE_ID, _FRAME_HEAD_SIZE = b"\xff" * 4, b"\xff" * 8, 20
 _TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
@@ -47,8 +47,6 @@ def _read(head: Head, label: Label) -> DebugView | None:
     symbol_names = head.data.rfind(b"\0\0", 0, head.find(NAME_TABLE, first_debug) + 1) + 1
     if symbol_names < first_debug or _has_debug_section(head.data, first_debug, symbol_names):
         return None
-    if stringzilla.find(head.data, b"\0\0", ELF_HEADER_SIZE, symbol_names - _LONGEST_PADDING) >= 0:
-        return None  # some names were zeroed, and they may have been those of debug sections
     if mentions_openmp(head.data[:symbol_names]):
         return None  # its data may hold build paths
     symbols, symbols_end = _symbols(head, header, symbol_names)
