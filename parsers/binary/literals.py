@@ -3,11 +3,11 @@
 import re
 
 _INTEGER = rb"-?+(?:0[xX][0-9A-Fa-f]{1,16}+|\d{1,20}+)"
-_COMMENT = rb"/\*[^*]*+\*/|//[^\n]*+"
+_COMMENT = rb"/\*[^*]{0,256}+\*/|//[^\n]{0,256}+\n"
 _NUMBER = _INTEGER + rb"(?:[uUlL]{1,3}+|_?[ui]\d{1,2}+)?+(?![\w.])"
 # nvcc writes a fatbin as lines of `.quad` inside a string.
 _NEXT_DIRECTIVE = rb'(?:\\n"\s*+")?+\s*+\.(?:byte|short|word|long|quad)\s++'
-_COMMA = rb",(?:\s++|\\\r?\n|\(\w++\)|%s)*+" % _COMMENT
+_COMMA = rb",(?:\s++|\\\r?\n|\(\w++\)|%s){0,16}+" % _COMMENT
 _MANY_NUMBERS = rb"%s(?:(?:\s*+%s|%s)%s){14,}+" % (_NUMBER, _COMMA, _NEXT_DIRECTIVE, _NUMBER)
 # A list is searched for by its first comma or directive, since `re` finds a fixed character much faster than a digit.
 FROM_FIRST_COMMA = _COMMA + _MANY_NUMBERS

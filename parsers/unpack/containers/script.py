@@ -10,6 +10,7 @@ from ...errors import Problem, ReadError, Trouble
 from ...formats.signatures import first_nul
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
+from . import source_file
 from .leftovers import file_after_text, unclaimed
 from .scan import BINARY_MAGICS, scan
 
@@ -30,6 +31,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if re.search(_UUENCODED, text):
         yield _not_opened(data, parent, "a uuencoded payload")
     if nul is None:
+        yield from source_file.payloads(data, parent, with_base64=False) if parent.ships else ()
         return
     start = file_after_text(data)
     if start is not None and start <= nul:

@@ -16,7 +16,7 @@ from .scan import ALL_MAGICS, starts
 _FROM_FIRST_COMMA, _FIRST_NUMBER = re.compile(literals.FROM_FIRST_COMMA), re.compile(literals.FIRST_NUMBER)
 _FROM_DIRECTIVE, _DIRECTIVES = re.compile(literals.FROM_DIRECTIVE), (b".byte", b".short", b".word", b".long", b".quad")
 _STRINGS = re.compile(literals.STRINGS)
-_ESCAPED_BYTES = re.compile(rb"\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})")
+_ESCAPED_BYTES = re.compile(rb"\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})(?:\\(?:x[0-9A-Fa-f]{2}|[0-7]{3}))++")
 _PTX_VERSION = re.compile(rb"\.version(?:\s|\\t)++\d++\.\d++[ \t]*+(\r?\n)?")
 _LAST_QUOTES = [re.compile(rb"(?s).*(?<!\\)" + quote) for quote in (b'"', b"'")]
 _ADDS_A_ZERO = re.compile(rb"\.(?:asciz|string)\s++\Z")
@@ -28,10 +28,11 @@ _BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4}(?:\r?\n)?+){32,}+(?:[A-Za-z0-9+/]{2}
 _LONGEST_NUMBER, _LONGEST_BANNER, _SHORTEST = 32, 1024, 64
 
 
-def payloads(data: memoryview, parent: Payload) -> Iterator[Payload]:
+def payloads(data: memoryview, parent: Payload, with_base64: bool = True) -> Iterator[Payload]:
     """Yield each literal in which the scan finds something, at the place `line N`."""
     line, counted, end = 1, 0, 0
-    for span in sorted({*_arrays(data), *_strings(data), *_base64(data)}, key=lambda span: span.offset):
+    spans = [*_arrays(data), *_strings(data), *(_base64(data) if with_base64 else ())]
+    for span in sorted(spans, key=lambda span: span.offset):
         if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_hit(data, span)):
             line += stringzilla.count(data[: span.offset], b"\n", counted)
             counted, end = span.offset, span.offset + span.size

@@ -46,6 +46,7 @@ SOURCES = {
     + numbers(fatbin(fatbin_entry(PTX.encode())), "Q", hex, '\\n"\n".quad ')
     + '\\n"\n".text\\n");',
     "escaped bytes": "K = " + repr(CUBIN),
+    "script with a key": "#!/usr/bin/python\nKEY = '''\n" + "A" * 64 + "\n'''\nK = [" + numbers(CUBIN) + "]",
     "octal": '.asciz "' + "".join(f"\\{byte:03o}" for byte in CUBIN) + '"',
     "base64": "K = '" + base64.b64encode(CUBIN).decode() + "'",
     "ptx in lines": "const char *k =\n" + "\n".join(json.dumps(line) for line in PTX.splitlines(True)) + ";",
