@@ -40,7 +40,9 @@ def location_of(file_path: str, members: Sequence[str], place: str) -> str:
 
 
 def _with_sections_marked(place: str) -> str:
-    """Apart from the members that are marked already, a place consists of section names and numbers."""
+    """Mark a place for redaction. Apart from members, which are marked already, it has section names and numbers."""
+    if not isinstance(place, Marked):
+        return SectionName(place)
     return join("", (part if isinstance(part, Marked) else SectionName(part) for part in parts_of(place)))
 
 

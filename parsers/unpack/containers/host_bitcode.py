@@ -10,9 +10,7 @@ from ..kinds import DEVICE_CONTAINERS
 from ..loader import shifted, widened
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
-from .scan import ALL_MAGICS, IMAGE_MAGICS, PTX_MARK, search, starts
-
-_PTX_MARK_IN_7_BITS = sum(byte << 7 * index for index, byte in enumerate(PTX_MARK)).to_bytes(7, "little")
+from .scan import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS, search
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -20,7 +18,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     for shift in range(8):
         view = shifted(data, shift)
         hits += [(8 * hit.offset + shift, hit) for hit in search(view, len(BITCODE_MAGIC), ALL_MAGICS)]
-        string_shifts.update((8 * at + shift) % 7 for at in occurrences(view, _PTX_MARK_IN_7_BITS))
+        string_shifts.update((8 * at + shift) % 7 for at in occurrences(view, PTX_MARK_IN_7_BITS))
     try:
         names = Module(data).data_sections
     except ReadError as error:
@@ -44,12 +42,6 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)
     if ".nvFatBinSegment" in names and not has_container:
         yield unassembled_fatbin(parent)
-
-
-def holds_images(data: memoryview) -> bool:
-    """Return whether host bitcode that lies among other data is worth reading."""
-    views = (shifted(data, shift) for shift in range(8))
-    return any(any(starts(view, 0, IMAGE_MAGICS)) or any(occurrences(view, _PTX_MARK_IN_7_BITS)) for view in views)
 
 
 def _ptx_strings(data: memoryview, parent: Payload, shift: int) -> Iterator[Payload]:

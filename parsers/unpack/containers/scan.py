@@ -17,10 +17,12 @@ from ...formats.signatures import BITCODE_MAGIC
 from ...limits import MIB
 from ...records import NamedTuple
 from ..kinds import DEVICE_CONTAINERS, HOSTS, Kind, device_container_at, identify
+from ..loader import shifted
 from ..payload import Label, Payload, Placement, Span
 from . import streams
 
 PTX_MARK, _LLVM_TEXT_MARK = b".version", b"target triple = "
+PTX_MARK_IN_7_BITS = sum(byte << 7 * index for index, byte in enumerate(PTX_MARK)).to_bytes(7, "little")
 _SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
 CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DEVICE_CONTAINERS)
 IMAGE_MAGICS = (*_SCANNED, PTX_MARK)
@@ -234,7 +236,6 @@ class _Validator:
     def _bitcode(self, at: int) -> Hit | None:
         from ...formats.bitcode.layout import embedded_size
         from .bitcode_files import is_for_a_device
-        from .host_bitcode import holds_images
 
         size = embedded_size(self._data[at:])
         if size is None:
@@ -247,7 +248,7 @@ class _Validator:
             self._patience -= _COSTLY
             return None
         self._patience -= size // _BYTES_PER_CHANCE
-        return Hit(at, size, Kind.HOST_BITCODE) if holds_images(module) else None
+        return Hit(at, size, Kind.HOST_BITCODE) if _bitcode_holds_images(module) else None
 
     def _stream(self, at: int, magic: bytes) -> Hit | None:
         if not streams.is_plausible(self._data, at, magic):
@@ -259,3 +260,9 @@ class _Validator:
             return Hit(at, len(magic), Kind.STREAM_CONTENT, Span(0, 0, unpacked=unpacked))
         self._patience -= _FAILED_STREAM + unpacked // _UNPACKED_PER_COST
         return None
+
+
+def _bitcode_holds_images(data: memoryview) -> bool:
+    """Return whether host bitcode that lies among other data is worth reading."""
+    views = (shifted(data, shift) for shift in range(8))
+    return any(any(starts(view, 0, IMAGE_MAGICS)) or any(occurrences(view, PTX_MARK_IN_7_BITS)) for view in views)
