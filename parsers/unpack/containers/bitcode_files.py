@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import count
 
 from ...binary.cursor import skip_zeros, unpack_at, window
-from ...formats import triples
-from ...formats.bitcode.layout import file_extent, triple_of
+from ...formats.bitcode.layout import file_extent
+from ...formats.bitcode.target import is_for_a_device
 from ...formats.signatures import BITCODE_MAGIC, BITCODE_WRAPPER_MAGIC
 from ..kinds import Kind
 from ..payload import Payload, Span
@@ -27,12 +27,3 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield from after_image(data, parent, end)
             return
         offset = end
-
-
-def is_for_a_device(data: memoryview) -> bool:
-    if triple := triple_of(data):
-        return triples.is_device(triple)
-    from ...formats.bitcode.module import Module
-
-    module = Module(data)  # a test case often leaves its triple to the command line
-    return any(function.is_kernel for function in module.functions) or "nvvm.annotations" in module.named

@@ -235,7 +235,7 @@ class _Validator:
 
     def _bitcode(self, at: int) -> Hit | None:
         from ...formats.bitcode.layout import embedded_size
-        from .bitcode_files import is_for_a_device
+        from ...formats.bitcode.target import is_for_a_device
 
         size = embedded_size(self._data[at:])
         if size is None:
