@@ -117,8 +117,8 @@ def _cases() -> list[Case]:
         ),
         without_locals("many-hip-units", many_units.UNITS),
         without_locals("many-host-units", 10),
-        Case("small-json", _small, small, python(5), flags="--format json"),
-        Case("small-table", _small, small, python(8)),
+        Case("small-json", _small, small, python(9), flags="--format json"),
+        Case("small-table", _small, small, python(9)),
     ]
 
 

@@ -3,14 +3,11 @@
 import gc
 import sys
 
-from . import own_modules
-
 
 def run() -> None:
     # Modules and reports are many objects without cycles. Collecting among them, while they are made and again at exit,
     # would take a sixth of a small audit.
     gc.set_threshold(200_000)
-    sys.meta_path.insert(0, own_modules.Finder())
     from .cli import main
 
     status = main()

@@ -33,7 +33,7 @@ LAYERS = [
     "inspector.build_system inspector.sources",
     "inspector.audit_run inspector.commands",
     "inspector.api inspector.render",
-    "inspector.cli inspector.own_modules",
+    "inspector.cli",
     "inspector.__main__",
 ]
 RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer.split()}
