@@ -6,7 +6,6 @@ A module may hold:
 - `NOTES`: its paragraphs of each rule's explanation, by rule id.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from types import ModuleType
@@ -60,14 +59,11 @@ TABLE = (
 def identified(image: DeviceImage) -> DeviceImage:
     """With its `compiler`, or else its `candidates`."""
     is_registered = bool(image.host and image.model and not image.is_prebuilt)
-    # A likeness needs every producer imported, which one bare image does not repay.
-    is_one_of_many = image.place and not is_registered
-    maker = _maker_of_all_like(_likeness(image)) if is_one_of_many else _maker(image, is_registered)
-    compiler, candidates, is_prebuilt = maker
+    compiler, candidates, is_prebuilt = _maker(image, is_registered)
     return image._replace(compiler=compiler, candidates=candidates, is_prebuilt=is_prebuilt)
 
 
-def _maker(image: DeviceImage, is_registered: bool = False) -> tuple[Compiler | None, tuple[str, ...], bool]:
+def _maker(image: DeviceImage, is_registered: bool) -> tuple[Compiler | None, tuple[str, ...], bool]:
     for toolchain in _making(image.format, is_registered):
         if (release := toolchain.by_own_marks(image)) is not None:
             return Compiler(toolchain.name, release), (), image.is_prebuilt and not toolchain.stores_as_data
@@ -76,29 +72,6 @@ def _maker(image: DeviceImage, is_registered: bool = False) -> tuple[Compiler | 
             return Compiler(toolchain.name, release), (), False
     fitting = (toolchain for toolchain in _making(image.format, is_registered) if toolchain.may_have_made(image))
     return None, tuple(toolchain.name for toolchain in fitting), image.is_prebuilt
-
-
-# Asking every producer about each of cuFFT's 24,000 images takes 0.7 s.
-_maker_of_all_like = lru_cache(maxsize=64)(_maker)
-
-
-def _likeness(image: DeviceImage) -> DeviceImage:
-    """Without what sets it apart from its neighbours and tells of no producer."""
-    content = image.content
-    groups = [group._replace(names=(_telling_part(group.names[0], content.format),)) for group in content.groups]
-    content = content._replace(size=0, debug_bytes=0, groups=tuple(groups))
-    facts = (image.model, None, None, image.host, image.host_units)
-    return DeviceImage("", "", (), image.place[:1], image.role, content, *facts, is_prebuilt=image.is_prebuilt)
-
-
-def _telling_part(name: str, image_format: Format) -> str:
-    """Of a name that no producer claims, only whether it is mangled."""
-    return name if any(symbol.search(name) for symbol in _symbols_in(image_format)) else name[:2]
-
-
-@cache
-def _symbols_in(image_format: Format) -> list[re.Pattern[str]]:
-    return [re.compile(toolchain.symbol) for toolchain in _making(image_format, False) if toolchain.symbol]
 
 
 def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:

@@ -26,7 +26,6 @@ class Toolchain:
         self.for_nvidia = ptxas.is_nvidia(image.content)
 
     # Recognition. A release is returned, or "" where it is not known, or None for another producer's image.
-    # The image may be only a likeness: see `_likeness` in __init__.py.
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:

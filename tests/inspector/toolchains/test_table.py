@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from debugaudit.inspector import audit, toolchains
+from debugaudit.inspector import toolchains
 from debugaudit.inspector.rules import RULES
 from debugaudit.parsers.provenance import Tool
-from support.samples import ROOT, SAMPLES
+from support.samples import ROOT
 
 COMPILERS = re.compile(
     r"(?<![a-z])(nvcc|clang|gcc|icpx|hipcc|ptxas|nvlink|ocloc|glslang|glslc|slang|dxc|triton|numba|nvrtc|nvjitlink|cupy"
@@ -36,9 +36,3 @@ def test_one_module_reads_the_options_of_each_tool():
 
 def test_notes_are_on_rules_that_exist():
     assert {rule for module in MODULES.values() for rule in getattr(module, "NOTES", ())} <= RULES.keys()
-
-
-def test_the_likeness_of_an_image_has_the_producer_of_the_image():
-    images = list(audit(*sorted(SAMPLES.glob("*/bin"))).images)
-    assert len({toolchains._maker(image) for image in images}) > 20
-    assert [i.location for i in images if toolchains._maker(toolchains._likeness(i)) != toolchains._maker(i)] == []
