@@ -92,7 +92,7 @@ def _cases() -> list[Case]:
             "rocsparse-deep",
             lambda: library("rocsparse"),
             _ROCSPARSE,
-            (Peer("llvm-dwarfdump", _AMD_STATISTICS, 0.4),),
+            (Peer("llvm-dwarfdump", _AMD_STATISTICS, 0.5),),
             200,
             "--deep",
         ),

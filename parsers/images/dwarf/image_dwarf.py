@@ -58,7 +58,6 @@ class ImageDwarf:
             is_quick = all(map(sequence_starts.is_well_formed, self.programs))
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
-        self._counts_in_bulk = bool(quick) and context.inquiry.deep
         self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}
         if self._copies:
             stale = {start: [self.programs[at] for at in copies.stale] for start, copies in self._copies.items()}
@@ -213,11 +212,7 @@ class ImageDwarf:
     def _rows(self) -> "RowSurvey":
         from .row_survey import RowSurvey
 
-        if not self._counts_in_bulk or self.marks_inlining_in_rows():
-            return RowSurvey(self.row_index, {})
-        from ..shortcuts import row_arrays
-
-        return RowSurvey(self.row_index, row_arrays.counts(self.programs, self.code, self.program_of))
+        return RowSurvey(self.row_index)
 
     @cached_property
     def _survey(self) -> "EntrySurvey":

@@ -18,9 +18,9 @@ class LineCounts(NamedTuple):
 class RowSurvey:
     """Keeps no row, and asks for each function's once: an index may decode them anew each time."""
 
-    def __init__(self, index: RowIndex, counted: dict[int, LineCounts]) -> None:
-        """`counted` has the functions whose rows are known to have no defect."""
-        self._index, self._counts = index, counted
+    def __init__(self, index: RowIndex) -> None:
+        self._index = index
+        self._counts: dict[int, LineCounts] = {}
         self._last_lines: dict[LineProgram, dict[int, int]] = {}  # by file number
         self._wrong_contexts: list[Defect] = []
 
