@@ -1,6 +1,6 @@
 """Reads the payloads of a stream: images by their readers, and each host once its images are known."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
 
 from .binary.changes import CHANGED, zeroed_count
@@ -22,7 +22,6 @@ from .unpack.walk import Walk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
-_SHARE_OF_NAMES = 16
 _SKIPPED = Problem(Trouble.OPAQUE, "it was not read, as the filters leave it out")
 
 Skips = Callable[[Label], bool]  # picks the images that the caller would drop anyway
@@ -74,7 +73,7 @@ class Reader:
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
                 # One that is skipped keeps its place, so that the others keep their ids.
-                if self._is_skipped(payload) or self._lacks_the_names(payload):
+                if self._is_skipped(payload):
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
@@ -92,11 +91,7 @@ class Reader:
 
     def weight_of(self, payload: Payload) -> int:
         """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
-        if self._is_skipped(payload):
-            return 0
-        is_cubins = payload.kind is Kind.FATBIN or _is_large_packed_cubin(payload)
-        is_by_name = is_cubins and self._selective and self._selective.in_symbols()
-        return payload.weight // _SHARE_OF_NAMES if is_by_name else payload.weight
+        return 0 if self._is_skipped(payload) else payload.weight
 
     def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""
@@ -165,7 +160,7 @@ class Reader:
             images[index] = found._replace(host=host, units=named)
 
     def _stays_packed(self, payload: Payload) -> bool:
-        return self._is_skipped(payload) or self._may_read_prefix(payload) or bool(self._names_to_check(payload))
+        return self._is_skipped(payload) or self._may_read_prefix(payload)
 
     def _is_skipped(self, payload: Payload) -> bool:
         if not self._skips or not payload.label or payload.problem:
@@ -173,20 +168,8 @@ class Reader:
         is_one_image = payload.kind in IMAGES if payload.kind else payload.label.format is not Format.UNKNOWN
         return is_one_image and self._skips(payload.label)
 
-    def _names_to_check(self, payload: Payload) -> Sequence[str]:
-        return self._selective.in_symbols() if self._selective and _is_large_packed_cubin(payload) else ()
-
-    def _lacks_the_names(self, payload: Payload) -> bool:
-        if not (texts := self._names_to_check(payload)):
-            return False
-        from .images.shortcuts import cubin_names
-
-        return cubin_names.lacks(texts, self.loader, payload)
-
     def _may_read_prefix(self, payload: Payload) -> bool:
-        # LZ4 unpacks the whole in the time that finding the end of its names takes.
-        is_zstd = _is_large_packed_cubin(payload) and payload.source.spans[-1].codec is Codec.ZSTD
-        return is_zstd and self._inquiry.may_shortcut and not self._inquiry.needs_addresses
+        return _is_large_zstd_cubin(payload) and self._inquiry.may_shortcut and not self._inquiry.needs_addresses
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.shortcuts import cubin_prefix
@@ -196,12 +179,15 @@ class Reader:
         return view
 
 
-def _is_large_packed_cubin(payload: Payload) -> bool:
-    """Of one that has not been looked at yet."""
+def _is_large_zstd_cubin(payload: Payload) -> bool:
+    """Return whether the payload is labelled as a large cubin in zstd and has not been opened yet.
+
+    LZ4 is left out, because it unpacks a whole cubin in the time that finding the end of its names takes.
+    """
     if payload.label is None or payload.label.format is not Format.CUBIN or payload.kind or payload.problem:
         return False
     span = payload.source.spans[-1]
-    return span.codec in (Codec.ZSTD, Codec.LZ4) and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
+    return span.codec is Codec.ZSTD and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
 
 
 def count_unread(contents: Contents, first: int, meter: Meter) -> None:

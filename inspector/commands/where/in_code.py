@@ -33,10 +33,6 @@ class _Question(SelectiveQuestion):
     def __init__(self, queries: Sequence[CodeQuery], for_near_names: bool = False) -> None:
         self._queries, self._for_near_names = queries, for_near_names
 
-    def in_symbols(self) -> list[str]:
-        needles = [wanted_name(query.name).needle for query in self._queries if isinstance(query, Offset)]
-        return list(set(needles)) if len(needles) == len(self._queries) else []
-
     def concerns(self, view: DebugView) -> bool:
         return any(_may_answer(view, query) for query in self._queries) or self._lists_inlined(view)
 

@@ -7,7 +7,6 @@ import pytest
 from debugaudit.inspector import Frame, Outcome, UsageError, Whereabouts, where
 from debugaudit.inspector.commands.where.results import Lookup
 from debugaudit.inspector.render.frames import why_not_found
-from debugaudit.parsers import read
 from debugaudit.parsers.images.dwarf import image_dwarf
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, zip_file
@@ -227,13 +226,11 @@ def test_only_images_that_can_hold_the_function_are_decoded(decoded):
 
 @pytest.mark.parametrize("codec", ["lz4", "zstd"])
 @pytest.mark.parametrize("other", ["math_G.cubin", "twins_sm120.cubin"])
-def test_a_large_cubin_without_the_name_stays_packed(tmp_path, monkeypatch, codec, other):
-    opened, open_view = [], read.open_view
-    monkeypatch.setattr(read, "open_view", lambda *given: opened.append(1) or open_view(*given))
+def test_a_function_is_found_among_large_compressed_cubins(tmp_path, codec, other):
     cubins = (sample(name).read_bytes() + bytes(1 << 20) for name in (other, "chain_sm80.cubin"))
     path = write(tmp_path / "k.fatbin", fatbin(*(fatbin_entry(cubin, kind=2, codec=codec) for cubin in cubins)))
     (place,) = where(path, "second+0x130").places
-    assert (place.image, chain(place), len(opened)) == ("1.2", AT_0X130, 1)
+    assert (place.image, chain(place)) == ("1.2", AT_0X130)
     assert where(path, "called+0x30").exit_status == 0  # it has a symbol, and no section
     assert where(path, "secnd+0x30").lookups[0].near == ("second",)
 
