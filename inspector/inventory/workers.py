@@ -1,33 +1,27 @@
 """Reads batches of payloads in other processes, or in this one where no other can be started.
 
 Each worker has a pipe of its own. ProcessPoolExecutor needs /dev/shm, loses every batch when one worker dies, cannot
-end work in hand, and hangs under wine. Importing concurrent.futures at all takes 7 ms.
+end work in hand, and hangs under wine.
 """
 
 import os
-import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from multiprocessing.connection import Connection
 from queue import SimpleQueue
-from typing import Any
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.read import Contents, Found, Reader, unknown_image
 from ...parsers.unpack.payload import Payload, Source
-
-if sys.platform == "linux":
-    from . import forked as processes
-else:
-    from . import spawned as processes
+from . import processes
 
 Task = tuple[list[Payload], int, dict[Source, str]]  # the arguments of `Reader.read_parts`
 _Answer = list[Contents] | Exception | None  # None if no worker took the tasks
 
 _DIED = Problem(Trouble.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
-_FORKS = sys.platform == "linux"
 _CANNOT_START = (OSError, RuntimeError)  # no descriptor, process or thread is left
 _SECONDS_TO_START = 60
 _DESCRIPTORS_PER_WORKER, _SPARE_DESCRIPTORS = 3, 32
@@ -41,7 +35,7 @@ class Pool:
         self._threads: list[threading.Thread] = []  # each feeds one worker, and waits for its answers
         self._orders: SimpleQueue[tuple[Sequence[Task], SimpleQueue[_Answer]] | None] = SimpleQueue()
         # Forks come before the first thread. Other workers start slowly, and so only when there is work for them.
-        while _FORKS and len(self.workers) < self._jobs:
+        while processes.FORKS and len(self.workers) < self._jobs:
             self._add_worker()
 
     def submit(self, tasks: Sequence[Task]) -> Callable[[], list[Contents]]:
@@ -147,17 +141,12 @@ def _affordable(jobs: int) -> int:
     return jobs if jobs > 1 else 0
 
 
-def _serve(new_reader: Callable[[], Reader], pipe: Any, wait_for_parent: Callable[[], object]) -> None:
-    # A signal ends a worker at once and without a traceback, whatever the parent would do about it.
-    for number in signal.valid_signals():
-        if callable(signal.getsignal(number)):
-            signal.signal(number, signal.SIG_DFL)
-    with suppress(EOFError, *_CANNOT_START):
-        threading.Thread(target=_exit_after, args=(wait_for_parent,), daemon=True).start()
-        reader = new_reader()
-        pipe.send(True)
-        while True:
-            pipe.send(_answer(reader, pipe.recv()))
+def _serve(new_reader: Callable[[], Reader], pipe: Connection) -> None:
+    """Run in a worker: tell the parent that it is ready, and then answer each batch that arrives."""
+    reader = new_reader()
+    pipe.send(True)
+    while True:
+        pipe.send(_answer(reader, pipe.recv()))
 
 
 def _answer(reader: Reader, tasks: Sequence[Task]) -> list[Contents] | Exception:
@@ -165,11 +154,6 @@ def _answer(reader: Reader, tasks: Sequence[Task]) -> list[Contents] | Exception
         return _read(reader, tasks)
     except Exception as error:  # for the parent to raise
         return error
-
-
-def _exit_after(wait: Callable[[], object]) -> None:
-    wait()
-    os._exit(1)
 
 
 def _read(reader: Reader, tasks: Sequence[Task]) -> list[Contents]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.inspector.inventory import scheduler, spawned, workers
+from debugaudit.inspector.inventory import processes, scheduler, workers
 from support.command import run, run_json
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.elf_writer import Section, build_elf
@@ -78,11 +78,12 @@ def children():
     return found
 
 
-def gate_three_files():
-    before = children(), len(os.listdir("/dev/fd"))
+def gate_three_files(leaked_descriptors=0):
+    children_before, descriptors_before = children(), len(os.listdir("/dev/fd"))
     result = run_json(sample("G.o"), sample("plain.o"), sample("lineinfo.o"), "--max", "none", "--jobs", "64")
     assert (result.status, result.err, len(result.images)) == (1, "", 6)
-    assert (children(), len(os.listdir("/dev/fd"))) == before
+    assert children() == children_before
+    assert 0 <= len(os.listdir("/dev/fd")) - descriptors_before <= leaked_descriptors
 
 
 def refuse(*_, **__):
@@ -105,7 +106,7 @@ def test_without_threads_one_process_reads_everything(pools, monkeypatch):
 def test_the_workers_that_start_are_enough(pools, monkeypatch, count):
     forks = iter([*[os.fork] * count, refuse])
     monkeypatch.setattr(os, "fork", lambda: next(forks)())
-    gate_three_files()
+    gate_three_files(leaked_descriptors=4)  # multiprocessing leaves its two pipes open when fork fails
     assert pools == [count]
 
 
@@ -129,8 +130,7 @@ def test_few_descriptors_mean_few_workers(pools, free):
 
 @pytest.fixture
 def spawning(monkeypatch):
-    monkeypatch.setattr(workers, "processes", spawned)
-    monkeypatch.setattr(workers, "_FORKS", False)
+    monkeypatch.setattr(processes, "FORKS", False)
 
 
 def test_spawned_workers_give_the_same_report(pools, spawning):
@@ -159,3 +159,31 @@ def test_no_worker_is_forked_beside_another_thread(pools):
         done.set()
         other.join()
     assert pools == [0]
+
+
+def test_no_worker_starts_where_sigchld_is_ignored(pools):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        gate_three_files()
+    finally:
+        signal.signal(signal.SIGCHLD, before)
+    assert pools == [0] and not multiprocessing.active_children()
+
+
+def test_an_interrupt_right_after_the_fork_ends_a_worker_in_silence(monkeypatch, capfd):
+    run_worker = processes._run
+
+    def interrupted(*arguments):
+        os.kill(os.getpid(), signal.SIGINT)
+        run_worker(*arguments)
+
+    monkeypatch.setattr(processes, "_run", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    try:
+        process = processes.Process(lambda pipe: pipe.send("still running"))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    with pytest.raises(EOFError):
+        process.pipe.recv()
+    process.close()
+    assert capfd.readouterr().err == ""
