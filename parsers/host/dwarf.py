@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ..binary.cursor import Cursor
 from ..binary.files import release
@@ -17,9 +16,7 @@ from ..model import HostUnit
 from ..paths import C_FAMILY_ENDINGS, base_name, stem_of
 from ..provenance import Origin, Recorded, Tool, Writer, split_arguments
 from .nvcc_names import nvcc_stem, source_for
-
-if TYPE_CHECKING:
-    from .unit_ranges import UnitRanges
+from .unit_ranges import UnitRanges
 
 _UNITS_PER_RELEASE = 256
 
@@ -32,7 +29,7 @@ class HostDwarf:
         self._units = CompileUnits(ElfSections(debug.file, context.limits), context, debug.path)
         self._sections = self._units.sections
         self._described: dict[int, HostUnit] = {}
-        self._root_abbreviations: dict[int, tuple[int, int]] = {}
+        self._may_launch_kernels: set[int] = set()
         self._tables: dict[int, Abbreviations] = {}
         self.names: dict[int, str] = {}
         self.by_base_name: dict[str, list[int]] = {}
@@ -40,9 +37,9 @@ class HostDwarf:
         for count, unit in enumerate(self._units, 1):
             self._owned_programs.add(unit.number(DW_AT_stmt_list))
             name = self.names[unit.offset] = self._name(unit)
-            # GCC's own units launch no kernel. To skip the ranges of 3,000 of them saves 6 s of 8.
+            # GCC's own units launch no kernel, so their ranges need not be read.
             if not name or nvcc_stem(name) or not (unit.text(DW_AT_producer) or "").startswith("GNU "):
-                self._root_abbreviations[unit.offset] = unit.root_abbreviation.span
+                self._may_launch_kernels.add(unit.offset)
             self.by_base_name.setdefault(base_name(name), []).append(unit.offset)
             if count % _UNITS_PER_RELEASE == 0:
                 release(self._file.data)
@@ -65,10 +62,8 @@ class HostDwarf:
         return self._ranges.unit_at(address)
 
     @cached_property
-    def _ranges(self) -> "UnitRanges":
-        from .unit_ranges import UnitRanges
-
-        return UnitRanges(self._file, self._sections, self._root_abbreviations)
+    def _ranges(self) -> UnitRanges:
+        return UnitRanges(unit for unit in self._units if unit.offset in self._may_launch_kernels)
 
     def _name(self, unit: Unit) -> str:
         if name := unit.text(DW_AT_name) or self._units.entries_of(unit).text(DW_AT_name):

@@ -48,7 +48,6 @@ class Abbreviation(NamedTuple):
     has_children: bool
     specs: tuple[tuple[int, int, int], ...]  # attribute, form, implicit constant
     code_size: int  # the bytes of an entry before its values
-    span: tuple[int, int]  # its start and end in .debug_abbrev
 
 
 class Abbreviations:
@@ -85,7 +84,7 @@ class Abbreviations:
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
         self._offset = cursor.offset  # only now, so that a fault is met again
         self._tags.add(tag)
-        self._known.setdefault(code, Abbreviation(tag, has_children, specs, code_size, (start, cursor.offset)))
+        self._known.setdefault(code, Abbreviation(tag, has_children, specs, code_size))
         return tag
 
 

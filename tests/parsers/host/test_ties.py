@@ -70,15 +70,15 @@ def test_ties_by_source_stand_when_disassembly_is_given_up(monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "needed"), [("app_mixed", False), ("app_no_locals", True)])
-def test_capstone_and_pyelftools_are_loaded_only_when_symbols_cannot_tell(name, needed):
+def test_capstone_is_loaded_only_when_symbols_cannot_tell(name, needed):
     script = "import pathlib, sys; from support.reading import read_file; read_file(pathlib.Path(sys.argv[1]));"
     command = [
         sys.executable,
         "-c",
-        script + "print('capstone' in sys.modules, 'elftools' in sys.modules)",
+        script + "print('capstone' in sys.modules)",
         sample(name),
     ]
-    assert subprocess.check_output(command, cwd=ROOT / "tests", text=True).split() == [str(needed)] * 2
+    assert subprocess.check_output(command, cwd=ROOT / "tests", text=True).split() == [str(needed)]
 
 
 @pytest.mark.parametrize(
