@@ -115,6 +115,12 @@ def _cases() -> list[Case]:
             {("bitcode", "full"): 1},
             (Peer("llvm-dis", "llvm-dis-22 {} -o out", 1),),
         ),
+        Case(
+            "bitcode-types",
+            lambda: large("hip-types.bc"),
+            {("bitcode", "full"): 1},
+            (Peer("our time without shortcuts", f"{DEBUGAUDIT} {{}} --no-shortcuts", 0.5),),
+        ),
         without_locals("many-hip-units", many_units.UNITS),
         without_locals("many-host-units", 10),
         Case("small-json", _small, small, python(9), flags="--format json"),

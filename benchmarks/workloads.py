@@ -72,7 +72,8 @@ def _download(package: str, folder: str) -> Path:
 
 
 def large(name: str) -> Path:
-    if not (CACHE / "large").exists():
+    if not (CACHE / "large" / name).exists():
+        shutil.rmtree(CACHE / "large", ignore_errors=True)
         subprocess.run(["sh", ROOT / "benchmarks/large/build.sh", CACHE / "large.partial"], check=True)
         (CACHE / "large.partial").rename(CACHE / "large")
     return CACHE / "large" / name

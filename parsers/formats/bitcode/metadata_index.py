@@ -1,6 +1,6 @@
 """Steps over a bitcode module's metadata nodes by LLVM's own index, so that only those in use get decoded.
 
-For 0.8 MB of types, that takes 0.06 s instead of 0.8 s.
+The benchmark case `bitcode-types` shows the gain.
 """
 
 from contextlib import suppress
