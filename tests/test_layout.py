@@ -94,9 +94,10 @@ def test_every_package_is_installed():
     assert set(listed) == {f"debugaudit.{module}" for module, path in SOURCES.items() if path.name == "__init__.py"}
 
 
-def test_a_small_audit_imports_no_heavy_library():
+@pytest.mark.parametrize("name", ["none.o", "app_mixed"])
+def test_a_small_audit_imports_no_heavy_library(name):
     code = "import sys; from debugaudit.inspector.cli import main; main(); print(*sys.modules, file=sys.stderr)"
-    command = [sys.executable, "-c", code, sample("none.o"), "--format", "json"]
+    command = [sys.executable, "-c", code, sample(name), "--format", "json"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert "debugaudit.parsers.images.amdgcn" in loaded
-    assert not loaded & {"elftools", "capstone", "llvmlite", "tabulate", "jinja2", "tqdm", "multiprocessing"}
+    assert not loaded & {"elftools", "capstone", "llvmlite", "numpy", "tabulate", "jinja2", "tqdm", "multiprocessing"}

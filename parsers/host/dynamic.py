@@ -1,14 +1,16 @@
-"""The dynamic section, read through the program headers as the loader reads it."""
+"""Reads which shared libraries an ELF file needs, and where the loader is told to look for them."""
 
-from itertools import takewhile
+from itertools import islice
+from typing import TYPE_CHECKING, cast
 
-from ..binary.cursor import Strings, records, window
+from ..binary.cursor import Strings
 from ..errors import ReadError
 from ..formats import elf
+from ..formats.pyelftools import opened
 from ..records import NamedTuple
 
-DT_NULL, DT_NEEDED, DT_STRTAB, DT_SONAME, DT_RPATH, DT_RUNPATH = 0, 1, 5, 14, 15, 29
-DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY, DT_FILTER = 0x6FFFFEFB, 0x6FFFFEFC, 0x7FFFFFFD, 0x7FFFFFFF
+if TYPE_CHECKING:
+    from elftools.elf.dynamic import DynamicSegment
 
 
 class Dynamic(NamedTuple):
@@ -35,22 +37,34 @@ def read_linked(data: memoryview) -> Linked | None:
 
 
 def read_dynamic(file: elf.Elf) -> Dynamic:
+    """Read the dynamic section through the program headers, as the loader does."""
+    segments = {number: segment for number, segment in enumerate(file.segments) if segment.type == elf.PT_DYNAMIC}
     # A debug companion keeps the segment, without its bytes.
-    segment = next((segment for segment in file.segments if segment.type == elf.PT_DYNAMIC and segment.size), None)
-    if segment is None:
+    if not any(segment.size for segment in segments.values()):
         return Dynamic()
-    table = window(file.data, segment.offset, segment.size, "dynamic section")
-    rows = records(file.header.prefix + ("QQ" if file.header.is_64 else "II"), table)
-    entries = list(takewhile(lambda entry: entry[0] != DT_NULL, rows))
-    address = dict(entries).get(DT_STRTAB, -1)
-    load = next((s for s in file.segments if s.type == elf.PT_LOAD and 0 <= address - s.address < s.size), None)
-    if load is None:
-        raise ReadError("expected the address of its strings", segment.offset, "dynamic section")
-    strings = Strings(file.data[load.offset + address - load.address : load.offset + load.size], "dynamic strings")
+    if len(segments) > 1:
+        raise ReadError(f"expected one dynamic segment, found {len(segments)}", file.header.phoff, "program headers")
+    ((number, place),) = segments.items()
+    with opened(file, "dynamic section") as parsed:
+        segment = cast("DynamicSegment", parsed.get_segment(number))
+        tags = list(islice(segment.iter_tags(), place.size // (2 * file.word_size)))
+        _, strings_offset = segment.get_table_offset("DT_STRTAB")
+    if strings_offset is None:
+        raise ReadError("expected the address of its strings", place.offset, "dynamic section")
+    # pyelftools gives no text for filters and auditing libraries, and loses the bytes of a path that is not UTF-8.
+    strings = Strings(file.data[strings_offset:], "dynamic strings")
 
-    def texts(*tags: int) -> tuple[str, ...]:
-        return tuple(strings[value] for tag, value in entries if tag in tags)
+    def texts(*kinds: str) -> tuple[str, ...]:
+        return tuple(strings[tag["d_val"]] for tag in tags if tag["d_tag"] in kinds)
 
-    auditing = (name for names in texts(DT_AUDIT, DT_DEPAUDIT) for name in names.split(":") if name)
-    soname, rpath, runpath = (next(reversed(texts(tag)), None) for tag in (DT_SONAME, DT_RPATH, DT_RUNPATH))
-    return Dynamic(texts(DT_NEEDED, DT_FILTER), (*texts(DT_AUXILIARY), *auditing), soname, rpath, runpath)
+    def last(kind: str) -> str | None:
+        return next(reversed(texts(kind)), None)
+
+    auditing = (name for names in texts("DT_AUDIT", "DT_DEPAUDIT") for name in names.split(":") if name)
+    return Dynamic(
+        needed=texts("DT_NEEDED", "DT_FILTER"),
+        optional=(*texts("DT_AUXILIARY"), *auditing),
+        soname=last("DT_SONAME"),
+        rpath=last("DT_RPATH"),
+        runpath=last("DT_RUNPATH"),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..binary.cursor import records
+from ..binary.cursor import Strings, records
 from ..context import Context
 from ..errors import ReadError
 from ..formats import elf
@@ -14,6 +14,7 @@ from ..unpack.containers.host_sections import holds_device_code
 from .dynamic import read_dynamic
 from .ties import Hosted, Units
 
+_SHT_DYNAMIC, _DT_SONAME = 6, 14
 _CPUS = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC64", 22: "s390x", 40: "Arm", 62: "x86-64", 183: "AArch64"}
 _CPUS |= {243: "RISC-V", 258: "LoongArch"}
 _TYPES = {elf.ET_REL: "object", elf.ET_EXEC: "executable", elf.ET_DYN: "shared library", elf.ET_CORE: "core file"}
@@ -47,7 +48,12 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
 
 
 def _soname(file: elf.Elf) -> str | None:
+    """Return the library's own name. Every audit asks, so pyelftools is left for files without a section table."""
     with suppress(ReadError):
+        if section := file.section_of_type(_SHT_DYNAMIC):
+            tags = dict(records(file.header.prefix + ("QQ" if file.header.is_64 else "II"), file.contents(section)))
+            strings = Strings(file.contents(file.section_at(section.link)), "dynamic strings")
+            return strings[tags[_DT_SONAME]] if _DT_SONAME in tags else None
         return read_dynamic(file).soname
     return None
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from ...binary.cursor import Cursor, align
+from ...binary.cursor import Cursor, text_of
 from ...binary.files import native_path, open_any, shown_path
 from ...context import Context
 from ...errors import ReadError
 from ...formats import elf
+from ...formats.pyelftools import opened
 from ...paths import base_name
 from ...records import NamedTuple
 from ...unpack.loader import crc32
@@ -41,13 +42,9 @@ def find_debug_file(host: elf.Elf, context: Context) -> DebugFile | None:
     wanted = build_id(host)
     if wanted and (found := _first(_by_id(wanted, folders), lambda file: build_id(file) == wanted and has_dwarf(file))):
         return found
-    link = Cursor(host.named(".gnu_debuglink"), ".gnu_debuglink", order=host.order)
-    try:
-        name = native_path(link.string())
-        link.offset = align(link.offset, 4)
-        checksum = link.uint(4)
-    except ReadError:
+    if not (link := _debug_link(host)):
         return None
+    name, checksum = link
     places = (place for folder in folders for place in (folder, os.path.join(folder, ".debug"), DEBUG_ROOT + folder))
     paths = (os.path.join(place, name) for place in places)
     return _first(paths, lambda file: has_dwarf(file) and crc32(file.data) == checksum, _members(name, context))
@@ -75,6 +72,16 @@ def find_original(companion: elf.Elf, path: str) -> Iterator[str]:
     candidates = (os.path.join(folder, name), os.path.join(os.path.dirname(folder), name))
     if wanted and (found := _first((c for c in candidates if c != path), lambda file: build_id(file) == wanted)):
         yield shown_path(found.path)
+
+
+def _debug_link(host: elf.Elf) -> tuple[str, int] | None:
+    """Return the file name and the checksum in `.gnu_debuglink`, or None if it is missing or damaged."""
+    if not host.named(".gnu_debuglink"):
+        return None
+    with suppress(ReadError), opened(host, ".gnu_debuglink") as parsed:
+        if link := parsed.get_dwarf_link():
+            return native_path(text_of(link["filename"])), link["checksum"]
+    return None
 
 
 def _supplement_named(file: elf.Elf) -> tuple[str, str]:

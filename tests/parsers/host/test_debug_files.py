@@ -67,6 +67,13 @@ def test_a_wrong_checksum_is_passed_over(place):
     assert sources(place("bin/app")) == SOURCES
 
 
+def test_a_debug_link_without_an_end_is_passed_over(place):
+    link = ELFFile(io.BytesIO(HOST)).get_section_by_name(".gnu_debuglink").data()
+    place("bin/app").write_bytes(HOST.replace(link, b"x" * len(link)))
+    place("bin/app_stripped.debug").write_bytes(DEBUG)
+    assert sources(place("bin/app")) == []
+
+
 def test_a_wrong_build_id_is_passed_over(place):
     place(f"root/{BY_ID}").write_bytes(DEBUG.replace(bytes.fromhex(BUILD_ID), bytes(20)))
     assert sources(place("bin/app")) == []

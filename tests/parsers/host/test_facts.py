@@ -1,13 +1,13 @@
 """What a host says of itself."""
 
-import io
 import struct
 
 import msgpack
 import pytest
-from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.formats.elf import Elf
+from debugaudit.parsers.binary.cursor import bytes_of
+from debugaudit.parsers.errors import ReadError
+from debugaudit.parsers.formats.elf import SHT_STRTAB, Elf
 from debugaudit.parsers.host.dynamic import Dynamic, read_dynamic
 from support.elf_writer import (
     ET_DYN,
@@ -70,21 +70,48 @@ def test_a_kpack_reference_means_elsewhere_and_not_damage(tmp_path, reference, p
     assert only_host(tmp_path / "libk.so").elsewhere[:2] == (True, places)
 
 
-@pytest.mark.parametrize("name", ["app_mixed", "app_no_sections", "sycl-app"])
-def test_needed_libraries_agree_with_pyelftools(name):
-    data = sample(name).read_bytes()
-    (segment,) = ELFFile(io.BytesIO(data)).iter_segments("PT_DYNAMIC")
-    needed = tuple(tag.needed for tag in segment.iter_tags("DT_NEEDED"))
-    assert needed
-    assert read_dynamic(Elf(memoryview(data))).needed == needed
+@pytest.mark.parametrize(
+    ("name", "needed"),  # as `readelf -d` lists them
+    [
+        ("app_mixed", "libfakehip.so libc.so.6"),
+        ("app_no_sections", "libfakehip.so libc.so.6"),
+        ("sycl-app", "libstdc++.so.6 libm.so.6 libgcc_s.so.1 libsycl.so.8 libc.so.6"),
+    ],
+)
+def test_needed_libraries(name, needed):
+    assert read_dynamic(Elf(memoryview(sample(name).read_bytes()))).needed == tuple(needed.split())
+
+
+def test_a_library_name_that_is_not_utf_8_keeps_its_bytes():
+    data = sample("app_mixed").read_bytes().replace(b"libfakehip.so", b"libf\xe4kehip.so")
+    assert bytes_of(read_dynamic(Elf(memoryview(data))).needed[0]) == b"libf\xe4kehip.so"
+
+
+@pytest.mark.parametrize("name", ["app_stripped", "app_no_sections"])
+def test_damage_that_pyelftools_meets_is_a_read_error(name):
+    sound = sample(name).read_bytes()
+    file = Elf(memoryview(sound))
+    header, dynamic = file.header, next(segment for segment in file.segments if segment.type == PT_DYNAMIC)
+    places = [
+        *range(16, header.phoff + header.phnum * header.phentsize, 5),
+        *range(dynamic.offset, dynamic.offset + dynamic.size, 5),
+        *range(header.shoff, header.shoff + header.shnum * header.shentsize, 5),
+    ]
+    messages = []
+    for place in places:
+        try:
+            read_dynamic(Elf(memoryview(sound[:place] + b"\xff" + sound[place + 1 :])))
+        except ReadError as error:
+            messages.append(error.message)
+    assert any(message.startswith("dynamic section: cannot be read: ") for message in messages)
 
 
 @pytest.mark.parametrize(("bits", "order"), [(64, "<"), (32, "<"), (64, ">"), (32, ">")])
 def test_the_dynamic_section_of_each_class_and_byte_order(bits, order):
     tags = [1, 1, 14, 6, 15, 11, 29, 15, 5, 0x1000, 0, 0, 1, 6]  # the last follows DT_NULL
     sections = [
-        Section(".dynstr", b"\0a.so\0b.so\0old\0$ORIGIN\0", address=0x1000),
-        Section(".dynamic", struct.pack(f"{order}14{'Q' if bits == 64 else 'I'}", *tags), SHT_DYNAMIC),
+        Section(".dynstr", b"\0a.so\0b.so\0old\0$ORIGIN\0", SHT_STRTAB, address=0x1000),
+        Section(".dynamic", struct.pack(f"{order}14{'Q' if bits == 64 else 'I'}", *tags), SHT_DYNAMIC, link=1),
     ]
     segments = [Segment(PT_LOAD, ".dynstr"), Segment(PT_DYNAMIC, ".dynamic")]
     data = build_elf(sections, [], segments, file_type=ET_DYN, bits=bits, order=order)
