@@ -39,12 +39,36 @@ CASES = {
     "device-code-elsewhere": ("app_stripped.debug", "app_stripped", "audit the binary itself"),
     "opaque-image": ("gcc-acc-g.o", "gcc-acc-ptx-g", "audit the linked file"),
 }
+# Every other rule is a warning.
+ERRORS = {"below-required", "above-maximum", "damaged-input"}
+NOTES = {
+    "debug-info-split-off",
+    "mixed-functions",
+    "runtime-without-debug",
+    "unoptimized-device-code",
+    "embedded-source",
+    "absolute-paths",
+    "embedded-timestamps",
+    "link-may-fail",
+    "spirv-debug-set",
+    "variables-optimized-out",
+    "opaque-image",
+}
 WITH_BUILT_INPUT = {"source-changed", "damaged-input", "invalid-debug-metadata"}
 
 
 def audit(line):
     name, *flags = line.split()
     return run_json(sample(name), *flags)
+
+
+def expected_severity(rule):
+    return "error" if rule in ERRORS else "note" if rule in NOTES else "warning"
+
+
+@pytest.mark.parametrize("rule", sorted(WITH_BUILT_INPUT))
+def test_the_severity_of_a_rule_without_a_sample(rule):
+    assert RULES[rule].severity == expected_severity(rule)
 
 
 def test_every_rule_has_a_case():
@@ -57,7 +81,7 @@ def test_fires_and_stays_quiet(rule):
     result = audit(fires)
     finding = result.finding(rule)
     assert fix in finding["fix"]
-    assert finding["severity"] == RULES[rule].severity
+    assert finding["severity"] == expected_severity(rule)
     assert finding["seen"] and finding["cause"] and "{" not in finding["message"]
     assert set(finding["images"]) <= {image["id"] for image in result.images}
     assert rule not in audit(quiet).rules
