@@ -1,4 +1,7 @@
-"""released/ has configurations for release 0.1.0, and the reports that it wrote. None of them is ever rewritten."""
+"""released/ has a folder for each release, with configurations and the reports that it wrote. None is ever rewritten.
+
+Both of the first two releases called themselves 0.1.0, so their folders are named after their commits.
+"""
 
 import json
 
@@ -10,11 +13,9 @@ from support.samples import ROOT, SAMPLES
 
 RELEASED = ROOT / "tests/inspector/released"
 # What each report was written with, in samples/, besides its files and --functions.
-FLAGS = {
-    "debugaudit": ["--config", "../tests/inspector/released/debugaudit.toml"],
-    "pyproject": ["--config", "../tests/inspector/released/pyproject.toml"],
-    "deep": ["--deep", "--no-config"],
-}
+CONFIGURED = ["5586621/debugaudit", "5586621/pyproject", "fa44b89/debugaudit"]
+FLAGS = {name: ["--config", f"../tests/inspector/released/{name}.toml"] for name in CONFIGURED}
+FLAGS |= {f"{release}/deep": ["--deep", "--no-config"] for release in ("5586621", "fa44b89")}
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +44,7 @@ def errors(report):
     return {(path, f["rule"], f["exempt"], *f["kernels"]) for path, f in findings if f["severity"] == "error"}
 
 
-@pytest.mark.parametrize("name", ["debugaudit", "pyproject"])
+@pytest.mark.parametrize("name", CONFIGURED)
 def test_a_configuration_means_what_it_meant(name):
     old, new = stored(name), today(name)
     assert (new["exit_status"], errors(new)) == (old["exit_status"], errors(old))
@@ -55,7 +56,7 @@ def test_no_key_of_a_report_is_gone(name):
     assert keys(stored(name)) <= keys(today(name))
 
 
-@pytest.mark.parametrize("name", [*FLAGS, "redacted"])
+@pytest.mark.parametrize("name", [*FLAGS, "5586621/redacted", "fa44b89/redacted"])
 def test_a_report_still_fits_the_schema_and_opens_whole(name):
     report, path = stored(name), RELEASED / f"{name}.json"
     jsonschema.validate(report, json.loads((ROOT / "inspector/report.schema.json").read_text(encoding="utf-8")))
