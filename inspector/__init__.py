@@ -1,8 +1,8 @@
 """Tells which debug level reached each GPU image in a binary. These names are the public API; see docs/api.md."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..parsers.lazy import load_module
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def __getattr__(name: str) -> object:
     """Each name is imported when it is asked for, so that the command line loads only what it runs."""
     for module, names in _NAMES_IN.items():
         if name in names:
-            return getattr(load_module(module, __name__), name)
+            return getattr(import_module(module, __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -8,9 +8,9 @@ A module may hold:
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from importlib import import_module
 from types import ModuleType
 
-from ...parsers.lazy import load_module
 from ...parsers.model import LLVM_IR, Format
 from ...parsers.provenance import Recorded, Tool
 from ...parsers.records import NamedTuple
@@ -127,4 +127,4 @@ def _modules_making(image_format: Format, is_registered: bool) -> list[str]:
 
 
 def _module(name: str) -> ModuleType:
-    return load_module(f".{name}", __name__)
+    return import_module(f".{name}", __name__)

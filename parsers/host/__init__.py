@@ -1,9 +1,9 @@
 """The host side: what kind of file it is, what its units asked for, and which image belongs to which unit."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from ..context import Context
-from ..lazy import load_module
 from ..model import Host
 from ..unpack.kinds import Kind
 from .ties import Hosted, Units
@@ -11,5 +11,5 @@ from .ties import Hosted, Units
 
 def read_host(kind: Kind, data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
     """The host, and for each of its images the units that it certainly came from."""
-    found: tuple[Host, list[Units]] = load_module(f"{__name__}.{kind.row.host}").read(data, images, context)
+    found: tuple[Host, list[Units]] = import_module(f"{__name__}.{kind.row.host}").read(data, images, context)
     return found

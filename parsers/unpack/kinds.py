@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
 from functools import cache, cached_property
+from importlib import import_module
 from types import ModuleType
 from typing import Self
 
 from ..formats import elf, package_signatures, signatures
-from ..lazy import load_module
 from ..model import Format
 from ..records import NamedTuple
 
@@ -225,11 +225,11 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     @cached_property
     def module(self) -> ModuleType:
         package = "images" if self.row.group is Group.IMAGE else "unpack.containers"
-        return load_module(f"{_PARSERS}.{package}.{self.row.module}")
+        return import_module(f"{_PARSERS}.{package}.{self.row.module}")
 
-    @property
+    @cached_property
     def layout(self) -> ModuleType:
-        return load_module(f"{_PARSERS}.formats.{self.row.layout}")
+        return import_module(f"{_PARSERS}.formats.{self.row.layout}")
 
 
 IMAGES = frozenset(kind for kind in Kind if kind.row.group is Group.IMAGE)
