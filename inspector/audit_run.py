@@ -1,12 +1,11 @@
 """An audit from start to end: path, unpack, read, diagnose, judge."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..parsers.binary.files import shown_path
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Host
-from ..parsers.records import NamedTuple
 from .gate.findings import findings_across, group_findings
 from .gate.followable import followable
 from .gate.judge import Judge

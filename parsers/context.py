@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from .binary.files import native_path, open_any
 from .limits import Limits
 from .model import Inquiry
-from .records import NamedTuple
 from .unpack.neighbours import Neighbours
 from .unpack.payload import Label, Payload
 

@@ -1,9 +1,9 @@
 """Why something could not be read: as an exception while reading, and as a value in the result."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from .privacy import Public, Sentence
-from .records import NamedTuple
 from .sentences import ForeignText, join
 
 

@@ -1,7 +1,8 @@
 """Bounds on the work that one input may cause."""
 
+from typing import NamedTuple
+
 from .errors import OverLimit
-from .records import NamedTuple
 
 MIB = 1 << 20
 DEFAULT_UNPACKED = 1024 * MIB

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import Problem
 from .privacy import Folder, Producer, Public, Sentence, Symbol
 from .provenance import Recorded, Stamp, Writer
-from .records import NamedTuple
 
 
 class Level(StrEnum):

@@ -2,9 +2,9 @@
 
 import re
 from enum import StrEnum
+from typing import NamedTuple
 
 from .privacy import Argument, Public
-from .records import NamedTuple
 
 
 class Model(StrEnum):

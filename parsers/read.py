@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
+from typing import NamedTuple
 
 from .binary.changes import CHANGED, zeroed_count
 from .binary.codecs import Codec
@@ -13,7 +14,6 @@ from .images.summarize import summarize
 from .images.view import DebugView
 from .limits import Limits, Meter, Usage
 from .model import Format, Host, HostUnit, Image, Inquiry, Level
-from .records import NamedTuple
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
 from .unpack.neighbours import Neighbours

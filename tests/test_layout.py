@@ -12,7 +12,7 @@ from support.samples import ROOT, sample
 
 # From the bottom up. A module may import from its own layer and from those before it.
 LAYERS = [
-    "parsers.records parsers.sentences",
+    "parsers.sentences",
     "parsers.errors parsers.limits parsers.model parsers.paths parsers.privacy parsers.provenance",
     "parsers.binary",
     "parsers.formats",

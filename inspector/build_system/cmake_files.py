@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-
-from ...parsers.records import NamedTuple
+from typing import NamedTuple
 
 _NINJA_FILES = ("build.ninja", "CMakeFiles/common.ninja")
 _COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|#\[(=*)\[.*?\]\2\]|#[^\n]*'

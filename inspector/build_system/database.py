@@ -8,10 +8,10 @@ import stat
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ...parsers.binary.files import shown_path
 from ...parsers.provenance import Origin, Recorded
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError
 from ..toolchains import commands as compilers

@@ -2,8 +2,8 @@
 
 import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ...parsers.records import NamedTuple
 from ..toolchains import commands as compilers
 from ..toolchains.advice import SOURCES
 from ..toolchains.commands import Option

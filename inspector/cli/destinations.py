@@ -3,9 +3,9 @@
 import argparse
 import os
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ...parsers.binary.files import shown_path
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, sentence
 from ..errors import EXIT_OK, UsageError, unknown_word
 from ..model.report import Report, Severity

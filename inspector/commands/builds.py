@@ -4,13 +4,12 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...parsers.binary.files import open_regular, shown_path, text_encoding
 from ...parsers.errors import ReadError
 from ...parsers.model import Format, FunctionGroup, Image, Level
 from ...parsers.provenance import Origin, Recorded, Tool, split_arguments
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, ForeignText, sentence
 from ..errors import UsageError
 from ..evidence.lto_inputs import OPTIONS_OF_PRIVATE_IR

@@ -1,10 +1,10 @@
 """Shows where a level was lost between two builds, or between objects and the file linked from them."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
-from ...parsers.records import NamedTuple
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED, unknown_word
 from ..model.image import Role
 from ..model.selection import Selector

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...parsers.binary.changes import Watch
 from ...parsers.binary.files import shown_path
@@ -11,7 +12,6 @@ from ...parsers.images.ptx import without_padding
 from ...parsers.limits import Limits
 from ...parsers.model import Format
 from ...parsers.paths import base_name
-from ...parsers.records import NamedTuple
 from ...parsers.unpack.kinds import ending_for
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ...parsers.model import LLVM_IR, Format, Level
-from ...parsers.records import NamedTuple
 from ..model.image import DeviceImage, Role
 from ..toolchains import steps
 from ..toolchains.steps import Step

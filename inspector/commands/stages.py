@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ...parsers.model import Format, Level
 from ...parsers.privacy import Public, Sentence, Symbol
-from ...parsers.records import NamedTuple
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..model.image import DeviceImage
 from ..model.selection import Selector

@@ -1,10 +1,10 @@
 """Compares what has no function to be matched by: the debug info of variables, and images in a private format."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from ...parsers.model import Format, Level
 from ...parsers.privacy import Public
-from ...parsers.records import NamedTuple
 from ..evidence.lto_inputs import recorded_request
 from ..model.image import DeviceImage, Role
 from .builds import Build

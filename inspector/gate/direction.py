@@ -1,9 +1,9 @@
 """Keeps a report's advice to one direction: the policy's, or without one, that of the report's first finding."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...parsers.model import Level
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..rules.rule import Hit, Topic

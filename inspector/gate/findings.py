@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
+from typing import NamedTuple
 
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, join, replaced, sentence
 from ..model import kernels
 from ..model.cost import cost_of

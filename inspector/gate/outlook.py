@@ -1,9 +1,9 @@
 """What the user can do with a build, what they cannot, and what was not checked. It claims no more than was seen."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...parsers.model import Format, Level
-from ...parsers.records import NamedTuple
 from ..model import kernels
 from ..model.image import DeviceImage, Groups, variables_in
 from ..model.report import SourcesChecked

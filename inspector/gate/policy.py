@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from types import MappingProxyType
+from typing import NamedTuple
 
 from ...parsers.model import Level
-from ...parsers.records import NamedTuple
 from ..errors import UsageError, unknown_word
 from ..model.globs import FileNames, matches_file
 from ..model.image import DeviceImage, Groups

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, FolderPath, as_path, replaced, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..model.image import DeviceImage, Groups

@@ -5,10 +5,10 @@ import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from ...parsers.binary.files import shown_path
 from ...parsers.limits import Limits
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, FolderPath, sentence
 from ..errors import UsageError
 from .folders import FolderWalk, Identity, identity_of, leads_nowhere

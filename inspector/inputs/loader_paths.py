@@ -5,11 +5,11 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from ...parsers.binary.cursor import Strings, records, unpack_at, window
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
-from ...parsers.records import NamedTuple
 
 CACHE = "/etc/ld.so.cache"
 _CACHE_MAGIC, _CACHE_HEADER, _CACHE_ENTRY = b"glibc-ld.so.cache1.1", 48, 24

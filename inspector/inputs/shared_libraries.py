@@ -9,12 +9,12 @@ import stat
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
 from ...parsers.formats import elf
 from ...parsers.host.dynamic import Dynamic, Linked, read_linked
-from ...parsers.records import NamedTuple
 from .folders import leads_nowhere
 from .loader_paths import LoaderPaths, Place, expand
 from .packaged_libraries import Package

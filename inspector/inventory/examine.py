@@ -1,11 +1,11 @@
 """The question that an audit puts to each image's view. It is answered where the image is read, often in a worker."""
 
 from itertools import islice
+from typing import NamedTuple
 
 from ...parsers.images.runtime_symbols import runtime_test
 from ...parsers.images.view import DebugView, Function
 from ...parsers.model import Embedded, Format, Inquiry, Level
-from ...parsers.records import NamedTuple
 from ..model.examination import Examination, FunctionDetail, LinedFile
 from ..model.selection import matches_name
 

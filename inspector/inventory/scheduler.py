@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from ...parsers.binary.changes import CHANGED, Watch
 from ...parsers.errors import Problem, Trouble
 from ...parsers.limits import MIB, Limits, Meter
 from ...parsers.read import Contents, Found, Reader, charge, count_unread, is_unread, unknown_image
-from ...parsers.records import NamedTuple
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import Payload, Source
 from ...parsers.unpack.spools import Spool, SpoolingLoader

@@ -4,12 +4,12 @@ import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ...parsers.errors import ReadError, Trouble
 from ...parsers.limits import Limits
 from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
 from ...parsers.read import Contents, Reader, Skips
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, as_path, join, sentence
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader

@@ -1,8 +1,8 @@
 """What debug data costs: unpacked, and as it is stored."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from ...parsers.records import NamedTuple
 from ..wording import byte_size
 from .image import DeviceImage
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 from ...parsers.images.view import SourceFile
 from ...parsers.model import Defect, ScopeBytes, Variables
 from ...parsers.privacy import Folder, Sentence, Symbol
-from ...parsers.records import NamedTuple
 
 
 class FunctionDetail(NamedTuple):

@@ -6,8 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-
-from ...parsers.records import NamedTuple
+from typing import NamedTuple
 
 Globs = tuple[str, ...]
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from typing import NamedTuple
 
 from ...parsers.errors import Problem, Trouble
 from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, Variables
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Model, Origin, Recorded, Tool
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import sentence
 from .examination import Examination, FunctionDetail
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
+from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
-from ...parsers.records import NamedTuple
 from .examination import Source
 from .image import DeviceImage
 from .selection import Selector

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.privacy import Foreign, Public, Symbol
 from ...parsers.provenance import Writer
-from ...parsers.records import NamedTuple
 from ..symbols.names import demangled
 from .globs import FileNames, Globs, matches_file, matches_target
 from .image import DeviceImage, Groups

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import base_name, told_apart
-from ...parsers.records import NamedTuple
 from ..model import kernels
 from ..model.image import DeviceImage, Role
 from ..model.report import FileReport

@@ -4,11 +4,11 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from importlib.resources import files as package_files
+from typing import NamedTuple
 
 import jinja2
 
 from ...parsers.model import Level
-from ...parsers.records import NamedTuple
 from ..model.cost import Cost, cost_of
 from ..model.image import DeviceImage
 from ..model.report import FileReport, Report

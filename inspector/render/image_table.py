@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Flag, auto
+from typing import NamedTuple
 
 from ...parsers.model import Level
-from ...parsers.records import NamedTuple
 from ..model import kernels
 from ..model.cost import cost_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in

@@ -1,10 +1,10 @@
 """What a binary says about how it was built, gathered over its images."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ...parsers.paths import has_suffix, told_apart
 from ...parsers.provenance import Recorded
-from ...parsers.records import NamedTuple
 from ..model.report import FileReport
 from ..wording import listed
 

@@ -5,10 +5,10 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ...parsers.binary.cursor import bytes_of
-from ...parsers.records import NamedTuple
 from ..errors import EXIT_UNDECIDED
 from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES

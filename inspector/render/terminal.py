@@ -1,6 +1,6 @@
 """Text as it is shown: names made harmless, shortened and coloured."""
 
-from ...parsers.records import NamedTuple
+from typing import NamedTuple
 
 WIDTH = 100
 _COLOURS = {

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...parsers.model import Level, Unreachable
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, Flag, auto
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ...parsers.model import Host, Level
-from ...parsers.records import NamedTuple
 from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity

@@ -6,8 +6,7 @@ and cuda-memcheck `void k<int=256, bool=1>(float const *)`. Each spells lambdas 
 
 import re
 from functools import lru_cache
-
-from ...parsers.records import NamedTuple
+from typing import NamedTuple
 
 _SAME_SPELLING = (
     (r"(?:\(anonymous namespace\)|<unnamed>|\{anonymous\}|\b_GLOBAL__N_\w+|\b_INTERNAL_\w+)::", ""),

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 from types import ModuleType
+from typing import NamedTuple
 
 from ...parsers.model import LLVM_IR, Format
 from ...parsers.provenance import Recorded, Tool
-from ...parsers.records import NamedTuple
 from ..model.image import Asked, Compiler, DeviceImage
 from . import ptxas
 from .toolchain import Toolchain

@@ -1,9 +1,9 @@
 """What a toolchain tells its user to do."""
 
 from enum import Enum, auto
+from typing import NamedTuple
 
 from ...parsers.model import Level
-from ...parsers.records import NamedTuple
 
 SOURCES = "{sources}"  # in a fix, stands for the `source` of every advice that its finding gathers
 

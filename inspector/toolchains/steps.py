@@ -5,10 +5,10 @@ Nothing inside two bitcode files says which came first, so the order goes by the
 
 import re
 from enum import IntEnum, auto
+from typing import NamedTuple
 
 from ...parsers.model import LLVM_IR, Format, Level
 from ...parsers.provenance import Writer
-from ...parsers.records import NamedTuple
 from ..model.image import DeviceImage
 
 _LTO_SNAPSHOT = r"\.\d+\.\d+\.\w+\.bc$|\.post(?:link|opt)\.bc$|-(?:link|linked|optimized)(?:-\w+)?\.bc$"

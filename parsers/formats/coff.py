@@ -1,7 +1,8 @@
 """The section table of a PE image or a COFF object."""
 
+from typing import NamedTuple
+
 from ..binary.cursor import Strings, records, text_of, unpack_at, window
-from ..records import NamedTuple
 from .signatures import COFF_MACHINES
 
 _FILE_HEADER = "<HH4xIIHH"

@@ -1,8 +1,9 @@
 """DirectX's shader container, DXBC: parts named by four letters, some of which hold LLVM 3.7 bitcode (DXIL)."""
 
+from typing import NamedTuple
+
 from ..binary.cursor import Cursor, check_range, text_of, unpack_at, window
 from ..errors import Unsupported
-from ..records import NamedTuple
 
 CODE, CODE_WITH_DEBUG_INFO, PDB_NAME, SOURCES = b"DXIL", b"ILDB", b"ILDN", b"SRCI"
 SHADER_MODEL_5_CODE = (b"SHDR", b"SHEX")

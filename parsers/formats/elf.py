@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import compress, count, repeat
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..binary.cursor import ByteOrder, Bytes, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
 from ..errors import ReadError
-from ..records import NamedTuple
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_EXEC, ET_DYN, ET_CORE = 1, 2, 3, 4

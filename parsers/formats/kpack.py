@@ -1,11 +1,10 @@
 """ROCm's kpack: the table of an archive, and the reference to it that a split library keeps."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..binary.cursor import Cursor, align, check_range, unpack_at
 from ..errors import ReadError, Unsupported
-from ..records import NamedTuple
 
 _HEADER = "<4xIQ"  # the version, and where the table starts
 _WHAT = "kpack table"

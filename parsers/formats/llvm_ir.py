@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..binary.cursor import Bytes
-from ..records import NamedTuple
 
 Reference = int | bytes  # to a node, in a form that only its module understands; false for none
 

@@ -1,7 +1,8 @@
 """The clear header of NVIDIA's LTO IR and OptiX IR. What follows it is private."""
 
+from typing import NamedTuple
+
 from ..binary.cursor import records, unpack_at, window
-from ..records import NamedTuple
 
 LTO, OPTIX = 1, 2
 _HEADER, _HEADER_SIZE = "<12xHHII", 24  # its size, the kind, where the tags end, where the body starts

@@ -1,10 +1,10 @@
 """The headers of an RPM package: a lead, a signature header padded to 8 bytes, and the main header."""
 
 import stat
+from typing import NamedTuple
 
 from ..binary.cursor import Cursor, align, records, unpack_at
 from ..errors import ReadError
-from ..records import NamedTuple
 
 _WHAT = "RPM header"
 _LEAD_SIZE = 96

@@ -1,13 +1,12 @@
 """Reads which shared libraries an ELF file needs, and where the loader is told to look for them."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ..binary.cursor import Strings
 from ..errors import ReadError
 from ..formats import elf
 from ..formats.pyelftools import opened
-from ..records import NamedTuple
 
 if TYPE_CHECKING:
     from elftools.elf.dynamic import DynamicSegment

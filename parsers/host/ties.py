@@ -1,7 +1,8 @@
 """What the ways of tying an image to a unit share."""
 
+from typing import NamedTuple
+
 from ..model import HostUnit, Image
-from ..records import NamedTuple
 from ..unpack.payload import Placement
 
 Units = tuple[HostUnit, ...]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..binary.cursor import Strings, unpack_at
 from ..context import Context
@@ -12,7 +12,6 @@ from ..errors import Unsupported
 from ..formats import elf
 from ..model import Embedded, Format, Image, Level
 from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
-from ..records import NamedTuple
 from ..unpack.payload import Label
 from .elf_view import ElfView, defined_functions
 from .summarize import distinct

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..binary.cursor import bytes_of, text_of
 from ..context import Context
@@ -12,7 +12,6 @@ from ..formats import elf
 from ..model import Companion, Defect, Format, Image, Level, ScopeBytes, Variables
 from ..paths import base_name
 from ..provenance import Origin, Recorded, Tool, split_arguments
-from ..records import NamedTuple
 from . import openmp_locations
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch, functions_at

@@ -1,6 +1,7 @@
 """Intel's format before zebin: a list of kernels, and a list with one DWARF file for each."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from ..binary.cursor import Cursor, text_of
 from ..context import Context
@@ -9,7 +10,6 @@ from ..formats.dwarf.lines import read_programs
 from ..formats.dwarf.sections import ElfSections
 from ..model import Format, Image, Level, Variables, highest
 from ..paths import absolute_folders, main_source
-from ..records import NamedTuple
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
 from .dwarf.attribution import Covered, covered_bytes
 from .dwarf.description import Description, describe_units

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from ..context import Context
 from ..formats.dwarf.sections import PlainSections
@@ -12,7 +13,6 @@ from ..formats.ptx.assembler import assemble
 from ..formats.ptx.module import Body, Module
 from ..model import Format, Level, Unreachable
 from ..paths import has_suffix
-from ..records import NamedTuple
 from .dwarf.description import Description, describe_units
 from .dwarf.image_dwarf import compile_unit
 from .dwarf.reach import reach_of

@@ -1,9 +1,9 @@
 """The variables of a function in IR, where a location is any value that is defined."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..model import Variables
-from ..records import NamedTuple
 
 
 class Variable(NamedTuple):

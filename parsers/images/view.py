@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from operator import add
+from typing import NamedTuple
 
 from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
 from ..paths import joined
 from ..privacy import Public, Symbol
 from ..provenance import Recorded
-from ..records import NamedTuple
 
 
 class Function(NamedTuple):

@@ -5,11 +5,10 @@ from enum import Enum, IntEnum, auto
 from functools import cache, cached_property
 from importlib import import_module
 from types import ModuleType
-from typing import Self
+from typing import NamedTuple, Self
 
 from ..formats import elf, package_signatures, signatures
 from ..model import Format
-from ..records import NamedTuple
 
 _PARSERS = __name__.removesuffix(".unpack.kinds")
 _ANY_START = (b"",)

@@ -1,12 +1,12 @@
 """References to bytes inside an input: small, picklable, and enough to reopen those bytes in another process."""
 
 import posixpath
+from typing import NamedTuple
 
 from ..binary.codecs import Codec
 from ..errors import Problem
 from ..model import Format
 from ..provenance import Model, Recorded, Stamp
-from ..records import NamedTuple
 from ..sentences import FilePath, sentence
 from .kinds import Kind
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from ....parsers.images.view import DebugView, Function, Row
 from ....parsers.model import Level, Unreachable
 from ....parsers.paths import has_suffix
-from ....parsers.records import NamedTuple
 from ...symbols.matching import callee_of
 
 Rows = Sequence[tuple[Function, Sequence[Row]]]

@@ -1,11 +1,11 @@
 """Answers queries for offsets, addresses and functions, decoding only the images that can hold them."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ....parsers.images.question import SelectiveQuestion
 from ....parsers.images.view import DebugView
 from ....parsers.model import LLVM_IR, Format, Inquiry
-from ....parsers.records import NamedTuple
 from ....parsers.unpack.payload import Label
 from ...inputs.files import Inputs
 from ...inventory.other_targets import OtherTargets

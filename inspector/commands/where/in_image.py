@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from ....parsers.images.runtime_symbols import runtime_test
 from ....parsers.images.view import DebugView, Extent, Frame, Function, Stretch
 from ....parsers.model import Level, Stale
-from ....parsers.records import NamedTuple
 from ...symbols.matching import WantedName, callee_of, wanted_name
 from .queries import Address, CodeQuery, Name, Offset
 from .results import Outcome

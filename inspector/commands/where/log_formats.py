@@ -2,8 +2,8 @@
 
 import re
 from enum import Enum, auto
+from typing import NamedTuple
 
-from ....parsers.records import NamedTuple
 from ...symbols.signatures import split_at_open_parenthesis
 from .queries import Address, Offset
 

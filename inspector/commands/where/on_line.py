@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ....parsers.images.view import DebugView, Extent, Frame, Function
 from ....parsers.model import Format, Level
 from ....parsers.paths import base_name, has_suffix
-from ....parsers.records import NamedTuple
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...inputs.files import Inputs
 from ...inventory.other_targets import OtherTargets

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ....parsers.records import NamedTuple
 from ....parsers.sentences import FilePath, sentence
 from ...errors import UsageError
 

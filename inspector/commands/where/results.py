@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from typing import NamedTuple
 
 from ....parsers.images.view import Frame as Frame
 from ....parsers.model import Format
 from ....parsers.privacy import Public, Sentence, Symbol
-from ....parsers.records import NamedTuple
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...model.selection import Selector
 

@@ -1,9 +1,9 @@
 """Turns what each image shows into the answer to a query: its places, why one has no line, and the exit status."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ....parsers.model import Level, Stale
-from ....parsers.records import NamedTuple
 from ....parsers.sentences import FilePath, sentence
 from ....parsers.unpack.payload import Payload
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED

@@ -1,9 +1,9 @@
 """The two attributes of a function that bear on its debug info."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...binary.cursor import text_of
-from ...records import NamedTuple
 from .stream import Record, operand
 
 _ENTRY, _GROUP_ENTRY, _FUNCTION_INDEX = 2, 3, 0xFFFFFFFF

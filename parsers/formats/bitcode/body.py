@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile, tee
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ...records import NamedTuple
 from .. import llvm_ir as ir
 from . import last_block
 from .layout import CONSTANTS_BLOCK, METADATA_BLOCK

@@ -1,9 +1,9 @@
 """The LLVM bitstream: blocks, abbreviations and records. Positions count in bits."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...errors import ReadError
-from ...records import NamedTuple
 
 END_BLOCK, ENTER_SUBBLOCK, DEFINE_ABBREV, UNABBREV_RECORD = range(4)
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)

@@ -4,8 +4,8 @@ Debug records and calls refer to a value by its distance from the next number, s
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from ...records import NamedTuple
 from .stream import Record, operand
 
 CALL = 34

@@ -1,8 +1,9 @@
 """Attribute forms (DWARF 5, section 7.5.6) and the GNU and LLVM additions."""
 
+from typing import NamedTuple
+
 from ...binary.cursor import Bytes, Cursor
 from ...errors import ReadError, Unsupported
-from ...records import NamedTuple
 
 DW_FORM_addr, DW_FORM_string, DW_FORM_sdata, DW_FORM_strp, DW_FORM_ref_addr = 0x01, 0x08, 0x0D, 0x0E, 0x10
 DW_FORM_indirect, DW_FORM_line_strp, DW_FORM_implicit_const, DW_FORM_LLVM_addrx_offset = 0x16, 0x1F, 0x21, 0x2001

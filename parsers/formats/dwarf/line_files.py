@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from ...binary.cursor import ByteOrder, Bytes, Cursor
 from ...errors import ReadError
 from ...paths import is_absolute
-from ...records import NamedTuple
 from . import forms
 from .budget import Budget
 from .sections import Sections

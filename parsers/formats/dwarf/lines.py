@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor
 from ...errors import ReadError
-from ...records import NamedTuple
 from . import forms
 from .line_files import FileEntry, Files, read_files
 from .sections import Sections

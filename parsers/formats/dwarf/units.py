@@ -3,10 +3,10 @@
 import re
 from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor
 from ...errors import ReadError, Unsupported
-from ...records import NamedTuple
 from . import forms
 from .budget import Budget
 from .forms import Encoding, Value

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...binary.cursor import Bytes
-from ...records import NamedTuple
 from .. import llvm_ir as ir
 from .body import Body, attachment
 from .code import NAME, Code, operands

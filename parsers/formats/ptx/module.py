@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
-from ...records import NamedTuple
 from ...sentences import SymbolName, sentence
 from .text import Text
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-
-from ...records import NamedTuple
+from typing import NamedTuple
 
 NON_SEMANTIC = "NonSemantic.Shader.DebugInfo."
 FIRST_SET = "DebugInfo"

@@ -3,9 +3,9 @@ forward references and operands that differ from the grammar.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...errors import ReadError, Unsupported
-from ...records import NamedTuple
 from . import words as op
 from .debug_sets import FIRST_SET, LITERAL_SETS, NON_SEMANTIC, Debug, DebugInstruction
 from .words import read_string

@@ -1,10 +1,10 @@
 """A Tile IR module: its functions, and the debug attribute of each operation. Bodies are left undecoded."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor, text_of
 from ...errors import ReadError, Unsupported
-from ...records import NamedTuple
 from . import sections
 from .sections import items, numbers, ranges
 

@@ -1,8 +1,9 @@
 """The top level of Tile IR bytecode: its version, its sections, and the tables that they are made of."""
 
+from typing import NamedTuple
+
 from ...binary.cursor import Cursor, records, unpack_at
 from ...errors import Unsupported
-from ...records import NamedTuple
 
 STRINGS, FUNCTIONS, DEBUG, PRODUCER = 1, 2, 3, 7
 PADDING = b"\xcb"

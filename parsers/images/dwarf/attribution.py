@@ -4,10 +4,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ...formats.dwarf.lines import LineProgram, LineRow, Run
-from ...records import NamedTuple
 
 
 class Covered(NamedTuple):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor, text_of
 from ...binary.files import native_path, open_any, shown_path
@@ -12,7 +13,6 @@ from ...errors import ReadError
 from ...formats import elf
 from ...formats.pyelftools import opened
 from ...paths import base_name
-from ...records import NamedTuple
 from ...unpack.loader import crc32
 
 DEBUG_ROOT = "/usr/lib/debug"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...context import Context
 from ...formats.dwarf.sections import ElfSections, Sections, WithSupplement
@@ -18,7 +18,6 @@ from ...formats.dwarf.units import (
 )
 from ...model import Level
 from ...provenance import Origin, Recorded, Tool, split_arguments
-from ...records import NamedTuple
 
 if TYPE_CHECKING:
     from .imported_units import ImportedUnits

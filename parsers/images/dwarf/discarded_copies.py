@@ -8,13 +8,13 @@ Each copy's sequence, and its entry in `.debug_frame`, still has the size of tha
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...binary.cursor import unpack_at
 from ...formats import elf
 from ...formats.dwarf.lines import LineProgram, read_programs
 from ...formats.dwarf.sections import PlainSections
 from ...model import Level
-from ...records import NamedTuple
 
 # From sm_100 on the link generates the code anew, and bends every sequence to fit it. The tables under this prefix are
 # of the intermediate code, and stay as they were.

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram, LineRow
 from ...formats.dwarf.ranges import code_ranges
@@ -21,7 +22,6 @@ from ...formats.dwarf.units import (
     DW_TAG_inlined_subroutine,
     DW_TAG_subprogram,
 )
-from ...records import NamedTuple
 from ..view import Frame, Stretch
 from .attribution import Covered
 from .description import Description

@@ -1,9 +1,10 @@
 """Whether a debugger finds the rows of a line program. gdb and cuda-gdb come to rows only through a unit."""
 
+from typing import NamedTuple
+
 from ...formats.dwarf.ranges import code_ranges
 from ...formats.dwarf.units import DW_TAG_subprogram
 from ...model import Format, Level, Unreachable
-from ...records import NamedTuple
 from .description import Description
 
 

@@ -1,10 +1,10 @@
 """What only all the rows of each function show: how well they cover it, and those that a debugger would misread."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram, Run
 from ...model import Defect, DefectKind
-from ...records import NamedTuple
 from ..source_text import lines_past_the_end
 from ..view import Row
 from .attribution import Covered, RowIndex, covered_bytes, lines_in

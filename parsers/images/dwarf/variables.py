@@ -1,6 +1,7 @@
 """Counts each function's parameters and local variables, how many have a location, and for how much of their scope."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ...formats.dwarf.layouts import Entry, chosen_values
 from ...formats.dwarf.units import (
@@ -11,7 +12,6 @@ from ...formats.dwarf.units import (
     Unit,
 )
 from ...model import ScopeBytes, Variables
-from ...records import NamedTuple
 from .dangling import is_reference
 from .places import Places, Scope, is_about_place
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 from ...context import Context
 from ...errors import ReadError
@@ -10,7 +11,6 @@ from ...formats import llvm_ir as ir
 from ...formats.triples import processor_of
 from ...model import Defect, Embedded, Format, Image, Level, Variables
 from ...paths import absolute_folders
-from ...records import NamedTuple
 from .. import openmp_locations
 from ..source_text import lines_past_the_end
 from ..summarize import distinct

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
 from ...formats.dwarf.units import Abbreviation, DW_TAG_subprogram, Unit
-from ...records import NamedTuple
 from .arrays import LEB_BLOCK, Numbers, Unusual, checked, read, uleb
 
 # All of a unit at once took 130 MB for the largest image of rocSPARSE.

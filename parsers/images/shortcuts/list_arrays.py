@@ -1,12 +1,12 @@
 """The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `Unusual`."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ...formats.dwarf.ranges import ListEntry, offset_table
 from ...formats.dwarf.units import DW_AT_addr_base, Unit
-from ...records import NamedTuple
 from .arrays import LEB_BLOCK, Data, Numbers, Unusual, checked, read, uleb
 
 _PIECES_AT_ONCE = 1 << 13

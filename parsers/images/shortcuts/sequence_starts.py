@@ -9,10 +9,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor
 from ...formats.dwarf.lines import LineProgram
-from ...records import NamedTuple
 from ..dwarf.attribution import CodeMap, Covered, attribute, limit_of
 
 # DW_LNE_set_address with an 8-byte operand. The bytes also occur by chance, but not followed by a code address.

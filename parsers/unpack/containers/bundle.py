@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor, text_of
 from ...formats.signatures import BUNDLE_MAGIC
-from ...records import NamedTuple
 from ..payload import Payload, Span
 from .entries import misplaced
 from .targets import bundle_label

@@ -2,10 +2,10 @@
 
 import stat
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...binary.cursor import Cursor, align, check_range, text_of
 from ...errors import Unsupported
-from ...records import NamedTuple
 from ..payload import Payload, Span
 from .leftovers import unclaimed
 

@@ -4,13 +4,13 @@ import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
+from typing import NamedTuple
 
 from ...binary.codecs import Codec
 from ...binary.cursor import align, check_range, text_of, unpack_at, window
 from ...errors import Problem, ReadError, Trouble, Unsupported
 from ...model import Format
 from ...provenance import Model, Origin, Recorded, Tool, split_arguments
-from ...records import NamedTuple
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from ...binary.files import native_path, shown_path
 from ...errors import Problem, ReadError, Trouble
@@ -13,7 +14,6 @@ from ...formats import elf
 from ...formats.kpack import Entry, bundled_size, read_reference, read_table
 from ...formats.signatures import KPACK_REFERENCE_SECTION
 from ...paths import base_name
-from ...records import NamedTuple
 from ..member_tree import MemberTree
 from ..payload import Payload, Source, from_root
 from .kpack import code_objects

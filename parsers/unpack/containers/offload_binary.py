@@ -1,11 +1,11 @@
 """LLVM offload binaries (OffloadBinary.h), versions 1 and 2. Offsets count from the magic."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...binary.cursor import Strings, check_range, records, text_of, unpack_at, window
 from ...errors import ReadError, Unsupported
 from ...provenance import Model
-from ...records import NamedTuple
 from ..payload import Label, Payload, Span
 from .device_run import swallowed
 from .entries import misplaced

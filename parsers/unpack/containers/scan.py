@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import repeat
+from typing import NamedTuple
 
 import stringzilla
 
@@ -15,7 +16,6 @@ from ...errors import ReadError
 from ...formats import elf, triples
 from ...formats.signatures import BITCODE_MAGIC
 from ...limits import MIB
-from ...records import NamedTuple
 from ..kinds import DEVICE_CONTAINERS, HOSTS, Kind, device_container_at, identify
 from ..loader import shifted
 from ..payload import Label, Payload, Placement, Span

@@ -5,7 +5,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import stringzilla
 
@@ -14,7 +14,6 @@ from ...binary.search import occurrences
 from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import skippable_frame
 from ...limits import DEFAULT_UNPACKED
-from ...records import NamedTuple
 from ..payload import Span
 
 if TYPE_CHECKING:
