@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import Inquiry
-from .audit_run import Request, editor_for, finder_for, run
+from .auditing import Request, editor_for, finder_for, run
 from .errors import UsageError
-from .gate import config as configuration
-from .gate.policy import Policy
 from .inputs.files import gather
-from .inventory.examine import Examine
-from .inventory.take import Reading
+from .model.map_strings import with_bytes_spelled_out
 from .model.report import Report
 from .model.selection import Selector
-from .model.texts import with_bytes_spelled_out
+from .policy import config as configuration
+from .policy.policy import Policy
 from .redaction import redacted
+from .scan.details import Examine
+from .scan.scan import Reading
 from .symbols.names import demangling
 
 if TYPE_CHECKING:
-    from .commands.builds import Build
-    from .commands.compare import Comparison
-    from .commands.stages import Stages
+    from .commands.compare.builds import Build
+    from .commands.compare.stages import Stages
+    from .commands.compare.two_builds import Comparison
     from .commands.where.results import Whereabouts
 
 Path = str | os.PathLike[str]
@@ -84,7 +84,7 @@ def compare(
     limits: Limits | None = None,
 ) -> "Comparison":
     """Shows whose level fell or rose between two builds. Each is a file, a folder or a saved report."""
-    from .commands import compare as command
+    from .commands.compare import two_builds as command
 
     directions = command.parse_directions(_texts(fail_on))
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
@@ -107,8 +107,8 @@ def compare_stages(
     limits: Limits | None = None,
 ) -> "Stages":
     """Names the step at which a level fell, among a build's temporary files or among paths that are `in_order`."""
-    from .commands.compare import parse_directions
-    from .commands.stages import stages
+    from .commands.compare.stages import stages
+    from .commands.compare.two_builds import parse_directions
 
     directions = parse_directions(_texts(fail_on))
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
@@ -142,7 +142,7 @@ def where(
 def _builds(
     paths: Iterable[Path], wanted: Selector, follow_libs: bool, jobs: int, limits: Limits | None
 ) -> "list[Build]":
-    from .commands.builds import read_build
+    from .commands.compare.builds import read_build
 
     builds, reading = [], Reading(Inquiry(), limits or Limits(), jobs)
     for name in _names(paths, jobs):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from .binary.files import native_path, open_any
 from .limits import Limits
 from .model import Inquiry
-from .unpack.neighbours import Neighbours
 from .unpack.payload import Label, Payload
+from .unpack.sibling_members import Neighbours
 
 
 class Context(NamedTuple):

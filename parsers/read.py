@@ -9,15 +9,15 @@ from .binary.codecs import Codec
 from .context import Context
 from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
 from .images import open_view
-from .images.question import SelectiveQuestion
 from .images.summarize import summarize
 from .images.view import DebugView
+from .images.visitor import SelectiveQuestion
 from .limits import Limits, Meter, Usage
 from .model import Format, Host, HostUnit, Image, Inquiry, Level
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
-from .unpack.neighbours import Neighbours
 from .unpack.payload import NO_LABEL, Label, Payload, Source
+from .unpack.sibling_members import Neighbours
 from .unpack.walk import Walk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
@@ -140,7 +140,7 @@ class Reader:
     def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
         from .host import read_host
         from .host.nvcc_names import with_real_name
-        from .host.ties import Hosted
+        from .host.unit_mapping import Hosted
 
         images = contents.images
         own = _inside(payload, images)
@@ -172,7 +172,7 @@ class Reader:
         return _is_large_zstd_cubin(payload) and self._inquiry.may_shortcut and not self._inquiry.needs_addresses
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
-        from .images.shortcuts import cubin_prefix
+        from .images.fast_paths import cubin_prefix
 
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from debugaudit.inspector.gate import config
+from debugaudit.inspector.policy import config
 from support.command import run
 from support.containers import zip_file
 from support.docs import PAGES, blocks, shell, transcript

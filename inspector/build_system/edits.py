@@ -6,9 +6,8 @@ from functools import cache
 
 from ...parsers.model import Level
 from ...parsers.sentences import FilePath, join, sentence
-from ..gate.findings import Ruling
 from ..model.image import Compile, DeviceImage, Groups
-from ..rules.rule import Hit, Topic
+from ..rules.rule import Hit, Ruling, Topic
 from ..toolchains import commands as compilers
 from ..toolchains import request_of
 from ..toolchains.advice import Advice

@@ -8,9 +8,9 @@ from ...parsers.limits import Limits
 from ...parsers.model import FunctionGroup, Inquiry, Level
 from ...parsers.paths import base_name, components, is_absolute
 from ..inputs.files import Inputs
-from ..inventory.take import Reading, survey
 from ..model.image import DeviceImage
 from ..model.selection import possible_sources
+from ..scan.scan import Reading, survey
 from .database import Command
 
 # Whether the audited file looks like the work of a command's target, or of its configuration.

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from ...parsers.binary.files import shown_path
 from ...parsers.limits import Limits
 from ...parsers.paths import base_name, components
-from ..evidence import asked
-from ..inventory.own_sources import with_sources
-from ..inventory.take import Surveyed
 from ..model.image import Compile, Compiler, DeviceImage, Role
 from ..model.report import BuildUse
+from ..scan import requested_level
+from ..scan.scan import Surveyed
+from ..scan.source_attribution import with_sources
 from ..toolchains import commands as compilers
 from . import cmake, database, meson
 from .database import Command
@@ -68,7 +68,7 @@ class Project:
             image = image._replace(compiler=Compiler(named.pop()), candidates=())
         return image._replace(
             content=image.content._replace(recorded=(*image.content.recorded, *recorded)),
-            asked=asked.by_commands(recorded, image.arch, image.asked),
+            asked=requested_level.by_commands(recorded, image.arch, image.asked),
             compiles=tuple(self._compile(command, names) for command, names in joined.items()),
         )
 

@@ -5,21 +5,21 @@ import os
 from collections.abc import Sequence
 
 from ...parsers.provenance import Origin
-from ..audit_run import Request, editor_for, finder_for
-from ..audit_run import run as run_audit
+from ..auditing import Request, editor_for, finder_for
+from ..auditing import run as run_audit
 from ..errors import EXIT_OK
-from ..gate import config
-from ..gate.policy import Policy
-from ..inventory.examine import Examine
-from ..inventory.take import troubles_of
 from ..model.unmatched import notices
+from ..policy import config
+from ..policy.policy import Policy
 from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS
+from ..scan.details import Examine
+from ..scan.scan import troubles_of
 from ..version import VERSION
 from . import console
 from .arguments import Parser, selector_from
 from .destinations import deliver, destinations_from
-from .opening import opened
+from .open_inputs import opened
 
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost

@@ -8,18 +8,18 @@ from typing import Any
 from ...parsers.binary.files import shown_path
 from ...parsers.model import Inquiry
 from ...parsers.sentences import FilePath, sentence
-from ..commands.builds import Build, read_build
-from ..commands.compare import Comparison, compare, parse_directions
-from ..commands.stages import Stages, stages
+from ..commands.compare.builds import Build, read_build
+from ..commands.compare.stages import Stages, stages
+from ..commands.compare.two_builds import Comparison, compare, parse_directions
 from ..inputs.files import STANDARD_INPUT, check_exists
 from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import comparison
 from ..render import stages as stages_report
-from ..render.terminal import View
+from ..render.text import View
 from . import console
 from .arguments import Parser, selector_from
-from .opening import opened
+from .open_inputs import opened
 
 _USAGE = """debugaudit compare OLD NEW [options]
        debugaudit compare A B C... [options]

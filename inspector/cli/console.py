@@ -12,11 +12,11 @@ from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
 from ...parsers.sentences import FilePath, sentence
 from ...parsers.unpack.kinds import Kind, identify
+from ..atomic_write import cannot_write, write_whole
 from ..descriptors import descriptor_named
 from ..errors import UsageError
-from ..inventory.scheduler import Progress
-from ..output import cannot_write, write_whole
-from ..render.terminal import printable
+from ..render.text import printable
+from ..scan.scheduler import Progress
 
 _MOST_COMPLAINTS = 20
 _SECONDS_BEFORE_PROGRESS = 0.5

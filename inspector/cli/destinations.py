@@ -10,7 +10,7 @@ from ...parsers.sentences import FilePath, sentence
 from ..errors import EXIT_OK, UsageError, unknown_word
 from ..model.report import Report, Severity
 from ..render import RENDERERS, render
-from ..render.terminal import View, printable
+from ..render.text import View, printable
 from . import console
 
 

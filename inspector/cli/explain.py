@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import EXIT_OK, unknown_word
 from ..render import explanation
-from ..render.terminal import View
+from ..render.text import View
 from ..rules import RULES
 from . import console
 from .arguments import Parser, one_of

@@ -7,14 +7,14 @@ from ...parsers.binary.files import shown_path
 from ...parsers.model import Inquiry
 from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
-from ..inventory.other_targets import OtherTargets
-from ..inventory.take import survey
 from ..model.unmatched import notices, unmatched_filters
-from ..render.terminal import printable
+from ..render.text import printable
+from ..scan.arch_filter import OtherTargets
+from ..scan.scan import survey
 from ..wording import counted
 from . import console
 from .arguments import Parser, selector_from
-from .opening import opened
+from .open_inputs import opened
 
 _DESCRIPTION = "Writes each device image, decompressed, to DIR/INPUT.ID.TARGET.EXTENSION, and prints the paths."
 _EPILOG = """example:

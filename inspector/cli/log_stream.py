@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 
 from ...parsers.binary.cursor import bytes_of, text_of
-from ..commands.where.in_log import LogReader
+from ..commands.where.annotate_log import LogReader
 from ..commands.where.results import Lookup
 
 _PIECE = 1 << 16

@@ -16,10 +16,10 @@ from ..errors import EXIT_OK, UsageError
 from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import where as render
-from ..render.terminal import View
+from ..render.text import View
 from . import console
 from .arguments import Parser, selector_from
-from .opening import opened
+from .open_inputs import opened
 
 _USAGE = "debugaudit where PATH... LOCATION... [options]"
 _DESCRIPTION = "Gives the source line of device code, with every inlined call, and the code of a source line."
@@ -58,8 +58,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> int:
-    from ..commands.where.catalogue import Catalogue
-    from ..commands.where.in_log import LogReader
+    from ..commands.where.annotate_log import LogReader
+    from ..commands.where.function_index import Catalogue
     from .log_stream import annotated
 
     @cache

@@ -15,11 +15,11 @@ from ...parsers.paths import base_name
 from ...parsers.unpack.kinds import ending_for
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
+from ..atomic_write import write_whole
 from ..errors import UsageError
-from ..inventory.take import Surveyed
 from ..model.image import DeviceImage
 from ..model.selection import Selector, narrowed
-from ..output import write_whole
+from ..scan.scan import Surveyed
 
 _LONGEST_PART = 60
 

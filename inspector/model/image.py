@@ -10,7 +10,7 @@ from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import Model, Origin, Recorded, Tool
 from ...parsers.sentences import sentence
-from .examination import Examination, FunctionDetail
+from .image_details import Examination, FunctionDetail
 
 Groups = tuple[FunctionGroup, ...]
 _FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
-from .examination import Source
 from .image import DeviceImage
+from .image_details import Source
 from .selection import Selector
 
 

@@ -14,7 +14,7 @@ def redacted(result: Result, paths: bool, names: bool, holds: Holds = Holds.PRIV
     """
     if not (paths or names):
         return result
-    from ..model.texts import with_texts_changed
+    from ..model.map_strings import with_texts_changed
     from .names import NameRedactor
     from .paths import PathRedactor
 

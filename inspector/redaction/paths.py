@@ -18,7 +18,7 @@ from ...parsers.sentences import (
     Spelled,
     SymbolName,
 )
-from ..model.texts import with_texts_changed
+from ..model.map_strings import with_texts_changed
 from .phrases import Phrases
 
 _MARKS: dict[type, Holds] = {

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from ..model.report import Report
-from .terminal import View
+from .text import View
 
 # Imported when asked for.
 RENDERERS = {"table": "table", "json": "json_report", "markdown": "markdown", "html": "html_page", "sarif": "sarif"}

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from ..commands.compare import Change, Comparison
-from ..commands.without_functions import ImageChange
+from ..commands.compare.two_builds import Change, Comparison
+from ..commands.compare.without_functions import ImageChange
 from ..model.unmatched import notices
 from ..symbols.names import demangled
 from ..wording import byte_size, counted, listed, shortened
 from . import markdown
 from .json_report import document
-from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .text import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _KINDS = ("fell", "rose", "unknown", "removed", "added")
 _MOST_ROWS = 15  # of each kind, which also keeps the Markdown within what GitHub takes

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..rules.rule import Rule
 from ..toolchains import notes_on
-from .terminal import View, wrapped
+from .text import View, wrapped
 
 _PREFACE = """# Rules
 

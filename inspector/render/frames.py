@@ -9,7 +9,7 @@ from ..commands.where.results import Lookup, Place
 from ..symbols.matching import callee_of, readable
 from ..symbols.signatures import abridged, without_parameters
 from ..wording import counted, listed, natural_order
-from .terminal import WIDTH, View, clipped, printable, wrapped
+from .text import WIDTH, View, clipped, printable, wrapped
 
 _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
 

@@ -12,7 +12,7 @@ from ..model.report import FileReport
 from ..model.selection import possible_sources
 from ..symbols.names import demangled
 from ..wording import counted, natural_order
-from .terminal import clipped, printable
+from .text import clipped, printable
 
 _MOST_UNITS, _MOST_TARGETS = 200, 40
 # In characters. The names of a library of templates would make a page of tens of megabytes.

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import jinja2
 
 from ...parsers.model import Level
-from ..model.cost import Cost, cost_of
+from ..model.debug_size import Cost, cost_of
 from ..model.image import DeviceImage
 from ..model.report import FileReport, Report
 from ..version import VERSION
 from ..wording import byte_size, counted
-from . import outline
+from . import report_text
 from .exemption import exemption_toml
 from .html_kernels import grid, kernel_list, placed_groups, shown_name
 from .provenance import commands_in, compilers_in, files_with_lines
-from .terminal import View, printable
+from .text import View, printable
 
 _MOST_BARS, _MOST_FINDINGS, _MOST_LISTED = 24, 200, 500
 
@@ -42,18 +42,22 @@ def render(report: Report, view: View) -> str:
     return environment.from_string(template).render(
         report=report,
         version=VERSION,
-        headings=[outline.heading(files) for files in outline.sections(report)],
-        is_cache=outline.is_cache(report.files),
+        headings=[report_text.heading(files) for files in report_text.sections(report)],
+        is_cache=report_text.is_cache(report.files),
         grid=grid(placed),
         bars=bars,
         longest_bar=max((bar.code + bar.debug.unpacked for bar in bars), default=0) or 1,
         findings=report.overview,
         most_findings=_MOST_FINDINGS,
-        is_aside=outline.is_aside,
-        names_kernels=outline.names_kernels,
+        is_aside=report_text.is_aside,
+        names_kernels=report_text.names_kernels,
         exemption_toml=exemption_toml,
-        cost=outline.cost_note(report.files),
-        notes=[*outline.asked_note(report.files), *outline.remarks(report.files), *outline.footnotes(report)],
+        cost=report_text.cost_note(report.files),
+        notes=[
+            *report_text.asked_note(report.files),
+            *report_text.remarks(report.files),
+            *report_text.footnotes(report),
+        ],
         compilers=compilers_in(report.files),
         commands=commands_in(report.files),
         line_files=files_with_lines(report.files),

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ..model import kernels
-from ..model.cost import cost_of
+from ..model.debug_size import cost_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
 from ..model.source_names import short_names
 from ..wording import byte_size, counted, natural_order, percent
-from . import outline
+from . import report_text
 
 _ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
 _ROLES = list(Role)
@@ -56,7 +56,7 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
     by_member = len({image.members for _, image in images}) > 1
     short = {} if by_file else short_names([image for _, image in images])
     entries = [_entry(image, _label(file, image, short, by_file, by_member)) for file, image in images]
-    is_cache = outline.is_cache(files)
+    is_cache = report_text.is_cache(files)
     noun = "kernel" if is_cache else "file" if by_file else "member" if by_member else "source"
     for apart in _FINE_TO_COARSE_IN_A_CACHE if is_cache else _FINE_TO_COARSE:
         if len(groups := _grouped(entries, apart)) <= most:

@@ -6,12 +6,12 @@ from typing import Any
 
 from ...parsers.model import HostUnit, ScopeBytes, Variables
 from ...parsers.provenance import Recorded
-from ..model.cost import cost_of
+from ..model.debug_size import cost_of
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
 from ..model.report import FileReport, Finding, PolicyReport, Report, SourcesChecked
 from ..version import VERSION
 from .exemption import exemption_toml
-from .terminal import View
+from .text import View
 
 SCHEMA = 1
 # Indenting takes the pure-Python encoder, which is ten times slower, and nobody reads a long document by eye.

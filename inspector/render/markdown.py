@@ -9,11 +9,11 @@ from ..model.report import FileReport, Finding, Report
 from ..symbols.names import demangled, listed_name
 from ..version import VERSION
 from ..wording import counted
-from . import outline
+from . import report_text
 from .exemption import exemption_toml
 from .image_table import image_table
 from .provenance import commands_in, compilers_in, files_with_lines
-from .terminal import View, clipped, columns, printable
+from .text import View, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
 _LONGEST_EXEMPTION = 2000  # a part of one would not work
@@ -65,22 +65,22 @@ class _Page:
     def blocks(self, report: Report) -> Iterator[str]:
         yield f"**{self._prose(report.headline)}**"
         yield self._prose(" ".join(report.outlook))
-        for files in outline.sections(report):
+        for files in report_text.sections(report):
             yield from self._section(report, files)
-        yield self._list(map(self._prose, [*outline.cost_of_sections(report), *outline.footnotes(report)]))
+        yield self._list(map(self._prose, [*report_text.cost_of_sections(report), *report_text.footnotes(report)]))
         yield f"<sub>debugaudit {VERSION}</sub>"
 
     def _section(self, report: Report, files: Sequence[FileReport]) -> Iterator[str]:
-        name, what = outline.heading(files)
+        name, what = report_text.heading(files)
         yield f"### {self._code(name) if len(files) == 1 else name}"
         yield self._prose(what)
         yield self._table(files)
-        notes = [*outline.cost_note(files), *outline.asked_note(files), *outline.remarks(files)]
+        notes = [*report_text.cost_note(files), *report_text.asked_note(files), *report_text.remarks(files)]
         yield self._list(map(self._prose, notes))
-        findings = outline.findings_of(report, files)
+        findings = report_text.findings_of(report, files)
         shown = findings[: max(1, self._most)]
-        yield from (self._finding(found) for found in shown if not outline.is_aside(found))
-        notes = [self._finding(found) for found in shown if outline.is_aside(found)]
+        yield from (self._finding(found) for found in shown if not report_text.is_aside(found))
+        notes = [self._finding(found) for found in shown if report_text.is_aside(found)]
         yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
         if len(findings) > len(shown):
             yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."
@@ -110,7 +110,7 @@ class _Page:
         severity = "exempt" if finding.exempt else finding.severity
         lines = [f"**{severity}** `{finding.rule}`: {self._prose(finding.message)}", ""]
         lines.append(self._list((f"Seen: {self._prose(seen)}" for seen in finding.seen), len(finding.seen), 11))
-        if outline.names_kernels(finding):
+        if report_text.names_kernels(finding):
             names = [self._code(demangled(name)) for name in finding.kernels[: min(10, max(1, self._most))]]
             rest = len(finding.kernels) - len(names)
             lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))

@@ -16,11 +16,11 @@ from ..rules.rule import Rule
 from ..symbols.names import demangled
 from ..version import VERSION
 from ..wording import counted, listed, shortened
-from . import outline
+from . import report_text
 from .exemption import exemption_toml
 from .explanation import paragraphs
 from .json_report import Json, encoded
-from .terminal import View, clipped, printable
+from .text import View, clipped, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub refuses a run of more than 25,000 results, and shows the first 5,000.
@@ -77,7 +77,7 @@ def _alerts(report: Report) -> Iterator[_Alert]:
 
 def _notices(report: Report, left_out: Sequence[_Alert]) -> Iterator[Json]:
     troubles = [f"{file.path} {file.problem}" for file in report.files if file.problem] + list(report.undecided)
-    notes = [remark for remark in outline.remarks(report.files) if remark not in troubles]
+    notes = [remark for remark in report_text.remarks(report.files) if remark not in troubles]
     notes += [
         f"Exempt: {found.rule} in {file.path}: {found.message}. Reason: {found.exempt}"
         for file in report.files
@@ -89,7 +89,7 @@ def _notices(report: Report, left_out: Sequence[_Alert]) -> Iterator[Json]:
     if left_out:
         rules = listed((alert.finding.rule for alert in left_out), most=len(RULES))
         yield _notice(Severity.WARNING, f"Left out: {counted(len(left_out), 'result')}, of {rules}")
-    for text in [*outline.footnotes(report._replace(undecided=())), *shortened(notes, _MOST_NOTICES)]:
+    for text in [*report_text.footnotes(report._replace(undecided=())), *shortened(notes, _MOST_NOTICES)]:
         yield _notice(Severity.NOTE, text)
 
 
@@ -107,7 +107,7 @@ def _rule(rule: Rule) -> Json:
 def _result(alert: _Alert, most_listed: int) -> Json:
     file, finding, identity, _ = alert
     lines = [finding.message, *(f"Seen: {seen}" for seen in finding.seen)]
-    if outline.names_kernels(finding):
+    if report_text.names_kernels(finding):
         named = (clipped(demangled(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
         lines.append(f"In: {listed(named, most=5)}")
     lines += [f"Why: {finding.cause}", f"Fix: {finding.fix}"]

@@ -6,7 +6,7 @@ from ...parsers.paths import base_name
 from ..commands.where.results import Landing, LineLookup, Place
 from ..symbols.matching import readable
 from ..wording import counted, listed
-from .terminal import View, clipped, clipped_path, columns, printable, wrapped
+from .text import View, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS = 40
 

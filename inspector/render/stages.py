@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ..commands.stages import Move, Stage, Stages
+from ..commands.compare.stages import Move, Stage, Stages
 from ..model.unmatched import notices
 from ..symbols.names import demangled
 from ..wording import counted, listed
 from . import markdown
 from .json_report import document
-from .terminal import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .text import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
 
 _HEADERS = ["Step", "Tool", "Level", "File"]
 _MOST_NAMES, _MOST_MOVES, _MOST_ROWS = 5, 10, 120

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from ..model.examination import FunctionDetail
 from ..model.image import DeviceImage, Function
+from ..model.image_details import FunctionDetail
 from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Topic
 from ..symbols.names import demangled, listed_name
 from ..wording import counted, percent, shortened
-from . import outline
+from . import report_text
 from .exemption import exemption_toml
 from .image_table import Table, image_table
-from .terminal import WIDTH, View, clipped, clipped_path, printable, wrapped
+from .text import WIDTH, View, clipped, clipped_path, printable, wrapped
 
 _MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
 _MOST_SEEN, _MOST_KERNELS, _MOST_REMARKS = 3, 5, 8
@@ -23,8 +23,8 @@ _INDENT = " " * 8
 
 
 def render(report: Report, view: View) -> str:
-    blocks = [block for files in outline.sections(report) for block in _section(report, files, view)]
-    footnotes = [*outline.cost_of_sections(report), *outline.footnotes(report)]
+    blocks = [block for files in report_text.sections(report) for block in _section(report, files, view)]
+    footnotes = [*report_text.cost_of_sections(report), *report_text.footnotes(report)]
     blocks.append([line for note in footnotes for line in wrapped(note)])
     headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.outlook for line in wrapped(sentence)]
@@ -33,17 +33,21 @@ def render(report: Report, view: View) -> str:
 
 
 def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
-    name, what = outline.heading(files)
+    name, what = report_text.heading(files)
     name = clipped_path(printable(name), WIDTH)
     first, *rest = wrapped(f"{name}  {what}".rstrip())
     yield [view.paint(first[: len(name)], "strong") + first[len(name) :], *rest]
     table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
     notes = [f"{counted(table.left_out, 'more row')}; --format json has every image"] if table.left_out else []
-    notes += [*outline.cost_note(files), *outline.asked_note(files), *shortened(outline.remarks(files), _MOST_REMARKS)]
+    notes += [
+        *report_text.cost_note(files),
+        *report_text.asked_note(files),
+        *shortened(report_text.remarks(files), _MOST_REMARKS),
+    ]
     yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
     if view.functions:
         yield from (_functions(file, image, view) for file in files for image in file.images if image.content.groups)
-    findings = outline.findings_of(report, files)
+    findings = report_text.findings_of(report, files)
     yield from (_finding(found, view) for found in findings if not _is_routine(found))
     yield [line for found in findings if _is_routine(found) for line in _headline(found, view)]
 
@@ -146,7 +150,7 @@ def _finding(finding: Finding, view: View) -> list[str]:
         lines += wrapped(clipped(seen, 4 * WIDTH), _INDENT if index else "  seen: ", _INDENT)
     if len(finding.seen) > len(shown):
         lines.append(f"{_INDENT}and more, in {counted(len(finding.images), 'image')} altogether")
-    if outline.names_kernels(finding):
+    if report_text.names_kernels(finding):
         for index, name in enumerate(finding.kernels[:_MOST_KERNELS]):
             lines.append((_INDENT if index else "  in:   ") + clipped(printable(demangled(name)), WIDTH - len(_INDENT)))
         if len(finding.kernels) > _MOST_KERNELS:

@@ -6,7 +6,7 @@ from ..symbols.matching import readable
 from ..wording import counted
 from . import frames, source_line
 from .json_report import Json, document
-from .terminal import View
+from .text import View
 
 _LOG_MARGIN = "    >>> "
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from . import (
+    _lost_levels,
     above_maximum,
     absolute_paths,
     below_required,
@@ -16,7 +17,6 @@ from . import (
     invalid_debug_metadata,
     lines_unreachable,
     link_may_fail,
-    losses,
     mixed_functions,
     mixed_images,
     mixed_kernels,
@@ -37,7 +37,7 @@ RULES: dict[str, Rule] = {
     for rule in (
         below_required.RULE,
         above_maximum.RULE,
-        *losses.RULES,
+        *_lost_levels.RULES,
         stale_debug_info.RULE,
         lines_unreachable.RULE,
         coarse_lines.RULE,
@@ -65,7 +65,7 @@ RULES: dict[str, Rule] = {
 
 
 def diagnose(subject: Subject) -> Iterator[tuple[Rule, Hit]]:
-    yield from losses.losses_in(subject).values()
+    yield from _lost_levels.losses_in(subject).values()
     for rule in RULES.values():
         if rule.topic is not Topic.LOSS:
             yield from ((rule, hit) for hit in rule.check(subject))

@@ -5,9 +5,9 @@ from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice, Exempt
 from ..wording import listed
-from .losses import losses_in
+from ._lost_levels import losses_in
+from ._mixed_levels import may_have_nothing_to_describe
 from .rule import Hit, Rule, Subject, Topic
-from .uneven import may_have_nothing_to_describe
 
 
 def check(image: DeviceImage, groups: Groups, floor: Level, subject: Subject) -> Hit | None:

@@ -5,7 +5,7 @@ from ...parsers.sentences import FilePath, join, sentence
 from ..model.image import DeviceImage, user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
-from .requests import host_is_unknown
+from ._requests import host_is_unknown
 from .rule import Hit, Rule, Subject, Topic
 
 

@@ -7,8 +7,8 @@ from ..model.image import DeviceImage
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ..toolchains.advice import Advice
+from ._mixed_levels import to_match
 from .rule import Hit, Rule, Subject, Topic, Use
-from .uneven import to_match
 
 
 class _Case(NamedTuple):

@@ -4,11 +4,11 @@ from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import may_be_same_file
 from ...parsers.provenance import Tool
 from ...parsers.sentences import sentence
-from ..evidence import asked
 from ..model.image import Asked, DeviceImage, user_level
 from ..model.report import Severity
+from ..scan import requested_level
 from ..toolchains import toolchain_of
-from .requests import request_seen
+from ._requests import request_seen
 from .rule import Hit, Rule, Subject, Topic
 
 
@@ -35,11 +35,11 @@ def check(subject: Subject) -> Iterator[Hit]:
 def _asked_of(image: DeviceImage, group: FunctionGroup) -> Asked | None:
     """In an image linked from several units, only the function's own unit speaks for it."""
     if own_commands := [item.command for item in image.compiles if not set(item.functions).isdisjoint(group.names)]:
-        return asked.by_commands(own_commands, image.arch, None)
+        return requested_level.by_commands(own_commands, image.arch, None)
     if len(image.host_units) <= 1:
         return image.asked
     own = [unit for unit in image.host_units if group.source and may_be_same_file(unit.source, group.source)]
-    return asked.infer((), own, image.arch, group.level) if len(own) == 1 else None
+    return requested_level.infer((), own, image.arch, group.level) if len(own) == 1 else None
 
 
 def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

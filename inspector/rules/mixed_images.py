@@ -5,9 +5,9 @@ from ...parsers.model import Format
 from ...parsers.sentences import sentence
 from ..model.report import Severity
 from ..toolchains.advice import Advice
-from .losses import losses_in
+from ._lost_levels import losses_in
+from ._mixed_levels import telling_kernels, to_even, usual_level
 from .rule import Hit, Rule, Subject, Topic
-from .uneven import telling_kernels, to_even, usual_level
 
 
 def check(subject: Subject) -> Iterator[Hit]:

@@ -6,8 +6,8 @@ from ..model.image import count_by_level
 from ..model.report import Severity
 from ..model.selection import possible_sources
 from ..wording import counted
+from ._mixed_levels import telling_kernels, to_even, usual_level
 from .rule import Hit, Rule, Subject, Topic
-from .uneven import telling_kernels, to_even, usual_level
 
 
 def check(subject: Subject) -> Iterator[Hit]:

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from ...parsers.sentences import sentence
-from ..evidence import asked
 from ..model.image import user_level
 from ..model.report import Severity
+from ..scan import requested_level
 from ..toolchains import toolchain_of
 from .rule import Hit, Rule, Subject, Topic
 
@@ -13,8 +13,8 @@ def check(subject: Subject) -> Iterator[Hit]:
         if not image.content.recorded:
             continue
         reached = user_level(image.content)
-        requests = asked.image_requests(image.content.recorded, image.arch, reached)
-        if lost := [request for request in requests if reached < asked.least_that_meets(request)]:
+        requests = requested_level.image_requests(image.content.recorded, image.arch, reached)
+        if lost := [request for request in requests if reached < requested_level.least_that_meets(request)]:
             seen = sentence(
                 "{} asks for {}; {} has {}", lost[0].evidence, lost[0].level, subject.name_of(image), reached
             )

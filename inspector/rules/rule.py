@@ -135,3 +135,15 @@ class Rule(NamedTuple):
         if self.hinders is not None:
             return self.hinders
         return Use.ALL if self.topic is Topic.OTHER else Use.NOTHING
+
+
+class Ruling(NamedTuple):
+    """A hit once the policy has had its say."""
+
+    rule: Rule
+    hit: Hit
+    severity: Severity
+    exempt: str | None = None
+
+    def with_advice(self, given: Advice) -> "Ruling":
+        return self if given is self.hit.advice else self._replace(hit=self.hit._replace(advice=given))

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from ...parsers.paths import normalized
 from ...parsers.sentences import FilePath, sentence
-from ..model.examination import SourceState
+from ..model.image_details import SourceState
 from ..model.report import Severity
 from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic, Use

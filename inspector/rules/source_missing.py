@@ -3,11 +3,11 @@ from collections.abc import Iterator, Sequence
 
 from ...parsers.paths import is_absolute, normalized
 from ...parsers.sentences import FilePath, FolderPath, Spelled, sentence
-from ..model.examination import Source, SourceState
 from ..model.image import DeviceImage
+from ..model.image_details import Source, SourceState
 from ..model.report import Severity
 from ..quoting import for_gdb, for_shell
-from ..toolchains import source_names
+from ..toolchains import toolchain_sources
 from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic, Use
 
@@ -16,10 +16,10 @@ _TELL = "give the debugger this command, and debugaudit this option:"
 
 def check(subject: Subject) -> Iterator[Hit]:
     missing = list(sources_that_are(SourceState.MISSING, subject))
-    lost = [source for _, source in missing if not (source.substitution or source_names.placeholder(source.path))]
+    lost = [source for _, source in missing if not (source.substitution or toolchain_sources.placeholder(source.path))]
     folders = _common_folders(lost)
     for image, source in missing:
-        given = source_names.placeholder(source.path) or _to_find(source, folders)
+        given = toolchain_sources.placeholder(source.path) or _to_find(source, folders)
         yield Hit(
             image,
             "{sources} {is} missing",

@@ -4,8 +4,8 @@ from ...parsers.model import Embedded, Level, Stale
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
+from ._mixed_levels import to_match
 from .rule import Hit, Rule, Subject, Topic
-from .uneven import to_match
 
 _CAUSE = "several sources instantiate it with different debug options, and the device link kept one copy's code"
 _WORDS = {

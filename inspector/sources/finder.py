@@ -10,11 +10,11 @@ from ...parsers.images.view import SourceFile
 from ...parsers.paths import is_absolute, may_be_same_file, normalized
 from ...parsers.sentences import FolderPath, sentence
 from ..errors import UsageError
-from ..inventory.take import Surveyed
-from ..model.examination import LinedFile, Source, SourceState, Substitution
 from ..model.image import DeviceImage, Role
+from ..model.image_details import LinedFile, Source, SourceState, Substitution
 from ..model.report import SourceCounts, SourcesChecked
-from ..toolchains import source_names
+from ..scan.scan import Surveyed
+from ..toolchains import toolchain_sources
 from .contents import difference, is_regular
 
 _MOST_CUTS = 32  # the path comes from the binary, and may be of any depth
@@ -77,7 +77,7 @@ class Finder:
                 continue
             state = SourceState.CHANGED if changed else SourceState.FOUND
             return missing._replace(state=state, found_at=path, difference=changed)
-        is_worth_a_search = not is_toolchains and not source_names.placeholder(file.path)
+        is_worth_a_search = not is_toolchains and not toolchain_sources.placeholder(file.path)
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
     def _places(self, recorded: str) -> Iterator[str]:
@@ -106,7 +106,7 @@ def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
 
 def _is_toolchains(path: str, image: DeviceImage) -> bool:
     is_a_unit = any(may_be_same_file(path, source) for source in image.content.sources)
-    return source_names.is_toolchains(normalized(path), is_a_unit)
+    return toolchain_sources.is_toolchains(normalized(path), is_a_unit)
 
 
 def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:

@@ -6,7 +6,7 @@ from ..model.image import Asked, DeviceImage, user_level
 from . import llvm_spirv, ptxas, tileiras
 from .advice import Advice, Fix, Loss, adding
 from .driver import CEILING_FLAGS, Driver
-from .marks import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
+from .fingerprints import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
 from .options import highest_request, last_request
 from .toolchain import LINK_OPTIMIZES
 

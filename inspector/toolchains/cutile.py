@@ -4,8 +4,8 @@ from ...parsers.model import Format, Level
 from ..model.image import DeviceImage
 from . import tileiras
 from .advice import Advice, Exempt, Fix
+from .fingerprints import has_cpp_names, is_from_nvvm, is_python
 from .jit import Jit
-from .marks import has_cpp_names, is_from_nvvm, is_python
 
 _DEBUG_BUILD = "EXPERIMENTAL_CUDA_TILE_DEBUG_BUILD"
 

@@ -6,7 +6,7 @@ from ...parsers.model import Format, Level
 from ..model.image import Asked, DeviceImage, user_level
 from . import ptxas, tileiras
 from .advice import Advice, Fix, Loss
-from .marks import has_cpp_names, is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
+from .fingerprints import has_cpp_names, is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
 from .toolchain import Toolchain
 
 _KINDS = {Level.LINE_DIRECTIVES: "DebugDirectivesOnly", Level.LINE_TABLES: "LineTablesOnly", Level.FULL: "FullDebug"}

@@ -7,7 +7,7 @@ from ...parsers.provenance import Model, Origin, Recorded, Tool, Writer
 from ..model.image import Asked, DeviceImage
 from . import ptxas, tileiras
 from .advice import Advice, Exempt, Fix, adding, no_way
-from .marks import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
+from .fingerprints import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
 from .toolchain import Toolchain, host_producers, release_in
 
 _OPTIMIZED_DEBUG = ("-dopt=on", "--dopt=on")

@@ -7,7 +7,7 @@ from ...parsers.provenance import Writer
 from ..model.image import Asked, DeviceImage
 from . import ptxas
 from .advice import Fix, Loss
-from .marks import may_be_cpp
+from .fingerprints import may_be_cpp
 from .nvrtc import Nvrtc
 
 NOTES = {

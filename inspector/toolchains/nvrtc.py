@@ -7,9 +7,9 @@ from ...parsers.provenance import Writer
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding
-from .marks import is_from_edg, is_from_nvvm, may_be_cpp
-from .source_names import UNNAMED_PROGRAM
+from .fingerprints import is_from_edg, is_from_nvvm, may_be_cpp
 from .toolchain import Toolchain
+from .toolchain_sources import UNNAMED_PROGRAM
 
 
 class Nvrtc(Toolchain):

@@ -6,8 +6,8 @@ from ...parsers.provenance import Writer
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix
+from .fingerprints import has_cpp_names, is_from_nvvm, is_python, is_unsigned
 from .jit import Jit
-from .marks import has_cpp_names, is_from_nvvm, is_python, is_unsigned
 
 _NO_LINES, _VARIABLES = "TRITON_DISABLE_LINE_INFO", "LLVM_EXTRACT_DI_LOCAL_VARIABLES"
 

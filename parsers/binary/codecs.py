@@ -14,7 +14,7 @@ from .cursor import Bytes, skip_zeros
 from .files import release
 
 if TYPE_CHECKING:
-    from .frames import Frames
+    from .lz4_snappy import Frames
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LZ4_BEST_RATIO = 255
@@ -191,7 +191,7 @@ def _check_size(codec: Codec, declared: int | None, size: int) -> None:
 
 def stream_at(codec: Codec, packed: memoryview, offset: int) -> "Stream | Frames":
     if codec in (Codec.LZ4_FRAMES, Codec.SNAPPY):
-        from .frames import Frames
+        from .lz4_snappy import Frames
 
         return Frames(packed, offset, f"{codec} stream")
     return Stream(codec, packed, offset)

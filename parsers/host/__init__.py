@@ -6,7 +6,7 @@ from importlib import import_module
 from ..context import Context
 from ..model import Host
 from ..unpack.kinds import Kind
-from .ties import Hosted, Units
+from .unit_mapping import Hosted, Units
 
 
 def read_host(kind: Kind, data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:

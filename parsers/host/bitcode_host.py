@@ -8,7 +8,7 @@ from ..images.llvm.metadata import command_lines, compile_units, named_strings
 from ..model import Host, HostUnit, Level
 from ..provenance import Writer
 from .nvcc_names import nvcc_stem, source_for
-from .ties import Hosted, Units
+from .unit_mapping import Hosted, Units
 
 _GENERATED = ".module"  # offload.wrapper.module, which registers the images of a link
 

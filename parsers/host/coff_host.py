@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..context import Context
 from ..formats.coff import has_codeview, read_coff
 from ..model import Host
-from .ties import Hosted, Units
+from .unit_mapping import Hosted, Units
 
 
 def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:

@@ -10,8 +10,8 @@ from ..formats import elf
 from ..formats.dwarf.lines import LineProgram, read_programs
 from ..formats.dwarf.sections import ElfSections
 from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_producer, DW_AT_stmt_list, Unit
+from ..images.dwarf.compile_units import CompileUnits
 from ..images.dwarf.debug_files import DebugFile
-from ..images.dwarf.description import CompileUnits
 from ..model import HostUnit
 from ..paths import C_FAMILY_ENDINGS, base_name, stem_of
 from ..provenance import Origin, Recorded, Tool, Writer, split_arguments

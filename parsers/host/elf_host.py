@@ -12,7 +12,7 @@ from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, fin
 from ..model import Elsewhere, Host
 from ..unpack.containers.host_sections import holds_device_code
 from .dynamic import read_dynamic
-from .ties import Hosted, Units
+from .unit_mapping import Hosted, Units
 
 _SHT_DYNAMIC, _DT_SONAME = 6, 14
 _CPUS = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC64", 22: "s390x", 40: "Arm", 62: "x86-64", 183: "AArch64"}
@@ -40,7 +40,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
     )
     units: list[Units] = [() for _ in images]
     if debug or file.section_of_type(elf.SHT_SYMTAB):
-        from .elf_ties import tie
+        from .elf_unit_mapping import tie
 
         with suppress(ReadError):  # the images stand without it; only the evidence is lost
             units = tie(file, debug, images, context)

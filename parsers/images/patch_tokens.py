@@ -11,10 +11,10 @@ from ..formats.dwarf.sections import ElfSections
 from ..model import Format, Image, Level, Variables, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
-from .dwarf.attribution import Covered, covered_bytes
-from .dwarf.description import Description, describe_units
+from .dwarf.compile_units import Description, describe_units
 from .dwarf.image_dwarf import compile_unit, view_rows
 from .dwarf.inlining import Inlining
+from .dwarf.line_attribution import Covered, covered_bytes
 from .dwarf.variables import count_variables
 from .summarize import distinct
 from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch

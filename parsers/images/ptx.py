@@ -20,7 +20,7 @@ from .summarize import distinct
 from .view import CompileUnit, DebugView, Function, Row, SourceFile
 
 if TYPE_CHECKING:
-    from .dwarf.entry_survey import EntrySurvey
+    from .dwarf.die_statistics import EntrySurvey
     from .ptx_dwarf import PtxDwarf
 
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
@@ -150,7 +150,7 @@ class _PtxView(DebugView):
 
     @cached_property
     def _survey(self) -> "EntrySurvey | None":
-        from .dwarf.entry_survey import EntrySurvey
+        from .dwarf.die_statistics import EntrySurvey
 
         if not self._dwarf:
             return None

@@ -13,10 +13,10 @@ from ..formats.ptx.assembler import assemble
 from ..formats.ptx.module import Body, Module
 from ..model import Format, Level, Unreachable
 from ..paths import has_suffix
-from .dwarf.description import Description, describe_units
+from .dwarf.compile_units import Description, describe_units
 from .dwarf.image_dwarf import compile_unit
-from .dwarf.reach import reach_of
-from .shortcuts import first_entries
+from .dwarf.line_reachability import reach_of
+from .fast_paths import first_dies
 from .view import CompileUnit
 
 DW_AT_decl_line = 0x3B
@@ -46,10 +46,10 @@ class PtxDwarf:
         if (
             self._context.inquiry.may_shortcut
             and len(self._headers) == 1
-            and block.end - block.start > first_entries.PREFIX
+            and block.end - block.start > first_dies.PREFIX
         ):
-            start = self._module.text.plain(block.start + 1, block.start + first_entries.PREFIX)
-            first = first_entries.full_unit(start, self._assemble_info, self._units_in)
+            start = self._module.text.plain(block.start + 1, block.start + first_dies.PREFIX)
+            first = first_dies.full_unit(start, self._assemble_info, self._units_in)
         return list(map(compile_unit, first or self.descriptions))
 
     @cached_property

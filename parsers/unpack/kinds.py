@@ -50,7 +50,7 @@ class Row(NamedTuple):
 
 
 def _unopened(description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
-    return Row(Group.CONTAINER, "unopened", magics, test, description, remedy=remedy)
+    return Row(Group.CONTAINER, "unsupported", magics, test, description, remedy=remedy)
 
 
 def _package(description: str, command: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
@@ -93,7 +93,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     PATCH_TOKENS = Row(Group.IMAGE, "patch_tokens", format=Format.ZEBIN, ending=".zebin")
 
     # Device containers. They lie back to back, so each is met as the start of a run.
-    DEVICE_RUN = Row(Group.CONTAINER, "device_run", description="device container")
+    DEVICE_RUN = Row(Group.CONTAINER, "concatenated", description="device container")
     FATBIN = Row(Group.DEVICE_CONTAINER, "fatbin", (b"\x50\xed\x55\xba",), scanned=True)
     OFFLOAD_BINARY = Row(Group.DEVICE_CONTAINER, "offload_binary", (b"\x10\xff\x10\xad",), scanned=True)
     BUNDLE = Row(Group.DEVICE_CONTAINER, "bundle", (signatures.BUNDLE_MAGIC,), scanned=True)
@@ -219,7 +219,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     SPIRV_ASSEMBLY = _assembly("SPIR-V assembly", "spirv-as", signatures.is_spirv_assembly)
     PREFIXED_ZIP = Row(Group.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
     STREAM_CONTENT = Row(Group.CONTAINER, "stream_content")
-    OTHER = Row(Group.CONTAINER, "other", description="data file", ending=".bin")  # may hide device code
+    OTHER = Row(Group.CONTAINER, "unknown_file", description="data file", ending=".bin")  # may hide device code
 
     @cached_property
     def module(self) -> ModuleType:

@@ -6,7 +6,7 @@ from functools import partial
 from ..errors import Incomplete, Problem, Trouble, problem_of
 from ..formats.signatures import is_text
 from ..limits import Meter
-from .containers.leftovers import image_and_rest, image_size
+from .containers.unclaimed_bytes import image_and_rest, image_size
 from .kinds import HOSTS, IMAGES, Group, Kind, identify
 from .loader import Loader
 from .payload import Payload, Source, Span

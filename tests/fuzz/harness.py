@@ -16,9 +16,9 @@ with atheris.instrument_imports(include=["debugaudit"]):
 from targets import BESIDE, MOVED, TARGETS
 
 from debugaudit.inspector.commands.where.breakpoints import breakpoints
-from debugaudit.inspector.commands.where.in_image import ImageIndex
+from debugaudit.inspector.commands.where.image_lookup import ImageIndex
 from debugaudit.inspector.commands.where.queries import Address, Name, Offset
-from debugaudit.inspector.inventory.examine import Examine
+from debugaudit.inspector.scan.details import Examine
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files

@@ -8,7 +8,7 @@ from debugaudit import inspector
 from debugaudit.parsers.formats.dwarf.lines import read_programs
 from debugaudit.parsers.formats.dwarf.sections import PlainSections
 from debugaudit.parsers.formats.elf import Elf
-from debugaudit.parsers.images.shortcuts.sequence_starts import is_well_formed
+from debugaudit.parsers.images.fast_paths.sequence_starts import is_well_formed
 from debugaudit.parsers.unpack.kinds import Kind
 from support import containers
 from support.command import run

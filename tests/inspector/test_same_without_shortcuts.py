@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from debugaudit.parsers.images.shortcuts import cubin_prefix
+from debugaudit.parsers.images.fast_paths import cubin_prefix
 from debugaudit.parsers.read import SMALLEST_FOR_PREFIX
 from debugaudit.parsers.unpack.kinds import Kind
 from support import containers

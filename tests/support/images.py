@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from debugaudit.inspector.inventory.examine import Examine
+from debugaudit.inspector.scan.details import Examine
 from debugaudit.parsers.context import Context
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.images import open_view, read_image

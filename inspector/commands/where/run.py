@@ -5,11 +5,11 @@ from functools import partial
 
 from ...errors import UsageError
 from ...inputs.files import Inputs
-from ...inventory.other_targets import OtherTargets
-from ...inventory.take import Reading, survey
 from ...model.selection import Selector
 from ...model.unmatched import has_alternatives, unmatched_filters
-from . import in_code, on_line
+from ...scan.arch_filter import OtherTargets
+from ...scan.scan import Reading, survey
+from . import by_address, by_line
 from .queries import CodeQuery, SourceLine, parse
 from .results import Whereabouts
 
@@ -27,8 +27,8 @@ def _search(
 ) -> Whereabouts:
     code = {text: query for text, query in queries.items() if not isinstance(query, SourceLine)}
     lines = {text: query for text, query in queries.items() if isinstance(query, SourceLine)}
-    parts = [in_code.locate(code, inputs, reading, wanted)] if code else []
-    parts += [on_line.locate(lines, inputs, reading, wanted)] if lines else []
+    parts = [by_address.locate(code, inputs, reading, wanted)] if code else []
+    parts += [by_line.locate(lines, inputs, reading, wanted)] if lines else []
     answers = {answer.query: answer for part in parts for answer in part.answers}
     troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
     return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, reading, wanted))

@@ -17,18 +17,18 @@ from ...formats.dwarf.sections import ElfSections
 from ...formats.dwarf.units import DW_AT_stmt_list
 from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable, highest
 from ...paths import absolute_folders, joined, main_source
-from ..shortcuts import sequence_starts
+from ..fast_paths import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, Row, SourceFile, Stretch
-from .attribution import AllRows, CodeMap, Covered, RowIndex, WithoutPrograms, lines_in
-from .description import Description, describe_units
+from .compile_units import Description, describe_units
 from .discarded_copies import Copies, discarded_copies
-from .reach import reach_of
+from .line_attribution import AllRows, CodeMap, Covered, RowIndex, WithoutPrograms, lines_in
+from .line_reachability import reach_of
 
 if TYPE_CHECKING:
-    from .entry_survey import EntrySurvey
+    from .die_statistics import EntrySurvey
     from .inlining import Inlining
-    from .row_survey import RowSurvey
+    from .line_statistics import RowSurvey
     from .variable_names import Named
     from .variables import FunctionData
 
@@ -210,13 +210,13 @@ class ImageDwarf:
 
     @cached_property
     def _rows(self) -> "RowSurvey":
-        from .row_survey import RowSurvey
+        from .line_statistics import RowSurvey
 
         return RowSurvey(self.row_index)
 
     @cached_property
     def _survey(self) -> "EntrySurvey":
-        from .entry_survey import EntrySurvey
+        from .die_statistics import EntrySurvey
 
         return EntrySurvey(self.units, self.program_of, self._shortcuts)
 

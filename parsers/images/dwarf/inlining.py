@@ -23,8 +23,8 @@ from ...formats.dwarf.units import (
     DW_TAG_subprogram,
 )
 from ..view import Frame, Stretch
-from .attribution import Covered
-from .description import Description
+from .compile_units import Description
+from .line_attribution import Covered
 
 DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
 _NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from ...model import Level
 from ...paths import has_suffix, main_source
-from .description import Description
-from .reach import function_starts
+from .compile_units import Description
+from .line_reachability import function_starts
 
 
 def own_origins(

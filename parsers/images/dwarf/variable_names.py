@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from ...formats.dwarf.layouts import Entry, chosen_values
+from ...formats.dwarf.die_layouts import Entry, chosen_values
 from ...formats.dwarf.references import DW_AT_abstract_origin, References
 from ...formats.dwarf.units import DW_AT_name, DW_TAG_inlined_subroutine, DW_TAG_subprogram, Unit
-from .places import Places, Scope, is_about_place
+from .pc_ranges import Places, Scope, is_about_place
 from .variables import BLOCK_TAGS, DATA_TAGS
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...formats.dwarf.layouts import Entry, chosen_values
+from ...formats.dwarf.die_layouts import Entry, chosen_values
 from ...formats.dwarf.units import (
     DW_TAG_formal_parameter,
     DW_TAG_inlined_subroutine,
@@ -12,8 +12,8 @@ from ...formats.dwarf.units import (
     Unit,
 )
 from ...model import ScopeBytes, Variables
-from .dangling import is_reference
-from .places import Places, Scope, is_about_place
+from .dangling_references import is_reference
+from .pc_ranges import Places, Scope, is_about_place
 
 DW_TAG_lexical_block = 0x0B
 BLOCK_TAGS = (DW_TAG_lexical_block, DW_TAG_inlined_subroutine)

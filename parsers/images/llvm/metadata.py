@@ -8,7 +8,7 @@ from ...errors import ReadError
 from ...formats import llvm_ir as ir
 from ...model import Level
 from ...provenance import Origin, Recorded, Tool, split_arguments
-from ..dwarf.description import split_producer
+from ..dwarf.compile_units import split_producer
 from ..view import CompileUnit
 
 _LEVELS = {

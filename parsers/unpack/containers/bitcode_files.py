@@ -9,7 +9,7 @@ from ...formats.bitcode.target import is_for_a_device
 from ...formats.signatures import BITCODE_MAGIC, BITCODE_WRAPPER_MAGIC
 from ..kinds import Kind
 from ..payload import Payload, Span
-from .leftovers import after_image
+from .unclaimed_bytes import after_image
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:

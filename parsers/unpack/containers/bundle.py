@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...binary.cursor import Cursor, text_of
 from ...formats.signatures import BUNDLE_MAGIC
 from ..payload import Payload, Span
-from .entries import misplaced
+from .entry_bounds import misplaced
 from .targets import bundle_label
 
 _ENTRY = "<QQQ"

@@ -7,8 +7,8 @@ from ...errors import ReadError
 from ...formats.coff import read_coff
 from ..payload import Payload
 from .host_sections import DeviceSections, holds_device_code
-from .leftovers import unclaimed
 from .scan import scan
+from .unclaimed_bytes import unclaimed
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:

@@ -7,7 +7,7 @@ from ...binary.codecs import ZSTD_MAGIC, zstd_frame_size
 from ...errors import ReadError
 from ...formats.package_signatures import codec_of, skippable_frame
 from ..payload import Payload, Span
-from .leftovers import unclaimed
+from .unclaimed_bytes import unclaimed
 
 _SMALLEST_IMAGE = 32
 

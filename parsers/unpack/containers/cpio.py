@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...binary.cursor import Cursor, align, check_range, text_of
 from ...errors import Unsupported
 from ..payload import Payload, Span
-from .leftovers import unclaimed
+from .unclaimed_bytes import unclaimed
 
 _END_MARK = "TRAILER!!!"
 _LONGEST_LINK = 4096

@@ -7,7 +7,7 @@ from ...formats import elf
 from ...model import Format
 from ...provenance import Model
 from ..payload import Label, Payload, Span
-from .entries import misplaced
+from .entry_bounds import misplaced
 
 CUDBG_SHT_ELF_IMG, CUDBG_SHT_RELF_IMG = 0x80000006, 0x80000007
 _LABEL = Label(promised=True, format=Format.CUBIN, model=Model.CUDA)

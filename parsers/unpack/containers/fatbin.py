@@ -12,8 +12,8 @@ from ...errors import Problem, ReadError, Trouble, Unsupported
 from ...model import Format
 from ...provenance import Model, Origin, Recorded, Tool, split_arguments
 from ..payload import Label, Payload, Span
-from .device_run import swallowed
-from .entries import misplaced
+from .concatenated import swallowed
+from .entry_bounds import misplaced
 
 LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16

@@ -13,8 +13,8 @@ from ...provenance import Model, Origin, Recorded, Tool
 from ..kinds import Kind
 from ..payload import Label, Payload, Placement, Span
 from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
-from .leftovers import unclaimed
 from .scan import scan
+from .unclaimed_bytes import unclaimed
 
 _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
 _GIMPLE_IS_PRIVATE = Problem(Trouble.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link")

@@ -8,7 +8,7 @@ from ...formats import elf
 from ...provenance import Origin, Recorded, Tool, split_arguments
 from ..kinds import Kind
 from ..payload import Label, Payload, Span
-from .entries import misplaced
+from .entry_bounds import misplaced
 
 PATCH_TOKEN_BINARY = "Intel(R) OpenCL Device Binary"
 _CPU_OBJECT, _CPU_IR = ".ocl.obj", ".ocl.ir"

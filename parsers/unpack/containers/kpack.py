@@ -6,9 +6,9 @@ from ...binary.codecs import Codec
 from ...formats.kpack import Entry, read_table
 from ...provenance import Model
 from ..payload import Payload, Span
-from .entries import misplaced
-from .leftovers import unclaimed
+from .entry_bounds import misplaced
 from .targets import target_label
+from .unclaimed_bytes import unclaimed
 
 _HEADER_SIZE, _SMALLEST_IMAGE = 16, 64
 

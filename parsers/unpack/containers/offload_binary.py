@@ -7,8 +7,8 @@ from ...binary.cursor import Strings, check_range, records, text_of, unpack_at, 
 from ...errors import ReadError, Unsupported
 from ...provenance import Model
 from ..payload import Label, Payload, Span
-from .device_run import swallowed
-from .entries import misplaced
+from .concatenated import swallowed
+from .entry_bounds import misplaced
 from .targets import target_label
 
 _HEADER, _HEADER_SIZE = "<4xIQQQ", 32

@@ -11,8 +11,8 @@ from ...formats.signatures import first_nul
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 from . import source_file
-from .leftovers import file_after_text, unclaimed
 from .scan import BINARY_MAGICS, scan
+from .unclaimed_bytes import file_after_text, unclaimed
 
 _PAYLOAD = "(payload)"
 _FIRST_LINE = re.compile(rb"(?m)^([A-Za-z0-9+/]{60,}+={0,2})\r?$")

@@ -17,7 +17,7 @@ from ...limits import DEFAULT_UNPACKED
 from ..payload import Span
 
 if TYPE_CHECKING:
-    from ...binary.frames import Frames
+    from ...binary.lz4_snappy import Frames
 
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _ZIP_MEMBER = b"PK\x03\x04"
@@ -117,7 +117,7 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
 def _stream_at(codec: Codec, data: memoryview, at: int) -> "Stream | Frames":
     if codec is not Codec.LZ4_FRAMES:
         return Stream(codec, data, at)
-    from ...binary.frames import Frames
+    from ...binary.lz4_snappy import Frames
 
     return Frames(data, at, f"{codec} stream")
 

@@ -10,7 +10,7 @@ from ...binary.view_file import ViewFile
 from ...errors import Problem, ReadError, Trouble
 from ...sentences import ForeignText
 from ..payload import Payload, Span
-from .leftovers import unclaimed
+from .unclaimed_bytes import unclaimed
 
 _BLOCK = tarfile.BLOCKSIZE
 _MAGIC_AT = 257

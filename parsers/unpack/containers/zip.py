@@ -13,8 +13,8 @@ from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import ends_as_zip, zip_end
 from ...sentences import ForeignText, sentence
 from ..payload import Payload, Span
-from .leftovers import unclaimed
 from .scan import scan
+from .unclaimed_bytes import unclaimed
 
 _METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Codec.ZSTD, 95: Codec.XZ}
 _LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")

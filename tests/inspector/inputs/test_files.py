@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from debugaudit.inspector.inventory import scheduler
+from debugaudit.inspector.scan import scheduler
 from support.command import SCRIPT, run, run_json, spawn
 from support.containers import ptx, tar, zip_file
 from support.samples import SAMPLES, sample, write

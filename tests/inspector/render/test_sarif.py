@@ -4,7 +4,7 @@ import json
 
 from debugaudit.inspector import audit
 from debugaudit.inspector.render import render
-from debugaudit.inspector.render.terminal import View
+from debugaudit.inspector.render.text import View
 from support.command import run
 from support.containers import fatbin, fatbin_entry, ptx
 from support.samples import sample, write

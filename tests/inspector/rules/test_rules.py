@@ -3,8 +3,8 @@
 import msgpack
 import pytest
 
-from debugaudit.inspector.inventory import llvm_verifier
 from debugaudit.inspector.rules import RULES
+from debugaudit.inspector.scan import llvm_verifier
 from support.command import run, run_json
 from support.elf_writer import ET_DYN, Section, build_elf
 from support.samples import sample, write

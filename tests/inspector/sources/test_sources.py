@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from debugaudit.inspector import audit
-from debugaudit.inspector.toolchains import source_names
+from debugaudit.inspector.toolchains import toolchain_sources
 from support import dwarf_writer as dw
 from support.command import run, run_json
 from support.samples import ROOT, SAMPLES, sample, write
@@ -144,7 +144,7 @@ def test_toolchain_headers_are_counted_apart(here):
     ],
 )
 def test_whose_header_it_is(path, is_toolchains):
-    assert source_names.is_toolchains(path, is_a_unit=False) is is_toolchains
+    assert toolchain_sources.is_toolchains(path, is_a_unit=False) is is_toolchains
 
 
 def test_a_shader_with_its_text_inside_needs_no_file(here):

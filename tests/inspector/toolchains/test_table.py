@@ -17,7 +17,7 @@ COMPILERS = re.compile(
 MODULES = {path.stem: toolchains._module(path.stem) for path in ROOT.glob("inspector/toolchains/[a-z]*.py")}
 
 
-@pytest.mark.parametrize("layer", ["rules", "gate", "render"])
+@pytest.mark.parametrize("layer", ["rules", "policy", "diagnosis", "summary", "render"])
 def test_a_layer_names_no_compiler(layer):
     texts = {path.name: path.read_text(encoding="utf-8") for path in ROOT.glob(f"inspector/{layer}/*.*")}
     assert texts

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Rebuilds bin/: hosts that samples/ lacks, from its sources. Needs clang-19, lld-19, binutils, g++ and nvcc 13.
-# The flags here are the answers that test_ties.py expects.
+# The flags here are the answers that test_unit_mapping.py expects.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from debugaudit.inspector.inventory import llvm_verifier
+from debugaudit.inspector.scan import llvm_verifier
 from debugaudit.parsers.model import DefectKind, Embedded, Variables
 from debugaudit.parsers.unpack.kinds import Kind
 from support.command import run_json

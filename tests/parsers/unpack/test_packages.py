@@ -124,7 +124,9 @@ UNOPENED = {
 }
 
 
-@pytest.mark.parametrize("kind", [kind for kind in Kind if kind.row.module == "unopened"], ids=lambda kind: kind.name)
+@pytest.mark.parametrize(
+    "kind", [kind for kind in Kind if kind.row.module == "unsupported"], ids=lambda kind: kind.name
+)
 def test_what_is_not_opened_says_what_it_is_and_what_to_do(read, kind):
     outcome = read(UNOPENED[kind])
     assert outcome.kind is kind and kind.row.description in outcome.only_problem(Trouble.OPAQUE)

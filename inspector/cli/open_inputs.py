@@ -1,0 +1,23 @@
+"""The start that every command shares."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ...parsers.limits import Limits
+from ...parsers.model import Inquiry
+from ..inputs.files import Inputs, gather
+from ..scan.scan import Reading, usable_cpus
+from .console import progress_bar
+
+
+@contextmanager
+def opened(paths: Sequence[str], options: argparse.Namespace, inquiry: Inquiry) -> Iterator[tuple[Inputs, Reading]]:
+    """The files behind `paths`, and how the options say to read them, with a progress bar."""
+    limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
+    inquiry = inquiry._replace(shortcuts=not options.no_shortcuts)
+    with (
+        gather(paths, options.follow_libs, limits) as inputs,
+        progress_bar([file.size for file in inputs.files]) as progress,
+    ):
+        yield inputs, Reading(inquiry, limits, options.jobs or usable_cpus(), progress)

@@ -1,0 +1,1 @@
+"""Compares the debug levels of two builds, or of the stages of one build."""

@@ -1,0 +1,124 @@
+"""What is compared: the images of a build, from its binaries or from a saved JSON report."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ....parsers.binary.files import open_regular, shown_path, text_encoding
+from ....parsers.errors import ReadError
+from ....parsers.model import Format, FunctionGroup, Image, Level
+from ....parsers.provenance import Origin, Recorded, Tool, split_arguments
+from ....parsers.sentences import FilePath, ForeignText, sentence
+from ...errors import UsageError
+from ...inputs.files import InputFile, Inputs, marked_path
+from ...model.image import DeviceImage, Role
+from ...model.report import Status
+from ...model.selection import Selector, narrowed
+from ...model.unmatched import unmatched_filters
+from ...scan.lto_inputs import OPTIONS_OF_PRIVATE_IR
+from ...scan.scan import Reading, survey
+
+_SCHEMAS = (1,)
+
+
+class Placed(NamedTuple):
+    file: InputFile
+    member: str  # the way to it through the folder and the archives; "" in a plain file that was named
+    image: DeviceImage
+
+
+class Build(NamedTuple):
+    path: str
+    images: list[Placed]
+    troubles: list[str]  # a line for each thing that could not be read
+    unmatched_filters: Selector = Selector()
+
+
+def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) -> Build:
+    shown = shown_path(path)
+    if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
+        images, troubles = saved
+    else:
+        images, troubles = [], []
+        for surveyed in survey(inputs, reading.for_verdict()):
+            inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
+            images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
+            troubles += surveyed.troubles
+    kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
+    return Build(marked_path(path), kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
+
+
+def _member(file: str, members: Iterable[str]) -> str:
+    return "!".join(filter(None, (file, *members)))
+
+
+def _saved_report(file: InputFile) -> tuple[list[Placed], list[str]] | None:
+    try:
+        data = open_regular(file.path)
+    except ReadError:
+        return None
+    encoding = text_encoding(bytes(data[:2]))
+    if not bytes(data[:256]).decode(encoding, "ignore").lstrip().startswith("{"):
+        return None
+    try:
+        report = json.loads(bytes(data).decode(encoding))
+        if report["schema"] not in _SCHEMAS:
+            raise UsageError(f"is a report of schema {report['schema']!r}, which needs a newer debugaudit")
+        files = report["files"]
+        images = [
+            Placed(
+                file, _member(saved["path"] if len(files) > 1 else "", _members(image, saved["path"])), _image(image)
+            )
+            for saved in files
+            for image in saved["images"]
+        ]
+        return images, [sentence("{}: {}", FilePath(file.shown), trouble) for trouble in _troubles(files)]
+    except UsageError as error:
+        raise UsageError(sentence("{} {}", FilePath(file.shown), error.message)) from None
+    except KeyError as error:
+        raise UsageError(
+            sentence("{} is not a debugaudit report: it lacks the key {}", FilePath(file.shown), error)
+        ) from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(
+            sentence("{} is not a debugaudit report: {}", FilePath(file.shown), ForeignText(error))
+        ) from None
+
+
+def _image(saved: dict[str, Any]) -> DeviceImage:
+    if "functions" not in saved:
+        raise UsageError("lists no functions; save it with --functions --format json")
+    groups = tuple(
+        FunctionGroup(bool(item["kernel"]), bool(item["runtime"]), Level(item["level"]), None, (str(item["name"]),))
+        for item in saved["functions"]
+    )
+    arch = None if saved["arch"] is None else str(saved["arch"])
+    content = Image(Format(saved["format"]), Level(saved["level"]), groups, arch)
+    debug_bytes = int(saved.get("debug_bytes", 0))
+    # A report of the first releases does not say whether an image's debug data describes variables alone.
+    unsaid = Level.UNKNOWN if debug_bytes and not groups else Level.NONE
+    content = content._replace(
+        debug_bytes=debug_bytes,
+        unused_level=Level(saved.get("unused_level", unsaid)),
+        digest=saved.get("digest"),
+        recorded=tuple(
+            Recorded(Tool(item["tool"]), Origin(item["origin"]), split_arguments(item["options"]))
+            for item in saved.get("recorded", ())
+            if item["origin"] in OPTIONS_OF_PRIVATE_IR
+        ),
+    )
+    return DeviceImage(str(saved["id"]), ForeignText(saved["location"]), (), "", Role(saved["role"]), content)
+
+
+def _members(image: dict[str, Any], path: str) -> list[str]:
+    """The first reports name a member only in the location: `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    found = re.fullmatch(re.escape(path) + r"!(.*?)(?:[:\[][^!/]*)?", image["location"], re.DOTALL)
+    return found[1].split("!") if found else []
+
+
+def _troubles(files: Iterable[dict[str, Any]]) -> Iterator[str]:
+    for file in files:
+        if Status(file["status"]) not in (Status.OK, Status.NO_DEVICE_CODE):
+            yield sentence("{} was {} when the report was saved", FilePath(file["path"]), file["status"])

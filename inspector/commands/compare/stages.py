@@ -1,0 +1,202 @@
+"""Follows each kernel through the files of a build, and names the step at which its level fell."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ....parsers.model import Format, Level
+from ....parsers.privacy import Public, Sentence, Symbol
+from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...model.image import DeviceImage
+from ...model.selection import Selector
+from ...model.unmatched import unmatched_in_all
+from ...rules._lost_levels import losses_in
+from ...rules.rule import Subject
+from ...toolchains import steps, toolchain_of
+from . import pipelines
+from .builds import Build, Placed
+from .pipelines import Job, Output
+from .two_builds import Change, compare, matching_name
+
+
+class Stage(NamedTuple):
+    path: str
+    step: Public
+    tool: Public
+    formats: tuple[Format, ...]
+    levels: dict[Level, int]  # of its kernels, or of its functions if it has no kernel
+    fell: bool
+
+
+class Pipeline(NamedTuple):
+    """The compile of one source for one target, or a link."""
+
+    arch: Public | None
+    stages: list[Stage]
+
+
+class Move(NamedTuple):
+    """Functions whose level changed alike at one step."""
+
+    arch: Public | None
+    step: Public
+    tool: Public
+    before: str
+    after: str
+    old: Level
+    new: Level
+    kernels: tuple[Symbol, ...]
+    device_functions: tuple[Symbol, ...]
+    cause: Sentence
+    fix: Sentence
+
+
+class Shortfall(NamedTuple):
+    """The first file of a compile already has less than the build asked for."""
+
+    arch: Public | None
+    path: str
+    seen: Sentence
+    cause: Sentence
+    fix: Sentence
+
+
+class Stages(NamedTuple):
+    pipelines: list[Pipeline]
+    fell: list[Move]  # for each target, the earliest step comes first
+    rose: list[Move]
+    shortfalls: list[Shortfall]
+    followed: int  # kernels and device functions that are in two stages or more, counted once for each target
+    fail_on: tuple[Public, ...]
+    troubles: list[Sentence]
+    unmatched_filters: Selector  # in every file
+
+    @property
+    def exit_status(self) -> int:
+        if any({"fell": self.fell, "rose": self.rose}[direction] for direction in self.fail_on):
+            return EXIT_BROKEN
+        return EXIT_UNDECIDED if self.troubles or self.has_gap or not self.followed else EXIT_OK
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether some compile or link ends in an image of unknown level, so that nothing can be said of the next."""
+        return any(Level.UNKNOWN in pipeline.stages[-1].levels for pipeline in self.pipelines)
+
+
+def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) -> Stages:
+    """The builds are the stages themselves if they are `in_order`, and otherwise hold the files to put in order."""
+    by_target = pipelines.in_given_order(builds) if in_order else pipelines.in_pipeline_order(builds)
+    walks = [_Walk(arch, jobs) for arch, jobs in by_target.items()]
+    moves = [move for walk in walks for move in walk.moves]
+    return Stages(
+        pipelines=[pipeline for walk in walks for pipeline in walk.pipelines],
+        fell=[move for move in moves if move.new < move.old],
+        rose=[move for move in moves if move.new > move.old],
+        shortfalls=[found for arch, jobs in by_target.items() for job in jobs for found in _shortfall(arch, job)],
+        followed=sum(len(walk.followed) for walk in walks),
+        fail_on=fail_on,
+        troubles=[trouble for build in builds for trouble in build.troubles],
+        unmatched_filters=unmatched_in_all([build.unmatched_filters for build in builds]),
+    )
+
+
+class _Holder(NamedTuple):
+    """An image, cut down to the functions that no later stage has held yet."""
+
+    output: Output
+    placed: Placed
+
+
+class _Walk:
+    """One target's jobs, from the first file to the last."""
+
+    def __init__(self, arch: str | None, jobs: Iterable[Job]) -> None:
+        self._arch = arch
+        self.pipelines: list[Pipeline] = []
+        self.moves: list[Move] = []
+        self.followed: set[str] = set()
+        compiled: list[_Holder] = []
+        for job in jobs:
+            holders, shown = list(compiled) if job.is_link else [], []
+            for output in job.outputs:
+                moves = list(self._moves(holders, output))
+                self.moves += moves
+                shown.append(_stage(output, fell=any(move.new < move.old for move in moves)))
+                holders = [*_without(holders, _names(output.images)), *(_Holder(output, p) for p in output.images)]
+            compiled += [] if job.is_link else holders
+            self.pipelines.append(Pipeline(arch, shown))
+
+    def _moves(self, holders: Sequence[_Holder], output: Output) -> Iterator[Move]:
+        earlier = [holder.placed for holder in holders]
+        self.followed |= _names(earlier) & _names(output.images)
+        result = compare(Build("", earlier, []), Build("", output.images, []), ())
+        changes = [(change, True) for change in (*result.fell, *result.rose)]
+        changes += [(change, False) for change in (*result.device_functions.fell, *result.device_functions.rose)]
+        held = {key: holder for holder in holders for key in _levels(holder.placed)}
+        holding = {key: placed.image for placed in output.images for key in _levels(placed)}
+        alike: dict[tuple[str, Level | None, Level | None], list[tuple[Change, bool]]] = {}
+        for change, is_kernel in changes:
+            source = held[matching_name(change.name), change.old]
+            alike.setdefault((source.output.path, change.old, change.new), []).append((change, is_kernel))
+        for members in alike.values():
+            name, _, old, new, _ = members[0][0]
+            assert old and new
+            source, image = held[matching_name(name), old], holding[matching_name(name), new]
+            loss = _why(source, output, image, old, new)
+            kernels = tuple(dict.fromkeys(change.name for change, is_kernel in members if is_kernel))
+            functions = tuple(dict.fromkeys(change.name for change, is_kernel in members if not is_kernel))
+            places = (output.step.shown, loss.tool, source.output.path, output.path)
+            yield Move(self._arch, *places, old, new, kernels, functions, loss.cause, loss.fix)
+
+
+def _why(source: _Holder, output: Output, image: DeviceImage, old: Level, new: Level) -> steps.Loss:
+    if new < old and (loss := steps.loss_between(source.placed.image, image, source.output.step)):
+        return loss
+    is_translated = new < old and image.format is not source.placed.image.format
+    cause = "this step does not carry the debug info over" if is_translated else "it was built with other debug options"
+    toolchain = toolchain_of(image)
+    advice = toolchain.to_reach(old, cause) if new < old else toolchain.to_stay_within(old, cause)
+    return steps.Loss(steps.tool_of(output.step, image), advice.cause, advice.fix)
+
+
+def _stage(output: Output, fell: bool) -> Stage:
+    images = [placed.image for placed in output.images]
+    groups = [group for image in images for group in image.kernel_groups]
+    lowest: dict[str, Level] = {}
+    for group in groups or (group for image in images for group in image.user_groups):
+        lowest |= {name: min(group.level, lowest.get(name, group.level)) for name in group.names}
+    levels = dict(sorted(Counter(lowest.values()).items())) or {Level.UNKNOWN: 0}
+    formats = tuple(dict.fromkeys(image.format for image in images))
+    return Stage(output.path, output.step.shown, steps.tool_of(output.step, images[0]), formats, levels, fell)
+
+
+def _shortfall(arch: str | None, job: Job) -> Iterator[Shortfall]:
+    """What was asked shows only in a file with a host, and so at the end of the compile."""
+    first = job.outputs[0]
+    at_first = {key for placed in first.images for key in _levels(placed)}
+    hosted = (placed for output in job.outputs[1:] for placed in output.images if placed.image.host)
+    for placed in hosted if first.step is steps.Step.FRONT_END else ():
+        losses = losses_in(Subject([placed.image], [], deep=False))
+        judged = {(matching_name(name), group.level) for group in placed.image.leading_groups for name in group.names}
+        if losses and judged <= at_first:
+            _, hit = losses[placed.image.id]
+            yield Shortfall(arch, first.path, hit.seen, hit.advice.cause, hit.advice.fix)
+            return
+
+
+def _levels(placed: Placed) -> Iterator[tuple[str, Level | None]]:
+    return ((matching_name(name), group.level) for group in placed.image.user_groups for name in group.names)
+
+
+def _names(images: Iterable[Placed]) -> set[str]:
+    return {name for placed in images for name, _ in _levels(placed)}
+
+
+def _without(holders: Iterable[_Holder], names: set[str]) -> Iterator[_Holder]:
+    for output, placed in holders:
+        image = placed.image
+        groups = (
+            g._replace(names=tuple(n for n in g.names if matching_name(n) not in names)) for g in image.user_groups
+        )
+        if kept := tuple(group for group in groups if group.names):
+            yield _Holder(output, placed._replace(image=image._replace(content=image.content._replace(groups=kept))))

@@ -1,0 +1,153 @@
+"""Decides which frames go under each line of a log.
+
+For inlined code compute-sanitizer names the inlined function, but counts the offset from the function that holds the
+code. That one is a later frame of the same report, whose own offset is merely that of the outermost call.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from ....parsers.paths import base_name
+from ...errors import EXIT_UNDECIDED
+from ...symbols.matching import wanted_name
+from .answers import status_of
+from .function_index import Catalogue
+from .log_formats import SANITIZER_MARGIN, Kind, Location, Recognizer
+from .queries import Offset
+from .results import Lookup, Place, Whereabouts
+
+_OTHER_LINE = "the log gives another line here; is this the build that ran?"
+_BARE_ADDRESS = "only the running program knows where its code was loaded; in the debugger, `x/i ADDRESS` names it"
+
+
+class LogReader:
+    def __init__(self, open_catalogue: Callable[[], Catalogue]) -> None:
+        self._open_catalogue = open_catalogue
+        self._recognize = Recognizer()
+        self.is_utf16 = False
+        self._answers: dict[Location, Lookup | None] = {}
+        self._inlined: dict[Location, Lookup | None] = {}
+        self._given: dict[Lookup, None] = {}
+        self._unanswered: dict[Location, None] = {}
+        self._waiting: Location | None = None  # for the frame that names the function from which it counts
+        self._is_inside_chain = False  # the frames up to that one have been given already
+
+    def read(self, line: str) -> list[Lookup]:
+        """What goes under this line."""
+        self.is_utf16 = self.is_utf16 or "=\0=\0=\0" in line
+        location = self._recognize(line)
+        if location is None:
+            is_end_of_report = line.rstrip().endswith(SANITIZER_MARGIN) or "Saved host backtrace" in line
+            return self.end_report() if is_end_of_report else []
+        earlier = [] if location.kind is Kind.CALLER else self.end_report()
+        return earlier + self._give(self._read(location))
+
+    def end_report(self) -> list[Lookup]:
+        """The answer for a location that waited in vain: its name is then taken at its word."""
+        waiting, self._waiting, self._is_inside_chain = self._waiting, None, False
+        if waiting is None:
+            return []
+        if not (own := self._own(waiting)):
+            self._unanswered[waiting] = None
+        return self._give(own)
+
+    def result(self) -> tuple[Whereabouts, list[Lookup]]:
+        """Every distinct answer, and those among them that are not in the log."""
+        queries = {location.text: location.query for location in self._unanswered}
+        missing = [self._catalogue.why_not_found(text, query) for text, query in queries.items()]
+        if self._recognize.bare_addresses and not self._given:
+            missing.append(Lookup("PC", (), EXIT_UNDECIDED, reason=_BARE_ADDRESS))
+        return Whereabouts((*self._given, *missing), troubles=tuple(self._catalogue.troubles)), missing
+
+    @cached_property
+    def _catalogue(self) -> Catalogue:
+        """Not before it is needed, so that the log starts to flow at once."""
+        return self._open_catalogue()
+
+    def _read(self, location: Location) -> Lookup | None:
+        own = self._own(location)
+        if location.kind in (Kind.SINGLE, Kind.MAYBE_HOST):
+            if not own and location.kind is Kind.SINGLE:
+                self._unanswered[location] = None
+            return own
+        if own and self._waiting and (paired := self._paired(self._waiting, location)):
+            self._waiting = None
+            return paired
+        if own and self._counts_from_itself(own, location):
+            was_inside, self._is_inside_chain = self._is_inside_chain, False
+            return None if was_inside else own
+        if self._waiting or self._is_inside_chain:
+            return None
+        if inlined := self._as_inlined(location):
+            self._is_inside_chain = True
+        else:
+            self._waiting = location
+        return inlined
+
+    def _own(self, location: Location) -> Lookup | None:
+        if location not in self._answers:
+            lookup = self._catalogue.look_up(location.text, location.query)
+            self._answers[location] = lookup and _as_the_log_says(lookup, location)
+        return self._answers[location]
+
+    def _counts_from_itself(self, lookup: Lookup, location: Location) -> bool:
+        """A device function can have code of its own, and be inlined elsewhere too. A kernel is never inlined."""
+        return any(
+            self._catalogue.is_kernel(place.function) or not location.source or _agrees(place, location)
+            for place in lookup.places
+        )
+
+    def _paired(self, inner: Location, holder: Location) -> Lookup | None:
+        """The inner frame's offset in the holder, if the code there is indeed the inner function's."""
+        assert isinstance(inner.query, Offset) and isinstance(holder.query, Offset)
+        lookup = self._own(inner._replace(query=holder.query._replace(offset=inner.query.offset)))
+        wanted = wanted_name(inner.query.name, in_full=True)
+        places = [
+            place
+            for place in (lookup.places if lookup else ())
+            if wanted.pick(frame.function for frame in place.frames) or _agrees(place, inner)
+        ]
+        return _with_places(lookup, places) if lookup and places else None
+
+    def _as_inlined(self, location: Location) -> Lookup | None:
+        """Only where the image leaves no doubt about the holder."""
+        if location not in self._inlined:
+            assert isinstance(location.query, Offset)
+            lookup = self._catalogue.look_up_inlined(location.text, location.query)
+            places = [p for p in (lookup.places if lookup else ()) if not location.source or _agrees(p, location)]
+            is_sure = len({place.function for place in places}) == 1
+            self._inlined[location] = _with_places(lookup, places) if lookup and is_sure else None
+        return self._inlined[location]
+
+    def _give(self, lookup: Lookup | None) -> list[Lookup]:
+        if lookup is None:
+            return []
+        self._given[lookup] = None
+        return [lookup]
+
+
+def _as_the_log_says(lookup: Lookup, location: Location) -> Lookup:
+    """The line or the address in the log tells targets and copies apart."""
+    fitting = [
+        place
+        for place in lookup.places
+        if _agrees(place, location) or (location.address is not None and place.address == location.address)
+    ]
+    return _with_places(lookup, fitting or list(_doubted(lookup.places, location)))
+
+
+def _doubted(places: tuple[Place, ...], location: Location) -> Iterator[Place]:
+    for place in places:
+        differs = location.source and place.frames and place.frames[0].line
+        yield place._replace(notes=(*place.notes, _OTHER_LINE)) if differs else place
+
+
+def _agrees(place: Place, location: Location) -> bool:
+    if location.source is None:
+        return False
+    file, line = location.source
+    return any(frame.line == line and base_name(frame.file or "") == base_name(file) for frame in place.frames)
+
+
+def _with_places(lookup: Lookup, places: list[Place]) -> Lookup:
+    return lookup._replace(places=tuple(places), exit_status=status_of(places))

@@ -1,0 +1,172 @@
+"""Turns what each image shows into the answer to a query: its places, why one has no line, and the exit status."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ....parsers.model import Level, Stale
+from ....parsers.sentences import FilePath, sentence
+from ....parsers.unpack.payload import Payload
+from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...model.image import DeviceImage, Role
+from ...model.selection import Selector, narrowed
+from ...scan.scan import Surveyed
+from ...symbols.matching import wanted_name
+from ...toolchains import identified, toolchain_of
+from ...wording import listed
+from .image_lookup import Sighting
+from .queries import Address, CodeQuery, Name, Offset
+from .results import Lookup, Outcome, Place, worst
+
+_STATUS = {Outcome.LINE: EXIT_OK, Outcome.MAYBE_STALE: EXIT_UNDECIDED, Outcome.NO_ADDRESSES: EXIT_UNDECIDED}
+_SAME_FLAGS = "compile every unit that has this function with the same debug flags"
+_NOTES = {
+    Outcome.NO_LINES: "the function has no line info",
+    Outcome.NO_LINE_HERE: "the compiler gave this instruction no source line",
+    Outcome.HELPER: "this is a helper that the toolchain supplied, which has no source lines",
+    Outcome.STALE: "the debug data for this function is stale: it describes a copy that the device link discarded",
+    Outcome.MAYBE_STALE: "the debug data may be stale: nothing shows which copy of this function the device link kept",
+}
+
+
+class Held(NamedTuple):
+    """An image that can run, as far as the filters select it."""
+
+    path: str
+    image: DeviceImage
+    payload: Payload
+    answer: object
+
+    @property
+    def names(self) -> set[str]:
+        return {name for group in self.image.content.groups for name in group.names}
+
+
+def running_images(files: Iterable[Surveyed], wanted: Selector) -> list[Held]:
+    """Link inputs and embedded IR never run, so no address and no breakpoint lies in them."""
+    return [
+        Held(item.file.shown, _by_itself(kept), payload, answer)
+        for item in files
+        for image, payload, answer in zip(item.images, item.payloads, item.answers, strict=True)
+        if image.role in (Role.CODE, Role.VENDOR) and (kept := narrowed(image, wanted))
+    ]
+
+
+def _by_itself(image: DeviceImage) -> DeviceImage:
+    """Without a compiler that it owes to its neighbours in a bare container, since a lookup may skip those."""
+    return image if image.host or not image.model else identified(image._replace(compiler=None, candidates=()))
+
+
+def selected(held: Held, sightings: Sequence[Sighting]) -> Iterator[tuple[Held, Sighting]]:
+    names = held.names if sightings else ()
+    return ((held, sighting) for sighting in sightings if sighting.function in names)
+
+
+def found(text: str, query: CodeQuery, sightings: Sequence[tuple[Held, Sighting]]) -> Lookup:
+    """There is at least one sighting. An image offers its closest names, and another may have closer ones."""
+    if not isinstance(query, Address):
+        wanted = wanted_name(query.name, isinstance(query, Offset) and query.in_full)
+        best = set(wanted.pick({sighting.matched for _, sighting in sightings}))
+        sightings = [(held, sighting) for held, sighting in sightings if sighting.matched in best]
+    places = tuple(_place(text, held, sighting) for held, sighting in sightings)
+    if isinstance(query, Name):
+        has_line = any(map(_shows_a_line, (sighting for _, sighting in sightings)))
+        return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
+    return Lookup(text, places, status_of(places))
+
+
+def status_of(places: Sequence[Place]) -> int:
+    """An offset that lies inside the function for one target cannot have come from another, where it does not."""
+    inside = [place for place in places if place.outcome is not Outcome.PAST_END] or places
+    return worst(_STATUS.get(place.outcome, EXIT_BROKEN) for place in inside)
+
+
+def no_such_address(text: str, images: Sequence[Held], has_addresses: bool) -> Lookup:
+    if has_addresses:
+        reason = "no function has this address; from a running program's, subtract that at which the image was loaded"
+        return Lookup(text, (), EXIT_BROKEN, reason=reason)
+    if not images:
+        return Lookup(text, (), EXIT_BROKEN, reason="no device code was found")
+    reason = "this code gets its addresses only when it is loaded; give FUNCTION+OFFSET"
+    return Lookup(text, (), EXIT_UNDECIDED, reason=reason)
+
+
+def only_inlined(text: str, copies: Lookup) -> Lookup:
+    reason = "this function has no code of its own, so the offset counts from one that it was inlined into"
+    holders = dict.fromkeys(place.function for place in copies.places)
+    return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=tuple(holders))
+
+
+def no_such_name(text: str, name: str, images: Sequence[Held], inlined: Iterable[str] = ()) -> Lookup:
+    near = tuple(wanted_name(name).near(sorted({*inlined, *(name for held in images for name in held.names)})))
+    if unread := [held.image.format for held in images if held.image.content.problem]:
+        reason = f"no function of this name is to be seen, but the {listed(unread)} code could not be read"
+        return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=near)
+    if not images:
+        return Lookup(text, (), EXIT_BROKEN, reason="no device code was found, or the filters select none")
+    reason = "no function has this name"
+    groups = [] if near else [(held.image, group.level) for held in images for group in held.image.user_groups]
+    if any(level is Level.NONE for _, level in groups):
+        reason += ", and one that was inlined leaves no name in code without line info"
+    elif any(
+        level is Level.LINE_DIRECTIVES and not toolchain_of(image).marks_inlining_in_lines() for image, level in groups
+    ):
+        reason += ", and this compiler's line directives may not name one that was inlined; ask for its FILE:LINE"
+    return Lookup(text, (), EXIT_BROKEN, reason=reason, near=near)
+
+
+def _shows_a_line(sighting: Sighting) -> bool:
+    if sighting.outcome is Outcome.NO_ADDRESSES:
+        return sighting.holder.level > Level.NONE
+    return any(frame.line for frame in sighting.frames)
+
+
+def _place(text: str, held: Held, sighting: Sighting) -> Place:
+    image, extent, offset = held.image, sighting.extent, sighting.offset
+    is_placed = extent is not None and extent.is_address and sighting.outcome is not Outcome.PAST_END
+    return Place(
+        text,
+        held.path,
+        image.id,
+        image.location,
+        image.format,
+        image.arch,
+        sighting.function,
+        offset,
+        sighting.frames,
+        sighting.outcome,
+        extent.start + (offset or 0) if extent and is_placed else None,
+        tuple(_notes(image, sighting)),
+        _fix(image, sighting),
+    )
+
+
+def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
+    if sighting.outcome is Outcome.PAST_END and sighting.extent:
+        yield f"the offset is past the end of the function, which has {sighting.extent.size:#x} bytes"
+    elif sighting.outcome is Outcome.NO_ADDRESSES:
+        yield f"the function is there only as {image.format}, which gets its instructions when it is compiled further"
+    elif sighting.outcome in _NOTES:
+        yield _NOTES[sighting.outcome]
+    if sighting.outcome is not Outcome.LINE:
+        return
+    if sighting.holder.stale is Stale.MISLEADING:
+        yield "a debugger shows other lines here, from the stale debug data of a copy that the device link discarded"
+    if not sighting.is_whole:
+        yield "the inlined calls are recorded wrongly here, so frames may be missing"
+    elif image.content.missing_dwo and len(sighting.frames) == 1:
+        yield sentence(
+            "inline frames may be missing: they are in {}, which was not found",
+            listed(map(FilePath, image.content.missing_dwo)),
+        )
+    elif not (sighting.marks_inlining or toolchain_of(image).marks_inlining_in_lines()):
+        yield "the image records no inline frames, so the line may be of a function that was inlined"
+
+
+def _fix(image: DeviceImage, sighting: Sighting) -> str | None:
+    if sighting.outcome in (Outcome.STALE, Outcome.MAYBE_STALE):
+        return _SAME_FLAGS
+    if sighting.outcome is not Outcome.NO_LINES:
+        return None
+    if image.vendor:
+        return f"no flag helps, as {image.vendor.name} comes prebuilt"
+    return toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, "").fix

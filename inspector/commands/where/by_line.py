@@ -1,0 +1,133 @@
+"""Answers FILE:LINE: which functions have code for the line, and what becomes of a breakpoint on it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ....parsers.images.view import DebugView, Extent, Frame, Function
+from ....parsers.model import Format, Level
+from ....parsers.paths import base_name, has_suffix
+from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...inputs.files import Inputs
+from ...model.image import DeviceImage
+from ...model.selection import Selector
+from ...scan.arch_filter import OtherTargets
+from ...scan.scan import Reading
+from ...symbols.matching import callee_of
+from .answers import Held
+from .breakpoints import Breakpoint, breakpoints_in, is_reachable, later_stop
+from .by_address import read
+from .queries import SourceLine
+from .results import Landing, LineLookup, Outcome, Place, Stop, Whereabouts
+
+_WITH_KNOWN_DEBUGGER = (Format.CUBIN, Format.AMDGCN, Format.CPU_ELF)
+
+
+class _Use(NamedTuple):
+    breakpoint: Breakpoint
+    stop: Stop
+    frames: tuple[Frame, ...]
+    extent: Extent | None
+
+
+class _Seen(NamedTuple):
+    files: list[str]
+    uses: list[_Use]
+    nearest: dict[str, set[int]]  # by function
+    later: list[int]  # where a breakpoint goes, if the line has no code
+
+
+def _question(queries: Sequence[SourceLine], view: DebugView) -> dict[SourceLine, _Seen]:
+    return {query: _seen(query, view) for query in queries}
+
+
+def _seen(asked: SourceLine, view: DebugView) -> _Seen:
+    file, line = asked
+    files = [source.path for source in view.files()]
+    paths = [path for path in files if has_suffix(path, file)]
+    rows = [(function, view.rows(function)) for function in view.functions()] if paths else []
+    uses = [_use(view, *item, line) for path in paths for item in breakpoints_in(view, rows, path, line)]
+    later = [stop.line for path in paths if not uses and (stop := later_stop(view, rows, path, line))]
+    nearest: dict[str, set[int]] = {}
+    for function, own in rows:
+        lines = {row.line for row in own if row.line and row.file in paths}
+        nearest.setdefault(function.name, set()).update(_neighbours(lines, line))
+    return _Seen(files, uses, nearest, later)
+
+
+def locate(queries: dict[str, SourceLine], inputs: Inputs, reading: Reading, wanted: Selector) -> Whereabouts:
+    """`queries` is by the text as typed."""
+    question = partial(_question, list(queries.values()))
+    images, troubles = read(question, inputs, reading, wanted, OtherTargets(wanted.arch))
+    return Whereabouts(tuple(_answer(text, query, images) for text, query in queries.items()), troubles)
+
+
+def _answer(text: str, query: SourceLine, images: Sequence[Held]) -> LineLookup:
+    seen: list[tuple[Held, _Seen]] = [(held, held.answer[query]) for held in images if isinstance(held.answer, dict)]
+    places = tuple(place for held, answer in seen for place in _places(text, held, answer.uses))
+    lines = {line for held, answer in seen for name in held.names for line in answer.nearest.get(name, ())}
+    files = sorted({path for held, answer in seen if held.image.level > Level.NONE for path in answer.files})
+    is_recorded = any(has_suffix(path, query.file) for path in files)
+    unknown = sum(held.image.level is Level.UNKNOWN for held in images)
+    later = (line for held, answer in seen if _moves_on(held.image) for line in answer.later)
+    unlined = (group for held in images for group in held.image.user_groups if group.level is Level.NONE)
+    return LineLookup(
+        text,
+        *query,
+        places,
+        EXIT_OK if places else EXIT_UNDECIDED if unknown else EXIT_BROKEN,
+        () if places else _neighbours(lines, query.line),
+        None if places else min(later, default=None),
+        () if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
+        tuple(path for path in files if lines or places or not has_suffix(path, query.file)),
+        len(images),
+        sum(held.image.level > Level.NONE for held in images),
+        unknown,
+        any(group.stale for held, answer in seen if answer.nearest for group in held.image.content.groups),
+        len({callee_of(name) for group in unlined for name in group.names}),
+    )
+
+
+def _moves_on(image: DeviceImage) -> bool:
+    """In a cubin that has entries, cuda-gdb refuses a line without code."""
+    has_entries = image.format is Format.CUBIN and image.level >= Level.LINE_TABLES
+    return image.format in _WITH_KNOWN_DEBUGGER and not has_entries
+
+
+def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:
+    before, after = max((n for n in lines if n < line), default=0), min((n for n in lines if n > line), default=0)
+    return tuple(filter(None, (before, after)))
+
+
+def _use(view: DebugView, function: Function, found: Breakpoint, line: int) -> _Use:
+    if found.lands_on is None:
+        stop = Stop(Landing.MISSED if is_reachable(function) else Landing.UNREACHABLE)
+    else:
+        stays = (found.lands_in, found.lands_on) == (found.file, line)
+        stop = Stop(Landing.STAYS if stays else Landing.MOVES, found.lands_in, found.lands_on)
+    chain = next((stretch.frames for stretch in view.scopes(function) if stretch.offset == found.offset), ())
+    # The line may be that of a call, whose code at this offset is inlined.
+    depth = next((n for n, frame in enumerate(chain) if (frame.file, frame.line) == (found.file, line)), None)
+    frames = (Frame(function.name, found.file, line),) if depth is None else chain[depth:]
+    frames = tuple(frame._replace(function=callee_of(frame.function)) for frame in frames)
+    return _Use(found, stop, frames, view.extent(function))
+
+
+def _places(text: str, held: Held, uses: Sequence[_Use]) -> Iterator[Place]:
+    image, names = held.image, held.names
+    for found, stop, frames, extent in sorted(uses, key=lambda use: (use.breakpoint.file, use.breakpoint.function)):
+        if found.function in names:
+            yield Place(
+                text,
+                held.path,
+                image.id,
+                image.location,
+                image.format,
+                image.arch,
+                found.function,
+                found.offset if extent else None,
+                frames,
+                Outcome.LINE,
+                extent.start + found.offset if extent and extent.is_address else None,
+                breakpoint=stop if image.format in _WITH_KNOWN_DEBUGGER else None,
+            )

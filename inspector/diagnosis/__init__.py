@@ -1,0 +1,1 @@
+"""The findings of a report, with their advice and suggested exemptions."""

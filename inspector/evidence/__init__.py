@@ -1,1 +1,0 @@
-"""What the build asked for."""

@@ -1,1 +1,0 @@
-"""Which images are in these files, and what each is to its program."""

@@ -1,0 +1,61 @@
+"""The question that an audit puts to each image's view. It is answered where the image is read, often in a worker."""
+
+from itertools import islice
+from typing import NamedTuple
+
+from ...parsers.images.runtime_symbols import runtime_test
+from ...parsers.images.view import DebugView, Function
+from ...parsers.model import Embedded, Format, Inquiry, Level
+from ..model.image_details import Examination, FunctionDetail, LinedFile
+from ..model.selection import matches_name
+
+_SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # shader debuggers prefer embedded text; gdb ignores it
+_MOST_DEFECTS = 20  # of one image; one fault of a producer can show in every entry
+
+
+class Examine(NamedTuple):
+    """What to find out. Each item costs time."""
+
+    deep: bool = False
+    line_files: bool = False
+    kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
+    sources: bool = False
+
+    def inquiry(self) -> Inquiry:
+        """How to read, so that this is asked."""
+        is_asked = self.deep or self.line_files or self.sources
+        return Inquiry(deep=self.deep, question=self.answer if is_asked else None)
+
+    def answer(self, view: DebugView) -> Examination:
+        found = Examination()
+        if self.deep:
+            from .packed_details import PackedDetails
+
+            details = PackedDetails({function.name: self._detail_of(view, function) for function in view.functions()})
+            found = found._replace(details=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS))))
+        if self.line_files and any(function.level > Level.NONE for function in view.functions()):
+            found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
+        return found._replace(lined_files=_lined_files(view)) if self.sources else found
+
+    def _detail_of(self, view: DebugView, function: Function) -> FunctionDetail:
+        variables = view.variables(function)
+        is_named = variables and function.kernel and self.kernels and matches_name(function.name, self.kernels)
+        return FunctionDetail(
+            view.line_coverage(function),
+            variables,
+            view.distinct_lines(function),
+            view.scope_bytes(function),
+            tuple(view.gone_variables(function)) if is_named else None,
+        )
+
+
+def _lined_files(view: DebugView) -> tuple[LinedFile, ...]:
+    """Those of the user's functions."""
+    lined = [f for f in view.functions() if f.level > Level.NONE and not runtime_test(f.kernel, f.level)(f.name)]
+    if not lined:
+        return ()
+    facts = view.facts()
+    if facts.format in _SHOWN_FROM_THE_IMAGE and Embedded.SOURCE_TEXT in facts.embedded_text:
+        return ()
+    found = (LinedFile(file, line) for file, line in view.last_lines(lined).items() if file.path)
+    return tuple(sorted(found, key=lambda lined: lined.file.path))

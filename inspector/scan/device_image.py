@@ -1,0 +1,97 @@
+"""Joins what was read about an image, its container entry and its host into one `DeviceImage`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ...parsers.model import Format, Image, Level
+from ...parsers.read import Found
+from ...parsers.sentences import FilePath, Marked, SectionName, join, parts_of
+from ...parsers.unpack.payload import NO_LABEL, Label
+from ..model.image import DeviceImage, Role, user_level
+from ..model.image_details import Examination
+from ..toolchains import identified, with_shared_compiler
+from . import requested_level
+from .cache_entries import is_cache_entry
+from .lto_inputs import with_stand_ins
+from .roles import with_roles
+from .source_attribution import with_host_units, with_link_inputs
+
+_UNEXAMINED = Examination()
+
+
+def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[DeviceImage]:
+    images: list[DeviceImage] = []
+    for _, run in groupby(found, key=lambda item: item.payload.members):
+        together = list(run)
+        numbered = enumerate(together, len(images) + 1)
+        formats = tuple(sorted({item.image.format for item in together}))
+        has_own = any(item.payload.placement and item.payload.placement.registered for item in together)
+        described = [_image(item, f"{file_number}.{n}", file_path, formats, has_own) for n, item in numbered]
+        with_all_known = with_link_inputs(with_roles(with_shared_compiler(described), together))
+        images += with_stand_ins(with_all_known, [item.payload.placement for item in together])
+    return images
+
+
+def location_of(file_path: str, members: Sequence[str], place: str) -> str:
+    """`.nv_fatbin[0]`, or inside an archive `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    if not members:
+        return place
+    return join("!", map(FilePath, (file_path, *members))) + (":" if place[:1] not in "[" else "") + place
+
+
+def _with_sections_marked(place: str) -> str:
+    """Mark a place for redaction. Apart from members, which are marked already, it has section names and numbers."""
+    if not isinstance(place, Marked):
+        return SectionName(place)
+    return join("", (part if isinstance(part, Marked) else SectionName(part) for part in parts_of(place)))
+
+
+def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ...], host_has_own: bool) -> DeviceImage:
+    payload, label = found.payload, found.payload.label or NO_LABEL
+    content = _with_label(found, label)
+    place = _with_sections_marked(payload.location)
+    image = DeviceImage(
+        image_id,
+        location_of(file_path, payload.members, place),
+        payload.members,
+        place,
+        Role.CODE,
+        content,
+        label.model,
+        None,
+        requested_level.infer(content.recorded, found.units, content.arch, user_level(content)),
+        found.host,
+        found.units,
+        found.stored_share,
+        cached=not found.host and is_cache_entry(payload.members[-1] if payload.members else file_path),
+        examination=found.answer if isinstance(found.answer, Examination) else _UNEXAMINED,
+        beside=beside,
+        is_prebuilt=_is_prebuilt(found, label, host_has_own),
+    )
+    return identified(image)
+
+
+def _is_prebuilt(found: Found, label: Label, host_has_own: bool) -> bool:
+    """A container that only the scan found may still be the host's own, in a section that was merged or renamed."""
+    placement = found.payload.placement
+    if not found.host or not placement or placement.registered or found.units:
+        return False
+    return host_has_own or label.model is None
+
+
+def _with_label(found: Found, label: Label) -> Image:
+    image = found.image
+    recorded = image.recorded + label.recorded
+    optimized = image.optimized
+    if optimized is None and image.level is not Level.UNKNOWN:
+        by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.generated_by)
+        optimized = requested_level.recorded_optimization((*recorded, *by_host), image.arch)
+    elif not (label.recorded or label.triple or label.target_id or label.source or label.stamps or found.units):
+        return image
+    return with_host_units(image, found.units, label.source)._replace(
+        recorded=recorded,
+        optimized=optimized,
+        stamps=image.stamps + label.stamps,
+        triple=label.triple or image.triple,
+        target_id=image.target_id or label.target_id,
+    )

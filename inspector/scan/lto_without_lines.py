@@ -1,0 +1,73 @@
+"""Finds functions that owe their only line to link-time optimisation: their source was compiled without lines.
+
+Lines are counted only where a link input gives cause, so that no other image is decoded whole for it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from ...parsers.context import Context
+from ...parsers.errors import ReadError
+from ...parsers.images import open_view
+from ...parsers.images.view import DebugView
+from ...parsers.limits import Limits
+from ...parsers.model import Format, Inquiry, Level
+from ...parsers.paths import may_be_same_file
+from ...parsers.unpack.loader import Loader
+from ...parsers.unpack.payload import NO_LABEL, Payload
+from ..model.image import DeviceImage, Role
+from ..model.image_details import Unlined
+
+
+def with_unlined_functions(
+    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, inquiry: Inquiry
+) -> list[DeviceImage]:
+    loader, result = Loader(limits), []
+    for _, run in groupby(zip(images, payloads, strict=True), key=lambda pair: pair[0].members):
+        linked_file = list(run)
+        inputs = _LinkInputs([image for image, _ in linked_file if image.role is Role.PRELINK])
+        for image, payload in linked_file:
+            unlined: tuple[Unlined, ...] = ()
+            if payload.kind and (suspects := inputs.suspects_in(image)):
+                with suppress(ReadError):  # the level stands, and --deep reports such damage
+                    context = Context(inquiry, limits, payload.label or NO_LABEL, payload.source.path)
+                    view = open_view(payload.kind, loader.load(payload.source), context)
+                    unlined = tuple(inputs.unlined_among(suspects, view))
+            result.append(image._replace(examination=image.examination._replace(unlined=unlined)) if unlined else image)
+    return result
+
+
+class _LinkInputs:
+    """Those that were left in one linked file."""
+
+    def __init__(self, inputs: Sequence[DeviceImage]) -> None:
+        opaque = [image for image in inputs if image.format is Format.NVVM_LTO and image.content.recorded]
+        self._lined_sources = {source for image in opaque if _asks_for_lines(image) for source in image.content.sources}
+        self._unlined_sources = {s for image in opaque if not _asks_for_lines(image) for s in image.content.sources}
+        self._has_lines: dict[str, bool] = {}  # in any readable copy
+        for group in (group for image in inputs for group in image.user_groups):
+            for name in group.names:
+                self._has_lines[name] = group.level > Level.NONE or self._has_lines.get(name, False)
+
+    def suspects_in(self, image: DeviceImage) -> set[str]:
+        groups = image.user_groups if image.role is Role.CODE and image.format is Format.CUBIN else ()
+        names = (name for group in groups if group.level > Level.NONE for name in group.names)
+        return {name for name in names if not self._has_lines.get(name, not self._unlined_sources)}
+
+    def unlined_among(self, suspects: set[str], view: DebugView) -> Iterator[Unlined]:
+        for function in view.functions():
+            if function.name in suspects and view.distinct_lines(function) == 1:
+                file = next(row.file for row in view.rows(function) if row.line)
+                if function.name in self._has_lines or self._is_unlined(file):
+                    yield Unlined(function.name, file)
+
+    def _is_unlined(self, file: str) -> bool:
+        def is_among(sources: set[str]) -> bool:
+            return any(may_be_same_file(file, source) for source in sources)
+
+        return is_among(self._unlined_sources) and not is_among(self._lined_sources)
+
+
+def _asks_for_lines(image: DeviceImage) -> bool:
+    return bool(image.asked and image.asked.level > Level.NONE)

@@ -1,0 +1,184 @@
+"""Reads the inputs and describes their images. Every command starts here."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...parsers.errors import ReadError, Trouble
+from ...parsers.limits import Limits
+from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
+from ...parsers.read import Contents, Reader, Skips
+from ...parsers.sentences import FilePath, as_path, join, sentence
+from ...parsers.unpack.kinds import Kind
+from ...parsers.unpack.loader import Loader
+from ...parsers.unpack.payload import Payload
+from ..inputs.files import InputFile, Inputs
+from ..model.image import DeviceImage, LlvmCheck, Role
+from ..model.report import Status
+from .device_image import describe
+from .scheduler import Progress, read_files
+
+# From a file's name and a member of it, to whatever decides how they are judged.
+Standing = Callable[[str, Sequence[str]], Hashable]
+
+
+class Reading(NamedTuple):
+    """How to read."""
+
+    inquiry: Inquiry = Inquiry()
+    limits: Limits = Limits()
+    jobs: int = 1
+    progress: Progress | None = None
+    skips: Skips | None = None
+
+    def for_verdict(self) -> "Reading":
+        """Return the reading that meets all the damage that `--no-shortcuts` would."""
+        return self._replace(inquiry=self.inquiry._replace(decides=True))
+
+
+class Surveyed(NamedTuple):
+    file: InputFile
+    status: Status
+    description: str
+    images: list[DeviceImage]
+    payloads: list[Payload]  # one for each image
+    hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
+    problem: str | None = None
+    answers: Sequence[object] = ()  # of each image, to `Inquiry.question`
+
+    @property
+    def troubles(self) -> list[str]:
+        return list(troubles_of(self.file.shown, self.problem, self.images))
+
+
+def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -> Iterator[str]:
+    """One line for each thing that could not be read: the file, the place inside it, and what is wrong."""
+    if problem:
+        yield sentence("{} {}", as_path(path), problem)
+    for image in images:
+        if found := image.damage:
+            yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))
+
+
+def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -> Iterator[Surveyed]:
+    """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
+
+    A file with several names is yielded once for each `standing` that they have.
+    """
+    number = 1
+    new_reader = partial(Reader, reading.limits, reading.inquiry, reading.skips)
+    for file, read in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
+        for name, contents in _under_each_name(file, read, standing):
+            surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
+            if surveyed:
+                number += 1
+                surveyed = _with_unlined_functions(surveyed, reading)
+                yield _with_llvm_checks(surveyed, reading.limits) if reading.inquiry.deep else surveyed
+
+
+def _under_each_name(
+    file: InputFile, contents: Contents, standing: Standing | None
+) -> Iterable[tuple[InputFile, Contents]]:
+    if not (standing and contents.links):
+        return ((name, contents) for name in _distinct_names(file, contents, (), standing))
+    from .member_links import LinkedNames
+
+    linked = LinkedNames(contents)
+    names = _distinct_names(file, contents, (new for _, new in linked.pairs), standing)
+    return ((name, linked.contents(partial(standing, name.shown))) for name in names)
+
+
+def _distinct_names(
+    file: InputFile, contents: Contents, linked: Iterable[tuple[str, ...]], standing: Standing | None
+) -> Iterable[InputFile]:
+    if not file.other_names:
+        return [file]
+    members = dict.fromkeys([(), *(found.payload.members for found in contents.images), *linked])
+    first: dict[Hashable, InputFile] = {}
+    for name in (file, *file.other_names):
+        key = tuple(standing(name.shown, member) for member in members) if standing else None
+        alike = first.get(key, name)
+        first[key] = alike._replace(arguments=alike.arguments | name.arguments)
+    return first.values()
+
+
+def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Counter[str]) -> Surveyed | None:
+    payloads = [found.payload for found in contents.images]
+    whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
+    if whole and whole.trouble is Trouble.UNREADABLE and len(payloads) == 1:
+        return Surveyed(file, Status.UNREADABLE, "", [], [], [], whole.reason)
+    hosts, companions = [], 0
+    for payload, host in contents.hosts:
+        if host.elsewhere and not host.elsewhere.kpack and (payload.packaged or not file.named):
+            companions += 1
+        else:
+            hosts.append((payload.members[: payload.packaged], host))
+    if companions:
+        skipped["debug companion"] += companions
+    if contents.kind and contents.kind.row.is_source and not file.named:
+        payloads = []
+    has_story = payloads or any(host.elsewhere or host.offload_kernels for _, host in hosts)
+    if not has_story and not file.named:
+        if not companions:
+            skipped["host-only file" if contents.hosts else "other file"] += 1
+        return None
+    if file.named and (problem := _unrecognized(file, contents.kind, payloads)):
+        return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
+    images = describe(contents.images, file.shown, number)
+    if any(image.damage for image in images):
+        status = Status.DAMAGED
+    else:
+        status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
+    answers = [found.answer for found in contents.images]
+    return Surveyed(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
+
+
+def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:
+    """To name such a file is a mistake, with or without a policy."""
+    unknown = "is not a binary, archive or device image of any known kind"
+    if kind is Kind.OTHER and not file.size:
+        return "is empty"
+    if kind is Kind.OTHER and len(payloads) == 1 and not payloads[0].label and (problem := payloads[0].problem):
+        return sentence("{}: {}; {}", unknown, problem.reason, problem.remedy) if problem.remedy else None
+    return unknown if not payloads and kind in (Kind.OTHER, Kind.SCRIPT) else None
+
+
+def _description(contents: Contents, images: list[DeviceImage]) -> str:
+    if own := [host for payload, host in contents.hosts if not payload.members]:
+        return own[0].description
+    if len(images) == 1 and not images[0].place and not images[0].members:
+        if images[0].format is not Format.UNKNOWN:
+            return f"{images[0].format} image"
+        if contents.kind is Kind.DEVICE_RUN:
+            return ""
+    return contents.kind.row.description if contents.kind else ""
+
+
+def _with_unlined_functions(surveyed: Surveyed, reading: Reading) -> Surveyed:
+    if not any(image.role is Role.PRELINK for image in surveyed.images):
+        return surveyed
+    from .lto_without_lines import with_unlined_functions
+
+    return surveyed._replace(
+        images=with_unlined_functions(surveyed.images, surveyed.payloads, reading.limits, reading.inquiry)
+    )
+
+
+def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:
+    loader = Loader(limits)
+    for index, (image, payload) in enumerate(zip(surveyed.images, surveyed.payloads, strict=True)):
+        if image.format in LLVM_IR and image.level > Level.NONE:
+            from .llvm_verifier import check
+
+            try:
+                answer = check(loader.load(payload.source), is_text=image.format is Format.LLVM_TEXT)
+            except ReadError as error:
+                answer = LlvmCheck(None, error.message)
+            surveyed.images[index] = image._replace(llvm_check=answer)
+    return surveyed
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""The sentences that sum a report up."""

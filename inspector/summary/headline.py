@@ -1,0 +1,137 @@
+"""The one sentence that a reader needs first."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from ...parsers.model import Level
+from ...parsers.sentences import sentence
+from ..model import kernels
+from ..model.image import DeviceImage, Groups, readable_code
+from ..model.report import FileReport, PolicyReport, Severity, Status, Verdict
+from ..rules import above_maximum, below_required, device_code_elsewhere
+from ..rules.rule import Hit, Ruling
+from ..wording import counted, listed, natural_order
+
+_Floored = Sequence[tuple[DeviceImage, Groups]]
+_HAS = {
+    Level.FULL: "full debug info",
+    Level.LINE_TABLES: "line tables",
+    Level.LINE_DIRECTIVES: "source lines",
+    Level.NONE: "no debug info",
+}
+
+
+def of_failure(rulings: Sequence[Ruling], floored: _Floored) -> str:
+    errors = [ruling for ruling in rulings if ruling.severity is Severity.ERROR and not ruling.exempt]
+    parts = []
+    if low := [ruling.hit for ruling in errors if ruling.rule is below_required.RULE]:
+        parts.append(_below(low, floored))
+    if high := [ruling.hit for ruling in errors if ruling.rule is above_maximum.RULE]:
+        count = len({hit.image.id for hit in high if hit.image})
+        ceilings = {hit.bound for hit in high}
+        ceiling = ceilings.pop() if len(ceilings) == 1 else "the maximum"
+        parts.append(f"{counted(count, 'image')} {'is' if count == 1 else 'are'} above {ceiling}")
+    if others := [ruling.rule.id for ruling in errors if ruling.hit.bound is None]:
+        parts.append(f"{listed(others)} fired")
+    return "FAIL: " + "; ".join(parts)
+
+
+def _below(hits: Sequence[Hit], floored: _Floored) -> str:
+    low = [(hit.image, hit.groups) for hit in hits if hit.image]
+    floored = _kernels_alone(floored) if _noun(low) == "kernel" else floored
+    count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(floored)), _noun(floored)
+    subject = _all(1, noun) if total == 1 else f"{count:,} of {counted(total, noun)} {'is' if count == 1 else 'are'}"
+    floors = {hit.bound for hit in hits}
+    sentence = f"{subject} below {floors.pop() if len(floors) == 1 else 'the required level'}"
+    targets = {image.target for image, _ in low}
+    if targets < {image.target for image, _ in floored}:
+        return f"{sentence} for {listed(sorted(targets, key=natural_order))}"
+    return sentence
+
+
+def _kernels_alone(floored: _Floored) -> _Floored:
+    """A build folder also has objects with device functions alone, and those would make all count as functions."""
+    return [(image, groups) for image, groups in floored if all(group.kernel for group in groups)] or floored
+
+
+def _noun(floored: _Floored) -> str:
+    return "kernel" if all(group.kernel for _, groups in floored for group in groups) else "function"
+
+
+def of_doubt(undecided: Sequence[str]) -> str:
+    return sentence("UNDECIDED: {}", undecided[0]) + (
+        f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else ""
+    )
+
+
+def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport) -> str:
+    findings = [finding for file in files for finding in file.findings]
+    images = sum(len(file.images) for file in files)
+    parts = []
+    if not images or (policy.require and not floored):
+        parts.append("nothing to judge, which is allowed")
+    elif policy.overrides or any(finding.exempt and finding.severity is Severity.ERROR for finding in findings):
+        parts.append(f"the policy holds for {counted(images, 'image')}")
+    else:
+        if policy.require:
+            floored = _kernels_alone(floored)
+            subject = _all(len(kernels.distinct(floored)), _noun(floored))
+            parts.append(f"{subject} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}")
+        if policy.max:
+            parts.append(f"no image is above {policy.max}")
+        if policy.fail_on:
+            parts.append(f"{listed(policy.fail_on)} did not fire")
+    if exempt := sum(finding.exempt is not None for finding in findings):
+        parts.append(f"{counted(exempt, 'finding')} exempt")
+    if unused := sum(not override.used for override in policy.overrides):
+        parts.append(f"{counted(unused, 'override')} matched nothing")
+    if warnings := [found.rule for found in findings if found.severity is Severity.WARNING and not found.exempt]:
+        parts.append(f"{listed(warnings)} warned")
+    return f"{Verdict.PASS.upper()}: " + "; ".join(parts)
+
+
+def of_levels(files: Sequence[FileReport]) -> str:
+    """Without a policy."""
+    images = [image for file in files for image in file.images]
+    noun, copies = kernels.leading_copies(readable_code(images))
+    unknown = sum(image.level is Level.UNKNOWN for image in images)
+    unread = sum(file.status in (Status.UNREADABLE, Status.UNRECOGNIZED) for file in files)
+    rest = [f"The level of {counted(unknown, 'image')} is unknown."] if unknown else []
+    rest += [f"{counted(unread, 'file')} could not be read."] if unread else []
+    if not copies:
+        return " ".join(rest) or _why_no_code(files)
+    return " ".join([_levels(kernels.by_level(copies), noun), *rest])
+
+
+def _levels(levels: dict[Level, set[kernels.Kernel]], noun: str) -> str:
+    total = len(set().union(*levels.values()))
+    if len(levels) == 1:
+        (level,) = levels
+        if level is Level.NONE and total > 1:
+            subject = f"Neither {noun}" if total == 2 else f"None of the {counted(total, noun)}"
+            return f"{subject} has debug info."
+        return f"{_all(total, noun, verb='have')} {_HAS[level]}.".capitalize()
+    varying = {kernel for first, second in combinations(levels.values(), 2) for kernel in first & second}
+    among = listed((level for level, found in levels.items() if found & varying), most=4, joint="or")
+    if len(varying) == total:
+        return f"{_all(total, noun)} at {among}, depending on the image.".capitalize()
+    parts = [f"{len(found - varying):,} at {level}" for level, found in levels.items() if found - varying]
+    if varying:
+        parts.append(f"{len(varying):,} at {among}, depending on the image")
+    return f"{counted(total, noun)}: {listed(parts, most=5)}."
+
+
+def _why_no_code(files: Sequence[FileReport]) -> str:
+    if any(file.images for file in files):
+        return "No device image holds a function of yours."
+    if any(file.left_out for file in files):
+        return "No device image matches the filters."
+    if any(finding.rule == device_code_elsewhere.RULE.id for file in files for finding in file.findings):
+        return "The device code is in another file."
+    return "No device code found."
+
+
+def _all(count: int, noun: str, verb: str = "are") -> str:
+    if count == 1:
+        return f"the only {noun} {'is' if verb == 'are' else 'has'}"
+    return f"{'both' if count == 2 else f'all {count:,}'} {noun}s {verb}"

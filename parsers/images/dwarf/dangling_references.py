@@ -1,0 +1,74 @@
+"""References of entries that lead to no entry or string. One of them makes gdb drop the DWARF of the whole image."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ...binary.cursor import Bytes, Cursor
+from ...errors import ReadError
+from ...formats.dwarf import forms
+from ...formats.dwarf.die_layouts import Entry, Layout
+from ...formats.dwarf.units import Unit
+
+DW_AT_sibling = 0x01  # may lead to the null entry that ends a list
+STRING_FORMS = forms.STRING_INDEX_FORMS | {forms.DW_FORM_strp, forms.DW_FORM_line_strp}
+_REFERENCE_FORMS = forms.UNIT_REFERENCE_FORMS | {forms.DW_FORM_ref_addr}
+_BATCH = 4096
+
+
+def is_reference(attribute: int, form: int) -> bool:
+    return form in STRING_FORMS or (form in _REFERENCE_FORMS and attribute != DW_AT_sibling)
+
+
+class ReferenceCheck:
+    """Looks on while the units of one section are walked, since a second walk would cost as much as the first."""
+
+    def __init__(self, section: Bytes) -> None:
+        self._data = section
+        self.has_values = bytearray(len(section) + 1)  # 1 right after each entry's code
+        self.targets: set[int] = set()
+        self._found: list[str] = []
+
+    def watch(self, unit: Unit, entries: Iterable[Entry]) -> Iterator[Entry]:
+        batches: defaultdict[Layout, list[tuple[int, ...]]] = defaultdict(list)
+        has_values = self.has_values
+        for entry in entries:
+            _, offset, layout, values = entry
+            has_values[offset] = 1
+            batch = batches[layout]
+            batch.append(values)
+            if len(batch) == _BATCH:
+                self._note(unit, layout, batches.pop(layout))
+            yield entry
+        for layout, batch in batches.items():
+            self._note(unit, layout, batch)
+
+    def dangling(self) -> Iterator[str]:
+        yield from self._found
+        for target in sorted(self.targets):
+            if not self._is_entry(target):
+                yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
+
+    def _note(self, unit: Unit, layout: Layout, batch: list[tuple[int, ...]]) -> None:
+        columns = list(zip(*batch, strict=True))
+        for attribute, (form, index) in layout.where.items():
+            if not is_reference(attribute, form):
+                continue
+            column = set(columns[index])
+            if form == forms.DW_FORM_ref_addr:
+                self.targets |= column
+            elif form in STRING_FORMS:
+                try:
+                    unit.string(form, max(column))
+                except ReadError:
+                    self._found.append(f"an entry of the unit at {unit.offset:#x} names a string outside its table")
+            elif unit.offset + max(column) >= unit.end:
+                self._found.append(f"an entry of the unit at {unit.offset:#x} refers past its end, to {max(column):#x}")
+            else:
+                self.targets.update(unit.offset + offset for offset in column)
+
+    def _is_entry(self, offset: int) -> bool:
+        cursor = Cursor(self._data, ".debug_info", offset)
+        try:
+            return bool(cursor.uleb() and self.has_values[cursor.offset])
+        except ReadError:
+            return False

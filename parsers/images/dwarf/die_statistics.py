@@ -1,0 +1,72 @@
+"""What only a walk over every entry shows: each function's variables, and references that lead nowhere."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from ...formats.dwarf.die_layouts import chosen_values
+from ...formats.dwarf.references import References
+from ...formats.dwarf.units import DW_AT_stmt_list, Unit
+from ...model import Defect, DefectKind, Level
+from .compile_units import Description
+from .dangling_references import ReferenceCheck
+from .pc_ranges import Places
+from .variable_names import Named, named_variables
+from .variables import FunctionData, function_data, is_surveyed
+
+# Below this, setting the arrays up costs more than they save.
+SMALLEST_FOR_BULK = 16 << 10
+
+
+class EntrySurvey:
+    def __init__(
+        self, units: Sequence[Description], program_of: Mapping[int, int], shortcuts: bool, has_addresses: bool = True
+    ) -> None:
+        """A function's entry counts only in the unit that owns its rows: `program_of` has them, by its start."""
+        self._units = units
+        self._found: dict[int, tuple[FunctionData, Unit, Places]] = {}
+        self._places: list[Places] = []
+        self._checks: dict[int, ReferenceCheck] = {}  # one for the image's own section, and one for each .dwo
+        for unit in units:
+            entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
+            places = Places(entries, unit.skeleton, has_addresses)
+            self._places.append(places)
+            if id(entries.data) not in self._checks:
+                self._checks[id(entries.data)] = ReferenceCheck(entries.data)
+            check = self._checks[id(entries.data)]
+            quick = _in_bulk(unit, check) if shortcuts else None
+            plain = function_data(check.watch(entries, chosen_values(entries, is_surveyed)), places)
+            for function in plain if quick is None else quick:
+                if unit.level is Level.FULL and program_of.get(function.start) == program:
+                    self._found[function.start] = function, entries, places
+
+    def function_at(self, start: int) -> FunctionData | None:
+        return self._found[start][0] if start in self._found else None
+
+    def named_variables(self, start: int) -> list[Named]:
+        if start not in self._found:
+            return []
+        function, unit, places = self._found[start]
+        return named_variables(unit, function.entry, places, self._references[id(unit.data)])
+
+    def defects(self) -> Iterator[Defect]:
+        for check in self._checks.values():
+            yield from (Defect(DefectKind.DANGLING_REFERENCE, seen) for seen in check.dangling())
+        for places in self._places:
+            if places.broken:
+                seen = f"an entry names a list of addresses that cannot be read: {places.broken}"
+                yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+
+    @cached_property
+    def _references(self) -> dict[int, References]:
+        by_section: dict[int, list[Unit]] = {}
+        for unit in self._units:
+            by_section.setdefault(id(unit.entries.data), []).append(unit.entries)
+        return {section: References(units) for section, units in by_section.items()}
+
+
+def _in_bulk(unit: Description, check: ReferenceCheck) -> list[FunctionData] | None:
+    if unit.entries.end - unit.entries.offset < SMALLEST_FOR_BULK or unit.entries.encoding.version < 5:
+        return None
+    from ..fast_paths import bulk_statistics
+
+    return bulk_statistics.survey(unit.entries, unit.skeleton, check)

@@ -1,0 +1,39 @@
+"""Whether a debugger finds the rows of a line program. gdb and cuda-gdb come to rows only through a unit."""
+
+from typing import NamedTuple
+
+from ...formats.dwarf.ranges import code_ranges
+from ...formats.dwarf.units import DW_TAG_subprogram
+from ...model import Format, Level, Unreachable
+from .compile_units import Description
+
+
+class Reach(NamedTuple):
+    obstacle: Unreachable | None = None
+    spared: frozenset[int] = frozenset()  # the starts of the functions that are found all the same
+
+
+def reach_of(unit: Description | None, image_format: Format, image_has_units: bool) -> Reach:
+    """`unit` owns the program."""
+    if image_format is Format.ZEBIN:
+        return Reach()  # Intel's debugger has not been tried
+    if unit is None:
+        if image_format is not Format.CUBIN:
+            return Reach(Unreachable.NO_UNIT)
+        # cuda-gdb reads bare line programs by itself, but only in an image without any unit.
+        return Reach(Unreachable.BESIDE_UNITS if image_has_units else None)
+    if unit.missing_dwo:
+        return Reach(Unreachable.SPLIT_UNIT_MISSING)
+    skeleton = unit.skeleton
+    # At `full` every function has an entry, which serves where the unit has no range.
+    if unit.level is Level.FULL or any(code_ranges(skeleton, skeleton, skeleton.root)):
+        return Reach()
+    starts = function_starts(unit)
+    return Reach(Unreachable.OUTSIDE_UNIT_RANGE if starts else Unreachable.UNIT_WITHOUT_RANGE, starts)
+
+
+def function_starts(unit: Description) -> frozenset[int]:
+    """Of the code for which the unit has a function's entry."""
+    entries = unit.entries
+    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.entries({DW_TAG_subprogram}))
+    return frozenset(piece.start for function in functions for piece in code_ranges(entries, unit.skeleton, function))

@@ -1,0 +1,68 @@
+"""What only all the rows of each function show: how well they cover it, and those that a debugger would misread."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ...formats.dwarf.lines import LineProgram, Run
+from ...model import Defect, DefectKind
+from ..source_text import lines_past_the_end
+from ..view import Row
+from .line_attribution import Covered, RowIndex, covered_bytes, lines_in
+
+
+class LineCounts(NamedTuple):
+    covered_bytes: int
+    distinct_lines: int
+
+
+class RowSurvey:
+    """Keeps no row, and asks for each function's once: an index may decode them anew each time."""
+
+    def __init__(self, index: RowIndex) -> None:
+        self._index = index
+        self._counts: dict[int, LineCounts] = {}
+        self._last_lines: dict[LineProgram, dict[int, int]] = {}  # by file number
+        self._wrong_contexts: list[Defect] = []
+
+    def counts_at(self, start: int) -> LineCounts:
+        if start not in self._counts:
+            parts = self._index.covered(start)
+            lines = {line for part in parts for line in self._noted(part)}
+            self._counts[start] = LineCounts(sum(covered_bytes(part.rows, part.end) for part in parts), len(lines))
+        return self._counts[start]
+
+    def defects(self, starts: Iterable[int]) -> Iterator[Defect]:
+        for start in starts:
+            self.counts_at(start)
+        for program, last_lines in self._last_lines.items():
+            yield from _lines_that_are_nowhere(program, last_lines)
+        yield from dict.fromkeys(self._wrong_contexts)
+
+    def _noted(self, part: Covered) -> list[tuple[str | None, int]]:
+        """Returns its distinct paths and lines."""
+        program, lines = part.program, sorted(lines_in(part))
+        last_lines = self._last_lines.setdefault(program, {})
+        for file, line in dict(lines).items():
+            last_lines[file] = max(line, last_lines.get(file, 0))
+        if program.files.name_base is not None and part.start <= part.run.start:  # functions can share a run
+            self._wrong_contexts += _wrong_contexts(program, part.run)
+        paths = program.files.by_number
+        return [(paths.get(file), line) for file, line in lines]
+
+
+def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) -> Iterator[Defect]:
+    paths = program.files.by_number
+    for file, line in last_lines.items():
+        if file not in paths:
+            seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
+            yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+        elif (text := program.source_text(file)).strip():
+            yield from lines_past_the_end([Row(0, paths[file], line)], {paths[file]: text})
+
+
+def _wrong_contexts(program: LineProgram, run: Run) -> Iterator[Defect]:
+    where = f"a sequence of the line program at {program.offset:#x}"
+    if run.has_wrong_contexts:
+        yield Defect(DefectKind.LOST_CALLS, f"{where} lacks the rows of the inlined calls with which it begins")
+    elif any(call is None for _, _, call in program.inlined_calls(run)):
+        yield Defect(DefectKind.INLINE_CONTEXT, f"{where} has an inlined call whose context is no earlier row")

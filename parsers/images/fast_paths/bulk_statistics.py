@@ -1,0 +1,159 @@
+"""Surveys a large unit from LLVM with arrays, at least six times as fast as entry by entry on rocSPARSE.
+
+It steps aside for any other unit, and for any fault, which the plain reader then names.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from ...binary.files import release
+from ...errors import ReadError
+from ...formats.dwarf import forms
+from ...formats.dwarf.locations import DW_AT_loclists_base, DW_FORM_loclistx
+from ...formats.dwarf.ranges import DW_AT_high_pc, DW_AT_rnglists_base, DW_FORM_rnglistx
+from ...formats.dwarf.units import (
+    DW_AT_const_value,
+    DW_AT_location,
+    DW_AT_low_pc,
+    DW_AT_ranges,
+    DW_TAG_formal_parameter,
+    DW_TAG_subprogram,
+    Unit,
+)
+from ...model import ScopeBytes, Variables
+from ..dwarf.dangling_references import STRING_FORMS, ReferenceCheck
+from ..dwarf.variables import BLOCK_TAGS, DATA_TAGS, OWNERS, FunctionData, is_surveyed
+from .arrays import ADDRESS_BITS, Flags, Numbers, Unusual, checked
+from .die_arrays import Entries, Values
+from .list_arrays import Pieces, addresses, list_pieces
+
+DW_FORM_data4, DW_FORM_addrx = 0x06, 0x1B
+
+
+def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionData] | None:
+    if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
+        with suppress(Unusual, ReadError, IndexError, OverflowError):
+            entries, functions, targets = Entries.of(unit, is_surveyed), [], []
+            is_start = np.zeros(unit.end - unit.offset, bool)
+            is_start[entries.start - unit.offset] = True
+            for part in entries.parts():
+                release(memoryview(unit.data))  # 8 MB less for the largest image
+                values = part.values()
+                _check_references(unit, values, is_start)
+                targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()
+                functions += _functions(_Attributes(unit, skeleton, values), part)
+            np.frombuffer(check.has_values, np.uint8)[entries.offset] = 1
+            check.targets.update(targets)
+            return functions
+    return None
+
+
+def _check_references(unit: Unit, values: Values, is_start: Flags) -> None:
+    """Those to strings, and within the unit."""
+    for form in np.flatnonzero(np.bincount(values.form)).tolist():
+        if form in STRING_FORMS:
+            unit.string(form, int(checked(values.value[values.form == form]).max()))
+        elif form in forms.UNIT_REFERENCE_FORMS and not is_start[checked(values.value[values.form == form])].all():
+            raise Unusual
+
+
+class _Attributes:
+    def __init__(self, unit: Unit, skeleton: Unit, values: Values) -> None:
+        self.unit, self.skeleton, self._values = unit, skeleton, values
+
+    def of(self, attribute: int, among: Numbers, *allowed: int) -> Values:
+        """`among` is not 0 for the entries in question. The attribute may have the `allowed` forms, or else any."""
+        these = np.flatnonzero(self._values.attribute == attribute)
+        these = these[among[self._values.entry[these]] != 0]
+        found = Values._make(column[these] for column in self._values)
+        if (allowed and not np.isin(found.form, allowed).all()) or np.bincount(found.entry).max(initial=0) > 1:
+            raise Unusual
+        return found
+
+    def pieces(self, section: str, base_attribute: int, entry: Numbers, index: Numbers) -> Iterator[Pieces]:
+        for owner, start, end in list_pieces(self.unit, self.skeleton, section, base_attribute, index):
+            yield Pieces(entry[owner], start, np.maximum(start, end))
+
+
+def _functions(attributes: _Attributes, entries: Entries) -> list[FunctionData]:
+    tag, count = entries.tag, len(entries.kind)
+    parent = entries.parents()
+    owner = _nearest(parent, np.isin(tag, list(OWNERS)))[parent]
+    function = _nearest(owner, ~np.isin(tag, BLOCK_TAGS))[owner]
+    is_function = tag == DW_TAG_subprogram
+    is_data = np.isin(tag, DATA_TAGS) & is_function[function]
+    scopes = _scopes(attributes, np.bincount(owner[is_data], minlength=count) + is_function)
+    with_code, first_piece = np.unique(scopes.owner, return_index=True)
+    starts = scopes.start[first_piece[is_function[with_code]]].tolist()
+    with_code = with_code[is_function[with_code]]
+
+    size = _sums(scopes.owner, scopes.end - scopes.start, count)[owner]
+    is_located, covered = _locations(attributes, is_data.astype(np.int64), owner, size, scopes)
+    is_parameter = tag == DW_TAG_formal_parameter
+    columns = (is_parameter, is_parameter & is_located, ~is_parameter, ~is_parameter & is_located, size, covered)
+    sums = zip(*(_sums(function[is_data], c[is_data], count)[with_code].tolist() for c in columns), strict=True)
+    return [
+        FunctionData(start, entry, Variables(*own[:4]), ScopeBytes(*own[4:]))
+        for start, entry, own in zip(starts, entries.start[with_code].tolist(), sums, strict=True)
+    ]
+
+
+def _nearest(above: Numbers, is_wanted: Flags) -> Numbers:
+    """For each entry, itself or the first wanted one on the way to the root, or else the root."""
+    nearest = np.where(is_wanted, np.arange(len(above)), above)
+    while not np.array_equal(nearest, further := nearest[nearest]):
+        nearest = further
+    return nearest
+
+
+def _scopes(attributes: _Attributes, among: Numbers) -> Pieces:
+    ranges = attributes.of(DW_AT_ranges, among, DW_FORM_rnglistx)
+    low, high = attributes.of(DW_AT_low_pc, among, DW_FORM_addrx), attributes.of(DW_AT_high_pc, among, DW_FORM_data4)
+    if np.isin(low.entry, ranges.entry).any():
+        raise Unusual
+    start = addresses(attributes.skeleton, low.value)
+    whole = Pieces(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
+    listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.entry, ranges.value)
+    return Pieces(*map(np.concatenate, zip(whole, *listed, strict=True)))
+
+
+def _locations(
+    attributes: _Attributes, among: Numbers, scope: Numbers, size: Numbers, scopes: Pieces
+) -> tuple[Flags, Numbers]:
+    """For each entry, whether it has a location, and for how many bytes of its scope."""
+    entry, _, form, value = attributes.of(DW_AT_location, among, DW_FORM_loclistx, forms.DW_FORM_exprloc)
+    is_list = form == DW_FORM_loclistx
+    is_everywhere = np.zeros(len(among), bool)
+    is_everywhere[entry[~is_list & (value > 0)]] = is_everywhere[attributes.of(DW_AT_const_value, among).entry] = True
+    anywhere, in_scope, line = np.zeros_like(size), np.zeros_like(size), _EndToEnd(scopes)
+    for owner, start, end in attributes.pieces("loclists", DW_AT_loclists_base, entry[is_list], value[is_list]):
+        np.add.at(anywhere, owner, end - start)
+        np.add.at(in_scope, owner, line.bytes_below(scope[owner], end) - line.bytes_below(scope[owner], start))
+    return is_everywhere | (anywhere > 0), np.where(is_everywhere, size, np.clip(in_scope, 0, size))
+
+
+class _EndToEnd:
+    """Counts as `Scope.overlap` does, with all scopes laid end to end."""
+
+    def __init__(self, scopes: Pieces) -> None:
+        if scopes.owner.max(initial=0) >> 62 - ADDRESS_BITS:
+            raise Unusual
+        self._bounds = np.concatenate([scopes.owner << ADDRESS_BITS | bound for bound in scopes[1:]])
+        self._bounds.sort()
+        self._below = np.concatenate([[0], self._bounds])
+        self._below[1::2] *= -1
+        self._below.cumsum(out=self._below)
+
+    def bytes_below(self, scope: Numbers, address: Numbers) -> Numbers:
+        key = scope << ADDRESS_BITS | address
+        index = np.searchsorted(self._bounds, key, "right")
+        below: Numbers = self._below[index] + (index & 1) * key
+        return below
+
+
+def _sums(group: Numbers, values: Numbers | Flags, count: int) -> Numbers:
+    sums = np.zeros(count, np.int64)
+    np.add.at(sums, group, np.asarray(values, np.int64))
+    return sums

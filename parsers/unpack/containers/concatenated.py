@@ -1,0 +1,79 @@
+"""Device containers back to back with zero padding between them, as a linker leaves them in a section."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...binary.cursor import skip_zeros
+from ...binary.files import release
+from ...errors import ReadError
+from ..kinds import Kind, device_container_at, identify
+from ..payload import Label, Payload, Span
+from .scan import CONTAINER_MAGICS, starts
+from .unclaimed_bytes import after_image
+
+
+def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    placement = parent.placement
+    is_section = placement is not None and parent.label is None
+    offset, index, is_sound = skip_zeros(data, 0), 0, True
+    if offset == len(data):
+        raise ReadError("expected a device container, found only zeros", 0)
+    while offset < len(data):
+        here = placement._replace(offset=placement.offset + offset) if placement and is_section else placement
+        if index and is_sound and not is_section and _is_another_file(data[offset:]):
+            yield from after_image(data, parent, offset)
+            return
+        try:
+            kind, size = _container_at(data, offset)
+        except ReadError as error:
+            is_sound = False
+            yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or Label(), here, error.problem)
+            end = _next_container(data, offset + 1)
+        else:
+            end = skip_zeros(data, offset + size)
+            is_alone = not is_section and index == 0 and end == len(data)
+            yield parent.child("" if is_alone else f"[{index}]", Span(offset, size), kind, placement=here)
+        offset, index = end, index + 1
+
+
+def swallowed(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
+    """The neighbours that a container's size covers by mistake, when its entries stop at `end`."""
+    start = skip_zeros(data, end)
+    if device_container_at(data, start):
+        here = parent.placement and parent.placement._replace(offset=parent.placement.offset + start)
+        yield parent.child(f"+{start:#x}", Span(start, len(data) - start), Kind.DEVICE_RUN, placement=here)
+        raise ReadError("its size covers the next container", start, what)
+
+
+def _is_another_file(data: memoryview) -> bool:
+    with suppress(ReadError):
+        return identify(data) not in (Kind.DEVICE_RUN, Kind.OTHER)
+    return False
+
+
+def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
+    """The kind and the size. A declared size that cannot be right is left for the container's reader to report."""
+    kind = device_container_at(data, offset)
+    if kind is None:
+        found = bytes(data[offset : offset + 8]).hex(" ")
+        raise ReadError(f"expected a device container, found the bytes {found}", offset)
+    size = kind.module.extent(data[offset:])
+    if size is None or offset + size > len(data):
+        return kind, _next_container(data, offset + 1) - offset
+    following = skip_zeros(data, offset + size)
+    if following < len(data) and not device_container_at(data, following):
+        size = _straddler(data, offset + 1, offset + size) - offset
+    return kind, size
+
+
+def _straddler(data: memoryview, start: int, end: int) -> int:
+    """Where a container starts that reaches over `end`, and so is a neighbour and not nested. Otherwise `end`."""
+    hits = starts(data, start, CONTAINER_MAGICS)
+    return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
+
+
+def _next_container(data: memoryview, offset: int) -> int:
+    """With no size to step by, the neighbours have to be searched for."""
+    found = next(starts(data, offset, CONTAINER_MAGICS), None)
+    release(data)
+    return found.offset if found else len(data)
