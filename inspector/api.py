@@ -5,23 +5,23 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
-from ..parsers.model import Inquiry
-from .auditing import Request, editor_for, finder_for, run
+from ..parsers.model import ReadOptions
+from .auditing import AuditRequest, editor_for, finder_for, run
 from .errors import UsageError
 from .inputs.files import gather
-from .model.map_strings import with_bytes_spelled_out
+from .model.map_strings import escape_invalid_bytes
 from .model.report import Report
 from .model.selection import Selector
 from .policy import config as configuration
 from .policy.policy import Policy
 from .redaction import redacted
-from .scan.details import Examine
-from .scan.scan import Reading
+from .scan.details import DetailOptions
+from .scan.scan import ScanOptions
 from .symbols.names import demangling
 
 if TYPE_CHECKING:
     from .commands.compare.builds import Build
-    from .commands.compare.stages import Stages
+    from .commands.compare.stages import StageComparison
     from .commands.compare.two_builds import Comparison
     from .commands.where.results import Whereabouts
 
@@ -59,13 +59,13 @@ def audit(
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
     finder = finder_for(sources, _texts(source_map))
-    inquiry = Examine(deep, kernels=kernel, sources=bool(finder)).inquiry()
-    reading = Reading(inquiry, limits or Limits(), jobs)
+    inquiry = DetailOptions(deep, kernels=kernel, sources=bool(finder)).inquiry()
+    reading = ScanOptions(inquiry, limits or Limits(), jobs)
     editor = editor_for(None if build is None else os.fspath(build), reading.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
     with gather(names, follow_libs, reading.limits) as inputs:
-        report = run(names, inputs, Request(reading, policy, wanted, editor=editor, finder=finder))
-    return with_bytes_spelled_out(redacted(report, redact, redact_names))
+        report = run(names, inputs, AuditRequest(reading, policy, wanted, editor=editor, finder=finder))
+    return escape_invalid_bytes(redacted(report, redact, redact_names))
 
 
 @demangling()
@@ -89,7 +89,7 @@ def compare(
     directions = command.parse_directions(_texts(fail_on))
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     before, after = _builds([old, new], wanted, follow_libs, jobs, limits)
-    return with_bytes_spelled_out(redacted(command.compare(before, after, directions), redact, redact_names))
+    return escape_invalid_bytes(redacted(command.compare(before, after, directions), redact, redact_names))
 
 
 @demangling()
@@ -105,7 +105,7 @@ def compare_stages(
     redact_names: bool = False,
     jobs: int = 1,
     limits: Limits | None = None,
-) -> "Stages":
+) -> "StageComparison":
     """Names the step at which a level fell, among a build's temporary files or among paths that are `in_order`."""
     from .commands.compare.stages import stages
     from .commands.compare.two_builds import parse_directions
@@ -113,7 +113,7 @@ def compare_stages(
     directions = parse_directions(_texts(fail_on))
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     builds = _builds(paths, wanted, follow_libs, jobs, limits)
-    return with_bytes_spelled_out(redacted(stages(builds, in_order, directions), redact, redact_names))
+    return escape_invalid_bytes(redacted(stages(builds, in_order, directions), redact, redact_names))
 
 
 @demangling()
@@ -135,8 +135,8 @@ def where(
     names, search = _names([paths], jobs), search_for(locations)
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
     with gather(names, follow_libs, limits or Limits()) as inputs:
-        found = search(inputs, Reading(Inquiry(), limits or Limits(), jobs), wanted)
-    return with_bytes_spelled_out(redacted(found, redact, redact_names))
+        found = search(inputs, ScanOptions(ReadOptions(), limits or Limits(), jobs), wanted)
+    return escape_invalid_bytes(redacted(found, redact, redact_names))
 
 
 def _builds(
@@ -144,7 +144,7 @@ def _builds(
 ) -> "list[Build]":
     from .commands.compare.builds import read_build
 
-    builds, reading = [], Reading(Inquiry(), limits or Limits(), jobs)
+    builds, reading = [], ScanOptions(ReadOptions(), limits or Limits(), jobs)
     for name in _names(paths, jobs):
         with gather([name], follow_libs, reading.limits) as inputs:
             builds.append(read_build(name, inputs, reading, wanted))

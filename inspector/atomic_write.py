@@ -8,7 +8,7 @@ from ..parsers.sentences import FilePath, sentence
 from .errors import UsageError
 
 
-def write_whole(path: str, data: bytes | memoryview) -> None:
+def write_atomically(path: str, data: bytes | memoryview) -> None:
     """Replaces `path` itself, even if it is a link."""
     partial = os.path.join(os.path.dirname(path), f".debugaudit-{os.urandom(6).hex()}")
     try:

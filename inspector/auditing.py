@@ -18,29 +18,29 @@ from .policy.evaluate import Judge
 from .policy.policy import Policy
 from .policy.verdict import Judged, Tally, conclude, doubts
 from .rules.rule import Subject
-from .scan.scan import Reading, Surveyed, survey
+from .scan.scan import ScannedFile, ScanOptions, scan_inputs
 from .summary.capabilities import Checked, outlook
 from .wording import counted
 
 if TYPE_CHECKING:
     from .build_system.edits import Editor
-    from .sources.finder import Finder
+    from .sources.finder import SourceFinder
 
 
-class Request(NamedTuple):
-    reading: Reading = Reading()
+class AuditRequest(NamedTuple):
+    reading: ScanOptions = ScanOptions()
     policy: Policy = Policy()
     wanted: Selector = Selector()
     with_hashes: bool = False
     editor: "Editor | None" = None  # for -p
-    finder: "Finder | None" = None  # for --sources
+    finder: "SourceFinder | None" = None  # for --sources
 
 
-def run(paths: Sequence[str], inputs: Inputs, request: Request) -> Report:
+def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
     reading = request.reading.for_verdict() if policy.is_gate else request.reading
-    surveys = list(survey(inputs, reading, policy.standing if policy.path_selectors else None))
+    surveys = list(scan_inputs(inputs, reading, policy.standing if policy.path_selectors else None))
     for surveyed in _with_lto_links(surveys, request.wanted):
         surveyed = _with_outside_evidence(surveyed, request)
         if policy.overrides or policy.exemptions:
@@ -79,20 +79,20 @@ def editor_for(build: str | None, limits: Limits) -> "Editor | None":
     if build is None:
         return None
     from .build_system.edits import Editor
-    from .build_system.project import Project
+    from .build_system.project import BuildProject
 
-    return Editor(Project(build, limits))
+    return Editor(BuildProject(build, limits))
 
 
-def finder_for(sources: bool, source_map: Sequence[str]) -> "Finder | None":
+def finder_for(sources: bool, source_map: Sequence[str]) -> "SourceFinder | None":
     if not (sources or source_map):
         return None
-    from .sources.finder import Finder, parse_map
+    from .sources.finder import SourceFinder, parse_map
 
-    return Finder(parse_map(source_map))
+    return SourceFinder(parse_map(source_map))
 
 
-def _with_lto_links(surveys: list[Surveyed], wanted: Selector) -> list[Surveyed]:
+def _with_lto_links(surveys: list[ScannedFile], wanted: Selector) -> list[ScannedFile]:
     """Tie the LTO IR of objects to the programs among the inputs that were linked from it."""
     with_lto = [item for item in surveys if any(image.format is Format.NVVM_LTO for image in item.images)]
     if not with_lto:
@@ -103,14 +103,14 @@ def _with_lto_links(surveys: list[Surveyed], wanted: Selector) -> list[Surveyed]
     return [item._replace(images=[with_link(image, links) for image in item.images]) for item in surveys]
 
 
-def _with_outside_evidence(surveyed: Surveyed, request: Request) -> Surveyed:
+def _with_outside_evidence(surveyed: ScannedFile, request: AuditRequest) -> ScannedFile:
     """What the build folder and the source files say of each image."""
     if request.editor:
         surveyed = request.editor.project.joined(surveyed)
     return request.finder.looked_up(surveyed) if request.finder else surveyed
 
 
-def _judge_file(surveyed: Surveyed, judge: Judge, request: Request) -> Judged:
+def _judge_file(surveyed: ScannedFile, judge: Judge, request: AuditRequest) -> Judged:
     file, tally, terms = surveyed.file, Tally(), request.policy.general
     selected = {image.id: image for image in surveyed.images}
     if any(request.wanted):
@@ -145,7 +145,7 @@ def _with_findings(item: Judged, findings: tuple[Finding, ...]) -> Judged:
     return item._replace(report=item.report._replace(findings=findings))
 
 
-def _programs(surveyed: Surveyed) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:
+def _programs(surveyed: ScannedFile) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:
     """Each member of a zip or tar archive is a program of its own. The objects of a static archive belong together."""
     programs: dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]] = {}
     for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from .binary.files import native_path, open_any
 from .limits import Limits
-from .model import Inquiry
-from .unpack.payload import Label, Payload
-from .unpack.sibling_members import Neighbours
+from .model import ReadOptions
+from .unpack.payload import EntryLabel, Payload
+from .unpack.sibling_members import SiblingMembers
 
 
-class Context(NamedTuple):
-    inquiry: Inquiry
+class ReadContext(NamedTuple):
+    inquiry: ReadOptions
     limits: Limits
-    label: Label
+    label: EntryLabel
     input_path: str
     payload: Payload | None = None
-    neighbours: Neighbours | None = None
+    neighbours: SiblingMembers | None = None
 
     @property
     def member(self) -> str | None:

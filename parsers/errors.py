@@ -7,7 +7,7 @@ from .privacy import Public, Sentence
 from .sentences import ForeignText, join
 
 
-class Trouble(StrEnum):
+class ProblemKind(StrEnum):
     OPAQUE = "opaque"  # well formed as far as can be seen, in a private or future format
     DAMAGED = "damaged"
     LIMIT = "limit"
@@ -16,7 +16,7 @@ class Trouble(StrEnum):
 
 
 class Problem(NamedTuple):
-    trouble: Trouble
+    trouble: ProblemKind
     reason: Sentence
     remedy: Public = ""  # how to get at the content, where the format tells
 
@@ -24,7 +24,7 @@ class Problem(NamedTuple):
 class ReadError(Exception):
     """The input is damaged. `offset` counts from the start of `part`, or of the payload if there is no part."""
 
-    trouble = Trouble.DAMAGED
+    trouble = ProblemKind.DAMAGED
 
     def __init__(self, reason: str, offset: int | None = None, part: str = "", remedy: str = "") -> None:
         self.remedy = remedy
@@ -37,20 +37,20 @@ class ReadError(Exception):
         return Problem(self.trouble, self.message, self.remedy)
 
 
-class Incomplete(ReadError):
+class IncompleteStream(ReadError):
     """A compressed stream is cut short, or followed by something else. What it gave until then is sound."""
 
 
 class Unsupported(ReadError):
-    trouble = Trouble.OPAQUE
+    trouble = ProblemKind.OPAQUE
 
 
 class OverLimit(ReadError):
-    trouble = Trouble.LIMIT
+    trouble = ProblemKind.LIMIT
 
 
 class Unreadable(ReadError):
-    trouble = Trouble.UNREADABLE
+    trouble = ProblemKind.UNREADABLE
 
 
 def problem_of(error: Exception) -> Problem:
@@ -58,5 +58,7 @@ def problem_of(error: Exception) -> Problem:
     if isinstance(error, ReadError):
         return error.problem
     if isinstance(error, MemoryError):
-        return Problem(Trouble.LIMIT, "out of memory; allow the process more, or lower --max-unpacked")
-    return Problem(Trouble.INTERNAL, f"internal error, please report it: {type(error).__name__}: " + ForeignText(error))
+        return Problem(ProblemKind.LIMIT, "out of memory; allow the process more, or lower --max-unpacked")
+    return Problem(
+        ProblemKind.INTERNAL, f"internal error, please report it: {type(error).__name__}: " + ForeignText(error)
+    )

@@ -19,7 +19,9 @@ class Limits(NamedTuple):
     unpacked: int | None = None  # bytes in one payload; None scales the default with the packed size
     depth: int = 32
     entries: int = 1_000_000
-    meter: "Meter | None" = None  # set by `Reader`, to add up the compressed sections of one input's images
+    meter: "ResourceMeter | None" = (
+        None  # set by `PayloadReader`, to add up the compressed sections of one input's images
+    )
 
     def unpacked_bound(self, packed_size: int) -> int:
         if self.unpacked is not None:
@@ -32,14 +34,14 @@ class Limits(NamedTuple):
             raise OverLimit(f"unpacks to more than the size limit of {bound:,} bytes; raise it with --max-unpacked")
 
 
-class Usage(NamedTuple):
+class ResourceUsage(NamedTuple):
     entries: int = 0
     unpacked: int = 0
     nested: int = 0  # unpacked inside two layers of compression
     unread: int = 0  # parts that are damaged, or of no known format
 
 
-class Meter:
+class ResourceMeter:
     """Adds up what one input uses: many pieces, each within bounds, can still be a bomb."""
 
     def __init__(self, limits: Limits, input_size: int) -> None:
@@ -47,13 +49,13 @@ class Meter:
         total = PAYLOADS_PER_TOTAL * max(limits.unpacked or 0, Limits().unpacked_bound(input_size))
         nested = max(NESTED_FLOOR, NESTED_RATIO * input_size, limits.unpacked or 0)
         unread = max(MOST_UNREAD, MOST_UNREAD * limits.entries // Limits().entries)
-        self.bounds = Usage(limits.entries, total, nested, unread)
+        self.bounds = ResourceUsage(limits.entries, total, nested, unread)
         self._entries = self._unpacked = self._nested = self._unread = 0
         self.spent = False
 
     @property
-    def used(self) -> Usage:
-        return Usage(self._entries, self._unpacked, self._nested, self._unread)
+    def used(self) -> ResourceUsage:
+        return ResourceUsage(self._entries, self._unpacked, self._nested, self._unread)
 
     def count_entry(self, depth: int, is_nested: bool) -> None:
         self.add(entries=1, nested=NESTED_ENTRY if is_nested else 0)

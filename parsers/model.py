@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .errors import Problem
 from .privacy import Folder, Producer, Public, Sentence, Symbol
-from .provenance import Recorded, Stamp, Writer
+from .provenance import KnownProducer, RecordedOptions, ToolVersion
 
 
 class Level(StrEnum):
@@ -60,7 +60,7 @@ class Format(StrEnum):
 LLVM_IR = (Format.BITCODE, Format.LLVM_TEXT)
 
 
-class Embedded(StrEnum):
+class EmbeddedText(StrEnum):
     """Text that ships inside an image, and shows more of the source than its level does."""
 
     SOURCE_TEXT = "source text"
@@ -69,7 +69,7 @@ class Embedded(StrEnum):
     REGISTER_MAPS = "register maps"
 
 
-class Stale(StrEnum):
+class StaleDebugData(StrEnum):
     """Debug data of a copy that the device link discarded is tied to a function's code."""
 
     MISLEADING = "misleading"  # it is fuller than what really describes the code, so a debugger prefers it
@@ -77,7 +77,7 @@ class Stale(StrEnum):
     UNDECIDED = "undecided"  # nothing shows which copy was kept, and the level is that of the fullest
 
 
-class Unreachable(StrEnum):
+class UnreachableReason(StrEnum):
     """Why a debugger does not find a function's rows."""
 
     NO_UNIT = "no-unit"
@@ -95,12 +95,12 @@ class FunctionGroup(NamedTuple):
     level: Level
     source: str | None
     names: tuple[Symbol, ...]
-    stale: Stale | None = None
-    unreachable: Unreachable | None = None
+    stale: StaleDebugData | None = None
+    unreachable: UnreachableReason | None = None
     included_source: str | None = None  # defines them, where their unit includes other sources as a unity build does
 
 
-class Variables(NamedTuple):
+class VariableCounts(NamedTuple):
     parameters: int = 0
     located_parameters: int = 0
     locals: int = 0
@@ -130,7 +130,7 @@ class Defect(NamedTuple):
     seen: Sentence  # reads on from "in the sm_80 cubin of a.cu, "
 
 
-class Companion(NamedTuple):
+class ShaderDebugFile(NamedTuple):
     """An image's debug info was split off into a file that only a debugger is given."""
 
     name: str | None  # None where a shader has only an id to match that file by
@@ -153,15 +153,15 @@ class Image(NamedTuple):
     debug_bytes: int = 0
     optimized: bool | None = None
     producers: tuple[Producer, ...] = ()  # as the image spells them
-    stamps: tuple[Stamp, ...] = ()
-    recorded: tuple[Recorded, ...] = ()
+    stamps: tuple[ToolVersion, ...] = ()
+    recorded: tuple[RecordedOptions, ...] = ()
     sources: tuple[str, ...] = ()  # one per translation unit
     absolute_paths: tuple[Folder, ...] = ()
     has_paths_in_locations: bool = False  # some of those are in OpenMP's location strings, and not debug info
-    embedded_text: tuple[Embedded, ...] = ()
+    embedded_text: tuple[EmbeddedText, ...] = ()
     dated_files: tuple[tuple[str, int], ...] = ()  # each path with its recorded time, in seconds since 1970
     missing_dwo: tuple[str, ...] = ()
-    companion: Companion | None = None
+    companion: ShaderDebugFile | None = None
     debug_target: DebugTarget | None = None
     debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
     has_debug_unit: bool = False  # IR can describe a unit and still have no line
@@ -177,19 +177,19 @@ class Image(NamedTuple):
         """For display."""
         return tuple(dict.fromkeys([*self.producers, *map(str, self.stamps)]))
 
-    def stamp_of(self, writer: Writer) -> Stamp | None:
+    def stamp_of(self, writer: KnownProducer) -> ToolVersion | None:
         for stamp in self.stamps:
             if stamp.writer is writer:
                 return stamp
         return None
 
 
-class Inquiry(NamedTuple):
+class ReadOptions(NamedTuple):
     """What a command wants of each image, besides its levels."""
 
     deep: bool = False  # the question touches everything, so skipping gains nothing and would hide damage
     shortcuts: bool = True
-    question: Callable[[Any], object] | None = None  # put to each image's view; see `Found.answer`
+    question: Callable[[Any], object] | None = None  # put to each image's view; see `ReadImage.answer`
     needs_addresses: bool = False  # the question asks where code lies, even in an image without debug data
     decides: bool = False  # a verdict rests on the answer, so no shortcut may skip bytes that could be damaged
 
@@ -202,8 +202,10 @@ class HostUnit(NamedTuple):
     source: str
     level: Level | None  # None where the host's DWARF is gone or cannot be matched
     producer: Producer | None = None
-    recorded: Recorded | None = None
-    generated_by: Writer | None = None  # set where the host compiler saw a file that this tool made from the source
+    recorded: RecordedOptions | None = None
+    generated_by: KnownProducer | None = (
+        None  # set where the host compiler saw a file that this tool made from the source
+    )
 
 
 class Host(NamedTuple):
@@ -214,11 +216,11 @@ class Host(NamedTuple):
     soname: str | None = None
     producers: tuple[Producer, ...] = ()
     offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
-    elsewhere: "Elsewhere | None" = None
+    elsewhere: "ExternalDeviceCode | None" = None
     has_codeview: bool = False  # an object has CodeView types, or a linked file names a PDB
 
 
-class Elsewhere(NamedTuple):
+class ExternalDeviceCode(NamedTuple):
     """Device code that belongs to a host file and is kept outside it."""
 
     kpack: bool  # otherwise the file is a debug companion

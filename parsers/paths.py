@@ -50,7 +50,7 @@ def components(path: str) -> list[str]:
     return [part for part in normalized(path).split("/") if part]
 
 
-def told_apart(paths: Iterable[str]) -> dict[str, str]:
+def shortest_unique_names(paths: Iterable[str]) -> dict[str, str]:
     """Leads from each path to its base name, with as many folders as it takes to tell it from the other files."""
     namesakes: dict[str, list[str]] = {}
     for path in dict.fromkeys(paths):

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Annotated
 
 
-class Holds(Enum):
+class TextKind(Enum):
     PRIVATE = auto()
     PUBLIC = auto()
     FOLDER = auto()
@@ -19,10 +19,10 @@ class Holds(Enum):
     PRODUCER = auto()
 
 
-Public = Annotated[str, Holds.PUBLIC]  # nothing of the user's: an id, a target, a release, a hash
-Folder = Annotated[str, Holds.FOLDER]  # even its last name is private, as it is often the project's
-Symbol = Annotated[str, Holds.SYMBOL]  # the name of a function or a variable
-Sentence = Annotated[str, Holds.SENTENCE]  # our own words, with paths and names marked as in sentences.py
-Foreign = Annotated[str, Holds.FOREIGN]  # somebody else's words, in which paths and names can only be guessed at
-Argument = Annotated[str, Holds.ARGUMENT]  # in a tuple that is one command line
-Producer = Annotated[str, Holds.PRODUCER]  # a compiler's name for itself, perhaps with its repository and options
+Public = Annotated[str, TextKind.PUBLIC]  # nothing of the user's: an id, a target, a release, a hash
+Folder = Annotated[str, TextKind.FOLDER]  # even its last name is private, as it is often the project's
+Symbol = Annotated[str, TextKind.SYMBOL]  # the name of a function or a variable
+Sentence = Annotated[str, TextKind.SENTENCE]  # our own words, with paths and names marked as in sentences.py
+Foreign = Annotated[str, TextKind.FOREIGN]  # somebody else's words, in which paths and names can only be guessed at
+Argument = Annotated[str, TextKind.ARGUMENT]  # in a tuple that is one command line
+Producer = Annotated[str, TextKind.PRODUCER]  # a compiler's name for itself, perhaps with its repository and options

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .privacy import Argument, Public
 
 
-class Model(StrEnum):
+class ProgrammingModel(StrEnum):
     """The programming model."""
 
     CUDA = "CUDA"
@@ -17,7 +17,7 @@ class Model(StrEnum):
     SYCL = "SYCL"
 
 
-class Writer(StrEnum):
+class KnownProducer(StrEnum):
     """A tool that is known by a mark in its output, such as a banner, a note or a generator number."""
 
     NVCC = "nvcc"
@@ -39,8 +39,8 @@ class Writer(StrEnum):
     CUPY = "CuPy"
 
 
-class Stamp(NamedTuple):
-    writer: Writer
+class ToolVersion(NamedTuple):
+    writer: KnownProducer
     release: Public = ""
     variant: Public = ""  # what its program's name has after the usual one, such as `-blackwell`
     in_process: bool = False  # it ran as part of a library, and not as a program
@@ -67,7 +67,7 @@ class Tool(StrEnum):
     SLANG = "slangc"
 
 
-class Origin(StrEnum):
+class OptionsOrigin(StrEnum):
     """Where options were recorded."""
 
     COMPILE_COMMANDS = "compile_commands.json"
@@ -89,11 +89,11 @@ class Origin(StrEnum):
     SPIRV_ENTRY_POINT = "DebugEntryPoint"
 
 
-class Recorded(NamedTuple):
+class RecordedOptions(NamedTuple):
     """Options kept in the binary: evidence of what was asked, never of what arrived."""
 
     tool: Tool
-    origin: Origin
+    origin: OptionsOrigin
     arguments: tuple[Argument, ...]
 
     @property

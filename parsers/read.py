@@ -6,28 +6,28 @@ from typing import NamedTuple
 
 from .binary.changes import CHANGED, zeroed_count
 from .binary.codecs import Codec
-from .context import Context
-from .errors import OverLimit, Problem, ReadError, Trouble, problem_of
+from .context import ReadContext
+from .errors import OverLimit, Problem, ProblemKind, ReadError, problem_of
 from .images import open_view
 from .images.summarize import summarize
 from .images.view import DebugView
-from .images.visitor import SelectiveQuestion
-from .limits import Limits, Meter, Usage
-from .model import Format, Host, HostUnit, Image, Inquiry, Level
+from .images.visitor import SelectiveVisitor
+from .limits import Limits, ResourceMeter, ResourceUsage
+from .model import Format, Host, HostUnit, Image, Level, ReadOptions
 from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
-from .unpack.payload import NO_LABEL, Label, Payload, Source
-from .unpack.sibling_members import Neighbours
-from .unpack.walk import Walk
+from .unpack.payload import NO_LABEL, ByteSource, EntryLabel, Payload
+from .unpack.sibling_members import SiblingMembers
+from .unpack.walk import ContainerWalk
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
-_SKIPPED = Problem(Trouble.OPAQUE, "it was not read, as the filters leave it out")
+_SKIPPED = Problem(ProblemKind.OPAQUE, "it was not read, as the filters leave it out")
 
-Skips = Callable[[Label], bool]  # picks the images that the caller would drop anyway
+LabelFilter = Callable[[EntryLabel], bool]  # picks the images that the caller would drop anyway
 
 
-class Found(NamedTuple):
+class ReadImage(NamedTuple):
     payload: Payload
     image: Image
     host: Host | None = None
@@ -36,39 +36,39 @@ class Found(NamedTuple):
     stored_share: float = 1.0  # below 1 where it is compressed; worked out only for an image with debug data
 
 
-class Contents(NamedTuple):
+class PayloadContents(NamedTuple):
     """What lies inside one payload."""
 
-    images: list[Found]
+    images: list[ReadImage]
     hosts: list[tuple[Payload, Host]]
     links: list[Payload]
     kind: Kind | None = None  # of the payload itself, behind any compression
-    used: Usage = Usage()  # of the limits
+    used: ResourceUsage = ResourceUsage()  # of the limits
 
 
-class Reader:
-    def __init__(self, limits: Limits, inquiry: Inquiry, skips: Skips | None = None) -> None:
+class PayloadReader:
+    def __init__(self, limits: Limits, inquiry: ReadOptions, skips: LabelFilter | None = None) -> None:
         self.loader = Loader(limits)
-        self._neighbours = Neighbours(self.loader)
+        self._neighbours = SiblingMembers(self.loader)
         self._inquiry = inquiry
         self._skips = skips if inquiry.shortcuts else None
         question = inquiry.question if inquiry.shortcuts else None
-        self._selective = question if isinstance(question, SelectiveQuestion) else None
+        self._selective = question if isinstance(question, SelectiveVisitor) else None
 
-    def read(self, root: Payload, input_size: int) -> Contents:
+    def read(self, root: Payload, input_size: int) -> PayloadContents:
         """Everything inside `root`."""
         return self.read_parts([root], input_size)
 
     def read_parts(
-        self, roots: Iterable[Payload], input_size: int, unpacked_at: Mapping[Source, str] | None = None
-    ) -> Contents:
+        self, roots: Iterable[Payload], input_size: int, unpacked_at: Mapping[ByteSource, str] | None = None
+    ) -> PayloadContents:
         """Everything inside these parts of one input, as far as the limits allow."""
         self.loader.unpacked_at = unpacked_at or {}
-        contents = Contents([], [], [])
+        contents = PayloadContents([], [], [])
         zeroed = zeroed_count()
-        walk = Walk(self.loader, input_size, hold=self._stays_packed)
+        walk = ContainerWalk(self.loader, input_size, hold=self._stays_packed)
         # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
-        sections = Meter(self.loader.limits, input_size)
+        sections = ResourceMeter(self.loader.limits, input_size)
         for root in takewhile(lambda _: not walk.meter.spent, roots):
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
@@ -85,7 +85,7 @@ class Reader:
                 count_unread(contents, before, walk.meter)
             self.loader.release()
         if zeroed_count() > zeroed:  # the input, or a file that it names
-            contents.images.append(stand_in(CHANGED))
+            contents.images.append(error_record(CHANGED))
         used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
         return contents._replace(kind=walk.first_kind, used=used)
 
@@ -93,32 +93,32 @@ class Reader:
         """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
         return 0 if self._is_skipped(payload) else payload.weight
 
-    def add(self, payload: Payload, contents: Contents, meter: Meter | None = None) -> None:
+    def add(self, payload: Payload, contents: PayloadContents, meter: ResourceMeter | None = None) -> None:
         """Reads one item of a walk into `contents`, which holds the items before it."""
         if payload.leads_to is not None:
             contents.links.append(payload)
             return
         if payload.problem:
-            contents.images.append(Found(payload, unknown_image(payload)._replace(digest=self._digest(payload))))
+            contents.images.append(ReadImage(payload, unknown_image(payload)._replace(digest=self._digest(payload))))
             return
         assert payload.kind is not None
         try:
             data = self.loader.load(payload.source)
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
             label = payload.label or NO_LABEL
-            context = Context(self._inquiry, limits, label, payload.source.path, payload, self._neighbours)
+            context = ReadContext(self._inquiry, limits, label, payload.source.path, payload, self._neighbours)
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
                 contents.images.append(self._found(payload, open_view(payload.kind, data, context)))
         except Exception as error:
             payload = payload._replace(problem=problem_of(error))
-            contents.images.append(Found(payload, unknown_image(payload)))
+            contents.images.append(ReadImage(payload, unknown_image(payload)))
         self.loader.release()
 
     def _digest(self, payload: Payload) -> str | None:
         """Return the SHA-256 of a sound image in a known private format, and None for anything else."""
-        is_private = payload.problem and payload.problem.trouble is Trouble.OPAQUE and payload.problem != _SKIPPED
+        is_private = payload.problem and payload.problem.trouble is ProblemKind.OPAQUE and payload.problem != _SKIPPED
         if not (is_private and payload.label and payload.label.format is not Format.UNKNOWN):
             return None
         import hashlib
@@ -128,23 +128,25 @@ class Reader:
         except ReadError:
             return None
 
-    def _found(self, payload: Payload, view: DebugView) -> Found:
+    def _found(self, payload: Payload, view: DebugView) -> ReadImage:
         question = self._inquiry.question
         if self._selective and not self._selective.concerns(view):
             view = view.outline()
         image = summarize(view)
         answer = question(view) if question and not image.problem else None
         stored_share = self.loader.stored_share(payload.source) if image.debug_bytes else 1.0
-        return Found(payload, image, answer=answer, stored_share=stored_share)
+        return ReadImage(payload, image, answer=answer, stored_share=stored_share)
 
-    def _add_host(self, kind: Kind, payload: Payload, data: memoryview, context: Context, contents: Contents) -> None:
+    def _add_host(
+        self, kind: Kind, payload: Payload, data: memoryview, context: ReadContext, contents: PayloadContents
+    ) -> None:
         from .host import read_host
         from .host.nvcc_names import with_real_name
-        from .host.unit_mapping import Hosted
+        from .host.unit_mapping import HostedImage
 
         images = contents.images
         own = _inside(payload, images)
-        placed = {i: Hosted(images[i].image, at) for i in own if (at := images[i].payload.placement)}
+        placed = {i: HostedImage(images[i].image, at) for i in own if (at := images[i].payload.placement)}
         try:
             host, units = read_host(kind, data, list(placed.values()), context)
         except ReadError:
@@ -190,34 +192,36 @@ def _is_large_zstd_cubin(payload: Payload) -> bool:
     return span.codec is Codec.ZSTD and (span.unpacked or 0) >= SMALLEST_FOR_PREFIX
 
 
-def count_unread(contents: Contents, first: int, meter: Meter) -> None:
+def count_unread(contents: PayloadContents, first: int, meter: ResourceMeter) -> None:
     """Of the images from `first` on."""
     unread = len([found for found in contents.images[first:] if is_unread(found.image)])
     if unread and not meter.spent:
-        charge(contents, Usage(unread=unread), meter)
+        charge_usage(contents, ResourceUsage(unread=unread), meter)
 
 
 def is_unread(image: Image) -> bool:
     """For the limit on such parts. A library can hold thousands in a private format, and those do not count."""
-    return image.problem is not None and (image.problem.trouble is not Trouble.OPAQUE or image.format is Format.UNKNOWN)
+    return image.problem is not None and (
+        image.problem.trouble is not ProblemKind.OPAQUE or image.format is Format.UNKNOWN
+    )
 
 
-def charge(contents: Contents, usage: Usage, meter: Meter) -> None:
+def charge_usage(contents: PayloadContents, usage: ResourceUsage, meter: ResourceMeter) -> None:
     """The reading ends where this spends the meter, so that goes on record."""
     try:
         meter.add(*usage)
     except OverLimit as error:
         if not any(found.image.problem == error.problem and not found.payload.depth for found in contents.images):
-            contents.images.append(stand_in(error.problem))
+            contents.images.append(error_record(error.problem))
 
 
-def stand_in(problem: Problem) -> Found:
+def error_record(problem: Problem) -> ReadImage:
     """For what is left unread of the input as a whole."""
-    whole = Payload(Source(""), problem=problem)
-    return Found(whole, unknown_image(whole))
+    whole = Payload(ByteSource(""), problem=problem)
+    return ReadImage(whole, unknown_image(whole))
 
 
-def _inside(host: Payload, images: list[Found]) -> list[int]:
+def _inside(host: Payload, images: list[ReadImage]) -> list[int]:
     """Which of the last images are this host's. An archive that is appended to it holds files of their own."""
     own = []
     for index in reversed(range(len(images))):

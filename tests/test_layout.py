@@ -5,6 +5,7 @@ import graphlib
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 
 import pytest
 
@@ -88,6 +89,16 @@ def test_no_import_cycle():
 def test_a_part_keeps_to_its_job(part, forbidden):
     assert forbidden <= GRAPH.keys()
     assert [module for module in GRAPH if part_of(module) == part and GRAPH[module] & forbidden] == []
+
+
+def test_no_two_classes_share_a_name():
+    homes = defaultdict(list)
+    for module, path in SOURCES.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(module)
+    assert homes["Place"] == ["inspector.commands.where.results"]
+    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
 
 
 def test_every_package_is_installed():

@@ -9,7 +9,7 @@ from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from ..wording import listed
 from .cmake_files import CMakeFiles
-from .database import Command
+from .database import CompileCommand
 from .targets import BuildSystem, Edit, spelled
 
 _OBJECT_FOLDER = r"(?:^|[/\\])CMakeFiles[/\\]([\w.+-]+)\.dir[/\\]"
@@ -17,7 +17,7 @@ _CONFIGURATION = "-DCMAKE_INTDIR="
 _MOST_PLACES = 8
 
 
-def has_written(command: Command) -> bool:
+def has_written(command: CompileCommand) -> bool:
     return bool(re.search(_OBJECT_FOLDER, command.output or ""))
 
 
@@ -25,15 +25,15 @@ class CMake(BuildSystem):
     def __init__(self, folder: str) -> None:
         self._files = CMakeFiles(folder)
 
-    def target_of(self, command: Command) -> str:
+    def target_of(self, command: CompileCommand) -> str:
         target: str = re.findall(_OBJECT_FOLDER, command.output or "")[-1]
         return target
 
-    def configuration_of(self, command: Command) -> str | None:
+    def configuration_of(self, command: CompileCommand) -> str | None:
         defined = (word for word in command.recorded.arguments if word.startswith(_CONFIGURATION))
         return next(defined, "").removeprefix(_CONFIGURATION).strip('\\"') or None
 
-    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
         """CMake has no call that takes an option from a target wherever it came from, so the report finds the line."""
         by_origin: dict[tuple[str, tuple[str, ...]], list[Option]] = {}
         for option in removed:
@@ -47,13 +47,13 @@ class CMake(BuildSystem):
         )
         return Edit(steps, (self._to_add(command, added),) if added else (), files)
 
-    def _to_add(self, command: Command, options: Sequence[Option]) -> str:
+    def _to_add(self, command: CompileCommand, options: Sequence[Option]) -> str:
         flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(self._languages(command))}>"
         # Without SHELL:, CMake drops a word that it has seen before, such as the second -Xarch_device.
         item = f'"$<{condition}:SHELL:{flags}>"' if " " in flags else f"$<{condition}:{flags}>"
         return sentence("target_compile_options({} PRIVATE {})", FilePath(self.target_of(command)), item)
 
-    def _origin(self, command: Command, option: Option) -> tuple[str, tuple[str, ...]]:
+    def _origin(self, command: CompileCommand, option: Option) -> tuple[str, tuple[str, ...]]:
         """Where the option was set, and the files that this names."""
         target = self.target_of(command)
         variables = [name for name in self._flag_variables(command) if self._holds(name, option)]
@@ -72,7 +72,7 @@ class CMake(BuildSystem):
         )
         return join(", and ", (*variables, origin)), tuple(place.file for place in places)
 
-    def to_turn_lto_off(self, command: Command) -> str | None:
+    def to_turn_lto_off(self, command: CompileCommand) -> str | None:
         if not compilers.has_lto_as_a_target(command.recorded):
             return None
         switches = (f"INTERPROCEDURAL_OPTIMIZATION{ending} OFF" for ending in self._endings(command))
@@ -80,10 +80,10 @@ class CMake(BuildSystem):
             "set_target_properties({} PROPERTIES {})", FilePath(self.target_of(command)), " ".join(switches)
         )
 
-    def _flag_variables(self, command: Command) -> list[str]:
+    def _flag_variables(self, command: CompileCommand) -> list[str]:
         return [f"CMAKE_{name}_FLAGS{end}" for name in self._languages(command) for end in self._endings(command)]
 
-    def _endings(self, command: Command) -> list[str]:
+    def _endings(self, command: CompileCommand) -> list[str]:
         """Of a setting for every configuration, and for this one."""
         configuration = self.configuration_of(command) or self._files.cache.get("CMAKE_BUILD_TYPE")
         return ["", f"_{configuration.upper()}"] if configuration else [""]
@@ -91,7 +91,7 @@ class CMake(BuildSystem):
     def _holds(self, variable: str, option: Option) -> bool:
         return f" {shlex.join(option)} " in f" {self._files.cache.get(variable, '')} "
 
-    def _languages(self, command: Command) -> list[str]:
+    def _languages(self, command: CompileCommand) -> list[str]:
         """A file is CUDA or HIP to CMake, or C++ that gets its flags from the target, as from hip::device."""
         language = compilers.language_of(command.recorded, command.source)
         if language not in ("CUDA", "HIP"):

@@ -14,7 +14,7 @@ _CALL = r"(?m)^[ \t]*(\w+)[ \t]*\(\s*([^\s)]*)\s*(\w*)"
 _SETS_NOTHING = ("if", "elseif", "message", "option")
 
 
-class Place(NamedTuple):
+class CMakeLocation(NamedTuple):
     file: str  # from the top of the source tree
     line: int
     target: str | None  # where the call is for one that it names
@@ -37,7 +37,7 @@ class CMakeFiles:
         )
         return dict(re.findall(r'(?m)^set\(CMAKE_([A-Za-z]+)_COMPILER "(.*)"\)', "\n".join(texts)))
 
-    def places_of(self, flags: str, target: str) -> list[Place]:
+    def places_of(self, flags: str, target: str) -> list[CMakeLocation]:
         """The lines that may give `target` these flags."""
         words = r"""[\s;"]+""".join(map(re.escape, flags.split()))
         places = []
@@ -48,7 +48,7 @@ class CMakeFiles:
                 is_passed_on = re.search(r"\b(?:PUBLIC|INTERFACE)\b[^()]*\Z", code[: found.start()])
                 takes_out = first in ("REPLACE", "REMOVE_ITEM", "FILTER") or second == "REPLACE"
                 if (named in (None, target) or is_passed_on) and call.lower() not in _SETS_NOTHING and not takes_out:
-                    places.append(Place(file, code.count("\n", 0, found.start()) + 1, named))
+                    places.append(CMakeLocation(file, code.count("\n", 0, found.start()) + 1, named))
         return list(dict.fromkeys(places))
 
     @cached_property

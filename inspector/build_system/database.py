@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...parsers.binary.files import shown_path
-from ...parsers.provenance import Origin, Recorded
+from ...parsers.provenance import OptionsOrigin, RecordedOptions
 from ...parsers.sentences import FilePath, sentence
 from ..errors import UsageError
 from ..toolchains import commands as compilers
@@ -21,18 +21,18 @@ _LARGEST_RESPONSE_FILE = 16 << 20
 _MOST_RESPONSE_FILES = 64  # of one command; ends a file that names itself
 
 
-class Command(NamedTuple):
+class CompileCommand(NamedTuple):
     """A compile that makes device code."""
 
     source: str  # absolute
     output: str | None  # absolute
-    recorded: Recorded
+    recorded: RecordedOptions
 
 
 class Database(NamedTuple):
     path: str
     modified: float
-    commands: list[Command]
+    commands: list[CompileCommand]
     root: str  # the folder that holds every source
     left_out: list[str]  # the sources whose commands are not known in full, each with the reason
 
@@ -43,7 +43,7 @@ class _Unreadable(Exception):
 
 def read(build: str) -> Database:
     """`build` is the file, or its folder."""
-    path = os.path.join(build, Origin.COMPILE_COMMANDS) if os.path.isdir(build) else build
+    path = os.path.join(build, OptionsOrigin.COMPILE_COMMANDS) if os.path.isdir(build) else build
     entries = _entries(path)
     commands, sources, left_out = [], [], []
     for number, entry in enumerate(entries, 1):
@@ -62,7 +62,9 @@ def read(build: str) -> Database:
         if tool := compilers.device_compiler(arguments, source):
             output = output or _output_in(arguments)
             output = output and os.path.normpath(os.path.join(folder, output))
-            commands.append(Command(source, output, Recorded(tool, Origin.COMPILE_COMMANDS, tuple(arguments))))
+            commands.append(
+                CompileCommand(source, output, RecordedOptions(tool, OptionsOrigin.COMPILE_COMMANDS, tuple(arguments)))
+            )
     return Database(path, os.path.getmtime(path), list(dict.fromkeys(commands)), _root(sources), left_out)
 
 

@@ -6,20 +6,20 @@ from functools import cache
 
 from ...parsers.model import Level
 from ...parsers.sentences import FilePath, join, sentence
-from ..model.image import Compile, DeviceImage, Groups
+from ..model.image import DeviceImage, Groups, MatchedCommand
 from ..rules.rule import Hit, Ruling, Topic
 from ..toolchains import commands as compilers
 from ..toolchains import request_of
 from ..toolchains.advice import Advice
 from ..wording import counted, listed
-from .database import Command
-from .project import Project
+from .database import CompileCommand
+from .project import BuildProject
 
 _REBUILD = Advice("compile_commands.json is newer than this file, and its command needs no such edit", "build again")
 
 
 class Editor:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: BuildProject) -> None:
         self.project = project
         self._flags_by_source = cache(self._gather_flags)
         self._seen = cache(self._compare_flags)
@@ -45,7 +45,9 @@ class Editor:
         if rest := _among(hit.groups, {name for group in hit.groups for name in group.names} - known):
             yield hit._replace(groups=rest)
 
-    def _for_compile(self, hit: Hit, image: DeviceImage, compiled: Compile, keeps_seen: bool, is_old: bool) -> Hit:
+    def _for_compile(
+        self, hit: Hit, image: DeviceImage, compiled: MatchedCommand, keeps_seen: bool, is_old: bool
+    ) -> Hit:
         command, given = self.project.commands[compiled.number], hit.advice
         name = FilePath(compiled.source) + (
             sentence(" (target {})", FilePath(compiled.target)) if compiled.target else ""
@@ -63,7 +65,7 @@ class Editor:
             edit = edit._replace(cause="its own compile command does not ask for this level")
         return hit._replace(seen=sentence("{}; {}", hit.seen, seen) if keeps_seen else seen, advice=edit)
 
-    def _edit(self, command: Command, source: str, given: Advice) -> Advice | None:
+    def _edit(self, command: CompileCommand, source: str, given: Advice) -> Advice | None:
         """None if the advice changes nothing in this command."""
         system = self.project.system_of(command)
         added, removed = compilers.changes(command.recorded, given.flags, given.drop)
@@ -82,7 +84,7 @@ class Editor:
             source=source,
         )
 
-    def _compare_flags(self, command: Command, arch: str | None) -> str:
+    def _compare_flags(self, command: CompileCommand, arch: str | None) -> str:
         """Such as `has no device debug flag; the other 5 sources have -G`."""
         own = _described(command, arch)
         by_source = self._flags_by_source(self.project.system_of(command).configuration_of(command), arch)
@@ -102,7 +104,7 @@ class Editor:
         return {command.source: _described(command, arch) for command in alike}
 
 
-def _described(command: Command, arch: str | None) -> str:
+def _described(command: CompileCommand, arch: str | None) -> str:
     return " ".join(compilers.debug_flags(command.recorded, arch)) or "no device debug flag"
 
 

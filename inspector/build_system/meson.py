@@ -10,14 +10,14 @@ from typing import Any
 from ...parsers.sentences import FilePath, join, sentence
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
-from .database import Command
+from .database import CompileCommand
 from .targets import BuildSystem, Edit, spelled
 
 _KEYWORDS = {"CUDA": "cuda_args", "C": "c_args", "Fortran": "fortran_args"}
 _WITHOUT_DEBUG_FLAGS = "override_options: ['optimization=3']"
 
 
-def has_written(command: Command) -> bool:
+def has_written(command: CompileCommand) -> bool:
     return os.path.dirname(command.output or "").endswith(".p")
 
 
@@ -25,21 +25,21 @@ class Meson(BuildSystem):
     def __init__(self, folder: str) -> None:
         self._folder = folder
 
-    def target_of(self, command: Command) -> str:
+    def target_of(self, command: CompileCommand) -> str:
         file = os.path.basename(os.path.dirname(command.output or "")).removesuffix(".p")
         return self._names.get(file, file)
 
-    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
         steps = (self._to_remove(command, removed), self._to_add(command, added) if added else "")
         return Edit(tuple(filter(None, steps)))
 
-    def _to_add(self, command: Command, options: Sequence[Option]) -> str:
+    def _to_add(self, command: CompileCommand, options: Sequence[Option]) -> str:
         words = [word for option in options for word in option]
         return sentence(
             "add {}: {} to target {} in meson.build", _keyword(command), words, FilePath(self.target_of(command))
         )
 
-    def _to_remove(self, command: Command, options: Sequence[Option]) -> str:
+    def _to_remove(self, command: CompileCommand, options: Sequence[Option]) -> str:
         target, keyword, settings = self.target_of(command), _keyword(command), self._settings
         own = compilers.MESON_ADDS.get((command.recorded.tool, str(settings.get("optimization"))))
         steps = []
@@ -82,7 +82,7 @@ class Meson(BuildSystem):
         return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
-def _keyword(command: Command) -> str:
+def _keyword(command: CompileCommand) -> str:
     language = compilers.language_of(command.recorded, command.source)
     is_cuda_to_meson = command.source.endswith(".cu")
     return _KEYWORDS.get(language, "cpp_args") if language != "CUDA" or is_cuda_to_meson else "cpp_args"

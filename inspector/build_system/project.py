@@ -7,45 +7,45 @@ from collections.abc import Sequence
 from ...parsers.binary.files import shown_path
 from ...parsers.limits import Limits
 from ...parsers.paths import base_name, components
-from ..model.image import Compile, Compiler, DeviceImage, Role
-from ..model.report import BuildUse
+from ..model.image import Compiler, DeviceImage, MatchedCommand, Role
+from ..model.report import BuildReport
 from ..scan import requested_level
-from ..scan.scan import Surveyed
+from ..scan.scan import ScannedFile
 from ..scan.source_attribution import with_sources
 from ..toolchains import commands as compilers
 from . import cmake, database, meson
-from .database import Command
-from .join import Hint, Joiner
+from .database import CompileCommand
+from .join import CommandMatcher, Hint
 from .targets import BuildSystem
 
 
-class Project:
+class BuildProject:
     def __init__(self, build: str, limits: Limits) -> None:
         self._database = found = database.read(build)
         self.commands = found.commands
         self._numbers = {command: number for number, command in enumerate(found.commands)}
-        self._joiner = Joiner(found.commands, limits)
+        self._joiner = CommandMatcher(found.commands, limits)
         folder = os.path.dirname(found.path)
         self._cmake, self._meson = cmake.CMake(folder), meson.Meson(folder)
-        self._matched: set[Command] = set()
+        self._matched: set[CompileCommand] = set()
         self.older_files: dict[str, None] = {}  # those built before the database was written, as shown
 
-    def system_of(self, command: Command) -> BuildSystem:
+    def system_of(self, command: CompileCommand) -> BuildSystem:
         if cmake.has_written(command):
             return self._cmake
         return self._meson if meson.has_written(command) else BuildSystem()
 
-    def joined(self, surveyed: Surveyed) -> Surveyed:
+    def joined(self, surveyed: ScannedFile) -> ScannedFile:
         hints = self._hints(surveyed.file.path)
         images = [self._joined(image, hints) for image in surveyed.images]
         if any(image.compiles for image in images) and os.path.getmtime(surveyed.file.path) < self._database.modified:
             self.older_files[surveyed.file.shown] = None
         return surveyed._replace(images=images)
 
-    def use(self) -> BuildUse:
+    def use(self) -> BuildReport:
         found = self._database
         counts = len(found.commands), len(self._matched)
-        return BuildUse(shown_path(found.path), *counts, tuple(self.older_files), tuple(found.left_out))
+        return BuildReport(shown_path(found.path), *counts, tuple(self.older_files), tuple(found.left_out))
 
     def _hints(self, path: str) -> list[Hint]:
         path = os.path.abspath(path)
@@ -68,18 +68,18 @@ class Project:
             image = image._replace(compiler=Compiler(named.pop()), candidates=())
         return image._replace(
             content=image.content._replace(recorded=(*image.content.recorded, *recorded)),
-            asked=requested_level.by_commands(recorded, image.arch, image.asked),
+            asked=requested_level.request_from_commands(recorded, image.arch, image.asked),
             compiles=tuple(self._compile(command, names) for command, names in joined.items()),
         )
 
-    def _compile(self, command: Command, functions: Sequence[str]) -> Compile:
+    def _compile(self, command: CompileCommand, functions: Sequence[str]) -> MatchedCommand:
         root = self._database.root
         source = os.path.relpath(command.source, root).replace(os.sep, "/") if root else command.source
         target = self.system_of(command).target_of(command)
-        return Compile(self._numbers[command], source, target, command.recorded, tuple(functions))
+        return MatchedCommand(self._numbers[command], source, target, command.recorded, tuple(functions))
 
 
-def _with_whole_paths(image: DeviceImage, joined: dict[Command, list[str]]) -> DeviceImage:
+def _with_whole_paths(image: DeviceImage, joined: dict[CompileCommand, list[str]]) -> DeviceImage:
     """For the functions whose source the image names by its base name, or not at all."""
     vague = {
         name

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..toolchains import commands as compilers
 from ..toolchains.advice import SOURCES
 from ..toolchains.commands import Option
-from .database import Command
+from .database import CompileCommand
 
 
 class Edit(NamedTuple):
@@ -17,14 +17,14 @@ class Edit(NamedTuple):
 
 
 class BuildSystem:
-    def target_of(self, command: Command) -> str | None:
+    def target_of(self, command: CompileCommand) -> str | None:
         return None
 
-    def configuration_of(self, command: Command) -> str | None:
+    def configuration_of(self, command: CompileCommand) -> str | None:
         """Only where one database holds several."""
         return None
 
-    def edit(self, command: Command, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
         where = f"the command that compiles {SOURCES}"
         if removed and added and not compilers.last_flag_wins(command.recorded):
             return Edit((f"replace {spelled(removed)} with {spelled(added)} in {where}",))
@@ -32,7 +32,7 @@ class BuildSystem:
         steps += [f"add {spelled(added)} at the end of {'it' if removed else where}"] if added else []
         return Edit(tuple(steps))
 
-    def to_turn_lto_off(self, command: Command) -> str | None:
+    def to_turn_lto_off(self, command: CompileCommand) -> str | None:
         """A line to paste, where the build system has a switch for it, and that is what turned it on."""
         return None
 

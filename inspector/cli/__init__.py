@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ...parsers.privacy import Holds
+from ...parsers.privacy import TextKind
 from ...parsers.sentences import ForeignText, sentence
 from ..errors import EXIT_UNDECIDED, EXIT_USAGE, UsageError
 from ..redaction import redacted
@@ -40,4 +40,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _as_asked(message: str, arguments: Sequence[str]) -> str:
     """Redact an error's message if the arguments ask for that. They may be what could not be parsed."""
-    return redacted(message, "--redact" in arguments, "--redact-names" in arguments, Holds.SENTENCE)
+    return redacted(message, "--redact" in arguments, "--redact-names" in arguments, TextKind.SENTENCE)

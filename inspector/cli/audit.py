@@ -4,8 +4,8 @@ import argparse
 import os
 from collections.abc import Sequence
 
-from ...parsers.provenance import Origin
-from ..auditing import Request, editor_for, finder_for
+from ...parsers.provenance import OptionsOrigin
+from ..auditing import AuditRequest, editor_for, finder_for
 from ..auditing import run as run_audit
 from ..errors import EXIT_OK
 from ..model.unmatched import notices
@@ -13,13 +13,13 @@ from ..policy import config
 from ..policy.policy import Policy
 from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS
-from ..scan.details import Examine
+from ..scan.details import DetailOptions
 from ..scan.scan import troubles_of
 from ..version import VERSION
 from . import console
 from .arguments import Parser, selector_from
 from .destinations import deliver, destinations_from
-from .open_inputs import opened
+from .open_inputs import open_inputs
 
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost
@@ -50,15 +50,15 @@ def run(arguments: Sequence[str]) -> int:
     if not options.paths:
         parser.error("give a file or folder to audit")
     policy = _policy(options)
-    database = options.build and os.path.join(options.build, Origin.COMPILE_COMMANDS)
+    database = options.build and os.path.join(options.build, OptionsOrigin.COMPILE_COMMANDS)
     destinations = destinations_from(options, [*options.paths, policy.config, database])
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     wanted = selector_from(options)
     finder = finder_for(options.sources, options.source_map)
-    inquiry = Examine(options.deep, is_attachment, wanted.kernel, bool(finder)).inquiry()
-    with opened(options.paths, options, inquiry) as (inputs, reading):
+    inquiry = DetailOptions(options.deep, is_attachment, wanted.kernel, bool(finder)).inquiry()
+    with open_inputs(options.paths, options, inquiry) as (inputs, reading):
         editor = editor_for(options.build, reading.limits)
-        report = run_audit(options.paths, inputs, Request(reading, policy, wanted, is_attachment, editor, finder))
+        report = run_audit(options.paths, inputs, AuditRequest(reading, policy, wanted, is_attachment, editor, finder))
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     if options.config is not None and report.verdict is None:

@@ -6,20 +6,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Inquiry
+from ...parsers.model import ReadOptions
 from ...parsers.sentences import FilePath, sentence
 from ..commands.compare.builds import Build, read_build
-from ..commands.compare.stages import Stages, stages
+from ..commands.compare.stages import StageComparison, stages
 from ..commands.compare.two_builds import Comparison, compare, parse_directions
 from ..inputs.files import STANDARD_INPUT, check_exists
 from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import comparison
 from ..render import stages as stages_report
-from ..render.text import View
+from ..render.text import RenderOptions
 from . import console
 from .arguments import Parser, selector_from
-from .open_inputs import opened
+from .open_inputs import open_inputs
 
 _USAGE = """debugaudit compare OLD NEW [options]
        debugaudit compare A B C... [options]
@@ -35,10 +35,10 @@ _EPILOG = """examples:
 
 exit status:
   0 no level fell   1 a level fell   2 bad usage   3 no kernel matches, or input is damaged"""
-_RENDERERS: dict[str, dict[type, Callable[[Any, View], str]]] = {
-    "table": {Comparison: comparison.as_text, Stages: stages_report.as_text},
-    "markdown": {Comparison: comparison.as_markdown, Stages: stages_report.as_markdown},
-    "json": {Comparison: comparison.as_json, Stages: stages_report.as_json},
+_RENDERERS: dict[str, dict[type, Callable[[Any, RenderOptions], str]]] = {
+    "table": {Comparison: comparison.as_text, StageComparison: stages_report.as_text},
+    "markdown": {Comparison: comparison.as_markdown, StageComparison: stages_report.as_markdown},
+    "json": {Comparison: comparison.as_json, StageComparison: stages_report.as_json},
 }
 
 
@@ -63,13 +63,13 @@ def run(arguments: Sequence[str]) -> int:
     result = compare(builds[0], builds[1], fail_on) if is_pair else stages(builds, not options.stages, fail_on)
     result = redacted(result, options.redact, options.redact_names)
     console.complain(*notices(result.unmatched_filters), *result.troubles)
-    view = View(options.functions, console.wants_colour(options.output))
+    view = RenderOptions(options.functions, console.wants_colour(options.output))
     console.emit(_RENDERERS[options.format][type(result)](result, view), options.output)
     return result.exit_status
 
 
 def _read(path: str, options: argparse.Namespace) -> Build:
-    with opened([path], options, Inquiry()) as (inputs, reading):
+    with open_inputs([path], options, ReadOptions()) as (inputs, reading):
         return read_build(path, inputs, reading, selector_from(options))
 
 

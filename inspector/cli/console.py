@@ -12,7 +12,7 @@ from ...parsers.binary.files import open_regular, shown_path
 from ...parsers.errors import ReadError
 from ...parsers.sentences import FilePath, sentence
 from ...parsers.unpack.kinds import Kind, identify
-from ..atomic_write import cannot_write, write_whole
+from ..atomic_write import cannot_write, write_atomically
 from ..descriptors import descriptor_named
 from ..errors import UsageError
 from ..render.text import printable
@@ -65,7 +65,7 @@ def emit(text: str | bytes, output: str | None = None) -> bool:
             with open(output if descriptor is None else os.dup(descriptor), "wb", buffering=0) as stream:
                 _write_all(stream, _encoded(text))
         else:
-            write_whole(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
+            write_atomically(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
     except OSError as error:
         if descriptor == 1:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits

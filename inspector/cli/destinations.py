@@ -10,7 +10,7 @@ from ...parsers.sentences import FilePath, sentence
 from ..errors import EXIT_OK, UsageError, unknown_word
 from ..model.report import Report, Severity
 from ..render import RENDERERS, render
-from ..render.text import View, printable
+from ..render.text import RenderOptions, printable
 from . import console
 
 
@@ -41,14 +41,14 @@ def deliver(report: Report, destinations: Iterable[Destination], functions: bool
         if path is None:
             printed = output_format
         else:
-            console.emit(render(report, output_format, View(functions)), path)
+            console.emit(render(report, output_format, RenderOptions(functions)), path)
     if quiet and printed in (None, "table") and _needs_no_attention(report):
         console.emit(printable(report.headline) + "\n")
     elif printed is None:
         if report.verdict and report.exit_status != EXIT_OK:
             console.complain(report.headline)  # a build log should say why the step failed
     elif printed != "table" or not _is_said_by_complaints(report):
-        console.emit(render(report, printed, View(functions, console.wants_colour(None))))
+        console.emit(render(report, printed, RenderOptions(functions, console.wants_colour(None))))
 
 
 def _format_and_path(text: str) -> tuple[str, str]:

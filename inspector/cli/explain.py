@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import EXIT_OK, unknown_word
 from ..render import explanation
-from ..render.text import View
+from ..render.text import RenderOptions
 from ..rules import RULES
 from . import console
 from .arguments import Parser, one_of
@@ -24,7 +24,7 @@ def run(arguments: Sequence[str]) -> int:
         raise unknown_word("rule", options.rule, RULES)
     rules, view = (
         [RULES[options.rule]] if options.rule else list(RULES.values()),
-        View(colour=console.wants_colour(None)),
+        RenderOptions(colour=console.wants_colour(None)),
     )
     if options.format == "markdown":
         console.emit(explanation.as_markdown(rules))

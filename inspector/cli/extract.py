@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from ...parsers.binary.changes import Watch
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Inquiry
+from ...parsers.model import ReadOptions
 from ..commands.extract import plan, write
 from ..errors import EXIT_OK, EXIT_UNDECIDED
 from ..model.unmatched import notices, unmatched_filters
 from ..render.text import printable
-from ..scan.arch_filter import OtherTargets
-from ..scan.scan import survey
+from ..scan.arch_filter import ArchFilter
+from ..scan.scan import scan_inputs
 from ..wording import counted
 from . import console
 from .arguments import Parser, selector_from
-from .open_inputs import opened
+from .open_inputs import open_inputs
 
 _DESCRIPTION = "Writes each device image, decompressed, to DIR/INPUT.ID.TARGET.EXTENSION, and prints the paths."
 _EPILOG = """example:
@@ -34,10 +34,10 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse(arguments)
     wanted = selector_from(options)
     # An image can owe its unit to one for another target.
-    skips = None if wanted.unit else OtherTargets(wanted.arch)
-    with opened(options.paths, options, Inquiry()) as (inputs, reading):
+    skips = None if wanted.unit else ArchFilter(wanted.arch)
+    with open_inputs(options.paths, options, ReadOptions()) as (inputs, reading):
         watch = Watch(file.path for file in inputs.files)
-        files = list(survey(inputs, reading._replace(skips=skips)))
+        files = list(scan_inputs(inputs, reading._replace(skips=skips)))
         troubles = [trouble for item in files for trouble in item.troubles]
         items, written = list(plan(files, wanted, options.output)), 0
         for item, failure in write(items, options.output, options.force, reading.limits, watch):

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 
 from ...parsers.binary.cursor import bytes_of, text_of
-from ..commands.where.annotate_log import LogReader
+from ..commands.where.annotate_log import LogAnnotator
 from ..commands.where.results import Lookup
 
 _PIECE = 1 << 16
 _LONGEST_LINE = 1 << 17  # the rest of a longer one is copied and not looked at
 
 
-def annotated(stream: BufferedIOBase, log: LogReader, frames: Callable[[Lookup], list[str]]) -> Iterator[bytes]:
+def annotated(stream: BufferedIOBase, log: LogAnnotator, frames: Callable[[Lookup], list[str]]) -> Iterator[bytes]:
     """Whatever has arrived is passed on before more is read, even a part of a line: it may be a prompt."""
 
     def read(line: bytes) -> list[Lookup]:

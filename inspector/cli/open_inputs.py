@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...parsers.limits import Limits
-from ...parsers.model import Inquiry
+from ...parsers.model import ReadOptions
 from ..inputs.files import Inputs, gather
-from ..scan.scan import Reading, usable_cpus
+from ..scan.scan import ScanOptions, usable_cpus
 from .console import progress_bar
 
 
 @contextmanager
-def opened(paths: Sequence[str], options: argparse.Namespace, inquiry: Inquiry) -> Iterator[tuple[Inputs, Reading]]:
+def open_inputs(
+    paths: Sequence[str], options: argparse.Namespace, inquiry: ReadOptions
+) -> Iterator[tuple[Inputs, ScanOptions]]:
     """The files behind `paths`, and how the options say to read them, with a progress bar."""
     limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
     inquiry = inquiry._replace(shortcuts=not options.no_shortcuts)
@@ -20,4 +22,4 @@ def opened(paths: Sequence[str], options: argparse.Namespace, inquiry: Inquiry) 
         gather(paths, options.follow_libs, limits) as inputs,
         progress_bar([file.size for file in inputs.files]) as progress,
     ):
-        yield inputs, Reading(inquiry, limits, options.jobs or usable_cpus(), progress)
+        yield inputs, ScanOptions(inquiry, limits, options.jobs or usable_cpus(), progress)

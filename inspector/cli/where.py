@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from typing import cast
 
 from ...parsers.binary.files import shown_path
-from ...parsers.model import Inquiry
+from ...parsers.model import ReadOptions
 from ..commands.where.queries import LOG, split_arguments
 from ..commands.where.results import Lookup, Whereabouts
 from ..commands.where.run import search_for, unmatched_in
@@ -16,10 +16,10 @@ from ..errors import EXIT_OK, UsageError
 from ..model.unmatched import notices
 from ..redaction import redacted
 from ..render import where as render
-from ..render.text import View
+from ..render.text import RenderOptions
 from . import console
 from .arguments import Parser, selector_from
-from .open_inputs import opened
+from .open_inputs import open_inputs
 
 _USAGE = "debugaudit where PATH... LOCATION... [options]"
 _DESCRIPTION = "Gives the source line of device code, with every inlined call, and the code of a source line."
@@ -44,22 +44,22 @@ def run(arguments: Sequence[str]) -> int:
     options = parser.parse(arguments)
     paths, locations = split_arguments([*options.paths, options.last])
     console.check_destination(options.output, paths)
-    view = View(options.functions, console.wants_colour(options.output))
+    view = RenderOptions(options.functions, console.wants_colour(options.output))
     if LOG in locations:
         if len(locations) > 1 or LOG in paths:
             raise UsageError("'-' reads a log from standard input, so give it with files and no other location")
         return _annotate(paths, options, view)
     search = search_for(list(map(shown_path, locations)))
-    with opened(paths, options, Inquiry()) as (inputs, reading):
+    with open_inputs(paths, options, ReadOptions()) as (inputs, reading):
         found = redacted(search(inputs, reading, selector_from(options)), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters), *found.troubles)
     console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
     return found.exit_status
 
 
-def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> int:
-    from ..commands.where.annotate_log import LogReader
-    from ..commands.where.function_index import Catalogue
+def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOptions) -> int:
+    from ..commands.where.annotate_log import LogAnnotator
+    from ..commands.where.function_index import FunctionIndex
     from .log_stream import annotated
 
     @cache
@@ -68,8 +68,8 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: View) -> 
 
     if sys.stdin is None:
         raise UsageError("'-' reads a log from standard input, which is closed")
-    with opened(paths, options, Inquiry()) as (inputs, reading):
-        log = LogReader(lambda: Catalogue(inputs, reading._replace(progress=None), selector_from(options)))
+    with open_inputs(paths, options, ReadOptions()) as (inputs, reading):
+        log = LogAnnotator(lambda: FunctionIndex(inputs, reading._replace(progress=None), selector_from(options)))
         pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
         if options.format == "json":
             for _ in pieces:

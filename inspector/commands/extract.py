@@ -15,22 +15,22 @@ from ...parsers.paths import base_name
 from ...parsers.unpack.kinds import ending_for
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import Payload
-from ..atomic_write import write_whole
+from ..atomic_write import write_atomically
 from ..errors import UsageError
 from ..model.image import DeviceImage
 from ..model.selection import Selector, narrowed
-from ..scan.scan import Surveyed
+from ..scan.scan import ScannedFile
 
 _LONGEST_PART = 60
 
 
-class Item(NamedTuple):
+class PlannedFile(NamedTuple):
     image: DeviceImage
     payload: Payload
     path: str
 
 
-def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[Item]:
+def plan(files: Sequence[ScannedFile], wanted: Selector, folder: str) -> Iterator[PlannedFile]:
     """GIMPLE is not one run of bytes, and damaged images are reported instead."""
     for surveyed in files:
         for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
@@ -39,12 +39,12 @@ def plan(files: Sequence[Surveyed], wanted: Selector, folder: str) -> Iterator[I
                 origin = base_name(image.members[-1] if image.members else surveyed.file.shown)
                 # The id makes the name unique, whatever the container calls its members.
                 parts = (_safe(origin), image.id, _safe(image.content.target_id or image.arch or ""))
-                yield Item(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + ending))
+                yield PlannedFile(image, payload, os.path.join(folder, ".".join(filter(None, parts)) + ending))
 
 
 def write(
-    items: Sequence[Item], folder: str, force: bool, limits: Limits, watch: Watch
-) -> Iterator[tuple[Item, str | None]]:
+    items: Sequence[PlannedFile], folder: str, force: bool, limits: Limits, watch: Watch
+) -> Iterator[tuple[PlannedFile, str | None]]:
     """Yields each item once it is dealt with, and why not if it could not be written."""
     if not force and (taken := [item.path for item in items if os.path.lexists(item.path)]):
         raise UsageError(f"{shown_path(taken[0])} exists, so nothing was written; use --force, or another folder")
@@ -62,7 +62,7 @@ def write(
         except ReadError as error:
             yield item, str(error)
             continue
-        write_whole(item.path, without_padding(data) if item.image.format is Format.PTX else data)
+        write_atomically(item.path, without_padding(data) if item.image.format is Format.PTX else data)
         loader.release()
         yield item, None
 

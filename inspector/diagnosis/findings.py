@@ -5,7 +5,7 @@ from itertools import islice, zip_longest
 
 from ...parsers.sentences import FilePath, join, replaced, sentence
 from ..model import kernels
-from ..model.debug_size import cost_of
+from ..model.debug_size import debug_size_of
 from ..model.report import Finding, Severity
 from ..model.selection import Selector
 from ..rules import RULES
@@ -116,7 +116,7 @@ def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
             "images": counted(len(images), "image") + (f" in {files:,} files" if 1 < files < len(images) else ""),
             "sources": counted(sources, "source file"),
             "parts": counted(len(images), "part"),
-            "bytes": cost_of(images),
+            "bytes": debug_size_of(images),
             "example": first.example,
             "has": "has" if count == 1 else "have",
             "is": "is" if count == 1 else "are",

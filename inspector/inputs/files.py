@@ -120,12 +120,12 @@ def _cannot_open(error: OSError) -> str:
 
 
 def _add_libraries(inputs: Inputs, limits: Limits) -> None:
-    from .packaged_libraries import Package
+    from .packaged_libraries import PackageContents
     from .shared_libraries import LibrarySearch
 
     search = LibrarySearch(os.environ)
     files = [file for file in inputs.files if not file.problem]
-    packages = [Package(file.path, file.size, limits) for file in files]
+    packages = [PackageContents(file.path, file.size, limits) for file in files]
     filled = [package for package in packages if package.provides]
     missing: dict[str, None] = {}
     for file, package in zip(files, packages, strict=True):

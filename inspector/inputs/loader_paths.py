@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ...parsers.binary.cursor import Strings, records, unpack_at, window
+from ...parsers.binary.cursor import StringTable, records, unpack_at, window
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
 
@@ -21,7 +21,7 @@ _TOKENS = {"LIB": ("lib", "lib64", "lib32", "libx32", "lib/*-linux-*"), "PLATFOR
 _OLD_HWCAPS = (("tls",), _PLATFORMS, ("avx512_1", "sse2", "atomics", "altivec", "vx*"), ("x86_64", "dfp"))
 
 
-class Place(NamedTuple):
+class SearchPath(NamedTuple):
     path: str
     is_certain: bool = True  # False where only some machines look
 
@@ -30,54 +30,54 @@ class LoaderPaths:
     def __init__(self) -> None:
         self._variants: dict[str, list[str]] = {}
 
-    def folders(self, search_path: str | None, origin: str) -> list[Place]:
+    def folders(self, search_path: str | None, origin: str) -> list[SearchPath]:
         """For an RPATH, a RUNPATH or LD_LIBRARY_PATH."""
         entries = search_path.split(":") if search_path else []
         return [place for entry in entries for folder in expand(entry or ".", origin) for place in self._within(folder)]
 
-    def cached(self, name: str) -> list[Place]:
+    def cached(self, name: str) -> list[SearchPath]:
         return self._cache.get(name, [])
 
     @cached_property
-    def default_folders(self) -> list[Place]:
+    def default_folders(self) -> list[SearchPath]:
         multiarch = sorted(glob.glob("/usr/lib/*-linux-*") + glob.glob("/usr/*-linux-*/lib"))
-        return [place for folder in (*multiarch, *_DEFAULT_FOLDERS) for place in self._within(Place(folder))]
+        return [place for folder in (*multiarch, *_DEFAULT_FOLDERS) for place in self._within(SearchPath(folder))]
 
-    def _within(self, folder: Place) -> list[Place]:
+    def _within(self, folder: SearchPath) -> list[SearchPath]:
         """The folder, after those in it that hold builds for particular processors."""
         if folder.path not in self._variants:
             nested = [folder.path]
             for level in _OLD_HWCAPS:
                 nested += [found for parent in nested for pattern in level for found in _matching(parent, pattern)]
             self._variants[folder.path] = [*_matching(folder.path, "glibc-hwcaps/*"), *reversed(nested[1:])]
-        return [*(Place(variant, is_certain=False) for variant in self._variants[folder.path]), folder]
+        return [*(SearchPath(variant, is_certain=False) for variant in self._variants[folder.path]), folder]
 
     @cached_property
-    def _cache(self) -> dict[str, list[Place]]:
+    def _cache(self) -> dict[str, list[SearchPath]]:
         """What ldconfig found. The loader reads this, and never ld.so.conf."""
-        places: dict[str, list[Place]] = {}
+        places: dict[str, list[SearchPath]] = {}
         with suppress(ReadError):  # as the loader does, go on without it
             data = open_regular(CACHE)
             if (start := bytes(data).find(_CACHE_MAGIC)) >= 0:  # an older format may come first
                 (count,) = unpack_at("=I", data, start + len(_CACHE_MAGIC), CACHE)
                 table = window(data, start + _CACHE_HEADER, count * _CACHE_ENTRY, CACHE)
-                strings = Strings(data[start:], CACHE)
+                strings = StringTable(data[start:], CACHE)
                 for name, path, hwcaps in records("=4xII4xQ", table):
                     places.setdefault(native_path(strings[name]), []).append(
-                        Place(native_path(strings[path]), not hwcaps)
+                        SearchPath(native_path(strings[path]), not hwcaps)
                     )
         return places
 
 
-def expand(text: str, origin: str) -> list[Place]:
+def expand(text: str, origin: str) -> list[SearchPath]:
     """With $LIB or $PLATFORM, every existing path that the text can stand for."""
     if not re.search(_token("LIB|PLATFORM"), text):
-        return [Place(re.sub(_token("ORIGIN"), lambda _: origin, text))]
+        return [SearchPath(re.sub(_token("ORIGIN"), lambda _: origin, text))]
     patterns = [glob.escape(text)]
     for name, values in _TOKENS.items():
         patterns = [re.sub(_token(name), value, pattern) for pattern in patterns for value in values]
     globs = (re.sub(_token("ORIGIN"), lambda _: glob.escape(origin), pattern) for pattern in dict.fromkeys(patterns))
-    return [Place(path, is_certain=False) for pattern in globs for path in sorted(glob.glob(pattern))]
+    return [SearchPath(path, is_certain=False) for pattern in globs for path in sorted(glob.glob(pattern))]
 
 
 def _token(names: str) -> str:

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from ...parsers.errors import ReadError
 from ...parsers.formats import elf
-from ...parsers.host.dynamic import Linked, read_linked
+from ...parsers.host.dynamic import LinkedElf, read_linked
 from ...parsers.limits import Limits
 from ...parsers.unpack.kinds import Kind, identify
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.member_tree import MemberTree
-from ...parsers.unpack.payload import Payload, Source, from_root
-from ...parsers.unpack.walk import Walk
+from ...parsers.unpack.payload import ByteSource, Payload, from_root
+from ...parsers.unpack.walk import ContainerWalk
 
 _PACKAGES = (
     Kind.TAR,
@@ -27,7 +27,7 @@ _PACKAGES = (
 )
 
 
-class Package:
+class PackageContents:
     """The archives in one file form one tree, as do the layers of a container image once they are unpacked.
 
     A member's path is written as if the file were a folder: `/dist/a.whl/pkg/ext.so`. No file on disk has such a path.
@@ -36,13 +36,13 @@ class Package:
     def __init__(self, path: str, size: int, limits: Limits) -> None:
         self.path, self._root = path, os.path.realpath(path)
         self.unread: dict[str, str] = {}  # by member, why it is not known what it needs
-        self._tree = MemberTree[list[Linked]]()
+        self._tree = MemberTree[list[LinkedElf]]()
         self._loader = Loader(limits)
-        self._walk = Walk(self._loader, size, hold=lambda payload: True)
-        self._add(Payload(Source(path)))
+        self._walk = ContainerWalk(self._loader, size, hold=lambda payload: True)
+        self._add(Payload(ByteSource(path)))
         self._loader.close()
 
-    def members(self) -> list[tuple[str, Linked]]:
+    def members(self) -> list[tuple[str, LinkedElf]]:
         return [
             (os.path.join(self._root, name), linked) for name, alike in self._tree.files.items() for linked in alike
         ]
@@ -50,7 +50,7 @@ class Package:
     def holds(self, path: str) -> bool:
         return path.startswith(self._root + os.sep)
 
-    def library_at(self, path: str, abi: object) -> tuple[str, Linked] | None:
+    def library_at(self, path: str, abi: object) -> tuple[str, LinkedElf] | None:
         """Return the member that `path` leads to, from another member or once the package is installed."""
         if not os.path.isabs(path := os.path.normpath(path)):
             return None

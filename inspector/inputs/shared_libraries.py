@@ -14,10 +14,10 @@ from typing import NamedTuple
 from ...parsers.binary.files import native_path, open_regular
 from ...parsers.errors import ReadError
 from ...parsers.formats import elf
-from ...parsers.host.dynamic import Dynamic, Linked, read_linked
+from ...parsers.host.dynamic import DynamicSection, LinkedElf, read_linked
 from .folders import leads_nowhere
-from .loader_paths import LoaderPaths, Place, expand
-from .packaged_libraries import Package
+from .loader_paths import LoaderPaths, SearchPath, expand
+from .packaged_libraries import PackageContents
 
 _PRELOAD_LIST = "/etc/ld.so.preload"
 _NOT_FOLLOWED = "cannot be followed to the libraries that it needs: "
@@ -25,16 +25,16 @@ _NOT_FOLLOWED = "cannot be followed to the libraries that it needs: "
 _RUNTIME = r"(?:ld-linux[-\w]*|ld64|libc\.musl-\w+|lib(?:c|m|mvec|dl|rt|pthread|util|resolv|gcc_s|stdc\+\+))\.so[.\d]*"
 
 
-class Needs(NamedTuple):
+class NeededLibraries(NamedTuple):
     found: dict[str, os.stat_result]  # by path, in the loader's breadth-first order
     missing: list[str]  # by name
     unread: dict[str, str]  # by path, why it is not known what a file is or needs
 
 
 class _Loaded(NamedTuple):
-    dynamic: Dynamic
+    dynamic: DynamicSection
     origin: str
-    inherited: list[Place]  # the RPATH of those that led here
+    inherited: list[SearchPath]  # the RPATH of those that led here
     is_certain: bool
 
 
@@ -46,11 +46,11 @@ class LibrarySearch:
             preloads += " " + os.fsdecode(bytes(open_regular(_PRELOAD_LIST)))
         self._preloads = preloads.replace(":", " ").split()
         self._paths = LoaderPaths()
-        self._linked: dict[str, Linked | None] = {}
+        self._linked: dict[str, LinkedElf | None] = {}
         self._problems: dict[str, str] = {}
 
-    def needs_of(self, program: str) -> Needs:
-        needs = Needs({}, [], {})
+    def needs_of(self, program: str) -> NeededLibraries:
+        needs = NeededLibraries({}, [], {})
         root = self._read(program, needs)
         if root is None:
             return needs
@@ -59,13 +59,13 @@ class LibrarySearch:
         self._follow(root, origin, needs, None)
         return needs
 
-    def needs_of_members(self, package: Package, all_packages: Sequence[Package]) -> Needs:
+    def needs_of_members(self, package: PackageContents, all_packages: Sequence[PackageContents]) -> NeededLibraries:
         """Return what the members need from outside their package.
 
         A library that no search path leads to is not missing if a package among the inputs holds it. It is audited
         there, and programs load such libraries by their path first, or rely on being installed together.
         """
-        needs = Needs({}, [], {})
+        needs = NeededLibraries({}, [], {})
         for path, member in package.members():
             own = needs._replace(missing=[])
             self._follow(member, os.path.dirname(path), own, package)
@@ -77,7 +77,7 @@ class LibrarySearch:
             needs.unread[f"{package.path}!{name}"] = _NOT_FOLLOWED + problem
         return needs
 
-    def _follow(self, root: Linked, origin: str, needs: Needs, package: Package | None) -> None:
+    def _follow(self, root: LinkedElf, origin: str, needs: NeededLibraries, package: PackageContents | None) -> None:
         visited = set()
         environment = self._paths.folders(self._library_path, origin)
         # The names that need no further search, and those that have a library on at least some machines.
@@ -112,7 +112,7 @@ class LibrarySearch:
                     settled.add(name)
             preloads = []
 
-    def _candidates(self, name: str, origin: str, folders: list[Place]) -> Iterator[Place]:
+    def _candidates(self, name: str, origin: str, folders: list[SearchPath]) -> Iterator[SearchPath]:
         for file in expand(name, origin):
             if "/" in file.path:
                 yield file
@@ -122,11 +122,11 @@ class LibrarySearch:
                 yield from _in(self._paths.default_folders, name)
 
     def _first_of(
-        self, places: Iterable[Place], root: Linked, needs: Needs, package: Package | None
-    ) -> Iterator[tuple[Place, Linked]]:
+        self, places: Iterable[SearchPath], root: LinkedElf, needs: NeededLibraries, package: PackageContents | None
+    ) -> Iterator[tuple[SearchPath, LinkedElf]]:
         """Those that some machine would load: up to the first that every machine finds."""
         for place in places:
-            library: Linked | None
+            library: LinkedElf | None
             if package and (member := package.library_at(place.path, root.abi)):
                 place, library = place._replace(path=member[0]), member[1]
             else:
@@ -136,7 +136,7 @@ class LibrarySearch:
                 if place.is_certain:
                     return
 
-    def _read(self, path: str, needs: Needs) -> Linked | None:
+    def _read(self, path: str, needs: NeededLibraries) -> LinkedElf | None:
         if path not in self._linked:
             self._linked[path] = None
             try:
@@ -152,14 +152,14 @@ class LibrarySearch:
         return self._linked[path]
 
 
-def _read_linked(path: str) -> Linked | None:
+def _read_linked(path: str) -> LinkedElf | None:
     if not stat.S_ISREG(os.stat(path).st_mode) or (data := open_regular(path))[:4] != elf.MAGIC:
         return None
     return read_linked(data)
 
 
-def _in(folders: list[Place], name: str) -> Iterator[Place]:
-    return (Place(os.path.join(folder.path, name), folder.is_certain) for folder in folders)
+def _in(folders: list[SearchPath], name: str) -> Iterator[SearchPath]:
+    return (SearchPath(os.path.join(folder.path, name), folder.is_certain) for folder in folders)
 
 
 def _absolute(path: str) -> str:

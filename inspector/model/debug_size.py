@@ -7,7 +7,7 @@ from ..wording import byte_size
 from .image import DeviceImage
 
 
-class Cost(NamedTuple):
+class DebugSize(NamedTuple):
     unpacked: int
     stored: int  # an estimate where the two differ
 
@@ -16,10 +16,10 @@ class Cost(NamedTuple):
         return unpacked if unpacked == stored else f"{unpacked} unpacked, about {stored} as stored"
 
 
-def cost_of(images: Iterable[DeviceImage]) -> Cost:
+def debug_size_of(images: Iterable[DeviceImage]) -> DebugSize:
     unpacked = stored = 0
     for image in images:
         if image.content.debug_bytes:
             unpacked += image.content.debug_bytes
             stored += image.stored_debug_bytes
-    return Cost(unpacked, stored)
+    return DebugSize(unpacked, stored)

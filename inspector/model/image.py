@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from ...parsers.errors import Problem, Trouble
-from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, Variables
+from ...parsers.errors import Problem, ProblemKind
+from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, VariableCounts
 from ...parsers.privacy import Public, Sentence, Symbol
-from ...parsers.provenance import Model, Origin, Recorded, Tool
+from ...parsers.provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
 from ...parsers.sentences import sentence
-from .image_details import Examination, FunctionDetail
+from .image_details import FunctionDetail, ImageDetails
 
 Groups = tuple[FunctionGroup, ...]
 _FORMAT_NAMES = {Format.SPIRV: "SPIR-V", Format.CPU_ELF: "CPU code"}
@@ -24,13 +24,13 @@ class Role(StrEnum):
     VENDOR = "vendor"
 
 
-class Asked(NamedTuple):
+class RequestedLevel(NamedTuple):
     """The level that the build asked for, as inferred from a recorded flag or else from the host's DWARF."""
 
     level: Level
     tool: Tool | None = None  # None where the host's DWARF is the evidence
     flag: Sentence = ""
-    origin: Origin | None = None
+    origin: OptionsOrigin | None = None
 
     @property
     def evidence(self) -> str:
@@ -61,17 +61,17 @@ class LlvmCheck(NamedTuple):
     reason: Sentence = ""
 
 
-class Compile(NamedTuple):
+class MatchedCommand(NamedTuple):
     """A command of `compile_commands.json` that made some of an image."""
 
     number: int  # among the commands that compile device code
     source: str  # from the folder that holds every source
     target: str | None
-    command: Recorded
+    command: RecordedOptions
     functions: tuple[Symbol, ...]
 
 
-class StandIn(NamedTuple):
+class ProxyImage(NamedTuple):
     """The readable image by which a policy judges one that cannot be read."""
 
     id: Public
@@ -94,23 +94,23 @@ class DeviceImage(NamedTuple):
     place: Sentence  # inside the last of them
     role: Role
     content: Image
-    model: Model | None = None
+    model: ProgrammingModel | None = None
     compiler: Compiler | None = None
-    asked: Asked | None = None
+    asked: RequestedLevel | None = None
     host: Host | None = None
     host_units: tuple[HostUnit, ...] = ()
     stored_share: float = 1.0  # the bytes of the input that each of its own takes
     cached: bool = False  # it is an entry of a JIT's cache, whose name says nothing
     vendor: Vendor | None = None
     llvm_check: LlvmCheck | None = None
-    examination: Examination = Examination()
+    examination: ImageDetails = ImageDetails()
     candidates: tuple[Public, ...] = ()  # without a `compiler`: the producers that fit
     beside: tuple[Format, ...] = ()  # of all the images in its host
     is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
-    compiles: tuple[Compile, ...] = ()
+    compiles: tuple[MatchedCommand, ...] = ()
     has_namesake: bool = False  # its source's ending is not known, and another unit of the file has the same stem
-    stand_in: StandIn | None = None  # from the same compile, for a ceiling
-    linked_as: StandIn | None = None  # in an audited program that holds this LTO IR, for a floor
+    stand_in: ProxyImage | None = None  # from the same compile, for a ceiling
+    linked_as: ProxyImage | None = None  # in an audited program that holds this LTO IR, for a floor
 
     @property
     def format(self) -> Format:
@@ -137,7 +137,7 @@ class DeviceImage(NamedTuple):
     def damage(self) -> Problem | None:
         """Why it could not be read, unless it is sound and merely opaque."""
         problem = self.content.problem
-        return problem if problem and problem.trouble is not Trouble.OPAQUE else None
+        return problem if problem and problem.trouble is not ProblemKind.OPAQUE else None
 
     @property
     def functions(self) -> list[Function]:
@@ -202,10 +202,10 @@ def user_level(image: Image) -> Level:
     return max([group.level for group in image.groups if not group.runtime], default=Level.NONE)
 
 
-def variables_in(images: Iterable[DeviceImage]) -> Variables | None:
+def variables_in(images: Iterable[DeviceImage]) -> VariableCounts | None:
     """Totals over the user's functions at `full`. They are counted only under --deep."""
     counts = [detail.variables for detail in _described(images) if detail.variables]
-    return Variables(*map(sum, zip(*counts, strict=True))) if counts else None
+    return VariableCounts(*map(sum, zip(*counts, strict=True))) if counts else None
 
 
 def scope_bytes_in(images: Iterable[DeviceImage]) -> ScopeBytes | None:

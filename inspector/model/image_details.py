@@ -5,26 +5,26 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.images.view import SourceFile
-from ...parsers.model import Defect, ScopeBytes, Variables
+from ...parsers.model import Defect, ScopeBytes, VariableCounts
 from ...parsers.privacy import Folder, Sentence, Symbol
 
 
 class FunctionDetail(NamedTuple):
     line_coverage: float
-    variables: Variables | None  # None where locations are not decided yet (bitcode) or there is no description
+    variables: VariableCounts | None  # None where locations are not decided yet (bitcode) or there is no description
     distinct_lines: int = 0
     scope_bytes: ScopeBytes | None = None  # None in IR, which has no addresses
     gone_variables: tuple[Symbol, ...] | None = None  # only for the kernels selected by name
 
 
-class Unlined(NamedTuple):
+class LtoOnlyLine(NamedTuple):
     """A function with one line, whose source was compiled without lines."""
 
     function: Symbol
     source: str
 
 
-class LinedFile(NamedTuple):
+class FileToCheck(NamedTuple):
     file: SourceFile
     last_line: int
 
@@ -42,7 +42,7 @@ class Substitution(NamedTuple):
     new: Folder
 
 
-class Source(NamedTuple):
+class SourceCheck(NamedTuple):
     """A file that has lines, and what became of the search for it."""
 
     path: str  # as recorded
@@ -53,10 +53,10 @@ class Source(NamedTuple):
     substitution: Substitution | None = None  # that leads to a missing file
 
 
-class Examination(NamedTuple):
+class ImageDetails(NamedTuple):
     details: Mapping[Symbol, FunctionDetail] | None = None  # None without --deep
     defects: tuple[Defect, ...] = ()
     line_files: tuple[str, ...] = ()
-    lined_files: tuple[LinedFile, ...] = ()  # to be looked for, which turns them into `sources`
-    sources: tuple[Source, ...] | None = None  # None without --sources
-    unlined: tuple[Unlined, ...] = ()
+    lined_files: tuple[FileToCheck, ...] = ()  # to be looked for, which turns them into `sources`
+    sources: tuple[SourceCheck, ...] | None = None  # None without --sources
+    unlined: tuple[LtoOnlyLine, ...] = ()

@@ -26,7 +26,7 @@ def by_level(copies: Copies) -> dict[Level, set[Kernel]]:
     return {level: found[level] for level in sorted(found)}
 
 
-def leading_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[DeviceImage, Groups]]]:
+def counted_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[DeviceImage, Groups]]]:
     """What a sentence about these images counts, with its noun: their kernels, or without any, their functions."""
     images = list(images)
     if kernels := [(image, groups) for image in images if (groups := image.kernel_groups)]:

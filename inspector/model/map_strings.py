@@ -6,20 +6,20 @@ from functools import cache
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from ...parsers.binary.cursor import bytes_of
-from ...parsers.privacy import Holds
+from ...parsers.privacy import TextKind
 from ...parsers.sentences import Marked
 
 Tree = TypeVar("Tree")
 # Is given the texts of one field together, as a command line makes sense only as a whole.
-Change = Callable[[Holds, Sequence[str]], Sequence[str]]
+StringMapper = Callable[[TextKind, Sequence[str]], Sequence[str]]
 
 
-def with_texts_changed(tree: Tree, change: Change, holds: Holds = Holds.PRIVATE) -> Tree:
+def map_strings(tree: Tree, change: StringMapper, holds: TextKind = TextKind.PRIVATE) -> Tree:
     """A copy of `tree`. A value that cannot be looked into raises `TypeError`, since it might hold text."""
     copies: dict[int, Any] = {}  # thousands of images can share one host
     originals = []  # a mapping may make its records on demand, and the id of one that is gone is given to another
 
-    def copy(value: Any, holds: Holds) -> Any:
+    def copy(value: Any, holds: TextKind) -> Any:
         if value is None or isinstance(value, Enum | int | float | range) or callable(value):
             return value
         if isinstance(value, str):
@@ -41,23 +41,21 @@ def with_texts_changed(tree: Tree, change: Change, holds: Holds = Holds.PRIVATE)
     return changed
 
 
-def with_bytes_spelled_out(tree: Tree) -> Tree:
+def escape_invalid_bytes(tree: Tree) -> Tree:
     r"""For callers of the API: a byte that is not UTF-8 becomes `\xff`, as its surrogate could not be printed."""
-    return with_texts_changed(
-        tree, lambda _, texts: [bytes_of(text).decode(errors="backslashreplace") for text in texts]
-    )
+    return map_strings(tree, lambda _, texts: [bytes_of(text).decode(errors="backslashreplace") for text in texts])
 
 
 @cache
-def _fields_hold(record: type) -> list[Holds]:
+def _fields_hold(record: type) -> list[TextKind]:
     """A field whose type names several kinds of text is private as a whole."""
     kinds = [set(_declared(hint)) for hint in get_type_hints(record, include_extras=True).values()]
-    return [found.pop() if len(found) == 1 else Holds.PRIVATE for found in kinds]
+    return [found.pop() if len(found) == 1 else TextKind.PRIVATE for found in kinds]
 
 
-def _declared(hint: object) -> Iterator[Holds]:
+def _declared(hint: object) -> Iterator[TextKind]:
     if hint is str:
-        yield Holds.PRIVATE
+        yield TextKind.PRIVATE
     elif get_origin(hint) is Annotated:
         yield get_args(hint)[1]
     else:

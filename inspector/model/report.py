@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
 from .image import DeviceImage
-from .image_details import Source
+from .image_details import SourceCheck
 from .selection import Selector
 
 
@@ -95,7 +95,7 @@ class PolicyReport(NamedTuple):
     config_is_idle: bool = False
 
 
-class BuildUse(NamedTuple):
+class BuildReport(NamedTuple):
     """What came of `-p`."""
 
     path: str  # of compile_commands.json
@@ -111,12 +111,12 @@ class SourceCounts(NamedTuple):
     changed: int
 
 
-class SourcesChecked(NamedTuple):
+class SourcesReport(NamedTuple):
     """What came of `--sources`."""
 
     own: SourceCounts
     toolchain: SourceCounts
-    files: tuple[Source, ...]
+    files: tuple[SourceCheck, ...]
 
 
 class Report(NamedTuple):
@@ -131,8 +131,8 @@ class Report(NamedTuple):
     inputs: tuple[str, ...] = ()  # the files and folders that were named
     outlook: tuple[Sentence, ...] = ()  # what can be done with the build, and what was not checked
     overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
-    build: BuildUse | None = None
-    sources: SourcesChecked | None = None
+    build: BuildReport | None = None
+    sources: SourcesReport | None = None
     unmatched_filters: Selector = Selector()  # the globs of --arch, --kernel and --unit that select nothing
 
     @property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
 from ...parsers.privacy import Foreign, Public, Symbol
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..symbols.names import demangled
 from .globs import FileNames, Globs, matches_file, matches_target
 from .image import DeviceImage, Groups
@@ -111,7 +111,7 @@ def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
     if group.source:
         return (group.source,)
     sources = image.content.sources
-    if len(sources) == 1 and group.level > Level.NONE and not image.content.stamp_of(Writer.NVLINK):
+    if len(sources) == 1 and group.level > Level.NONE and not image.content.stamp_of(KnownProducer.NVLINK):
         return sources  # all its lines are in headers
     # It is from one of the units that no function with debug info names.
     described = {other.source for other in image.content.groups if other.level > Level.NONE}

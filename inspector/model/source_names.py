@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...parsers.paths import base_name, components, lacks_ending, stem_of, told_apart
+from ...parsers.paths import base_name, components, lacks_ending, shortest_unique_names, stem_of
 from .image import DeviceImage, Role
 
 
 def short_names(images: Sequence[DeviceImage]) -> dict[str, str]:
     """Beside a namesake whose folder is not recorded, a source keeps its own."""
-    short = told_apart(source for image in images for source in image.content.sources)
-    unplaced = unplaced_namesakes(images)
+    short = shortest_unique_names(source for image in images for source in image.content.sources)
+    unplaced = ambiguous_base_names(images)
     return {path: "/".join(components(path)[-2:]) if name in unplaced else name for path, name in short.items()}
 
 
-def unplaced_namesakes(images: Sequence[DeviceImage]) -> set[str]:
+def ambiguous_base_names(images: Sequence[DeviceImage]) -> set[str]:
     """Sources that are recorded by a base name alone, which another compile for the same target has too."""
     kinds = Counter(
         (image.members, image.target, image.format, base_name(source))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...parsers.model import Level, Stale
+from ...parsers.model import Level, StaleDebugData
 from ...parsers.sentences import sentence
 from ..model.globs import FileNames
 from ..model.image import DeviceImage, Groups, Role
@@ -82,7 +82,7 @@ class Judge:
                 yield above_maximum.RULE, hit
 
     def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[str]:
-        is_open = floor > Level.NONE and any(group.stale is Stale.UNDECIDED for group in groups)
+        is_open = floor > Level.NONE and any(group.stale is StaleDebugData.UNDECIDED for group in groups)
         if is_open and not self.is_exempt(path, image, (below_required.RULE.id, stale_debug_info.RULE.id)):
             yield "in {}, nothing shows which copy of a template the device link kept"
 

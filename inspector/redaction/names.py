@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ...parsers.binary.cursor import bytes_of
-from ...parsers.privacy import Holds
+from ...parsers.privacy import TextKind
 from ..symbols.names import demangled, stable_name
 from .paths import PathRedactor
 from .phrases import Phrases
@@ -27,14 +27,14 @@ class NameRedactor(PathRedactor):
     def __init__(self, result: object) -> None:
         self._symbols: dict[str, str] = {}  # by their signatures
         super().__init__(result)
-        self._symbols |= {demangled(symbol): symbol for symbol in sorted(self.known[Holds.SYMBOL])}
+        self._symbols |= {demangled(symbol): symbol for symbol in sorted(self.known[TextKind.SYMBOL])}
 
     @cached_property
     def _names(self) -> Phrases:
         """The names in the fields of the result, and the words that they consist of, each with its token."""
         symbols = {*self._symbols, *self._symbols.values()}
         words = {word for signature in self._symbols for word in re.findall(r"[^\W\d]\w*", signature)}
-        files = {PathRedactor.path(self, path): self.path(path) for path in self.known[Holds.PRIVATE]}
+        files = {PathRedactor.path(self, path): self.path(path) for path in self.known[TextKind.PRIVATE]}
         return Phrases({name: self.symbol(name) for name in symbols | words} | files)
 
     def path(self, path: str) -> str:

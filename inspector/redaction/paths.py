@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ...parsers.paths import base_name
-from ...parsers.privacy import Holds
+from ...parsers.privacy import TextKind
 from ...parsers.provenance import split_arguments
 from ...parsers.sentences import (
     CommandLine,
@@ -18,14 +18,14 @@ from ...parsers.sentences import (
     Spelled,
     SymbolName,
 )
-from ..model.map_strings import with_texts_changed
+from ..model.map_strings import map_strings
 from .phrases import Phrases
 
-_MARKS: dict[type, Holds] = {
-    FilePath: Holds.PRIVATE,
-    FolderPath: Holds.FOLDER,
-    SymbolName: Holds.SYMBOL,
-    ForeignText: Holds.FOREIGN,
+_MARKS: dict[type, TextKind] = {
+    FilePath: TextKind.PRIVATE,
+    FolderPath: TextKind.FOLDER,
+    SymbolName: TextKind.SYMBOL,
+    ForeignText: TextKind.FOREIGN,
 }
 _FOLDER = "<folder>"
 _HOME = r"(?i)[/\\](?:home\d*|users|documents and settings)[/\\]+[^/\\]+[/\\]*$"
@@ -67,24 +67,24 @@ class PathRedactor:
     """Knows the paths in the fields of `result`, so that it finds them in text that has no marks."""
 
     def __init__(self, result: object) -> None:
-        self.known: dict[Holds, set[str]] = defaultdict(set)
-        with_texts_changed(result, self._learn)
-        cut = {path: self.path(path) for path in self.known[Holds.PRIVATE] if _last_name(path) != path}
-        folders = {folder: _FOLDER for folder in self.known[Holds.FOLDER] if base_name(folder) not in ("", folder)}
+        self.known: dict[TextKind, set[str]] = defaultdict(set)
+        map_strings(result, self._learn)
+        cut = {path: self.path(path) for path in self.known[TextKind.PRIVATE] if _last_name(path) != path}
+        folders = {folder: _FOLDER for folder in self.known[TextKind.FOLDER] if base_name(folder) not in ("", folder)}
         self._paths = Phrases(cut | folders)
-        self._changes: dict[Holds, Callable[[str], str]] = {
-            Holds.PRIVATE: cache(self.path),
-            Holds.PUBLIC: str,
-            Holds.FOLDER: lambda folder: _FOLDER,
-            Holds.SYMBOL: cache(self._symbol_or_position),
-            Holds.SENTENCE: cache(self._paths.replaced),  # for a path that lost its mark
-            Holds.FOREIGN: cache(self.foreign_text),
-            Holds.PRODUCER: cache(self._producer),
+        self._changes: dict[TextKind, Callable[[str], str]] = {
+            TextKind.PRIVATE: cache(self.path),
+            TextKind.PUBLIC: str,
+            TextKind.FOLDER: lambda folder: _FOLDER,
+            TextKind.SYMBOL: cache(self._symbol_or_position),
+            TextKind.SENTENCE: cache(self._paths.replaced),  # for a path that lost its mark
+            TextKind.FOREIGN: cache(self.foreign_text),
+            TextKind.PRODUCER: cache(self._producer),
         }
         self._command_line = cache(self.command_line)
 
-    def __call__(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
-        if holds is Holds.ARGUMENT:
+    def __call__(self, holds: TextKind, texts: Sequence[str]) -> Sequence[str]:
+        if holds is TextKind.ARGUMENT:
             return self._command_line(tuple(texts))
         return [self._changed(holds, text) for text in texts]
 
@@ -107,15 +107,15 @@ class PathRedactor:
             line = re.sub(pattern, _cut_in_command, line)
         return [argument.replace("\0", " ") for argument in line.split(" ")]
 
-    def _changed(self, holds: Holds, text: str) -> str:
+    def _changed(self, holds: TextKind, text: str) -> str:
         """Return `text` redacted by its mark or, if it has none, by what its field holds."""
         match text:
             case "":
                 return ""
             case Composed():
-                return "".join(self._changed(Holds.SENTENCE, part) for part in text.parts)
+                return "".join(self._changed(TextKind.SENTENCE, part) for part in text.parts)
             case Spelled():
-                return text.spell(self._changed(Holds.SENTENCE, text.value))
+                return text.spell(self._changed(TextKind.SENTENCE, text.value))
             case SectionName():
                 return self.section(text)
             case CommandLine():
@@ -132,7 +132,7 @@ class PathRedactor:
         name = re.sub(_REPOSITORY, lambda found: self.path(found[0]), name)
         return " ".join([name, *self.command_line(tuple(f"-{options}".split(" ")))]) if dash else name
 
-    def _learn(self, holds: Holds, texts: Sequence[str]) -> Sequence[str]:
+    def _learn(self, holds: TextKind, texts: Sequence[str]) -> Sequence[str]:
         for text in texts:
             self.known[_MARKS.get(type(text), holds)].add(text)
         return texts

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from ..model.report import Report
-from .text import View
+from .text import RenderOptions
 
 # Imported when asked for.
 RENDERERS = {"table": "table", "json": "json_report", "markdown": "markdown", "html": "html_page", "sarif": "sarif"}
@@ -11,6 +11,6 @@ RENDERERS = {"table": "table", "json": "json_report", "markdown": "markdown", "h
 FOR_ATTACHING = ("markdown", "html")
 
 
-def render(report: Report, output_format: str, view: View) -> str:
+def render(report: Report, output_format: str, view: RenderOptions) -> str:
     text: str = import_module(f"{__name__}.{RENDERERS[output_format]}").render(report, view)
     return text

@@ -9,14 +9,14 @@ from ..symbols.names import demangled
 from ..wording import byte_size, counted, listed, shortened
 from . import markdown
 from .json_report import document
-from .text import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .text import WIDTH, RenderOptions, clipped, clipped_path, columns, printable, wrapped
 
 _KINDS = ("fell", "rose", "unknown", "removed", "added")
 _MOST_ROWS = 15  # of each kind, which also keeps the Markdown within what GitHub takes
 _LONGEST_IN_MARKDOWN = 200
 
 
-def as_json(comparison: Comparison, view: View) -> str:
+def as_json(comparison: Comparison, view: RenderOptions) -> str:
     changes = {kind: [change._asdict() for change in getattr(comparison, kind)] for kind in _KINDS}
     matched, fell, rose = comparison.device_functions
     body = {
@@ -42,7 +42,7 @@ def as_json(comparison: Comparison, view: View) -> str:
     return document(body, sum(map(len, changes.values())) + len(fell) + len(rose))
 
 
-def as_text(comparison: Comparison, view: View) -> str:
+def as_text(comparison: Comparison, view: RenderOptions) -> str:
     sides = {"old": comparison.old, "new": comparison.new}
     blocks = [[f"{name}  {clipped_path(printable(side.path), WIDTH - 5)}" for name, side in sides.items()]]
     for member, headers, rows in _tables(comparison, view):
@@ -60,7 +60,7 @@ def as_text(comparison: Comparison, view: View) -> str:
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def as_markdown(comparison: Comparison, view: View) -> str:
+def as_markdown(comparison: Comparison, view: RenderOptions) -> str:
     blocks = [f"**{summary(comparison)}**", f"- Old: {_code(comparison.old.path)}\n- New: {_code(comparison.new.path)}"]
     for member, headers, rows in _tables(comparison, view):
         cells = [[kind, _code(arch), old, new, _code(name)] for kind, arch, old, new, name in rows]
@@ -99,7 +99,7 @@ def _sentence(matched: int, noun: str, by_kind: dict[str, list[Change]]) -> str:
     return f"{counted(matched, noun)} matched: {', '.join(parts)}."
 
 
-def _shown(comparison: Comparison, view: View) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
+def _shown(comparison: Comparison, view: RenderOptions) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
     """For each kind of change: the first of them, each with whether it is a kernel's, and how many are left out."""
     for kind in _KINDS:
         changes = [(change, True) for change in getattr(comparison, kind)]
@@ -108,7 +108,7 @@ def _shown(comparison: Comparison, view: View) -> Iterator[tuple[str, list[tuple
         yield kind, shown, len(changes) - len(shown)
 
 
-def _tables(comparison: Comparison, view: View) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
+def _tables(comparison: Comparison, view: RenderOptions) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
     """One for the kernels of each member, and one for its device functions."""
     tables: dict[tuple[str | None, bool], list[list[str]]] = {}
     for kind, shown, _ in _shown(comparison, view):
@@ -119,7 +119,7 @@ def _tables(comparison: Comparison, view: View) -> Iterator[tuple[str | None, li
         yield member, ["Change", "Target", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
 
 
-def _details(comparison: Comparison, view: View, quote: Callable[[str], str]) -> list[str]:
+def _details(comparison: Comparison, view: RenderOptions, quote: Callable[[str], str]) -> list[str]:
     """Return the notes that hold text from a binary or from the user, which `quote` makes safe to show."""
 
     def place(change: ImageChange) -> str:
@@ -139,7 +139,7 @@ def _details(comparison: Comparison, view: View, quote: Callable[[str], str]) ->
     ]
 
 
-def _notes(comparison: Comparison, view: View) -> Iterator[str]:
+def _notes(comparison: Comparison, view: RenderOptions) -> Iterator[str]:
     if left_out := [f"{rest:,} more {kind}" for kind, _, rest in _shown(comparison, view) if rest]:
         yield f"Not listed: {', '.join(left_out)}; see --functions"
     before, after = comparison.old.debug_bytes, comparison.new.debug_bytes

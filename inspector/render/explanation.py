@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..rules.rule import Rule
 from ..toolchains import notes_on
-from .text import View, wrapped
+from .text import RenderOptions, wrapped
 
 _PREFACE = """# Rules
 
@@ -37,12 +37,12 @@ def as_markdown(rules: Sequence[Rule]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_text(rule: Rule, view: View) -> str:
+def as_text(rule: Rule, view: RenderOptions) -> str:
     parts = [view.paint(f"{rule.severity}[{rule.id}]", rule.severity), *map(_filled, (rule.summary, *paragraphs(rule)))]
     return "\n\n".join(parts) + "\n"
 
 
-def as_list(rules: Sequence[Rule], view: View) -> str:
+def as_list(rules: Sequence[Rule], view: RenderOptions) -> str:
     width = max(len(rule.id) for rule in rules)
     lines = []
     for rule in rules:

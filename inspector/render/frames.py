@@ -9,14 +9,14 @@ from ..commands.where.results import Lookup, Place
 from ..symbols.matching import callee_of, readable
 from ..symbols.signatures import abridged, without_parameters
 from ..wording import counted, listed, natural_order
-from .text import WIDTH, View, clipped, printable, wrapped
+from .text import WIDTH, RenderOptions, clipped, printable, wrapped
 
 _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
 
 _Images = dict[tuple[str, str | None], set[str]]  # their ids, by function and target
 
 
-def as_lines(lookup: Lookup, view: View) -> list[str]:
+def as_lines(lookup: Lookup, view: RenderOptions) -> list[str]:
     title = view.paint(heading(lookup.query, view.functions), "strong")
     if not lookup.places:
         return [title, *wrapped(why_not_found(lookup), "  ")]

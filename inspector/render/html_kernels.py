@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...parsers.model import FunctionGroup, Level
-from ...parsers.paths import base_name, told_apart
+from ...parsers.paths import base_name, shortest_unique_names
 from ..model import kernels
 from ..model.image import DeviceImage, Role
 from ..model.report import FileReport
@@ -21,7 +21,7 @@ _UNNAMED = "(source not named)"
 _LEVELS = list(Level)
 
 
-class Placed(NamedTuple):
+class GridEntry(NamedTuple):
     unit: str
     target: str
     image: DeviceImage
@@ -44,9 +44,9 @@ def shown_name(name: str) -> str:
     return clipped(printable(demangled(name)), _LONGEST_NAME)
 
 
-def placed_groups(files: Sequence[FileReport], is_every_function: bool) -> list[Placed]:
+def grid_entries(files: Sequence[FileReport], is_every_function: bool) -> list[GridEntry]:
     shipped = [(file, image) for file in files for image in file.images if image.role in (Role.CODE, Role.VENDOR)]
-    short = told_apart(source for _, image in shipped for source in image.content.sources)
+    short = shortest_unique_names(source for _, image in shipped for source in image.content.sources)
 
     def unit(file: FileReport, image: DeviceImage, group: FunctionGroup | None) -> str:
         if image.vendor:
@@ -60,12 +60,12 @@ def placed_groups(files: Sequence[FileReport], is_every_function: bool) -> list[
     for file, image in shipped:
         groups = image.content.groups if is_every_function else image.leading_groups
         for group in [None] if image.level is Level.UNKNOWN else groups:
-            placed.append(Placed(unit(file, image, group), image.content.target_id or image.target, image, group))
+            placed.append(GridEntry(unit(file, image, group), image.content.target_id or image.target, image, group))
     return placed
 
 
-def grid(placed: Sequence[Placed]) -> Grid:
-    cells: dict[str, dict[str, list[Placed]]] = {}
+def grid(placed: Sequence[GridEntry]) -> Grid:
+    cells: dict[str, dict[str, list[GridEntry]]] = {}
     formats: dict[str, set[str]] = {}
     lowest: dict[str, int] = {}
     for item in placed:
@@ -86,7 +86,7 @@ def grid(placed: Sequence[Placed]) -> Grid:
     return Grid([(target, ", ".join(sorted(formats[target]))) for target in targets[:_MOST_TARGETS]], rows, left_out)
 
 
-def _badges(cell: Sequence[Placed]) -> list[Badge]:
+def _badges(cell: Sequence[GridEntry]) -> list[Badge]:
     found = kernels.by_level((item.image, (item.group,)) for item in cell if item.group)
     counts = {level: len(names) for level, names in found.items()}
     if unknown := sum(item.group is None for item in cell):
@@ -99,7 +99,7 @@ def _badges(cell: Sequence[Placed]) -> list[Badge]:
     return badges
 
 
-def kernel_list(placed: Sequence[Placed]) -> dict[str, object]:
+def kernel_list(placed: Sequence[GridEntry]) -> dict[str, object]:
     """One row for each kernel of each unit. Units, and patterns of level by target, are stored once."""
     found: dict[tuple[str, str], list[tuple[Level, str]]] = {}
     for unit, _, image, group in placed:

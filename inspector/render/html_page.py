@@ -9,16 +9,16 @@ from typing import NamedTuple
 import jinja2
 
 from ...parsers.model import Level
-from ..model.debug_size import Cost, cost_of
+from ..model.debug_size import DebugSize, debug_size_of
 from ..model.image import DeviceImage
 from ..model.report import FileReport, Report
 from ..version import VERSION
 from ..wording import byte_size, counted
 from . import report_text
 from .exemption import exemption_toml
-from .html_kernels import grid, kernel_list, placed_groups, shown_name
+from .html_kernels import grid, grid_entries, kernel_list, shown_name
 from .provenance import commands_in, compilers_in, files_with_lines
-from .text import View, printable
+from .text import RenderOptions, printable
 
 _MOST_BARS, _MOST_FINDINGS, _MOST_LISTED = 24, 200, 500
 
@@ -26,10 +26,10 @@ _MOST_BARS, _MOST_FINDINGS, _MOST_LISTED = 24, 200, 500
 class _Bar(NamedTuple):
     label: str
     code: int
-    debug: Cost
+    debug: DebugSize
 
 
-def render(report: Report, view: View) -> str:
+def render(report: Report, view: RenderOptions) -> str:
     template, style, script = (
         package_files(__package__).joinpath(f"page.{ending}").read_text("utf-8") for ending in ("html", "css", "js")
     )
@@ -38,7 +38,7 @@ def render(report: Report, view: View) -> str:
     )
     environment.filters |= {"bytes": byte_size, "counted": counted, "demangled": shown_name}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    bars, placed = _bars(report.files), placed_groups(report.files, is_every_function=False)
+    bars, placed = _bars(report.files), grid_entries(report.files, is_every_function=False)
     return environment.from_string(template).render(
         report=report,
         version=VERSION,
@@ -49,10 +49,10 @@ def render(report: Report, view: View) -> str:
         longest_bar=max((bar.code + bar.debug.unpacked for bar in bars), default=0) or 1,
         findings=report.overview,
         most_findings=_MOST_FINDINGS,
-        is_aside=report_text.is_aside,
+        is_aside=report_text.is_collapsible,
         names_kernels=report_text.names_kernels,
         exemption_toml=exemption_toml,
-        cost=report_text.cost_note(report.files),
+        cost=report_text.debug_size_note(report.files),
         notes=[
             *report_text.asked_note(report.files),
             *report_text.remarks(report.files),
@@ -62,7 +62,7 @@ def render(report: Report, view: View) -> str:
         commands=commands_in(report.files),
         line_files=files_with_lines(report.files),
         most=_MOST_LISTED,
-        kernels=kernel_list(placed_groups(report.files, is_every_function=True) if view.functions else placed),
+        kernels=kernel_list(grid_entries(report.files, is_every_function=True) if view.functions else placed),
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -85,4 +85,6 @@ def _bars(files: Sequence[FileReport]) -> list[_Bar]:
 
 
 def _bar(label: str, images: Sequence[DeviceImage]) -> _Bar:
-    return _Bar(label, sum(max(0, image.content.size - image.content.debug_bytes) for image in images), cost_of(images))
+    return _Bar(
+        label, sum(max(0, image.content.size - image.content.debug_bytes) for image in images), debug_size_of(images)
+    )

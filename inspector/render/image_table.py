@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ..model import kernels
-from ..model.debug_size import cost_of
+from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
 from ..model.source_names import short_names
@@ -20,7 +20,7 @@ _WORTH_A_COLUMN = 0.75  # what is stored, as a share of what is unpacked
 NOTHING = "-"
 
 
-class _Entry(NamedTuple):
+class _TableEntry(NamedTuple):
     image: DeviceImage
     label: str
     target: str
@@ -42,14 +42,14 @@ _FINE_TO_COARSE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.ORIGIN, _Apart.LABEL, 
 _FINE_TO_COARSE_IN_A_CACHE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.TARGET, *_BY_TARGET)
 
 
-class Table(NamedTuple):
+class ImageTable(NamedTuple):
     headers: list[str]
     rows: list[list[str]]
     numeric: int  # how many of the last columns hold numbers
     left_out: int
 
 
-def image_table(files: Sequence[FileReport], most: int) -> Table:
+def image_table(files: Sequence[FileReport], most: int) -> ImageTable:
     """Merges like rows, ever more boldly, until they number `most` or fewer."""
     by_file = len(files) > 1
     images = [(file, image) for file in files for image in file.images]
@@ -64,7 +64,7 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
     labels = dict.fromkeys(entry.label for entry in entries)
     places = {label: place for place, label in enumerate(sorted(labels) if is_cache else labels)}
 
-    def order(group: list[_Entry]) -> tuple[object, ...]:
+    def order(group: list[_TableEntry]) -> tuple[object, ...]:
         first = group[0]
         return (
             _ROLES.index(first.image.role),
@@ -74,13 +74,13 @@ def image_table(files: Sequence[FileReport], most: int) -> Table:
         )
 
     rows = [_row(group, noun) for group in sorted(groups, key=order)[:most]]
-    cost = cost_of(image for _, image in images)
+    cost = debug_size_of(image for _, image in images)
     return _without_idle_columns(rows, noun, len(groups) - len(rows), cost.stored < _WORTH_A_COLUMN * cost.unpacked)
 
 
-def _grouped(entries: Sequence[_Entry], apart: _Apart) -> list[list[_Entry]]:
+def _grouped(entries: Sequence[_TableEntry], apart: _Apart) -> list[list[_TableEntry]]:
     by_label, by_target, by_origin = (aspect in apart for aspect in _Apart)
-    groups: dict[object, list[_Entry]] = {}
+    groups: dict[object, list[_TableEntry]] = {}
     for entry in entries:
         image, label, target, levels, origin = entry
         is_code = image.role is Role.CODE
@@ -104,10 +104,12 @@ def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file:
     return short[sources[0]] if sources else NOTHING
 
 
-def _entry(image: DeviceImage, label: str) -> _Entry:
+def _entry(image: DeviceImage, label: str) -> _TableEntry:
     content = image.content
     levels = frozenset([group.level for group in image.leading_groups]) if content.groups else content.level
-    return _Entry(image, label, _target(image), levels or content.level, (content.format, _host(image), _asked(image)))
+    return _TableEntry(
+        image, label, _target(image), levels or content.level, (content.format, _host(image), _asked(image))
+    )
 
 
 def _asked(image: DeviceImage) -> str:
@@ -127,14 +129,14 @@ def _one_or_mixed(values: Iterable[str]) -> str:
     return distinct.pop() if len(distinct) == 1 else "mixed"
 
 
-def _row(group: Sequence[_Entry], noun: str) -> dict[str, str]:
+def _row(group: Sequence[_TableEntry], noun: str) -> dict[str, str]:
     images = [entry.image for entry in group]
     hosts, requests = ({entry.origin[index] for entry in group} for index in (1, 2))
     formats = sorted({entry.origin[0] for entry in group})
     is_code = images[0].role is Role.CODE
     count = len(kernels.distinct((image, image.kernel_groups) for image in images))
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
-    unpacked, stored = ("?" if is_unknown else byte_size(size) if size else "0" for size in cost_of(images))
+    unpacked, stored = ("?" if is_unknown else byte_size(size) if size else "0" for size in debug_size_of(images))
     return {
         "Source": _several((entry.label for entry in group), noun),
         "Target": _several((entry.target for entry in group), "target"),
@@ -182,7 +184,7 @@ def _of_scope(images: Sequence[DeviceImage]) -> str:
     return percent(found.located / found.total) if found and found.total else NOTHING
 
 
-def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> Table:
+def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> ImageTable:
     headers = list(rows[0]) if rows else []
     idle = {name for name in ("Asked", "Located", "Of scope") if all(row[name] == NOTHING for row in rows)}
     if all(row["Host"] in (NOTHING, Level.NONE, "mixed") or row["Asked"] == f"{row['Host']} (host)" for row in rows):
@@ -191,4 +193,4 @@ def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, 
         idle.add("Stored")
     headers = [name for name in headers if name not in idle]
     cells = [[row[name] for name in headers] for row in rows]
-    return Table([noun.capitalize(), *headers[1:]], cells, sum(name in _NUMERIC for name in headers), left_out)
+    return ImageTable([noun.capitalize(), *headers[1:]], cells, sum(name in _NUMERIC for name in headers), left_out)

@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any
 
-from ...parsers.model import HostUnit, ScopeBytes, Variables
-from ...parsers.provenance import Recorded
-from ..model.debug_size import cost_of
+from ...parsers.model import HostUnit, ScopeBytes, VariableCounts
+from ...parsers.provenance import RecordedOptions
+from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
-from ..model.report import FileReport, Finding, PolicyReport, Report, SourcesChecked
+from ..model.report import FileReport, Finding, PolicyReport, Report, SourcesReport
 from ..version import VERSION
 from .exemption import exemption_toml
-from .text import View
+from .text import RenderOptions
 
 SCHEMA = 1
 # Indenting takes the pure-Python encoder, which is ten times slower, and nobody reads a long document by eye.
@@ -20,11 +20,11 @@ _INDENTED_UP_TO = 2000
 Json = dict[str, Any]
 
 
-def render(report: Report, view: View) -> str:
+def render(report: Report, view: RenderOptions) -> str:
     items = 10 * sum(len(file.images) for file in report.files)
     if view.functions:
         items += sum(len(group.names) for image in report.images for group in image.content.groups)
-    cost = cost_of(report.images)
+    cost = debug_size_of(report.images)
     body = {
         "verdict": report.verdict,
         "exit_status": report.exit_status,
@@ -67,7 +67,7 @@ class _Later:
 
     __slots__ = ("image", "view")
 
-    def __init__(self, image: DeviceImage, view: View) -> None:
+    def __init__(self, image: DeviceImage, view: RenderOptions) -> None:
         self.image, self.view = image, view
 
     def resolve(self) -> Json:
@@ -81,7 +81,7 @@ def _policy(policy: PolicyReport) -> Json:
     }
 
 
-def _sources(checked: SourcesChecked) -> Json:
+def _sources(checked: SourcesReport) -> Json:
     files = [
         {
             "path": source.path,
@@ -95,7 +95,7 @@ def _sources(checked: SourcesChecked) -> Json:
     return {"own": checked.own._asdict(), "toolchain": checked.toolchain._asdict(), "files": files}
 
 
-def _file(file: FileReport, view: View) -> Json:
+def _file(file: FileReport, view: RenderOptions) -> Json:
     host = next((image.host for image in file.images if image.host and not image.members), None)
     return {
         "path": file.path,
@@ -110,7 +110,7 @@ def _file(file: FileReport, view: View) -> Json:
     }
 
 
-def _image(image: DeviceImage, view: View) -> Json:
+def _image(image: DeviceImage, view: RenderOptions) -> Json:
     content = image.content
     described = {
         "id": image.id,
@@ -173,7 +173,7 @@ def _function(function: Function) -> Json:
     return described
 
 
-def _counts(counts: Variables | ScopeBytes | None) -> Json | None:
+def _counts(counts: VariableCounts | ScopeBytes | None) -> Json | None:
     return counts._asdict() if counts else None
 
 
@@ -190,5 +190,5 @@ def _unit(unit: HostUnit) -> Json:
     return {"source": unit.source, "level": unit.level, "producer": unit.producer, "recorded": recorded}
 
 
-def _recorded(recorded: Recorded) -> Json:
+def _recorded(recorded: RecordedOptions) -> Json:
     return {"tool": recorded.tool, "origin": recorded.origin, "options": recorded.options}

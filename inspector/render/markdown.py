@@ -13,7 +13,7 @@ from . import report_text
 from .exemption import exemption_toml
 from .image_table import image_table
 from .provenance import commands_in, compilers_in, files_with_lines
-from .text import View, clipped, columns, printable
+from .text import RenderOptions, clipped, columns, printable
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
 _LONGEST_EXEMPTION = 2000  # a part of one would not work
@@ -22,7 +22,7 @@ _LEAST_TEXT = 160
 _PLAIN_WORD = r"""[?-]|[('"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+%?)?[)'",;:.]*"""
 
 
-def render(report: Report, view: View) -> str:
+def render(report: Report, view: RenderOptions) -> str:
     most = 200
     while len((text := "\n\n".join(filter(None, _Page(view, most).blocks(report))) + "\n").encode()) > _MOST_BYTES:
         if not most:
@@ -58,7 +58,7 @@ def pipe_table(rows: list[list[str]], headers: list[str], numeric: int = 0) -> s
 class _Page:
     """`most` bounds every list, and with it the length of every text."""
 
-    def __init__(self, view: View, most: int) -> None:
+    def __init__(self, view: RenderOptions, most: int) -> None:
         self._view, self._most = view, most
         self._longest = _LEAST_TEXT + 8 * most
 
@@ -67,7 +67,7 @@ class _Page:
         yield self._prose(" ".join(report.outlook))
         for files in report_text.sections(report):
             yield from self._section(report, files)
-        yield self._list(map(self._prose, [*report_text.cost_of_sections(report), *report_text.footnotes(report)]))
+        yield self._list(map(self._prose, [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]))
         yield f"<sub>debugaudit {VERSION}</sub>"
 
     def _section(self, report: Report, files: Sequence[FileReport]) -> Iterator[str]:
@@ -75,12 +75,12 @@ class _Page:
         yield f"### {self._code(name) if len(files) == 1 else name}"
         yield self._prose(what)
         yield self._table(files)
-        notes = [*report_text.cost_note(files), *report_text.asked_note(files), *report_text.remarks(files)]
+        notes = [*report_text.debug_size_note(files), *report_text.asked_note(files), *report_text.remarks(files)]
         yield self._list(map(self._prose, notes))
         findings = report_text.findings_of(report, files)
         shown = findings[: max(1, self._most)]
-        yield from (self._finding(found) for found in shown if not report_text.is_aside(found))
-        notes = [self._finding(found) for found in shown if report_text.is_aside(found)]
+        yield from (self._finding(found) for found in shown if not report_text.is_collapsible(found))
+        notes = [self._finding(found) for found in shown if report_text.is_collapsible(found)]
         yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
         if len(findings) > len(shown):
             yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...parsers.paths import has_suffix, told_apart
-from ...parsers.provenance import Recorded
+from ...parsers.paths import has_suffix, shortest_unique_names
+from ...parsers.provenance import RecordedOptions
 from ..model.report import FileReport
 from ..wording import listed
 
@@ -20,15 +20,15 @@ def compilers_in(files: Sequence[FileReport]) -> list[str]:
     return list(filter(None, found))
 
 
-class Command(NamedTuple):
-    recorded: Recorded
+class RecordedCommand(NamedTuple):
+    recorded: RecordedOptions
     subject: str  # what it built
 
 
-def commands_in(files: Sequence[FileReport]) -> list[Command]:
+def commands_in(files: Sequence[FileReport]) -> list[RecordedCommand]:
     """In the order of their subjects, so that the commands of one source stand together."""
-    certain: dict[Recorded, dict[str, None]] = {}
-    linked: dict[Recorded, dict[str, None]] = {}  # an image of several units does not say whose command this is
+    certain: dict[RecordedOptions, dict[str, None]] = {}
+    linked: dict[RecordedOptions, dict[str, None]] = {}  # an image of several units does not say whose command this is
     for path, image in [(file.path, image) for file in files for image in file.images]:
         for unit in image.host_units:
             if unit.recorded:
@@ -36,18 +36,18 @@ def commands_in(files: Sequence[FileReport]) -> list[Command]:
         for recorded in image.content.recorded:
             sources = _built_by(recorded, image.content.sources) or ["!".join((path, *image.members))]
             (certain if len(sources) == 1 else linked).setdefault(recorded, {}).update(dict.fromkeys(sources))
-    short = told_apart(source for found in (*certain.values(), *linked.values()) for source in found)
+    short = shortest_unique_names(source for found in (*certain.values(), *linked.values()) for source in found)
 
     def named(sources: Iterable[str]) -> str:
         return listed((short[source] for source in sources), _MOST_SOURCES)
 
     subjects = {recorded: f"the image linked from {named(sources)}" for recorded, sources in linked.items()}
     subjects |= {recorded: named(sources) for recorded, sources in certain.items()}
-    commands = (Command(recorded, subject) for recorded, subject in subjects.items() if recorded.arguments)
+    commands = (RecordedCommand(recorded, subject) for recorded, subject in subjects.items() if recorded.arguments)
     return sorted(commands, key=lambda command: command.subject)
 
 
-def _built_by(recorded: Recorded, sources: Sequence[str]) -> Sequence[str]:
+def _built_by(recorded: RecordedOptions, sources: Sequence[str]) -> Sequence[str]:
     """A driver's command line names its source."""
     if len(sources) < 2:
         return sources

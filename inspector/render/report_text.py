@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..model.debug_size import cost_of
+from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role
-from ..model.report import BuildUse, FileReport, Finding, Report, Severity, SourceCounts, SourcesChecked, Verdict
+from ..model.report import BuildReport, FileReport, Finding, Report, Severity, SourceCounts, SourcesReport, Verdict
 from ..model.unmatched import notices
 from ..rules import RULES
 from ..rules.rule import Topic
@@ -63,14 +63,14 @@ def names_kernels(finding: Finding) -> bool:
     return bool(finding.kernels) and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions)
 
 
-def is_aside(finding: Finding) -> bool:
+def is_collapsible(finding: Finding) -> bool:
     """It may be folded away. A note about what was not read may not."""
     return finding.severity is Severity.NOTE and RULES[finding.rule].topic is not Topic.INPUT
 
 
-def cost_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:
+def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:
     images = [image for file in files for image in file.images if image.content.debug_bytes]
-    cost, size = cost_of(images), sum(file.size for file in files)
+    cost, size = debug_size_of(images), sum(file.size for file in files)
     if not cost.unpacked:
         return []
     # The images of a thin archive, for one, lie in other files.
@@ -79,10 +79,10 @@ def cost_note(files: Sequence[FileReport], title: str = "Total debug data") -> l
     return [f"{title}: {cost}{whole}"]
 
 
-def cost_of_sections(report: Report) -> list[str]:
+def total_debug_size_note(report: Report) -> list[str]:
     """Where several of them have a total of their own."""
-    totals = sum(bool(cost_note(files)) for files in sections(report))
-    return cost_note(report.files, "Total over all files") if totals > 1 else []
+    totals = sum(bool(debug_size_note(files)) for files in sections(report))
+    return debug_size_note(report.files, "Total over all files") if totals > 1 else []
 
 
 def asked_note(files: Sequence[FileReport]) -> list[str]:
@@ -139,7 +139,7 @@ def footnotes(report: Report) -> Iterator[str]:
     yield from (f"Undecided: {reason}" for reason in shortened(others, _MOST_DOUBTS))
 
 
-def _sources_note(checked: SourcesChecked) -> str:
+def _sources_note(checked: SourcesReport) -> str:
     def tally(counts: SourceCounts) -> str:
         return ", ".join(f"{count:,} {state}" for state, count in counts._asdict().items() if count)
 
@@ -147,7 +147,7 @@ def _sources_note(checked: SourcesChecked) -> str:
     return f"{note}; toolchain headers: {tally(checked.toolchain)}" if any(checked.toolchain) else note
 
 
-def _build_notes(build: BuildUse) -> Iterator[str]:
+def _build_notes(build: BuildReport) -> Iterator[str]:
     if not build.matched:
         yield f"{build.path} matches nothing here: it has {counted(build.commands, 'command')} for device code"
     if build.newer_than:

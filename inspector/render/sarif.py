@@ -20,7 +20,7 @@ from . import report_text
 from .exemption import exemption_toml
 from .explanation import paragraphs
 from .json_report import Json, encoded
-from .text import View, clipped, printable
+from .text import RenderOptions, clipped, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub refuses a run of more than 25,000 results, and shows the first 5,000.
@@ -39,7 +39,7 @@ class _Alert(NamedTuple):
     turn: int  # how many alerts of its rule came before
 
 
-def render(report: Report, view: View) -> str:
+def render(report: Report, view: RenderOptions) -> str:
     # Each rule has a turn, so that one which fires in every file does not crowd out another.
     alerts = sorted(_alerts(report), key=lambda alert: (_SEVERITIES.index(alert.finding.severity), alert.turn))
     shown = alerts[:_MOST_RESULTS]

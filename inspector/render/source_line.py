@@ -6,12 +6,12 @@ from ...parsers.paths import base_name
 from ..commands.where.results import Landing, LineLookup, Place
 from ..symbols.matching import readable
 from ..wording import counted, listed
-from .text import View, clipped, clipped_path, columns, printable, wrapped
+from .text import RenderOptions, clipped, clipped_path, columns, printable, wrapped
 
 _MOST_ROWS = 40
 
 
-def as_lines(answer: LineLookup, troubles: int, view: View) -> list[str]:
+def as_lines(answer: LineLookup, troubles: int, view: RenderOptions) -> list[str]:
     lines = [view.paint(line, "strong") for line in wrapped(summary(answer, troubles), rest="")]
     shown = answer.places if view.functions else answer.places[:_MOST_ROWS]
     varying = [name for name in ("Input", "Source") if len({_cells(place)[name] for place in answer.places}) > 1]

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ..commands.compare.stages import Move, Stage, Stages
+from ..commands.compare.stages import Stage, StageChange, StageComparison
 from ..model.unmatched import notices
 from ..symbols.names import demangled
 from ..wording import counted, listed
 from . import markdown
 from .json_report import document
-from .text import WIDTH, View, clipped, clipped_path, columns, printable, wrapped
+from .text import WIDTH, RenderOptions, clipped, clipped_path, columns, printable, wrapped
 
 _HEADERS = ["Step", "Tool", "Level", "File"]
 _MOST_NAMES, _MOST_MOVES, _MOST_ROWS = 5, 10, 120
 _LONGEST_IN_MARKDOWN = 200
 
 
-def as_json(result: Stages, view: View) -> str:
+def as_json(result: StageComparison, view: RenderOptions) -> str:
     pipelines = [{"arch": arch, "stages": [stage._asdict() for stage in stages]} for arch, stages in result.pipelines]
     body = {
         "exit_status": result.exit_status,
@@ -33,7 +33,7 @@ def as_json(result: Stages, view: View) -> str:
     return document(body, sum(len(pipeline.stages) for pipeline in result.pipelines))
 
 
-def as_text(result: Stages, view: View) -> str:
+def as_text(result: StageComparison, view: RenderOptions) -> str:
     blocks = []
     by_target, left_out = _shown(result, view)
     for arch, pipelines in by_target.items():
@@ -51,7 +51,7 @@ def as_text(result: Stages, view: View) -> str:
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def as_markdown(result: Stages, view: View) -> str:
+def as_markdown(result: StageComparison, view: RenderOptions) -> str:
     blocks = [f"**{_prose(summary(result))}**"]
     for kind, title, details in _remarks(result, view):
         items = (
@@ -67,7 +67,7 @@ def as_markdown(result: Stages, view: View) -> str:
     return "\n\n".join(filter(None, [*blocks, left_out, *map(_code, notices(result.unmatched_filters))])) + "\n"
 
 
-def summary(result: Stages) -> str:
+def summary(result: StageComparison) -> str:
     unread = " Some input could not be read." if result.troubles else ""
     unread += " The level of some images is unknown." if result.has_gap else ""
     if not result.followed:
@@ -81,7 +81,7 @@ def summary(result: Stages) -> str:
     return f"{_what(result.fell).capitalize()} fell, first at {places}.{unread}"
 
 
-def _shown(result: Stages, view: View) -> tuple[dict[str | None, list[list[Stage]]], str]:
+def _shown(result: StageComparison, view: RenderOptions) -> tuple[dict[str | None, list[list[Stage]]], str]:
     """The pipelines of each target, and a line about those that a large folder leaves no room for."""
     kept, rows = set(), 0
     for pipeline in sorted(result.pipelines, key=lambda pipeline: not any(stage.fell for stage in pipeline.stages)):
@@ -96,7 +96,7 @@ def _shown(result: Stages, view: View) -> tuple[dict[str | None, list[list[Stage
     return by_target, f"Not listed: {counted(rest, 'more pipeline')}; see --functions" if rest else ""
 
 
-def _table(pipelines: list[list[Stage]], view: View) -> Iterator[str]:
+def _table(pipelines: list[list[Stage]], view: RenderOptions) -> Iterator[str]:
     """An empty line sets each compile and each link apart."""
     stages = [stage for pipeline in pipelines for stage in pipeline]
     rows = [[stage.step, stage.tool or "-", _level(stage)] for stage in stages]
@@ -117,10 +117,10 @@ def _level(stage: Stage) -> str:
     return f"{text} (fell)" if stage.fell else text
 
 
-def _remarks(result: Stages, view: View) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
+def _remarks(result: StageComparison, view: RenderOptions) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
     """Each with its kind, its title, and labelled details. Targets that fared alike share one."""
     most = None if view.functions else _MOST_MOVES
-    alike: dict[object, list[Move]] = {}
+    alike: dict[object, list[StageChange]] = {}
     for move in (*result.fell, *(result.rose if "rose" in result.fail_on else ())):
         alike.setdefault((move.step, move.tool, move.old, move.new, move.cause, move.fix), []).append(move)
     for moves in list(alike.values())[:most]:
@@ -139,14 +139,14 @@ def _remarks(result: Stages, view: View) -> Iterator[tuple[str, str, dict[str, l
         yield "note", f"{path} already has less than was asked", {"seen": [seen], "why": [cause], "fix": [fix]}
 
 
-def _what(moves: list[Move]) -> str:
+def _what(moves: list[StageChange]) -> str:
     kernels = {name for move in moves for name in move.kernels}
     functions = {name for move in moves for name in move.device_functions}
     nouns = {"kernel": kernels, "device function": functions}
     return listed(counted(len(names), noun) for noun, names in nouns.items() if names)
 
 
-def _place(move: Move) -> str:
+def _place(move: StageChange) -> str:
     return f"the {move.step} step ({move.tool})" if move.tool else f"the {move.step} step"
 
 

@@ -13,8 +13,8 @@ from ..symbols.names import demangled, listed_name
 from ..wording import counted, percent, shortened
 from . import report_text
 from .exemption import exemption_toml
-from .image_table import Table, image_table
-from .text import WIDTH, View, clipped, clipped_path, printable, wrapped
+from .image_table import ImageTable, image_table
+from .text import WIDTH, RenderOptions, clipped, clipped_path, printable, wrapped
 
 _MOST_ROWS, _MOST_ROWS_FOR_FILES = 24, 40
 _MOST_SEEN, _MOST_KERNELS, _MOST_REMARKS = 3, 5, 8
@@ -22,9 +22,9 @@ _LEVEL = r"\b(?:none|line-directives|line-tables|full|unknown)\b"
 _INDENT = " " * 8
 
 
-def render(report: Report, view: View) -> str:
+def render(report: Report, view: RenderOptions) -> str:
     blocks = [block for files in report_text.sections(report) for block in _section(report, files, view)]
-    footnotes = [*report_text.cost_of_sections(report), *report_text.footnotes(report)]
+    footnotes = [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]
     blocks.append([line for note in footnotes for line in wrapped(note)])
     headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.outlook for line in wrapped(sentence)]
@@ -32,7 +32,7 @@ def render(report: Report, view: View) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterator[list[str]]:
+def _section(report: Report, files: Sequence[FileReport], view: RenderOptions) -> Iterator[list[str]]:
     name, what = report_text.heading(files)
     name = clipped_path(printable(name), WIDTH)
     first, *rest = wrapped(f"{name}  {what}".rstrip())
@@ -40,7 +40,7 @@ def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterato
     table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
     notes = [f"{counted(table.left_out, 'more row')}; --format json has every image"] if table.left_out else []
     notes += [
-        *report_text.cost_note(files),
+        *report_text.debug_size_note(files),
         *report_text.asked_note(files),
         *shortened(report_text.remarks(files), _MOST_REMARKS),
     ]
@@ -52,7 +52,7 @@ def _section(report: Report, files: Sequence[FileReport], view: View) -> Iterato
     yield [line for found in findings if _is_routine(found) for line in _headline(found, view)]
 
 
-def _table(table: Table, view: View) -> list[str]:
+def _table(table: ImageTable, view: RenderOptions) -> list[str]:
     if not table.rows:
         return []
     cells = {name: [printable(row[index]) for row in table.rows] for index, name in enumerate(table.headers)}
@@ -61,7 +61,7 @@ def _table(table: Table, view: View) -> list[str]:
     return [view.paint(header, "strong"), *lines]
 
 
-def _padded(cells: dict[str, list[str]], numeric: int, view: View) -> Iterator[str]:
+def _padded(cells: dict[str, list[str]], numeric: int, view: RenderOptions) -> Iterator[str]:
     """By hand, as importing tabulate would take a tenth of a small audit. A cell can have several lines."""
     widths = [_width(name, column) for name, column in cells.items()]
     pads = [str.ljust] * (len(cells) - numeric) + [str.rjust] * numeric
@@ -103,7 +103,7 @@ def _fit(cells: dict[str, list[str]], label: str) -> None:
     shorten(label, 8)
 
 
-def _functions(file: FileReport, image: DeviceImage, view: View) -> list[str]:
+def _functions(file: FileReport, image: DeviceImage, view: RenderOptions) -> list[str]:
     """Padded by hand: tabulate takes seconds on the 100,000 rows of a library."""
     title = " ".join(filter(None, (image.id, image.arch, image.format, "in", image.location or file.path)))
     functions = sorted(image.functions, key=lambda function: (function.runtime, not function.kernel))
@@ -135,14 +135,14 @@ def _is_routine(finding: Finding) -> bool:
     return finding.severity is Severity.NOTE and not finding.exempt and RULES[finding.rule].topic is Topic.ROUTINE
 
 
-def _headline(finding: Finding, view: View) -> list[str]:
+def _headline(finding: Finding, view: RenderOptions) -> list[str]:
     severity = "exempt" if finding.exempt else finding.severity
     tag = f"{severity}[{finding.rule}]"
     first, *rest = wrapped(finding.message, f"{tag} ")
     return [view.paint(tag, severity) + first[len(tag) :], *rest]
 
 
-def _finding(finding: Finding, view: View) -> list[str]:
+def _finding(finding: Finding, view: RenderOptions) -> list[str]:
     lines = _headline(finding, view)
     # What was not read is named here or nowhere.
     shown = finding.seen if RULES[finding.rule].topic is Topic.INPUT else finding.seen[:_MOST_SEEN]

@@ -14,7 +14,7 @@ _COLOURS = {
 }
 
 
-class View(NamedTuple):
+class RenderOptions(NamedTuple):
     functions: bool = False
     colour: bool = False
 

@@ -6,12 +6,12 @@ from ..symbols.matching import readable
 from ..wording import counted
 from . import frames, source_line
 from .json_report import Json, document
-from .text import View
+from .text import RenderOptions
 
 _LOG_MARGIN = "    >>> "
 
 
-def as_text(found: Whereabouts, view: View) -> str:
+def as_text(found: Whereabouts, view: RenderOptions) -> str:
     blocks = (
         frames.as_lines(answer, view)
         if isinstance(answer, Lookup)
@@ -21,7 +21,7 @@ def as_text(found: Whereabouts, view: View) -> str:
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def under_log_line(lookup: Lookup, view: View) -> list[str]:
+def under_log_line(lookup: Lookup, view: RenderOptions) -> list[str]:
     return [view.paint(_LOG_MARGIN, "faint") + line for line in frames.as_lines(lookup, view) if line]
 
 

@@ -2,12 +2,12 @@
 
 from ...parsers.model import Level
 from ...parsers.sentences import FilePath, sentence
-from ..model.image import Asked, DeviceImage, user_level
+from ..model.image import DeviceImage, RequestedLevel, user_level
 from ..wording import listed
 from .rule import Subject
 
 
-def request_seen(image: DeviceImage, request: Asked) -> str:
+def request_seen(image: DeviceImage, request: RequestedLevel) -> str:
     if request.tool:
         return sentence("{} asks for {}", request.evidence, request.level)
     sources = (unit.source for unit in image.host_units if unit.level is request.level)

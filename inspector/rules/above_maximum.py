@@ -1,4 +1,4 @@
-from ...parsers.model import Embedded, Level, Stale
+from ...parsers.model import EmbeddedText, Level, StaleDebugData
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, Groups, Role, count_by_level
 from ..model.report import Severity
@@ -36,8 +36,8 @@ def check(image: DeviceImage, groups: Groups, ceiling: Level, subject: Subject) 
 
 def _has_discarded_variables(image: DeviceImage, groups: Groups) -> bool:
     """They give the function no level, and ship all the same."""
-    is_stale = any(group.stale is Stale.MISLEADING for group in groups)
-    return is_stale and Embedded.REGISTER_MAPS in image.content.embedded_text
+    is_stale = any(group.stale is StaleDebugData.MISLEADING for group in groups)
+    return is_stale and EmbeddedText.REGISTER_MAPS in image.content.embedded_text
 
 
 def _traces(image: DeviceImage) -> list[str]:

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ...parsers.errors import Trouble
+from ...parsers.errors import ProblemKind
 from ...parsers.sentences import join
 from ..model.image import DeviceImage
 from ..model.report import Severity
@@ -8,12 +8,16 @@ from ..toolchains.advice import Advice
 from .rule import Hit, Rule, Subject, Topic
 
 _TROUBLES = {
-    Trouble.DAMAGED: Advice(
+    ProblemKind.DAMAGED: Advice(
         "the file is truncated, damaged or still being written", "rebuild or fetch it again, then audit the new copy"
     ),
-    Trouble.LIMIT: Advice("it is over a limit that guards against hostile input", "if you trust it, raise that limit"),
-    Trouble.UNREADABLE: Advice("the system did not let it be read", "remove the obstacle named above, and run again"),
-    Trouble.INTERNAL: Advice("a fault in debugaudit", "please report it, with the file if you can share it"),
+    ProblemKind.LIMIT: Advice(
+        "it is over a limit that guards against hostile input", "if you trust it, raise that limit"
+    ),
+    ProblemKind.UNREADABLE: Advice(
+        "the system did not let it be read", "remove the obstacle named above, and run again"
+    ),
+    ProblemKind.INTERNAL: Advice("a fault in debugaudit", "please report it, with the file if you can share it"),
 }
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...parsers.model import Level, Unreachable
+from ...parsers.model import Level, UnreachableReason
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
@@ -21,25 +21,25 @@ class _Case(NamedTuple):
 _STILL_READ = "nvdisasm and profilers still read them"
 # A missing .dwo has a rule of its own.
 _CASES = {
-    Unreachable.NO_UNIT: _Case(
+    UnreachableReason.NO_UNIT: _Case(
         "no debugger or symbolizer finds",
         "no unit points to the lines; only a dump of the table shows them, such as llvm-dwarfdump --debug-line",
         "line directives make a line table without a unit, and gdb comes to lines only through one",
         Use.ALL,
     ),
-    Unreachable.BESIDE_UNITS: _Case(
+    UnreachableReason.BESIDE_UNITS: _Case(
         "cuda-gdb does not find",
         f"these have lines without a unit, and other code has one; {_STILL_READ}",
         "once one source of a device link has full debug info, cuda-gdb ignores those that have lines alone",
         Use.DEBUGGER,
     ),
-    Unreachable.UNIT_WITHOUT_RANGE: _Case(
+    UnreachableReason.UNIT_WITHOUT_RANGE: _Case(
         "cuda-gdb does not find",
         f"the unit has no address range and describes no function; {_STILL_READ}",
         "the compiler left the range out of the unit, and a debugger looks for lines through it",
         Use.DEBUGGER,
     ),
-    Unreachable.OUTSIDE_UNIT_RANGE: _Case(
+    UnreachableReason.OUTSIDE_UNIT_RANGE: _Case(
         "a backtrace does not show",
         f"the unit has no address range and describes only other functions; breakpoints work, and {_STILL_READ}",
         "the compiler left the range out of the unit, and a debugger goes from an address to a line through it",
@@ -66,9 +66,9 @@ def check(subject: Subject) -> Iterator[Hit]:
                 )
 
 
-def _advice(image: DeviceImage, reason: Unreachable, subject: Subject) -> Advice:
+def _advice(image: DeviceImage, reason: UnreachableReason, subject: Subject) -> Advice:
     cause = _CASES[reason].cause
-    if reason is Unreachable.NO_UNIT:
+    if reason is UnreachableReason.NO_UNIT:
         return toolchain_of(image).to_give_lines_a_unit().because(cause)._replace(raises_to=Level.LINE_TABLES)
     return to_match(image, Level.FULL, cause, subject)
 

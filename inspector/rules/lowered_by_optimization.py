@@ -4,7 +4,7 @@ from ...parsers.model import FunctionGroup, Level
 from ...parsers.paths import may_be_same_file
 from ...parsers.provenance import Tool
 from ...parsers.sentences import sentence
-from ..model.image import Asked, DeviceImage, user_level
+from ..model.image import DeviceImage, RequestedLevel, user_level
 from ..model.report import Severity
 from ..scan import requested_level
 from ..toolchains import toolchain_of
@@ -32,14 +32,14 @@ def check(subject: Subject) -> Iterator[Hit]:
             yield Hit(image, f"{{targets}} {{has}} source lines but no {lacks}", seen, given, tuple(requests))
 
 
-def _asked_of(image: DeviceImage, group: FunctionGroup) -> Asked | None:
+def _asked_of(image: DeviceImage, group: FunctionGroup) -> RequestedLevel | None:
     """In an image linked from several units, only the function's own unit speaks for it."""
     if own_commands := [item.command for item in image.compiles if not set(item.functions).isdisjoint(group.names)]:
-        return requested_level.by_commands(own_commands, image.arch, None)
+        return requested_level.request_from_commands(own_commands, image.arch, None)
     if len(image.host_units) <= 1:
         return image.asked
     own = [unit for unit in image.host_units if group.source and may_be_same_file(unit.source, group.source)]
-    return requested_level.infer((), own, image.arch, group.level) if len(own) == 1 else None
+    return requested_level.infer_request((), own, image.arch, group.level) if len(own) == 1 else None
 
 
 def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

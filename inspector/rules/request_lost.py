@@ -14,7 +14,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         reached = user_level(image.content)
         requests = requested_level.image_requests(image.content.recorded, image.arch, reached)
-        if lost := [request for request in requests if reached < requested_level.least_that_meets(request)]:
+        if lost := [request for request in requests if reached < requested_level.lowest_satisfying_level(request)]:
             seen = sentence(
                 "{} asks for {}; {} has {}", lost[0].evidence, lost[0].level, subject.name_of(image), reached
             )

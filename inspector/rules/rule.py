@@ -9,7 +9,7 @@ from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
 from ..model.selection import possible_sources
-from ..model.source_names import short_names, unplaced_namesakes
+from ..model.source_names import ambiguous_base_names, short_names
 from ..toolchains.advice import Advice
 from ..wording import listed
 
@@ -65,7 +65,7 @@ class Subject:
 def _short_names(subject: Subject) -> dict[str, str]:
     unplaced = {
         name: sentence("{} (of several; -p finds its folder)", FilePath(name))
-        for name in unplaced_namesakes(subject.images)
+        for name in ambiguous_base_names(subject.images)
     }
     return {source: FilePath(name) for source, name in short_names(subject.images).items()} | unplaced
 

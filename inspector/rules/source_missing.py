@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from ...parsers.paths import is_absolute, normalized
 from ...parsers.sentences import FilePath, FolderPath, Spelled, sentence
 from ..model.image import DeviceImage
-from ..model.image_details import Source, SourceState
+from ..model.image_details import SourceCheck, SourceState
 from ..model.report import Severity
 from ..quoting import for_gdb, for_shell
 from ..toolchains import toolchain_sources
@@ -29,7 +29,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         )
 
 
-def sources_that_are(state: SourceState, subject: Subject) -> Iterator[tuple[DeviceImage, Source]]:
+def sources_that_are(state: SourceState, subject: Subject) -> Iterator[tuple[DeviceImage, SourceCheck]]:
     for image in subject.code:
         sources = image.examination.sources or ()
         yield from ((image, source) for source in sources if source.state is state and not source.is_toolchains)
@@ -39,7 +39,7 @@ def needs_sources(image: DeviceImage, subject: Subject) -> str | None:
     return "it needs --sources" if image.examination.sources is None else None
 
 
-def _to_find(source: Source, folders: Sequence[str]) -> Advice:
+def _to_find(source: SourceCheck, folders: Sequence[str]) -> Advice:
     if source.substitution:
         cause = "they are in another folder than the build recorded"
         return Advice(cause, _TELL, paste=_to_paste(*map(FolderPath, source.substitution)))
@@ -54,7 +54,7 @@ def _to_paste(old: str, new: str) -> tuple[str, str]:
     return command + Spelled(new, for_gdb), "--source-map " + Spelled(old + "=" + new, for_shell)
 
 
-def _common_folders(sources: Sequence[Source]) -> list[str]:
+def _common_folders(sources: Sequence[SourceCheck]) -> list[str]:
     """For the absolute paths that start alike, the deepest folder that holds them all."""
     by_start: dict[tuple[str, ...], list[str]] = {}
     for path in (_with_slashes(source.path) for source in sources if is_absolute(source.path)):

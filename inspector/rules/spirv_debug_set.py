@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level
-from ...parsers.provenance import Model
+from ...parsers.provenance import ProgrammingModel
 from ...parsers.sentences import sentence
 from ..model.image import user_level
 from ..model.report import Severity
@@ -22,7 +22,9 @@ _READERS = {
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.lined_code:
         sets = image.content.debug_sets
-        is_candidate = image.model in (Model.HIP, Model.SYCL) and user_level(image.content) > Level.NONE
+        is_candidate = (
+            image.model in (ProgrammingModel.HIP, ProgrammingModel.SYCL) and user_level(image.content) > Level.NONE
+        )
         if not is_candidate or not sets or _PREFERRED_SET in sets:
             continue
         readers = _READERS.get(sets[0], "no consumer is known to read this set")

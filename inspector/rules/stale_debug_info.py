@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ...parsers.model import Embedded, Level, Stale
+from ...parsers.model import EmbeddedText, Level, StaleDebugData
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
@@ -9,15 +9,15 @@ from .rule import Hit, Rule, Subject, Topic
 
 _CAUSE = "several sources instantiate it with different debug options, and the device link kept one copy's code"
 _WORDS = {
-    Stale.MISLEADING: (
+    StaleDebugData.MISLEADING: (
         "{functions} {has} the debug info of a copy that the device link discarded",
         "the lines of another copy are tied to the code, so a debugger shows wrong lines and values",
     ),
-    Stale.UNDECIDED: (
+    StaleDebugData.UNDECIDED: (
         "the level of {functions} is undecided: nothing shows which copy the device link kept",
         "copies of one size and different levels are tied to the code; the highest level is shown",
     ),
-    Stale.SPARE: (
+    StaleDebugData.SPARE: (
         "{functions} {has} the lines of a discarded copy beside the right ones",
         "the lines of another copy are tied to the code as well, so a tool may pick the wrong ones",
     ),
@@ -28,17 +28,17 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
         if not (stale := [group for group in image.user_groups if group.stale]):
             continue
-        had_variables = Embedded.REGISTER_MAPS in image.content.embedded_text
+        had_variables = EmbeddedText.REGISTER_MAPS in image.content.embedded_text
         given = to_match(image, Level.FULL if had_variables else Level.LINE_DIRECTIVES, _CAUSE, subject)
         for kind, (message, words) in _WORDS.items():
             if groups := tuple(group for group in stale if group.stale is kind):
                 seen = sentence("in {}, {}", subject.name_of(image), words)
-                severity = None if kind is Stale.MISLEADING else Severity.NOTE
+                severity = None if kind is StaleDebugData.MISLEADING else Severity.NOTE
                 yield Hit(image, message, seen, given, groups, severity)
 
 
 def _copy_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
-    is_open = any(group.stale is Stale.UNDECIDED for group in image.user_groups)
+    is_open = any(group.stale is StaleDebugData.UNDECIDED for group in image.user_groups)
     return "nothing shows which copy of a template the device link kept" if is_open else None
 
 

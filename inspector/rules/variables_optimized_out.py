@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ...parsers.model import Level, Variables
+from ...parsers.model import Level, VariableCounts
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, user_level, variables_in
 from ..model.report import Severity
@@ -10,7 +10,7 @@ from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic, Use
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.lined_code:
-        total, located, _, _ = variables_in([image]) or Variables()
+        total, located, _, _ = variables_in([image]) or VariableCounts()
         if 2 * located >= total:
             continue
         given = toolchain_of(image).to_keep_variables().because("optimisation, -Og included, drops their locations")

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from ...parsers.unpack.payload import Label
+from ...parsers.unpack.payload import EntryLabel
 
 
-class OtherTargets:
+class ArchFilter:
     """A label can lack the suffix or the features that the image has, so only the processors are compared."""
 
     def __init__(self, globs: Iterable[str]) -> None:
         self._wanted = [_processor(glob) for glob in globs]
 
-    def __call__(self, label: Label) -> bool:
+    def __call__(self, label: EntryLabel) -> bool:
         labelled, wanted = _processor(label.arch or ""), self._wanted
         return bool(wanted) and not any(labelled.startswith(start) or start.startswith(labelled) for start in wanted)
 

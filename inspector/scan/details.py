@@ -3,17 +3,17 @@
 from itertools import islice
 from typing import NamedTuple
 
-from ...parsers.images.runtime_symbols import runtime_test
-from ...parsers.images.view import DebugView, Function
-from ...parsers.model import Embedded, Format, Inquiry, Level
-from ..model.image_details import Examination, FunctionDetail, LinedFile
+from ...parsers.images.runtime_symbols import runtime_predicate
+from ...parsers.images.view import DebugView, DefinedFunction
+from ...parsers.model import EmbeddedText, Format, Level, ReadOptions
+from ..model.image_details import FileToCheck, FunctionDetail, ImageDetails
 from ..model.selection import matches_name
 
 _SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # shader debuggers prefer embedded text; gdb ignores it
 _MOST_DEFECTS = 20  # of one image; one fault of a producer can show in every entry
 
 
-class Examine(NamedTuple):
+class DetailOptions(NamedTuple):
     """What to find out. Each item costs time."""
 
     deep: bool = False
@@ -21,13 +21,13 @@ class Examine(NamedTuple):
     kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
     sources: bool = False
 
-    def inquiry(self) -> Inquiry:
+    def inquiry(self) -> ReadOptions:
         """How to read, so that this is asked."""
         is_asked = self.deep or self.line_files or self.sources
-        return Inquiry(deep=self.deep, question=self.answer if is_asked else None)
+        return ReadOptions(deep=self.deep, question=self.answer if is_asked else None)
 
-    def answer(self, view: DebugView) -> Examination:
-        found = Examination()
+    def answer(self, view: DebugView) -> ImageDetails:
+        found = ImageDetails()
         if self.deep:
             from .packed_details import PackedDetails
 
@@ -37,7 +37,7 @@ class Examine(NamedTuple):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
         return found._replace(lined_files=_lined_files(view)) if self.sources else found
 
-    def _detail_of(self, view: DebugView, function: Function) -> FunctionDetail:
+    def _detail_of(self, view: DebugView, function: DefinedFunction) -> FunctionDetail:
         variables = view.variables(function)
         is_named = variables and function.kernel and self.kernels and matches_name(function.name, self.kernels)
         return FunctionDetail(
@@ -49,13 +49,13 @@ class Examine(NamedTuple):
         )
 
 
-def _lined_files(view: DebugView) -> tuple[LinedFile, ...]:
+def _lined_files(view: DebugView) -> tuple[FileToCheck, ...]:
     """Those of the user's functions."""
-    lined = [f for f in view.functions() if f.level > Level.NONE and not runtime_test(f.kernel, f.level)(f.name)]
+    lined = [f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)]
     if not lined:
         return ()
     facts = view.facts()
-    if facts.format in _SHOWN_FROM_THE_IMAGE and Embedded.SOURCE_TEXT in facts.embedded_text:
+    if facts.format in _SHOWN_FROM_THE_IMAGE and EmbeddedText.SOURCE_TEXT in facts.embedded_text:
         return ()
-    found = (LinedFile(file, line) for file, line in view.last_lines(lined).items() if file.path)
+    found = (FileToCheck(file, line) for file, line in view.last_lines(lined).items() if file.path)
     return tuple(sorted(found, key=lambda lined: lined.file.path))

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ...parsers.model import Format, Image, Level
-from ...parsers.read import Found
+from ...parsers.read import ReadImage
 from ...parsers.sentences import FilePath, Marked, SectionName, join, parts_of
-from ...parsers.unpack.payload import NO_LABEL, Label
+from ...parsers.unpack.payload import NO_LABEL, EntryLabel
 from ..model.image import DeviceImage, Role, user_level
-from ..model.image_details import Examination
+from ..model.image_details import ImageDetails
 from ..toolchains import identified, with_shared_compiler
 from . import requested_level
 from .cache_entries import is_cache_entry
-from .lto_inputs import with_stand_ins
+from .lto_inputs import with_proxies
 from .roles import with_roles
 from .source_attribution import with_host_units, with_link_inputs
 
-_UNEXAMINED = Examination()
+_UNEXAMINED = ImageDetails()
 
 
-def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[DeviceImage]:
+def make_device_image(found: Sequence[ReadImage], file_path: str, file_number: int) -> list[DeviceImage]:
     images: list[DeviceImage] = []
     for _, run in groupby(found, key=lambda item: item.payload.members):
         together = list(run)
@@ -28,7 +28,7 @@ def describe(found: Sequence[Found], file_path: str, file_number: int) -> list[D
         has_own = any(item.payload.placement and item.payload.placement.registered for item in together)
         described = [_image(item, f"{file_number}.{n}", file_path, formats, has_own) for n, item in numbered]
         with_all_known = with_link_inputs(with_roles(with_shared_compiler(described), together))
-        images += with_stand_ins(with_all_known, [item.payload.placement for item in together])
+        images += with_proxies(with_all_known, [item.payload.placement for item in together])
     return images
 
 
@@ -46,7 +46,9 @@ def _with_sections_marked(place: str) -> str:
     return join("", (part if isinstance(part, Marked) else SectionName(part) for part in parts_of(place)))
 
 
-def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ...], host_has_own: bool) -> DeviceImage:
+def _image(
+    found: ReadImage, image_id: str, file_path: str, beside: tuple[Format, ...], host_has_own: bool
+) -> DeviceImage:
     payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
     place = _with_sections_marked(payload.location)
@@ -59,19 +61,19 @@ def _image(found: Found, image_id: str, file_path: str, beside: tuple[Format, ..
         content,
         label.model,
         None,
-        requested_level.infer(content.recorded, found.units, content.arch, user_level(content)),
+        requested_level.infer_request(content.recorded, found.units, content.arch, user_level(content)),
         found.host,
         found.units,
         found.stored_share,
         cached=not found.host and is_cache_entry(payload.members[-1] if payload.members else file_path),
-        examination=found.answer if isinstance(found.answer, Examination) else _UNEXAMINED,
+        examination=found.answer if isinstance(found.answer, ImageDetails) else _UNEXAMINED,
         beside=beside,
         is_prebuilt=_is_prebuilt(found, label, host_has_own),
     )
     return identified(image)
 
 
-def _is_prebuilt(found: Found, label: Label, host_has_own: bool) -> bool:
+def _is_prebuilt(found: ReadImage, label: EntryLabel, host_has_own: bool) -> bool:
     """A container that only the scan found may still be the host's own, in a section that was merged or renamed."""
     placement = found.payload.placement
     if not found.host or not placement or placement.registered or found.units:
@@ -79,7 +81,7 @@ def _is_prebuilt(found: Found, label: Label, host_has_own: bool) -> bool:
     return host_has_own or label.model is None
 
 
-def _with_label(found: Found, label: Label) -> Image:
+def _with_label(found: ReadImage, label: EntryLabel) -> Image:
     image = found.image
     recorded = image.recorded + label.recorded
     optimized = image.optimized

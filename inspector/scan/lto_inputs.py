@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Origin
+from ...parsers.provenance import OptionsOrigin
 from ...parsers.unpack.payload import Placement
-from ..model.image import DeviceImage, StandIn, user_level
+from ..model.image import DeviceImage, ProxyImage, user_level
 from ..toolchains import request_of
 
-OPTIONS_OF_PRIVATE_IR = (Origin.FATBIN_LTO_OPTIONS, Origin.OPTIX_HEADER)
+OPTIONS_OF_PRIVATE_IR = (OptionsOrigin.FATBIN_LTO_OPTIONS, OptionsOrigin.OPTIX_HEADER)
 
 
 def recorded_request(image: DeviceImage) -> Level | None:
@@ -19,7 +19,7 @@ def recorded_request(image: DeviceImage) -> Level | None:
     return max((asked.level for item in own if (asked := request_of(item, image.arch))), default=Level.NONE)
 
 
-def with_stand_ins(images: Sequence[DeviceImage], placements: Sequence[Placement | None]) -> Sequence[DeviceImage]:
+def with_proxies(images: Sequence[DeviceImage], placements: Sequence[Placement | None]) -> Sequence[DeviceImage]:
     """For the images of one host. One compile writes one fatbin, so its images have one placement."""
     if not any(map(_is_lto_input, images)):
         return images
@@ -36,11 +36,13 @@ def _is_lto_input(image: DeviceImage) -> bool:
 
 
 def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:
-    if not (_is_lto_input(image) and any(item.origin is Origin.FATBIN_LTO_OPTIONS for item in image.content.recorded)):
+    if not (
+        _is_lto_input(image) and any(item.origin is OptionsOrigin.FATBIN_LTO_OPTIONS for item in image.content.recorded)
+    ):
         return image
     level = _asked_of(image)
     agree = all(_asked_of(other) is level and _has_what_was_asked(other, level) for other in beside)
-    return image._replace(stand_in=StandIn(beside[0].id, level)) if agree else image
+    return image._replace(stand_in=ProxyImage(beside[0].id, level)) if agree else image
 
 
 def _has_what_was_asked(image: DeviceImage, level: Level) -> bool:
@@ -51,5 +53,5 @@ def _has_what_was_asked(image: DeviceImage, level: Level) -> bool:
 def _asked_of(image: DeviceImage) -> Level:
     """The fatbin's own flag says only that some debug info was wanted."""
     requests = {item.origin: asked for item in image.content.recorded if (asked := request_of(item, image.arch))}
-    flagged = requests.pop(Origin.FATBIN_FLAG, None)
+    flagged = requests.pop(OptionsOrigin.FATBIN_FLAG, None)
     return max((asked.level for asked in requests.values()), default=flagged.level if flagged else Level.NONE)

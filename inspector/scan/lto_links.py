@@ -6,13 +6,13 @@ nvcc copies every input of the device link into the program, so the proof is tha
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format
-from ..model.image import DeviceImage, Role, StandIn
+from ..model.image import DeviceImage, ProxyImage, Role
 from ..model.selection import Selector, narrowed
 
 
-def links_by_digest(programs: Sequence[Sequence[DeviceImage]], wanted: Selector) -> dict[str, StandIn]:
+def links_by_digest(programs: Sequence[Sequence[DeviceImage]], wanted: Selector) -> dict[str, ProxyImage]:
     """Map the digest of each linked piece of LTO IR to the lowest cubin of the best program that holds it."""
-    links: dict[str, StandIn] = {}
+    links: dict[str, ProxyImage] = {}
     for images in programs:
         inputs = [image for image in images if image.format is Format.NVVM_LTO and image.role is Role.PRELINK]
         lowest = min(_cubins(images, wanted), key=lambda cubin: cubin.level, default=None) if inputs else None
@@ -22,14 +22,14 @@ def links_by_digest(programs: Sequence[Sequence[DeviceImage]], wanted: Selector)
     return links
 
 
-def with_link(image: DeviceImage, links: dict[str, StandIn]) -> DeviceImage:
+def with_link(image: DeviceImage, links: dict[str, ProxyImage]) -> DeviceImage:
     link = links.get(image.content.digest or "") if image.role is Role.CODE else None
     return image._replace(linked_as=link) if link else image
 
 
-def _cubins(images: Sequence[DeviceImage], wanted: Selector) -> Iterator[StandIn]:
+def _cubins(images: Sequence[DeviceImage], wanted: Selector) -> Iterator[ProxyImage]:
     """Yield the levels by which a floor judges the selected cubins. Nothing says which of them an input went into."""
     for image in images:
         if image.role is Role.CODE and image.format is Format.CUBIN and not image.content.problem:
             selected = narrowed(image, wanted)
-            yield from (StandIn(image.id, group.level) for group in (selected.leading_groups if selected else ()))
+            yield from (ProxyImage(image.id, group.level) for group in (selected.leading_groups if selected else ()))

@@ -7,31 +7,31 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
-from ...parsers.context import Context
+from ...parsers.context import ReadContext
 from ...parsers.errors import ReadError
 from ...parsers.images import open_view
 from ...parsers.images.view import DebugView
 from ...parsers.limits import Limits
-from ...parsers.model import Format, Inquiry, Level
+from ...parsers.model import Format, Level, ReadOptions
 from ...parsers.paths import may_be_same_file
 from ...parsers.unpack.loader import Loader
 from ...parsers.unpack.payload import NO_LABEL, Payload
 from ..model.image import DeviceImage, Role
-from ..model.image_details import Unlined
+from ..model.image_details import LtoOnlyLine
 
 
-def with_unlined_functions(
-    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, inquiry: Inquiry
+def with_lto_only_lines(
+    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, inquiry: ReadOptions
 ) -> list[DeviceImage]:
     loader, result = Loader(limits), []
     for _, run in groupby(zip(images, payloads, strict=True), key=lambda pair: pair[0].members):
         linked_file = list(run)
         inputs = _LinkInputs([image for image, _ in linked_file if image.role is Role.PRELINK])
         for image, payload in linked_file:
-            unlined: tuple[Unlined, ...] = ()
+            unlined: tuple[LtoOnlyLine, ...] = ()
             if payload.kind and (suspects := inputs.suspects_in(image)):
                 with suppress(ReadError):  # the level stands, and --deep reports such damage
-                    context = Context(inquiry, limits, payload.label or NO_LABEL, payload.source.path)
+                    context = ReadContext(inquiry, limits, payload.label or NO_LABEL, payload.source.path)
                     view = open_view(payload.kind, loader.load(payload.source), context)
                     unlined = tuple(inputs.unlined_among(suspects, view))
             result.append(image._replace(examination=image.examination._replace(unlined=unlined)) if unlined else image)
@@ -55,12 +55,12 @@ class _LinkInputs:
         names = (name for group in groups if group.level > Level.NONE for name in group.names)
         return {name for name in names if not self._has_lines.get(name, not self._unlined_sources)}
 
-    def unlined_among(self, suspects: set[str], view: DebugView) -> Iterator[Unlined]:
+    def unlined_among(self, suspects: set[str], view: DebugView) -> Iterator[LtoOnlyLine]:
         for function in view.functions():
             if function.name in suspects and view.distinct_lines(function) == 1:
                 file = next(row.file for row in view.rows(function) if row.line)
                 if function.name in self._has_lines or self._is_unlined(file):
-                    yield Unlined(function.name, file)
+                    yield LtoOnlyLine(function.name, file)
 
     def _is_unlined(self, file: str) -> bool:
         def is_among(sources: set[str]) -> bool:

@@ -4,18 +4,20 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 
-from ...parsers.errors import Problem, Trouble
-from ...parsers.read import Contents, stand_in
+from ...parsers.errors import Problem, ProblemKind
+from ...parsers.read import PayloadContents, error_record
 from ...parsers.unpack.payload import Payload, from_root
 
 MOST_NAMES = 100_000  # a dozen folders that link to each other give a billion
-_TOO_MANY = Problem(Trouble.OPAQUE, f"its links give more than {MOST_NAMES:,} names", "unpack it, and audit the folder")
+_TOO_MANY = Problem(
+    ProblemKind.OPAQUE, f"its links give more than {MOST_NAMES:,} names", "unpack it, and audit the folder"
+)
 
 Members = tuple[str, ...]
 
 
 class LinkedNames:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: PayloadContents) -> None:
         self._contents = contents
         self._links: dict[Members, list[str]] = defaultdict(list)  # by the member or folder that they lead to
         for link in contents.links:
@@ -28,7 +30,7 @@ class LinkedNames:
         real = dict.fromkeys(payload.members for payload in payloads) if self._links else ()
         self.pairs = list(islice(((old, new) for old in real for new in self._further(old)), MOST_NAMES + 1))
 
-    def contents(self, standing: Callable[[Members], Hashable]) -> Contents:
+    def contents(self, standing: Callable[[Members], Hashable]) -> PayloadContents:
         """With each member once more for every standing that only a link to it has."""
         names: dict[Members, dict[Hashable, Members]] = {}
         for old, new in self.pairs:
@@ -42,7 +44,7 @@ class LinkedNames:
         more = [found._replace(payload=payload) for found in images for payload in renamed(found.payload)]
         more.sort(key=lambda found: found.payload.members)
         if len(self.pairs) > MOST_NAMES:
-            more.append(stand_in(_TOO_MANY))
+            more.append(error_record(_TOO_MANY))
         more_hosts = [(payload, host) for original, host in hosts for payload in renamed(original)]
         return self._contents._replace(images=images + more, hosts=hosts + more_hosts)
 

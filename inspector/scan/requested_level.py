@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from ...parsers.images.cubin import ptxas_runs
 from ...parsers.model import HostUnit, Level
-from ...parsers.provenance import Origin, Recorded, Tool
-from ..model.image import Asked
+from ...parsers.provenance import OptionsOrigin, RecordedOptions, Tool
+from ..model.image import RequestedLevel
 from ..toolchains import request_of
 from ..toolchains.options import last_optimization
 from ..toolchains.ptxas import suppresses_debug_info
@@ -15,7 +15,9 @@ from ..toolchains.ptxas import suppresses_debug_info
 _ANY_LEVEL_TOOLS = (Tool.NVLINK, Tool.FATBINARY, Tool.SYCL_JIT, Tool.OCLOC)
 
 
-def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str | None, reached: Level) -> Asked | None:
+def infer_request(
+    recorded: tuple[RecordedOptions, ...], units: Sequence[HostUnit], arch: str | None, reached: Level
+) -> RequestedLevel | None:
     """The driver's command line, else the host's DWARF, else what the driver told its tools.
 
     The tools come last because a driver may lower the request before they see it.
@@ -29,22 +31,26 @@ def infer(recorded: tuple[Recorded, ...], units: Sequence[HostUnit], arch: str |
     if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)] or by_host:
         return _highest(by_driver)
     if levels := [unit.level for unit in own if unit.level and unit.level > Level.NONE]:
-        return Asked(max(levels))
+        return RequestedLevel(max(levels))
     if not requests:
         return None
     asked = _highest(requests)
-    return asked._replace(level=reached) if least_that_meets(asked) <= reached < asked.level else asked
+    return asked._replace(level=reached) if lowest_satisfying_level(asked) <= reached < asked.level else asked
 
 
-def by_commands(commands: Sequence[Recorded], arch: str | None, otherwise: Asked | None) -> Asked:
+def request_from_commands(
+    commands: Sequence[RecordedOptions], arch: str | None, otherwise: RequestedLevel | None
+) -> RequestedLevel:
     """The whole commands are the best evidence. A request that they pass on to a tool shows only in `otherwise`."""
     if requests := [asked for command in commands if (asked := request_of(command, arch))]:
         return _highest(requests)
-    return otherwise or Asked(Level.NONE, commands[0].tool, "", commands[0].origin)
+    return otherwise or RequestedLevel(Level.NONE, commands[0].tool, "", commands[0].origin)
 
 
 @lru_cache(maxsize=1024)
-def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Level) -> tuple[Asked, ...]:
+def image_requests(
+    recorded: tuple[RecordedOptions, ...], arch: str | None, reached: Level
+) -> tuple[RequestedLevel, ...]:
     """What the options kept with an image ask for, given the highest level of the user's functions."""
     if reached is Level.NONE:
         # A linked image also records its libraries' options. A unit with DWARF is then not the user's,
@@ -52,23 +58,23 @@ def image_requests(recorded: tuple[Recorded, ...], arch: str | None, reached: Le
         runs = ptxas_runs(recorded)
         is_unanimous = all(request_of(run, arch) for run in runs) or any(map(suppresses_debug_info, runs))
         recorded = tuple(
-            i for i in recorded if i.origin is not Origin.DWARF_PRODUCER and (is_unanimous or i not in runs)
+            i for i in recorded if i.origin is not OptionsOrigin.DWARF_PRODUCER and (is_unanimous or i not in runs)
         )
     return tuple(filter(None, (request_of(item, arch) for item in recorded)))
 
 
-def least_that_meets(asked: Asked) -> Level:
+def lowest_satisfying_level(asked: RequestedLevel) -> Level:
     """A unit that has no variable reads as line-tables even with -g, and ptxas gets -g for line tables too."""
     return min(asked.level, Level.LINE_DIRECTIVES if asked.tool in _ANY_LEVEL_TOOLS else Level.LINE_TABLES)
 
 
 @lru_cache(maxsize=1024)
-def recorded_optimization(recorded: tuple[Recorded, ...], arch: str | None) -> bool | None:
+def recorded_optimization(recorded: tuple[RecordedOptions, ...], arch: str | None) -> bool | None:
     for item in recorded:
         if item.tool in (Tool.DRIVER, Tool.CC1) and (flag := last_optimization(item.arguments, arch)):
             return flag != "-O0"
     return None
 
 
-def _highest(requests: Iterable[Asked]) -> Asked:
-    return max(requests, key=lambda asked: (asked.level, least_that_meets(asked)))
+def _highest(requests: Iterable[RequestedLevel]) -> RequestedLevel:
+    return max(requests, key=lambda asked: (asked.level, lowest_satisfying_level(asked)))

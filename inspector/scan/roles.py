@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Format, Level
-from ...parsers.read import Found
+from ...parsers.read import ReadImage
 from ..model.image import DeviceImage, Role
 from .vendor_libraries import vendors_of
 
 
-def with_roles(images: Sequence[DeviceImage], found: Sequence[Found]) -> list[DeviceImage]:
+def with_roles(images: Sequence[DeviceImage], found: Sequence[ReadImage]) -> list[DeviceImage]:
     """For the images of one host, or of one bare device file."""
     is_linked = bool(images[0].host and images[0].host.linked)
     vendors = vendors_of(images) if is_linked else [None] * len(images)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...parsers.errors import ReadError, Trouble
+from ...parsers.errors import ProblemKind, ReadError
 from ...parsers.limits import Limits
-from ...parsers.model import LLVM_IR, Format, Host, Inquiry, Level
-from ...parsers.read import Contents, Reader, Skips
+from ...parsers.model import LLVM_IR, Format, Host, Level, ReadOptions
+from ...parsers.read import LabelFilter, PayloadContents, PayloadReader
 from ...parsers.sentences import FilePath, as_path, join, sentence
 from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.loader import Loader
@@ -17,28 +17,28 @@ from ...parsers.unpack.payload import Payload
 from ..inputs.files import InputFile, Inputs
 from ..model.image import DeviceImage, LlvmCheck, Role
 from ..model.report import Status
-from .device_image import describe
+from .device_image import make_device_image
 from .scheduler import Progress, read_files
 
 # From a file's name and a member of it, to whatever decides how they are judged.
 Standing = Callable[[str, Sequence[str]], Hashable]
 
 
-class Reading(NamedTuple):
+class ScanOptions(NamedTuple):
     """How to read."""
 
-    inquiry: Inquiry = Inquiry()
+    inquiry: ReadOptions = ReadOptions()
     limits: Limits = Limits()
     jobs: int = 1
     progress: Progress | None = None
-    skips: Skips | None = None
+    skips: LabelFilter | None = None
 
-    def for_verdict(self) -> "Reading":
+    def for_verdict(self) -> "ScanOptions":
         """Return the reading that meets all the damage that `--no-shortcuts` would."""
         return self._replace(inquiry=self.inquiry._replace(decides=True))
 
 
-class Surveyed(NamedTuple):
+class ScannedFile(NamedTuple):
     file: InputFile
     status: Status
     description: str
@@ -46,7 +46,7 @@ class Surveyed(NamedTuple):
     payloads: list[Payload]  # one for each image
     hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
     problem: str | None = None
-    answers: Sequence[object] = ()  # of each image, to `Inquiry.question`
+    answers: Sequence[object] = ()  # of each image, to `ReadOptions.question`
 
     @property
     def troubles(self) -> list[str]:
@@ -62,13 +62,13 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
             yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))
 
 
-def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -> Iterator[Surveyed]:
+def scan_inputs(inputs: Inputs, reading: ScanOptions, standing: Standing | None = None) -> Iterator[ScannedFile]:
     """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
 
     A file with several names is yielded once for each `standing` that they have.
     """
     number = 1
-    new_reader = partial(Reader, reading.limits, reading.inquiry, reading.skips)
+    new_reader = partial(PayloadReader, reading.limits, reading.inquiry, reading.skips)
     for file, read in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
         for name, contents in _under_each_name(file, read, standing):
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
@@ -79,8 +79,8 @@ def survey(inputs: Inputs, reading: Reading, standing: Standing | None = None) -
 
 
 def _under_each_name(
-    file: InputFile, contents: Contents, standing: Standing | None
-) -> Iterable[tuple[InputFile, Contents]]:
+    file: InputFile, contents: PayloadContents, standing: Standing | None
+) -> Iterable[tuple[InputFile, PayloadContents]]:
     if not (standing and contents.links):
         return ((name, contents) for name in _distinct_names(file, contents, (), standing))
     from .member_links import LinkedNames
@@ -91,7 +91,7 @@ def _under_each_name(
 
 
 def _distinct_names(
-    file: InputFile, contents: Contents, linked: Iterable[tuple[str, ...]], standing: Standing | None
+    file: InputFile, contents: PayloadContents, linked: Iterable[tuple[str, ...]], standing: Standing | None
 ) -> Iterable[InputFile]:
     if not file.other_names:
         return [file]
@@ -104,11 +104,11 @@ def _distinct_names(
     return first.values()
 
 
-def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Counter[str]) -> Surveyed | None:
+def _survey_file(file: InputFile, contents: PayloadContents, number: int, skipped: Counter[str]) -> ScannedFile | None:
     payloads = [found.payload for found in contents.images]
     whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
-    if whole and whole.trouble is Trouble.UNREADABLE and len(payloads) == 1:
-        return Surveyed(file, Status.UNREADABLE, "", [], [], [], whole.reason)
+    if whole and whole.trouble is ProblemKind.UNREADABLE and len(payloads) == 1:
+        return ScannedFile(file, Status.UNREADABLE, "", [], [], [], whole.reason)
     hosts, companions = [], 0
     for payload, host in contents.hosts:
         if host.elsewhere and not host.elsewhere.kpack and (payload.packaged or not file.named):
@@ -125,14 +125,14 @@ def _survey_file(file: InputFile, contents: Contents, number: int, skipped: Coun
             skipped["host-only file" if contents.hosts else "other file"] += 1
         return None
     if file.named and (problem := _unrecognized(file, contents.kind, payloads)):
-        return Surveyed(file, Status.UNRECOGNIZED, "", [], [], [], problem)
-    images = describe(contents.images, file.shown, number)
+        return ScannedFile(file, Status.UNRECOGNIZED, "", [], [], [], problem)
+    images = make_device_image(contents.images, file.shown, number)
     if any(image.damage for image in images):
         status = Status.DAMAGED
     else:
         status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
     answers = [found.answer for found in contents.images]
-    return Surveyed(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
+    return ScannedFile(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
 
 
 def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:
@@ -145,7 +145,7 @@ def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -
     return unknown if not payloads and kind in (Kind.OTHER, Kind.SCRIPT) else None
 
 
-def _description(contents: Contents, images: list[DeviceImage]) -> str:
+def _description(contents: PayloadContents, images: list[DeviceImage]) -> str:
     if own := [host for payload, host in contents.hosts if not payload.members]:
         return own[0].description
     if len(images) == 1 and not images[0].place and not images[0].members:
@@ -156,17 +156,17 @@ def _description(contents: Contents, images: list[DeviceImage]) -> str:
     return contents.kind.row.description if contents.kind else ""
 
 
-def _with_unlined_functions(surveyed: Surveyed, reading: Reading) -> Surveyed:
+def _with_unlined_functions(surveyed: ScannedFile, reading: ScanOptions) -> ScannedFile:
     if not any(image.role is Role.PRELINK for image in surveyed.images):
         return surveyed
-    from .lto_without_lines import with_unlined_functions
+    from .lto_without_lines import with_lto_only_lines
 
     return surveyed._replace(
-        images=with_unlined_functions(surveyed.images, surveyed.payloads, reading.limits, reading.inquiry)
+        images=with_lto_only_lines(surveyed.images, surveyed.payloads, reading.limits, reading.inquiry)
     )
 
 
-def _with_llvm_checks(surveyed: Surveyed, limits: Limits) -> Surveyed:
+def _with_llvm_checks(surveyed: ScannedFile, limits: Limits) -> ScannedFile:
     loader = Loader(limits)
     for index, (image, payload) in enumerate(zip(surveyed.images, surveyed.payloads, strict=True)):
         if image.format in LLVM_IR and image.level > Level.NONE:

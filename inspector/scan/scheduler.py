@@ -11,13 +11,21 @@ from itertools import chain
 from typing import NamedTuple
 
 from ...parsers.binary.changes import CHANGED, Watch
-from ...parsers.errors import Problem, Trouble
-from ...parsers.limits import MIB, Limits, Meter
-from ...parsers.read import Contents, Found, Reader, charge, count_unread, is_unread, unknown_image
+from ...parsers.errors import Problem, ProblemKind
+from ...parsers.limits import MIB, Limits, ResourceMeter
+from ...parsers.read import (
+    PayloadContents,
+    PayloadReader,
+    ReadImage,
+    charge_usage,
+    count_unread,
+    is_unread,
+    unknown_image,
+)
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
-from ...parsers.unpack.payload import Payload, Source
+from ...parsers.unpack.payload import ByteSource, Payload
 from ...parsers.unpack.spools import Spool, SpoolingLoader
-from ...parsers.unpack.walk import Walk
+from ...parsers.unpack.walk import ContainerWalk
 from ..inputs.files import InputFile
 
 _SPLIT_FROM = 2 * MIB
@@ -32,7 +40,7 @@ _POOL_FROM = (16 if sys.platform == "linux" else 48) * MIB
 _BATCHES_AHEAD_PER_JOB = 8
 
 Progress = Callable[[int], None]  # told how many bytes of the inputs are done
-_Spools = dict[Source, Spool]
+_Spools = dict[ByteSource, Spool]
 
 
 class _Task(NamedTuple):
@@ -40,7 +48,7 @@ class _Task(NamedTuple):
 
     payloads: list[Payload]
     input_size: int
-    unpacked_at: dict[Source, str]
+    unpacked_at: dict[ByteSource, str]
 
 
 class _Assembly:
@@ -48,27 +56,27 @@ class _Assembly:
 
     def __init__(self, file: InputFile, limits: Limits) -> None:
         self.file = file
-        self.root = Payload(Source(file.path), is_named=file.named)
-        self.contents = Contents([], [], [])
-        self.meter = Meter(limits, file.size)  # each task has its own, and a bomb can be spread over many
+        self.root = Payload(ByteSource(file.path), is_named=file.named)
+        self.contents = PayloadContents([], [], [])
+        self.meter = ResourceMeter(limits, file.size)  # each task has its own, and a bomb can be spread over many
         self.split_kind: Kind | None = None
         self._last_kind: Kind | None = None
         self._watch = Watch([file.path])
 
-    def add_part(self, part: Contents) -> None:
+    def add_part(self, part: PayloadContents) -> None:
         self.contents.images.extend(part.images)
         self.contents.hosts.extend(part.hosts)
         self.contents.links.extend(part.links)
         self._last_kind = part.kind
-        charge(self.contents, part.used, self.meter)
+        charge_usage(self.contents, part.used, self.meter)
 
-    def add_item(self, payload: Payload, spools: _Spools, reader: Reader) -> None:
+    def add_item(self, payload: Payload, spools: _Spools, reader: PayloadReader) -> None:
         before = len(self.contents.images)
         reader.loader.unpacked_at = _paths(spools)
         reader.add(payload, self.contents)
         count_unread(self.contents, before, self.meter)
 
-    def finished(self, reader: Reader) -> Contents:
+    def finished(self, reader: PayloadReader) -> PayloadContents:
         if self._watch.has_changed(self.file.path):
             # Any other damage that was met may be only the effect of this.
             self.contents.images[:] = [found for found in self.contents.images if not _is_damaged(found)]
@@ -76,7 +84,7 @@ class _Assembly:
         return self.contents._replace(kind=self.split_kind or self._last_kind)
 
 
-class _Step(NamedTuple):
+class _ReadStep(NamedTuple):
     whole: _Assembly
     # A bare payload is a problem, a link, or a host, which needs the images before it. None ends an input.
     work: _Task | Payload | None
@@ -84,7 +92,7 @@ class _Step(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    steps: list[_Step]
+    steps: list[_ReadStep]
     weight: int
 
     @property
@@ -92,12 +100,12 @@ class _Batch(NamedTuple):
         return [step.work for step in self.steps if isinstance(step.work, _Task)]
 
 
-_Started = tuple[_Batch, Callable[[], list[Contents]]]
+_Started = tuple[_Batch, Callable[[], list[PayloadContents]]]
 
 
 def read_files(
-    files: Sequence[InputFile], new_reader: Callable[[], Reader], jobs: int, progress: Progress | None = None
-) -> Iterator[tuple[InputFile, Contents]]:
+    files: Sequence[InputFile], new_reader: Callable[[], PayloadReader], jobs: int, progress: Progress | None = None
+) -> Iterator[tuple[InputFile, PayloadContents]]:
     reader = new_reader()
     limits = reader.loader.limits
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
@@ -122,15 +130,15 @@ def read_files(
             progress(done + offset)
 
 
-def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
+def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
     whole = _Assembly(file, limits)
     if file.problem:
-        yield _Step(whole, whole.root._replace(problem=Problem(Trouble.UNREADABLE, file.problem)), {})
+        yield _ReadStep(whole, whole.root._replace(problem=Problem(ProblemKind.UNREADABLE, file.problem)), {})
     elif not split:
-        yield _Step(whole, _Task([whole.root], file.size, {}), {})
+        yield _ReadStep(whole, _Task([whole.root], file.size, {}), {})
     else:
         loader = SpoolingLoader(limits)
-        walk = Walk(loader, file.size, hold=partial(_is_task, loader))
+        walk = ContainerWalk(loader, file.size, hold=partial(_is_task, loader))
         unread = 0  # this runs far ahead of the assembly, which would stop at the same part
         for payload in walk(whole.root):
             if whole.meter.spent or unread > whole.meter.bounds.unread:
@@ -138,12 +146,12 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_Step]:
             unread += bool(payload.problem) and is_unread(unknown_image(payload))
             spools = loader.spools_for(payload.source)
             is_read_here = payload.problem or payload.kind in HOSTS or payload.leads_to is not None
-            yield _Step(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
+            yield _ReadStep(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
         whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
-    yield _Step(whole, None, {})
+    yield _ReadStep(whole, None, {})
 
 
-def _paths(spools: _Spools) -> dict[Source, str]:
+def _paths(spools: _Spools) -> dict[ByteSource, str]:
     return {source: spool.path for source, spool in spools.items()}
 
 
@@ -156,13 +164,13 @@ def _is_task(loader: SpoolingLoader, payload: Payload) -> bool:
     return is_whole and payload.weight <= _LARGEST_WHOLE
 
 
-def _weight(payload: Payload, input_size: int, reader: Reader) -> int:
+def _weight(payload: Payload, input_size: int, reader: PayloadReader) -> int:
     size = reader.weight_of(payload) if payload.source.spans else input_size
     return _TASK_WEIGHT + size * (_FATBIN_RATIO if payload.kind is Kind.FATBIN else 1)
 
 
-def _batches(steps: Iterable[_Step], reader: Reader) -> Iterator[_Batch]:
-    batch, weight = list[_Step](), 0
+def _batches(steps: Iterable[_ReadStep], reader: PayloadReader) -> Iterator[_Batch]:
+    batch, weight = list[_ReadStep](), 0
     for step in steps:
         work = step.work
         last = batch[-1].work if batch and batch[-1].whole is step.whole and batch[-1].spools == step.spools else None
@@ -178,7 +186,7 @@ def _batches(steps: Iterable[_Step], reader: Reader) -> Iterator[_Batch]:
     yield _Batch(batch, weight)
 
 
-def _started(batches: Iterator[_Batch], new_reader: Callable[[], Reader], jobs: int) -> Iterator[_Started]:
+def _started(batches: Iterator[_Batch], new_reader: Callable[[], PayloadReader], jobs: int) -> Iterator[_Started]:
     """Each batch in order, with the function that gives its results."""
     first, weight = list[_Batch](), 0
     while jobs > 1 and (weight < _POOL_FROM or len(first) < 2) and (batch := next(batches, None)):
@@ -219,9 +227,12 @@ def _windows(batches: Iterable[_Batch], size: int) -> Iterator[list[_Batch]]:
     yield window
 
 
-def _read_here(reader: Reader, tasks: list[_Task]) -> list[Contents]:
+def _read_here(reader: PayloadReader, tasks: list[_Task]) -> list[PayloadContents]:
     return [reader.read_parts(*task) for task in tasks]
 
 
-def _is_damaged(found: Found) -> bool:
-    return found.image.problem is not None and found.image.problem.trouble in (Trouble.DAMAGED, Trouble.INTERNAL)
+def _is_damaged(found: ReadImage) -> bool:
+    return found.image.problem is not None and found.image.problem.trouble in (
+        ProblemKind.DAMAGED,
+        ProblemKind.INTERNAL,
+    )

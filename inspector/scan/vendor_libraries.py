@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format
 from ...parsers.paths import stem_of
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage, Vendor
 
 _CURAND = "cuRAND"
@@ -66,4 +66,4 @@ def _is_unlinked_device_runtime(image: DeviceImage, kernels: list[str]) -> bool:
 
 
 def _is_gcc_ptx(image: DeviceImage) -> bool:
-    return bool(image.content.stamp_of(Writer.GCC)) and image.format is Format.PTX
+    return bool(image.content.stamp_of(KnownProducer.GCC)) and image.format is Format.PTX

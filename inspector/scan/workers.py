@@ -13,22 +13,22 @@ from functools import partial
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
-from ...parsers.errors import Problem, Trouble
-from ...parsers.read import Contents, Found, Reader, unknown_image
-from ...parsers.unpack.payload import Payload, Source
+from ...parsers.errors import Problem, ProblemKind
+from ...parsers.read import PayloadContents, PayloadReader, ReadImage, unknown_image
+from ...parsers.unpack.payload import ByteSource, Payload
 from . import processes
 
-Task = tuple[list[Payload], int, dict[Source, str]]  # the arguments of `Reader.read_parts`
-_Answer = list[Contents] | Exception | None  # None if no worker took the tasks
+Task = tuple[list[Payload], int, dict[ByteSource, str]]  # the arguments of `PayloadReader.read_parts`
+_Answer = list[PayloadContents] | Exception | None  # None if no worker took the tasks
 
-_DIED = Problem(Trouble.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
+_DIED = Problem(ProblemKind.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
 _CANNOT_START = (OSError, RuntimeError)  # no descriptor, process or thread is left
 _SECONDS_TO_START = 60
 _DESCRIPTORS_PER_WORKER, _SPARE_DESCRIPTORS = 3, 32
 
 
 class Pool:
-    def __init__(self, jobs: int, new_reader: Callable[[], Reader]) -> None:
+    def __init__(self, jobs: int, new_reader: Callable[[], PayloadReader]) -> None:
         self._new_reader, self._own_reader = new_reader, new_reader()
         self._jobs = _affordable(jobs)
         self.workers: list[_Worker] = []
@@ -38,7 +38,7 @@ class Pool:
         while processes.FORKS and len(self.workers) < self._jobs:
             self._add_worker()
 
-    def submit(self, tasks: Sequence[Task]) -> Callable[[], list[Contents]]:
+    def submit(self, tasks: Sequence[Task]) -> Callable[[], list[PayloadContents]]:
         """Starts the work, and returns the function that waits for it."""
         if len(self.workers) < self._jobs:
             self._add_worker()
@@ -88,7 +88,7 @@ class Pool:
                 break
         worker.process.kill()
 
-    def _result(self, answer: SimpleQueue[_Answer], tasks: Sequence[Task]) -> list[Contents]:
+    def _result(self, answer: SimpleQueue[_Answer], tasks: Sequence[Task]) -> list[PayloadContents]:
         results = answer.get()
         if isinstance(results, Exception):
             raise results
@@ -98,7 +98,7 @@ class Pool:
 
 
 class _Worker:
-    def __init__(self, new_reader: Callable[[], Reader]) -> None:
+    def __init__(self, new_reader: Callable[[], PayloadReader]) -> None:
         self.process = processes.Process(partial(_serve, new_reader))
         self.is_alive, self._is_ready = True, False
 
@@ -117,11 +117,11 @@ class _Worker:
         except (EOFError, OSError):
             self.is_alive = False
             lost = ([part._replace(problem=_DIED) for part in parts] for parts, *_ in tasks)
-            return [Contents([Found(part, unknown_image(part)) for part in parts], [], []) for parts in lost]
+            return [PayloadContents([ReadImage(part, unknown_image(part)) for part in parts], [], []) for parts in lost]
         return answer
 
 
-def _interned(found: Found) -> Found:
+def _interned(found: ReadImage) -> ReadImage:
     """Again, as each answer brings its own copy of the names, and they run to hundreds of characters."""
     if not any(len(group.names) > 1 for group in found.image.groups):
         return found
@@ -141,7 +141,7 @@ def _affordable(jobs: int) -> int:
     return jobs if jobs > 1 else 0
 
 
-def _serve(new_reader: Callable[[], Reader], pipe: Connection) -> None:
+def _serve(new_reader: Callable[[], PayloadReader], pipe: Connection) -> None:
     """Run in a worker: tell the parent that it is ready, and then answer each batch that arrives."""
     reader = new_reader()
     pipe.send(True)
@@ -149,12 +149,12 @@ def _serve(new_reader: Callable[[], Reader], pipe: Connection) -> None:
         pipe.send(_answer(reader, pipe.recv()))
 
 
-def _answer(reader: Reader, tasks: Sequence[Task]) -> list[Contents] | Exception:
+def _answer(reader: PayloadReader, tasks: Sequence[Task]) -> list[PayloadContents] | Exception:
     try:
         return _read(reader, tasks)
     except Exception as error:  # for the parent to raise
         return error
 
 
-def _read(reader: Reader, tasks: Sequence[Task]) -> list[Contents]:
+def _read(reader: PayloadReader, tasks: Sequence[Task]) -> list[PayloadContents]:
     return [reader.read_parts(*task) for task in tasks]

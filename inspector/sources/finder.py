@@ -11,9 +11,9 @@ from ...parsers.paths import is_absolute, may_be_same_file, normalized
 from ...parsers.sentences import FolderPath, sentence
 from ..errors import UsageError
 from ..model.image import DeviceImage, Role
-from ..model.image_details import LinedFile, Source, SourceState, Substitution
-from ..model.report import SourceCounts, SourcesChecked
-from ..scan.scan import Surveyed
+from ..model.image_details import FileToCheck, SourceCheck, SourceState, Substitution
+from ..model.report import SourceCounts, SourcesReport
+from ..scan.scan import ScannedFile
 from ..toolchains import toolchain_sources
 from .contents import difference, is_regular
 
@@ -41,35 +41,35 @@ def _divided(text: str) -> tuple[str, str, str]:
     return next((way for way in ways if os.path.exists(os.path.expanduser(way[2]))), text.partition("="))
 
 
-class Finder:
+class SourceFinder:
     def __init__(self, source_map: Sequence[Substitution]) -> None:
         self._map = source_map
         self._source = cache(self._look_up)
 
-    def looked_up(self, surveyed: Surveyed) -> Surveyed:
+    def looked_up(self, surveyed: ScannedFile) -> ScannedFile:
         near = os.path.dirname(os.path.abspath(surveyed.file.path))
         records = _sole_records(surveyed.images)
         return surveyed._replace(images=[self._with_sources(image, records, near) for image in surveyed.images])
 
-    def checked(self, images: Iterable[DeviceImage]) -> SourcesChecked:
+    def checked(self, images: Iterable[DeviceImage]) -> SourcesReport:
         """A file that several images name counts once, as the worst that it is to any of them."""
-        worst: dict[str, Source] = {}
+        worst: dict[str, SourceCheck] = {}
         sources = (source for image in images for source in image.examination.sources or ())
         for source in sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)):
             worst.setdefault(normalized(source.path), source)
         counts = Counter((source.is_toolchains, source.state) for source in worst.values())
         own, headers = (SourceCounts(*(counts[side, state] for state in SourceState)) for side in (False, True))
-        return SourcesChecked(own, headers, tuple(worst.values()))
+        return SourcesReport(own, headers, tuple(worst.values()))
 
     def _with_sources(self, image: DeviceImage, records: dict[str, SourceFile], near: str) -> DeviceImage:
         lined = image.examination.lined_files if image.role is Role.CODE else ()
-        files = (LinedFile(records.get(file.path, file), last_line) for file, last_line in lined)
+        files = (FileToCheck(records.get(file.path, file), last_line) for file, last_line in lined)
         sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
         return image._replace(examination=image.examination._replace(lined_files=(), sources=sources))
 
-    def _look_up(self, lined: LinedFile, is_toolchains: bool, near: str) -> Source:
+    def _look_up(self, lined: FileToCheck, is_toolchains: bool, near: str) -> SourceCheck:
         file, last_line = lined
-        missing = Source(file.path, SourceState.MISSING, is_toolchains)
+        missing = SourceCheck(file.path, SourceState.MISSING, is_toolchains)
         for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
             try:
                 changed = difference(file, last_line, path)
@@ -106,7 +106,7 @@ def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
 
 def _is_toolchains(path: str, image: DeviceImage) -> bool:
     is_a_unit = any(may_be_same_file(path, source) for source in image.content.sources)
-    return toolchain_sources.is_toolchains(normalized(path), is_a_unit)
+    return toolchain_sources.is_toolchain_file(normalized(path), is_a_unit)
 
 
 def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...parsers.model import Format, Level
 from ..model import kernels
 from ..model.image import DeviceImage, Groups, variables_in
-from ..model.report import SourcesChecked
+from ..model.report import SourcesReport
 from ..rules.rule import Ruling, Use
 from ..wording import counted, listed, percent
 
@@ -19,12 +19,12 @@ class Checked(NamedTuple):
     """The checks that run only when asked for."""
 
     deep: bool = False
-    sources: SourcesChecked | None = None
+    sources: SourcesReport | None = None
 
 
 def outlook(code: Sequence[DeviceImage], rulings: Sequence[Ruling], checked: Checked) -> tuple[str, ...]:
     """`code` holds the user's images whose level is known."""
-    noun, copies = kernels.leading_copies(code)
+    noun, copies = kernels.counted_copies(code)
     levels = kernels.by_level(copies)
     if not levels:
         return ()

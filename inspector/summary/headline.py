@@ -93,7 +93,7 @@ def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport
 def of_levels(files: Sequence[FileReport]) -> str:
     """Without a policy."""
     images = [image for file in files for image in file.images]
-    noun, copies = kernels.leading_copies(readable_code(images))
+    noun, copies = kernels.counted_copies(readable_code(images))
     unknown = sum(image.level is Level.UNKNOWN for image in images)
     unread = sum(file.status in (Status.UNREADABLE, Status.UNRECOGNIZED) for file in files)
     rest = [f"The level of {counted(unknown, 'image')} is unknown."] if unknown else []

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property, lru_cache
 
 from .names import demangled, without_static_prefix
-from .signatures import Scope, Signature, is_word, parse, tokens_of
+from .signatures import NameScope, Signature, is_word, parse, tokens_of
 
 _ELLIPSES = ("...", "\N{HORIZONTAL ELLIPSIS}")
 # A shorter text is taken as it stands, or `add(int)` would be the end of `vector_add(int)`.
@@ -28,7 +28,7 @@ def readable(symbol: str) -> str:
     return demangled(callee_of(symbol))
 
 
-class WantedName:
+class NamePattern:
     """With `in_full`, a signature names all its namespaces, as a tool's does. A person may leave some out."""
 
     def __init__(self, text: str, in_full: bool = False) -> None:
@@ -134,15 +134,15 @@ class WantedName:
 
 
 @lru_cache(maxsize=1 << 10)
-def wanted_name(text: str, in_full: bool = False) -> WantedName:
+def name_pattern(text: str, in_full: bool = False) -> NamePattern:
     """A log repeats a few names, and every image is asked for each."""
-    return WantedName(text, in_full)
+    return NamePattern(text, in_full)
 
 
-def _scopes_fit(wanted: tuple[Scope, ...], found: tuple[Scope, ...]) -> bool:
+def _scopes_fit(wanted: tuple[NameScope, ...], found: tuple[NameScope, ...]) -> bool:
     """Namespaces may be left out, also in the middle: `cub::DeviceScanKernel`."""
 
-    def fits(one: Scope, other: Scope) -> bool:
+    def fits(one: NameScope, other: NameScope) -> bool:
         return one.name == other.name and one.arguments in (None, other.arguments)
 
     outer = iter(found[:-1])

@@ -26,13 +26,13 @@ _CLOSING = {"<": ">", "(": ")"}
 _DEEPEST = 200
 
 
-class Scope(NamedTuple):
+class NameScope(NamedTuple):
     name: str
     arguments: str | None = None  # of a template
 
 
 class Signature(NamedTuple):
-    scopes: tuple[Scope, ...]  # outermost first; the last is the function
+    scopes: tuple[NameScope, ...]  # outermost first; the last is the function
     parameters: tuple[str, ...] | None
 
 
@@ -67,7 +67,7 @@ def parse(text: str) -> Signature | None:
     if items and isinstance(last := items[-1], _Group) and last.bracket == "(":
         parameters = tuple(_spelled(entry) for entry in last.entries if entry)
         items.pop()
-    scopes: list[Scope] = []
+    scopes: list[NameScope] = []
     for item in items[_start_of_name(items, len(items)) :]:
         if isinstance(item, _Group):
             if item.bracket == "<" and scopes:
@@ -75,7 +75,7 @@ def parse(text: str) -> Signature | None:
         elif item.startswith("#") and scopes:
             scopes[-1] = scopes[-1]._replace(name=scopes[-1].name + item)
         elif is_word(item):
-            scopes.append(Scope(item))
+            scopes.append(NameScope(item))
     return Signature(tuple(scopes), parameters) if scopes else None
 
 

@@ -13,13 +13,13 @@ from types import ModuleType
 from typing import NamedTuple
 
 from ...parsers.model import LLVM_IR, Format
-from ...parsers.provenance import Recorded, Tool
-from ..model.image import Asked, Compiler, DeviceImage
+from ...parsers.provenance import RecordedOptions, Tool
+from ..model.image import Compiler, DeviceImage, RequestedLevel
 from . import ptxas
 from .toolchain import Toolchain
 
 
-class Row(NamedTuple):
+class ProducerSpec(NamedTuple):
     module: str
     formats: tuple[Format, ...] = ()  # of the images that it may have made
     tools: tuple[Tool, ...] = ()  # whose recorded options it reads
@@ -31,28 +31,28 @@ _NVVM = (*ptxas.FORMATS, Format.OPTIX_IR)
 _LLVM = (Format.CUBIN, Format.PTX, Format.AMDGCN, *LLVM_IR)
 # The first that knows an image has it, so a producer stands before those that it builds on.
 TABLE = (
-    Row("nvcc", (*_NVVM, Format.TILE_IR, Format.UNKNOWN), (Tool.NVCC,), builds_hosts=True),
-    Row("dxc", (Format.DXIL, Format.SPIRV), (Tool.DXC,)),
-    Row("icpx", _ANY, (Tool.SYCL_JIT,), builds_hosts=True),
-    Row("clang", _ANY, (Tool.DRIVER, Tool.CC1), builds_hosts=True),
-    Row("gcc", _ANY, builds_hosts=True),
-    Row("glslc", (Format.SPIRV,)),
-    Row("glslang", (Format.SPIRV,), (Tool.GLSLANG,)),
-    Row("slang", (Format.SPIRV, Format.PTX), (Tool.SLANG,)),
-    Row("numba_cuda", _LLVM),
-    Row("warp", ptxas.FORMATS),
-    Row("cute_dsl", ptxas.FORMATS),
-    Row("cutile", (Format.CUBIN, Format.TILE_IR)),
-    Row("cupy", ptxas.FORMATS),
-    Row("triton", _LLVM),
-    Row("nvjitlink", ptxas.FORMATS),
-    Row("nvrtc", _NVVM),
-    Row("llvm_front_end", _LLVM),
-    Row("ptxas", tools=(Tool.PTXAS, Tool.NVVM, Tool.NVLINK, Tool.FATBINARY)),
-    Row("tileiras", tools=(Tool.TILEIRAS,)),
-    Row("shader"),
-    Row("llvm_spirv"),
-    Row("ocloc", tools=(Tool.OCLOC,)),
+    ProducerSpec("nvcc", (*_NVVM, Format.TILE_IR, Format.UNKNOWN), (Tool.NVCC,), builds_hosts=True),
+    ProducerSpec("dxc", (Format.DXIL, Format.SPIRV), (Tool.DXC,)),
+    ProducerSpec("icpx", _ANY, (Tool.SYCL_JIT,), builds_hosts=True),
+    ProducerSpec("clang", _ANY, (Tool.DRIVER, Tool.CC1), builds_hosts=True),
+    ProducerSpec("gcc", _ANY, builds_hosts=True),
+    ProducerSpec("glslc", (Format.SPIRV,)),
+    ProducerSpec("glslang", (Format.SPIRV,), (Tool.GLSLANG,)),
+    ProducerSpec("slang", (Format.SPIRV, Format.PTX), (Tool.SLANG,)),
+    ProducerSpec("numba_cuda", _LLVM),
+    ProducerSpec("warp", ptxas.FORMATS),
+    ProducerSpec("cute_dsl", ptxas.FORMATS),
+    ProducerSpec("cutile", (Format.CUBIN, Format.TILE_IR)),
+    ProducerSpec("cupy", ptxas.FORMATS),
+    ProducerSpec("triton", _LLVM),
+    ProducerSpec("nvjitlink", ptxas.FORMATS),
+    ProducerSpec("nvrtc", _NVVM),
+    ProducerSpec("llvm_front_end", _LLVM),
+    ProducerSpec("ptxas", tools=(Tool.PTXAS, Tool.NVVM, Tool.NVLINK, Tool.FATBINARY)),
+    ProducerSpec("tileiras", tools=(Tool.TILEIRAS,)),
+    ProducerSpec("shader"),
+    ProducerSpec("llvm_spirv"),
+    ProducerSpec("ocloc", tools=(Tool.OCLOC,)),
 )
 
 
@@ -95,9 +95,11 @@ def toolchain_of(image: DeviceImage) -> Toolchain:
 
 
 @lru_cache(maxsize=1024)
-def request_of(item: Recorded, arch: str | None) -> Asked | None:
+def request_of(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     """The level that recorded options ask for the device code of `arch`, or None if they name none."""
-    asked: Asked | None = _module(next(row.module for row in TABLE if item.tool in row.tools)).request(item, arch)
+    asked: RequestedLevel | None = _module(next(row.module for row in TABLE if item.tool in row.tools)).request(
+        item, arch
+    )
     return asked
 
 

@@ -1,8 +1,8 @@
 """Clang: CUDA, HIP, OpenMP and OpenCL, for NVPTX, amdgcn and SPIR-V."""
 
 from ...parsers.model import LLVM_IR, Format, Level
-from ...parsers.provenance import Model, Recorded, Tool, Writer
-from ..model.image import Asked, DeviceImage, user_level
+from ...parsers.provenance import KnownProducer, ProgrammingModel, RecordedOptions, Tool
+from ..model.image import DeviceImage, RequestedLevel, user_level
 from . import llvm_spirv, ptxas, tileiras
 from .advice import Advice, Fix, Loss, adding
 from .driver import CEILING_FLAGS, Driver
@@ -61,7 +61,7 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     return highest_request(item, _CC1_FLAGS) if item.tool is Tool.CC1 else last_request(item, arch)
 
 
@@ -81,7 +81,7 @@ class Clang(Driver):
         if not (is_unsigned(image) and may_be_cpp(image)):
             return False
         if image.format not in (Format.CUBIN, Format.PTX):
-            is_translated = any(map(content.stamp_of, (Writer.LLVM_SPIRV, Writer.LLVM_SPIRV_BACKEND)))
+            is_translated = any(map(content.stamp_of, (KnownProducer.LLVM_SPIRV, KnownProducer.LLVM_SPIRV_BACKEND)))
             return is_translated or bool(image.model and image.content.groups) or has_cpp_names(image)
         is_by_others = is_from_nvvm(image) or ptxas.ran_as_library(content) or tileiras.may_have_made(image)
         return not is_by_others
@@ -143,7 +143,7 @@ class Clang(Driver):
         if all(name.endswith(".o") for name in self.image.content.missing_dwo):
             cause = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
             return adding(_NO_SPLIT).because(cause)
-        if self.image.model is Model.OPENMP:
+        if self.image.model is ProgrammingModel.OPENMP:
             cause = "-gsplit-dwarf at the link moved them to a .dwo file"
             return Advice(cause, "keep the .dwo at its recorded path, or link without -gsplit-dwarf")
         fix = adding(_NO_SPLIT, "keep the .dwo beside the binary, or add {}")
@@ -183,18 +183,22 @@ class Clang(Driver):
         return self.image.asked is not None and self.image.asked.level is Level.FULL
 
     def _takes_xarch_device(self) -> bool:
-        return self.image.model is not Model.OPENMP or self.major >= 19
+        return self.image.model is not ProgrammingModel.OPENMP or self.major >= 19
 
     def _lto_link_flags(self) -> str:
         """Those that let ptxas take full debug info. Clang 22 passes -g on to the device link only for OpenMP."""
         if self.major < 22:
             return "-O0 -g"
-        return "-O0 -g, or with -Xoffload-linker -g" if self.image.model is Model.OPENMP else "-Xoffload-linker -g"
+        return (
+            "-O0 -g, or with -Xoffload-linker -g"
+            if self.image.model is ProgrammingModel.OPENMP
+            else "-Xoffload-linker -g"
+        )
 
 
 def _is_from_hipspv(image: DeviceImage, major: int) -> bool:
     triple = image.content.triple or ""
-    is_hipspv = image.model is Model.HIP and triple.startswith("spirv64") and "amd" not in triple
+    is_hipspv = image.model is ProgrammingModel.HIP and triple.startswith("spirv64") and "amd" not in triple
     return is_hipspv and image.format is Format.SPIRV and major <= llvm_spirv.LAST_DROPPING_LLVM
 
 

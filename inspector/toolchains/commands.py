@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from ...parsers.paths import base_name
-from ...parsers.provenance import Recorded, Tool
+from ...parsers.provenance import RecordedOptions, Tool
 from . import nvcc, ptxas
 from .options import device_flags, last_optimization
 
@@ -52,19 +52,19 @@ def device_compiler(arguments: Sequence[str], source: str) -> Tool | None:
     return Tool.DRIVER if is_device and "-foffload=disable" not in arguments else None
 
 
-def compiler_run_by(command: Recorded) -> str:
+def compiler_run_by(command: RecordedOptions) -> str:
     """Empty where the program's name does not tell."""
     program = _program(command.arguments[0])
     return next((name for name, pattern in _PROGRAMS.items() if re.search(pattern, program)), "")
 
 
-def language_of(command: Recorded, source: str) -> str:
+def language_of(command: RecordedOptions, source: str) -> str:
     """By CMake's names."""
     language = _named_language(command.arguments) or _ending(source)
     return "Fortran" if re.fullmatch(_FORTRAN, language) else _LANGUAGES.get(language, "CXX")
 
 
-def debug_flags(command: Recorded, arch: str | None) -> list[str]:
+def debug_flags(command: RecordedOptions, arch: str | None) -> list[str]:
     """Those that decide the device's level. Empty if none asks for any."""
     if command.tool is Tool.NVCC:
         own = list(nvcc.own_flags(command.arguments))
@@ -78,7 +78,7 @@ def debug_flags(command: Recorded, arch: str | None) -> list[str]:
     return list(dict.fromkeys(asking + bearing)) if asking else []
 
 
-def changes(command: Recorded, flags: Sequence[str], drop: Sequence[str]) -> tuple[list[Option], list[Option]]:
+def changes(command: RecordedOptions, flags: Sequence[str], drop: Sequence[str]) -> tuple[list[Option], list[Option]]:
     """What of `flags` the command lacks, and what of `drop` it has. A flag that a later one may override is lacking."""
     given = list(_options(command.arguments))
     added = [option for option in _options(flags) if option not in given or _may_be_overridden(option, command)]
@@ -87,7 +87,7 @@ def changes(command: Recorded, flags: Sequence[str], drop: Sequence[str]) -> tup
     return added, list(dict.fromkeys(removed))
 
 
-def last_flag_wins(command: Recorded) -> bool:
+def last_flag_wins(command: RecordedOptions) -> bool:
     return command.tool is Tool.DRIVER
 
 
@@ -95,12 +95,12 @@ def turns_lto_off(drop: Sequence[str]) -> bool:
     return not ptxas.LTO_FLAGS.isdisjoint(drop)
 
 
-def has_lto_as_a_target(command: Recorded) -> bool:
+def has_lto_as_a_target(command: RecordedOptions) -> bool:
     """`code=[lto_80]`, which is how CMake asks nvcc for LTO."""
     return any(re.search(r"code=\S*lto_\d", word) for word in command.arguments)
 
 
-def concerns_the_link(command: Recorded, drop: Sequence[str]) -> bool:
+def concerns_the_link(command: RecordedOptions, drop: Sequence[str]) -> bool:
     """Whether an edit of the compile alone may not do."""
     return turns_lto_off(drop) or any(word.startswith(("-fsycl", "-foffload-lto")) for word in command.arguments)
 
@@ -116,7 +116,7 @@ def _passes_on(option: Option, flags: Sequence[str]) -> bool:
     return option[0].startswith("-Xarch_") and option[-1] in flags
 
 
-def _may_be_overridden(option: Option, command: Recorded) -> bool:
+def _may_be_overridden(option: Option, command: RecordedOptions) -> bool:
     family, words = option[-1][:2], command.arguments
     last = next((word for word in reversed(words) if word.startswith(family)), None)
     return last_flag_wins(command) and family in ("-O", "-g") and last != option[-1]

@@ -3,7 +3,7 @@
 import re
 
 from ...parsers.model import Level
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix
@@ -20,7 +20,9 @@ class CuPy(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        is_marked = image.content.stamp_of(Writer.CUPY) or any(re.search(_SOURCE, s) for s in image.content.sources)
+        is_marked = image.content.stamp_of(KnownProducer.CUPY) or any(
+            re.search(_SOURCE, s) for s in image.content.sources
+        )
         return "" if is_marked else super().by_own_marks(image)
 
     def on_record(self) -> set[str]:

@@ -1,7 +1,7 @@
 """What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Model, Recorded, Tool
+from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding
@@ -20,7 +20,7 @@ class Driver(Toolchain):
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
         # nvcc can use this compiler for the host, so beside a fatbin only a tied unit speaks for it.
-        is_fatbin = ptxas.is_nvidia(image.content) and image.model is not Model.OPENMP
+        is_fatbin = ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
         return None if is_fatbin and not image.host_units else cls.in_host(image)
 
     @classmethod
@@ -38,7 +38,7 @@ class Driver(Toolchain):
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
                 return Fix(f"remove {last.flag}, which overrides -g for the device", drop=(last.flag,))
-        if self.image.model is Model.SYCL:
+        if self.image.model is ProgrammingModel.SYCL:
             return adding("-g", "give {} when compiling each source, and again when linking")
         if self.image.format is Format.ZEBIN:
             return Fix("compile the source with -g; for OpenCL C, give ocloc -options -g")
@@ -60,6 +60,6 @@ class Driver(Toolchain):
     def to_hide_paths(self) -> Fix:
         return Fix("add -ffile-prefix-map=FOLDER=. if the paths are private")
 
-    def _commands(self) -> list[Recorded]:
+    def _commands(self) -> list[RecordedOptions]:
         """The image's own record alone: clang leaves -Xarch_device out of the host's."""
         return [item for item in self.image.content.recorded if item.tool is Tool.DRIVER]

@@ -1,8 +1,8 @@
 """Microsoft's DXC: HLSL, for DXIL and SPIR-V."""
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Recorded, Writer
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.image import DeviceImage, RequestedLevel
 from .advice import Advice, Fix, adding
 from .options import highest_request
 from .shader import Shader
@@ -16,7 +16,7 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     lines = Level.LINE_DIRECTIVES if "-spirv" in item.arguments or "/spirv" in item.arguments else Level.FULL
     return highest_request(item, {"-Zi": lines, "/Zi": lines, **dict.fromkeys(_VULKAN, Level.FULL)})
 
@@ -26,7 +26,7 @@ class Dxc(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(Writer.DXC) else None
+        return "" if image.content.stamp_of(KnownProducer.DXC) else None
 
     def way_up(self, level: Level) -> Fix:
         if self.image.format is Format.DXIL:

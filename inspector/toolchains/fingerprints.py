@@ -1,6 +1,6 @@
 """Signs that rule producers in or out, where none has signed an image."""
 
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 
 _LIBDEVICE_COMPILER = "clang version 3.8.0 (tags"
@@ -27,7 +27,7 @@ def is_unsigned(image: DeviceImage) -> bool:
 
 def is_from_nvvm(image: DeviceImage) -> bool:
     """nvcc, NVRTC and every other user of libNVVM write the same banner into PTX."""
-    return image.content.stamp_of(Writer.NVCC) is not None
+    return image.content.stamp_of(KnownProducer.NVCC) is not None
 
 
 def is_from_edg(image: DeviceImage) -> bool:

@@ -1,7 +1,7 @@
 """GCC: OpenMP and OpenACC."""
 
 from ...parsers.model import Level
-from ...parsers.provenance import Model, Writer
+from ...parsers.provenance import KnownProducer, ProgrammingModel
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding, no_way
@@ -26,14 +26,18 @@ class Gcc(Driver):
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         if release := super().by_own_marks(image):
             return release
-        if image.content.stamp_of(Writer.GCC):
+        if image.content.stamp_of(KnownProducer.GCC):
             return cls.in_host(image) or ""
         return release_in(_COMMENT, image.content.producers)
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
         """Beside a fatbin, GCC is only nvcc's host compiler."""
-        return None if ptxas.is_nvidia(image.content) and image.model is not Model.OPENMP else cls.in_host(image)
+        return (
+            None
+            if ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
+            else cls.in_host(image)
+        )
 
     def way_up(self, level: Level) -> Fix:
         if self.for_nvidia and level > Level.LINE_DIRECTIVES:

@@ -1,8 +1,8 @@
 """Khronos's glslang."""
 
 from ...parsers.model import Level
-from ...parsers.provenance import Recorded, Writer
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.image import DeviceImage, RequestedLevel
 from .advice import Fix, adding
 from .options import highest_request
 from .shader import Shader
@@ -10,7 +10,7 @@ from .shader import Shader
 NOTES = {"embedded-source": "glslang copies the source in for `-g` and `-gVS`."}
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     return highest_request(item, {"-gV": Level.FULL, "-gVS": Level.FULL, "-g": Level.LINE_DIRECTIVES})
 
 
@@ -20,7 +20,7 @@ class Glslang(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(Writer.GLSLANG) else super().by_own_marks(image)
+        return "" if image.content.stamp_of(KnownProducer.GLSLANG) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:

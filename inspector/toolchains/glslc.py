@@ -1,7 +1,7 @@
 """glslc, and the shaderc library behind it."""
 
 from ...parsers.model import Level
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 from .advice import Exempt, Fix, adding
 from .shader import Shader
@@ -15,7 +15,7 @@ class Glslc(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(Writer.GLSLC) else super().by_own_marks(image)
+        return "" if image.content.stamp_of(KnownProducer.GLSLC) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:

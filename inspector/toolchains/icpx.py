@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Level
-from ...parsers.provenance import Model, Recorded, Tool
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
+from ..model.image import DeviceImage, RequestedLevel
 from .advice import Fix, Loss, adding
 from .driver import Driver
 from .llvm_spirv import SET_200_FLAG
@@ -17,7 +17,7 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     """Of the options kept for SYCL's run-time compiler."""
     return highest_request(item, {"-g": Level.FULL})
 
@@ -29,14 +29,14 @@ class Icpx(Driver):
     def way_down(self, ceiling: Level) -> Fix:
         return Fix("remove -g", drop=("-g",))
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
         if not any(request.tool is Tool.SYCL_JIT for request in lost):
             return super().why_lost(lost, program)
         cause = "this source was compiled without -g, or with -gline-tables-only, which icpx ignores for the device"
         return Loss(cause, adding("-g", "compile each source with {}, or with -Xarch_device -g"))
 
     def to_get_debug_set_200(self) -> Fix:
-        if self.image.model is not Model.SYCL:
+        if self.image.model is not ProgrammingModel.SYCL:
             return super().to_get_debug_set_200()
         return Fix(f"add -Xspirv-translator {SET_200_FLAG}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Format, Level
-from ..model.image import Asked, DeviceImage, user_level
+from ..model.image import DeviceImage, RequestedLevel, user_level
 from . import ptxas, tileiras
 from .advice import Advice, Fix, Loss
 from .fingerprints import has_cpp_names, is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
@@ -58,7 +58,7 @@ class LlvmFrontEnd(Toolchain):
     def why_above(self) -> str:
         return "the front end put debug metadata into the IR"
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
         loss = super().why_lost(lost, program)
         return loss if loss.fix or not self.for_nvidia else Loss("ptxas cannot add what the PTX does not have")
 

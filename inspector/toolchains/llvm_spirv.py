@@ -1,7 +1,7 @@
 """LLVM's two ways to SPIR-V, which any front end can take: its own backend, and the Khronos translator."""
 
 from ...parsers.model import Format
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 from .advice import Exempt, Fix, Loss
 
@@ -23,7 +23,7 @@ def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Loss | None:
     if image.format is not Format.SPIRV:
         return None
     triple = image.content.triple or ""
-    if stamp := image.content.stamp_of(Writer.LLVM_SPIRV_BACKEND):
+    if stamp := image.content.stamp_of(KnownProducer.LLVM_SPIRV_BACKEND):
         drops = int(stamp.release or llvm_major) <= LAST_DROPPING_LLVM
     else:  # spirv-link writes its own name over the backend's
         drops = triple.startswith("spirv64-intel") and llvm_major == LAST_DROPPING_LLVM

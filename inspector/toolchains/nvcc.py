@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Model, Origin, Recorded, Tool, Writer
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import KnownProducer, OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
+from ..model.image import DeviceImage, RequestedLevel
 from . import ptxas, tileiras
 from .advice import Advice, Exempt, Fix, adding, no_way
 from .fingerprints import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
@@ -37,14 +37,14 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     flags = list(own_flags(item.arguments))
     if flag := next((flag for flag in flags if flag in ptxas.DEVICE_DEBUG), None):
-        return Asked(
+        return RequestedLevel(
             Level.LINE_DIRECTIVES if _optimizes_debug_code(flags) else Level.FULL, item.tool, flag, item.origin
         )
     flag = next((flag for flag in flags if flag in ptxas.LINE_INFO), None)
-    return Asked(Level.LINE_DIRECTIVES, item.tool, flag, item.origin) if flag else None
+    return RequestedLevel(Level.LINE_DIRECTIVES, item.tool, flag, item.origin) if flag else None
 
 
 def own_flags(arguments: Sequence[str]) -> Iterator[str]:
@@ -70,9 +70,9 @@ class Nvcc(Toolchain):
         content, is_in_fatbin = image.content, bool(image.model and (image.host or image.place))
         is_nvidias = is_from_nvvm(image) or is_from_edg(image) or image.format is Format.NVVM_LTO
         is_marked = (
-            any(unit.generated_by is Writer.NVCC for unit in image.host_units)
+            any(unit.generated_by is KnownProducer.NVCC for unit in image.host_units)
             or (is_nvidias and (is_in_fatbin or image.format is Format.TILE_IR))
-            or (is_nvidias and content.stamp_of(Writer.PTXAS) and not ptxas.ran_as_library(content))
+            or (is_nvidias and content.stamp_of(KnownProducer.PTXAS) and not ptxas.ran_as_library(content))
             or any(map(_is_its_ptxas_run, content.recorded))
         )
         return ptxas.toolkit_release(content) if is_marked and may_be_cpp(image) else None
@@ -80,7 +80,11 @@ class Nvcc(Toolchain):
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
         """A fatbin comes from nvcc or clang, and clang would have signed the host."""
-        if image.model is not Model.CUDA or not image.host or not (ptxas.is_nvidia(image.content) or _is_tile(image)):
+        if (
+            image.model is not ProgrammingModel.CUDA
+            or not image.host
+            or not (ptxas.is_nvidia(image.content) or _is_tile(image))
+        ):
             return None
         is_signed = release_in(r"(clang|oneAPI)", host_producers(image))
         return None if is_signed else ptxas.toolkit_release(image.content)
@@ -90,7 +94,9 @@ class Nvcc(Toolchain):
         content = image.content
         if image.format is Format.UNKNOWN or ptxas.ran_as_library(content) or not may_be_cpp(image):
             return False
-        return not content.stamp_of(Writer.LLVM_NVPTX) and (is_unsigned(image) or is_from_edg(image) or _is_tile(image))
+        return not content.stamp_of(KnownProducer.LLVM_NVPTX) and (
+            is_unsigned(image) or is_from_edg(image) or _is_tile(image)
+        )
 
     def on_record(self) -> set[str]:
         if commands := self._commands():
@@ -167,9 +173,9 @@ class Nvcc(Toolchain):
         return [list(own_flags(item.arguments)) for item in self.image.content.recorded if item.tool is Tool.NVCC]
 
 
-def _is_its_ptxas_run(item: Recorded) -> bool:
+def _is_its_ptxas_run(item: RecordedOptions) -> bool:
     """Clang gives the size of an address too, and always an optimisation level or -g."""
-    if item.tool is not Tool.PTXAS or item.origin is not Origin.TOOLKIT_NOTE:
+    if item.tool is not Tool.PTXAS or item.origin is not OptionsOrigin.TOOLKIT_NOTE:
         return False
     return "-m" in item.arguments and "-O" not in item.arguments and "-g" not in item.arguments
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Level
-from ...parsers.provenance import Writer
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import KnownProducer
+from ..model.image import DeviceImage, RequestedLevel
 from . import ptxas
 from .advice import Fix, Loss
 from .fingerprints import may_be_cpp
@@ -22,14 +22,14 @@ class NvJitLink(Nvrtc):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        is_marked = image.content.stamp_of(Writer.JIT_LINKER) and may_be_cpp(image)
+        is_marked = image.content.stamp_of(KnownProducer.JIT_LINKER) and may_be_cpp(image)
         return ptxas.toolkit_release(image.content) if is_marked else None
 
     @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
         return False
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
         return Loss("the option went to nvJitLink alone, which keeps debug info and cannot add any")
 
     def way_down(self, ceiling: Level) -> Fix:

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix, adding
@@ -28,7 +28,7 @@ class Nvrtc(Toolchain):
         if image.model and image.place:  # in a fatbin
             return False
         if image.format is Format.CUBIN:
-            is_by_a_program = any(map(content.stamp_of, (Writer.PTXAS, Writer.NVLINK)))
+            is_by_a_program = any(map(content.stamp_of, (KnownProducer.PTXAS, KnownProducer.NVLINK)))
             return may_be_cpp(image) and (ptxas.ran_as_library(content) or not is_by_a_program)
         return may_be_cpp(image) and (image.format is not Format.PTX or is_from_nvvm(image))
 

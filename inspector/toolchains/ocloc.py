@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...parsers.model import Level
-from ...parsers.provenance import Recorded, Tool
-from ..model.image import Asked, DeviceImage, Role
+from ...parsers.provenance import RecordedOptions, Tool
+from ..model.image import DeviceImage, RequestedLevel, Role
 from .advice import Loss, adding
 from .options import highest_request
 
@@ -14,11 +14,11 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     return highest_request(item, {"-g": Level.FULL, "-gline-tables-only": Level.LINE_TABLES})
 
 
-def why_lost(image: DeviceImage, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss | None:
+def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss | None:
     if not any(request.tool is Tool.OCLOC for request in lost):
         return None
     beside = (other for other in program if other.role is Role.EMBEDDED and other.members == image.members)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...parsers.model import Level
-from ...parsers.provenance import Recorded
-from ..model.image import Asked
+from ...parsers.provenance import RecordedOptions
+from ..model.image import RequestedLevel
 
 _DRIVER_FLAGS = (
     (Level.NONE, r"-g(?:gdb)?0"),
@@ -15,19 +15,19 @@ _DRIVER_FLAGS = (
 )
 
 
-def highest_request(item: Recorded, known: Mapping[str, Level]) -> Asked | None:
+def highest_request(item: RecordedOptions, known: Mapping[str, Level]) -> RequestedLevel | None:
     """For a tool to which the order of flags does not matter."""
-    found = (Asked(known[flag], item.tool, flag, item.origin) for flag in item.arguments if flag in known)
+    found = (RequestedLevel(known[flag], item.tool, flag, item.origin) for flag in item.arguments if flag in known)
     return max(found, key=lambda asked: asked.level, default=None)
 
 
-def last_request(item: Recorded, arch: str | None) -> Asked | None:
+def last_request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     """For a driver in GCC's style, as clang and icpx are too."""
     asked = None
     for flag in device_flags(item.arguments, arch):
         for level, pattern in _DRIVER_FLAGS if flag.startswith("-g") else ():
             if re.fullmatch(pattern, flag):
-                asked = Asked(level, item.tool, flag, item.origin)
+                asked = RequestedLevel(level, item.tool, flag, item.origin)
     return asked
 
 

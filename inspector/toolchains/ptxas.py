@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
 from ...parsers.model import Format, Image, Level
-from ...parsers.provenance import Origin, Recorded, Tool, Writer
-from ..model.image import Asked, DeviceImage, Groups, user_level
+from ...parsers.provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool
+from ..model.image import DeviceImage, Groups, RequestedLevel, user_level
 from .advice import Advice, Fix, Loss
 from .options import highest_request
 
 FORMATS = (Format.CUBIN, Format.PTX, Format.NVVM_LTO)
-_TOOLKIT = (Writer.NVCC, Writer.PTXAS, Writer.NVLINK, Writer.CUDA_TOOLKIT)
+_TOOLKIT = (KnownProducer.NVCC, KnownProducer.PTXAS, KnownProducer.NVLINK, KnownProducer.CUDA_TOOLKIT)
 LTO_FLAGS = frozenset({"-dlto", "--dlink-time-opt", "-lto", "--lto", "--link-time-opt"})
 DEVICE_DEBUG, LINE_INFO = ("-G", "--device-debug"), ("-lineinfo", "--generate-line-info")
 _SHORT_FORMS = {"--device-debug": "-g", "--generate-line-info": "-lineinfo"}
@@ -35,18 +35,18 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     if is_verbose_and_direct(item) and drops_lines(item):
-        return Asked(Level.NONE, item.tool, "-suppress-debug-info", item.origin)
+        return RequestedLevel(Level.NONE, item.tool, "-suppress-debug-info", item.origin)
     return highest_request(item, _FLAGS[item.tool])
 
 
-def is_verbose_and_direct(run: Recorded) -> bool:
+def is_verbose_and_direct(run: RecordedOptions) -> bool:
     """As Triton runs it. nvcc and clang always give the size of an address."""
-    return run.origin is Origin.TOOLKIT_NOTE and "-v" in run.arguments and "-m" not in run.arguments
+    return run.origin is OptionsOrigin.TOOLKIT_NOTE and "-v" in run.arguments and "-m" not in run.arguments
 
 
-def drops_lines(run: Recorded) -> bool:
+def drops_lines(run: RecordedOptions) -> bool:
     """Triton asks for no lines in this way."""
     return "-lineinfo" in run.arguments and suppresses_debug_info(run)
 
@@ -69,7 +69,7 @@ def is_from_lto(image: DeviceImage) -> bool:
 def front_end_flags(image: DeviceImage) -> set[str]:
     """Those of nvcc or NVRTC that show in what ptxas got. After LTO, one run of it stands for many compiles."""
     given, reached = given_to_every_run(image), user_level(image.content)
-    if reached is Level.NONE or is_from_lto(image) or image.content.stamp_of(Writer.JIT_LINKER):
+    if reached is Level.NONE or is_from_lto(image) or image.content.stamp_of(KnownProducer.JIT_LINKER):
         return set()
     return {"-G"} if "-g" in given and reached >= Level.LINE_TABLES else given & {"-lineinfo"}
 
@@ -115,11 +115,11 @@ def marks_inlining(image: Image) -> bool:
     return not release or tuple(map(int, release.split("."))) >= (11, 2)
 
 
-def suppresses_debug_info(item: Recorded) -> bool:
+def suppresses_debug_info(item: RecordedOptions) -> bool:
     return item.tool is Tool.PTXAS and any(word.lstrip("-") == "suppress-debug-info" for word in item.arguments)
 
 
-def why_lost(image: DeviceImage, lost: Sequence[Asked]) -> Loss | None:
+def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel]) -> Loss | None:
     tools = {request.tool for request in lost}
     if any(map(suppresses_debug_info, image.content.recorded)):
         return Loss(

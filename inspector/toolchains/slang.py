@@ -1,8 +1,8 @@
 """Slang, for SPIR-V and for PTX. Its DXIL bears only the marks of DXC."""
 
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Recorded, Writer
-from ..model.image import Asked, DeviceImage
+from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.image import DeviceImage, RequestedLevel
 from .advice import Advice, Fix, adding, no_way
 from .options import highest_request
 from .shader import Shader
@@ -16,7 +16,7 @@ NOTES = {
 }
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     return highest_request(item, {"-g1": Level.LINE_DIRECTIVES, **dict.fromkeys(_FULL, Level.FULL)})
 
 
@@ -27,7 +27,7 @@ class Slang(Shader):
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         is_ptx_with_lines = image.format is Format.PTX and any(s.endswith(".slang") for s in image.content.sources)
-        return "" if is_ptx_with_lines or image.content.stamp_of(Writer.SLANG) else super().by_own_marks(image)
+        return "" if is_ptx_with_lines or image.content.stamp_of(KnownProducer.SLANG) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         if self.for_nvidia and level > Level.LINE_DIRECTIVES:

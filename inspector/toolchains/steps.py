@@ -8,7 +8,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from ...parsers.model import LLVM_IR, Format, Level
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 
 _LTO_SNAPSHOT = r"\.\d+\.\d+\.\w+\.bc$|\.post(?:link|opt)\.bc$|-(?:link|linked|optimized)(?:-\w+)?\.bc$"
@@ -23,7 +23,7 @@ _AFTER_STEM = (
 )
 
 
-class Step(IntEnum):
+class BuildStep(IntEnum):
     """In pipeline order."""
 
     FRONT_END = auto()
@@ -45,7 +45,7 @@ class Step(IntEnum):
         return self.name.lower().replace("_", " ").replace("lto", "LTO").replace("spirv", "SPIR-V")
 
 
-class Loss(NamedTuple):
+class StepLoss(NamedTuple):
     tool: str
     cause: str
     fix: str
@@ -56,45 +56,51 @@ def is_packaged(image: DeviceImage) -> bool:
     return bool(image.host or image.place or image.model or image.members)
 
 
-def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> Step:
+def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> BuildStep:
     """The step that wrote the file `name`, one of the `names` in its folder."""
     if image.host:
-        return Step.FINAL_FILE if image.host.linked else Step.HOST_COMPILE if name.endswith(".bc") else Step.OBJECT
+        return (
+            BuildStep.FINAL_FILE
+            if image.host.linked
+            else BuildStep.HOST_COMPILE
+            if name.endswith(".bc")
+            else BuildStep.OBJECT
+        )
     if is_packaged(image):
-        return Step.PACKAGER
+        return BuildStep.PACKAGER
     if re.search(_UNPACKED_INPUT, name):
-        return Step.LINK_INPUT
+        return BuildStep.LINK_INPUT
     if image.format in LLVM_IR:
         if re.search(f"{_LTO_SNAPSHOT}|{_LINK_OUTPUT}", name):
-            return Step.LTO
+            return BuildStep.LTO
         is_later = name.endswith(".o") or is_reworked(name) or f"{name.removesuffix('.bc')}.tmp.bc" in names
-        return Step.OPTIMISER if is_later else Step.FRONT_END
+        return BuildStep.OPTIMISER if is_later else BuildStep.FRONT_END
     if image.format is Format.PTX:
-        is_from_nvcc = image.content.stamp_of(Writer.NVCC) and not is_of_a_link(name, image)
-        return Step.FRONT_END if is_from_nvcc else Step.CODE_GENERATION
+        is_from_nvcc = image.content.stamp_of(KnownProducer.NVCC) and not is_of_a_link(name, image)
+        return BuildStep.FRONT_END if is_from_nvcc else BuildStep.CODE_GENERATION
     if image.format is Format.CUBIN:
-        is_linked = image.content.stamp_of(Writer.NVLINK) or re.search(r"_dlink\b|\.img$", name)
-        return Step.DEVICE_LINK if is_linked else Step.ASSEMBLER
+        is_linked = image.content.stamp_of(KnownProducer.NVLINK) or re.search(r"_dlink\b|\.img$", name)
+        return BuildStep.DEVICE_LINK if is_linked else BuildStep.ASSEMBLER
     if image.format is Format.SPIRV:
-        return Step.SPIRV_OPTIMISER if is_reworked(name) else _spirv_step(image)
+        return BuildStep.SPIRV_OPTIMISER if is_reworked(name) else _spirv_step(image)
     if image.format is Format.ZEBIN or name.endswith(".o"):
-        return Step.CODE_GENERATION
-    return Step.FRONT_END if image.level is Level.UNKNOWN else Step.DEVICE_LINK
+        return BuildStep.CODE_GENERATION
+    return BuildStep.FRONT_END if image.level is Level.UNKNOWN else BuildStep.DEVICE_LINK
 
 
-def _spirv_step(image: DeviceImage) -> Step:
+def _spirv_step(image: DeviceImage) -> BuildStep:
     steps = {
-        Writer.LLVM_SPIRV_BACKEND: Step.CODE_GENERATION,
-        Writer.LLVM_SPIRV: Step.TRANSLATOR,
-        Writer.SPIRV_AS: Step.ASSEMBLER,
-        Writer.SPIRV_LINK: Step.DEVICE_LINK,
+        KnownProducer.LLVM_SPIRV_BACKEND: BuildStep.CODE_GENERATION,
+        KnownProducer.LLVM_SPIRV: BuildStep.TRANSLATOR,
+        KnownProducer.SPIRV_AS: BuildStep.ASSEMBLER,
+        KnownProducer.SPIRV_LINK: BuildStep.DEVICE_LINK,
     }
-    return next((step for writer, step in steps.items() if image.content.stamp_of(writer)), Step.FRONT_END)
+    return next((step for writer, step in steps.items() if image.content.stamp_of(writer)), BuildStep.FRONT_END)
 
 
 def is_of_a_link(name: str, image: DeviceImage) -> bool:
     """Whether a link of several units wrote this file, as opposed to the compile of one."""
-    is_by_a_linker = image.content.stamp_of(Writer.NVLINK) or image.content.stamp_of(Writer.SPIRV_LINK)
+    is_by_a_linker = image.content.stamp_of(KnownProducer.NVLINK) or image.content.stamp_of(KnownProducer.SPIRV_LINK)
     return bool(is_by_a_linker or re.search(_LINK_OUTPUT, name))
 
 
@@ -108,46 +114,46 @@ def is_reworked(name: str) -> bool:
     return bool(re.search(_REWORKED, name))
 
 
-def tool_of(step: Step, image: DeviceImage) -> str:
+def tool_of(step: BuildStep, image: DeviceImage) -> str:
     """Empty where it cannot be told, and for the host's steps, which only carry the image along."""
-    if step is Step.SPIRV_OPTIMISER:
+    if step is BuildStep.SPIRV_OPTIMISER:
         return "spirv-opt"
-    if image.format is Format.SPIRV and step < Step.PACKAGER:
+    if image.format is Format.SPIRV and step < BuildStep.PACKAGER:
         return str(image.content.stamps[0].writer) if image.content.stamps else ""
-    if step is Step.FRONT_END:
+    if step is BuildStep.FRONT_END:
         is_from_nvcc = image.format in (Format.PTX, Format.NVVM_LTO)
         return "cicc" if is_from_nvcc else image.compiler.name if image.compiler else ""
-    if step in (Step.OPTIMISER, Step.LTO, Step.CODE_GENERATION):
+    if step in (BuildStep.OPTIMISER, BuildStep.LTO, BuildStep.CODE_GENERATION):
         return "IGC" if image.format is Format.ZEBIN else "LLVM"
-    if step is Step.DEVICE_LINK:
+    if step is BuildStep.DEVICE_LINK:
         return {Format.CUBIN: "nvlink", Format.AMDGCN: "lld"}.get(image.format, "")
-    return "ptxas" if step is Step.ASSEMBLER else ""
+    return "ptxas" if step is BuildStep.ASSEMBLER else ""
 
 
-def loss_between(before: DeviceImage, after: DeviceImage, step_before: Step) -> Loss | None:
+def loss_between(before: DeviceImage, after: DeviceImage, step_before: BuildStep) -> StepLoss | None:
     """Why a level fell from one image to the next. None where no tool leads from the one to the other."""
-    if step_before is Step.FINAL_FILE:
+    if step_before is BuildStep.FINAL_FILE:
         return None
     if after.format is Format.AMDGCN:
-        return Loss(
+        return StepLoss(
             "lld",
             "a strip option reached the device link, or a tool stripped the code object afterwards",
             "remove --strip-debug, -S and -s from -Xoffload-linker, and do not strip the code object",
         )
     if after.format is Format.CUBIN and before.format is Format.CUBIN:
-        is_link = after.content.stamp_of(Writer.NVLINK) or (after.host and after.host.linked)
+        is_link = after.content.stamp_of(KnownProducer.NVLINK) or (after.host and after.host.linked)
         return _LINK_OF_CUBINS if is_link or not is_packaged(after) else None
     if after.format is Format.CUBIN:
-        return Loss(
+        return StepLoss(
             "ptxas",
             "ptxas was told to leave the debug sections out, or got neither -g nor -lineinfo",
             "remove -suppress-debug-info from its options; if you run it yourself, give it -g, or -lineinfo for lines",
         )
     if after.format is Format.SPIRV and before.format is Format.SPIRV:
         fix = "run spirv-opt without --strip-debug and --strip-nonsemantic"
-        return Loss("spirv-opt", "a pass stripped the module", fix)
+        return StepLoss("spirv-opt", "a pass stripped the module", fix)
     if before.format in LLVM_IR and after.format in (*LLVM_IR, Format.PTX):
-        return Loss(
+        return StepLoss(
             "LLVM",
             "a pass stripped the debug info, or LLVM discarded it as invalid when it loaded the module",
             "remove -strip-debug and the like from that step; --deep on the file before it shows invalid metadata",
@@ -155,7 +161,7 @@ def loss_between(before: DeviceImage, after: DeviceImage, step_before: Step) -> 
     return None
 
 
-_LINK_OF_CUBINS = Loss(
+_LINK_OF_CUBINS = StepLoss(
     "nvlink",
     "the link kept another unit's copy of a template, compiled the LTO IR again, or was told to leave debug info out",
     "compile every source with the same debug option; remove -suppress-debug-info from -Xnvlink, and for -G, -dlto",

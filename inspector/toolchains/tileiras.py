@@ -1,9 +1,9 @@
 """NVIDIA's back end for Tile IR, which nvcc and cuTile share."""
 
 from ...parsers.images.cubin import ptxas_runs
-from ...parsers.model import Embedded, Format, Level
-from ...parsers.provenance import Recorded
-from ..model.image import Asked, DeviceImage
+from ...parsers.model import EmbeddedText, Format, Level
+from ...parsers.provenance import RecordedOptions
+from ..model.image import DeviceImage, RequestedLevel
 from .advice import no_way
 from .options import highest_request
 
@@ -12,14 +12,14 @@ NO_VARIABLES = no_way("Tile IR cannot describe a variable; require line-tables, 
 NOTES = {"below-required": "Tile IR cannot describe a variable, so tile kernels never reach `full`."}
 
 
-def request(item: Recorded, arch: str | None) -> Asked | None:
+def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
     return highest_request(item, {"--lineinfo": Level.LINE_DIRECTIVES, "--device-debug": Level.LINE_TABLES})
 
 
 def has_made(image: DeviceImage) -> bool:
     """Or will make something of it."""
     content = image.content
-    is_marked = Embedded.TILE_IR_TEXT in content.embedded_text or "TileIR Compiler" in content.producers
+    is_marked = EmbeddedText.TILE_IR_TEXT in content.embedded_text or "TileIR Compiler" in content.producers
     return is_marked or image.format is Format.TILE_IR
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import ClassVar
 
-from ...parsers.model import Embedded, Format, Level
-from ...parsers.provenance import Model
-from ..model.image import Asked, DeviceImage, Groups, Role
+from ...parsers.model import EmbeddedText, Format, Level
+from ...parsers.provenance import ProgrammingModel
+from ..model.image import DeviceImage, Groups, RequestedLevel, Role
 from . import llvm_spirv, ocloc, ptxas
 from .advice import Advice, Exempt, Fix, Loss
 
@@ -104,7 +104,7 @@ class Toolchain:
     def why_above(self) -> str:
         return "a debug option reached the device compiler"
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
         """For recorded options that ask for more than arrived. `program` has the images that ship with this one."""
         stripped = Loss("a later step removed the debug info, such as a linker or optimiser that strips")
         return ptxas.why_lost(self.image, lost) or ocloc.why_lost(self.image, lost, program) or stripped
@@ -150,9 +150,9 @@ class Toolchain:
     # What ships beside the levels
 
     def why_text_is_embedded(self) -> Advice:
-        if Embedded.SOURCE_TEXT in self.image.content.embedded_text:
+        if EmbeddedText.SOURCE_TEXT in self.image.content.embedded_text:
             return self.why_source_is_embedded()
-        keeper = "tileiras" if Embedded.TILE_IR_TEXT in self.image.content.embedded_text else "ptxas"
+        keeper = "tileiras" if EmbeddedText.TILE_IR_TEXT in self.image.content.embedded_text else "ptxas"
         return self.to_stay_within(Level.NONE, f"{keeper} keeps it whenever it writes lines")
 
     def why_source_is_embedded(self) -> Advice:
@@ -171,7 +171,7 @@ class Toolchain:
         return Fix("if the paths are private, build in a neutral folder or without debug info", lowers_to=Level.NONE)
 
     def to_debug_runtime(self) -> Fix:
-        if self.image.model is Model.CUDA:
+        if self.image.model is ProgrammingModel.CUDA:
             return Fix("no flag helps, as NVIDIA ships it prebuilt; your own code is not affected")
         return Fix("only if you need to step into it: rebuild the device runtime with -g, and link that copy")
 

@@ -22,7 +22,7 @@ _HEADERS = (
 _NOT_A_FILE = ("<stdin>", "<string>", "<unknown>", "<source>", "-")
 
 
-def is_toolchains(path: str, is_a_unit: bool) -> bool:
+def is_toolchain_file(path: str, is_a_unit: bool) -> bool:
     """A file that was compiled as a unit is the user's wherever it lies, unless it is a part of a device runtime."""
     if base_name(path) in ("<built-in>", "<command line>", "<command-line>") or re.search(_RUNTIME, path):
         return True

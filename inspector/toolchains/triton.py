@@ -2,7 +2,7 @@
 
 from ...parsers.images.cubin import ptxas_runs
 from ...parsers.model import Format, Level
-from ...parsers.provenance import Writer
+from ...parsers.provenance import KnownProducer
 from ..model.image import DeviceImage
 from . import ptxas
 from .advice import Advice, Fix
@@ -25,7 +25,7 @@ class Triton(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        stamp, runs = image.content.stamp_of(Writer.PTXAS), ptxas_runs(image.content.recorded)
+        stamp, runs = image.content.stamp_of(KnownProducer.PTXAS), ptxas_runs(image.content.recorded)
         if stamp and stamp.variant == "-blackwell":
             return ""
         if any(ptxas.is_verbose_and_direct(run) and (is_python(image) or ptxas.drops_lines(run)) for run in runs):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ...parsers.model import Format, Level
-from ..model.image import Asked, DeviceImage
+from ..model.image import DeviceImage, RequestedLevel
 from ..wording import listed
 from .advice import Advice, Fix, Loss
 from .shader import STRIP
@@ -27,7 +27,7 @@ class OneOf(Toolchain):
     def way_down(self, ceiling: Level) -> Fix:
         return self._each(lambda candidate: candidate.way_down(ceiling))
 
-    def why_lost(self, lost: Sequence[Asked], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
         return self._candidates[0].why_lost(lost, program)
 
     def marks_inlining_in_lines(self) -> bool:

@@ -4,7 +4,7 @@ import cramjam
 
 from ..errors import ReadError
 from ..limits import Limits
-from .buffers import room_for
+from .buffers import allocate
 
 _FIRST_ROOM, _GROWTH = 1 << 16, 8
 
@@ -13,7 +13,7 @@ def unpacked(packed: memoryview, limits: Limits) -> memoryview:
     """Decode into ever more room, since the library cannot hand its output over in pieces."""
     size = _FIRST_ROOM
     while True:
-        room = room_for(size := min(size, limits.unpacked_bound(len(packed))))
+        room = allocate(size := min(size, limits.unpacked_bound(len(packed))))
         try:
             return room[: cramjam.brotli.decompress_into(packed, room)]
         except cramjam.DecompressionError as error:

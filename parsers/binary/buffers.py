@@ -19,14 +19,14 @@ _REUSED_FROM = 256 << 10
 # On a library of 400 images of 0.5 MB, that spares 150,000 page faults and a third of the time.
 bytes(_HUGE_PAGES_FROM)
 
-Room = Callable[[int], memoryview]  # gives that many bytes to write to
+Allocator = Callable[[int], memoryview]  # gives that many bytes to write to
 
 
-def room_for(size: int) -> memoryview:
+def allocate(size: int) -> memoryview:
     return memoryview(bytearray(size) if size < _HUGE_PAGES_FROM else _pages(size))
 
 
-class ReusedRoom:
+class ReusingAllocator:
     """Gives the last large room again, once nothing looks at it. Fresh pages cost libxgboost.so a twentieth more."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class ReusedRoom:
 
     def __call__(self, size: int) -> memoryview:
         if size < _REUSED_FROM or sys.platform != "linux":
-            return room_for(size)
+            return allocate(size)
         if self._last is None or not _is_taken_over(self._last, size):
             self._last = None
             self._last = _pages(max(size, _HUGE_PAGES_FROM))
@@ -59,7 +59,7 @@ def _pages(size: int) -> mmap.mmap:
     return pages
 
 
-def collect(pieces: Iterable[Bytes], expected_size: int, room_for: Room = room_for) -> memoryview:
+def collect(pieces: Iterable[Bytes], expected_size: int, room_for: Allocator = allocate) -> memoryview:
     """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
     if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
         room, size = room_for(expected_size), 0

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import cache
 from weakref import WeakKeyDictionary
 
-from ..errors import Problem, ReadError, Trouble
+from ..errors import Problem, ProblemKind, ReadError
 
-CHANGED = Problem(Trouble.DAMAGED, "the file changed while it was being read; try again once it is complete")
+CHANGED = Problem(ProblemKind.DAMAGED, "the file changed while it was being read; try again once it is complete")
 
 _State = tuple[int, int] | None  # the size and the time of the last change, if the file exists
 

@@ -7,14 +7,14 @@ from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
-from ..errors import Incomplete, OverLimit, ReadError, Unsupported
+from ..errors import IncompleteStream, OverLimit, ReadError, Unsupported
 from ..limits import MIB, Limits
-from .buffers import Room, collect, room_for
+from .buffers import Allocator, allocate, collect
 from .cursor import Bytes, skip_zeros
 from .files import release
 
 if TYPE_CHECKING:
-    from .lz4_snappy import Frames
+    from .lz4_snappy import FramedStream
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LZ4_BEST_RATIO = 255
@@ -24,7 +24,7 @@ _PIECES_PER_RELEASE = 64
 _COST_OF_NOTHING = 64 << 10  # millions of empty streams take time too
 _LZIP_HEADER, _LZIP_TRAILER = 6, 20
 
-Tally = Callable[[int], None]  # hears how much each piece adds
+SizeCallback = Callable[[int], None]  # hears how much each piece adds
 
 
 class Codec(StrEnum):
@@ -116,7 +116,7 @@ def _decoder(codec: Codec, head: memoryview) -> tuple[Callable[[], _Decoder], ty
     return lambda: _Inflater({Codec.ZLIB: 15, Codec.GZIP: 31, Codec.DEFLATE: -15}[codec]), fast_zlib().error
 
 
-class Stream:
+class DecompressionStream:
     """One compressed stream, decoded piece by piece. Once it is exhausted, `end` is the offset after it."""
 
     def __init__(self, codec: Codec, packed: memoryview, start: int = 0, piece: int = MIB) -> None:
@@ -133,7 +133,7 @@ class Stream:
             if decoder.needs_input:
                 feed = self._packed[self.end : self.end + self._piece // 8]
                 if not feed:
-                    raise Incomplete("is cut short", self.end, f"{self._codec} stream")
+                    raise IncompleteStream("is cut short", self.end, f"{self._codec} stream")
                 self.end += len(feed)
             try:
                 yield decoder.decompress(feed, self._piece)
@@ -154,17 +154,19 @@ def zstd_frame_size(data: memoryview) -> int:
         raise ReadError("expected a whole frame", 0, "zstd stream") from error
 
 
-def decompress(codec: Codec, packed: memoryview, declared: int, limits: Limits, room: Room = room_for) -> memoryview:
+def decompress(
+    codec: Codec, packed: memoryview, declared: int, limits: Limits, room: Allocator = allocate
+) -> memoryview:
     if codec is not Codec.LZ4:
-        return collect(pieces_of(codec, packed, declared, limits), declared, room)
+        return collect(decompress_chunks(codec, packed, declared, limits), declared, room)
     _admit(declared, packed, limits)
     data = _lz4_block(packed, declared, room)
     _check_size(codec, declared, len(data))
     return data
 
 
-def pieces_of(
-    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Tally | None = None
+def decompress_chunks(
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: SizeCallback | None = None
 ) -> Iterator[bytes]:
     """For every codec but a raw LZ4 block. `tally` hears of each piece, even if the rest fails."""
     if declared is not None:
@@ -189,16 +191,16 @@ def _check_size(codec: Codec, declared: int | None, size: int) -> None:
         raise ReadError(f"expected {declared:,} unpacked bytes, found {size:,}", 0, f"{codec} stream")
 
 
-def stream_at(codec: Codec, packed: memoryview, offset: int) -> "Stream | Frames":
+def stream_at(codec: Codec, packed: memoryview, offset: int) -> "DecompressionStream | FramedStream":
     if codec in (Codec.LZ4_FRAMES, Codec.SNAPPY):
-        from .lz4_snappy import Frames
+        from .lz4_snappy import FramedStream
 
-        return Frames(packed, offset, f"{codec} stream")
-    return Stream(codec, packed, offset)
+        return FramedStream(packed, offset, f"{codec} stream")
+    return DecompressionStream(codec, packed, offset)
 
 
 def _bounded(
-    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: Tally | None
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: SizeCallback | None
 ) -> Iterator[bytes]:
     if codec in (Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
         # zip keeps the five property bytes and drops the size that follows them in .lzma. All ones is "unknown".
@@ -224,7 +226,9 @@ def _bounded(
             if tally and not isinstance(error, OverLimit):
                 tally(MIB)  # the piece that was lost with the failure
             if offset and size == size_before and type(error) is ReadError:
-                raise Incomplete("expected the end of the file or another stream", offset, f"{codec} file") from error
+                raise IncompleteStream(
+                    "expected the end of the file or another stream", offset, f"{codec} file"
+                ) from error
             raise
         offset = skip_zeros(packed, stream.end)
         if size == declared or offset >= len(packed):
@@ -232,7 +236,7 @@ def _bounded(
     _check_size(codec, declared, size)
 
 
-def _brotli(packed: memoryview, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+def _brotli(packed: memoryview, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
     from .brotli import unpacked
 
     data = unpacked(packed, limits)
@@ -250,7 +254,7 @@ def _base64(text: memoryview) -> Iterator[bytes]:
         raise ReadError(str(error), 0, "base64 text") from error
 
 
-def _lz4_block(packed: memoryview, declared: int, room: Room) -> memoryview:
+def _lz4_block(packed: memoryview, declared: int, room: Allocator) -> memoryview:
     import cramjam
 
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):

@@ -63,7 +63,7 @@ def records(layout: str, data: memoryview) -> Iterator[tuple[Any, ...]]:
     return struct.iter_unpack(layout, data[: len(data) - len(data) % struct.calcsize(layout)])
 
 
-class Strings:
+class StringTable:
     """A table of NUL-terminated strings."""
 
     def __init__(self, data: Bytes, what: str) -> None:

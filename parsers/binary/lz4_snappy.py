@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import cramjam
 
-from ..errors import Incomplete, ReadError
+from ..errors import IncompleteStream, ReadError
 from ..limits import MIB
 from .cursor import Cursor
 
@@ -17,8 +17,8 @@ _LINKED_FRAME = bytes.fromhex("04224d18 4070df")  # a header for blocks of up to
 _SNAPPY_HEADER = b"\xff\x06\0\0sNaPpY"
 
 
-class Frames:
-    """Has the interface of `codecs.Stream`."""
+class FramedStream:
+    """Has the interface of `codecs.DecompressionStream`."""
 
     def __init__(self, packed: memoryview, start: int, what: str) -> None:
         self._cursor = Cursor(packed, what, start)
@@ -76,7 +76,7 @@ class Frames:
         try:
             return bytes(self._cursor.take(size))
         except ReadError as error:
-            raise Incomplete("is cut short", self.end, self._cursor.what) from error
+            raise IncompleteStream("is cut short", self.end, self._cursor.what) from error
 
     def _uint(self, size: int) -> int:
         return int.from_bytes(self._take(size), "little")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..binary.cursor import Strings, records, text_of, unpack_at, window
+from ..binary.cursor import StringTable, records, text_of, unpack_at, window
 from .signatures import COFF_MACHINES
 
 _FILE_HEADER = "<HH4xIIHH"
@@ -14,7 +14,7 @@ _IMAGE_FILE_DLL = 0x2000
 _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 
-class Section(NamedTuple):
+class CoffSection(NamedTuple):
     name: str
     offset: int
     size: int
@@ -24,7 +24,7 @@ class Section(NamedTuple):
 class Coff(NamedTuple):
     description: str
     is_linked: bool
-    sections: list[Section]
+    sections: list[CoffSection]
     end: int  # of the symbols and their names, which follow everything else
 
 
@@ -40,14 +40,14 @@ def read_coff(data: memoryview) -> Coff:
         )
         table, symbol_size = start + 20 + optional_size, 18
     names_at = symbols + symbol_count * symbol_size
-    names = Strings(data[names_at:] if symbols else b"", "COFF string table")
+    names = StringTable(data[names_at:] if symbols else b"", "COFF string table")
     sections = []
     rows = records(_SECTION, window(data, table, count * _SECTION_SIZE, "COFF section table"))
     for raw_name, virtual_size, address, raw_size, offset in rows:
         # An image pads each section to the file alignment; the virtual size is the real one.
         size = min(raw_size, virtual_size) if is_linked and virtual_size else raw_size
         name = _name(text_of(raw_name.rstrip(b"\0")), names) if symbols else text_of(raw_name.rstrip(b"\0"))
-        sections.append(Section(name, offset, size if offset else 0, address))
+        sections.append(CoffSection(name, offset, size if offset else 0, address))
     end = names_at + unpack_at("<I", data, names_at, "COFF string table")[0] if symbols else 0
     cpu = COFF_MACHINES.get(machine, f"machine {machine:#x}")
     kind = "DLL" if flags & _IMAGE_FILE_DLL else "executable"
@@ -73,7 +73,7 @@ def has_codeview(data: memoryview, coff: Coff) -> bool:
     return (_IMAGE_DEBUG_TYPE_CODEVIEW,) in records(_DEBUG_ENTRY, entries)
 
 
-def _name(short: str, names: Strings) -> str:
+def _name(short: str, names: StringTable) -> str:
     """A long name is `/` and a decimal offset into the string table, or `//` and one in base 64."""
     if short.startswith("//") and all(digit in _BASE64 for digit in short[2:]):
         return names[sum(_BASE64.index(digit) << 6 * place for place, digit in enumerate(reversed(short[2:])))]

@@ -12,7 +12,7 @@ _HEADER = "<4x16xHHII"  # after the magic and a digest: major and minor version,
 _STAGES = ("ps", "vs", "gs", "hs", "ds", "cs", "lib", *["lib"] * 6, "ms", "as")  # 7 to 12 are ray tracing's
 
 
-class Program(NamedTuple):
+class DxilProgram(NamedTuple):
     profile: str  # such as cs_6_0
     bitcode: memoryview
 
@@ -46,9 +46,9 @@ def read_parts(data: memoryview) -> dict[bytes, memoryview]:
     return parts
 
 
-def read_program(part: memoryview) -> Program:
+def read_program(part: memoryview) -> DxilProgram:
     model, stage, offset, size = unpack_at("<BxH12xII", part, 0, "DXIL header")
-    return Program(_profile(model, stage), window(part, 8 + offset, size, "DXIL bitcode"))
+    return DxilProgram(_profile(model, stage), window(part, 8 + offset, size, "DXIL bitcode"))
 
 
 def bytecode_profile(part: memoryview) -> str:

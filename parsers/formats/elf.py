@@ -7,7 +7,18 @@ from itertools import compress, count, repeat
 from operator import add
 from typing import Any, NamedTuple
 
-from ..binary.cursor import ByteOrder, Bytes, Cursor, Strings, align, check_range, records, text_of, unpack_at, window
+from ..binary.cursor import (
+    ByteOrder,
+    Bytes,
+    Cursor,
+    StringTable,
+    align,
+    check_range,
+    records,
+    text_of,
+    unpack_at,
+    window,
+)
 from ..errors import ReadError
 
 MAGIC = b"\x7fELF"
@@ -23,7 +34,7 @@ PN_XNUM = 0xFFFF
 COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
 
 
-class Header(NamedTuple):
+class ElfHeader(NamedTuple):
     is_64: bool
     prefix: str  # for struct layouts
     os_abi: int
@@ -43,7 +54,7 @@ class Header(NamedTuple):
     shstrndx: int
 
 
-class Section(NamedTuple):
+class ElfSection(NamedTuple):
     number: int
     name: str
     type: int
@@ -62,7 +73,7 @@ class Segment(NamedTuple):
     size: int  # in the file
 
 
-class Symbol(NamedTuple):
+class ElfSymbol(NamedTuple):
     name_offset: int
     info: int
     other: int
@@ -89,13 +100,13 @@ class Note(NamedTuple):
     data: memoryview
 
 
-def read_header(data: memoryview) -> Header:
+def read_header(data: memoryview) -> ElfHeader:
     elf_class, encoding, _, os_abi, abi_version = unpack_at("5B", data, 4, "ELF header")
     if elf_class not in (1, 2) or encoding not in (1, 2):
         raise ReadError(f"expected class and byte order 1 or 2, found {elf_class} and {encoding}", 4, "ELF header")
     prefix = "<" if encoding == 1 else ">"
     fields = unpack_at(prefix + ("HHIQQQI6H" if elf_class == 2 else "HHIIIII6H"), data, 16, "ELF header")
-    return Header(elf_class == 2, prefix, os_abi, abi_version, *fields)
+    return ElfHeader(elf_class == 2, prefix, os_abi, abi_version, *fields)
 
 
 def read_notes(data: memoryview, prefix: str = "<") -> Iterator[Note]:
@@ -123,23 +134,23 @@ def _check_not_zeroed(names: memoryview, offsets: Iterable[int], start: int) -> 
 class SymbolTable:
     """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
 
-    def __init__(self, header: Header, rows: memoryview, names: Bytes, wide_indexes: Bytes = b"") -> None:
+    def __init__(self, header: ElfHeader, rows: memoryview, names: Bytes, wide_indexes: Bytes = b"") -> None:
         self._rows, self._wide_indexes = rows, wide_indexes
         self._is_64 = header.is_64
         self._layout = header.prefix + ("IBBHQQ" if self._is_64 else "IIIBBH")
         self._row_size = 24 if self._is_64 else 16
         self._index_layout = header.prefix + "I"
-        self.names = Strings(names, "symbol names")
+        self.names = StringTable(names, "symbol names")
 
-    def __getitem__(self, index: int) -> Symbol:
+    def __getitem__(self, index: int) -> ElfSymbol:
         return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
 
-    def of_types(self, *types: int) -> list[Symbol]:
+    def of_types(self, *types: int) -> list[ElfSymbol]:
         if not self._is_64:
             return list(map(self.__getitem__, self.indexes_of(*types)))
-        # Such a row is a `Symbol` as it stands, and making them in C is four times as fast.
+        # Such a row is a `ElfSymbol` as it stands, and making them in C is four times as fast.
         offsets = list(compress(count(0, self._row_size), self._having(types)))
-        symbols = map(Symbol._make, map(struct.Struct(self._layout).unpack_from, repeat(self._rows), offsets))
+        symbols = map(ElfSymbol._make, map(struct.Struct(self._layout).unpack_from, repeat(self._rows), offsets))
         return [
             symbol if symbol.section < SHN_LORESERVE else self._symbol(offset // self._row_size, symbol)
             for offset, symbol in zip(offsets, symbols, strict=True)
@@ -153,7 +164,7 @@ class SymbolTable:
         found = [row for row in rows if 0 < row[2] < SHN_LORESERVE or row[2] == SHN_XINDEX]
         return self.names.many([row[0] for row in found]), [row[1] for row in found]
 
-    def names_of(self, symbols: Iterable[Symbol]) -> list[str]:
+    def names_of(self, symbols: Iterable[ElfSymbol]) -> list[str]:
         return self.names.many([symbol.name_offset for symbol in symbols])
 
     def indexes_of(self, *types: int) -> Iterator[int]:
@@ -176,10 +187,10 @@ class SymbolTable:
         candidates = compress(count(), self._column(place).translate(bytes(byte in low_bytes for byte in range(256))))
         return (index for index in candidates if self[index].section in sections)
 
-    def name(self, symbol: Symbol) -> str:
+    def name(self, symbol: ElfSymbol) -> str:
         return self.names[symbol.name_offset]
 
-    def _symbol(self, index: int, row: tuple[Any, ...]) -> Symbol:
+    def _symbol(self, index: int, row: tuple[Any, ...]) -> ElfSymbol:
         if self._is_64:
             name, info, other, section, value, size = row
         else:
@@ -188,7 +199,7 @@ class SymbolTable:
             (section,) = unpack_at(self._index_layout, self._wide_indexes, 4 * index, "extended section indexes")
         elif section >= SHN_LORESERVE:
             section = -1
-        return Symbol(name, info, other, section, value, size)
+        return ElfSymbol(name, info, other, section, value, size)
 
 
 class Elf:
@@ -199,7 +210,7 @@ class Elf:
         self.word_size = 8 if self.header.is_64 else 4
 
     @cached_property
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[ElfSection]:
         rows = self._section_rows
         if not rows:
             return []
@@ -209,16 +220,16 @@ class Elf:
             raise ReadError(f"expected the header of section {number}, found only zeros", at, "section table")
         index = rows[0][6] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
         if not index:  # SHN_UNDEF: the sections have no names
-            return [Section(number, "", *row[1:8]) for number, row in enumerate(rows)]
+            return [ElfSection(number, "", *row[1:8]) for number, row in enumerate(rows)]
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
         table = window(self.data, rows[index][4], rows[index][5], "section names")
-        names = Strings(table, "section names")
+        names = StringTable(table, "section names")
         name_offsets, *fields = self._section_columns[:8]
         texts = names.many(name_offsets)
         if "" in texts[1:]:
             _check_not_zeroed(table, name_offsets, rows[index][4])
-        return list(map(Section._make, zip(count(), texts, *fields, strict=False)))
+        return list(map(ElfSection._make, zip(count(), texts, *fields, strict=False)))
 
     @cached_property
     def _section_columns(self) -> list[tuple[int, ...]]:
@@ -237,7 +248,7 @@ class Elf:
         return list(records(header.prefix + layout, window(self.data, header.shoff, rows * size, "section table")))
 
     @cached_property
-    def _by_name(self) -> dict[str, Section]:
+    def _by_name(self) -> dict[str, ElfSection]:
         return {section.name: section for section in reversed(self.sections)}
 
     @cached_property
@@ -261,7 +272,7 @@ class Elf:
         section = self.section_of_type(SHT_DYNSYM)
         return self.symbol_table(section) if section else None
 
-    def symbol_table(self, section: Section) -> SymbolTable:
+    def symbol_table(self, section: ElfSection) -> SymbolTable:
         wide = next((s for s in self.sections_of_type(SHT_SYMTAB_SHNDX) if s.link == section.number), None)
         names = self.contents(self.section_at(section.link))
         return SymbolTable(self.header, self.contents(section), names, self.contents(wide))
@@ -276,26 +287,26 @@ class Elf:
         header = self.header
         return max(header.shoff + header.shnum * header.shentsize, header.phoff + header.phnum * header.phentsize)
 
-    def section(self, name: str) -> Section | None:
+    def section(self, name: str) -> ElfSection | None:
         return self._by_name.get(name)
 
-    def section_of_type(self, section_type: int) -> Section | None:
+    def section_of_type(self, section_type: int) -> ElfSection | None:
         return next(self.sections_of_type(section_type), None)
 
-    def sections_of_type(self, *types: int) -> Iterator[Section]:
+    def sections_of_type(self, *types: int) -> Iterator[ElfSection]:
         return compress(self.sections, map(types.__contains__, self._section_columns[1]))
 
-    def section_at(self, index: int) -> Section:
+    def section_at(self, index: int) -> ElfSection:
         if not 0 <= index < len(self.sections):
             raise ReadError(f"expected one of {len(self.sections)} sections, found {index}", self.header.shoff)
         return self.sections[index]
 
-    def offset_in_section(self, symbol: Symbol) -> int:
+    def offset_in_section(self, symbol: ElfSymbol) -> int:
         """Return where a defined symbol lies in its section, whether its value is an address or an offset."""
         address = self.section_at(symbol.section).address
         return symbol.value - address if symbol.value >= address else symbol.value
 
-    def contents(self, section: Section | None) -> memoryview:
+    def contents(self, section: ElfSection | None) -> memoryview:
         if section is None or section.type == SHT_NOBITS:
             return self.data[:0]
         return window(self.data, section.offset, section.size, f"section {section.number}")
@@ -314,7 +325,7 @@ class Elf:
     def notes(self, name: str) -> Iterator[Note]:
         return read_notes(self.named(name), self.header.prefix)
 
-    def relocations(self, section: Section) -> Iterator[Relocation]:
+    def relocations(self, section: ElfSection) -> Iterator[Relocation]:
         if self.header.is_64 and self.order == "little":  # type and symbol are whole fields, so no Python need run
             if section.type == SHT_RELA:
                 return records("<QIIq", self.contents(section))

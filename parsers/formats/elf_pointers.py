@@ -14,7 +14,7 @@ class Pointers:
         self._sections = sorted(stored, key=lambda section: section.address)
         self._starts = [section.address for section in self._sections]
 
-    def section_of(self, address: int) -> elf.Section | None:
+    def section_of(self, address: int) -> elf.ElfSection | None:
         index = bisect_right(self._starts, address) - 1
         if index < 0 or address >= self._starts[index] + self._sections[index].size:
             return None

@@ -12,7 +12,7 @@ _UNLISTED = "(not in the table)"
 _BUNDLE_ALIGNMENT = 4096
 
 
-class Entry(NamedTuple):
+class KpackEntry(NamedTuple):
     binary: str  # the library that it was taken from
     offset: int
     size: int
@@ -23,40 +23,40 @@ class Entry(NamedTuple):
     is_code_object: bool = False
 
 
-class Table(NamedTuple):
-    entries: list[Entry]
+class KpackTable(NamedTuple):
+    entries: list[KpackEntry]
     start: int
     end: int
 
 
-class Reference(NamedTuple):
+class KpackReference(NamedTuple):
     binary: str | None
     search_paths: tuple[str, ...]
 
 
-def read_table(data: memoryview) -> Table:
+def read_table(data: memoryview) -> KpackTable:
     version, start = unpack_at(_HEADER, data, 0, "kpack header")
     if version != 1:
         raise Unsupported(f"kpack version {version} is not version 1, the one that can be read")
     check_range(data, start, 1, _WHAT)
     try:
         table, size = _first_value(data[start:])
-        return Table(list(_entries(data, table)), start, start + size)
+        return KpackTable(list(_entries(data, table)), start, start + size)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ReadError("expected a whole map of code objects and their places", start, _WHAT) from error
 
 
-def read_reference(data: memoryview) -> Reference:
+def read_reference(data: memoryview) -> KpackReference:
     try:
         fields, _ = _first_value(data)
         name, paths = fields.get("kernel_name"), fields["kpack_search_paths"]
     except (AttributeError, LookupError, TypeError, ValueError):
-        return Reference(None, ())
+        return KpackReference(None, ())
     search_paths = tuple(path for path in paths if isinstance(path, str)) if isinstance(paths, list) else ()
-    return Reference(name if isinstance(name, str) else None, search_paths)
+    return KpackReference(name if isinstance(name, str) else None, search_paths)
 
 
-def bundled_size(entries: Iterable[Entry]) -> int:
+def bundled_size(entries: Iterable[KpackEntry]) -> int:
     """Return the most room that these took in their library: a page for each bundle's header, and whole pages each."""
     sizes = {(entry.unit, entry.target): entry.unpacked or entry.size for entry in entries}
     headers = len({unit for unit, _ in sizes}) * _BUNDLE_ALIGNMENT
@@ -73,7 +73,7 @@ def _first_value(data: memoryview) -> tuple[Any, int]:
         return more.unpacked, len(data) - len(more.extra)
 
 
-def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[Entry]:
+def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[KpackEntry]:
     scheme = table.get("compression_scheme", "none")
     if scheme == "none":
         places = [(_count(blob["offset"]), _count(blob["size"])) for blob in table["blobs"]]
@@ -90,7 +90,7 @@ def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[Entry]:
             unpacked = _count(entry["original_size"]) if is_compressed else None
             unlisted.pop(ordinal, None)
             offset, size = places[ordinal]
-            yield Entry(
+            yield KpackEntry(
                 binary=binary,
                 unit=name,
                 target=str(target),
@@ -101,7 +101,7 @@ def _entries(data: memoryview, table: dict[str, Any]) -> Iterator[Entry]:
                 unpacked=unpacked,
             )
     for offset, size in unlisted.values():
-        yield Entry(binary=_UNLISTED, offset=offset, size=size, is_compressed=is_compressed)
+        yield KpackEntry(binary=_UNLISTED, offset=offset, size=size, is_compressed=is_compressed)
 
 
 def _count(value: object) -> int:

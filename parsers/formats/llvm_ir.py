@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from ..binary.cursor import Bytes
 
-Reference = int | bytes  # to a node, in a form that only its module understands; false for none
+NodeReference = int | bytes  # to a node, in a form that only its module understands; false for none
 
 
 class EmissionKind(IntEnum):
@@ -16,7 +16,7 @@ class EmissionKind(IntEnum):
     DebugDirectivesOnly = 3
 
 
-class File(NamedTuple):
+class DIFile(NamedTuple):
     name: str
     directory: str
     checksum_kind: str  # MD5, SHA1, SHA256, or empty
@@ -24,57 +24,68 @@ class File(NamedTuple):
     source: str
 
 
-class CompileUnit(NamedTuple):
-    file: Reference
+class DICompileUnit(NamedTuple):
+    file: NodeReference
     producer: str
     is_optimized: bool
     flags: str
     emission_kind: EmissionKind
-    data_lists: tuple[Reference, ...]  # its enumerations, retained types and global variables
+    data_lists: tuple[NodeReference, ...]  # its enumerations, retained types and global variables
 
 
-class Subprogram(NamedTuple):
+class DISubprogram(NamedTuple):
     name: str
     linkage_name: str
-    file: Reference
+    file: NodeReference
     line: int
-    unit: Reference
-    retained_nodes: Reference
+    unit: NodeReference
+    retained_nodes: NodeReference
 
 
-class LexicalBlock(NamedTuple):
-    scope: Reference
-    file: Reference
+class DILexicalBlock(NamedTuple):
+    scope: NodeReference
+    file: NodeReference
 
 
-class Location(NamedTuple):
+class DILocation(NamedTuple):
     line: int
     column: int
-    scope: Reference
-    inlined_at: Reference
+    scope: NodeReference
+    inlined_at: NodeReference
 
 
-class LocalVariable(NamedTuple):
+class DILocalVariable(NamedTuple):
     name: str
-    scope: Reference
+    scope: NodeReference
     argument: int  # from 1; 0 for a local
 
 
-class Tuple(NamedTuple):
-    items: Sequence[Reference]
+class MDTuple(NamedTuple):
+    items: Sequence[NodeReference]
 
 
-class Symbol(NamedTuple):
+class FunctionOperand(NamedTuple):
     """A function that the module defines, as an operand of a node."""
 
     name: str
 
 
 # A string is itself. None is no node, or one of a kind that says nothing about levels, lines and variables.
-Node = File | CompileUnit | Subprogram | LexicalBlock | Location | LocalVariable | Tuple | Symbol | str | None
+Node = (
+    DIFile
+    | DICompileUnit
+    | DISubprogram
+    | DILexicalBlock
+    | DILocation
+    | DILocalVariable
+    | MDTuple
+    | FunctionOperand
+    | str
+    | None
+)
 
 
-class Function(NamedTuple):
+class IrFunction(NamedTuple):
     name: str
     is_kernel: bool  # by its calling convention
     target_cpu: str | None
@@ -86,40 +97,40 @@ def symbol_name(name: str) -> str:
     return name.removeprefix("\1")
 
 
-class Binding(NamedTuple):
+class DebugRecord(NamedTuple):
     """A debug record, or a call of the intrinsic that older releases have in its place."""
 
-    variable: Reference
-    location: Location | None
+    variable: NodeReference
+    location: DILocation | None
     has_value: bool  # not undef, poison or empty
 
 
-class Nodes(Protocol):
-    def node(self, reference: Reference) -> Node: ...
+class MetadataNodes(Protocol):
+    def node(self, reference: NodeReference) -> Node: ...
 
 
-class Body(Nodes, Protocol):
+class IrBody(MetadataNodes, Protocol):
     """A function's definition. Its nodes are the module's and its own."""
 
     @property
-    def subprogram(self) -> Reference: ...
+    def subprogram(self) -> NodeReference: ...
 
-    def locations(self) -> Iterator[Location | None]:
+    def locations(self) -> Iterator[DILocation | None]:
         """Of each instruction, leaving out the debug intrinsics."""
 
-    def bindings(self) -> Iterator[Binding]: ...
+    def bindings(self) -> Iterator[DebugRecord]: ...
 
 
-class Module(Nodes, Protocol):
+class IrModule(MetadataNodes, Protocol):
     triple: str
     writer: str | None
 
     @property
-    def functions(self) -> Sequence[Function]:
+    def functions(self) -> Sequence[IrFunction]:
         """Those that it defines."""
 
     @property
-    def named(self) -> Mapping[str, Sequence[Reference]]: ...
+    def named(self) -> Mapping[str, Sequence[NodeReference]]: ...
 
     @property
     def metadata_bytes(self) -> int: ...
@@ -127,7 +138,7 @@ class Module(Nodes, Protocol):
     @property
     def data(self) -> Bytes: ...
 
-    def body(self, index: int) -> Body: ...
+    def body(self, index: int) -> IrBody: ...
 
     def strings(self) -> Iterable[str]:
         """Yield the constant strings of its variables, without their final zeros."""

@@ -10,16 +10,16 @@ _MOST_TAG_BYTES = 4096
 _TAG_SM, _TAG_DEBUG = 1, 4
 
 
-class Header(NamedTuple):
+class NvvmHeader(NamedTuple):
     kind: int
     sm: int | None
     debug: int  # in OptiX IR: 0 for no flag, 1 for lines, 2 for everything
 
 
-def read_header(data: memoryview) -> Header:
+def read_header(data: memoryview) -> NvvmHeader:
     size, kind, tags_end, _ = unpack_at(_HEADER, data, 0, "NVVM header")
     tags = dict(records("<HH", window(data, size, tags_end - size, "NVVM header")[:_MOST_TAG_BYTES]))
-    return Header(kind, tags.get(_TAG_SM, 0) // 10 or None, tags.get(_TAG_DEBUG, 0))
+    return NvvmHeader(kind, tags.get(_TAG_SM, 0) // 10 or None, tags.get(_TAG_DEBUG, 0))
 
 
 def is_plausible(data: memoryview) -> bool:

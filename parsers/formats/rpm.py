@@ -15,14 +15,14 @@ _FOLDER_INDEXES, _BASE_NAMES, _FOLDERS, _LONG_SIZES = 1116, 1117, 1118, 5008
 _GHOST = 0x40  # the flag of a file that the package owns and does not hold
 
 
-class File(NamedTuple):
+class RpmFile(NamedTuple):
     path: str
     mode: int
     size: int
     content_at: int  # the index of the file whose entry holds the content, which for hard links is the last of them
 
 
-class Header:
+class RpmHeader:
     def __init__(self, data: memoryview) -> None:
         cursor = Cursor(data, _WHAT, _LEAD_SIZE)
         self._read_tags(cursor)
@@ -35,7 +35,7 @@ class Header:
         """Return whether names and sizes are only in this header: in format 6, or with a file above 4 GB."""
         return _LONG_SIZES in self._tags
 
-    def files(self) -> list[File]:
+    def files(self) -> list[RpmFile]:
         folders = self._texts(_FOLDERS)
         try:
             places = zip(self._numbers(_FOLDER_INDEXES, "I"), self._texts(_BASE_NAMES), strict=True)
@@ -45,7 +45,7 @@ class Header:
             linkable = (n for n, mode in enumerate(modes) if stat.S_ISREG(mode) and not flags[n] & _GHOST)
             last = {inodes[n]: n for n in linkable if inodes[n][1]}
             rows = enumerate(zip(paths, modes, self._numbers(_LONG_SIZES, "Q"), inodes, strict=True))
-            return [File(path, mode, size, last.get(inode, n)) for n, (path, mode, size, inode) in rows]
+            return [RpmFile(path, mode, size, last.get(inode, n)) for n, (path, mode, size, inode) in rows]
         except (IndexError, ValueError):
             raise ReadError("expected a name, a mode and a size for each file", _LEAD_SIZE, _WHAT) from None
 

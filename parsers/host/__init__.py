@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..context import Context
+from ..context import ReadContext
 from ..model import Host
 from ..unpack.kinds import Kind
-from .unit_mapping import Hosted, Units
+from .unit_mapping import HostedImage, HostUnits
 
 
-def read_host(kind: Kind, data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+def read_host(
+    kind: Kind, data: memoryview, images: Sequence[HostedImage], context: ReadContext
+) -> tuple[Host, list[HostUnits]]:
     """The host, and for each of its images the units that it certainly came from."""
-    found: tuple[Host, list[Units]] = import_module(f"{__name__}.{kind.row.host}").read(data, images, context)
+    found: tuple[Host, list[HostUnits]] = import_module(f"{__name__}.{kind.row.host}").read(data, images, context)
     return found

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
-from ..context import Context
-from ..formats.bitcode.module import Module
+from ..context import ReadContext
+from ..formats.bitcode.module import BitcodeModule
 from ..images.llvm.metadata import command_lines, compile_units, named_strings
 from ..model import Host, HostUnit, Level
-from ..provenance import Writer
+from ..provenance import KnownProducer
 from .nvcc_names import nvcc_stem, source_for
-from .unit_mapping import Hosted, Units
+from .unit_mapping import HostedImage, HostUnits
 
 _GENERATED = ".module"  # offload.wrapper.module, which registers the images of a link
 
 
-def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
-    module = Module(data)
+def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
+    module = BitcodeModule(data)
     description = f"LLVM bitcode {module.triple.partition('-')[0].replace('_', '-')} object"
     if not images:
         return Host(description), []
     producers = tuple(dict.fromkeys(named_strings(module, "llvm.ident")))
     compiled = list(compile_units(module).values())
-    tied: Units = ()
+    tied: HostUnits = ()
     if len(compiled) <= 1 and module.source_name and not module.source_name.endswith(_GENERATED):
         unit = compiled[0] if compiled else None
         stem = nvcc_stem(module.source_name)
@@ -32,7 +32,7 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
                 unit.level if unit else Level.NONE,
                 unit and unit.producer,
                 recorded,
-                Writer.NVCC if stem else None,
+                KnownProducer.NVCC if stem else None,
             ),
         )
     host = Host(description, has_debug_info=bool(compiled), producers=producers)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..context import Context
+from ..context import ReadContext
 from ..formats.coff import has_codeview, read_coff
 from ..model import Host
-from .unit_mapping import Hosted, Units
+from .unit_mapping import HostedImage, HostUnits
 
 
-def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
     coff = read_coff(data)
     return Host(coff.description, coff.is_linked, has_codeview=has_codeview(data, coff)), [() for _ in images]

@@ -28,7 +28,7 @@ _ENDS = ("ret", "jmp", "b", "br", "hlt", "ud2", "int3", "retaa")
 
 
 class Disassembler:
-    def __init__(self, header: elf.Header, pointers: Pointers) -> None:
+    def __init__(self, header: elf.ElfHeader, pointers: Pointers) -> None:
         self._is_x86 = header.machine == elf.EM_X86_64
         self._has_fixed_addresses = header.type == elf.ET_EXEC
         mode = (capstone.CS_ARCH_X86, capstone.CS_MODE_64) if self._is_x86 else (capstone.CS_ARCH_ARM64, 0)

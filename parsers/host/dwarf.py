@@ -5,16 +5,16 @@ from functools import cached_property
 
 from ..binary.cursor import Cursor
 from ..binary.files import release
-from ..context import Context
+from ..context import ReadContext
 from ..formats import elf
 from ..formats.dwarf.lines import LineProgram, read_programs
-from ..formats.dwarf.sections import ElfSections
+from ..formats.dwarf.sections import ElfDwarfSections
 from ..formats.dwarf.units import Abbreviations, DW_AT_name, DW_AT_producer, DW_AT_stmt_list, Unit
-from ..images.dwarf.compile_units import CompileUnits
+from ..images.dwarf.compile_units import UnitInfoReader
 from ..images.dwarf.debug_files import DebugFile
 from ..model import HostUnit
 from ..paths import C_FAMILY_ENDINGS, base_name, stem_of
-from ..provenance import Origin, Recorded, Tool, Writer, split_arguments
+from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, split_arguments
 from .nvcc_names import nvcc_stem, source_for
 from .unit_ranges import UnitRanges
 
@@ -24,9 +24,9 @@ _UNITS_PER_RELEASE = 256
 class HostDwarf:
     """Units are known by their offset. The name of one is "" if it is in a file that is missing."""
 
-    def __init__(self, debug: DebugFile, context: Context) -> None:
+    def __init__(self, debug: DebugFile, context: ReadContext) -> None:
         self._file = debug.file
-        self._units = CompileUnits(ElfSections(debug.file, context.limits), context, debug.path)
+        self._units = UnitInfoReader(ElfDwarfSections(debug.file, context.limits), context, debug.path)
         self._sections = self._units.sections
         self._described: dict[int, HostUnit] = {}
         self._may_launch_kernels: set[int] = set()
@@ -78,7 +78,7 @@ class HostDwarf:
         stem = nvcc_stem(name)
         source = self._nvcc_source(unit, stem) if stem else name
         recorded = found.recorded or self._command_line
-        return HostUnit(source, found.level, found.producer, recorded, Writer.NVCC if stem else None)
+        return HostUnit(source, found.level, found.producer, recorded, KnownProducer.NVCC if stem else None)
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
         """The unit bears the name of nvcc's generated file. The real one is in its line table."""
@@ -93,9 +93,9 @@ class HostDwarf:
         return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self._file.order)
 
     @cached_property
-    def _command_line(self) -> Recorded | None:
+    def _command_line(self) -> RecordedOptions | None:
         """From `-frecord-command-line`. A link merges these, so one counts only where there is one unit."""
         lines = self._file.strings_in(elf.COMMAND_LINES)
         if len(lines) == len(self.names) == 1:
-            return Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(lines[0]))
+            return RecordedOptions(Tool.DRIVER, OptionsOrigin.COMMAND_LINE_SECTION, split_arguments(lines[0]))
         return None

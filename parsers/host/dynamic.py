@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from ..binary.cursor import Strings
+from ..binary.cursor import StringTable
 from ..errors import ReadError
 from ..formats import elf
 from ..formats.pyelftools import opened
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from elftools.elf.dynamic import DynamicSegment
 
 
-class Dynamic(NamedTuple):
+class DynamicSection(NamedTuple):
     needed: tuple[str, ...] = ()  # with the libraries that a filter stands for
     optional: tuple[str, ...] = ()  # loaded if they are there: auxiliary filters and auditing libraries
     soname: str | None = None
@@ -20,27 +20,27 @@ class Dynamic(NamedTuple):
     runpath: str | None = None
 
 
-class Linked(NamedTuple):
+class LinkedElf(NamedTuple):
     abi: tuple[int, bool, str]  # the loader passes over a library for another CPU, word size or byte order
     is_program: bool
-    dynamic: Dynamic
+    dynamic: DynamicSection
 
 
-def read_linked(data: memoryview) -> Linked | None:
+def read_linked(data: memoryview) -> LinkedElf | None:
     """Return what the loader reads of an ELF file, or None if it is neither a program nor a shared library."""
     file = elf.Elf(data)
     if not file.is_linked:
         return None
     is_program = file.header.type == elf.ET_EXEC or any(segment.type == elf.PT_INTERP for segment in file.segments)
-    return Linked((file.header.machine, file.header.is_64, file.header.prefix), is_program, read_dynamic(file))
+    return LinkedElf((file.header.machine, file.header.is_64, file.header.prefix), is_program, read_dynamic(file))
 
 
-def read_dynamic(file: elf.Elf) -> Dynamic:
+def read_dynamic(file: elf.Elf) -> DynamicSection:
     """Read the dynamic section through the program headers, as the loader does."""
     segments = {number: segment for number, segment in enumerate(file.segments) if segment.type == elf.PT_DYNAMIC}
     # A debug companion keeps the segment, without its bytes.
     if not any(segment.size for segment in segments.values()):
-        return Dynamic()
+        return DynamicSection()
     if len(segments) > 1:
         raise ReadError(f"expected one dynamic segment, found {len(segments)}", file.header.phoff, "program headers")
     ((number, place),) = segments.items()
@@ -51,7 +51,7 @@ def read_dynamic(file: elf.Elf) -> Dynamic:
     if strings_offset is None:
         raise ReadError("expected the address of its strings", place.offset, "dynamic section")
     # pyelftools gives no text for filters and auditing libraries, and loses the bytes of a path that is not UTF-8.
-    strings = Strings(file.data[strings_offset:], "dynamic strings")
+    strings = StringTable(file.data[strings_offset:], "dynamic strings")
 
     def texts(*kinds: str) -> tuple[str, ...]:
         return tuple(strings[tag["d_val"]] for tag in tags if tag["d_tag"] in kinds)
@@ -60,7 +60,7 @@ def read_dynamic(file: elf.Elf) -> Dynamic:
         return next(reversed(texts(kind)), None)
 
     auditing = (name for names in texts("DT_AUDIT", "DT_DEPAUDIT") for name in names.split(":") if name)
-    return Dynamic(
+    return DynamicSection(
         needed=texts("DT_NEEDED", "DT_FILTER"),
         optional=(*texts("DT_AUXILIARY"), *auditing),
         soname=last("DT_SONAME"),

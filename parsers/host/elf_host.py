@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..binary.cursor import Strings, records
-from ..context import Context
+from ..binary.cursor import StringTable, records
+from ..context import ReadContext
 from ..errors import ReadError
 from ..formats import elf
 from ..formats.signatures import KPACK_REFERENCE_SECTION
 from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, find_original, has_dwarf
-from ..model import Elsewhere, Host
+from ..model import ExternalDeviceCode, Host
 from ..unpack.containers.host_sections import holds_device_code
 from .dynamic import read_dynamic
-from .unit_mapping import Hosted, Units
+from .unit_mapping import HostedImage, HostUnits
 
 _SHT_DYNAMIC, _DT_SONAME = 6, 14
 _CPUS = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC64", 22: "s390x", 40: "Arm", 62: "x86-64", 183: "AArch64"}
@@ -24,7 +24,7 @@ _ENTRY_TABLES |= {"hip_offloading_entries": "16xQI4x", "llvm_offload_entries": "
 _OTHER_DEVICE_SECTIONS = (".tgtimg", ".nvFatBinSegment", ".hipFatBinSegment")
 
 
-def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[Host, list[Units]]:
+def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
     file = elf.Elf(data)
     host = Host(
         _description(file), file.is_linked, stripped=file.is_linked and not file.section_of_type(elf.SHT_SYMTAB)
@@ -38,12 +38,12 @@ def read(data: memoryview, images: Sequence[Hosted], context: Context) -> tuple[
         soname=_soname(file),
         producers=file.compilers(),
     )
-    units: list[Units] = [() for _ in images]
+    units: list[HostUnits] = [() for _ in images]
     if debug or file.section_of_type(elf.SHT_SYMTAB):
-        from .elf_unit_mapping import tie
+        from .elf_unit_mapping import map_images_to_units
 
         with suppress(ReadError):  # the images stand without it; only the evidence is lost
-            units = tie(file, debug, images, context)
+            units = map_images_to_units(file, debug, images, context)
     return host, units
 
 
@@ -52,7 +52,7 @@ def _soname(file: elf.Elf) -> str | None:
     with suppress(ReadError):
         if section := file.section_of_type(_SHT_DYNAMIC):
             tags = dict(records(file.header.prefix + ("QQ" if file.header.is_64 else "II"), file.contents(section)))
-            strings = Strings(file.contents(file.section_at(section.link)), "dynamic strings")
+            strings = StringTable(file.contents(file.section_at(section.link)), "dynamic strings")
             return strings[tags[_DT_SONAME]] if _DT_SONAME in tags else None
         return read_dynamic(file).soname
     return None
@@ -76,7 +76,7 @@ def _listed_kernels(file: elf.Elf) -> int:
     )
 
 
-def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tuple[int, ...]]:
+def _real_entries(file: elf.Elf, section: elf.ElfSection, layout: str) -> list[tuple[int, ...]]:
     """The linker wrapper adds an entry of zeros, which no relocation touches, to keep the section alive."""
     entries = list(records(file.header.prefix + layout, file.contents(section)))
     if not file.is_linked or not entries:
@@ -88,12 +88,12 @@ def _real_entries(file: elf.Elf, section: elf.Section, layout: str) -> list[tupl
     return [e for index, e in enumerate(entries) if pointers.pointer_at(section.address + index * size + name_field)]
 
 
-def _elsewhere(file: elf.Elf, path: str) -> Elsewhere | None:
+def _elsewhere(file: elf.Elf, path: str) -> ExternalDeviceCode | None:
     if file.section(KPACK_REFERENCE_SECTION):
         from ..formats.kpack import read_reference
 
-        return Elsewhere(kpack=True, places=read_reference(file.named(KPACK_REFERENCE_SECTION)).search_paths)
+        return ExternalDeviceCode(kpack=True, places=read_reference(file.named(KPACK_REFERENCE_SECTION)).search_paths)
     emptied = (section.name for section in file.sections if section.type == elf.SHT_NOBITS and section.size)
     if any(holds_device_code(name) or name in _OTHER_DEVICE_SECTIONS for name in emptied):
-        return Elsewhere(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))
+        return ExternalDeviceCode(kpack=False, places=tuple(find_original(file, path)), build_id=build_id(file))
     return None

@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..binary.cursor import text_of
-from ..context import Context
+from ..context import ReadContext
 from ..errors import ReadError
 from ..formats import elf
 from ..images.dwarf.debug_files import DebugFile
 from ..model import HostUnit, Image, Level
 from ..paths import base_name, has_suffix, lacks_ending
-from ..provenance import Writer
+from ..provenance import KnownProducer
 from .nvcc_names import nvcc_stem, source_for
-from .unit_mapping import Hosted, Units
+from .unit_mapping import HostedImage, HostUnits
 from .wrappers import read_wrappers
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ _OPENMP_KERNEL = r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+"
 _GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
 
 
-def tie(file: elf.Elf, debug: DebugFile | None, images: Sequence[Hosted], context: Context) -> list[Units]:
+def map_images_to_units(
+    file: elf.Elf, debug: DebugFile | None, images: Sequence[HostedImage], context: ReadContext
+) -> list[HostUnits]:
     dwarf = None
     if debug:
         from .dwarf import HostDwarf
@@ -42,7 +44,7 @@ def tie(file: elf.Elf, debug: DebugFile | None, images: Sequence[Hosted], contex
 
 class _Finder:
     def __init__(
-        self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None", images: Sequence[Hosted]
+        self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None", images: Sequence[HostedImage]
     ) -> None:
         self._images = images
         self._file, self._with_symbols, self._dwarf = file, with_symbols, dwarf
@@ -52,7 +54,7 @@ class _Finder:
         self._named: dict[str, HostUnit] = {}
         self._read_file_symbols()
 
-    def units_of(self, hosted: Hosted) -> Units:
+    def units_of(self, hosted: HostedImage) -> HostUnits:
         image, placement = hosted
         if not self._file.is_linked and self._file_names.total() == 1:
             unit = self._only_unit()
@@ -71,7 +73,7 @@ class _Finder:
             return (unit._replace(source=by_symbol[0].source) if len(by_symbol) == 1 and not unit.source else unit,)
         return tuple(found) or by_symbol
 
-    def _locals(self, pick: Callable[[elf.SymbolTable], Iterable[int]]) -> Iterator[tuple[str, elf.Symbol]]:
+    def _locals(self, pick: Callable[[elf.SymbolTable], Iterable[int]]) -> Iterator[tuple[str, elf.ElfSymbol]]:
         """File symbols and the picked ones, each with the source that it follows if it is local, or else ""."""
         if (table := self._with_symbols.symbols) is None:
             return
@@ -119,7 +121,7 @@ class _Finder:
         if not (stem := nvcc_stem(name)):
             return HostUnit(name, None)
         module_ids = self._module_ids if self._nvcc_stems[stem] == 1 else ()
-        return HostUnit(source_for(stem, module_ids), None, generated_by=Writer.NVCC)
+        return HostUnit(source_for(stem, module_ids), None, generated_by=KnownProducer.NVCC)
 
     @cached_property
     def _nvcc_stems(self) -> Counter[str | None]:
@@ -225,9 +227,9 @@ class _Finder:
         return {}
 
 
-def _with_link_inputs(images: Sequence[Hosted], units: list[Units]) -> list[Units]:
+def _with_link_inputs(images: Sequence[HostedImage], units: list[HostUnits]) -> list[HostUnits]:
     """nvlink's output is registered by a stub. Its units are those of the link inputs that have its kernels."""
-    inputs: dict[str, Units] = {}
+    inputs: dict[str, HostUnits] = {}
     for (image, placement), tied in zip(images, units, strict=True):
         if placement.relocatable:
             inputs.update((name, inputs.get(name, ()) + tied) for name in _kernels(image) if tied != inputs.get(name))

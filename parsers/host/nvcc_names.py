@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..model import HostUnit, Image
 from ..paths import UNKNOWN_ENDING, base_name, lacks_ending, stem_of
-from ..provenance import Writer
+from ..provenance import KnownProducer
 
 # nvcc compiles a generated file: tmpxft_<pid>_00000000-6_NAME[.compute_NN].cudafe1.cpp, or NAME... with --keep.
 _GENERATED = r"(?:.*[/\\])?(?:tmpxft_\w+?-\d+_)?(.+?)(?:\.compute_\w+)?\.cudafe1\.cpp"
@@ -41,7 +41,7 @@ def with_real_name(units: tuple[HostUnit, ...], image: Image, labelled: str | No
 
 
 def _is_incomplete(unit: HostUnit) -> bool:
-    return unit.generated_by is Writer.NVCC and (not unit.source or lacks_ending(unit.source))
+    return unit.generated_by is KnownProducer.NVCC and (not unit.source or lacks_ending(unit.source))
 
 
 def _completed(unit: HostUnit, image: Image, labelled: str | None) -> HostUnit:

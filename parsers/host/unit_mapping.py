@@ -5,9 +5,9 @@ from typing import NamedTuple
 from ..model import HostUnit, Image
 from ..unpack.payload import Placement
 
-Units = tuple[HostUnit, ...]
+HostUnits = tuple[HostUnit, ...]
 
 
-class Hosted(NamedTuple):
+class HostedImage(NamedTuple):
     image: Image
     placement: Placement

@@ -9,14 +9,14 @@ _SECTIONS = (".hipFatBinSegment", ".nvFatBinSegment")
 _POINTER_FIELD = 8
 
 
-def _file_offset(file: elf.Elf, symbol: elf.Symbol) -> int | None:
+def _file_offset(file: elf.Elf, symbol: elf.ElfSymbol) -> int | None:
     if not 0 < symbol.section < len(file.sections):
         return None
     section = file.sections[symbol.section]
     return section.offset + symbol.value - section.address
 
 
-def read_wrappers(file: elf.Elf) -> Iterator[tuple[elf.Section, int, int]]:
+def read_wrappers(file: elf.Elf) -> Iterator[tuple[elf.ElfSection, int, int]]:
     """The section, the wrapper's offset in it, and the file offset of its fat binary."""
     for section in filter(None, map(file.section, _SECTIONS)):
         for start, target in (_linked if file.is_linked else _relocatable)(file, section):
@@ -28,13 +28,13 @@ def _record_size(file: elf.Elf) -> int:
     return _POINTER_FIELD + 2 * file.word_size
 
 
-def _linked(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
+def _linked(file: elf.Elf, section: elf.ElfSection) -> Iterator[tuple[int, int | None]]:
     pointers = Pointers(file)
     for start in range(0, len(file.contents(section)), _record_size(file)):
         yield start, pointers.offset_of(pointers.pointer_at(section.address + start + _POINTER_FIELD))
 
 
-def _relocatable(file: elf.Elf, section: elf.Section) -> Iterator[tuple[int, int | None]]:
+def _relocatable(file: elf.Elf, section: elf.ElfSection) -> Iterator[tuple[int, int | None]]:
     tables = (s for s in file.sections if s.type in (elf.SHT_RELA, elf.SHT_REL) and s.info == section.number)
     for table in tables:
         for offset, _, symbol, addend in file.relocations(table):

@@ -1,11 +1,11 @@
 """AMD code objects, linked or relocatable."""
 
-from ..context import Context
+from ..context import ReadContext
 from ..errors import ReadError
 from ..formats import elf
 from ..model import Format, Image
 from .elf_view import ElfView, defined_functions, symbol_table
-from .view import BareView, DebugView
+from .view import DebugView, FactsOnlyView
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
 _PROCESSORS = (
@@ -21,7 +21,7 @@ NT_AMDGPU_METADATA = 32
 STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     code_object = elf.Elf(data)
     if code_object.section(".debug_info.dwo") and not any(s.flags & elf.SHF_EXECINSTR for s in code_object.sections):
         return _split_dwarf(code_object, context)
@@ -35,7 +35,7 @@ def view(data: memoryview, context: Context) -> DebugView:
     return _CodeObjectView(Format.AMDGCN, code_object, functions, context)
 
 
-def _split_dwarf(file: elf.Elf, context: Context) -> DebugView:
+def _split_dwarf(file: elf.Elf, context: ReadContext) -> DebugView:
     from .dwarf.split_units import level_of_split_file
 
     facts = Image(
@@ -46,7 +46,7 @@ def _split_dwarf(file: elf.Elf, context: Context) -> DebugView:
         is_split_dwarf=True,
         remarks=("split DWARF without code, which gives its level to the image that names it",),
     )
-    return BareView(facts)
+    return FactsOnlyView(facts)
 
 
 class _CodeObjectView(ElfView):
@@ -65,7 +65,7 @@ class _CodeObjectView(ElfView):
         return facts._replace(arch=arch, target_id=target_id, remarks=(*facts.remarks, *remarks))
 
 
-def _target_from_flags(header: elf.Header) -> str | None:
+def _target_from_flags(header: elf.ElfHeader) -> str | None:
     processor = _BY_MACH.get(header.flags & 0xFF)
     if processor is None or header.abi_version < _V4_ABI:
         return processor

@@ -2,7 +2,7 @@
 
 import re
 
-from ..context import Context
+from ..context import ReadContext
 from ..errors import Unsupported
 from ..formats import elf
 from ..model import Format
@@ -12,7 +12,7 @@ from .view import DebugView
 OPENMP_KERNEL = re.compile(r"__omp_offloading_\w+_l\d+(?:_\d+)?")
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     image = elf.Elf(data)
     if image.section(".opd") and image.section(".debug_line"):
         raise Unsupported("the symbols name function descriptors (PowerPC64 ELFv1), which cannot be matched to lines")

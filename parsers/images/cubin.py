@@ -6,38 +6,38 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..binary.cursor import Strings, unpack_at
-from ..context import Context
+from ..binary.cursor import StringTable, unpack_at
+from ..context import ReadContext
 from ..errors import Unsupported
 from ..formats import elf
-from ..model import Embedded, Format, Image, Level
-from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
-from ..unpack.payload import Label
+from ..model import EmbeddedText, Format, Image, Level
+from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion, split_arguments
+from ..unpack.payload import EntryLabel
 from .elf_view import ElfView, defined_functions
 from .summarize import distinct
-from .view import DebugView, Extent, Function
+from .view import CodeExtent, DebugView, DefinedFunction
 
 if TYPE_CHECKING:
-    from ..formats.dwarf.sections import ElfSections
+    from ..formats.dwarf.sections import ElfDwarfSections
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _FIRST_SM_WITH_SUFFIX = 90  # for earlier GPUs, old toolkits gave the flag's bit another meaning
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
-_TOOLS = {Writer.PTXAS: Tool.PTXAS, Writer.NVLINK: Tool.NVLINK}
-_NOTE_WRITERS = (*_TOOLS, Writer.JIT_LINKER)
+_TOOLS = {KnownProducer.PTXAS: Tool.PTXAS, KnownProducer.NVLINK: Tool.NVLINK}
+_NOTE_WRITERS = (*_TOOLS, KnownProducer.JIT_LINKER)
 _LIBRARY_BUILD = "Build system must define"  # what NVRTC and nvJitLink have in place of the programs' build number
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
 _EMBEDDED = {
-    Embedded.PTX_TEXT: ".nv_debug_ptx_txt",
-    Embedded.TILE_IR_TEXT: ".nv.tileir.debug_txt",
-    Embedded.REGISTER_MAPS: ".nv_debug_info_reg_",
+    EmbeddedText.PTX_TEXT: ".nv_debug_ptx_txt",
+    EmbeddedText.TILE_IR_TEXT: ".nv.tileir.debug_txt",
+    EmbeddedText.REGISTER_MAPS: ".nv_debug_info_reg_",
 }
 _ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after a kernel's own code
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     cubin = elf.Elf(data)
     check_abi(cubin.header)
     functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
@@ -50,20 +50,20 @@ class _CubinView(ElfView):
     def has_addresses(self) -> bool:
         return self._has_loaded_code
 
-    def extent(self, function: Function) -> Extent:
+    def extent(self, function: DefinedFunction) -> CodeExtent:
         symbol = self.symbol_of(function)
         section, offset = self.file.section_at(symbol.section), self.file.offset_in_section(symbol)
         size = symbol.size or section.size - offset
-        return Extent(symbol.section, section.address + offset, size, is_address=bool(section.address))
+        return CodeExtent(symbol.section, section.address + offset, size, is_address=bool(section.address))
 
-    def dwarf_sections(self) -> "ElfSections":
+    def dwarf_sections(self) -> "ElfDwarfSections":
         if self.dwarf_file is not self.file or not (self._has_loaded_code or self._has_emptied_relocations()):
             return super().dwarf_sections()
         from .loaded_cubin import LoadedSections
 
         return LoadedSections(self.file, self.context.limits, self.code)
 
-    def without_source(self) -> list[elf.Symbol]:
+    def without_source(self) -> list[elf.ElfSymbol]:
         helpers = (symbol for name, _, symbol in self.code if name.startswith(_ASSEMBLER_HELPER))
         return list(filter(self.file.offset_in_section, helpers))
 
@@ -84,20 +84,20 @@ class _CubinView(ElfView):
         facts = with_toolkit_facts(facts, self.file.header, bytes(self.file.named(_TOOLKIT_NOTE)), self.context.label)
         # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
         is_described = bool(filled) and any(function.level >= Level.LINE_TABLES for function in self.functions())
-        return facts._replace(optimized=False) if is_described or Embedded.REGISTER_MAPS in held else facts
+        return facts._replace(optimized=False) if is_described or EmbeddedText.REGISTER_MAPS in held else facts
 
 
-def check_abi(header: elf.Header) -> None:
+def check_abi(header: elf.ElfHeader) -> None:
     if header.abi_version > _NEWEST_ABI:
         raise Unsupported(
             f"cubin ABI version {header.abi_version} is newer than {_NEWEST_ABI}, the last that can be read"
         )
 
 
-def with_toolkit_facts(image: Image, header: elf.Header, notes: bytes, label: Label) -> Image:
+def with_toolkit_facts(image: Image, header: elf.ElfHeader, notes: bytes, label: EntryLabel) -> Image:
     stamps, others, recorded = _toolkit_note(notes)
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
-        stamps += (Stamp(Writer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
+        stamps += (ToolVersion(KnownProducer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
     return image._replace(
         arch=_arch(header, recorded, label),
         optimized=not asks_unoptimized((*recorded, *label.recorded)),
@@ -107,54 +107,58 @@ def with_toolkit_facts(image: Image, header: elf.Header, notes: bytes, label: La
     )
 
 
-def ptxas_runs(recorded: tuple[Recorded, ...]) -> list[Recorded]:
+def ptxas_runs(recorded: tuple[RecordedOptions, ...]) -> list[RecordedOptions]:
     """From the toolkit note: one for a compiled cubin, and one for each input of a linked one."""
-    return [item for item in recorded if item.tool is Tool.PTXAS and item.origin is Origin.TOOLKIT_NOTE]
+    return [item for item in recorded if item.tool is Tool.PTXAS and item.origin is OptionsOrigin.TOOLKIT_NOTE]
 
 
-def asks_unoptimized(recorded: tuple[Recorded, ...]) -> bool:
+def asks_unoptimized(recorded: tuple[RecordedOptions, ...]) -> bool:
     runs = [item.arguments for item in recorded if item.tool is Tool.PTXAS]
     return any(_UNOPTIMIZED.intersection(run) or _UNOPTIMIZED_PAIRS.intersection(pairwise(run)) for run in runs)
 
 
-class _Step(NamedTuple):
+class _ToolRun(NamedTuple):
     program: str
     release: str
-    stamp: Stamp | None  # None for a program that is not known
+    stamp: ToolVersion | None  # None for a program that is not known
     arguments: tuple[str, ...]
 
 
 @lru_cache(maxsize=64)  # a library's thousands of cubins share a few notes: 6% of the time on PyTorch
-def _toolkit_note(notes: bytes) -> tuple[tuple[Stamp, ...], tuple[str, ...], tuple[Recorded, ...]]:
+def _toolkit_note(notes: bytes) -> tuple[tuple[ToolVersion, ...], tuple[str, ...], tuple[RecordedOptions, ...]]:
     """The known programs that it names, the others, and the options of the known ones."""
     steps = list(_toolkit_steps(memoryview(notes)))
     runs = ((_TOOLS.get(step.stamp.writer), step.arguments) for step in steps if step.stamp)
     return (
         tuple(dict.fromkeys(step.stamp for step in steps if step.stamp)),
         tuple(f"{step.program} {step.release}" for step in steps if not step.stamp),
-        tuple(dict.fromkeys(Recorded(tool, Origin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool)),
+        tuple(
+            dict.fromkeys(
+                RecordedOptions(tool, OptionsOrigin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool
+            )
+        ),
     )
 
 
-def _toolkit_steps(notes: memoryview) -> Iterator[_Step]:
+def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
     """That of ptxas; after a link, those of the linker and of each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
-            strings = Strings(note.data[24:], _TOOLKIT_NOTE)
+            strings = StringTable(note.data[24:], _TOOLKIT_NOTE)
             program, banner, build, arguments = (strings[at] for at in unpack_at("<8x4I", note.data, 0, _TOOLKIT_NOTE))
             release = banner.rpartition(", V")[2]
-            yield _Step(program, release, _stamp(program, release, build), split_arguments(arguments))
+            yield _ToolRun(program, release, _tool_version(program, release, build), split_arguments(arguments))
 
 
-def _stamp(program: str, release: str, build: str) -> Stamp | None:
+def _tool_version(program: str, release: str, build: str) -> ToolVersion | None:
     """The note has the name of the program's file, which those who ship a copy may lengthen."""
     for writer in _NOTE_WRITERS:
         if program.startswith(writer):
-            return Stamp(writer, release, program.removeprefix(writer), build.startswith(_LIBRARY_BUILD))
+            return ToolVersion(writer, release, program.removeprefix(writer), build.startswith(_LIBRARY_BUILD))
     return None
 
 
-def _arch(header: elf.Header, recorded: tuple[Recorded, ...], label: Label) -> str:
+def _arch(header: elf.ElfHeader, recorded: tuple[RecordedOptions, ...], label: EntryLabel) -> str:
     is_old = header.abi_version <= _LAST_OLD_ABI
     number = (header.flags if is_old else header.flags >> 8) & 0xFF
     arch = f"sm_{number}"

@@ -1,19 +1,19 @@
 """A DirectX shader. Its debug info is a second copy of the module, which stays in the container or goes to a PDB."""
 
-from ..context import Context
+from ..context import ReadContext
 from ..errors import Unsupported
 from ..formats import dxbc
-from ..formats.bitcode.module import Module
-from ..model import Companion, Embedded, Format, Image, Level
-from ..provenance import Origin, Recorded, Stamp, Tool, Writer
+from ..formats.bitcode.module import BitcodeModule
+from ..model import EmbeddedText, Format, Image, Level, ShaderDebugFile
+from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion
 from .llvm.metadata import named_strings
 from .llvm.module_view import ModuleView
-from .view import BareView, DebugView, Function
+from .view import DebugView, DefinedFunction, FactsOnlyView
 
 _UNNAMED = "(entry point)"  # bytecode of shader model 5 has one function, and does not record its name
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     parts = dxbc.read_parts(data)
     if not parts.keys().isdisjoint(dxbc.SHADER_MODEL_5_DEBUG_INFO):
         raise Unsupported(
@@ -24,17 +24,19 @@ def view(data: memoryview, context: Context) -> DebugView:
     bytecode = next((parts[name] for name in dxbc.SHADER_MODEL_5_CODE if name in parts), None)
     if code is None and bytecode is not None:
         facts = Image(Format.DXIL, arch=dxbc.bytecode_profile(bytecode), size=len(data))
-        return BareView(facts, [Function(_UNNAMED, True, Level.NONE)])
+        return FactsOnlyView(facts, [DefinedFunction(_UNNAMED, True, Level.NONE)])
     if code is None:  # a root signature, or the PDB of a build with -Zs
         sources = parts.get(dxbc.SOURCES, b"")
-        texts = (Embedded.SOURCE_TEXT,) if sources else ()
-        return BareView(Image(Format.DXIL, size=len(data), debug_bytes=len(sources), embedded_text=texts))
+        texts = (EmbeddedText.SOURCE_TEXT,) if sources else ()
+        return FactsOnlyView(Image(Format.DXIL, size=len(data), debug_bytes=len(sources), embedded_text=texts))
     return _DxilView(dxbc.read_program(code), parts, len(data), context)
 
 
 class _DxilView(ModuleView):
-    def __init__(self, program: dxbc.Program, parts: dict[bytes, memoryview], size: int, context: Context) -> None:
-        super().__init__(Module(program.bitcode, context.inquiry.may_shortcut), Format.DXIL, size, context)
+    def __init__(
+        self, program: dxbc.DxilProgram, parts: dict[bytes, memoryview], size: int, context: ReadContext
+    ) -> None:
+        super().__init__(BitcodeModule(program.bitcode, context.inquiry.may_shortcut), Format.DXIL, size, context)
         self._profile, self._parts = program.profile, parts
 
     def facts(self) -> Image:
@@ -47,8 +49,10 @@ class _DxilView(ModuleView):
             or facts.debug_bytes,
             # DXC writes `isOptimized: false` whatever it does.
             optimized=not {"-Od", "/Od", "-O0", "/O0"}.intersection(arguments) if arguments else None,
-            stamps=(Stamp(Writer.DXC),),
-            recorded=(Recorded(Tool.DXC, Origin.DXC_ARGUMENTS, arguments),) if arguments else facts.recorded,
-            embedded_text=(Embedded.SOURCE_TEXT,) if dxbc.SOURCES in parts else facts.embedded_text,
-            companion=Companion(dxbc.pdb_name(parts[dxbc.PDB_NAME])) if is_split else None,
+            stamps=(ToolVersion(KnownProducer.DXC),),
+            recorded=(RecordedOptions(Tool.DXC, OptionsOrigin.DXC_ARGUMENTS, arguments),)
+            if arguments
+            else facts.recorded,
+            embedded_text=(EmbeddedText.SOURCE_TEXT,) if dxbc.SOURCES in parts else facts.embedded_text,
+            companion=ShaderDebugFile(dxbc.pdb_name(parts[dxbc.PDB_NAME])) if is_split else None,
         )

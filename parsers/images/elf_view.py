@@ -6,18 +6,27 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..binary.cursor import bytes_of, text_of
-from ..context import Context
+from ..context import ReadContext
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Companion, Defect, Format, Image, Level, ScopeBytes, Variables
+from ..model import Defect, Format, Image, Level, ScopeBytes, ShaderDebugFile, VariableCounts
 from ..paths import base_name
-from ..provenance import Origin, Recorded, Tool, split_arguments
+from ..provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from . import openmp_locations
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch, functions_at
+from .view import (
+    CodeExtent,
+    CompileUnit,
+    DebugView,
+    DefinedFunction,
+    InlineRange,
+    LineTableRow,
+    SourceFile,
+    functions_at,
+)
 
 if TYPE_CHECKING:
-    from ..formats.dwarf.sections import ElfSections
+    from ..formats.dwarf.sections import ElfDwarfSections
     from .dwarf.image_dwarf import ImageDwarf
 
 # `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
@@ -26,16 +35,18 @@ _DEBUG_PREFIXES = (".zdebug_", *_NVIDIA_PREFIXES, *(f".nv.merc{prefix}" for pref
 _DWARF_SECTIONS = (".debug_line", ".zdebug_line", ".debug_info")
 
 
-class Code(NamedTuple):
+class FunctionSymbol(NamedTuple):
     """A defined function, as the symbol table has it."""
 
     name: str
     kernel: bool
-    symbol: elf.Symbol
+    symbol: elf.ElfSymbol
 
 
 class ElfView(DebugView):
-    def __init__(self, image_format: Format, file: elf.Elf, code: Iterable[Code], context: Context) -> None:
+    def __init__(
+        self, image_format: Format, file: elf.Elf, code: Iterable[FunctionSymbol], context: ReadContext
+    ) -> None:
         self.file, self.context = file, context
         self.code = list(code)
         self._format = image_format
@@ -71,12 +82,12 @@ class ElfView(DebugView):
             self._problem = error.problem
             return None
 
-    def dwarf_sections(self) -> "ElfSections":
-        from ..formats.dwarf.sections import ElfSections
+    def dwarf_sections(self) -> "ElfDwarfSections":
+        from ..formats.dwarf.sections import ElfDwarfSections
 
-        return ElfSections(self.dwarf_file, self.context.limits)
+        return ElfDwarfSections(self.dwarf_file, self.context.limits)
 
-    def without_source(self) -> list[elf.Symbol]:
+    def without_source(self) -> list[elf.ElfSymbol]:
         """The functions that the assembler itself wrote, which no row can describe."""
         return []
 
@@ -85,10 +96,10 @@ class ElfView(DebugView):
         # Several command lines come from several units, and none says from which.
         commands = self.file.strings_in(elf.COMMAND_LINES)
         if len(commands) == 1:
-            command = Recorded(Tool.DRIVER, Origin.COMMAND_LINE_SECTION, split_arguments(commands[0]))
+            command = RecordedOptions(Tool.DRIVER, OptionsOrigin.COMMAND_LINE_SECTION, split_arguments(commands[0]))
             facts = facts._replace(recorded=(*facts.recorded, command))
         if self._debug_link and self.dwarf_file is self.file:
-            facts = facts._replace(companion=Companion(self._debug_link))
+            facts = facts._replace(companion=ShaderDebugFile(self._debug_link))
         elif self._debug_link:
             facts = facts._replace(remarks=("its debug info is in the file that its .gnu_debuglink names",))
         facts = openmp_locations.with_folders(facts, openmp_locations.strings_in_elf(self.file))
@@ -98,7 +109,7 @@ class ElfView(DebugView):
             producers=distinct([*facts.producers, *self.file.compilers()]),
         )
 
-    def functions(self) -> Sequence[Function]:
+    def functions(self) -> Sequence[DefinedFunction]:
         return self._functions
 
     def function_names(self) -> Sequence[str]:
@@ -132,12 +143,12 @@ class ElfView(DebugView):
     def has_addresses(self) -> bool:
         return self.file.is_linked and self.file.header.machine != elf.EM_CUDA
 
-    def extent(self, function: Function) -> Extent:
+    def extent(self, function: DefinedFunction) -> CodeExtent:
         symbol = self.symbol_of(function)
         section = self.file.section_at(symbol.section)
         is_address = self.has_addresses()
         rest_of_section = (section.address if is_address else 0) + section.size - symbol.value
-        return Extent(symbol.section, symbol.value, symbol.size or rest_of_section, is_address)
+        return CodeExtent(symbol.section, symbol.value, symbol.size or rest_of_section, is_address)
 
     def units(self) -> Sequence[CompileUnit]:
         return self.dwarf.compile_units() if self.dwarf else ()
@@ -145,43 +156,43 @@ class ElfView(DebugView):
     def files(self) -> Sequence[SourceFile]:
         return self.dwarf.files() if self.dwarf else ()
 
-    def rows(self, function: Function) -> Sequence[Row]:
+    def rows(self, function: DefinedFunction) -> Sequence[LineTableRow]:
         return self.dwarf.rows(self._described(function)) if self.dwarf else ()
 
-    def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
+    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
         return self.dwarf.last_lines(map(self._described, functions)) if self.dwarf else {}
 
-    def scopes(self, function: Function) -> Sequence[Stretch]:
+    def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
         return self.dwarf.scopes(function.name, self._described(function)) if self.dwarf else ()
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         return self.dwarf.line_coverage(self._described(function)) if self.dwarf else 0.0
 
-    def distinct_lines(self, function: Function) -> int:
+    def distinct_lines(self, function: DefinedFunction) -> int:
         return self.dwarf.distinct_lines(self._described(function)) if self.dwarf else 0
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         found = self.dwarf and self.dwarf.data_of(self._described(function))
         return found.variables if found else None
 
-    def scope_bytes(self, function: Function) -> ScopeBytes | None:
+    def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:
         found = self.dwarf and self.dwarf.data_of(self._described(function))
         return found.scope_bytes if found else None
 
-    def gone_variables(self, function: Function) -> Sequence[str]:
+    def gone_variables(self, function: DefinedFunction) -> Sequence[str]:
         named = self.dwarf.named_variables(self._described(function)) if self.dwarf else ()
         return [variable.full_name for variable in named if not variable.is_located]
 
     def defects(self) -> Iterable[Defect]:
         return self.dwarf.defects() if self.dwarf else ()
 
-    def symbol_of(self, function: Function) -> elf.Symbol:
+    def symbol_of(self, function: DefinedFunction) -> elf.ElfSymbol:
         return self._symbols[id(function)]
 
-    def _described(self, function: Function) -> elf.Symbol:
+    def _described(self, function: DefinedFunction) -> elf.ElfSymbol:
         return self._for_dwarf(self.symbol_of(function))
 
-    def _for_dwarf(self, symbol: elf.Symbol) -> elf.Symbol:
+    def _for_dwarf(self, symbol: elf.ElfSymbol) -> elf.ElfSymbol:
         """Return the symbol with its section numbered as in the debug file."""
         if self.dwarf_file is self.file:
             return symbol
@@ -189,15 +200,15 @@ class ElfView(DebugView):
         return symbol._replace(section=section.number if section else 0)
 
     @cached_property
-    def _symbols(self) -> dict[int, elf.Symbol]:
+    def _symbols(self) -> dict[int, elf.ElfSymbol]:
         """By identity, since static functions of a linked image can be alike in all but their place."""
         return {id(function): code.symbol for function, code in zip(self._functions, self.code, strict=True)}
 
     @cached_property
-    def _functions(self) -> list[Function]:
+    def _functions(self) -> list[DefinedFunction]:
         if dwarf := self.dwarf:
             return [
-                Function._make((name, kernel, *dwarf.origin_of(self._for_dwarf(symbol))))
+                DefinedFunction._make((name, kernel, *dwarf.origin_of(self._for_dwarf(symbol))))
                 for name, kernel, symbol in self.code
             ]
         return functions_at(Level.UNKNOWN if self._problem else Level.NONE, (code[:2] for code in self.code))
@@ -229,9 +240,9 @@ def symbol_table(file: elf.Elf) -> elf.SymbolTable:
 
 
 def defined_functions(
-    file: elf.Elf, is_kernel: Callable[[str, elf.Symbol], bool], types: tuple[int, ...] = (elf.STT_FUNC,)
-) -> list[Code]:
+    file: elf.Elf, is_kernel: Callable[[str, elf.ElfSymbol], bool], types: tuple[int, ...] = (elf.STT_FUNC,)
+) -> list[FunctionSymbol]:
     table = symbol_table(file)
     symbols = [symbol for symbol in table.of_types(*types) if symbol.section > 0]
     names = table.names_of(symbols)
-    return list(map(Code._make, zip(names, map(is_kernel, names, symbols), symbols, strict=True)))
+    return list(map(FunctionSymbol._make, zip(names, map(is_kernel, names, symbols), symbols, strict=True)))

@@ -12,21 +12,21 @@ from ..binary.cursor import Bytes, unpack_at
 from ..binary.search import occurrences
 from ..formats import elf
 from ..formats.dwarf.lines import read_programs
-from ..formats.dwarf.sections import ElfSections, PlainSections
+from ..formats.dwarf.sections import ElfDwarfSections, PlainSections
 from ..limits import Limits
 from ..model import Level
-from .elf_view import Code
-from .runtime_symbols import runtime_test
+from .elf_view import FunctionSymbol
+from .runtime_symbols import runtime_predicate
 
 _R_CUDA_64 = 2
 _ADDRESS = struct.Struct("<Q")
 _SET_ADDRESS = b"\x00\x09\x02"
 
 
-class LoadedSections(ElfSections):
+class LoadedSections(ElfDwarfSections):
     """Loaded code keeps its addresses. The rest is given some, as in a cubin that was never loaded."""
 
-    def __init__(self, cubin: elf.Elf, limits: Limits, functions: Sequence[Code]) -> None:
+    def __init__(self, cubin: elf.Elf, limits: Limits, functions: Sequence[FunctionSymbol]) -> None:
         super().__init__(cubin, limits)
         self._functions = functions
 
@@ -35,19 +35,19 @@ class LoadedSections(ElfSections):
         loaded = (s for s in self.file.sections if s.flags & elf.SHF_EXECINSTR and s.address)
         return self._lay_out_code() | {s.number: range(s.address, s.address + min(s.size, 1 << 48)) for s in loaded}
 
-    def address_of(self, symbol: elf.Symbol) -> int:
+    def address_of(self, symbol: elf.ElfSymbol) -> int:
         if symbol.section not in self.code:
             return symbol.value
         return self.code[symbol.section].start + self.file.offset_in_section(symbol)
 
-    def _relocated(self, section: elf.Section, data: memoryview) -> Bytes:
+    def _relocated(self, section: elf.ElfSection, data: memoryview) -> Bytes:
         tables = [table for table in self._relocation_tables if table.info == section.number and table.size]
         if not tables:
             return self._tied_by_size(data) if section.name == ".debug_line" else data
         # RELA gives the same result when it is applied again. REL would add the symbol a second time.
         return super()._relocated(section, self._with_addends(data, [t for t in tables if t.type == elf.SHT_REL]))
 
-    def _with_addends(self, data: memoryview, tables: Sequence[elf.Section]) -> memoryview:
+    def _with_addends(self, data: memoryview, tables: Sequence[elf.ElfSection]) -> memoryview:
         """Take the symbol out of each field that already holds an address in the symbol's section."""
         symbols = self.file.symbols
         if not tables or symbols is None:
@@ -77,8 +77,8 @@ class LoadedSections(ElfSections):
     def _unloaded_by_size(self) -> dict[int, list[range]]:
         """The toolchain's functions seldom have lines, and come last. Kernels come next to last, to fail a floor."""
 
-        def rank(function: Code) -> tuple[bool, bool]:
-            return runtime_test(function.kernel, Level.NONE)(function.name), function.kernel
+        def rank(function: FunctionSymbol) -> tuple[bool, bool]:
+            return runtime_predicate(function.kernel, Level.NONE)(function.name), function.kernel
 
         found: dict[int, list[range]] = {}
         outermost = (f for f in self._functions if not f.symbol.value and f.symbol.section in self.code)

@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..binary.cursor import Cursor, text_of
-from ..context import Context
+from ..context import ReadContext
 from ..formats import elf
 from ..formats.dwarf.lines import read_programs
-from ..formats.dwarf.sections import ElfSections
-from ..model import Format, Image, Level, Variables, highest
+from ..formats.dwarf.sections import ElfDwarfSections
+from ..model import Format, Image, Level, VariableCounts, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
-from .dwarf.compile_units import Description, describe_units
+from .dwarf.compile_units import UnitInfo, describe_units
 from .dwarf.image_dwarf import compile_unit, view_rows
 from .dwarf.inlining import Inlining
-from .dwarf.line_attribution import Covered, covered_bytes
+from .dwarf.line_attribution import FunctionRows, covered_bytes
 from .dwarf.variables import count_variables
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Extent, Function, Row, SourceFile, Stretch
+from .view import CodeExtent, CompileUnit, DebugView, DefinedFunction, InlineRange, LineTableRow, SourceFile
 
 _DEBUG = "Intel(R) OpenCL Device Debug"
 _MAGIC = b"CTNI"
@@ -25,12 +25,12 @@ _CORE_FAMILIES = {11: "gen8", 12: "gen9", 15: "gen11", 16: "gen11lp", 17: "gen12
 _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     return _PatchTokenView(elf.Elf(data), context)
 
 
 class _PatchTokenView(DebugView):
-    def __init__(self, wrapper: elf.Elf, context: Context) -> None:
+    def __init__(self, wrapper: elf.Elf, context: ReadContext) -> None:
         self._size = len(wrapper.data)
         self._core, code_sizes = _kernels(wrapper.named(PATCH_TOKEN_BINARY))
         self._debug = wrapper.named(_DEBUG)
@@ -49,11 +49,14 @@ class _PatchTokenView(DebugView):
             remarks=("a patch-token binary, the format before zebin",),
         )
 
-    def functions(self) -> list[Function]:
-        return [Function(name, True, kernel.level, main_source(kernel.paths)) for name, kernel in self._kernels.items()]
+    def functions(self) -> list[DefinedFunction]:
+        return [
+            DefinedFunction(name, True, kernel.level, main_source(kernel.paths))
+            for name, kernel in self._kernels.items()
+        ]
 
-    def extent(self, function: Function) -> Extent:
-        return Extent(list(self._kernels).index(function.name), 0, self._kernels[function.name].size)
+    def extent(self, function: DefinedFunction) -> CodeExtent:
+        return CodeExtent(list(self._kernels).index(function.name), 0, self._kernels[function.name].size)
 
     def units(self) -> list[CompileUnit]:
         return [compile_unit(unit) for kernel in self._kernels.values() for unit in kernel.units]
@@ -61,28 +64,28 @@ class _PatchTokenView(DebugView):
     def files(self) -> list[SourceFile]:
         return list(map(SourceFile, distinct(path for kernel in self._kernels.values() for path in kernel.paths)))
 
-    def rows(self, function: Function) -> list[Row]:
+    def rows(self, function: DefinedFunction) -> list[LineTableRow]:
         return self._kernels[function.name].rows
 
-    def scopes(self, function: Function) -> list[Stretch]:
+    def scopes(self, function: DefinedFunction) -> list[InlineRange]:
         kernel = self._kernels[function.name]
         return Inlining(kernel.units, lambda _: 0).stretches(function.name, kernel.parts)
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         return self._kernels[function.name].line_coverage
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         units = self._kernels[function.name].units
         return next((counts for unit in units for _, counts in count_variables(unit.entries, unit.skeleton)), None)
 
 
 class _Kernel(NamedTuple):
     size: int
-    units: list[Description]
-    parts: list[Covered]
+    units: list[UnitInfo]
+    parts: list[FunctionRows]
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[LineTableRow]:
         return [row for part in self.parts for row in view_rows(part.program, part.rows, 0)]
 
     @property
@@ -127,20 +130,22 @@ def _debug_files(data: memoryview) -> Iterator[tuple[str, memoryview]]:
         cursor.skip(extra_size)
 
 
-def _read_kernel(size: int, file: memoryview | None, context: Context) -> _Kernel:
+def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _Kernel:
     """A kernel's DWARF file describes that kernel alone, so no address needs matching."""
     if not file:
         return _Kernel(size, [], [])
     sections = _KernelSections(elf.Elf(file), context.limits)
     units = describe_units(sections, context)
     parts = [
-        Covered(0, program, run, run.rows, run.end) for program in read_programs(sections) for run in program.runs()
+        FunctionRows(0, program, run, run.rows, run.end)
+        for program in read_programs(sections)
+        for run in program.runs()
     ]
     return _Kernel(size, units, parts)
 
 
-class _KernelSections(ElfSections):
+class _KernelSections(ElfDwarfSections):
     """Every symbol is 0, so a relocation, where there is one, is its addend."""
 
-    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
+    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
         return {1: 8, 10: 4}, lambda _: 0

@@ -7,36 +7,39 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..binary.cursor import text_of
-from ..context import Context
+from ..context import ReadContext
 from ..errors import ReadError
 from ..formats.ptx import locations
-from ..formats.ptx.module import BOM, GCC_BANNER, Body, Module
-from ..model import DebugTarget, Defect, Embedded, Format, Image, Level, Variables
+from ..formats.ptx.module import BOM, GCC_BANNER, PtxBlock, PtxModule
+from ..model import DebugTarget, Defect, EmbeddedText, Format, Image, Level, VariableCounts
 from ..paths import absolute_folders, has_suffix, main_source
-from ..provenance import Stamp, Writer
+from ..provenance import KnownProducer, ToolVersion
 from . import openmp_locations
 from .cubin import asks_unoptimized
 from .summarize import distinct
-from .view import CompileUnit, DebugView, Function, Row, SourceFile
+from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 
 if TYPE_CHECKING:
-    from .dwarf.die_statistics import EntrySurvey
+    from .dwarf.die_statistics import DieStatistics
     from .ptx_dwarf import PtxDwarf
 
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
-_GLOBALS = {b"NumbaEnv": Writer.NUMBA, b"SLANG_globalParams": Writer.SLANG}  # declared right after the banner
+_GLOBALS = {
+    b"NumbaEnv": KnownProducer.NUMBA,
+    b"SLANG_globalParams": KnownProducer.SLANG,
+}  # declared right after the banner
 _STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
 _BANNER = 512
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     return _PtxView(without_padding(data), context)
 
 
 class _PtxView(DebugView):
-    def __init__(self, raw: memoryview, context: Context) -> None:
+    def __init__(self, raw: memoryview, context: ReadContext) -> None:
         self._raw, self._context = raw, context
-        self._module = module = Module(raw)
+        self._module = module = PtxModule(raw)
         self._has_locs = locations.has_any(module)
         self._bodies = {body.name: body for body in module.functions}
 
@@ -53,13 +56,13 @@ class _PtxView(DebugView):
             stamps=_stamps(bytes(self._raw[:_BANNER]).removeprefix(BOM)),
             recorded=tuple(dict.fromkeys(unit.recorded for unit in units if unit.recorded)),
             absolute_paths=absolute_folders(module.files.values(), distinct(unit.folder for unit in units)),
-            embedded_text=(Embedded.SOURCE_TEXT,) if module.text.quotes_source else (),
+            embedded_text=(EmbeddedText.SOURCE_TEXT,) if module.text.quotes_source else (),
             dated_files=tuple((path, time) for path, time in module.file_times.items() if time),
             debug_target=DebugTarget(distinct(unit.source for unit in units)) if module.is_debug else None,
         )
         return openmp_locations.with_folders(facts, openmp_locations.strings_in_ptx(self._raw))
 
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[DefinedFunction]:
         return self._functions
 
     def units(self) -> list[CompileUnit]:
@@ -71,25 +74,27 @@ class _PtxView(DebugView):
     def files(self) -> list[SourceFile]:
         return [SourceFile(path, size) for path, size in self._module.file_sizes.items() if path]
 
-    def rows(self, function: Function) -> list[Row]:
+    def rows(self, function: DefinedFunction) -> list[LineTableRow]:
         files = self._module.files
-        places = locations.places_in(self._module.code_of(self._body_of(function)))
-        return sorted(Row(0, files[file], line, column) for file, line, column in places if line and file in files)
+        places = locations.positions_in(self._module.code_of(self._body_of(function)))
+        return sorted(
+            LineTableRow(0, files[file], line, column) for file, line, column in places if line and file in files
+        )
 
-    def defining_file(self, function: Function) -> str | None:
+    def defining_file(self, function: DefinedFunction) -> str | None:
         first = locations.first_with_line(self._module, self._body_of(function))
         return self._module.files.get(first.file) if first else None
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         if function.level is Level.NONE:
             return 0.0
         return locations.coverage_of(self._module.code_of(self._body_of(function)))
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         data = self._survey and self._survey.function_at(self._address_of(function))
         return data.variables if data else None
 
-    def gone_variables(self, function: Function) -> list[str]:
+    def gone_variables(self, function: DefinedFunction) -> list[str]:
         named = self._survey.named_variables(self._address_of(function)) if self._survey else []
         return [variable.full_name for variable in named if not variable.is_located]
 
@@ -100,21 +105,21 @@ class _PtxView(DebugView):
         yield from self._survey.defects() if self._survey else ()
 
     @cached_property
-    def _functions(self) -> list[Function]:
+    def _functions(self) -> list[DefinedFunction]:
         return [self._function(body) for body in self._module.functions]
 
-    def _function(self, body: Body) -> Function:
+    def _function(self, body: PtxBlock) -> DefinedFunction:
         name, is_kernel = body.name, body.directive == b".entry"
         body = self._bodies.get(name + _STUB_BODY, body)
         first = locations.first_with_line(self._module, body) if self._has_locs else None
         if first is None:
-            return Function(name, is_kernel, Level.NONE)
+            return DefinedFunction(name, is_kernel, Level.NONE)
         file = self._module.files.get(first.file, "")
         tie = self._dwarf.tie(body, file) if self._dwarf else None
         if tie is None:
-            return Function(name, is_kernel, Level.LINE_DIRECTIVES, main_source([file, self._spare_source]))
+            return DefinedFunction(name, is_kernel, Level.LINE_DIRECTIVES, main_source([file, self._spare_source]))
         source = tie.unit.source if tie.is_certain else main_source([file, tie.unit.source or ""])
-        return Function(name, is_kernel, tie.unit.level, source, unreachable=tie.unreachable)
+        return DefinedFunction(name, is_kernel, tie.unit.level, source, unreachable=tie.unreachable)
 
     @cached_property
     def _spare_source(self) -> str:
@@ -123,10 +128,10 @@ class _PtxView(DebugView):
         files = self._module.files.values()
         return main_source(file for file in files if not any(has_suffix(file, name) for name in taken)) or ""
 
-    def _body_of(self, function: Function) -> Body:
+    def _body_of(self, function: DefinedFunction) -> PtxBlock:
         return self._bodies.get(function.name + _STUB_BODY) or self._bodies[function.name]
 
-    def _address_of(self, function: Function) -> int:
+    def _address_of(self, function: DefinedFunction) -> int:
         return self._dwarf.address_of(self._body_of(function)) if self._dwarf else 0
 
     @cached_property
@@ -149,14 +154,14 @@ class _PtxView(DebugView):
         return PtxDwarf(self._module, self._context)
 
     @cached_property
-    def _survey(self) -> "EntrySurvey | None":
-        from .dwarf.die_statistics import EntrySurvey
+    def _survey(self) -> "DieStatistics | None":
+        from .dwarf.die_statistics import DieStatistics
 
         if not self._dwarf:
             return None
         # ptxas makes one line program, at offset 0.
         programs = dict.fromkeys(filter(None, map(self._dwarf.address_of, self._module.functions)), 0)
-        return EntrySurvey(self._dwarf.descriptions, programs, shortcuts=False, has_addresses=False)
+        return DieStatistics(self._dwarf.descriptions, programs, shortcuts=False, has_addresses=False)
 
     def _debug_bytes(self) -> int:
         if not self._has_locs and not self._module.is_debug:
@@ -173,10 +178,10 @@ def without_padding(data: memoryview) -> memoryview:
     return data[:size]
 
 
-def _stamps(banner: bytes) -> tuple[Stamp, ...]:
+def _stamps(banner: bytes) -> tuple[ToolVersion, ...]:
     if banner.startswith(GCC_BANNER):
-        return (Stamp(Writer.GCC),)
+        return (ToolVersion(KnownProducer.GCC),)
     if release := _RELEASE.search(banner):
-        users = (Stamp(writer) for mark, writer in _GLOBALS.items() if mark in banner)
-        return (Stamp(Writer.NVCC, text_of(release[1])), *users)
-    return (Stamp(Writer.LLVM_NVPTX),) if b"Generated by LLVM NVPTX Back-End" in banner else ()
+        users = (ToolVersion(writer) for mark, writer in _GLOBALS.items() if mark in banner)
+        return (ToolVersion(KnownProducer.NVCC, text_of(release[1])), *users)
+    return (ToolVersion(KnownProducer.LLVM_NVPTX),) if b"Generated by LLVM NVPTX Back-End" in banner else ()

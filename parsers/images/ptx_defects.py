@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from ..binary.cursor import text_of
 from ..formats.ptx import locations
 from ..formats.ptx.assembler import symbols_in
-from ..formats.ptx.module import Module
+from ..formats.ptx.module import PtxModule
 from ..model import Defect, DefectKind
 from ..sentences import SymbolName, sentence
 
 _TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # for `translate`: all that is no part of a name
 
 
-def defects_of(module: Module) -> Iterator[Defect]:
+def defects_of(module: PtxModule) -> Iterator[Defect]:
     blocks = [(section.name, module.text.plain(section.start + 1, section.end)) for section in module.sections]
     labels = {label for _, block in blocks for part in block.split(b":")[:-1] for label in part.rsplit(None, 1)[-1:]}
     yield from _in_locations(module, labels)
@@ -39,7 +39,7 @@ def defects_of(module: Module) -> Iterator[Defect]:
         )
 
 
-def _in_locations(module: Module, labels: set[bytes]) -> Iterator[Defect]:
+def _in_locations(module: PtxModule, labels: set[bytes]) -> Iterator[Defect]:
     earlier = set()
     for function in module.functions:
         for place, name_label, inlined_at in locations.distinct_in(module.code_of(function)):
@@ -60,7 +60,7 @@ def _in_locations(module: Module, labels: set[bytes]) -> Iterator[Defect]:
             earlier.add(place)
 
 
-def _words_outside_sections(module: Module) -> Iterator[list[bytes]]:
+def _words_outside_sections(module: PtxModule) -> Iterator[list[bytes]]:
     """One definition at a time, which keeps the lists small."""
     bodies = sorted([*module.functions, *module.sections], key=lambda body: body.start)
     start = 0

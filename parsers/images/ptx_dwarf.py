@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..context import Context
+from ..context import ReadContext
 from ..formats.dwarf.sections import PlainSections
 from ..formats.dwarf.units import DW_TAG_subprogram
 from ..formats.ptx.assembler import assemble
-from ..formats.ptx.module import Body, Module
-from ..model import Format, Level, Unreachable
+from ..formats.ptx.module import PtxBlock, PtxModule
+from ..model import Format, Level, UnreachableReason
 from ..paths import has_suffix
-from .dwarf.compile_units import Description, describe_units
+from .dwarf.compile_units import UnitInfo, describe_units
 from .dwarf.image_dwarf import compile_unit
-from .dwarf.line_reachability import reach_of
+from .dwarf.line_reachability import reachability_of
 from .fast_paths import first_dies
 from .view import CompileUnit
 
@@ -26,14 +26,14 @@ _BEGIN_OR_END = re.compile(rb"func_(begin|end)(\d{1,9}+)\b")
 _TABLES = ("str", "abbrev", "ranges")
 
 
-class Tie(NamedTuple):
+class OwningUnit(NamedTuple):
     unit: CompileUnit
     is_certain: bool = True
-    unreachable: Unreachable | None = None
+    unreachable: UnreachableReason | None = None
 
 
 class PtxDwarf:
-    def __init__(self, module: Module, context: Context) -> None:
+    def __init__(self, module: PtxModule, context: ReadContext) -> None:
         self._module, self._context = module, context
         self._labels: dict[bytes, int] = {}
         self._tables = {name: self._assemble(self._text_of(name), name, self._labels) for name in _TABLES}
@@ -53,27 +53,27 @@ class PtxDwarf:
         return list(map(compile_unit, first or self.descriptions))
 
     @cached_property
-    def descriptions(self) -> list[Description]:
+    def descriptions(self) -> list[UnitInfo]:
         return self._units_in(self._assemble_info(self._text_of("info")))
 
-    def address_of(self, function: Body) -> int:
+    def address_of(self, function: PtxBlock) -> int:
         """A made-up one, which the function's entry has too. 0 if it has no label."""
         label = next(self._module.text.find(_BEGIN, function.start, function.end), None)
         return 0 if label is None else self._address_at(label)
 
-    def tie(self, function: Body, file: str) -> Tie | None:
+    def tie(self, function: PtxBlock, file: str) -> OwningUnit | None:
         """`file` is that of its first line. None for code that was compiled with line directives alone."""
         if not self._unit_by_address:
             return self._tie_by_file(list(range(len(self.units))), file)
         index = self._unit_by_address.get(self.address_of(function))
-        return self._tie_by_file(self._terse_units, file) if index is None else Tie(self.units[index])
+        return self._tie_by_file(self._terse_units, file) if index is None else OwningUnit(self.units[index])
 
-    def _tie_by_file(self, indexes: list[int], file: str) -> Tie | None:
+    def _tie_by_file(self, indexes: list[int], file: str) -> OwningUnit | None:
         if not indexes:
             return None
         named = [index for index in indexes if has_suffix(file, self.units[index].source or "")]
         index = (named or indexes)[0]
-        return Tie(self.units[index], bool(named), self._obstacles[index])
+        return OwningUnit(self.units[index], bool(named), self._obstacles[index])
 
     @cached_property
     def _unit_by_address(self) -> dict[int, int]:
@@ -90,13 +90,13 @@ class PtxDwarf:
         return [index for index in below_full if not _declares_functions(self.descriptions[index])]
 
     @cached_property
-    def _obstacles(self) -> list[Unreachable | None]:
+    def _obstacles(self) -> list[UnreachableReason | None]:
         return [
-            None if unit.level is Level.FULL else reach_of(self.descriptions[index], Format.PTX, True).obstacle
+            None if unit.level is Level.FULL else reachability_of(self.descriptions[index], Format.PTX, True).obstacle
             for index, unit in enumerate(self.units)
         ]
 
-    def _blocks(self, name: str) -> list[Body]:
+    def _blocks(self, name: str) -> list[PtxBlock]:
         return [section for section in self._module.sections if section.name == f".debug_{name}"]
 
     def _text_of(self, name: str) -> bytes:
@@ -114,7 +114,7 @@ class PtxDwarf:
     def _assemble_info(self, text: bytes) -> bytearray:
         return self._assemble(text, "info", dict(self._labels))
 
-    def _units_in(self, info: bytearray) -> list[Description]:
+    def _units_in(self, info: bytearray) -> list[UnitInfo]:
         return describe_units(PlainSections({**self._tables, "info": info}), self._context)
 
 
@@ -124,6 +124,6 @@ def _address(symbol: bytes) -> int:
     return 1 + int(label[2]) + (label[1] == b"end") if label else 0
 
 
-def _declares_functions(description: Description) -> bool:
+def _declares_functions(description: UnitInfo) -> bool:
     unit = description.entries
     return any(DW_AT_decl_line in unit.attributes(kind, at) for _, kind, at in unit.entries({DW_TAG_subprogram}))

@@ -62,16 +62,16 @@ def _callee(name: str) -> str:
     return name[1:].partition("$")[2] if name.startswith("$") else name
 
 
-def runtime_test(kernel: bool, level: Level) -> Callable[[str], bool]:
+def runtime_predicate(kernel: bool, level: Level) -> Callable[[str], bool]:
     """Tells by its name whether such a function is the toolchain's."""
     return _is_supplied_kernel if kernel else lambda name: _is_supplied(_callee(name), level)
 
 
-def by_supplier(names: list[str], kernel: bool, level: Level) -> Iterable[tuple[bool, Iterable[str]]]:
+def split_runtime_functions(names: list[str], kernel: bool, level: Level) -> Iterable[tuple[bool, Iterable[str]]]:
     """In runs, each with whether it is the toolchain's."""
     if kernel and not any(map(str.startswith, names, repeat((*_KERNELS, _STATIC)))):  # spares a call for each
         return [(False, names)]
-    return groupby(names, runtime_test(kernel, level))
+    return groupby(names, runtime_predicate(kernel, level))
 
 
 def _is_supplied_kernel(name: str) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..model import Defect, DefectKind
 from ..sentences import FilePath, sentence
-from .view import Row
+from .view import LineTableRow
 
 _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b.*\n?", re.MULTILINE)
 
 
-def lines_past_the_end(rows: Iterable[Row], texts: Mapping[str, str]) -> Iterator[Defect]:
+def lines_past_the_end(rows: Iterable[LineTableRow], texts: Mapping[str, str]) -> Iterator[Defect]:
     """`texts` are by the path that rows have."""
     highest: dict[str, int] = {}
     for row in rows if texts else ():

@@ -3,46 +3,51 @@
 from collections.abc import Iterator
 
 from ..binary.cursor import text_of
-from ..context import Context
+from ..context import ReadContext
 from ..errors import ReadError
-from ..formats.spirv.debug_sets import Debug, DebugInstruction
-from ..formats.spirv.module import Body, Module
+from ..formats.spirv.debug_sets import DebugInstruction, DebugOpcode
+from ..formats.spirv.module import SpirvFunction, SpirvModule
 from ..formats.spirv.words import read_words
-from ..model import Companion, Defect, Embedded, Format, Image, Level, Variables
+from ..model import Defect, EmbeddedText, Format, Image, Level, ShaderDebugFile, VariableCounts
 from ..paths import absolute_folders
-from ..provenance import Origin, Recorded, Stamp, Tool, Writer, split_arguments
+from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion, split_arguments
 from . import openmp_locations
 from .source_text import lines_past_the_end
 from .spirv_debug_info import DebugInfo
 from .spirv_strings import folders_in_strings, has_source_text, source_texts
 from .summarize import distinct
 from .variables import counts_of, names_of_gone
-from .view import CompileUnit, DebugView, Function, Row, SourceFile
+from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 
 _GENERATORS = {
-    6: Writer.LLVM_SPIRV,
-    7: Writer.SPIRV_AS,
-    8: Writer.GLSLANG,
-    13: Writer.GLSLC,
-    14: Writer.DXC,
-    17: Writer.SPIRV_LINK,
-    40: Writer.SLANG,
+    6: KnownProducer.LLVM_SPIRV,
+    7: KnownProducer.SPIRV_AS,
+    8: KnownProducer.GLSLANG,
+    13: KnownProducer.GLSLC,
+    14: KnownProducer.DXC,
+    17: KnownProducer.SPIRV_LINK,
+    40: KnownProducer.SLANG,
 }
-_TOOLS = {Writer.GLSLANG: Tool.GLSLANG, Writer.GLSLC: Tool.GLSLANG, Writer.DXC: Tool.DXC, Writer.SLANG: Tool.SLANG}
+_TOOLS = {
+    KnownProducer.GLSLANG: Tool.GLSLANG,
+    KnownProducer.GLSLC: Tool.GLSLANG,
+    KnownProducer.DXC: Tool.DXC,
+    KnownProducer.SLANG: Tool.SLANG,
+}
 _LLVM_BACKEND, _AMD_FLAVOUR = 43, 0xFFFF
 _UNUSED_IDS = 4  # of a module with nothing in it; clang 22 leaves 2
 _OPT_NONE = 0x10000  # function control, SPV_EXT_optnone
 _PRODUCER_PREFIX = "Debug info producer: "
 
 
-def view(data: memoryview, context: Context) -> DebugView:
-    module = Module(read_words(data))
+def view(data: memoryview, context: ReadContext) -> DebugView:
+    module = SpirvModule(read_words(data))
     _check_complete(module, len(data))
     return _SpirvView(module, len(data))
 
 
 class _SpirvView(DebugView):
-    def __init__(self, module: Module, size: int) -> None:
+    def __init__(self, module: SpirvModule, size: int) -> None:
         self._module, self._size = module, size
         self._info = DebugInfo(module)
         self._named = list(_named_bodies(module))
@@ -50,7 +55,7 @@ class _SpirvView(DebugView):
 
     def facts(self) -> Image:
         module, info = self._module, self._info
-        entry_points = info.of_kind(Debug.EntryPoint)
+        entry_points = info.of_kind(DebugOpcode.EntryPoint)
         facts = Image(
             Format.SPIRV,
             size=self._size,
@@ -60,17 +65,19 @@ class _SpirvView(DebugView):
             stamps=_stamps(module.generator),
             recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
             absolute_paths=absolute_folders((file.path for file in self.files()), folders_in_strings(module)),
-            embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text(module) else (),
+            embedded_text=(EmbeddedText.SOURCE_TEXT,) if has_source_text(module) else (),
             companion=self._companion(),
             debug_sets=tuple(module.sets_in_use),
-            has_debug_unit=bool(info.of_kind(Debug.CompilationUnit)),
+            has_debug_unit=bool(info.of_kind(DebugOpcode.CompilationUnit)),
         )
         strings = openmp_locations.strings_in_spirv(module.composites.values(), module.constants)
         return openmp_locations.with_folders(facts, strings)
 
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[DefinedFunction]:
         info = self._info
-        return [Function(name, kernel, info.level(body), info.source(body)) for name, kernel, body in self._named]
+        return [
+            DefinedFunction(name, kernel, info.level(body), info.source(body)) for name, kernel, body in self._named
+        ]
 
     def units(self) -> list[CompileUnit]:
         return self._info.units()
@@ -79,18 +86,20 @@ class _SpirvView(DebugView):
         sources = {source for body in self._module.bodies.values() for source, _ in body.lines}
         return list(map(SourceFile, sorted(set(map(self._info.file, sources)))))
 
-    def rows(self, function: Function) -> list[Row]:
-        return sorted(Row(0, self._info.file(source), line) for source, line in self._bodies[function.name].lines)
+    def rows(self, function: DefinedFunction) -> list[LineTableRow]:
+        return sorted(
+            LineTableRow(0, self._info.file(source), line) for source, line in self._bodies[function.name].lines
+        )
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         body = self._bodies[function.name]
         return body.lined / max(1, body.instructions)
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         is_described = function.level is Level.FULL
         return counts_of(self._info.variables(self._bodies[function.name])) if is_described else None
 
-    def gone_variables(self, function: Function) -> tuple[str, ...]:
+    def gone_variables(self, function: DefinedFunction) -> tuple[str, ...]:
         return names_of_gone(self._info.variables(self._bodies[function.name]))
 
     def defects(self) -> Iterator[Defect]:
@@ -100,15 +109,17 @@ class _SpirvView(DebugView):
         texts = {self._info.file(file): text for file, text in source_texts(self._module).items()}
         yield from lines_past_the_end((row for function in self.functions() for row in self.rows(function)), texts)
 
-    def _companion(self) -> Companion | None:
+    def _companion(self) -> ShaderDebugFile | None:
         """llvm-spirv writes an identifier too, but beside the debug info and not in its place."""
         info = self._info
-        if not info.of_kind(Debug.BuildIdentifier) or info.of_kind(Debug.CompilationUnit):
+        if not info.of_kind(DebugOpcode.BuildIdentifier) or info.of_kind(DebugOpcode.CompilationUnit):
             return None
-        return Companion(next((self._module.string(path.operand(0)) for path in info.of_kind(Debug.StoragePath)), None))
+        return ShaderDebugFile(
+            next((self._module.string(path.operand(0)) for path in info.of_kind(DebugOpcode.StoragePath)), None)
+        )
 
 
-def _check_complete(module: Module, size: int) -> None:
+def _check_complete(module: SpirvModule, size: int) -> None:
     """A module has no length field, so references to what is missing are the only sign of a cut."""
     if not module.has_memory_model:
         raise ReadError("expected OpMemoryModel", size, "SPIR-V")
@@ -121,7 +132,7 @@ def _check_complete(module: Module, size: int) -> None:
         raise ReadError(f"expected definitions for the ids below {module.id_bound:,}", size, "SPIR-V")
 
 
-def _named_bodies(module: Module) -> Iterator[tuple[str, bool, Body]]:
+def _named_bodies(module: SpirvModule) -> Iterator[tuple[str, bool, SpirvFunction]]:
     """Name, whether it is a kernel, and body. An entry wrapper gives way to the function that it calls."""
     taken = set()
     for function, name in module.entry_points:
@@ -138,36 +149,36 @@ def _named_bodies(module: Module) -> Iterator[tuple[str, bool, Body]]:
             yield _name(module, body) or f"%{body.id}", False, body
 
 
-def _name(module: Module, body: Body) -> str | None:
+def _name(module: SpirvModule, body: SpirvFunction) -> str | None:
     return module.linkage_names.get(body.id) or module.names.get(body.id)
 
 
-def _optimized(info: DebugInfo, kernels: list[Body]) -> bool | None:
+def _optimized(info: DebugInfo, kernels: list[SpirvFunction]) -> bool | None:
     if any(body.control & _OPT_NONE for body in kernels):
         return False
     return True if kernels and all(map(info.is_optimized, kernels)) else None
 
 
-def _producers(module: Module) -> Iterator[str]:
+def _producers(module: SpirvModule) -> Iterator[str]:
     return (text.removeprefix(_PRODUCER_PREFIX) for text in module.processed if text.startswith(_PRODUCER_PREFIX))
 
 
-def _stamps(generator: int) -> tuple[Stamp, ...]:
+def _stamps(generator: int) -> tuple[ToolVersion, ...]:
     tool, version = divmod(generator, 1 << 16)
     if tool == _LLVM_BACKEND:
-        return (Stamp(Writer.LLVM_SPIRV_BACKEND, str(version)),)
+        return (ToolVersion(KnownProducer.LLVM_SPIRV_BACKEND, str(version)),)
     if generator == _AMD_FLAVOUR:
-        return (Stamp(Writer.LLVM_SPIRV_BACKEND),)
-    return (Stamp(_GENERATORS[tool]),) if tool in _GENERATORS else ()
+        return (ToolVersion(KnownProducer.LLVM_SPIRV_BACKEND),)
+    return (ToolVersion(_GENERATORS[tool]),) if tool in _GENERATORS else ()
 
 
-def _recorded(module: Module, entry_points: list[DebugInstruction]) -> Iterator[Recorded]:
+def _recorded(module: SpirvModule, entry_points: list[DebugInstruction]) -> Iterator[RecordedOptions]:
     tool = next((_TOOLS[stamp.writer] for stamp in _stamps(module.generator) if stamp.writer in _TOOLS), Tool.DRIVER)
     for entry_point in entry_points:
         if options := module.string(entry_point.operand(3)).strip():
-            yield Recorded(tool, Origin.SPIRV_ENTRY_POINT, split_arguments(options))
+            yield RecordedOptions(tool, OptionsOrigin.SPIRV_ENTRY_POINT, split_arguments(options))
     for variable, name in (*module.names.items(), *module.linkage_names.items()):
-        if name == Origin.LLVM_CMDLINE:
+        if name == OptionsOrigin.LLVM_CMDLINE:
             characters = module.composites.get(module.initializers.get(variable, 0), ())
             raw = bytes(module.constants.get(character, 0) & 0xFF for character in characters)
-            yield Recorded(Tool.CC1, Origin.LLVM_CMDLINE, tuple(text_of(raw).strip("\0").split("\0")))
+            yield RecordedOptions(Tool.CC1, OptionsOrigin.LLVM_CMDLINE, tuple(text_of(raw).strip("\0").split("\0")))

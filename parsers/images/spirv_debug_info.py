@@ -3,61 +3,63 @@
 import posixpath
 from functools import cache
 
-from ..formats.spirv.debug_sets import DATA_TYPES, FIRST_SET, NON_SEMANTIC, Debug, DebugInstruction
-from ..formats.spirv.module import Body, Module
+from ..formats.spirv.debug_sets import DATA_TYPES, FIRST_SET, NON_SEMANTIC, DebugInstruction, DebugOpcode
+from ..formats.spirv.module import SpirvFunction, SpirvModule
 from ..model import Level
 from ..paths import main_source
 from .variables import Variable
 from .view import CompileUnit
 
 _PARENT_OPERANDS: dict[int, int] = {
-    Debug.LexicalBlock: 3,
-    Debug.LexicalBlockDiscriminator: 2,
-    Debug.TypeComposite: 5,
-    Debug.TypeTemplate: 0,  # llvm-spirv refers to a template's function or class through this
-    Debug.Function: 5,
-    Debug.LocalVariable: 5,
-    Debug.GlobalVariable: 5,
+    DebugOpcode.LexicalBlock: 3,
+    DebugOpcode.LexicalBlockDiscriminator: 2,
+    DebugOpcode.TypeComposite: 5,
+    DebugOpcode.TypeTemplate: 0,  # llvm-spirv refers to a template's function or class through this
+    DebugOpcode.Function: 5,
+    DebugOpcode.LocalVariable: 5,
+    DebugOpcode.GlobalVariable: 5,
 }
 _DEEPEST_SCOPE = 256
 _FUNCTION_TYPE, _FUNCTION_FLAGS, _FLAG_IS_OPTIMIZED = 1, 7, 1 << 13
 
 
 class DebugInfo:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: SpirvModule) -> None:
         self._module = module
         self.file = cache(self._file)
         self.source = cache(self._source)  # any number of entry points can share a body
         self._function_of = {
-            body.id: self._enclosing(body.debug_function, Debug.Function)
+            body.id: self._enclosing(body.debug_function, DebugOpcode.Function)
             for body in module.bodies.values()
             if body.debug_function
         }
         self._locals: dict[int, list[int]] = {}
         self._full_units: set[int] = set()
         for result, instruction in module.debug.items():
-            if instruction.number == Debug.Function and not instruction.set_name.startswith(NON_SEMANTIC):
+            if instruction.number == DebugOpcode.Function and not instruction.set_name.startswith(NON_SEMANTIC):
                 self._function_of[instruction.operand(9)] = result
-            elif instruction.number == Debug.FunctionDefinition:
-                self._function_of[instruction.operand(1)] = self._enclosing(instruction.operand(0), Debug.Function)
-            elif instruction.number in (Debug.LocalVariable, Debug.GlobalVariable):
-                self._full_units.add(self._enclosing(result, Debug.CompilationUnit))
-                if instruction.number == Debug.LocalVariable:
-                    self._locals.setdefault(self._enclosing(result, Debug.Function), []).append(result)
+            elif instruction.number == DebugOpcode.FunctionDefinition:
+                self._function_of[instruction.operand(1)] = self._enclosing(
+                    instruction.operand(0), DebugOpcode.Function
+                )
+            elif instruction.number in (DebugOpcode.LocalVariable, DebugOpcode.GlobalVariable):
+                self._full_units.add(self._enclosing(result, DebugOpcode.CompilationUnit))
+                if instruction.number == DebugOpcode.LocalVariable:
+                    self._locals.setdefault(self._enclosing(result, DebugOpcode.Function), []).append(result)
         self._full_units.discard(0)
         self._locals.pop(0, None)
         # A type names no unit, so it can count only for a module's only one.
-        units = [result for result, unit in module.debug.items() if unit.number == Debug.CompilationUnit]
+        units = [result for result, unit in module.debug.items() if unit.number == DebugOpcode.CompilationUnit]
         if len(units) == 1 and any(instruction.number in DATA_TYPES for instruction in module.debug.values()):
             self._full_units.update(units)
 
     def of_kind(self, number: int) -> list[DebugInstruction]:
         return [instruction for instruction in self._module.debug.values() if instruction.number == number]
 
-    def function(self, body: Body) -> DebugInstruction | None:
+    def function(self, body: SpirvFunction) -> DebugInstruction | None:
         return self._module.debug.get(self._function_of.get(body.id, 0))
 
-    def level(self, body: Body) -> Level:
+    def level(self, body: SpirvFunction) -> Level:
         if not body.lined:
             return Level.NONE
         if self.function(body) is None and not body.has_scope:
@@ -69,7 +71,7 @@ class DebugInfo:
         is_full = not body.parameters and self._unit(body) in self._full_units
         return Level.FULL if is_full else Level.LINE_TABLES
 
-    def _source(self, body: Body) -> str | None:
+    def _source(self, body: SpirvFunction) -> str | None:
         if not body.lined:
             return None
         own = main_source(sorted({self.file(source) for source, _ in body.lines}))
@@ -81,13 +83,13 @@ class DebugInfo:
         return [
             CompileUnit(Level.FULL if result in self._full_units else Level.LINE_TABLES, self._source_of_unit(unit))
             for result, unit in self._module.debug.items()
-            if unit.number == Debug.CompilationUnit
+            if unit.number == DebugOpcode.CompilationUnit
         ]
 
     def _source_of_unit(self, unit: DebugInstruction) -> str:
         return self.file(unit.operand(0 if unit.set_name == FIRST_SET else 2))
 
-    def variables(self, body: Body) -> list[Variable]:
+    def variables(self, body: SpirvFunction) -> list[Variable]:
         module = self._module
         # For each variable and each of its members, whether it has a value anywhere.
         members: dict[int, dict[tuple[int, ...], bool]] = {
@@ -104,23 +106,23 @@ class DebugInfo:
                 is_located=_is_located(known),
             )
             for variable, known in members.items()
-            if (described := module.debug.get(variable)) and described.number == Debug.LocalVariable
+            if (described := module.debug.get(variable)) and described.number == DebugOpcode.LocalVariable
         ]
 
-    def is_optimized(self, body: Body) -> bool:
+    def is_optimized(self, body: SpirvFunction) -> bool:
         function = self.function(body)
         return function is not None and bool(self._module.number(function, _FUNCTION_FLAGS) & _FLAG_IS_OPTIMIZED)
 
-    def _has_typed_signature(self, body: Body) -> bool:
+    def _has_typed_signature(self, body: SpirvFunction) -> bool:
         debug, function = self._module.debug, self.function(body)
         signature = function and debug.get(function.operand(_FUNCTION_TYPE))
-        if not signature or signature.number != Debug.TypeFunction:
+        if not signature or signature.number != DebugOpcode.TypeFunction:
             return False
         types = signature.operands if signature.set_name == FIRST_SET else signature.operands[1:]  # after the flags
         return any(result in debug and debug[result].number in DATA_TYPES for result in types)
 
-    def _unit(self, body: Body) -> int:
-        return self._enclosing(self._function_of.get(body.id, 0), Debug.CompilationUnit)
+    def _unit(self, body: SpirvFunction) -> int:
+        return self._enclosing(self._function_of.get(body.id, 0), DebugOpcode.CompilationUnit)
 
     def _enclosing(self, result: int, number: int) -> int:
         for _ in range(_DEEPEST_SCOPE):

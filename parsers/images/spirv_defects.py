@@ -6,30 +6,40 @@ Real modules break the grammar in ways that no debugger minds, so only what ties
 from collections.abc import Iterator
 
 from ..formats.spirv import words as op
-from ..formats.spirv.debug_sets import Debug, DebugInstruction
-from ..formats.spirv.module import Module
+from ..formats.spirv.debug_sets import DebugInstruction, DebugOpcode
+from ..formats.spirv.module import SpirvModule
 from ..model import Defect, DefectKind
 
 _OF_CODE = frozenset(
-    {Debug.Scope, Debug.NoScope, Debug.Declare, Debug.Value, Debug.Line, Debug.NoLine, Debug.FunctionDefinition}
+    {
+        DebugOpcode.Scope,
+        DebugOpcode.NoScope,
+        DebugOpcode.Declare,
+        DebugOpcode.Value,
+        DebugOpcode.Line,
+        DebugOpcode.NoLine,
+        DebugOpcode.FunctionDefinition,
+    }
 )
 # The operands that name another debug instruction: index, role, and its kind if only one will do.
-_REFERENCES: dict[int, tuple[tuple[int, str, Debug | None], ...]] = {
-    Debug.Line: ((0, "source", Debug.Source),),
-    Debug.Scope: ((0, "scope", None), (1, "call", Debug.InlinedAt)),
-    Debug.InlinedAt: ((1, "scope", None), (2, "call", Debug.InlinedAt)),
-    Debug.Declare: ((0, "variable", Debug.LocalVariable),),
-    Debug.Value: ((0, "variable", Debug.LocalVariable),),
-    Debug.FunctionDefinition: ((0, "function", Debug.Function),),
-    Debug.Function: ((1, "type", None), (2, "source", None), (5, "parent", None)),
-    Debug.LexicalBlock: ((0, "source", None), (3, "parent", None)),
-    Debug.LocalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
-    Debug.GlobalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+_REFERENCES: dict[int, tuple[tuple[int, str, DebugOpcode | None], ...]] = {
+    DebugOpcode.Line: ((0, "source", DebugOpcode.Source),),
+    DebugOpcode.Scope: ((0, "scope", None), (1, "call", DebugOpcode.InlinedAt)),
+    DebugOpcode.InlinedAt: ((1, "scope", None), (2, "call", DebugOpcode.InlinedAt)),
+    DebugOpcode.Declare: ((0, "variable", DebugOpcode.LocalVariable),),
+    DebugOpcode.Value: ((0, "variable", DebugOpcode.LocalVariable),),
+    DebugOpcode.FunctionDefinition: ((0, "function", DebugOpcode.Function),),
+    DebugOpcode.Function: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+    DebugOpcode.LexicalBlock: ((0, "source", None), (3, "parent", None)),
+    DebugOpcode.LocalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
+    DebugOpcode.GlobalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
 }
-_NAMED = frozenset({Debug.Source, Debug.Function, Debug.LocalVariable, Debug.GlobalVariable})  # by their first operand
+_NAMED = frozenset(
+    {DebugOpcode.Source, DebugOpcode.Function, DebugOpcode.LocalVariable, DebugOpcode.GlobalVariable}
+)  # by their first operand
 
 
-def defects_of(module: Module) -> Iterator[Defect]:
+def defects_of(module: SpirvModule) -> Iterator[Defect]:
     function = blocks = 0
     for opcode, operands in op.instructions(module.words):
         if opcode == op.OpFunction:
@@ -52,7 +62,7 @@ def _wrong_place(instruction: DebugInstruction, function: int, blocks: int) -> s
         return "is inside a function" if function else None
     if not function:
         return "is outside any function"
-    if instruction.number == Debug.FunctionDefinition:
+    if instruction.number == DebugOpcode.FunctionDefinition:
         if instruction.operand(1) != function:
             return "is not in the function that it defines"
         if blocks > 1:
@@ -60,22 +70,22 @@ def _wrong_place(instruction: DebugInstruction, function: int, blocks: int) -> s
     return None
 
 
-def _dangling(module: Module, instruction: DebugInstruction, result: int) -> Iterator[Defect]:
+def _dangling(module: SpirvModule, instruction: DebugInstruction, result: int) -> Iterator[Defect]:
     name = instruction.operand(0)
     if instruction.number in _NAMED and name not in module.strings and name not in module.debug:
         yield Defect(DefectKind.DANGLING_REFERENCE, f"the name of {_name(instruction)} %{result} is no string")
-    has_column = instruction.number == Debug.InlinedAt and instruction.set_name.endswith(".200")
+    has_column = instruction.number == DebugOpcode.InlinedAt and instruction.set_name.endswith(".200")
     for index, role, kind in _REFERENCES.get(instruction.number, ()):
         target = instruction.operand(index + has_column)
         # The first set names a source by its string, and llvm-spirv does so in a DebugLine too.
         if not target or (role == "source" and target in module.strings):
             continue
         found = module.debug.get(target)
-        if found is None or (kind and found.number not in (kind, Debug.InfoNone)):
+        if found is None or (kind and found.number not in (kind, DebugOpcode.InfoNone)):
             wanted = f"Debug{kind.name}" if kind else "debug instruction"
             seen = f"the {role} of {_name(instruction)} %{result} is %{target}, which is no {wanted}"
             yield Defect(DefectKind.INLINE_CONTEXT if role == "call" else DefectKind.DANGLING_REFERENCE, seen)
 
 
 def _name(instruction: DebugInstruction) -> str:
-    return next((f"Debug{known.name}" for known in Debug if known == instruction.number), "the debug instruction")
+    return next((f"Debug{known.name}" for known in DebugOpcode if known == instruction.number), "the debug instruction")

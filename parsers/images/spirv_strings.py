@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from ..formats.spirv.debug_sets import Debug
-from ..formats.spirv.module import Module
+from ..formats.spirv.debug_sets import DebugOpcode
+from ..formats.spirv.module import SpirvModule
 from ..paths import absolute_folders, base_name, is_absolute
 
 # After the program in a command line. A path of one component could be an option, as DXC's /Zi is.
@@ -13,29 +13,29 @@ _PATH_AMONG_OPTIONS = re.compile(r'(?:[\s="]|(?<!\S)-[A-Z])(/[^\s/"]++/[^\s"]*+|
 _STATEMENT_IN_BRACES = re.compile(r";\s*+\}")
 
 
-def source_texts(module: Module) -> dict[int, str]:
+def source_texts(module: SpirvModule) -> dict[int, str]:
     """By the id of the string that names the file."""
     pieces: dict[int, list[str]] = {}
     for file, text in module.source_texts:
         pieces.setdefault(file, []).append(text)
     last: list[str] = []
     for instruction in module.debug.values():
-        if instruction.number == Debug.Source:
+        if instruction.number == DebugOpcode.Source:
             text = module.string(instruction.operand(3 if instruction.set_name.endswith(".200") else 1))
             last = [text]
             if text:
                 pieces[instruction.operand(0)] = last
-        elif instruction.number == Debug.SourceContinued:
+        elif instruction.number == DebugOpcode.SourceContinued:
             last.append(module.string(instruction.operand(0)))
     return {file: text for file, parts in pieces.items() if _has_code(text := "".join(parts))}
 
 
-def has_source_text(module: Module) -> bool:
+def has_source_text(module: SpirvModule) -> bool:
     loose = (text for text in _strings(module) if "\n" in text.strip() or _STATEMENT_IN_BRACES.search(text))
     return bool(source_texts(module)) or any(map(_has_code, loose))
 
 
-def folders_in_strings(module: Module) -> Iterator[str]:
+def folders_in_strings(module: SpirvModule) -> Iterator[str]:
     for text in (*_strings(module), *module.processed):
         if ("/" in text or "\\" in text) and "\n" not in text and not text.startswith("//"):
             paths = [text] if is_absolute(text) and " -" not in text else _PATH_AMONG_OPTIONS.findall(text)
@@ -43,7 +43,7 @@ def folders_in_strings(module: Module) -> Iterator[str]:
                 yield from absolute_folders([path]) if "." in base_name(path) else [path]
 
 
-def _strings(module: Module) -> Iterator[str]:
+def _strings(module: SpirvModule) -> Iterator[str]:
     return (module.string(result) for result in module.strings if result not in module.printed)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 
-from ..model import FunctionGroup, Image, Level, Stale, Unreachable, highest
+from ..model import FunctionGroup, Image, Level, StaleDebugData, UnreachableReason, highest
 from .included_sources import with_included_sources
-from .runtime_symbols import by_supplier
+from .runtime_symbols import split_runtime_functions
 from .view import DebugView
 
 # Neighbours are mostly alike. Taking them in runs halves the time, and a library has 200,000 functions.
@@ -15,9 +15,9 @@ _ALL_BUT_NAME = itemgetter(slice(1, None))
 
 
 def summarize(view: DebugView) -> Image:
-    names: dict[tuple[bool, bool, Level, str | None, Stale | None, Unreachable | None], list[str]] = {}
+    names: dict[tuple[bool, bool, Level, str | None, StaleDebugData | None, UnreachableReason | None], list[str]] = {}
     for (kernel, level, source, stale, unreachable), alike in groupby(view.functions(), _ALL_BUT_NAME):
-        for runtime, members in by_supplier(list(map(itemgetter(0), alike)), kernel, level):
+        for runtime, members in split_runtime_functions(list(map(itemgetter(0), alike)), kernel, level):
             names.setdefault((kernel, runtime, level, source, stale, unreachable), []).extend(members)
     # A library holds each kernel once for every target. As one object, its name is sent between processes once.
     groups = tuple(FunctionGroup(*key[:4], tuple(map(sys.intern, alike)), *key[4:]) for key, alike in names.items())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model import Variables
+from ..model import VariableCounts
 
 
 class Variable(NamedTuple):
@@ -12,10 +12,10 @@ class Variable(NamedTuple):
     is_located: bool
 
 
-def counts_of(variables: Sequence[Variable]) -> Variables:
+def counts_of(variables: Sequence[Variable]) -> VariableCounts:
     parameters = [variable.is_located for variable in variables if variable.is_parameter]
     others = [variable.is_located for variable in variables if not variable.is_parameter]
-    return Variables(len(parameters), sum(parameters), len(others), sum(others))
+    return VariableCounts(len(parameters), sum(parameters), len(others), sum(others))
 
 
 def names_of_gone(variables: Sequence[Variable]) -> tuple[str, ...]:

@@ -6,27 +6,27 @@ from itertools import chain, repeat
 from operator import add
 from typing import NamedTuple
 
-from ..model import Defect, Image, Level, ScopeBytes, Stale, Unreachable, Variables
+from ..model import Defect, Image, Level, ScopeBytes, StaleDebugData, UnreachableReason, VariableCounts
 from ..paths import joined
 from ..privacy import Public, Symbol
-from ..provenance import Recorded
+from ..provenance import RecordedOptions
 
 
-class Function(NamedTuple):
+class DefinedFunction(NamedTuple):
     """A defined function."""
 
     name: str
     kernel: bool
     level: Level
     source: str | None = None  # of its translation unit
-    stale: Stale | None = None  # the level and the rows are those of the code that was kept
-    unreachable: Unreachable | None = None
+    stale: StaleDebugData | None = None  # the level and the rows are those of the code that was kept
+    unreachable: UnreachableReason | None = None
 
 
-def functions_at(level: Level, named: Iterable[tuple[str, bool]]) -> list[Function]:
+def functions_at(level: Level, named: Iterable[tuple[str, bool]]) -> list[DefinedFunction]:
     """From each name, and whether it is a kernel. Twice as fast as a call for each, and PyTorch has 200,000."""
-    rest = Function("", False, level)[2:]
-    return list(map(Function._make, map(add, named, repeat(rest))))
+    rest = DefinedFunction("", False, level)[2:]
+    return list(map(DefinedFunction._make, map(add, named, repeat(rest))))
 
 
 class CompileUnit(NamedTuple):
@@ -34,7 +34,7 @@ class CompileUnit(NamedTuple):
     source: str | None = None
     folder: str | None = None
     producer: str | None = None
-    recorded: Recorded | None = None
+    recorded: RecordedOptions | None = None
     optimized: bool | None = None
 
 
@@ -47,7 +47,7 @@ class SourceFile(NamedTuple):
     folder: str = ""  # of the unit
 
 
-class Row(NamedTuple):
+class LineTableRow(NamedTuple):
     """Where the code from `offset` to the next row comes from. Line 0 means from no source line."""
 
     offset: int  # from the function's start; 0 in IR, which has no addresses
@@ -58,7 +58,7 @@ class Row(NamedTuple):
     ends_prologue: bool = False
 
 
-class Extent(NamedTuple):
+class CodeExtent(NamedTuple):
     """Where a function's machine code lies. In a cubin, a kernel's includes the helpers that follow it."""
 
     section: int
@@ -76,7 +76,7 @@ class Frame(NamedTuple):
     column: int | None = None
 
 
-class Stretch(NamedTuple):
+class InlineRange(NamedTuple):
     """Machine code with one chain of inlined calls, the innermost first."""
 
     offset: int  # from the function's start
@@ -93,7 +93,7 @@ class DebugView(ABC):
         """What holds for the image as a whole. `summarize` adds the levels."""
 
     @abstractmethod
-    def functions(self) -> Sequence[Function]: ...
+    def functions(self) -> Sequence[DefinedFunction]: ...
 
     def function_names(self) -> Sequence[str]:
         """Where a format can, without reading any debug info."""
@@ -119,7 +119,7 @@ class DebugView(ABC):
         """Whether its code lies at addresses of its own, as in a linked code object."""
         return False
 
-    def extent(self, function: Function) -> Extent | None:
+    def extent(self, function: DefinedFunction) -> CodeExtent | None:
         """None in IR, which has no addresses."""
         return None
 
@@ -133,16 +133,16 @@ class DebugView(ABC):
     def files(self) -> Sequence[SourceFile]:
         return ()
 
-    def rows(self, function: Function) -> Sequence[Row]:
+    def rows(self, function: DefinedFunction) -> Sequence[LineTableRow]:
         return ()
 
-    def defining_file(self, function: Function) -> str | None:
+    def defining_file(self, function: DefinedFunction) -> str | None:
         """Return the file of the function's own lines. Its code may start with a call that was inlined."""
         files = list(dict.fromkeys(row.file for row in self.rows(function) if row.line))
         outermost = (stretch.frames[-1].file for stretch in self.scopes(function)) if len(files) > 1 else ()
         return next(filter(None, chain(outermost, files)), None)
 
-    def last_lines(self, functions: Iterable[Function]) -> dict[SourceFile, int]:
+    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
         """The files in which these functions have lines, each under its unit's folder, with the highest line.
 
         That may be 0 for a file with a size or a checksum, which show a change better.
@@ -155,26 +155,26 @@ class DebugView(ABC):
         lined = (file for file in self.files() if file.path in last)
         return {file._replace(path=joined(folder, file.path), folder=folder): last[file.path] for file in lined}
 
-    def scopes(self, function: Function) -> Sequence[Stretch]:
+    def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
         """In the order of their offsets. Code that no row describes has none."""
         return ()
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         """The share of the function's code that has a source line."""
         return 0.0
 
-    def distinct_lines(self, function: Function) -> int:
+    def distinct_lines(self, function: DefinedFunction) -> int:
         return len({(row.file, row.line) for row in self.rows(function) if row.line})
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         """None where they are not described, or get their locations in a later step."""
         return None
 
-    def scope_bytes(self, function: Function) -> ScopeBytes | None:
+    def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:
         """None where `variables` is, and in IR."""
         return None
 
-    def gone_variables(self, function: Function) -> Sequence[str]:
+    def gone_variables(self, function: DefinedFunction) -> Sequence[str]:
         """The names of those that have a location nowhere."""
         return ()
 
@@ -182,16 +182,16 @@ class DebugView(ABC):
         return ()
 
 
-class BareView(DebugView):
+class FactsOnlyView(DebugView):
     """An image of which nothing more is to be learnt."""
 
-    def __init__(self, facts: Image, functions: Sequence[Function] = ()) -> None:
+    def __init__(self, facts: Image, functions: Sequence[DefinedFunction] = ()) -> None:
         self._facts, self._functions = facts, functions
 
     def facts(self) -> Image:
         return self._facts
 
-    def functions(self) -> Sequence[Function]:
+    def functions(self) -> Sequence[DefinedFunction]:
         return self._functions
 
     def may_have_inlined(self, text: str) -> bool:

@@ -1,11 +1,11 @@
-"""An `Inquiry.question` that concerns few of the images."""
+"""An `ReadOptions.question` that concerns few of the images."""
 
 from abc import ABC, abstractmethod
 
 from .view import DebugView
 
 
-class SelectiveQuestion(ABC):
+class SelectiveVisitor(ABC):
     """Of an image that it does not concern, only the outline is read and put to it."""
 
     @abstractmethod

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
-from ..context import Context
+from ..context import ReadContext
 from ..formats import elf
-from ..formats.dwarf.sections import ElfSections
+from ..formats.dwarf.sections import ElfDwarfSections
 from ..model import Format, Image
-from .elf_view import Code, ElfView, defined_functions, symbol_table
+from .elf_view import ElfView, FunctionSymbol, defined_functions, symbol_table
 from .view import DebugView
 
 _PRODUCT_FAMILIES = {
@@ -30,13 +30,13 @@ _TEXT = ".text."
 _FUNCTIONS_SECTION = ".text.Intel_Symbol_Table_Void_Program"
 
 
-class _ZebinSections(ElfSections):
+class _ZebinSections(ElfDwarfSections):
     """The symbols of debug relocations can have wrong section indexes. Their names are right."""
 
-    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
+    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
         table = symbol_table(self.file)
 
-        def value_of(symbol: elf.Symbol) -> int:
+        def value_of(symbol: elf.ElfSymbol) -> int:
             section = self.file.section(table.name(symbol))
             if section and section.number in self.code:
                 return self.code[section.number].start
@@ -46,17 +46,19 @@ class _ZebinSections(ElfSections):
 
 
 class _ZebinView(ElfView):
-    def dwarf_sections(self) -> ElfSections:
+    def dwarf_sections(self) -> ElfDwarfSections:
         return _ZebinSections(self.dwarf_file, self.context.limits)
 
     def facts(self) -> Image:
         return super().facts()._replace(arch=_arch(self.file))
 
 
-def view(data: memoryview, context: Context) -> DebugView:
+def view(data: memoryview, context: ReadContext) -> DebugView:
     zebin = elf.Elf(data)
     kernels = [
-        Code(section.name.removeprefix(_TEXT), True, elf.Symbol(0, elf.STT_FUNC, 0, section.number, 0, section.size))
+        FunctionSymbol(
+            section.name.removeprefix(_TEXT), True, elf.ElfSymbol(0, elf.STT_FUNC, 0, section.number, 0, section.size)
+        )
         for section in zebin.sections
         if section.name.startswith(_TEXT) and section.name != _FUNCTIONS_SECTION
     ]

@@ -17,7 +17,7 @@ _PROGRAMS = (elf.MAGIC, b"MZ")
 _Test = Callable[[memoryview], bool]
 
 
-class Group(Enum):
+class KindGroup(Enum):
     """What the module of a kind offers."""
 
     # In unpack/containers/: `unpack(data, parent)` yields the payloads inside.
@@ -31,8 +31,8 @@ class Group(Enum):
     REFERENCE = auto()
 
 
-class Row(NamedTuple):
-    group: Group
+class KindSpec(NamedTuple):
+    group: KindGroup
     module: str  # imported when the kind is first met
     magics: tuple[bytes, ...] = ()  # without any, only a container can say that a payload is of this kind
     test: _Test | None = None  # what must hold besides the magic
@@ -49,64 +49,72 @@ class Row(NamedTuple):
     is_source: bool = False  # text that is made into an image, which counts only where it is named
 
 
-def _unopened(description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
-    return Row(Group.CONTAINER, "unsupported", magics, test, description, remedy=remedy)
+def _unopened(
+    description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None
+) -> KindSpec:
+    return KindSpec(KindGroup.CONTAINER, "unsupported", magics, test, description, remedy=remedy)
 
 
-def _package(description: str, command: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None) -> Row:
+def _package(
+    description: str, command: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None
+) -> KindSpec:
     return _unopened(description, f"unpack it with `{command}`, and audit what comes out", magics, test)
 
 
-def _assembly(description: str, command: str, test: _Test) -> Row:
+def _assembly(description: str, command: str, test: _Test) -> KindSpec:
     return _unopened(description, f"assemble it with `{command}`, and audit that", test=test)._replace(is_source=True)
 
 
 class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     """The first row that fits decides. Tar leads, since a tar file starts with any name at all."""
 
-    row: Row
+    row: KindSpec
 
     def __new__(cls, *fields: object) -> Self:
         kind = int.__new__(cls, len(cls.__members__) + 1)
-        kind._value_, kind.row = int(kind), Row._make(fields)
+        kind._value_, kind.row = int(kind), KindSpec._make(fields)
         return kind
 
-    TAR = Row(Group.CONTAINER, "tar", _ANY_START, package_signatures.is_tar, description="tar archive")
+    TAR = KindSpec(KindGroup.CONTAINER, "tar", _ANY_START, package_signatures.is_tar, description="tar archive")
 
     # ELF files
-    CUDA_CORE = Row(Group.CONTAINER, "cuda_core", _ELF, signatures.is_cuda_core_dump, "CUDA core dump")
+    CUDA_CORE = KindSpec(KindGroup.CONTAINER, "cuda_core", _ELF, signatures.is_cuda_core_dump, "CUDA core dump")
     ROCM_CORE = _unopened(
         "ROCm core dump", "audit the program that wrote it, and its libraries", _ELF, signatures.is_rocm_core_dump
     )
-    CUBIN = Row(Group.IMAGE, "cubin", _ELF, signatures.is_cuda_elf, format=Format.CUBIN, ending=".cubin", scanned=True)
-    AMDGCN = Row(
-        Group.IMAGE, "amdgcn", _ELF, signatures.is_amdgpu_elf, format=Format.AMDGCN, ending=".hsaco", scanned=True
+    CUBIN = KindSpec(
+        KindGroup.IMAGE, "cubin", _ELF, signatures.is_cuda_elf, format=Format.CUBIN, ending=".cubin", scanned=True
     )
-    INTEL_ELF = Row(Group.CONTAINER, "intel_elf", _ELF, signatures.is_intel_elf, scanned=True)
+    AMDGCN = KindSpec(
+        KindGroup.IMAGE, "amdgcn", _ELF, signatures.is_amdgpu_elf, format=Format.AMDGCN, ending=".hsaco", scanned=True
+    )
+    INTEL_ELF = KindSpec(KindGroup.CONTAINER, "intel_elf", _ELF, signatures.is_intel_elf, scanned=True)
     UPX = _package("program packed by UPX", "upx -d", _PROGRAMS, package_signatures.is_upx)
     PYINSTALLER = _unopened(
         "PyInstaller bundle", "build it with --onedir, and audit that", _PROGRAMS, package_signatures.is_pyinstaller
     )
-    HOST_ELF = Row(Group.CONTAINER, "host_elf", _ELF, host="elf_host")
-    CPU_ELF = Row(Group.IMAGE, "cpu_elf", format=Format.CPU_ELF, ending=".elf")
-    ZEBIN = Row(Group.IMAGE, "zebin", format=Format.ZEBIN, ending=".zebin")
-    PATCH_TOKENS = Row(Group.IMAGE, "patch_tokens", format=Format.ZEBIN, ending=".zebin")
+    HOST_ELF = KindSpec(KindGroup.CONTAINER, "host_elf", _ELF, host="elf_host")
+    CPU_ELF = KindSpec(KindGroup.IMAGE, "cpu_elf", format=Format.CPU_ELF, ending=".elf")
+    ZEBIN = KindSpec(KindGroup.IMAGE, "zebin", format=Format.ZEBIN, ending=".zebin")
+    PATCH_TOKENS = KindSpec(KindGroup.IMAGE, "patch_tokens", format=Format.ZEBIN, ending=".zebin")
 
     # Device containers. They lie back to back, so each is met as the start of a run.
-    DEVICE_RUN = Row(Group.CONTAINER, "concatenated", description="device container")
-    FATBIN = Row(Group.DEVICE_CONTAINER, "fatbin", (b"\x50\xed\x55\xba",), scanned=True)
-    OFFLOAD_BINARY = Row(Group.DEVICE_CONTAINER, "offload_binary", (b"\x10\xff\x10\xad",), scanned=True)
-    BUNDLE = Row(Group.DEVICE_CONTAINER, "bundle", (signatures.BUNDLE_MAGIC,), scanned=True)
-    COMPRESSED_BUNDLE = Row(
-        Group.DEVICE_CONTAINER, "compressed_bundle", (b"CCOB",), signatures.has_small_version, scanned=True
+    DEVICE_RUN = KindSpec(KindGroup.CONTAINER, "concatenated", description="device container")
+    FATBIN = KindSpec(KindGroup.DEVICE_CONTAINER, "fatbin", (b"\x50\xed\x55\xba",), scanned=True)
+    OFFLOAD_BINARY = KindSpec(KindGroup.DEVICE_CONTAINER, "offload_binary", (b"\x10\xff\x10\xad",), scanned=True)
+    BUNDLE = KindSpec(KindGroup.DEVICE_CONTAINER, "bundle", (signatures.BUNDLE_MAGIC,), scanned=True)
+    COMPRESSED_BUNDLE = KindSpec(
+        KindGroup.DEVICE_CONTAINER, "compressed_bundle", (b"CCOB",), signatures.has_small_version, scanned=True
     )
 
     # Intermediate code
-    BITCODE_FILES = Row(Group.CONTAINER, "bitcode_files", (signatures.BITCODE_MAGIC, signatures.BITCODE_WRAPPER_MAGIC))
-    BITCODE = Row(Group.IMAGE, "bitcode", format=Format.BITCODE, ending=".bc")
-    HOST_BITCODE = Row(Group.CONTAINER, "host_bitcode", host="bitcode_host")
-    SPIRV = Row(
-        Group.IMAGE,
+    BITCODE_FILES = KindSpec(
+        KindGroup.CONTAINER, "bitcode_files", (signatures.BITCODE_MAGIC, signatures.BITCODE_WRAPPER_MAGIC)
+    )
+    BITCODE = KindSpec(KindGroup.IMAGE, "bitcode", format=Format.BITCODE, ending=".bc")
+    HOST_BITCODE = KindSpec(KindGroup.CONTAINER, "host_bitcode", host="bitcode_host")
+    SPIRV = KindSpec(
+        KindGroup.IMAGE,
         "spirv",
         (signatures.SPIRV_MAGIC, signatures.SPIRV_MAGIC[::-1]),
         format=Format.SPIRV,
@@ -114,8 +122,8 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="spirv.words",
     )
-    TILE_IR = Row(
-        Group.IMAGE,
+    TILE_IR = KindSpec(
+        KindGroup.IMAGE,
         "tile_ir",
         (b"\x7fTileIR\0",),
         format=Format.TILE_IR,
@@ -123,8 +131,8 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="tile_ir.sections",
     )
-    DXIL = Row(
-        Group.IMAGE,
+    DXIL = KindSpec(
+        KindGroup.IMAGE,
         "dxil",
         (b"DXBC",),
         signatures.is_binary,
@@ -133,8 +141,8 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="dxbc",
     )
-    NVVM_IR = Row(
-        Group.CONTAINER,
+    NVVM_IR = KindSpec(
+        KindGroup.CONTAINER,
         "nvvm_ir",
         (b"\xed\x43\x4e\x7f",),
         format=Format.NVVM_LTO,
@@ -142,7 +150,7 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         scanned=True,
         layout="nvvm_header",
     )
-    OPTIX_IR = Row(Group.CONTAINER, "nvvm_ir", format=Format.OPTIX_IR, ending=".optixir")
+    OPTIX_IR = KindSpec(KindGroup.CONTAINER, "nvvm_ir", format=Format.OPTIX_IR, ending=".optixir")
     METALLIB = _unopened(
         "Apple Metal library",
         "look into it with Xcode's `metal-objdump`, or exempt it",
@@ -151,17 +159,24 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     )._replace(format=Format.METALLIB, ending=".metallib", scanned=True, layout="metallib")
 
     # Archives
-    DEB = Row(Group.CONTAINER, "ar", (signatures.ARCHIVE_MAGIC + b"debian-binary",), description="Debian package")
-    AR = Row(
-        Group.CONTAINER, "ar", (signatures.ARCHIVE_MAGIC, signatures.THIN_ARCHIVE_MAGIC), description="static archive"
+    DEB = KindSpec(
+        KindGroup.CONTAINER, "ar", (signatures.ARCHIVE_MAGIC + b"debian-binary",), description="Debian package"
     )
-    ZIP = Row(Group.CONTAINER, "zip", (b"PK\x03\x04", b"PK\x05\x06"), description="zip archive")
-    RPM = Row(Group.CONTAINER, "rpm", (b"\xed\xab\xee\xdb",), description="RPM package")
-    CPIO = Row(Group.CONTAINER, "cpio", (b"0707", b"\xc7\x71", b"\x71\xc7"), package_signatures.is_cpio, "cpio archive")
-    KPACK = Row(Group.CONTAINER, "kpack", (b"KPAK",), signatures.has_small_version, "kpack archive")
-    KPACK_REFERENCE = Row(Group.REFERENCE, "kpack_reference")
-    SQLITE = Row(
-        Group.CONTAINER,
+    AR = KindSpec(
+        KindGroup.CONTAINER,
+        "ar",
+        (signatures.ARCHIVE_MAGIC, signatures.THIN_ARCHIVE_MAGIC),
+        description="static archive",
+    )
+    ZIP = KindSpec(KindGroup.CONTAINER, "zip", (b"PK\x03\x04", b"PK\x05\x06"), description="zip archive")
+    RPM = KindSpec(KindGroup.CONTAINER, "rpm", (b"\xed\xab\xee\xdb",), description="RPM package")
+    CPIO = KindSpec(
+        KindGroup.CONTAINER, "cpio", (b"0707", b"\xc7\x71", b"\x71\xc7"), package_signatures.is_cpio, "cpio archive"
+    )
+    KPACK = KindSpec(KindGroup.CONTAINER, "kpack", (b"KPAK",), signatures.has_small_version, "kpack archive")
+    KPACK_REFERENCE = KindSpec(KindGroup.REFERENCE, "kpack_reference")
+    SQLITE = KindSpec(
+        KindGroup.CONTAINER,
         "sqlite",
         (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83"),
         description="SQLite database",
@@ -202,14 +217,20 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     )
 
     # No fixed magic
-    SCRIPT = Row(Group.CONTAINER, "script", (b"#!",), package_signatures.is_self_extracting, "script")
-    COMPRESSED = Row(Group.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
-    CUPY_CACHE = Row(Group.CONTAINER, "cupy_cache", _ANY_START, signatures.is_cupy_cache_entry, "CuPy cache entry")
-    COFF = Row(Group.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
-    TEXT_BUNDLE = Row(Group.CONTAINER, "text_bundle", _ANY_START, signatures.is_text_bundle, "offload bundle as text")
-    PTX = Row(Group.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
-    LLVM_TEXT_FILES = Row(Group.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text")
-    LLVM_TEXT = Row(Group.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
+    SCRIPT = KindSpec(KindGroup.CONTAINER, "script", (b"#!",), package_signatures.is_self_extracting, "script")
+    COMPRESSED = KindSpec(KindGroup.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
+    CUPY_CACHE = KindSpec(
+        KindGroup.CONTAINER, "cupy_cache", _ANY_START, signatures.is_cupy_cache_entry, "CuPy cache entry"
+    )
+    COFF = KindSpec(KindGroup.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
+    TEXT_BUNDLE = KindSpec(
+        KindGroup.CONTAINER, "text_bundle", _ANY_START, signatures.is_text_bundle, "offload bundle as text"
+    )
+    PTX = KindSpec(KindGroup.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
+    LLVM_TEXT_FILES = KindSpec(
+        KindGroup.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text"
+    )
+    LLVM_TEXT = KindSpec(KindGroup.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
     UTF16_CODE = _unopened(
         "PTX or LLVM IR in UTF-16", "save it as UTF-8", (b"\xff\xfe", b"\xfe\xff"), signatures.is_utf16_code
     )
@@ -217,13 +238,15 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         "AMDGPU assembly", "clang --target=amdgcn-amd-amdhsa -mcpu=TARGET -c", signatures.is_amdgpu_assembly
     )
     SPIRV_ASSEMBLY = _assembly("SPIR-V assembly", "spirv-as", signatures.is_spirv_assembly)
-    PREFIXED_ZIP = Row(Group.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
-    STREAM_CONTENT = Row(Group.CONTAINER, "stream_content")
-    OTHER = Row(Group.CONTAINER, "unknown_file", description="data file", ending=".bin")  # may hide device code
+    PREFIXED_ZIP = KindSpec(KindGroup.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
+    STREAM_CONTENT = KindSpec(KindGroup.CONTAINER, "stream_content")
+    OTHER = KindSpec(
+        KindGroup.CONTAINER, "unknown_file", description="data file", ending=".bin"
+    )  # may hide device code
 
     @cached_property
     def module(self) -> ModuleType:
-        package = "images" if self.row.group is Group.IMAGE else "unpack.containers"
+        package = "images" if self.row.group is KindGroup.IMAGE else "unpack.containers"
         return import_module(f"{_PARSERS}.{package}.{self.row.module}")
 
     @cached_property
@@ -231,9 +254,9 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
         return import_module(f"{_PARSERS}.formats.{self.row.layout}")
 
 
-IMAGES = frozenset(kind for kind in Kind if kind.row.group is Group.IMAGE)
+IMAGES = frozenset(kind for kind in Kind if kind.row.group is KindGroup.IMAGE)
 HOSTS = frozenset(kind for kind in Kind if kind.row.host)
-DEVICE_CONTAINERS = frozenset(kind for kind in Kind if kind.row.group is Group.DEVICE_CONTAINER)
+DEVICE_CONTAINERS = frozenset(kind for kind in Kind if kind.row.group is KindGroup.DEVICE_CONTAINER)
 
 _LONGEST_MAGIC = max(len(magic) for kind in Kind for magic in kind.row.magics)
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from ..binary.buffers import ReusedRoom, collect
-from ..binary.codecs import Codec, Tally, decompress, fast_zlib, pieces_of
+from ..binary.buffers import ReusingAllocator, collect
+from ..binary.codecs import Codec, SizeCallback, decompress, decompress_chunks, fast_zlib
 from ..binary.cursor import window
 from ..binary.files import open_regular, release
-from ..errors import Incomplete, ReadError, Unreadable
+from ..errors import IncompleteStream, ReadError, Unreadable
 from ..limits import Limits
 from .kinds import Kind
-from .payload import Source, Span
+from .payload import ByteSource, Span
 
 _READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
 
@@ -20,14 +20,14 @@ class Loader:
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.unpacked_at: Mapping[Source, str] = {}  # the files into which another loader has unpacked these
-        self._room = ReusedRoom()
+        self.unpacked_at: Mapping[ByteSource, str] = {}  # the files into which another loader has unpacked these
+        self._room = ReusingAllocator()
         self._touched = 0  # about how much of the file is resident
         self._path: str | None = None
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
 
-    def load(self, source: Source, tally: Tally | None = None) -> memoryview:
+    def load(self, source: ByteSource, tally: SizeCallback | None = None) -> memoryview:
         """`tally` hears how much is decompressed on the way."""
         if source.path != self._path:
             self.close()
@@ -51,7 +51,7 @@ class Loader:
             data = outcome
         return data
 
-    def load_aside(self, source: Source) -> memoryview:
+    def load_aside(self, source: ByteSource) -> memoryview:
         """Another part of the same file, without giving up the buffers that the walk still needs."""
         chain = self._chain.copy()
         try:
@@ -65,12 +65,12 @@ class Loader:
             return self.limits
         return self.limits._replace(unpacked=self.limits.unpacked_bound(len(self._file)))
 
-    def load_packed(self, source: Source) -> memoryview:
+    def load_packed(self, source: ByteSource) -> memoryview:
         """The payload as it is stored, before its last decoding."""
         *outer, last = source.spans
-        return window(self.load(Source(source.path, tuple(outer))), last.offset, last.size, "payload")
+        return window(self.load(ByteSource(source.path, tuple(outer))), last.offset, last.size, "payload")
 
-    def stored_share(self, source: Source) -> float:
+    def stored_share(self, source: ByteSource) -> float:
         """How much of the file a byte of the payload takes, if all bytes of a compressed stream shrink alike."""
         share = 1.0
         for index, span in enumerate(source.spans):
@@ -90,7 +90,7 @@ class Loader:
     def close(self) -> None:
         self._path, self._file, self._chain = None, memoryview(b""), []
 
-    def _decode(self, data: memoryview, source: Source, tally: Tally | None) -> memoryview:
+    def _decode(self, data: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
         """The last step of `source`, from its packed bytes."""
         span = source.spans[-1]
         if source in self.unpacked_at:
@@ -110,10 +110,10 @@ class Loader:
             _check_crc(span.crc, crc32(data))
         return data
 
-    def _unpacked(self, packed: memoryview, source: Source, tally: Tally | None) -> memoryview:
+    def _unpacked(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
         return collect(self._pieces(packed, source, tally), source.spans[-1].unpacked or 0, self._room)
 
-    def _pieces(self, packed: memoryview, source: Source, tally: Tally | None) -> Iterator[bytes]:
+    def _pieces(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> Iterator[bytes]:
         span, limits = source.spans[-1], self.limits_for(len(packed))
         assert span.codec is not None
         if span.codec is Codec.SQLITE:
@@ -122,7 +122,7 @@ class Loader:
         elif span.codec is Codec.RPM:
             pieces = Kind.RPM.module.as_tar(packed, limits, tally)
         else:
-            pieces = pieces_of(span.codec, packed, span.unpacked, limits, tally)
+            pieces = decompress_chunks(span.codec, packed, span.unpacked, limits, tally)
         if span.crc is not None:
             return _checked(pieces, span.crc)
         return _until_incomplete(pieces) if span.salvage else pieces
@@ -142,7 +142,7 @@ def _check_crc(expected: int, found: int) -> None:
 
 
 def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    with suppress(Incomplete):
+    with suppress(IncompleteStream):
         yield from pieces
 
 

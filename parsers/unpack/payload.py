@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..binary.codecs import Codec
 from ..errors import Problem
 from ..model import Format
-from ..provenance import Model, Recorded, Stamp
+from ..provenance import ProgrammingModel, RecordedOptions, ToolVersion
 from ..sentences import FilePath, sentence
 from .kinds import Kind
 
@@ -34,21 +34,21 @@ class Span(NamedTuple):
         return self.codec is None and self.crc is None and not (self.shift or self.lost_zeros or self.is_7_bit)
 
 
-class Source(NamedTuple):
+class ByteSource(NamedTuple):
     path: str
     spans: tuple[Span, ...] = ()
 
-    def within(self, span: Span) -> "Source":
+    def within(self, span: Span) -> "ByteSource":
         spans = self.spans
         if spans and spans[-1].is_slice:
             spans, span = spans[:-1], Span._make((spans[-1].offset + span.offset, *span[1:]))
-        return Source._make((self.path, (*spans, span)))
+        return ByteSource._make((self.path, (*spans, span)))
 
-    def up_to(self, index: int) -> "Source":
+    def up_to(self, index: int) -> "ByteSource":
         """With the span at `index` as its last."""
-        return self if index == len(self.spans) - 1 else Source(self.path, self.spans[: index + 1])
+        return self if index == len(self.spans) - 1 else ByteSource(self.path, self.spans[: index + 1])
 
-    def lies_in(self, outer: "Source") -> bool:
+    def lies_in(self, outer: "ByteSource") -> bool:
         return self.path == outer.path and self.spans[: len(outer.spans)] == outer.spans
 
     @property
@@ -62,7 +62,7 @@ class Source(NamedTuple):
         return bool(self.spans and self.spans[-1].codec and self.spans[-1].unpacked is None)
 
 
-class Label(NamedTuple):
+class EntryLabel(NamedTuple):
     """What a device container says of an entry. It never decides a level, and the content overrides it."""
 
     promised: bool = False  # the entry's kind is a known one, so unrecognised bytes are damage
@@ -70,15 +70,15 @@ class Label(NamedTuple):
     arch: str | None = None
     target_id: str | None = None
     triple: str | None = None
-    model: Model | None = None
+    model: ProgrammingModel | None = None
     source: str | None = None
-    recorded: tuple[Recorded, ...] = ()
+    recorded: tuple[RecordedOptions, ...] = ()
     kernels: tuple[str, ...] = ()  # for CPU images, whose kernels bear no mark
     embedded: bool = False
-    stamps: tuple[Stamp, ...] = ()
+    stamps: tuple[ToolVersion, ...] = ()
 
 
-NO_LABEL = Label()
+NO_LABEL = EntryLabel()
 
 
 class Placement(NamedTuple):
@@ -90,13 +90,13 @@ class Placement(NamedTuple):
 
 
 class Payload(NamedTuple):
-    source: Source
+    source: ByteSource
     kind: Kind | None = None  # None until the bytes have been looked at
     members: tuple[str, ...] = ()  # the names on the way through archives
     packaged: int = 0  # how many of those are zip or tar members, which count as files of their own
     location: str = ""  # the place inside the last member
     depth: int = 0
-    label: Label | None = None  # set inside device containers
+    label: EntryLabel | None = None  # set inside device containers
     placement: Placement | None = None
     problem: Problem | None = None
     package: "Payload | None" = None  # the archive that the last packaged member is in
@@ -108,7 +108,7 @@ class Payload(NamedTuple):
         step: str,
         span: Span,
         kind: Kind | None = None,
-        label: Label | None = None,
+        label: EntryLabel | None = None,
         placement: Placement | None = None,
         problem: Problem | None = None,
     ) -> "Payload":
@@ -125,7 +125,7 @@ class Payload(NamedTuple):
             self.package,
         )
 
-    def broken(self, step: str, offset: int, problem: Problem, label: Label | None = None) -> "Payload":
+    def broken(self, step: str, offset: int, problem: Problem, label: EntryLabel | None = None) -> "Payload":
         """A child that stands for something which cannot be read, so that it is reported and not lost."""
         return self.child(step, Span(offset, 0), label=label, problem=problem)
 

@@ -7,19 +7,19 @@ from contextlib import suppress
 from ..errors import ReadError
 from ..paths import base_name
 from .loader import Loader
-from .payload import Payload, Source
+from .payload import ByteSource, Payload
 
 _MOST_NAMESAKES = 64
 
 
-class Neighbours:
+class SiblingMembers:
     """Every image of a library asks for the same file, so the last listing and the last file are kept."""
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
-        self._listed: Source | None = None
-        self._by_base_name: dict[str, list[tuple[str, Source]]] = {}
-        self._loaded: tuple[Source, memoryview] | None = None
+        self._listed: ByteSource | None = None
+        self._by_base_name: dict[str, list[tuple[str, ByteSource]]] = {}
+        self._loaded: tuple[ByteSource, memoryview] | None = None
 
     def named(self, asker: Payload, path: str) -> Iterator[memoryview]:
         """By the base name alone, those beside it first: recorded folders are the build's, and ids decide."""

@@ -4,11 +4,11 @@ import os
 import sys
 
 from ..binary.buffers import collect_in
-from ..binary.codecs import Tally
+from ..binary.codecs import SizeCallback
 from ..errors import Unreadable
 from ..limits import Limits
 from .loader import Loader
-from .payload import Source
+from .payload import ByteSource
 
 
 class Spool:
@@ -31,13 +31,13 @@ class SpoolingLoader(Loader):
 
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
-        self._spools: dict[Source, Spool] = {}
+        self._spools: dict[ByteSource, Spool] = {}
 
-    def spools_for(self, source: Source) -> dict[Source, Spool]:
+    def spools_for(self, source: ByteSource) -> dict[ByteSource, Spool]:
         """Those on the way to `source`. Whoever is still to read it must hold on to them."""
         return {outer: spool for outer, spool in self._spools.items() if source.lies_in(outer)}
 
-    def _unpacked(self, packed: memoryview, source: Source, tally: Tally | None) -> memoryview:
+    def _unpacked(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
         try:
             spool = Spool()
             data = collect_in(spool.file, self._pieces(packed, source, tally))

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..errors import Incomplete, Problem, Trouble, problem_of
+from ..errors import IncompleteStream, Problem, ProblemKind, problem_of
 from ..formats.signatures import is_text
-from ..limits import Meter
+from ..limits import ResourceMeter
 from .containers.unclaimed_bytes import image_and_rest, image_size
-from .kinds import HOSTS, IMAGES, Group, Kind, identify
+from .kinds import HOSTS, IMAGES, Kind, KindGroup, identify
 from .loader import Loader
-from .payload import Payload, Source, Span
+from .payload import ByteSource, Payload, Span
 
 _ENTRIES_PER_RELEASE = 64
 
@@ -18,7 +18,7 @@ def hold_nothing(payload: Payload) -> bool:
     return False
 
 
-class Walk:
+class ContainerWalk:
     """The payloads inside one input, in file order.
 
     It yields images, links, payloads that carry a problem, each host after its contents, and unopened whatever
@@ -27,7 +27,7 @@ class Walk:
 
     def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
         self._loader = loader
-        self.meter = Meter(loader.limits, input_size)
+        self.meter = ResourceMeter(loader.limits, input_size)
         self._hold = hold
         self._unreleased = 0
         self._block: tuple[Span, ...] = ()
@@ -63,7 +63,7 @@ class Walk:
 
     def _failed(self, payload: Payload, error: Exception) -> Payload:
         """Where the walk ends, the whole input is unread: no exemption or filter for one part may cover that."""
-        unread = Payload(Source(payload.source.path)) if self.meter.spent else payload
+        unread = Payload(ByteSource(payload.source.path)) if self.meter.spent else payload
         return unread._replace(problem=problem_of(error))
 
     def _count(self, child: Payload, parent: Payload) -> None:
@@ -98,8 +98,8 @@ class Walk:
             size = len(data) if payload.kind else image_size(kind, data)
         except Exception as error:
             yield self._failed(payload, error)
-            if isinstance(error, Incomplete) and is_undeclared and not payload.label and not spans[-1].salvage:
-                source = Source(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
+            if isinstance(error, IncompleteStream) and is_undeclared and not payload.label and not spans[-1].salvage:
+                source = ByteSource(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
                 yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
             return
         if is_new := payload.kind is None:
@@ -114,7 +114,7 @@ class Walk:
             yield payload
             if kind is Kind.CPU_ELF and is_new:  # it can be the host of further images
                 stack.append((payload, Kind.HOST_ELF.module.unpack(data, payload)))
-        elif kind.row.group is Group.REFERENCE:
+        elif kind.row.group is KindGroup.REFERENCE:
             stack.append((payload, kind.module.follow(data, payload, self._loader.load)))
         else:
             stack.append((payload, kind.module.unpack(data, payload)))
@@ -123,5 +123,5 @@ class Walk:
 def _not_an_image(data: memoryview, promised: bool) -> Problem:
     found = f"the bytes {bytes(data[:8]).hex(' ')}" if data else "an empty entry"
     if promised and not (data and is_text(data)):
-        return Problem(Trouble.DAMAGED, f"at offset 0x0: expected a device image, found {found}")
-    return Problem(Trouble.OPAQUE, f"an entry of no known format, which starts with {found}")
+        return Problem(ProblemKind.DAMAGED, f"at offset 0x0: expected a device image, found {found}")
+    return Problem(ProblemKind.OPAQUE, f"an entry of no known format, which starts with {found}")

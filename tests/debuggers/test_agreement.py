@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.parsers.model import Level, Stale
+from debugaudit.parsers.model import Level, StaleDebugData
 from debugaudit.parsers.unpack.kinds import Kind
 from support.agreement import line_answers, variable_answers
 from support.debuggers import Debugger
@@ -30,7 +30,7 @@ def answers(index):
 
 
 def why_a_line_differs(name, view, answer):
-    stale = {function.name for function in view.functions() if function.stale is Stale.MISLEADING}
+    stale = {function.name for function in view.functions() if function.stale is StaleDebugData.MISLEADING}
     if answer.theirs and all(stop.function in stale for stop in answer.theirs):
         return STALE_ROWS
     return GCC_PROLOGUE if name.startswith("gcc-acc-gcn-g:") and answer[:2] == ("acc.c", 2) else None

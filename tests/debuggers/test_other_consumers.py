@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from debugaudit.parsers.model import Level, Unreachable
+from debugaudit.parsers.model import Level, UnreachableReason
 from debugaudit.parsers.unpack.kinds import Kind
 from support.debuggers import Debugger
 from support.faulty_dwarf import FAULTY, sound
@@ -46,7 +46,7 @@ def test_llvm_symbolizer_needs_a_unit_and_no_dwo(data, view, tmp_path):
     places = list(addresses_with_a_line(view, debugger))
     said = output("llvm-symbolizer-22", "-e", debugger.path, "--output-style=JSON", *(hex(at) for _, at in places))
     found = [answer["Symbol"][0]["Line"] > 0 for answer in json.loads(said or "[]")]
-    assert found == [function.unreachable is not Unreachable.NO_UNIT for function, _ in places]
+    assert found == [function.unreachable is not UnreachableReason.NO_UNIT for function, _ in places]
 
 
 @pytest.mark.parametrize("name", ["twins_lineinfo_first.cubin", "partly_ranged.cubin", "nv22-O0-gmlt.o"])

@@ -17,17 +17,17 @@ from targets import BESIDE, MOVED, TARGETS
 
 from debugaudit.inspector.commands.where.breakpoints import breakpoints
 from debugaudit.inspector.commands.where.image_lookup import ImageIndex
-from debugaudit.inspector.commands.where.queries import Address, Name, Offset
-from debugaudit.inspector.scan.details import Examine
+from debugaudit.inspector.commands.where.queries import AddressQuery, NameQuery, OffsetQuery
+from debugaudit.inspector.scan.details import DetailOptions
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
 from debugaudit.parsers.images.dwarf import debug_files
 from debugaudit.parsers.limits import MIB, Limits
-from debugaudit.parsers.model import Inquiry
+from debugaudit.parsers.model import ReadOptions
 from debugaudit.parsers.unpack import loader
 from debugaudit.parsers.unpack import walk as unpack
-from debugaudit.parsers.unpack.payload import Label, Payload, Source
+from debugaudit.parsers.unpack.payload import ByteSource, EntryLabel, Payload
 
 ADDRESS_SPACE = 2048 * MIB
 LIMITS = Limits(unpacked=8 * MIB, entries=10_000)
@@ -36,11 +36,15 @@ INPUT = "fuzz-input"
 
 def where(view):
     index, names = ImageIndex(view), [*view.function_names()[:2], "leaf"]
-    queries = [Address(0x1A50), *map(Name, names), *(Offset(name, 0x40) for name in names)]
+    queries = [AddressQuery(0x1A50), *map(NameQuery, names), *(OffsetQuery(name, 0x40) for name in names)]
     return [*map(index.sightings, queries), *(breakpoints(view, file.path, 3) for file in view.files()[:2])]
 
 
-INQUIRIES = (Inquiry(), Examine(deep=True, line_files=True, kernels=("*",)).inquiry(), Inquiry(question=where))
+INQUIRIES = (
+    ReadOptions(),
+    DetailOptions(deep=True, line_files=True, kernels=("*",)).inquiry(),
+    ReadOptions(question=where),
+)
 
 
 def strict_problem_of(error):
@@ -66,12 +70,12 @@ def run_one(target, data):
     if target.group == "beside":
         data, beside = (MOVED / BESIDE[target.kind][0]).read_bytes(), data
     serve(data, beside)
-    root = Payload(Source(INPUT), label=Label() if target.group == "image" else None)
+    root = Payload(ByteSource(INPUT), label=EntryLabel() if target.group == "image" else None)
     if target.group == "container":
-        list(unpack.Walk(loader.Loader(LIMITS), len(data))(root))
+        list(unpack.ContainerWalk(loader.Loader(LIMITS), len(data))(root))
         return
     for inquiry in INQUIRIES if target.group == "image" else INQUIRIES[:1]:
-        reader.Reader(LIMITS, inquiry).read(root, len(data))
+        reader.PayloadReader(LIMITS, inquiry).read(root, len(data))
 
 
 def main():

@@ -11,8 +11,8 @@ from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.unpack.kinds import HOSTS, IMAGES, Kind, identify
 from debugaudit.parsers.unpack.loader import Loader
-from debugaudit.parsers.unpack.payload import Payload, Source
-from debugaudit.parsers.unpack.walk import Walk
+from debugaudit.parsers.unpack.payload import ByteSource, Payload
+from debugaudit.parsers.unpack.walk import ContainerWalk
 from support import containers, packages
 from support.samples import ROOT, SAMPLES, sample
 
@@ -64,9 +64,9 @@ def seeds_by_kind():
 
 
 def _payloads(path):
-    root = Payload(Source(str(path)))
+    root = Payload(ByteSource(str(path)))
     payloads = [root]
-    list(Walk(Loader(Limits()), path.stat().st_size, hold=payloads.append)(root))
+    list(ContainerWalk(Loader(Limits()), path.stat().st_size, hold=payloads.append)(root))
     loader = Loader(Limits())
     for payload in payloads:
         with suppress(ReadError):

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.context import Context
+from debugaudit.parsers.context import ReadContext
 from debugaudit.parsers.images import open_view
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.model import Inquiry
+from debugaudit.parsers.model import ReadOptions
 from debugaudit.parsers.unpack.kinds import identify
-from debugaudit.parsers.unpack.payload import Label
+from debugaudit.parsers.unpack.payload import EntryLabel
 from support import mock_core
 from support.samples import SAMPLES
 
@@ -46,7 +46,7 @@ class Chains:
 
     def __init__(self, path, shortcuts=True):
         data = memoryview(Path(path).read_bytes())
-        context = Context(Inquiry(shortcuts=shortcuts), Limits(), Label(), str(path))
+        context = ReadContext(ReadOptions(shortcuts=shortcuts), Limits(), EntryLabel(), str(path))
         view = open_view(identify(data, in_device_container=False), data, context)
         self._stretches = {function.name: view.scopes(function) for function in view.functions()}
 

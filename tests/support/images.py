@@ -3,16 +3,16 @@
 from functools import cache
 from typing import NamedTuple
 
-from debugaudit.inspector.scan.details import Examine
-from debugaudit.parsers.context import Context
+from debugaudit.inspector.scan.details import DetailOptions
+from debugaudit.parsers.context import ReadContext
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.images import open_view, read_image
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.model import Format, Image, Inquiry, Level
+from debugaudit.parsers.model import Format, Image, Level, ReadOptions
 from debugaudit.parsers.unpack.kinds import IMAGES, Kind
 from debugaudit.parsers.unpack.loader import Loader
-from debugaudit.parsers.unpack.payload import Label, Payload, Source
-from debugaudit.parsers.unpack.walk import Walk
+from debugaudit.parsers.unpack.payload import ByteSource, EntryLabel, Payload
+from debugaudit.parsers.unpack.walk import ContainerWalk
 from support.samples import ANSWERS, SAMPLES
 
 
@@ -27,7 +27,7 @@ def _all_images():
     images = {}
     for name in ANSWERS:
         path, loader = SAMPLES / name, Loader(Limits())
-        for payload in Walk(loader, path.stat().st_size)(Payload(Source(str(path)))):
+        for payload in ContainerWalk(loader, path.stat().st_size)(Payload(ByteSource(str(path)))):
             if payload.kind in IMAGES and not payload.problem:
                 data = bytes(loader.load(payload.source))
                 images.setdefault(data, SampleImage(f"{path.name}:{payload.location}", payload.kind, data))
@@ -40,18 +40,18 @@ def sample_images(*kinds):
 
 
 def view_of(kind, data, folder="/nonexistent", **inquiry):
-    context = Context(Inquiry(**inquiry), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+    context = ReadContext(ReadOptions(**inquiry), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
     return open_view(kind, memoryview(data), context)
 
 
 def examined(kind, data, folder="/nonexistent"):
     """What `--deep --kernel '*' --format markdown` learns of an image."""
-    return Examine(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
+    return DetailOptions(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
 
 
 def read_bytes(kind, data, folder="/nonexistent", **inquiry):
     """A reader's own error gives an `unknown` image, as in the product. Any other exception fails the test."""
-    context = Context(Inquiry(**inquiry), Limits(unpacked=8 << 20), Label(), f"{folder}/input")
+    context = ReadContext(ReadOptions(**inquiry), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
     try:
         image = read_image(kind, memoryview(data), context)
         if context.inquiry.deep and not image.problem:

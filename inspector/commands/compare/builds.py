@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ....parsers.binary.files import open_regular, shown_path, text_encoding
 from ....parsers.errors import ReadError
 from ....parsers.model import Format, FunctionGroup, Image, Level
-from ....parsers.provenance import Origin, Recorded, Tool, split_arguments
+from ....parsers.provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from ....parsers.sentences import FilePath, ForeignText, sentence
 from ...errors import UsageError
 from ...inputs.files import InputFile, Inputs, marked_path
@@ -18,12 +18,12 @@ from ...model.report import Status
 from ...model.selection import Selector, narrowed
 from ...model.unmatched import unmatched_filters
 from ...scan.lto_inputs import OPTIONS_OF_PRIVATE_IR
-from ...scan.scan import Reading, survey
+from ...scan.scan import ScanOptions, scan_inputs
 
 _SCHEMAS = (1,)
 
 
-class Placed(NamedTuple):
+class BuildImage(NamedTuple):
     file: InputFile
     member: str  # the way to it through the folder and the archives; "" in a plain file that was named
     image: DeviceImage
@@ -31,20 +31,20 @@ class Placed(NamedTuple):
 
 class Build(NamedTuple):
     path: str
-    images: list[Placed]
+    images: list[BuildImage]
     troubles: list[str]  # a line for each thing that could not be read
     unmatched_filters: Selector = Selector()
 
 
-def read_build(path: str, inputs: Inputs, reading: Reading, wanted: Selector) -> Build:
+def read_build(path: str, inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Build:
     shown = shown_path(path)
     if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
         images, troubles = saved
     else:
         images, troubles = [], []
-        for surveyed in survey(inputs, reading.for_verdict()):
+        for surveyed in scan_inputs(inputs, reading.for_verdict()):
             inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
-            images += [Placed(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
+            images += [BuildImage(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
             troubles += surveyed.troubles
     kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
     return Build(marked_path(path), kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
@@ -54,7 +54,7 @@ def _member(file: str, members: Iterable[str]) -> str:
     return "!".join(filter(None, (file, *members)))
 
 
-def _saved_report(file: InputFile) -> tuple[list[Placed], list[str]] | None:
+def _saved_report(file: InputFile) -> tuple[list[BuildImage], list[str]] | None:
     try:
         data = open_regular(file.path)
     except ReadError:
@@ -68,7 +68,7 @@ def _saved_report(file: InputFile) -> tuple[list[Placed], list[str]] | None:
             raise UsageError(f"is a report of schema {report['schema']!r}, which needs a newer debugaudit")
         files = report["files"]
         images = [
-            Placed(
+            BuildImage(
                 file, _member(saved["path"] if len(files) > 1 else "", _members(image, saved["path"])), _image(image)
             )
             for saved in files
@@ -104,7 +104,7 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
         unused_level=Level(saved.get("unused_level", unsaid)),
         digest=saved.get("digest"),
         recorded=tuple(
-            Recorded(Tool(item["tool"]), Origin(item["origin"]), split_arguments(item["options"]))
+            RecordedOptions(Tool(item["tool"]), OptionsOrigin(item["origin"]), split_arguments(item["options"]))
             for item in saved.get("recorded", ())
             if item["origin"] in OPTIONS_OF_PRIVATE_IR
         ),

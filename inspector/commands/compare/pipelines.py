@@ -8,26 +8,26 @@ from typing import NamedTuple
 from ....parsers.model import LLVM_IR, Format, Level
 from ...model.image import DeviceImage, Role
 from ...toolchains import steps
-from ...toolchains.steps import Step
+from ...toolchains.steps import BuildStep
 from ...wording import natural_order
-from .builds import Build, Placed
+from .builds import Build, BuildImage
 
 _IR = (*LLVM_IR, Format.PTX, Format.SPIRV, Format.TILE_IR)
 
 
-class Output(NamedTuple):
+class StepOutput(NamedTuple):
     """What one file holds of one job, for one target."""
 
     path: str
-    step: Step
-    images: list[Placed]
+    step: BuildStep
+    images: list[BuildImage]
 
 
-class Job(NamedTuple):
+class BuildJob(NamedTuple):
     """The compile of one source, or one link, which takes in what the compiles made."""
 
     is_link: bool
-    outputs: list[Output]
+    outputs: list[StepOutput]
 
 
 class _JobKey(NamedTuple):
@@ -40,11 +40,11 @@ class _Item(NamedTuple):
     job: _JobKey
     position: int
     path: str
-    step: Step
-    placed: Placed
+    step: BuildStep
+    placed: BuildImage
 
 
-def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[Job]]:
+def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
     items = [
         _Item(_JobKey(False, "", ""), position, build.path, _step(placed, frozenset()), placed)
         for position, build in enumerate(builds)
@@ -53,7 +53,7 @@ def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[Job]]:
     return _by_target(items)
 
 
-def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[Job]]:
+def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
     images = [placed for build in builds for placed in _code(build)]
     names = frozenset(os.path.basename(placed.file.path) for placed in images)
     stepped = [(_step(placed, names), placed) for placed in images]
@@ -63,30 +63,32 @@ def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[Job]]:
     return _by_target([_Item(job, positions[p.file.path], _path(p), step, p) for job, (step, p) in jobs])
 
 
-def _path(placed: Placed) -> str:
+def _path(placed: BuildImage) -> str:
     """From the folder on."""
     return placed.file.shown if placed.file.named else placed.member.partition("!")[0]
 
 
-def _code(build: Build) -> Iterator[Placed]:
+def _code(build: Build) -> Iterator[BuildImage]:
     for placed in build.images:
         image = placed.image
         if image.role is Role.CODE and (image.user_groups or image.level is Level.UNKNOWN) and not image.damage:
             yield placed
 
 
-def _step(placed: Placed, names: frozenset[str]) -> Step:
+def _step(placed: BuildImage, names: frozenset[str]) -> BuildStep:
     return steps.step_of(os.path.basename(placed.file.path), placed.image, names)
 
 
-def _jobs_of(stepped: Sequence[tuple[Step, Placed]]) -> Iterator[_JobKey]:
+def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKey]:
     """Which compile or link each image came out of. Two units can hold one template at different levels."""
     originals: dict[object, list[_JobKey]] = {}
     for step, placed in stepped:
         folder, name = os.path.split(placed.file.path)
-        own = _JobKey(step is Step.FINAL_FILE or steps.is_of_a_link(name, placed.image), folder, steps.stem_of(name))
+        own = _JobKey(
+            step is BuildStep.FINAL_FILE or steps.is_of_a_link(name, placed.image), folder, steps.stem_of(name)
+        )
         alike = originals.setdefault(_content(placed.image), [])
-        if step >= Step.PACKAGER and alike:  # a copy belongs with its original, whatever it is called
+        if step >= BuildStep.PACKAGER and alike:  # a copy belongs with its original, whatever it is called
             yield min(alike, key=lambda job: (job.stem != own.stem, job.is_link != own.is_link))
         else:
             alike.append(own)
@@ -99,7 +101,7 @@ def _content(image: DeviceImage) -> object:
     return image.format, image.arch, functions, 0 if image.format is Format.PTX else image.content.size
 
 
-def _by_target(items: Sequence[_Item]) -> dict[str | None, list[Job]]:
+def _by_target(items: Sequence[_Item]) -> dict[str | None, list[BuildJob]]:
     by_arch: dict[str | None, list[_Item]] = {}
     for item in items:
         by_arch.setdefault(item.placed.image.arch, []).append(item)
@@ -135,9 +137,9 @@ def _retargeted(item: _Item, arch: str | None) -> _Item:
     return item._replace(placed=item.placed._replace(image=image._replace(content=image.content._replace(arch=arch))))
 
 
-def _jobs(items: Iterable[_Item]) -> Iterator[Job]:
-    jobs: dict[_JobKey, dict[int, Output]] = {}
+def _jobs(items: Iterable[_Item]) -> Iterator[BuildJob]:
+    jobs: dict[_JobKey, dict[int, StepOutput]] = {}
     for item in sorted(items, key=lambda item: (item.job, item.position)):
-        output = jobs.setdefault(item.job, {}).setdefault(item.position, Output(item.path, item.step, []))
+        output = jobs.setdefault(item.job, {}).setdefault(item.position, StepOutput(item.path, item.step, []))
         output.images.append(item.placed)
-    return (Job(key.is_link, list(outputs.values())) for key, outputs in jobs.items())
+    return (BuildJob(key.is_link, list(outputs.values())) for key, outputs in jobs.items())

@@ -14,8 +14,8 @@ from ...rules._lost_levels import losses_in
 from ...rules.rule import Subject
 from ...toolchains import steps, toolchain_of
 from . import pipelines
-from .builds import Build, Placed
-from .pipelines import Job, Output
+from .builds import Build, BuildImage
+from .pipelines import BuildJob, StepOutput
 from .two_builds import Change, compare, matching_name
 
 
@@ -35,7 +35,7 @@ class Pipeline(NamedTuple):
     stages: list[Stage]
 
 
-class Move(NamedTuple):
+class StageChange(NamedTuple):
     """Functions whose level changed alike at one step."""
 
     arch: Public | None
@@ -61,10 +61,10 @@ class Shortfall(NamedTuple):
     fix: Sentence
 
 
-class Stages(NamedTuple):
+class StageComparison(NamedTuple):
     pipelines: list[Pipeline]
-    fell: list[Move]  # for each target, the earliest step comes first
-    rose: list[Move]
+    fell: list[StageChange]  # for each target, the earliest step comes first
+    rose: list[StageChange]
     shortfalls: list[Shortfall]
     followed: int  # kernels and device functions that are in two stages or more, counted once for each target
     fail_on: tuple[Public, ...]
@@ -83,12 +83,12 @@ class Stages(NamedTuple):
         return any(Level.UNKNOWN in pipeline.stages[-1].levels for pipeline in self.pipelines)
 
 
-def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) -> Stages:
+def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) -> StageComparison:
     """The builds are the stages themselves if they are `in_order`, and otherwise hold the files to put in order."""
     by_target = pipelines.in_given_order(builds) if in_order else pipelines.in_pipeline_order(builds)
     walks = [_Walk(arch, jobs) for arch, jobs in by_target.items()]
     moves = [move for walk in walks for move in walk.moves]
-    return Stages(
+    return StageComparison(
         pipelines=[pipeline for walk in walks for pipeline in walk.pipelines],
         fell=[move for move in moves if move.new < move.old],
         rose=[move for move in moves if move.new > move.old],
@@ -103,17 +103,17 @@ def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) ->
 class _Holder(NamedTuple):
     """An image, cut down to the functions that no later stage has held yet."""
 
-    output: Output
-    placed: Placed
+    output: StepOutput
+    placed: BuildImage
 
 
 class _Walk:
     """One target's jobs, from the first file to the last."""
 
-    def __init__(self, arch: str | None, jobs: Iterable[Job]) -> None:
+    def __init__(self, arch: str | None, jobs: Iterable[BuildJob]) -> None:
         self._arch = arch
         self.pipelines: list[Pipeline] = []
-        self.moves: list[Move] = []
+        self.moves: list[StageChange] = []
         self.followed: set[str] = set()
         compiled: list[_Holder] = []
         for job in jobs:
@@ -126,7 +126,7 @@ class _Walk:
             compiled += [] if job.is_link else holders
             self.pipelines.append(Pipeline(arch, shown))
 
-    def _moves(self, holders: Sequence[_Holder], output: Output) -> Iterator[Move]:
+    def _moves(self, holders: Sequence[_Holder], output: StepOutput) -> Iterator[StageChange]:
         earlier = [holder.placed for holder in holders]
         self.followed |= _names(earlier) & _names(output.images)
         result = compare(Build("", earlier, []), Build("", output.images, []), ())
@@ -146,20 +146,20 @@ class _Walk:
             kernels = tuple(dict.fromkeys(change.name for change, is_kernel in members if is_kernel))
             functions = tuple(dict.fromkeys(change.name for change, is_kernel in members if not is_kernel))
             places = (output.step.shown, loss.tool, source.output.path, output.path)
-            yield Move(self._arch, *places, old, new, kernels, functions, loss.cause, loss.fix)
+            yield StageChange(self._arch, *places, old, new, kernels, functions, loss.cause, loss.fix)
 
 
-def _why(source: _Holder, output: Output, image: DeviceImage, old: Level, new: Level) -> steps.Loss:
+def _why(source: _Holder, output: StepOutput, image: DeviceImage, old: Level, new: Level) -> steps.StepLoss:
     if new < old and (loss := steps.loss_between(source.placed.image, image, source.output.step)):
         return loss
     is_translated = new < old and image.format is not source.placed.image.format
     cause = "this step does not carry the debug info over" if is_translated else "it was built with other debug options"
     toolchain = toolchain_of(image)
     advice = toolchain.to_reach(old, cause) if new < old else toolchain.to_stay_within(old, cause)
-    return steps.Loss(steps.tool_of(output.step, image), advice.cause, advice.fix)
+    return steps.StepLoss(steps.tool_of(output.step, image), advice.cause, advice.fix)
 
 
-def _stage(output: Output, fell: bool) -> Stage:
+def _stage(output: StepOutput, fell: bool) -> Stage:
     images = [placed.image for placed in output.images]
     groups = [group for image in images for group in image.kernel_groups]
     lowest: dict[str, Level] = {}
@@ -170,12 +170,12 @@ def _stage(output: Output, fell: bool) -> Stage:
     return Stage(output.path, output.step.shown, steps.tool_of(output.step, images[0]), formats, levels, fell)
 
 
-def _shortfall(arch: str | None, job: Job) -> Iterator[Shortfall]:
+def _shortfall(arch: str | None, job: BuildJob) -> Iterator[Shortfall]:
     """What was asked shows only in a file with a host, and so at the end of the compile."""
     first = job.outputs[0]
     at_first = {key for placed in first.images for key in _levels(placed)}
     hosted = (placed for output in job.outputs[1:] for placed in output.images if placed.image.host)
-    for placed in hosted if first.step is steps.Step.FRONT_END else ():
+    for placed in hosted if first.step is steps.BuildStep.FRONT_END else ():
         losses = losses_in(Subject([placed.image], [], deep=False))
         judged = {(matching_name(name), group.level) for group in placed.image.leading_groups for name in group.names}
         if losses and judged <= at_first:
@@ -184,11 +184,11 @@ def _shortfall(arch: str | None, job: Job) -> Iterator[Shortfall]:
             return
 
 
-def _levels(placed: Placed) -> Iterator[tuple[str, Level | None]]:
+def _levels(placed: BuildImage) -> Iterator[tuple[str, Level | None]]:
     return ((matching_name(name), group.level) for group in placed.image.user_groups for name in group.names)
 
 
-def _names(images: Iterable[Placed]) -> set[str]:
+def _names(images: Iterable[BuildImage]) -> set[str]:
     return {name for placed in images for name, _ in _levels(placed)}
 
 

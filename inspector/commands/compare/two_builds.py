@@ -13,7 +13,7 @@ from ...symbols.names import stable_name, without_static_prefix
 from ...wording import natural_order
 from . import members
 from .builds import Build
-from .without_functions import WithoutFunctions, compare_without_functions
+from .without_functions import FunctionlessChanges, compare_without_functions
 
 DIRECTIONS = ("fell", "rose")
 _Key = tuple[str | None, str]  # the target, and the name without its changing parts
@@ -29,13 +29,13 @@ class Change(NamedTuple):
     )
 
 
-class Side(NamedTuple):
+class BuildSummary(NamedTuple):
     path: str
     debug_bytes: int
     unknown_images: int
 
 
-class DeviceFunctions(NamedTuple):
+class DeviceFunctionChanges(NamedTuple):
     """Functions other than kernels. They come and go with inlining, so only those on both sides are looked at."""
 
     matched: int
@@ -46,8 +46,8 @@ class DeviceFunctions(NamedTuple):
 class Comparison(NamedTuple):
     """The lists and counts are about kernels. A kernel counts once for each target, and is listed for each member."""
 
-    old: Side
-    new: Side
+    old: BuildSummary
+    new: BuildSummary
     fell: list[Change]
     rose: list[Change]
     added: list[Change]
@@ -55,10 +55,10 @@ class Comparison(NamedTuple):
     unknown: list[Change]  # on one side or both, the kernel is there and its level cannot be read
     matched: int
     unchanged: int
-    device_functions: DeviceFunctions
+    device_functions: DeviceFunctionChanges
     fail_on: tuple[Public, ...]
     troubles: list[Sentence]
-    without_functions: WithoutFunctions
+    without_functions: FunctionlessChanges
     unmatched_filters: Selector  # on both sides
 
     @property
@@ -112,7 +112,9 @@ def compare(old: Build, new: Build, fail_on: tuple[str, ...]) -> Comparison:
         **by_kind,
         matched=_matched(kernels),
         unchanged=sum(not changes for changes in kernels),
-        device_functions=DeviceFunctions(_matched(functions), functions_by_kind["fell"], functions_by_kind["rose"]),
+        device_functions=DeviceFunctionChanges(
+            _matched(functions), functions_by_kind["fell"], functions_by_kind["rose"]
+        ),
         fail_on=fail_on,
         troubles=[*old.troubles, *new.troubles],
         without_functions=compare_without_functions(old, new, paired),
@@ -130,10 +132,10 @@ def _own_name(symbol: str) -> str:
     return symbol.rpartition("$")[2] if symbol.startswith("$") else symbol
 
 
-def _side(build: Build) -> Side:
+def _side(build: Build) -> BuildSummary:
     images = [placed.image for placed in build.images]
     unknown = sum(image.level is Level.UNKNOWN and image.role is Role.CODE for image in images)
-    return Side(build.path, sum(image.content.debug_bytes for image in images), unknown)
+    return BuildSummary(build.path, sum(image.content.debug_bytes for image in images), unknown)
 
 
 def _copies(build: Build, of_kernels: bool) -> _Copies:

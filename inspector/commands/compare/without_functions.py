@@ -21,13 +21,13 @@ class ImageChange(NamedTuple):
     member: str | None
 
 
-class WithoutFunctions(NamedTuple):
+class FunctionlessChanges(NamedTuple):
     variables: list[ImageChange]  # debug info that belongs to no function came or went
     private: list[ImageChange]  # the level cannot be read, and nothing shows that it did not move this way
     matched: int  # images without a function that were compared by their variables
 
 
-def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str]) -> WithoutFunctions:
+def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str]) -> FunctionlessChanges:
     """`paired` leads from a new member to its old one. The members without a counterpart are compared as one lot."""
     before = _lots(old, {earlier: later for later, earlier in paired.items()})
     after = _lots(new, {later: later for later in paired})
@@ -41,7 +41,7 @@ def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str])
             if _may_be_higher(_private(lower), _private(higher)):
                 private.append(change)
         matched += min(sum(map(_has_only_variables, images)) for images in (before[key], after[key]))
-    return WithoutFunctions(variables, private, matched)
+    return FunctionlessChanges(variables, private, matched)
 
 
 def _lots(build: Build, members: Mapping[str, str]) -> dict[_Key, list[DeviceImage]]:

@@ -9,27 +9,27 @@ from functools import cached_property
 
 from ....parsers.paths import base_name
 from ...errors import EXIT_UNDECIDED
-from ...symbols.matching import wanted_name
+from ...symbols.matching import name_pattern
 from .answers import status_of
-from .function_index import Catalogue
-from .log_formats import SANITIZER_MARGIN, Kind, Location, Recognizer
-from .queries import Offset
+from .function_index import FunctionIndex
+from .log_formats import SANITIZER_MARGIN, LogLineKind, LogLocation, LogParser
+from .queries import OffsetQuery
 from .results import Lookup, Place, Whereabouts
 
 _OTHER_LINE = "the log gives another line here; is this the build that ran?"
 _BARE_ADDRESS = "only the running program knows where its code was loaded; in the debugger, `x/i ADDRESS` names it"
 
 
-class LogReader:
-    def __init__(self, open_catalogue: Callable[[], Catalogue]) -> None:
+class LogAnnotator:
+    def __init__(self, open_catalogue: Callable[[], FunctionIndex]) -> None:
         self._open_catalogue = open_catalogue
-        self._recognize = Recognizer()
+        self._recognize = LogParser()
         self.is_utf16 = False
-        self._answers: dict[Location, Lookup | None] = {}
-        self._inlined: dict[Location, Lookup | None] = {}
+        self._answers: dict[LogLocation, Lookup | None] = {}
+        self._inlined: dict[LogLocation, Lookup | None] = {}
         self._given: dict[Lookup, None] = {}
-        self._unanswered: dict[Location, None] = {}
-        self._waiting: Location | None = None  # for the frame that names the function from which it counts
+        self._unanswered: dict[LogLocation, None] = {}
+        self._waiting: LogLocation | None = None  # for the frame that names the function from which it counts
         self._is_inside_chain = False  # the frames up to that one have been given already
 
     def read(self, line: str) -> list[Lookup]:
@@ -39,7 +39,7 @@ class LogReader:
         if location is None:
             is_end_of_report = line.rstrip().endswith(SANITIZER_MARGIN) or "Saved host backtrace" in line
             return self.end_report() if is_end_of_report else []
-        earlier = [] if location.kind is Kind.CALLER else self.end_report()
+        earlier = [] if location.kind is LogLineKind.CALLER else self.end_report()
         return earlier + self._give(self._read(location))
 
     def end_report(self) -> list[Lookup]:
@@ -60,14 +60,14 @@ class LogReader:
         return Whereabouts((*self._given, *missing), troubles=tuple(self._catalogue.troubles)), missing
 
     @cached_property
-    def _catalogue(self) -> Catalogue:
+    def _catalogue(self) -> FunctionIndex:
         """Not before it is needed, so that the log starts to flow at once."""
         return self._open_catalogue()
 
-    def _read(self, location: Location) -> Lookup | None:
+    def _read(self, location: LogLocation) -> Lookup | None:
         own = self._own(location)
-        if location.kind in (Kind.SINGLE, Kind.MAYBE_HOST):
-            if not own and location.kind is Kind.SINGLE:
+        if location.kind in (LogLineKind.SINGLE, LogLineKind.MAYBE_HOST):
+            if not own and location.kind is LogLineKind.SINGLE:
                 self._unanswered[location] = None
             return own
         if own and self._waiting and (paired := self._paired(self._waiting, location)):
@@ -84,24 +84,24 @@ class LogReader:
             self._waiting = location
         return inlined
 
-    def _own(self, location: Location) -> Lookup | None:
+    def _own(self, location: LogLocation) -> Lookup | None:
         if location not in self._answers:
             lookup = self._catalogue.look_up(location.text, location.query)
             self._answers[location] = lookup and _as_the_log_says(lookup, location)
         return self._answers[location]
 
-    def _counts_from_itself(self, lookup: Lookup, location: Location) -> bool:
+    def _counts_from_itself(self, lookup: Lookup, location: LogLocation) -> bool:
         """A device function can have code of its own, and be inlined elsewhere too. A kernel is never inlined."""
         return any(
             self._catalogue.is_kernel(place.function) or not location.source or _agrees(place, location)
             for place in lookup.places
         )
 
-    def _paired(self, inner: Location, holder: Location) -> Lookup | None:
+    def _paired(self, inner: LogLocation, holder: LogLocation) -> Lookup | None:
         """The inner frame's offset in the holder, if the code there is indeed the inner function's."""
-        assert isinstance(inner.query, Offset) and isinstance(holder.query, Offset)
+        assert isinstance(inner.query, OffsetQuery) and isinstance(holder.query, OffsetQuery)
         lookup = self._own(inner._replace(query=holder.query._replace(offset=inner.query.offset)))
-        wanted = wanted_name(inner.query.name, in_full=True)
+        wanted = name_pattern(inner.query.name, in_full=True)
         places = [
             place
             for place in (lookup.places if lookup else ())
@@ -109,10 +109,10 @@ class LogReader:
         ]
         return _with_places(lookup, places) if lookup and places else None
 
-    def _as_inlined(self, location: Location) -> Lookup | None:
+    def _as_inlined(self, location: LogLocation) -> Lookup | None:
         """Only where the image leaves no doubt about the holder."""
         if location not in self._inlined:
-            assert isinstance(location.query, Offset)
+            assert isinstance(location.query, OffsetQuery)
             lookup = self._catalogue.look_up_inlined(location.text, location.query)
             places = [p for p in (lookup.places if lookup else ()) if not location.source or _agrees(p, location)]
             is_sure = len({place.function for place in places}) == 1
@@ -126,7 +126,7 @@ class LogReader:
         return [lookup]
 
 
-def _as_the_log_says(lookup: Lookup, location: Location) -> Lookup:
+def _as_the_log_says(lookup: Lookup, location: LogLocation) -> Lookup:
     """The line or the address in the log tells targets and copies apart."""
     fitting = [
         place
@@ -136,13 +136,13 @@ def _as_the_log_says(lookup: Lookup, location: Location) -> Lookup:
     return _with_places(lookup, fitting or list(_doubted(lookup.places, location)))
 
 
-def _doubted(places: tuple[Place, ...], location: Location) -> Iterator[Place]:
+def _doubted(places: tuple[Place, ...], location: LogLocation) -> Iterator[Place]:
     for place in places:
         differs = location.source and place.frames and place.frames[0].line
         yield place._replace(notes=(*place.notes, _OTHER_LINE)) if differs else place
 
 
-def _agrees(place: Place, location: Location) -> bool:
+def _agrees(place: Place, location: LogLocation) -> bool:
     if location.source is None:
         return False
     file, line = location.source

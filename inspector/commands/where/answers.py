@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ....parsers.model import Level, Stale
+from ....parsers.model import Level, StaleDebugData
 from ....parsers.sentences import FilePath, sentence
 from ....parsers.unpack.payload import Payload
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...model.image import DeviceImage, Role
 from ...model.selection import Selector, narrowed
-from ...scan.scan import Surveyed
-from ...symbols.matching import wanted_name
+from ...scan.scan import ScannedFile
+from ...symbols.matching import name_pattern
 from ...toolchains import identified, toolchain_of
 from ...wording import listed
-from .image_lookup import Sighting
-from .queries import Address, CodeQuery, Name, Offset
-from .results import Lookup, Outcome, Place, worst
+from .image_lookup import QueryMatch
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
+from .results import Lookup, Outcome, Place, worst_status
 
 _STATUS = {Outcome.LINE: EXIT_OK, Outcome.MAYBE_STALE: EXIT_UNDECIDED, Outcome.NO_ADDRESSES: EXIT_UNDECIDED}
 _SAME_FLAGS = "compile every unit that has this function with the same debug flags"
@@ -28,7 +28,7 @@ _NOTES = {
 }
 
 
-class Held(NamedTuple):
+class CandidateImage(NamedTuple):
     """An image that can run, as far as the filters select it."""
 
     path: str
@@ -41,10 +41,10 @@ class Held(NamedTuple):
         return {name for group in self.image.content.groups for name in group.names}
 
 
-def running_images(files: Iterable[Surveyed], wanted: Selector) -> list[Held]:
+def running_images(files: Iterable[ScannedFile], wanted: Selector) -> list[CandidateImage]:
     """Link inputs and embedded IR never run, so no address and no breakpoint lies in them."""
     return [
-        Held(item.file.shown, _by_itself(kept), payload, answer)
+        CandidateImage(item.file.shown, _by_itself(kept), payload, answer)
         for item in files
         for image, payload, answer in zip(item.images, item.payloads, item.answers, strict=True)
         if image.role in (Role.CODE, Role.VENDOR) and (kept := narrowed(image, wanted))
@@ -56,19 +56,21 @@ def _by_itself(image: DeviceImage) -> DeviceImage:
     return image if image.host or not image.model else identified(image._replace(compiler=None, candidates=()))
 
 
-def selected(held: Held, sightings: Sequence[Sighting]) -> Iterator[tuple[Held, Sighting]]:
+def selected_matches(
+    held: CandidateImage, sightings: Sequence[QueryMatch]
+) -> Iterator[tuple[CandidateImage, QueryMatch]]:
     names = held.names if sightings else ()
     return ((held, sighting) for sighting in sightings if sighting.function in names)
 
 
-def found(text: str, query: CodeQuery, sightings: Sequence[tuple[Held, Sighting]]) -> Lookup:
+def answer_from_matches(text: str, query: CodeQuery, sightings: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
     """There is at least one sighting. An image offers its closest names, and another may have closer ones."""
-    if not isinstance(query, Address):
-        wanted = wanted_name(query.name, isinstance(query, Offset) and query.in_full)
+    if not isinstance(query, AddressQuery):
+        wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
         best = set(wanted.pick({sighting.matched for _, sighting in sightings}))
         sightings = [(held, sighting) for held, sighting in sightings if sighting.matched in best]
     places = tuple(_place(text, held, sighting) for held, sighting in sightings)
-    if isinstance(query, Name):
+    if isinstance(query, NameQuery):
         has_line = any(map(_shows_a_line, (sighting for _, sighting in sightings)))
         return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
     return Lookup(text, places, status_of(places))
@@ -77,10 +79,10 @@ def found(text: str, query: CodeQuery, sightings: Sequence[tuple[Held, Sighting]
 def status_of(places: Sequence[Place]) -> int:
     """An offset that lies inside the function for one target cannot have come from another, where it does not."""
     inside = [place for place in places if place.outcome is not Outcome.PAST_END] or places
-    return worst(_STATUS.get(place.outcome, EXIT_BROKEN) for place in inside)
+    return worst_status(_STATUS.get(place.outcome, EXIT_BROKEN) for place in inside)
 
 
-def no_such_address(text: str, images: Sequence[Held], has_addresses: bool) -> Lookup:
+def no_such_address(text: str, images: Sequence[CandidateImage], has_addresses: bool) -> Lookup:
     if has_addresses:
         reason = "no function has this address; from a running program's, subtract that at which the image was loaded"
         return Lookup(text, (), EXIT_BROKEN, reason=reason)
@@ -96,8 +98,8 @@ def only_inlined(text: str, copies: Lookup) -> Lookup:
     return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=tuple(holders))
 
 
-def no_such_name(text: str, name: str, images: Sequence[Held], inlined: Iterable[str] = ()) -> Lookup:
-    near = tuple(wanted_name(name).near(sorted({*inlined, *(name for held in images for name in held.names)})))
+def no_such_name(text: str, name: str, images: Sequence[CandidateImage], inlined: Iterable[str] = ()) -> Lookup:
+    near = tuple(name_pattern(name).near(sorted({*inlined, *(name for held in images for name in held.names)})))
     if unread := [held.image.format for held in images if held.image.content.problem]:
         reason = f"no function of this name is to be seen, but the {listed(unread)} code could not be read"
         return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=near)
@@ -114,13 +116,13 @@ def no_such_name(text: str, name: str, images: Sequence[Held], inlined: Iterable
     return Lookup(text, (), EXIT_BROKEN, reason=reason, near=near)
 
 
-def _shows_a_line(sighting: Sighting) -> bool:
+def _shows_a_line(sighting: QueryMatch) -> bool:
     if sighting.outcome is Outcome.NO_ADDRESSES:
         return sighting.holder.level > Level.NONE
     return any(frame.line for frame in sighting.frames)
 
 
-def _place(text: str, held: Held, sighting: Sighting) -> Place:
+def _place(text: str, held: CandidateImage, sighting: QueryMatch) -> Place:
     image, extent, offset = held.image, sighting.extent, sighting.offset
     is_placed = extent is not None and extent.is_address and sighting.outcome is not Outcome.PAST_END
     return Place(
@@ -140,7 +142,7 @@ def _place(text: str, held: Held, sighting: Sighting) -> Place:
     )
 
 
-def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
+def _notes(image: DeviceImage, sighting: QueryMatch) -> Iterator[str]:
     if sighting.outcome is Outcome.PAST_END and sighting.extent:
         yield f"the offset is past the end of the function, which has {sighting.extent.size:#x} bytes"
     elif sighting.outcome is Outcome.NO_ADDRESSES:
@@ -149,7 +151,7 @@ def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
         yield _NOTES[sighting.outcome]
     if sighting.outcome is not Outcome.LINE:
         return
-    if sighting.holder.stale is Stale.MISLEADING:
+    if sighting.holder.stale is StaleDebugData.MISLEADING:
         yield "a debugger shows other lines here, from the stale debug data of a copy that the device link discarded"
     if not sighting.is_whole:
         yield "the inlined calls are recorded wrongly here, so frames may be missing"
@@ -162,7 +164,7 @@ def _notes(image: DeviceImage, sighting: Sighting) -> Iterator[str]:
         yield "the image records no inline frames, so the line may be of a function that was inlined"
 
 
-def _fix(image: DeviceImage, sighting: Sighting) -> str | None:
+def _fix(image: DeviceImage, sighting: QueryMatch) -> str | None:
     if sighting.outcome in (Outcome.STALE, Outcome.MAYBE_STALE):
         return _SAME_FLAGS
     if sighting.outcome is not Outcome.NO_LINES:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ....parsers.images.view import DebugView, Function, Row
-from ....parsers.model import Level, Unreachable
+from ....parsers.images.view import DebugView, DefinedFunction, LineTableRow
+from ....parsers.model import Level, UnreachableReason
 from ....parsers.paths import has_suffix
 from ...symbols.matching import callee_of
 
-Rows = Sequence[tuple[Function, Sequence[Row]]]
+Rows = Sequence[tuple[DefinedFunction, Sequence[LineTableRow]]]
 
 
 class Breakpoint(NamedTuple):
@@ -20,7 +20,7 @@ class Breakpoint(NamedTuple):
     offset: int  # of its first code for the line
     lands_in: str | None  # the file and line of the stop; None if the debugger does not stop for this function
     lands_on: int | None
-    unreachable: Unreachable | None
+    unreachable: UnreachableReason | None
 
 
 def breakpoints(view: DebugView, file: str, line: int) -> list[Breakpoint]:
@@ -30,7 +30,7 @@ def breakpoints(view: DebugView, file: str, line: int) -> list[Breakpoint]:
     return [found for path in paths for _, found in breakpoints_in(view, rows, path, line)]
 
 
-def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterator[tuple[Function, Breakpoint]]:
+def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterator[tuple[DefinedFunction, Breakpoint]]:
     """A debugger takes the line itself if any function has a statement there, and else the next that has one."""
     with_code = [(function, own, first) for function, own in rows if (first := _first(own, path, line))]
     stops = [_stop(view, function, own, path, line) for function, own, _ in with_code]
@@ -42,16 +42,16 @@ def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterato
         yield function, Breakpoint(function.name, path, first.offset, lands_in, lands_on, function.unreachable)
 
 
-def is_reachable(function: Function) -> bool:
+def is_reachable(function: DefinedFunction) -> bool:
     """Whether a line leads a debugger to the function's code."""
-    return function.unreachable in (None, Unreachable.OUTSIDE_UNIT_RANGE)
+    return function.unreachable in (None, UnreachableReason.OUTSIDE_UNIT_RANGE)
 
 
-def _first(rows: Sequence[Row], path: str, line: int) -> Row | None:
+def _first(rows: Sequence[LineTableRow], path: str, line: int) -> LineTableRow | None:
     return next((row for row in rows if row.line == line and row.file == path), None)
 
 
-def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> Row | None:
+def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> LineTableRow | None:
     """For a line without a statement."""
     later = [
         (row.line, index)
@@ -66,12 +66,14 @@ def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> Row | None:
     return _stop(view, *rows[index], path, line)
 
 
-def _stop(view: DebugView, function: Function, rows: Sequence[Row], path: str, line: int) -> Row | None:
+def _stop(
+    view: DebugView, function: DefinedFunction, rows: Sequence[LineTableRow], path: str, line: int
+) -> LineTableRow | None:
     statements = _statements(rows) if is_reachable(function) else []
     first = _first(statements, path, line)
     if first is None or callee_of(function.name) != function.name:  # cuda-gdb takes that for a part of its kernel
         return first
-    if function.unreachable is Unreachable.OUTSIDE_UNIT_RANGE:  # without an entry it has no prologue to skip
+    if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # without an entry it has no prologue to skip
         return first
     body = _after_prologue(statements)
     if body is None or first.offset >= body.offset:
@@ -79,12 +81,12 @@ def _stop(view: DebugView, function: Function, rows: Sequence[Row], path: str, l
     # Where the body starts with inlined code that has an entry, the stop is at its call.
     stretches = view.scopes(function) if function.level >= Level.LINE_TABLES else ()
     call = next((stretch.frames[-1] for stretch in stretches if stretch.offset == body.offset), None)
-    return Row(body.offset, call.file, call.line) if call and call.file and call.line else body
+    return LineTableRow(body.offset, call.file, call.line) if call and call.file and call.line else body
 
 
-def _statements(rows: Sequence[Row]) -> list[Row]:
+def _statements(rows: Sequence[LineTableRow]) -> list[LineTableRow]:
     """Those that gdb keeps. Where the file changes at one address, it drops the rows before the change."""
-    kept: list[Row] = []
+    kept: list[LineTableRow] = []
     for _, together in groupby(rows, key=lambda row: row.offset):
         statements = [row for row in together if row.is_statement and row.line]
         files = [list(run) for _, run in groupby(statements, key=lambda row: row.file)]
@@ -92,7 +94,7 @@ def _statements(rows: Sequence[Row]) -> list[Row]:
     return kept
 
 
-def _after_prologue(rows: Sequence[Row]) -> Row | None:
+def _after_prologue(rows: Sequence[LineTableRow]) -> LineTableRow | None:
     """Without a mark, the prologue is the first line's code, and that of any earlier lines which follow it."""
     last_at = {row.offset: row for row in rows}
     if marked := next((row for row in rows if row.ends_prologue), None):

@@ -4,44 +4,44 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ....parsers.images.view import DebugView, Extent, Frame, Function
+from ....parsers.images.view import CodeExtent, DebugView, DefinedFunction, Frame
 from ....parsers.model import Format, Level
 from ....parsers.paths import base_name, has_suffix
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...inputs.files import Inputs
 from ...model.image import DeviceImage
 from ...model.selection import Selector
-from ...scan.arch_filter import OtherTargets
-from ...scan.scan import Reading
+from ...scan.arch_filter import ArchFilter
+from ...scan.scan import ScanOptions
 from ...symbols.matching import callee_of
-from .answers import Held
+from .answers import CandidateImage
 from .breakpoints import Breakpoint, breakpoints_in, is_reachable, later_stop
 from .by_address import read
-from .queries import SourceLine
-from .results import Landing, LineLookup, Outcome, Place, Stop, Whereabouts
+from .queries import LineQuery
+from .results import BreakpointStop, Landing, LineLookup, Outcome, Place, Whereabouts
 
 _WITH_KNOWN_DEBUGGER = (Format.CUBIN, Format.AMDGCN, Format.CPU_ELF)
 
 
 class _Use(NamedTuple):
     breakpoint: Breakpoint
-    stop: Stop
+    stop: BreakpointStop
     frames: tuple[Frame, ...]
-    extent: Extent | None
+    extent: CodeExtent | None
 
 
-class _Seen(NamedTuple):
+class _LineMatches(NamedTuple):
     files: list[str]
     uses: list[_Use]
     nearest: dict[str, set[int]]  # by function
     later: list[int]  # where a breakpoint goes, if the line has no code
 
 
-def _question(queries: Sequence[SourceLine], view: DebugView) -> dict[SourceLine, _Seen]:
+def _visit(queries: Sequence[LineQuery], view: DebugView) -> dict[LineQuery, _LineMatches]:
     return {query: _seen(query, view) for query in queries}
 
 
-def _seen(asked: SourceLine, view: DebugView) -> _Seen:
+def _seen(asked: LineQuery, view: DebugView) -> _LineMatches:
     file, line = asked
     files = [source.path for source in view.files()]
     paths = [path for path in files if has_suffix(path, file)]
@@ -52,18 +52,20 @@ def _seen(asked: SourceLine, view: DebugView) -> _Seen:
     for function, own in rows:
         lines = {row.line for row in own if row.line and row.file in paths}
         nearest.setdefault(function.name, set()).update(_neighbours(lines, line))
-    return _Seen(files, uses, nearest, later)
+    return _LineMatches(files, uses, nearest, later)
 
 
-def locate(queries: dict[str, SourceLine], inputs: Inputs, reading: Reading, wanted: Selector) -> Whereabouts:
+def locate(queries: dict[str, LineQuery], inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Whereabouts:
     """`queries` is by the text as typed."""
-    question = partial(_question, list(queries.values()))
-    images, troubles = read(question, inputs, reading, wanted, OtherTargets(wanted.arch))
+    question = partial(_visit, list(queries.values()))
+    images, troubles = read(question, inputs, reading, wanted, ArchFilter(wanted.arch))
     return Whereabouts(tuple(_answer(text, query, images) for text, query in queries.items()), troubles)
 
 
-def _answer(text: str, query: SourceLine, images: Sequence[Held]) -> LineLookup:
-    seen: list[tuple[Held, _Seen]] = [(held, held.answer[query]) for held in images if isinstance(held.answer, dict)]
+def _answer(text: str, query: LineQuery, images: Sequence[CandidateImage]) -> LineLookup:
+    seen: list[tuple[CandidateImage, _LineMatches]] = [
+        (held, held.answer[query]) for held in images if isinstance(held.answer, dict)
+    ]
     places = tuple(place for held, answer in seen for place in _places(text, held, answer.uses))
     lines = {line for held, answer in seen for name in held.names for line in answer.nearest.get(name, ())}
     files = sorted({path for held, answer in seen if held.image.level > Level.NONE for path in answer.files})
@@ -99,12 +101,12 @@ def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:
     return tuple(filter(None, (before, after)))
 
 
-def _use(view: DebugView, function: Function, found: Breakpoint, line: int) -> _Use:
+def _use(view: DebugView, function: DefinedFunction, found: Breakpoint, line: int) -> _Use:
     if found.lands_on is None:
-        stop = Stop(Landing.MISSED if is_reachable(function) else Landing.UNREACHABLE)
+        stop = BreakpointStop(Landing.MISSED if is_reachable(function) else Landing.UNREACHABLE)
     else:
         stays = (found.lands_in, found.lands_on) == (found.file, line)
-        stop = Stop(Landing.STAYS if stays else Landing.MOVES, found.lands_in, found.lands_on)
+        stop = BreakpointStop(Landing.STAYS if stays else Landing.MOVES, found.lands_in, found.lands_on)
     chain = next((stretch.frames for stretch in view.scopes(function) if stretch.offset == found.offset), ())
     # The line may be that of a call, whose code at this offset is inlined.
     depth = next((n for n, frame in enumerate(chain) if (frame.file, frame.line) == (found.file, line)), None)
@@ -113,7 +115,7 @@ def _use(view: DebugView, function: Function, found: Breakpoint, line: int) -> _
     return _Use(found, stop, frames, view.extent(function))
 
 
-def _places(text: str, held: Held, uses: Sequence[_Use]) -> Iterator[Place]:
+def _places(text: str, held: CandidateImage, uses: Sequence[_Use]) -> Iterator[Place]:
     image, names = held.image, held.names
     for found, stop, frames, extent in sorted(uses, key=lambda use: (use.breakpoint.file, use.breakpoint.function)):
         if found.function in names:

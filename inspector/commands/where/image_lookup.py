@@ -5,24 +5,24 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ....parsers.images.runtime_symbols import runtime_test
-from ....parsers.images.view import DebugView, Extent, Frame, Function, Stretch
-from ....parsers.model import Level, Stale
-from ...symbols.matching import WantedName, callee_of, wanted_name
-from .queries import Address, CodeQuery, Name, Offset
+from ....parsers.images.runtime_symbols import runtime_predicate
+from ....parsers.images.view import CodeExtent, DebugView, DefinedFunction, Frame, InlineRange
+from ....parsers.model import Level, StaleDebugData
+from ...symbols.matching import NamePattern, callee_of, name_pattern
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Outcome
 
 
-class Sighting(NamedTuple):
+class QueryMatch(NamedTuple):
     """It holds no bytes, so a worker can send it."""
 
     matched: str  # the symbol that the query's name was taken for
     function: str
     offset: int | None
-    holder: Function  # whose code is there: in a cubin, a kernel's extent includes its callees
+    holder: DefinedFunction  # whose code is there: in a cubin, a kernel's extent includes its callees
     outcome: Outcome
     frames: tuple[Frame, ...] = ()
-    extent: Extent | None = None  # of `function`
+    extent: CodeExtent | None = None  # of `function`
     is_whole: bool = True
     marks_inlining: bool = True
 
@@ -33,20 +33,20 @@ class ImageIndex:
     def __init__(self, view: DebugView) -> None:
         self._view = view
         self._functions = list(view.functions())
-        self._stretches: dict[int, Sequence[Stretch]] = {}
-        self._picked: dict[WantedName, list[int]] = {}
+        self._stretches: dict[int, Sequence[InlineRange]] = {}
+        self._picked: dict[NamePattern, list[int]] = {}
 
-    def sightings(self, query: CodeQuery) -> list[Sighting]:
-        if isinstance(query, Address):
+    def sightings(self, query: CodeQuery) -> list[QueryMatch]:
+        if isinstance(query, AddressQuery):
             return list(self._at_address(query.address))
-        if isinstance(query, Name):
-            return list(self._copies(wanted_name(query.name)))
-        named = self._named(wanted_name(query.name, query.in_full))
+        if isinstance(query, NameQuery):
+            return list(self._copies(name_pattern(query.name)))
+        named = self._named(name_pattern(query.name, query.in_full))
         return [self._at_offset(index, query.offset, query.may_leave) for index in named]
 
-    def inlined_at(self, query: Offset) -> list[Sighting]:
+    def inlined_at(self, query: OffsetQuery) -> list[QueryMatch]:
         """The functions in which this offset lies in an inlined copy of the named one."""
-        wanted = wanted_name(query.name, query.in_full)
+        wanted = name_pattern(query.name, query.in_full)
         if not self._view.may_have_inlined(wanted.needle):
             return []
         found = (self._at_offset(index, query.offset) for index in range(len(self._functions)))
@@ -58,23 +58,23 @@ class ImageIndex:
         every = (stretch for index in range(len(self._functions)) for stretch in self._scopes(index))
         return {frame.function for stretch in every for frame in stretch.frames[:-1] if frame.function}
 
-    def _named(self, wanted: WantedName) -> list[int]:
+    def _named(self, wanted: NamePattern) -> list[int]:
         if wanted not in self._picked:
             names = set(wanted.pick(function.name for function in self._functions))
             self._picked[wanted] = [index for index, function in enumerate(self._functions) if function.name in names]
         return self._picked[wanted]
 
-    def _at_address(self, address: int) -> Iterator[Sighting]:
+    def _at_address(self, address: int) -> Iterator[QueryMatch]:
         for section in self._by_section:
             index = self._holder(section, address)
             if index is not None and (extent := self._extents[index]) and extent.is_address:
                 yield self._at_offset(index, address - extent.start)
 
-    def _at_offset(self, index: int, offset: int, may_leave: bool = False) -> Sighting:
+    def _at_offset(self, index: int, offset: int, may_leave: bool = False) -> QueryMatch:
         function, extent = self._functions[index], self._extents[index]
         if extent is None:
-            return Sighting(function.name, function.name, offset, function, Outcome.NO_ADDRESSES)
-        sighting = Sighting(function.name, function.name, offset, function, Outcome.PAST_END, extent=extent)
+            return QueryMatch(function.name, function.name, offset, function, Outcome.NO_ADDRESSES)
+        sighting = QueryMatch(function.name, function.name, offset, function, Outcome.PAST_END, extent=extent)
         holder = self._holder(extent.section, extent.start + offset)
         if holder is None or (own := self._extents[holder]) is None or not (may_leave or offset < extent.size):
             return sighting
@@ -88,13 +88,13 @@ class ImageIndex:
         stretch = stretches[position] if position >= 0 and inside < stretches[position].end else None
         return self._described(sighting, holder, stretch)
 
-    def _copies(self, wanted: WantedName) -> Iterator[Sighting]:
+    def _copies(self, wanted: NamePattern) -> Iterator[QueryMatch]:
         """Each function of that name, and the first instruction of each chain of calls that inlined one."""
         inlined = self.inlined_names() if self._view.may_have_inlined(wanted.needle) else set()
         names = set(wanted.pick(inlined | {function.name for function in self._functions}))
         for index, function in enumerate(self._functions):
             extent = self._extents[index]
-            own = Sighting(function.name, function.name, extent and 0, function, Outcome.NO_ADDRESSES, extent=extent)
+            own = QueryMatch(function.name, function.name, extent and 0, function, Outcome.NO_ADDRESSES, extent=extent)
             if function.name in names and extent:
                 start = next((stretch for stretch in self._scopes(index) if stretch.frames[-1].line), None)
                 yield self._described(own, index, start and start._replace(frames=start.frames[-1:]))
@@ -105,7 +105,7 @@ class ImageIndex:
                     copy = own._replace(matched=stretch.frames[0].function, offset=stretch.offset)
                     yield self._described(copy, index, stretch)
 
-    def _described(self, sighting: Sighting, holder: int, stretch: Stretch | None) -> Sighting:
+    def _described(self, sighting: QueryMatch, holder: int, stretch: InlineRange | None) -> QueryMatch:
         function = self._functions[holder]
         frames = stretch.frames if stretch else (Frame(function.name),)
         return sighting._replace(
@@ -122,7 +122,7 @@ class ImageIndex:
         before = extents[: bisect_right(extents, position, key=lambda item: item[0].start)]
         return next((index for extent, index in reversed(before) if position < extent.start + extent.size), None)
 
-    def _scopes(self, index: int) -> Sequence[Stretch]:
+    def _scopes(self, index: int) -> Sequence[InlineRange]:
         if index not in self._stretches:
             self._stretches[index] = self._view.scopes(self._functions[index])
         return self._stretches[index]
@@ -132,19 +132,19 @@ class ImageIndex:
         return self._view.marks_inlining_in_rows()
 
     @cached_property
-    def _extents(self) -> list[Extent | None]:
+    def _extents(self) -> list[CodeExtent | None]:
         return list(map(self._view.extent, self._functions))
 
     @cached_property
-    def _by_section(self) -> dict[int, list[tuple[Extent, int]]]:
-        sections: dict[int, list[tuple[Extent, int]]] = {}
+    def _by_section(self) -> dict[int, list[tuple[CodeExtent, int]]]:
+        sections: dict[int, list[tuple[CodeExtent, int]]] = {}
         for extent, index in sorted((extent, index) for index, extent in enumerate(self._extents) if extent):
             sections.setdefault(extent.section, []).append((extent, index))
         return sections
 
 
-def _outcome(function: Function, frames: Sequence[Frame]) -> Outcome:
-    if function.stale is Stale.UNDECIDED:
+def _outcome(function: DefinedFunction, frames: Sequence[Frame]) -> Outcome:
+    if function.stale is StaleDebugData.UNDECIDED:
         return Outcome.MAYBE_STALE
     if frames[0].line:
         return Outcome.LINE
@@ -152,12 +152,12 @@ def _outcome(function: Function, frames: Sequence[Frame]) -> Outcome:
         return Outcome.NO_LINE_HERE
     if function.stale:
         return Outcome.STALE
-    return Outcome.HELPER if runtime_test(function.kernel, function.level)(function.name) else Outcome.NO_LINES
+    return Outcome.HELPER if runtime_predicate(function.kernel, function.level)(function.name) else Outcome.NO_LINES
 
 
-def _first_of_each_chain(stretches: Sequence[Stretch], names: set[str]) -> list[Stretch]:
+def _first_of_each_chain(stretches: Sequence[InlineRange], names: set[str]) -> list[InlineRange]:
     """The chains start at a named function. One with a line there is preferred."""
-    first: dict[tuple[str, tuple[Frame, ...]], Stretch] = {}
+    first: dict[tuple[str, tuple[Frame, ...]], InlineRange] = {}
     for stretch in stretches:
         for depth, frame in enumerate(stretch.frames[:-1]):
             if frame.function in names:

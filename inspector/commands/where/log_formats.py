@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ...symbols.signatures import split_at_open_parenthesis
-from .queries import Address, Offset
+from .queries import AddressQuery, OffsetQuery
 
 SANITIZER_MARGIN = "========="
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
@@ -31,26 +31,26 @@ _SYMBOLIC = re.compile(rf"(?>.*?{_HEX} <)(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:
 _INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in section \.text\.")
 
 
-class Kind(Enum):
+class LogLineKind(Enum):
     FAULT = auto()  # the first frame of a sanitizer's report
     CALLER = auto()  # a later one
     SINGLE = auto()
     MAYBE_HOST = auto()  # a debugger prints the host's symbols in the same way
 
 
-class Location(NamedTuple):
-    query: Offset | Address
-    kind: Kind
+class LogLocation(NamedTuple):
+    query: OffsetQuery | AddressQuery
+    kind: LogLineKind
     source: tuple[str, int] | None = None  # the file and line that the tool gave
     address: int | None = None  # in the code object
 
     @property
     def text(self) -> str:
         query = self.query
-        return f"{query.address:#x}" if isinstance(query, Address) else f"{query.name}{query.offset:+#x}"
+        return f"{query.address:#x}" if isinstance(query, AddressQuery) else f"{query.name}{query.offset:+#x}"
 
 
-class Recognizer:
+class LogParser:
     """Takes the lines in order, since a listing names its function only once."""
 
     def __init__(self) -> None:
@@ -58,50 +58,50 @@ class Recognizer:
         self._function: str | None = None
         self._loaded = range(0)
 
-    def __call__(self, line: str) -> Location | None:
+    def __call__(self, line: str) -> LogLocation | None:
         line = _COLOUR.sub("", line).strip()
         if SANITIZER_MARGIN in line:
             return _of_sanitizer(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None
         if listing := _LISTING.search(line):
             self._function, self._loaded = listing[1], range(0)
         elif symbol := " in section " in line and _INFO_SYMBOL.match(line):
-            return Location(Offset(symbol[1], int(symbol[2] or 0), in_full=True), Kind.MAYBE_HOST)
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), LogLineKind.MAYBE_HOST)
         elif "0x" in line:
             return self._with_address(line)
         return None
 
-    def _with_address(self, line: str) -> Location | None:
+    def _with_address(self, line: str) -> LogLocation | None:
         if loaded := _LOADED.search(line):
             self._loaded = range(int(loaded[1], 16), int(loaded[2], 16))
         elif (wave := _WAVE.search(line)) and wave[2]:
             self._function = None
             offset = int(wave[1], 16) - int(wave[2], 16)
-            return Location(Offset(wave[3], offset, in_full=True, may_leave=True), Kind.SINGLE)
+            return LogLocation(OffsetQuery(wave[3], offset, in_full=True, may_leave=True), LogLineKind.SINGLE)
         elif wave or _BARE_PC.search(line):
             self._function = None
             self.bare_addresses += 1
         elif current := _CURRENT.search(line):
             return self._in_listing(int(current[1], 16), current[2])
         elif symbol := _SYMBOLIC.match(line):
-            return Location(Offset(symbol[1], int(symbol[2] or 0), in_full=True), Kind.MAYBE_HOST)
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), LogLineKind.MAYBE_HOST)
         return None
 
-    def _in_listing(self, pc: int, offset: str | None) -> Location | None:
+    def _in_listing(self, pc: int, offset: str | None) -> LogLocation | None:
         address = pc - self._loaded.start if pc in self._loaded else None
         if self._function and offset:
-            kind = Kind.MAYBE_HOST if address is None else Kind.SINGLE
-            return Location(Offset(self._function, int(offset), in_full=True), kind, address=address)
-        return None if address is None else Location(Address(address), Kind.SINGLE)
+            kind = LogLineKind.MAYBE_HOST if address is None else LogLineKind.SINGLE
+            return LogLocation(OffsetQuery(self._function, int(offset), in_full=True), kind, address=address)
+        return None if address is None else LogLocation(AddressQuery(address), LogLineKind.SINGLE)
 
 
-def _of_sanitizer(text: str) -> Location | None:
+def _of_sanitizer(text: str) -> LogLocation | None:
     if not (start := _SANITIZER.match(text)):
         return None
-    kind, rest = Kind.CALLER if start["caller"] else Kind.FAULT, _HAZARDS.sub("", start[2])
+    kind, rest = LogLineKind.CALLER if start["caller"] else LogLineKind.FAULT, _HAZARDS.sub("", start[2])
     if caller := _MEMCHECK_CALLER.fullmatch(rest):
         _, holder = split_at_open_parenthesis(caller[1])
-        return Location(Offset(holder, int(caller[2], 16), in_full=True), kind)
+        return LogLocation(OffsetQuery(holder, int(caller[2], 16), in_full=True), kind)
     if not (found := next(filter(None, (form.fullmatch(rest) for form in _SANITIZER_FORMS)), None)):
         return None
     source = (found["file"], int(found["line"])) if found["file"] else None
-    return Location(Offset(found["name"], int(found["offset"], 16), in_full=True), kind, source)
+    return LogLocation(OffsetQuery(found["name"], int(found["offset"], 16), in_full=True), kind, source)

@@ -15,44 +15,44 @@ _PLAIN_WORD = r"(?!_Z|0[xX])[\w. -]+"
 _FORMS = "FILE:LINE, FUNCTION+OFFSET, an address or a function"
 
 
-class Offset(NamedTuple):
+class OffsetQuery(NamedTuple):
     name: str
     offset: int
     in_full: bool = False  # a tool printed the name, so that it lacks no namespace
     may_leave: bool = False  # the offset counts from the function, and may lead to any other in its section
 
 
-class Address(NamedTuple):
+class AddressQuery(NamedTuple):
     address: int
 
 
-class Name(NamedTuple):
+class NameQuery(NamedTuple):
     name: str
 
 
-class SourceLine(NamedTuple):
+class LineQuery(NamedTuple):
     file: str
     line: int
 
 
-CodeQuery = Offset | Address | Name
+CodeQuery = OffsetQuery | AddressQuery | NameQuery
 
 
-def parse(text: str) -> CodeQuery | SourceLine:
+def parse(text: str) -> CodeQuery | LineQuery:
     query = text.strip()
     if _is_source_line(query):
         return _source_line(text)
     if re.fullmatch(_NUMBER, query):
-        return Address(_number(query))
+        return AddressQuery(_number(query))
     if found := re.fullmatch(rf"(?s)(<)?(.+?) ?\+ ?({_NUMBER})(?(1)>)", query):  # gdb prints <NAME+304>
-        return Offset(found[2], _number(found[3]))
+        return OffsetQuery(found[2], _number(found[3]))
     if re.search(r"(?<!operator)(?<!operator\+)\+ ?[\w-]*$", query):
         raise UsageError(sentence("expected an offset such as +0x1a0 or +416, and found {!r}", FilePath(text)))
     if not query or query == LOG or query[0].isdigit() or _is_path(query):
         raise UsageError(
             sentence("expected {}, such as kernel.cu:42 or kernel+0x1a0, and found {!r}", _FORMS, FilePath(text))
         )
-    return Name(query)
+    return NameQuery(query)
 
 
 def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -84,12 +84,12 @@ def _is_path(text: str) -> bool:
     return re.search(rf"^[^(<]*(?<!operator)[/\\]|{_FILE_ENDING}$", text) is not None
 
 
-def _source_line(text: str) -> SourceLine:
+def _source_line(text: str) -> LineQuery:
     """Compilers and our own frames add a column, which a breakpoint does not take."""
     file, _, line = re.sub(r"(:[0-9]+):[0-9]+$", r"\1", text.strip()).rpartition(":")
     if not file or not re.fullmatch(r"[0-9]{1,10}", line) or int(line) < 1:
         raise UsageError(sentence("expected FILE:LINE, such as kernel.cu:42, and found {!r}", FilePath(text)))
-    return SourceLine(file, int(line))
+    return LineQuery(file, int(line))
 
 
 def _number(text: str) -> int:

@@ -29,7 +29,7 @@ class Landing(StrEnum):
     UNREACHABLE = "unreachable"
 
 
-class Stop(NamedTuple):
+class BreakpointStop(NamedTuple):
     """What becomes of a breakpoint on the line."""
 
     landing: Landing
@@ -53,7 +53,7 @@ class Place(NamedTuple):
     address: int | None = None  # only a linked code object has addresses
     notes: tuple[Sentence, ...] = ()
     fix: Sentence | None = None
-    breakpoint: Stop | None = None  # for FILE:LINE, in machine code
+    breakpoint: BreakpointStop | None = None  # for FILE:LINE, in machine code
 
 
 class Lookup(NamedTuple):
@@ -105,10 +105,10 @@ class Whereabouts(NamedTuple):
 
     @property
     def exit_status(self) -> int:
-        return EXIT_UNDECIDED if self.troubles else worst(answer.exit_status for answer in self.answers)
+        return EXIT_UNDECIDED if self.troubles else worst_status(answer.exit_status for answer in self.answers)
 
 
-def worst(statuses: Iterable[int]) -> int:
+def worst_status(statuses: Iterable[int]) -> int:
     """A certain no outweighs a doubt."""
     found = set(statuses)
     return next((status for status in (EXIT_BROKEN, EXIT_UNDECIDED) if status in found), EXIT_OK)

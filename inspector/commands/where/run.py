@@ -7,14 +7,14 @@ from ...errors import UsageError
 from ...inputs.files import Inputs
 from ...model.selection import Selector
 from ...model.unmatched import has_alternatives, unmatched_filters
-from ...scan.arch_filter import OtherTargets
-from ...scan.scan import Reading, survey
+from ...scan.arch_filter import ArchFilter
+from ...scan.scan import ScanOptions, scan_inputs
 from . import by_address, by_line
-from .queries import CodeQuery, SourceLine, parse
+from .queries import CodeQuery, LineQuery, parse
 from .results import Whereabouts
 
 
-def search_for(texts: Sequence[str]) -> Callable[[Inputs, Reading, Selector], Whereabouts]:
+def search_for(texts: Sequence[str]) -> Callable[[Inputs, ScanOptions, Selector], Whereabouts]:
     """A mistake in a query is raised here, before anything is read."""
     queries = {text: parse(text) for text in texts}
     if not queries:
@@ -23,10 +23,10 @@ def search_for(texts: Sequence[str]) -> Callable[[Inputs, Reading, Selector], Wh
 
 
 def _search(
-    queries: dict[str, CodeQuery | SourceLine], inputs: Inputs, reading: Reading, wanted: Selector
+    queries: dict[str, CodeQuery | LineQuery], inputs: Inputs, reading: ScanOptions, wanted: Selector
 ) -> Whereabouts:
-    code = {text: query for text, query in queries.items() if not isinstance(query, SourceLine)}
-    lines = {text: query for text, query in queries.items() if isinstance(query, SourceLine)}
+    code = {text: query for text, query in queries.items() if not isinstance(query, LineQuery)}
+    lines = {text: query for text, query in queries.items() if isinstance(query, LineQuery)}
     parts = [by_address.locate(code, inputs, reading, wanted)] if code else []
     parts += [by_line.locate(lines, inputs, reading, wanted)] if lines else []
     answers = {answer.query: answer for part in parts for answer in part.answers}
@@ -34,13 +34,13 @@ def _search(
     return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, reading, wanted))
 
 
-def unmatched_in(inputs: Inputs, reading: Reading, wanted: Selector) -> Selector:
+def unmatched_in(inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Selector:
     """Return the filters that select nothing. A lookup skips most images, so this reads the inputs again.
 
     That is spared where each kind of filter is given once, since one that misses then leaves no answer at all.
     """
     if not has_alternatives(wanted):
         return Selector()
-    skips = None if wanted.unit else OtherTargets(wanted.arch)
-    files = survey(inputs, reading._replace(progress=None, skips=skips))
+    skips = None if wanted.unit else ArchFilter(wanted.arch)
+    files = scan_inputs(inputs, reading._replace(progress=None, skips=skips))
     return unmatched_filters(wanted, [image for item in files for image in item.images])

@@ -10,12 +10,12 @@ _ENTRY, _GROUP_ENTRY, _FUNCTION_INDEX = 2, 3, 0xFFFFFFFF
 _OPTIMIZE_NONE = 37
 
 
-class Attributes(NamedTuple):
+class FunctionAttributes(NamedTuple):
     target_cpu: str | None = None
     optnone: bool = False
 
 
-def read_attributes(group_records: Iterable[Record], list_records: Iterable[Record]) -> dict[int, Attributes]:
+def read_attributes(group_records: Iterable[Record], list_records: Iterable[Record]) -> dict[int, FunctionAttributes]:
     """By the number that a function record holds."""
     groups = {
         record.operands[0]: _function_attributes(record.operands[2:])
@@ -26,9 +26,9 @@ def read_attributes(group_records: Iterable[Record], list_records: Iterable[Reco
     return {number: groups[group] for number, listed in enumerate(lists, 1) for group in listed if group in groups}
 
 
-def _function_attributes(values: list[int]) -> Attributes:
+def _function_attributes(values: list[int]) -> FunctionAttributes:
     """Each attribute is a kind and then a key, or a key and a value; kinds 3 and 4 have NUL-terminated text."""
-    found = Attributes()
+    found = FunctionAttributes()
     rest = iter(values)
     for kind in rest:
         if kind in (3, 4):

@@ -9,9 +9,9 @@ from .. import llvm_ir as ir
 from . import last_block
 from .layout import CONSTANTS_BLOCK, METADATA_BLOCK
 from .metadata import Metadata
-from .nodes import ARG_LIST, VALUE, Nodes
+from .nodes import ARG_LIST, VALUE, BitcodeNodes
 from .stream import Block, BlockReader, Record, operand
-from .values import CALL, Signature, Values, absolute, callee_type_at, constant_codes, has_result
+from .values import CALL, FunctionType, ValueTable, absolute_value_id, callee_type_at, constant_codes, has_result
 
 _ATTACHMENT_BLOCK, _ATTACHMENT, _DBG = 16, 11, 0
 _DECLAREBLOCKS, _DEBUG_LOC_AGAIN, _DEBUG_LOC, _OPERAND_BUNDLE, _BLOCKADDR_USERS = 1, 33, 35, 55, 60
@@ -22,13 +22,13 @@ _OF_VARIABLES = frozenset({_RECORD_VALUE, _RECORD_DECLARE, _RECORD_ASSIGN, _RECO
 _IGNORED = frozenset({_DECLAREBLOCKS, _OPERAND_BUNDLE, _BLOCKADDR_USERS, _RECORD_LABEL})
 
 
-class Definition(NamedTuple):
+class FunctionDefinition(NamedTuple):
     name: str
     type: int
     block: Block
 
 
-class Owner(Protocol):
+class BodyContext(Protocol):
     """What a body needs of its module."""
 
     data: memoryview
@@ -37,10 +37,10 @@ class Owner(Protocol):
     debug_intrinsic_types: set[int]
 
     @property
-    def nodes(self) -> Nodes: ...
+    def nodes(self) -> BitcodeNodes: ...
 
     @property
-    def values(self) -> Values: ...
+    def values(self) -> ValueTable: ...
 
     def reader(self, block: Block) -> BlockReader: ...
 
@@ -51,16 +51,16 @@ def leading_blocks(items: Iterable[Record | Block]) -> list[Block]:
     return [item for item in leading if isinstance(item, Block)]
 
 
-class Body:
-    def __init__(self, module: Owner, definition: Definition) -> None:
+class BitcodeBody:
+    def __init__(self, module: BodyContext, definition: FunctionDefinition) -> None:
         self._module = module
         self._definition = definition
         self._unread: Iterator[Record | Block] = iter(module.reader(definition.block))
         self._leading = leading_blocks(self._items())
-        self._own = Nodes(Metadata(self._readers(METADATA_BLOCK), module.nodes.metadata), module.defined)
+        self._own = BitcodeNodes(Metadata(self._readers(METADATA_BLOCK), module.nodes.metadata), module.defined)
         self._last_shared = module.nodes.metadata.count()
 
-    def node(self, reference: ir.Reference) -> ir.Node:
+    def node(self, reference: ir.NodeReference) -> ir.Node:
         assert isinstance(reference, int)
         return (self._module.nodes if reference <= self._last_shared else self._own).node(reference)
 
@@ -79,34 +79,34 @@ class Body:
             return 0
         return dict(zip(first.operands[::2], first.operands[1::2], strict=True)).get(_DBG, -1) + 1
 
-    def locations(self) -> Iterator[ir.Location | None]:
+    def locations(self) -> Iterator[ir.DILocation | None]:
         for record, location in self._located():
             if record.code not in _OF_VARIABLES and not self._is_debug_intrinsic(record):
                 yield location
 
-    def bindings(self) -> Iterator[ir.Binding]:
+    def bindings(self) -> Iterator[ir.DebugRecord]:
         values = self._module.values
         constants = sum(len(constant_codes(block.records())) for block in self._readers(CONSTANTS_BLOCK))
-        next_value = values.total + values.signatures.get(self._definition.type, Signature()).parameters + constants
+        next_value = values.total + values.signatures.get(self._definition.type, FunctionType()).parameters + constants
         for record, location in self._located():
             if record.code in _OF_VARIABLES:
                 yield self._of_record(record, next_value)
                 continue
             if self._is_debug_intrinsic(record) and len(record.operands) >= 7:  # a label has fewer
-                arguments = [absolute(distance, next_value) + 1 for distance in record.operands[4:]]
+                arguments = [absolute_value_id(distance, next_value) + 1 for distance in record.operands[4:]]
                 variable = arguments[2 if len(arguments) == 4 else 1]  # before LLVM 6 an offset came first
-                yield ir.Binding(variable, location, any(map(self._has_value, [arguments[0], *arguments[4:5]])))
+                yield ir.DebugRecord(variable, location, any(map(self._has_value, [arguments[0], *arguments[4:5]])))
             next_value += has_result(record, values)
 
-    def _of_record(self, record: Record, next_value: int) -> ir.Binding:
+    def _of_record(self, record: Record, next_value: int) -> ir.DebugRecord:
         location, variable, value = (operand(record, index) for index in (0, 1, 3))
         if record.code == _RECORD_VALUE_SIMPLE:
-            has_value = absolute(value, next_value) not in self._module.values.undefined
+            has_value = absolute_value_id(value, next_value) not in self._module.values.undefined
         else:
             address = operand(record, 6) if record.code == _RECORD_ASSIGN else value
             has_value = self._has_value(value + 1) or self._has_value(address + 1)
         node = self.node(location + 1)
-        return ir.Binding(variable + 1, node if isinstance(node, ir.Location) else None, has_value)
+        return ir.DebugRecord(variable + 1, node if isinstance(node, ir.DILocation) else None, has_value)
 
     def _has_value(self, reference: int) -> bool:
         metadata = self._own.metadata
@@ -119,7 +119,7 @@ class Body:
         types = self._module.debug_intrinsic_types
         return bool(types) and record.code == CALL and operand(record, callee_type_at(record) or 0) in types
 
-    def _located(self) -> Iterator[tuple[Record, ir.Location | None]]:
+    def _located(self) -> Iterator[tuple[Record, ir.DILocation | None]]:
         """Instructions and debug records."""
         pending, location = None, None
         for item in self._items():
@@ -127,7 +127,7 @@ class Body:
                 continue
             if item.code in (_DEBUG_LOC, _DEBUG_LOC_AGAIN):
                 if item.code == _DEBUG_LOC:
-                    location = ir.Location(*(operand(item, index) for index in range(4)))
+                    location = ir.DILocation(*(operand(item, index) for index in range(4)))
                 if pending:
                     yield pending, location
                 pending = None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ...binary.cursor import text_of
 from ...errors import ReadError
 from ..signatures import BITCODE_MAGIC
-from .stream import ENTER_SUBBLOCK, Bits, Block, BlockReader, Record
+from .stream import ENTER_SUBBLOCK, BitReader, Block, BlockReader, Record
 
 MODULE_BLOCK, CONSTANTS_BLOCK, IDENTIFICATION_BLOCK, METADATA_BLOCK, STRTAB_BLOCK = 8, 11, 13, 15, 23
 MODULE_CODE_TRIPLE = 2
@@ -17,7 +17,7 @@ def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
     """Up to the end, padding, or the magic of the next file."""
     if data[offset : offset + 4] != BITCODE_MAGIC:
         raise ReadError(f"expected the bitcode magic, found {bytes(data[offset : offset + 4]).hex(' ')}", offset)
-    bits = Bits(data[offset:], 32)
+    bits = BitReader(data[offset:], 32)
     while _starts_a_block(data[offset + bits.position // 8 :][:4]) and bits.fixed(2) == ENTER_SUBBLOCK:
         yield bits.block()
 

@@ -6,7 +6,7 @@ from itertools import accumulate, islice, pairwise
 from ...binary.cursor import text_of
 from . import metadata_index
 from .layout import characters
-from .stream import Bits, BlockReader, Record, operand
+from .stream import BitReader, BlockReader, Record, operand
 
 _STRING_OLD, _NAME, _KIND, _NAMED_NODE = 1, 4, 6, 10
 _STRINGS, _GLOBAL_DECL_ATTACHMENT, _INDEX_OFFSET = 35, 36, 38
@@ -80,5 +80,5 @@ def _strings(record: Record, reader: BlockReader) -> list[memoryview]:
     count, offset, blob = operand(record, 0), operand(record, 1), record.blob
     if blob is None or offset > len(blob) or 6 * count > 8 * offset:
         raise reader.error("expected the lengths of the metadata strings")
-    ends = accumulate(Bits(blob[:offset]).vbr6_list(count), initial=offset)
+    ends = accumulate(BitReader(blob[:offset]).vbr6_list(count), initial=offset)
     return [blob[start:end] for start, end in pairwise(ends)]

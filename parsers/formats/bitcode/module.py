@@ -7,13 +7,13 @@ from ...binary.cursor import text_of, window
 from ...errors import ReadError, Unsupported
 from .. import llvm_ir as ir
 from . import layout
-from .attributes import Attributes, read_attributes
-from .body import Body, Definition, leading_blocks
+from .attributes import FunctionAttributes, read_attributes
+from .body import BitcodeBody, FunctionDefinition, leading_blocks
 from .layout import CONSTANTS_BLOCK, METADATA_BLOCK, characters
 from .metadata import Metadata
-from .nodes import Nodes
-from .stream import Abbreviation, Block, BlockReader, Record, operand, read_block_info
-from .values import Values, read_values
+from .nodes import BitcodeNodes
+from .stream import AbbreviationOperands, Block, BlockReader, Record, operand, read_block_info
+from .values import ValueTable, read_values
 
 _BLOCKINFO_BLOCK, _PARAMATTR_BLOCK, _PARAMATTR_GROUP_BLOCK, _FUNCTION_BLOCK = 0, 9, 10, 12
 _VALUE_SYMTAB_BLOCK, _TYPE_BLOCK = 14, 17
@@ -28,14 +28,14 @@ _STRING_CONSTANTS = (8, 9)  # the second has a final zero, which is not stored
 _NAME_STARTS = {1: 1, 3: 2}  # in a symbol table's VST_ENTRY and VST_FNENTRY
 
 
-class Module:
+class BitcodeModule:
     def __init__(self, data: memoryview, shortcuts: bool = True) -> None:
         self.data = data
         self.shortcuts = shortcuts
         self.triple = self.source_name = ""
         self.debug_intrinsic_types: set[int] = set()
         self.defined: dict[int, str] = {}  # the functions' names, by their numbers among the values
-        self._shared: dict[int, list[Abbreviation]] = {}
+        self._shared: dict[int, list[AbbreviationOperands]] = {}
         self._blocks: dict[int, list[Block]] = {}
         self._section_names: list[str] = []
         self._variables: list[Record] = []
@@ -49,24 +49,24 @@ class Module:
         self._definitions = self._read_definitions(self._read_module())
 
     @cached_property
-    def functions(self) -> list[ir.Function]:
+    def functions(self) -> list[ir.IrFunction]:
         attributes = read_attributes(self._records(_PARAMATTR_GROUP_BLOCK), self._records(_PARAMATTR_BLOCK))
         return [
-            ir.Function(
+            ir.IrFunction(
                 definition.name,
                 operand(record, _CONVENTION) in _KERNEL_CONVENTIONS,
-                *attributes.get(operand(record, _ATTRIBUTES), Attributes()),
+                *attributes.get(operand(record, _ATTRIBUTES), FunctionAttributes()),
             )
             for definition, record in self._definitions
         ]
 
     @cached_property
-    def nodes(self) -> Nodes:
+    def nodes(self) -> BitcodeNodes:
         readers = [self.reader(block) for block in self._blocks.get(METADATA_BLOCK, ())]
-        return Nodes(Metadata(readers, use_index=self.shortcuts), self.defined)
+        return BitcodeNodes(Metadata(readers, use_index=self.shortcuts), self.defined)
 
     @cached_property
-    def values(self) -> Values:
+    def values(self) -> ValueTable:
         return read_values(self._globals, self._records(_TYPE_BLOCK), self._records(CONSTANTS_BLOCK))
 
     @property
@@ -87,11 +87,11 @@ class Module:
         blocks = (*self._blocks.get(METADATA_BLOCK, ()), *own)
         return sum(block.end - block.start for block in blocks if block.id == METADATA_BLOCK) // 8
 
-    def node(self, reference: ir.Reference) -> ir.Node:
+    def node(self, reference: ir.NodeReference) -> ir.Node:
         return self.nodes.node(reference)
 
-    def body(self, index: int) -> ir.Body:
-        return Body(self, self._definitions[index][0])
+    def body(self, index: int) -> ir.IrBody:
+        return BitcodeBody(self, self._definitions[index][0])
 
     def strings(self) -> Iterator[str]:
         constants = self._records(CONSTANTS_BLOCK)
@@ -139,7 +139,7 @@ class Module:
                     )
         return functions
 
-    def _read_definitions(self, functions: dict[int, Record]) -> list[tuple[Definition, Record]]:
+    def _read_definitions(self, functions: dict[int, Record]) -> list[tuple[FunctionDefinition, Record]]:
         if self._version == _WITH_STRING_TABLE:
             names = self._names_in_string_table(functions)
             functions = {value: Record(record.code, record.operands[2:]) for value, record in functions.items()}
@@ -155,7 +155,7 @@ class Module:
         if len(bodies) != len(self.defined):
             raise ReadError(f"expected {len(self.defined)} function bodies, found {len(bodies)}", part="bitcode")
         return [
-            (Definition(name, operand(functions[value], _TYPE), body), functions[value])
+            (FunctionDefinition(name, operand(functions[value], _TYPE), body), functions[value])
             for (value, name), body in zip(self.defined.items(), bodies, strict=True)
         ]
 

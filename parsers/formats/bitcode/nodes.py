@@ -18,14 +18,14 @@ _HAS_UNIT, _HAS_SP_FLAGS, _HAS_ALIGNMENT = 2, 4, 2
 _OLD_SUBPROGRAMS, _OLD_FUNCTION, _OPERANDS_WITH_OLD_FUNCTION = 11, 15, 19
 
 
-class Nodes:
+class BitcodeNodes:
     def __init__(self, metadata: Metadata, functions: Mapping[int, str]) -> None:
         """`functions` has the names of the defined ones, by their numbers among the module's values."""
         self.metadata = metadata
         self._functions = functions
-        self._decoded: dict[ir.Reference, ir.Node] = {}
+        self._decoded: dict[ir.NodeReference, ir.Node] = {}
 
-    def node(self, reference: ir.Reference) -> ir.Node:
+    def node(self, reference: ir.NodeReference) -> ir.Node:
         if reference not in self._decoded:
             assert isinstance(reference, int)
             item = self.metadata.item(reference)
@@ -43,7 +43,7 @@ class Nodes:
             record = self.metadata.record(reference)
             if len(record.operands) == _OPERANDS_WITH_OLD_FUNCTION:
                 function = self.node(operand(record, _OLD_FUNCTION))
-                if isinstance(function, ir.Symbol):
+                if isinstance(function, ir.FunctionOperand):
                     found[function.name] = reference
         return found
 
@@ -64,12 +64,12 @@ class Nodes:
 
         code = record.code
         if code == _LOCATION:
-            return ir.Location(at(1), at(2), at(3) + 1, at(4))
+            return ir.DILocation(at(1), at(2), at(3) + 1, at(4))
         if code in (_LEXICAL_BLOCK, _LEXICAL_BLOCK_FILE):
-            return ir.LexicalBlock(at(1), at(2))
+            return ir.DILexicalBlock(at(1), at(2))
         if code == _LOCAL_VAR:
             has_tag = not at(0) & _HAS_ALIGNMENT and len(record.operands) > 8
-            return ir.LocalVariable(text(2 + has_tag), at(1 + has_tag), at(6 + has_tag))
+            return ir.DILocalVariable(text(2 + has_tag), at(1 + has_tag), at(6 + has_tag))
         if code == _SUBPROGRAM:
             if at(0) & _HAS_SP_FLAGS:  # from LLVM 8 on
                 unit, retained = at(12), at(15)
@@ -77,15 +77,15 @@ class Nodes:
                 unit, retained = at(15), at(18)
             else:
                 unit, retained = self._old_units.get(reference, 0), at(len(record.operands) - 1)
-            return ir.Subprogram(text(2), text(3), at(4), at(5), unit, retained)
+            return ir.DISubprogram(text(2), text(3), at(4), at(5), unit, retained)
         if code in (_NODE, _DISTINCT_NODE):
-            return ir.Tuple(record.operands)
+            return ir.MDTuple(record.operands)
         if code == _FILE:
-            return ir.File(text(1), text(2), _CHECKSUM_KINDS.get(at(3), ""), text(4), text(5))
+            return ir.DIFile(text(1), text(2), _CHECKSUM_KINDS.get(at(3), ""), text(4), text(5))
         if code == _COMPILE_UNIT:
             if at(8) >= len(ir.EmissionKind):
                 raise Unsupported(f"the emission kind {at(8)} is not a known one")
-            return ir.CompileUnit(
+            return ir.DICompileUnit(
                 file=at(2),
                 producer=text(3),
                 is_optimized=bool(at(4)),
@@ -94,7 +94,7 @@ class Nodes:
                 data_lists=(at(9), at(10), at(12)),
             )
         if code == VALUE and at(1) in self._functions:
-            return ir.Symbol(self._functions[at(1)])
+            return ir.FunctionOperand(self._functions[at(1)])
         if code == _OLD_NODE:
             raise Unsupported("the bitcode has metadata from before LLVM 3.6")
         return None

@@ -12,7 +12,7 @@ _BLOCKINFO_SETBID = 1
 _WINDOW_BYTES = 64
 _MOST_OPERANDS = 64  # of an abbreviation. Literals take no bits, so a long one would make huge records for free.
 
-Abbreviation = tuple[tuple[int, int], ...]  # the kind of each operand, and its width or value
+AbbreviationOperands = tuple[tuple[int, int], ...]  # the kind of each operand, and its width or value
 
 
 class Block(NamedTuple):
@@ -33,7 +33,7 @@ def operand(record: Record, index: int) -> int:
     return record.operands[index] if index < len(record.operands) else 0
 
 
-class Bits:
+class BitReader:
     def __init__(self, data: memoryview, position: int = 0, end: int | None = None) -> None:
         self.data = data
         self.position = position
@@ -111,10 +111,10 @@ class Bits:
         return Block(block_id, width, self.position - size, self.position)
 
 
-class BlockReader(Bits):
+class BlockReader(BitReader):
     """Yields a block's records and, unread, its sub-blocks."""
 
-    def __init__(self, data: memoryview, block: Block, shared: dict[int, list[Abbreviation]]) -> None:
+    def __init__(self, data: memoryview, block: Block, shared: dict[int, list[AbbreviationOperands]]) -> None:
         super().__init__(data, block.start, block.end)
         self._width = block.width
         self.abbreviations = list(shared.get(block.id, ()))
@@ -137,7 +137,7 @@ class BlockReader(Bits):
     def records(self) -> Iterator[Record]:
         return (item for item in self if isinstance(item, Record))
 
-    def _abbreviation(self) -> Abbreviation:
+    def _abbreviation(self) -> AbbreviationOperands:
         operands = []
         if (count := self.vbr(5)) > _MOST_OPERANDS:
             raise self.error(f"expected an abbreviation of at most {_MOST_OPERANDS} operands, found {count:,}")
@@ -157,7 +157,7 @@ class BlockReader(Bits):
             raise self.error("expected an encoding for the elements of an array")
         return tuple(operands)
 
-    def _record(self, abbreviation: Abbreviation) -> Record:
+    def _record(self, abbreviation: AbbreviationOperands) -> Record:
         values, blob = [], None
         for kind, width in abbreviation:
             if kind == _ARRAY:
@@ -187,7 +187,7 @@ class BlockReader(Bits):
         return width if kind == _LITERAL else _CHAR6_SET[self.fixed(6)]
 
 
-def read_block_info(data: memoryview, block: Block) -> dict[int, list[Abbreviation]]:
+def read_block_info(data: memoryview, block: Block) -> dict[int, list[AbbreviationOperands]]:
     """Block 0 defines abbreviations for other blocks. Each SETBID record names the block for those that follow."""
     reader = BlockReader(data, block, {})
     marks = [
@@ -195,7 +195,7 @@ def read_block_info(data: memoryview, block: Block) -> dict[int, list[Abbreviati
         for r in reader.records()
         if r.code == _BLOCKINFO_SETBID and r.operands
     ]
-    shared: dict[int, list[Abbreviation]] = {}
+    shared: dict[int, list[AbbreviationOperands]] = {}
     for (block_id, start), (_, end) in zip(marks, [*marks[1:], (0, len(reader.abbreviations))], strict=False):
         shared.setdefault(block_id, []).extend(reader.abbreviations[start:end])
     return shared

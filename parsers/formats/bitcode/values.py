@@ -17,30 +17,30 @@ _NUMENTRY, _VOID, _STRUCT_NAME, _FUNCTION = 1, 2, 19, 21
 _SETTYPE, _UNDEF, _POISON = 1, 3, 26
 
 
-class Signature(NamedTuple):
+class FunctionType(NamedTuple):
     parameters: int = 0
     has_result: bool = False
 
 
-class Values(NamedTuple):
+class ValueTable(NamedTuple):
     """Those of the module."""
 
     total: int
     undefined: frozenset[int]
-    signatures: dict[int, Signature]  # by type
+    signatures: dict[int, FunctionType]  # by type
 
 
-def read_values(globals_count: int, type_records: Iterable[Record], constant_records: Iterable[Record]) -> Values:
+def read_values(globals_count: int, type_records: Iterable[Record], constant_records: Iterable[Record]) -> ValueTable:
     types = [record for record in type_records if record.code not in (_NUMENTRY, _STRUCT_NAME)]
     void = {number for number, record in enumerate(types) if record.code == _VOID}
     signatures = {
-        number: Signature(len(record.operands[2:]), operand(record, 1) not in void)
+        number: FunctionType(len(record.operands[2:]), operand(record, 1) not in void)
         for number, record in enumerate(types)
         if record.code == _FUNCTION
     }
     codes = constant_codes(constant_records)
     undefined = frozenset(number for number, code in enumerate(codes, globals_count) if code in (_UNDEF, _POISON))
-    return Values(globals_count + len(codes), undefined, signatures)
+    return ValueTable(globals_count + len(codes), undefined, signatures)
 
 
 def constant_codes(records: Iterable[Record]) -> list[int]:
@@ -56,11 +56,11 @@ def callee_type_at(record: Record) -> int | None:
     return 4 if record.code == _INVOKE else None
 
 
-def has_result(instruction: Record, values: Values) -> bool:
+def has_result(instruction: Record, values: ValueTable) -> bool:
     if (index := callee_type_at(instruction)) is not None:
-        return values.signatures.get(operand(instruction, index), Signature()).has_result
+        return values.signatures.get(operand(instruction, index), FunctionType()).has_result
     return instruction.code not in _WITHOUT_RESULT
 
 
-def absolute(distance: int, next_value: int) -> int:
+def absolute_value_id(distance: int, next_value: int) -> int:
     return (next_value - distance) & 0xFFFFFFFF

@@ -3,7 +3,7 @@
 from ...errors import ReadError
 
 
-class Budget:
+class WorkBudget:
     def __init__(self, amount: int, what: str) -> None:
         self._left = amount
         self._what = what

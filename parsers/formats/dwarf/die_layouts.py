@@ -13,7 +13,7 @@ _EVERY_TAG = range(1 << 64)
 _Step = tuple[Callable[[Bytes, int], tuple[Any, ...]] | None, int, int | None, bool]
 
 
-class Layout:
+class DieLayout:
     """The chosen attributes of one abbreviation, and how to get at their values."""
 
     def __init__(self, unit: Unit, abbreviation: Abbreviation, is_chosen: Callable[[int, int], bool]) -> None:
@@ -40,15 +40,15 @@ class Layout:
                 run, run_size = "", 0
 
 
-Entry = tuple[int, int, Layout, tuple[int, ...]]  # depth, offset of the values, layout, chosen values
+DieValues = tuple[int, int, DieLayout, tuple[int, ...]]  # depth, offset of the values, layout, chosen values
 
 
-def chosen_values(unit: Unit, is_chosen: Callable[[int, int], bool], start: int | None = None) -> Iterator[Entry]:
+def read_die_values(unit: Unit, is_chosen: Callable[[int, int], bool], start: int | None = None) -> Iterator[DieValues]:
     """`is_chosen` takes an attribute and its form. A block or an inline string is given as its length."""
-    data, layouts = unit.data, dict[int, Layout]()
+    data, layouts = unit.data, dict[int, DieLayout]()
     for depth, abbreviation, first in unit.entries(_EVERY_TAG, start):
         if (layout := layouts.get(id(abbreviation))) is None:
-            layout = layouts[id(abbreviation)] = Layout(unit, abbreviation, is_chosen)
+            layout = layouts[id(abbreviation)] = DieLayout(unit, abbreviation, is_chosen)
         offset = first
         values: tuple[int, ...] = ()
         try:

@@ -9,8 +9,8 @@ from ...binary.cursor import ByteOrder, Bytes, Cursor
 from ...errors import ReadError
 from ...paths import is_absolute
 from . import forms
-from .budget import Budget
-from .sections import Sections
+from .budget import WorkBudget
+from .sections import DwarfSections
 from .units import string_of
 
 DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5 = 1, 2, 3, 4, 5
@@ -32,7 +32,7 @@ class FileEntry(NamedTuple):
     text: _Field | None = None
 
 
-class Files(NamedTuple):
+class FileTable(NamedTuple):
     by_number: dict[int, str]
     folders: list[str]
     has_source_text: bool
@@ -41,7 +41,7 @@ class Files(NamedTuple):
     entries: dict[int, FileEntry]
 
 
-def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: Sections) -> Files:
+def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: DwarfSections) -> FileTable:
     """A source has the same table for each of its targets. Reading it once saves rocSPARSE an eighth of its time."""
     size = table.end - table.offset
     strings = sections.get("line_str") if encoding.version == 5 else b""
@@ -55,7 +55,7 @@ def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sectio
 @lru_cache(maxsize=16)
 def _remembered(
     table: bytes, header_size: int, encoding: forms.Encoding, order: ByteOrder, strings: bytes
-) -> Files | None:
+) -> FileTable | None:
     """None if it is damaged, or depends on more than this."""
     try:
         return _files(Cursor(table, "", order=order), header_size, encoding, _LineStringsAlone(order, strings))
@@ -73,8 +73,8 @@ class _LineStringsAlone:
         return self._strings
 
 
-def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: Sections) -> Files:
-    budget = Budget(_PATH_BYTES_PER_HEADER_BYTE * header_size, table.what)
+def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: DwarfSections) -> FileTable:
+    budget = WorkBudget(_PATH_BYTES_PER_HEADER_BYTE * header_size, table.what)
     if encoding.version == 5:
         folders = [entry.name for entry in _entries(table, encoding, sections, budget)]
         entries = dict(enumerate(_entries(table, encoding, sections, budget)))
@@ -91,10 +91,12 @@ def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: 
     name_base = table.uint(4) if table.end - table.offset >= 4 else None
     texts = {number: entry.text for number, entry in entries.items() if entry.text}
     has_source_text = any(_text(text, sections, budget).strip() for text in texts.values())
-    return Files(paths, folders, has_source_text, name_base, texts, entries)
+    return FileTable(paths, folders, has_source_text, name_base, texts, entries)
 
 
-def _entries(table: Cursor, encoding: forms.Encoding, sections: Sections, budget: Budget) -> Iterator[FileEntry]:
+def _entries(
+    table: Cursor, encoding: forms.Encoding, sections: DwarfSections, budget: WorkBudget
+) -> Iterator[FileEntry]:
     """Of version 5."""
     columns = [(table.uleb(), table.uleb()) for _ in range(table.byte())]
     count = table.uleb()
@@ -108,7 +110,7 @@ def _entries(table: Cursor, encoding: forms.Encoding, sections: Sections, budget
         yield FileEntry(path, folder, time, size, md5, row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source))
 
 
-def _text(field: _Field, sections: Sections, budget: Budget) -> str:
+def _text(field: _Field, sections: DwarfSections, budget: WorkBudget) -> str:
     text = string_of(sections, *field) or ""
     budget.spend(0 if text.strip() else len(text))
     return text
@@ -118,6 +120,6 @@ def _number(field: _Field | None) -> int:
     return field[1] if field and isinstance(field[1], int) and field[1] >= 0 else 0
 
 
-def _join(folder: str, name: str, budget: Budget) -> str:
+def _join(folder: str, name: str, budget: WorkBudget) -> str:
     budget.spend(len(folder))
     return name if is_absolute(name) or folder in ("", ".") else posixpath.join(folder, name)

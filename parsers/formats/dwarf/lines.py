@@ -7,8 +7,8 @@ from typing import NamedTuple
 from ...binary.cursor import Cursor
 from ...errors import ReadError
 from . import forms
-from .line_files import FileEntry, Files, read_files
-from .sections import Sections
+from .line_files import FileEntry, FileTable, read_files
+from .sections import DwarfSections
 from .units import string_of
 
 DW_LNS_copy, DW_LNS_advance_pc, DW_LNS_advance_line, DW_LNS_set_file, DW_LNS_set_column = 1, 2, 3, 4, 5
@@ -27,7 +27,7 @@ IS_STATEMENT, ENDS_PROLOGUE = 1, 2
 IS_IMPLIED = 4
 
 
-class Run(NamedTuple):
+class LineSequence(NamedTuple):
     """The rows from one DW_LNE_set_address to the next, or to the end of the sequence."""
 
     start: int
@@ -44,7 +44,7 @@ class Run(NamedTuple):
 
 
 class LineProgram:
-    def __init__(self, sections: Sections, outer: Cursor) -> None:
+    def __init__(self, sections: DwarfSections, outer: Cursor) -> None:
         self.offset = outer.offset
         cursor, offset_size = forms.read_length(outer)
         version = forms.read_version(cursor)
@@ -65,7 +65,7 @@ class LineProgram:
         self._encoding = forms.Encoding(version, address_size, offset_size)
 
     @cached_property
-    def files(self) -> Files:
+    def files(self) -> FileTable:
         return read_files(self._header, self.start - self.offset, self._encoding, self._sections)
 
     @property
@@ -80,7 +80,7 @@ class LineProgram:
         """Empty unless the compiler embedded it."""
         return string_of(self._sections, *self.files.texts.get(file, (0, ""))) or ""
 
-    def inlined_calls(self, run: Run) -> Iterator[tuple[bytes, str, LineRow | None]]:
+    def inlined_calls(self, run: LineSequence) -> Iterator[tuple[bytes, str, LineRow | None]]:
         """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
 
         A call's own context comes earlier. Its row is known by its number in the sequence, from 1.
@@ -97,7 +97,9 @@ class LineProgram:
             if not row[4] & IS_IMPLIED:
                 numbered.append(row)
 
-    def runs(self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False) -> Iterator[Run]:
+    def runs(
+        self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False
+    ) -> Iterator[LineSequence]:
         """Decodes from the sequence at `offset`: all that follows, that one, or that one up to its first line."""
         try:
             yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
@@ -110,7 +112,7 @@ class LineProgram:
             return start == address == rows[0][0] and rows[0][2] != 0
         return False
 
-    def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[Run]:
+    def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[LineSequence]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
         opcode_base, quantum, special = self.opcode_base, self.quantum, self.special_opcodes
@@ -186,7 +188,7 @@ class LineProgram:
                     address += operand
                     continue
                 if rows:
-                    yield Run(start, address, rows)
+                    yield LineSequence(start, address, rows)
                     rows = []
                 start = address = operand
                 if extended == DW_LNE_end_sequence:
@@ -201,7 +203,7 @@ class LineProgram:
         if offset > end:
             raise _cut_short(end)
         if rows:
-            yield Run(start, address + 1, rows)
+            yield LineSequence(start, address + 1, rows)
 
     def _rare_opcode(self, cursor: Cursor, opcode: int) -> tuple[int | None, int]:
         """The extended opcode that ends a run, with the next address; or None, with an address advance."""
@@ -219,7 +221,7 @@ class LineProgram:
         return None, 0
 
 
-def read_programs(sections: Sections) -> Iterator[LineProgram]:
+def read_programs(sections: DwarfSections) -> Iterator[LineProgram]:
     cursor = Cursor(sections.get("line"), _WHAT, order=sections.order)
     while forms.has_more(cursor):
         yield LineProgram(sections, cursor)

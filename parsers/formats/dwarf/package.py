@@ -1,7 +1,7 @@
 """A .dwp package: the .dwo files of a link in one, with an index by unit id (DWARF 5, section 7.3.5)."""
 
 from ...binary.cursor import Bytes, Cursor, records, window
-from .sections import ElfSections, Sections
+from .sections import DwarfSections, ElfDwarfSections
 
 _WHAT = ".debug_cu_index"
 # DW_SECT_*, of the sections that a unit's entries refer to. Version 2 is GNU's, for DWARF 4.
@@ -11,8 +11,8 @@ _COLUMNS = {
 }
 
 
-class Package:
-    def __init__(self, sections: ElfSections, index: Bytes) -> None:
+class DwarfPackage:
+    def __init__(self, sections: ElfDwarfSections, index: Bytes) -> None:
         self._sections = sections
         cursor, prefix = Cursor(index, _WHAT, order=sections.order), sections.file.header.prefix
         # Version 5 has two bytes and two of padding where version 2 has four.
@@ -30,7 +30,7 @@ class Package:
     def unit_ids(self) -> list[int]:
         return list(self._rows)
 
-    def sections_of(self, unit_id: int) -> Sections | None:
+    def sections_of(self, unit_id: int) -> DwarfSections | None:
         """What the unit's own .dwo held."""
         if unit_id not in self._rows:
             return None
@@ -43,7 +43,7 @@ class Package:
 
 
 class _Contributions:
-    def __init__(self, whole: Sections, spans: dict[str | None, tuple[int, int]]) -> None:
+    def __init__(self, whole: DwarfSections, spans: dict[str | None, tuple[int, int]]) -> None:
         self.order = whole.order
         self._whole, self._spans = whole, spans
 

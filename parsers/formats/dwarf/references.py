@@ -11,7 +11,7 @@ DW_AT_linkage_name, DW_AT_MIPS_linkage_name = 0x6E, 0x2007
 _LONGEST_CHAIN = 4  # copy, abstract instance, declaration
 
 
-class References:
+class DieReferences:
     def __init__(self, units: Iterable[Unit]) -> None:
         """All the units of one section, since link-time optimisation inlines from one into another."""
         self._units = sorted(units, key=lambda unit: unit.offset)

@@ -31,7 +31,7 @@ _ABSOLUTE = {
 }
 
 
-class Sections(Protocol):
+class DwarfSections(Protocol):
     order: ByteOrder
 
     def get(self, name: str, /) -> Bytes:
@@ -47,10 +47,10 @@ class PlainSections:
         return self._contents.get(name, b"")
 
 
-class WithSupplement:
+class SectionsWithSupplement:
     """Adds the strings of the file that dwz shares among binaries, as the section `str_sup`."""
 
-    def __init__(self, own: Sections, supplement: Sections) -> None:
+    def __init__(self, own: DwarfSections, supplement: DwarfSections) -> None:
         self.order = own.order
         self._own, self._supplement = own, supplement
 
@@ -58,7 +58,7 @@ class WithSupplement:
         return self._supplement.get("str") if name == "str_sup" else self._own.get(name)
 
 
-class ElfSections:
+class ElfDwarfSections:
     """In a cubin or an object every function starts at 0 of its own section, and only relocations tell them apart.
 
     Each code section gets an address far from 0 instead. Whatever has no relocation, such as the lines of a function
@@ -97,12 +97,12 @@ class ElfSections:
                 free += 2 * len(ranges[section.number]) + 4096
         return ranges
 
-    def address_of(self, symbol: elf.Symbol) -> int:
+    def address_of(self, symbol: elf.ElfSymbol) -> int:
         if self._is_placed or symbol.section not in self.code:
             return symbol.value
         return self.code[symbol.section].start + symbol.value
 
-    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.Symbol], int]]:
+    def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
         """The widths of the relocation types to apply, and the value of a symbol."""
         machine = self.file.header.machine
         if machine not in _ABSOLUTE:
@@ -110,18 +110,18 @@ class ElfSections:
         return _ABSOLUTE[machine], self.address_of
 
     @cached_property
-    def _by_name(self) -> dict[str, list[elf.Section]]:
-        found: dict[str, list[elf.Section]] = {}
+    def _by_name(self) -> dict[str, list[elf.ElfSection]]:
+        found: dict[str, list[elf.ElfSection]] = {}
         for section in self.file.sections:
             if section.name.startswith((".debug_", ".zdebug_")):
                 found.setdefault(section.name.partition("_")[2], []).append(section)
         return found
 
     @cached_property
-    def _relocation_tables(self) -> list[elf.Section]:
+    def _relocation_tables(self) -> list[elf.ElfSection]:
         return [] if self._is_placed else list(self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA, SHT_CREL))
 
-    def _load(self, parts: list[elf.Section]) -> Bytes:
+    def _load(self, parts: list[elf.ElfSection]) -> Bytes:
         if self._suffix and len(parts) > 1:
             # GCC gives each type unit of a .dwo a section of its own, and nothing marks the one with the code.
             if sum(part.size for part in parts) > len(self.file.data):
@@ -131,7 +131,7 @@ class ElfSections:
         section = next((part for part in parts if not part.flags & elf.SHF_GROUP), parts[0] if parts else None)
         return self._relocated(section, self._plain(section)) if section else b""
 
-    def _plain(self, section: elf.Section) -> memoryview:
+    def _plain(self, section: elf.ElfSection) -> memoryview:
         data, header = self.file.contents(section), self.file.header
         if section.flags & elf.SHF_COMPRESSED and data:
             layout, header_size = ("I4xQ8x", 24) if header.is_64 else ("II4x", 12)
@@ -143,7 +143,7 @@ class ElfSections:
             return decompress(Codec.ZLIB, data[12:], unpack_at(">Q", data, 4, section.name)[0], self._limits)
         return data
 
-    def _relocated(self, section: elf.Section, data: memoryview) -> Bytes:
+    def _relocated(self, section: elf.ElfSection, data: memoryview) -> Bytes:
         tables = [table for table in self._relocation_tables if table.info == section.number]
         symbols = self.file.symbols
         if not tables or symbols is None:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ...binary.cursor import Cursor
 from ...errors import ReadError, Unsupported
 from . import forms
-from .budget import Budget
+from .budget import WorkBudget
 from .forms import Encoding, Value
-from .sections import Sections
+from .sections import DwarfSections
 
 DW_TAG_formal_parameter, DW_TAG_inlined_subroutine, DW_TAG_subprogram, DW_TAG_variable = 0x05, 0x1D, 0x2E, 0x34
 DW_TAG_partial_unit, DW_TAG_imported_unit = 0x3C, 0x3D
@@ -53,7 +53,7 @@ class Abbreviation(NamedTuple):
 class Abbreviations:
     """One table, parsed only as far as the codes asked for."""
 
-    def __init__(self, sections: Sections, offset: int, budget: Budget) -> None:
+    def __init__(self, sections: DwarfSections, offset: int, budget: WorkBudget) -> None:
         self._data, self._offset = sections.get("abbrev"), offset
         self._budget = budget
         self._known: dict[int, Abbreviation] = {}
@@ -118,7 +118,7 @@ def _read_declaration(cursor: Cursor) -> _Declaration:
 
 class Unit:
     def __init__(
-        self, sections: Sections, outer: Cursor, tables: dict[int, Abbreviations], budget: Budget | None = None
+        self, sections: DwarfSections, outer: Cursor, tables: dict[int, Abbreviations], budget: WorkBudget | None = None
     ) -> None:
         self.offset = outer.offset
         self.budget = budget or _budget_for(sections)
@@ -311,11 +311,13 @@ class Unit:
         return Cursor(self.data, ".debug_info", offset, self.end, self.order)
 
 
-def _budget_for(sections: Sections) -> Budget:
-    return Budget(64 * sum(len(sections.get(name)) for name in ("info", "abbrev", "str")) + (1 << 22), ".debug_info")
+def _budget_for(sections: DwarfSections) -> WorkBudget:
+    return WorkBudget(
+        64 * sum(len(sections.get(name)) for name in ("info", "abbrev", "str")) + (1 << 22), ".debug_info"
+    )
 
 
-def string_of(sections: Sections, form: int, value: Value) -> str | None:
+def string_of(sections: DwarfSections, form: int, value: Value) -> str | None:
     section = _STRING_SECTIONS.get(form)
     if section == "str_sup" and not sections.get(section):
         return None  # the file that holds it was not found
@@ -324,7 +326,7 @@ def string_of(sections: Sections, form: int, value: Value) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def read_units(sections: Sections) -> Iterator[Unit]:
+def read_units(sections: DwarfSections) -> Iterator[Unit]:
     """The units that can own code, which type units cannot."""
     cursor = Cursor(sections.get("info"), ".debug_info", order=sections.order)
     tables: dict[int, Abbreviations] = {}

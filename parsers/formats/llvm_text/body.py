@@ -29,16 +29,16 @@ def attachment(text: bytes) -> bytes:
     return text[found.end() :] if NODE_START.match(text, found.end()) else b""
 
 
-class Body:
-    def __init__(self, nodes: ir.Nodes, subprogram: bytes, text: bytes) -> None:
+class TextBody:
+    def __init__(self, nodes: ir.MetadataNodes, subprogram: bytes, text: bytes) -> None:
         self.node = nodes.node
         self.subprogram = subprogram
         self._text = text
 
-    def locations(self) -> Iterator[ir.Location | None]:
+    def locations(self) -> Iterator[ir.DILocation | None]:
         return (self._location(attachment(text)) for text in self._instructions if not _DEBUG_ONLY.match(text))
 
-    def bindings(self) -> Iterator[ir.Binding]:
+    def bindings(self) -> Iterator[ir.DebugRecord]:
         for text in self._instructions:
             found = _DEBUG_ONLY.match(text)
             if not found:
@@ -50,12 +50,12 @@ class Body:
             variable = items[2 if len(items) == 4 and not is_record else 1]  # before LLVM 6 an offset came first
             values = [items[0], *items[4:5]]  # an assignment has an address too
             location = self._location(items[-1] if is_record else attachment(text))
-            yield ir.Binding(variable, location, not all(map(_NO_VALUE.search, values)))
+            yield ir.DebugRecord(variable, location, not all(map(_NO_VALUE.search, values)))
 
     @cached_property
     def _instructions(self) -> list[bytes]:
         return _INSTRUCTION.split(self._text)[1:]
 
-    def _location(self, reference: bytes) -> ir.Location | None:
+    def _location(self, reference: bytes) -> ir.DILocation | None:
         node = self.node(reference)
-        return node if isinstance(node, ir.Location) else None
+        return node if isinstance(node, ir.DILocation) else None

@@ -15,7 +15,7 @@ _FOREIGN = re.compile(rb"[^\s!-~]")  # such as the no-break spaces of text that 
 _PAIRS = {ord("("): re.compile(rb"[()]"), ord("{"): re.compile(rb"[{}]")}
 
 
-class Code:
+class StrippedText:
     def __init__(self, data: Bytes) -> None:
         self._strings: list[bytes] = []
         self.text = _STRING_OR_COMMENT.sub(self._replace, data).removeprefix(BOM_UTF8).rstrip(b"\0")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...binary.cursor import Bytes
 from .. import llvm_ir as ir
-from .body import Body, attachment
-from .code import NAME, Code, operands
+from .body import TextBody, attachment
+from .code import NAME, StrippedText, operands
 from .nodes import NODE_START, function_name, read_node
 
 KERNEL_CONVENTION = rb"\b(?:(?:ptx|spir|amdgpu)_kernel|cc\s*+(?:71|76|91))\b"
@@ -28,9 +28,9 @@ class _Definition(NamedTuple):
     body: slice
 
 
-class Module:
+class TextModule:
     def __init__(self, data: Bytes) -> None:
-        self.data, self._code = data, Code(data)
+        self.data, self._code = data, StrippedText(data)
         self._definitions: list[_Definition] = []
         self._groups: dict[bytes, bytes] = {}
         self._numbered: dict[bytes, bytes] = {}
@@ -43,15 +43,15 @@ class Module:
         self._check_complete()
         self.functions = [self._function(definition) for definition in self._definitions]
 
-    def node(self, reference: ir.Reference) -> ir.Node:
+    def node(self, reference: ir.NodeReference) -> ir.Node:
         assert isinstance(reference, bytes)
         if reference not in self._nodes:
             self._nodes[reference] = read_node(self._code, self._numbered.get(reference, reference))
         return self._nodes[reference]
 
-    def body(self, index: int) -> ir.Body:
+    def body(self, index: int) -> ir.IrBody:
         definition = self._definitions[index]
-        return Body(self, attachment(definition.after_parameters), self._code.text[definition.body])
+        return TextBody(self, attachment(definition.after_parameters), self._code.text[definition.body])
 
     def strings(self) -> Iterator[str]:
         return (self._code.string(token).rstrip("\0") for token in _STRING_CONSTANT.findall(self._code.text))
@@ -103,11 +103,11 @@ class Module:
             first = next(found for found in re.finditer(rb"!\d++", text) if found[0] in missing)
             raise self._code.error(f"expected a definition of {first[0].decode()}", first.start())
 
-    def _function(self, definition: _Definition) -> ir.Function:
+    def _function(self, definition: _Definition) -> ir.IrFunction:
         own = definition.after_parameters
         attributes = b" ".join([own, *(self._groups.get(group, b"") for group in set(re.findall(rb"#\d++", own)))])
         values = {self._code.string(key): value for key, value in _STRING_ATTRIBUTE.findall(attributes)}
-        return ir.Function(
+        return ir.IrFunction(
             definition.name,
             is_kernel=re.search(KERNEL_CONVENTION, definition.before_name) is not None,
             target_cpu=self._code.string(values.get("target-cpu", b"")) or None,

@@ -4,33 +4,33 @@ import re
 
 from ...errors import Unsupported
 from .. import llvm_ir as ir
-from .code import NAME, Code, operands
+from .code import NAME, StrippedText, operands
 
 NODE_START = re.compile(rb"(?:distinct\s*+)?!(DI\w++|GenericDINode)?\s*+([({])")
 _SYMBOL = re.compile(rb"@(%s)" % NAME)
 _LONGEST_NUMBER = 20
 
 
-def read_node(code: Code, text: bytes) -> ir.Node:
+def read_node(code: StrippedText, text: bytes) -> ir.Node:
     if text.startswith(b'!"'):
         return code.string(text[1:])
     start = NODE_START.match(text)
     if not start:
         symbol = _SYMBOL.search(text)
-        return ir.Symbol(function_name(code, symbol[1])) if symbol else None
+        return ir.FunctionOperand(function_name(code, symbol[1])) if symbol else None
     items = operands(text, start.start(2))
     if start[1] is None:
-        return ir.Tuple([b"" if item == b"null" else item for item in items])
+        return ir.MDTuple([b"" if item == b"null" else item for item in items])
     pairs = (item.partition(b":") for item in items)
     return _specialized(start[1], _Fields(code, {key.strip().decode("latin-1"): v.strip() for key, _, v in pairs}))
 
 
-def function_name(code: Code, token: bytes) -> str:
+def function_name(code: StrippedText, token: bytes) -> str:
     return f"@{token.decode()}" if token.isdigit() else ir.symbol_name(code.string(token))
 
 
 class _Fields:
-    def __init__(self, code: Code, fields: dict[str, bytes]) -> None:
+    def __init__(self, code: StrippedText, fields: dict[str, bytes]) -> None:
         self._code = code
         self._fields = fields
 
@@ -49,23 +49,23 @@ def _specialized(kind: bytes, fields: _Fields) -> ir.Node:
     text, number, node = fields.text, fields.number, fields.node
     match kind:
         case b"DILocation":
-            return ir.Location(number("line"), number("column"), node("scope"), node("inlinedAt"))
+            return ir.DILocation(number("line"), number("column"), node("scope"), node("inlinedAt"))
         case b"DILexicalBlock" | b"DILexicalBlockFile":
-            return ir.LexicalBlock(node("scope"), node("file"))
+            return ir.DILexicalBlock(node("scope"), node("file"))
         case b"DILocalVariable":
-            return ir.LocalVariable(text("name"), node("scope"), number("arg"))
+            return ir.DILocalVariable(text("name"), node("scope"), number("arg"))
         case b"DISubprogram":
             retained = node("retainedNodes") or node("variables")
-            return ir.Subprogram(
+            return ir.DISubprogram(
                 text("name"), text("linkageName"), node("file"), number("line"), node("unit"), retained
             )
         case b"DIFile":
             checksum_kind = text("checksumkind").removeprefix("CSK_")
-            return ir.File(text("filename"), text("directory"), checksum_kind, text("checksum"), text("source"))
+            return ir.DIFile(text("filename"), text("directory"), checksum_kind, text("checksum"), text("source"))
         case b"DICompileUnit":
             if node("subprograms"):
                 raise Unsupported("the text has debug metadata from before LLVM 3.9; its bitcode can be read")
-            return ir.CompileUnit(
+            return ir.DICompileUnit(
                 file=node("file"),
                 producer=text("producer"),
                 is_optimized=text("isOptimized") == "true",

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...errors import ReadError
-from .module import GCC_BANNER, Module
+from .module import GCC_BANNER, PtxModule
 
 _LONGEST_BANNER = 1 << 14
 _MOST_FOREIGN_STATEMENTS = 2
@@ -55,7 +55,7 @@ def embedded_range(data: memoryview, version: int, floor: int) -> range | None:
             break
         with suppress(ReadError):
             text = bytes(data[start : candidate.stop])
-            module = Module(text)
+            module = PtxModule(text)
             # Programs put PTX together from headers and templates, which are no modules.
             if module.functions or module.sections or module.files or text.startswith(GCC_BANNER):
                 return candidate

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .module import NUMBER, Body, Module, number
+from .module import NUMBER, PtxBlock, PtxModule, number
 
 _FILE_AND_LINE = re.compile(rb"\s++%s\s++%s" % (NUMBER, NUMBER))
 # These two are for code without comments.
@@ -13,23 +13,23 @@ _WHOLE_LOC = rb"\.loc%s(?:\s*+,\s*+function_name\s++([\w$.]++)[^,;]{0,64}+,\s*+i
 _DIRECTIVE = rb"(?:^|[\s{;])\.\w[^;]*+;"
 
 
-class Place(NamedTuple):
+class SourcePosition(NamedTuple):
     file: int
     line: int
     column: int = 0
 
 
-class Location(NamedTuple):
-    place: Place
+class LocDirective(NamedTuple):
+    place: SourcePosition
     name_label: bytes  # of the inlined function, if any
-    inlined_at: Place | None
+    inlined_at: SourcePosition | None
 
 
-def has_any(module: Module) -> bool:
+def has_any(module: PtxModule) -> bool:
     return bool(module.files) and any(module.text.operands(b".loc", _FILE_AND_LINE))
 
 
-def size_of_all(module: Module) -> int:
+def size_of_all(module: PtxModule) -> int:
     """Each to the end of its line."""
     if not module.functions:
         return 0
@@ -37,22 +37,22 @@ def size_of_all(module: Module) -> int:
     return sum(module.text.size_of_lines(directive, start, end) for directive in (b".loc\t", b".loc "))
 
 
-def first_with_line(module: Module, function: Body) -> Place | None:
+def first_with_line(module: PtxModule, function: PtxBlock) -> SourcePosition | None:
     for at, found in module.text.operands(b".loc", _FILE_AND_LINE, function.start, function.end):
         if line := number(found[2], at):
             # The search runs on to the next definition, so the directive may lie after the closing brace.
             is_inside = module.text.open_braces(function.start, at) > 0
-            return Place(number(found[1], at), line) if is_inside else None
+            return SourcePosition(number(found[1], at), line) if is_inside else None
     return None
 
 
-def distinct_in(code: bytes) -> Iterator[Location]:
+def distinct_in(code: bytes) -> Iterator[LocDirective]:
     """In the order in which they first occur."""
     for found in dict.fromkeys(re.findall(_WHOLE_LOC, code)):
-        yield Location(_place(found[:3]), found[3], _place(found[4:]) if found[3] else None)
+        yield LocDirective(_place(found[:3]), found[3], _place(found[4:]) if found[3] else None)
 
 
-def places_in(code: bytes) -> set[Place]:
+def positions_in(code: bytes) -> set[SourcePosition]:
     """Without the inlined calls, which make most directives distinct."""
     return set(map(_place, set(re.findall(rb"\.loc" + _PLACE, code))))
 
@@ -65,5 +65,5 @@ def coverage_of(code: bytes) -> float:
     return covered / max(1, sum(counts))
 
 
-def _place(words: tuple[bytes, ...]) -> Place:
-    return Place(*(number(word or b"0") for word in words))
+def _place(words: tuple[bytes, ...]) -> SourcePosition:
+    return SourcePosition(*(number(word or b"0") for word in words))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...binary.cursor import Bytes, text_of
 from ...errors import ReadError
 from ...sentences import SymbolName, sentence
-from .text import Text
+from .text import PtxText
 
 GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"
@@ -32,7 +32,7 @@ _TAIL = rb"\s*+(?:%s|%s)*+" % (_LINE_DIRECTIVES, _PROTOTYPE)
 _LONGEST_TARGET = 1 << 10
 
 
-class Body(NamedTuple):
+class PtxBlock(NamedTuple):
     """A function definition, or a `.section` block."""
 
     directive: bytes
@@ -41,9 +41,9 @@ class Body(NamedTuple):
     end: int  # of a section's closing brace; for a function, of the next definition or of the text
 
 
-class Module:
+class PtxModule:
     def __init__(self, data: Bytes) -> None:
-        self.text = Text(data)
+        self.text = PtxText(data)
         self._check_complete()
         self.arch, self.is_debug = self._read_target()
         self.files: dict[int, str] = {}
@@ -54,7 +54,7 @@ class Module:
         self.functions = [body for body in bodies if body.directive != b".section"]
         self.sections = [body for body in bodies if body.directive == b".section"]
 
-    def code_of(self, function: Body) -> bytes:
+    def code_of(self, function: PtxBlock) -> bytes:
         """Without comments."""
         return self.text.plain(function.start, function.end).rpartition(b"}")[0]
 
@@ -81,13 +81,13 @@ class Module:
         if not self.files and self.text.has_directive(b".loc", unlike=b".local"):
             raise ReadError("expected a .file for the .loc directives", len(self.text.data), "PTX")
 
-    def _read_bodies(self) -> Iterator[Body]:
+    def _read_bodies(self) -> Iterator[PtxBlock]:
         marks = sorted((at, directive) for directive in _DEFINING for at in self.text.directives(directive))
         for (start, directive), (end, _) in pairwise([*marks, (len(self.text.data), b"")]):
             if body := self._read_body(directive, start + len(directive), end):
                 yield body
 
-    def _read_body(self, directive: bytes, start: int, end: int) -> Body | None:
+    def _read_body(self, directive: bytes, start: int, end: int) -> PtxBlock | None:
         """None for a declaration."""
         opening = next(self.text.find(b"{", start, end), None)
         if opening is None:
@@ -100,7 +100,7 @@ class Module:
             return None
         if directive == b".section":
             end = next(self.text.find(b"}", opening, end), end)
-        return Body(directive, text_of(found[1]), opening, end)
+        return PtxBlock(directive, text_of(found[1]), opening, end)
 
 
 @lru_cache(maxsize=64)

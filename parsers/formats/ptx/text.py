@@ -27,7 +27,7 @@ _UNUSUAL = b"\0*" + _NO_BREAK_SPACE[:1]
 _LONGEST_OPERANDS = 4096  # with comments among them
 
 
-class Text:
+class PtxText:
     def __init__(self, data: Bytes) -> None:
         self.data = data
         self.quotes_source = False

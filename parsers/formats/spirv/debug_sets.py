@@ -10,7 +10,7 @@ LITERAL_SETS = (FIRST_SET, "SPIRV.debug", "OpenCL.DebugInfo.100")
 DATA_TYPES = frozenset({*range(2, 8), 9, 10, 108})  # not the type of a function, which line tables have too
 
 
-class Debug(IntEnum):
+class DebugOpcode(IntEnum):
     InfoNone = 0
     CompilationUnit = 1
     TypeFunction = 8

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...errors import ReadError, Unsupported
 from . import words as op
-from .debug_sets import FIRST_SET, LITERAL_SETS, NON_SEMANTIC, Debug, DebugInstruction
+from .debug_sets import FIRST_SET, LITERAL_SETS, NON_SEMANTIC, DebugInstruction, DebugOpcode
 from .words import read_string
 
 _LINKAGE_ATTRIBUTES = 41
@@ -16,7 +16,7 @@ _UNDEFINED = frozenset({op.OpUndef, op.OpPoisonKHR})
 _DEBUG_TEXT = frozenset({op.OpString, op.OpSourceContinued, op.OpLine, op.OpNoLine})
 
 
-class Binding(NamedTuple):
+class VariableBinding(NamedTuple):
     """A DebugDeclare or a DebugValue."""
 
     variable: int
@@ -24,7 +24,7 @@ class Binding(NamedTuple):
     member: tuple[int, ...]  # the ids of its indexes; none for the whole variable
 
 
-class Body:
+class SpirvFunction:
     def __init__(self, result: int, control: int) -> None:
         self.id = result
         self.control = control
@@ -34,10 +34,10 @@ class Body:
         self.callees: list[int] = []
         self.has_scope = False
         self.debug_function = 0
-        self.bindings: list[Binding] = []
+        self.bindings: list[VariableBinding] = []
 
 
-class Module:
+class SpirvModule:
     def __init__(self, words: Sequence[int]) -> None:
         self.words = words
         self.generator, self.id_bound = words[2], words[3]
@@ -54,7 +54,7 @@ class Module:
         self.debug: dict[int, DebugInstruction] = {}
         self.sets_in_use: dict[str, None] = {}
         self.processed: list[str] = []
-        self.bodies: dict[int, Body] = {}
+        self.bodies: dict[int, SpirvFunction] = {}
         self.source_texts: list[tuple[int, str]] = []  # of OpSource: the id of its file, and the text
         self.printed: set[int] = set()  # the strings that other sets use, such as the format of a printf
         self.has_memory_model = self.has_types = False
@@ -71,7 +71,7 @@ class Module:
         return self.constants.get(value, 0) if instruction.set_name.startswith(NON_SEMANTIC) else value
 
     def _read(self, words: Sequence[int]) -> None:
-        body: Body | None = None
+        body: SpirvFunction | None = None
         line: tuple[int, int] | None = None
         at, end = op.HEADER_WORDS, len(words)
         try:
@@ -93,7 +93,7 @@ class Module:
                 elif opcode == op.OpFunction:
                     if body is not None or words[at + 2] in self.bodies:
                         raise ReadError("expected one function at a time, each with its own id", 4 * at, "SPIR-V")
-                    body = self.bodies[words[at + 2]] = Body(words[at + 2], words[at + 3])
+                    body = self.bodies[words[at + 2]] = SpirvFunction(words[at + 2], words[at + 3])
                 elif body is None:
                     self._global_instruction(opcode, words[at + 1 : at + size])
                 elif opcode == op.OpFunctionEnd:
@@ -119,7 +119,7 @@ class Module:
             raise ReadError("expected OpFunctionEnd", 4 * end, "SPIR-V")
 
     def _debug_instruction(
-        self, words: Sequence[int], body: Body | None, line: tuple[int, int] | None
+        self, words: Sequence[int], body: SpirvFunction | None, line: tuple[int, int] | None
     ) -> tuple[int, int] | None:
         """Records one, and returns the line in force after it."""
         instruction = DebugInstruction(self.sets[words[1]], words[2], words[3:])
@@ -128,16 +128,16 @@ class Module:
                 raise Unsupported(f"the debug instruction set {instruction.set_name} is not a known one")
             self.sets_in_use[instruction.set_name] = None
         number = instruction.number
-        if number == Debug.Line:
+        if number == DebugOpcode.Line:
             first = self.number(instruction, 1)
             return (instruction.operand(0), first) if first else None
-        if number == Debug.NoLine:
+        if number == DebugOpcode.NoLine:
             return None
-        if body and number == Debug.Scope:
+        if body and number == DebugOpcode.Scope:
             body.has_scope = True
-        elif body and number in (Debug.Declare, Debug.Value):
-            body.bindings.append(Binding(instruction.operand(0), instruction.operand(1), tuple(words[6:])))
-        elif body and number == Debug.FunctionDefinition:
+        elif body and number in (DebugOpcode.Declare, DebugOpcode.Value):
+            body.bindings.append(VariableBinding(instruction.operand(0), instruction.operand(1), tuple(words[6:])))
+        elif body and number == DebugOpcode.FunctionDefinition:
             body.debug_function = instruction.operand(0)
         else:
             self.debug[words[0]] = instruction

@@ -16,27 +16,27 @@ _DEEPEST_ATTRIBUTE = 16
 
 
 # The debug attributes. They refer to each other by number, from 1; 0 is none. Names are numbers of strings, from 0.
-class CompileUnit(NamedTuple):
+class TileCompileUnit(NamedTuple):
     file: int
 
 
-class File(NamedTuple):
+class TileFile(NamedTuple):
     name: int
     directory: int
 
 
-class LexicalBlock(NamedTuple):
+class TileLexicalBlock(NamedTuple):
     scope: int
 
 
-class Location(NamedTuple):
+class TileLocation(NamedTuple):
     scope: int
     file_name: int
     line: int
     column: int
 
 
-class Subprogram(NamedTuple):
+class TileSubprogram(NamedTuple):
     file: int
     line: int
     name: int
@@ -44,30 +44,30 @@ class Subprogram(NamedTuple):
     unit: int
 
 
-class CallSite(NamedTuple):
+class TileCallSite(NamedTuple):
     callee: int
     caller: int
 
 
-Attribute = CompileUnit | File | LexicalBlock | Location | Subprogram | CallSite
+Attribute = TileCompileUnit | TileFile | TileLexicalBlock | TileLocation | TileSubprogram | TileCallSite
 _BY_TAG: dict[int, type[Attribute]] = {
-    1: CompileUnit,
-    2: File,
-    3: LexicalBlock,
-    4: Location,
-    5: Subprogram,
-    6: CallSite,
+    1: TileCompileUnit,
+    2: TileFile,
+    3: TileLexicalBlock,
+    4: TileLocation,
+    5: TileSubprogram,
+    6: TileCallSite,
 }
 
 
-class Function(NamedTuple):
+class TileFunction(NamedTuple):
     name: str
     is_kernel: bool
     location: int
     operations: list[int]  # the location of each
 
 
-class Module:
+class TileModule:
     def __init__(self, data: memoryview) -> None:
         self.version = sections.read_version(data)
         self._sections, self.size = sections.read_sections(data)
@@ -104,7 +104,7 @@ class Module:
                 kind = _BY_TAG[tag]
                 self.attributes[number] = kind(*(fields.uleb() for _ in kind._fields))
 
-    def _functions(self, cursor: Cursor) -> Iterator[Function]:
+    def _functions(self, cursor: Cursor) -> Iterator[TileFunction]:
         is_recent = self.version >= _WITH_ARGUMENT_ATTRIBUTES
         unused = dict(enumerate(self._locations, 1))
         for _ in range(cursor.uleb()):
@@ -117,7 +117,7 @@ class Module:
             if debug and self.debug_bytes and debug not in unused:
                 raise cursor.error(f"expected a list of locations that is the function's own, found number {debug:,}")
             own, *operations = unused.pop(debug, None) or [0]
-            yield Function(self.string(name), bool(flags & _IS_KERNEL), own, operations)
+            yield TileFunction(self.string(name), bool(flags & _IS_KERNEL), own, operations)
         if bytes(cursor.take(cursor.end - cursor.offset)).strip(sections.PADDING):
             raise cursor.error("expected the section to end with its last function")
 

@@ -12,7 +12,7 @@ _END, _IS_ALIGNED = 0, 0x80
 _OLDEST, _NEWEST = (13, 1), (13, 5)
 
 
-class Sections(NamedTuple):
+class TileSections(NamedTuple):
     by_id: dict[int, memoryview]
     size: int  # of the whole module
 
@@ -25,7 +25,7 @@ def read_version(data: memoryview) -> tuple[int, int]:
     return major, minor
 
 
-def read_sections(data: memoryview) -> Sections:
+def read_sections(data: memoryview) -> TileSections:
     cursor = Cursor(data, "Tile IR")
     cursor.fields(_HEADER)
     by_id = {}
@@ -37,7 +37,7 @@ def read_sections(data: memoryview) -> Sections:
             raise cursor.error(f"expected section {section} once, found it twice")
         start = cursor.skip(size)
         by_id[section] = data[start : cursor.offset]
-    return Sections(by_id, cursor.offset)
+    return TileSections(by_id, cursor.offset)
 
 
 def is_plausible(data: memoryview) -> bool:

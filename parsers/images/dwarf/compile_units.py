@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...context import Context
-from ...formats.dwarf.sections import ElfSections, Sections, WithSupplement
+from ...context import ReadContext
+from ...formats.dwarf.sections import DwarfSections, ElfDwarfSections, SectionsWithSupplement
 from ...formats.dwarf.units import (
     DW_AT_APPLE_flags,
     DW_AT_APPLE_optimized,
@@ -17,37 +17,37 @@ from ...formats.dwarf.units import (
     read_units,
 )
 from ...model import Level
-from ...provenance import Origin, Recorded, Tool, split_arguments
+from ...provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 
 if TYPE_CHECKING:
     from .imported_units import ImportedUnits
     from .split_units import SplitUnits
 
 
-class Description(NamedTuple):
+class UnitInfo(NamedTuple):
     skeleton: Unit
     entries: Unit  # the unit in the .dwo, or the same unit
     level: Level
     source: str | None
     folder: str | None
     producer: str | None
-    recorded: Recorded | None
+    recorded: RecordedOptions | None
     optimized: bool | None
     missing_dwo: str | None
 
 
-def describe_units(sections: Sections, context: Context) -> list[Description]:
-    units = CompileUnits(sections, context, context.input_path)
+def describe_units(sections: DwarfSections, context: ReadContext) -> list[UnitInfo]:
+    units = UnitInfoReader(sections, context, context.input_path)
     return list(map(units.describe, units))
 
 
-class CompileUnits:
+class UnitInfoReader:
     """Those of the file at `path`, which is the input or its debug file."""
 
-    def __init__(self, sections: Sections, context: Context, path: str) -> None:
+    def __init__(self, sections: DwarfSections, context: ReadContext, path: str) -> None:
         self._context, self._path = context, path
-        self._supplement = _supplement(sections, context, path) if isinstance(sections, ElfSections) else None
-        self.sections = WithSupplement(sections, self._supplement) if self._supplement else sections
+        self._supplement = _supplement(sections, context, path) if isinstance(sections, ElfDwarfSections) else None
+        self.sections = SectionsWithSupplement(sections, self._supplement) if self._supplement else sections
 
     def __iter__(self) -> Iterator[Unit]:
         """dwz moves what several units share into partial units, which borrow the line program of one of them."""
@@ -63,11 +63,11 @@ class CompileUnits:
     def entries_of(self, unit: Unit) -> Unit:
         return (unit.dwo_name and self._split_units.of(unit)) or unit
 
-    def describe(self, unit: Unit) -> Description:
+    def describe(self, unit: Unit) -> UnitInfo:
         entries = self.entries_of(unit)
         is_full = entries.describes_data or (entries.may_import and self._imported_units.describe_data(entries))
         producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
-        return Description(
+        return UnitInfo(
             unit,
             entries,
             Level.FULL if is_full else Level.LINE_TABLES,
@@ -92,16 +92,16 @@ class CompileUnits:
         return ImportedUnits(self.sections, self._supplement)
 
 
-def _supplement(sections: ElfSections, context: Context, path: str) -> Sections | None:
+def _supplement(sections: ElfDwarfSections, context: ReadContext, path: str) -> DwarfSections | None:
     if not (sections.file.section(".gnu_debugaltlink") or sections.file.section(".debug_sup")):
         return None
     from .debug_files import find_supplement
 
     found = find_supplement(sections.file, path, context)
-    return found and ElfSections(found.file, context.limits)
+    return found and ElfDwarfSections(found.file, context.limits)
 
 
-def split_producer(producer: str | None, flags: str | None = None) -> tuple[str | None, Recorded | None]:
+def split_producer(producer: str | None, flags: str | None = None) -> tuple[str | None, RecordedOptions | None]:
     """GCC always appends its options to the producer, and clang does with `-grecord-command-line`."""
     name, dash, options = (producer or "").partition(" -")
     head, _, last = name.rpartition(" ")
@@ -110,4 +110,6 @@ def split_producer(producer: str | None, flags: str | None = None) -> tuple[str 
     elif dash:
         options = "-" + options
     options = options or flags or ""
-    return name or None, Recorded(Tool.DRIVER, Origin.DWARF_PRODUCER, split_arguments(options)) if options else None
+    return name or None, RecordedOptions(
+        Tool.DRIVER, OptionsOrigin.DWARF_PRODUCER, split_arguments(options)
+    ) if options else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ...binary.cursor import Bytes, Cursor
 from ...errors import ReadError
 from ...formats.dwarf import forms
-from ...formats.dwarf.die_layouts import Entry, Layout
+from ...formats.dwarf.die_layouts import DieLayout, DieValues
 from ...formats.dwarf.units import Unit
 
 DW_AT_sibling = 0x01  # may lead to the null entry that ends a list
@@ -28,8 +28,8 @@ class ReferenceCheck:
         self.targets: set[int] = set()
         self._found: list[str] = []
 
-    def watch(self, unit: Unit, entries: Iterable[Entry]) -> Iterator[Entry]:
-        batches: defaultdict[Layout, list[tuple[int, ...]]] = defaultdict(list)
+    def watch(self, unit: Unit, entries: Iterable[DieValues]) -> Iterator[DieValues]:
+        batches: defaultdict[DieLayout, list[tuple[int, ...]]] = defaultdict(list)
         has_values = self.has_values
         for entry in entries:
             _, offset, layout, values = entry
@@ -48,7 +48,7 @@ class ReferenceCheck:
             if not self._is_entry(target):
                 yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
 
-    def _note(self, unit: Unit, layout: Layout, batch: list[tuple[int, ...]]) -> None:
+    def _note(self, unit: Unit, layout: DieLayout, batch: list[tuple[int, ...]]) -> None:
         columns = list(zip(*batch, strict=True))
         for attribute, (form, index) in layout.where.items():
             if not is_reference(attribute, form):

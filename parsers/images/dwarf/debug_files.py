@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...binary.cursor import Cursor, text_of
 from ...binary.files import native_path, open_any, shown_path
-from ...context import Context
+from ...context import ReadContext
 from ...errors import ReadError
 from ...formats import elf
 from ...formats.pyelftools import opened
@@ -36,7 +36,7 @@ def build_id(file: elf.Elf) -> str | None:
     return None
 
 
-def find_debug_file(host: elf.Elf, context: Context) -> DebugFile | None:
+def find_debug_file(host: elf.Elf, context: ReadContext) -> DebugFile | None:
     """By build id or `.gnu_debuglink`."""
     folders = _folders(context.input_path)
     wanted = build_id(host)
@@ -50,7 +50,7 @@ def find_debug_file(host: elf.Elf, context: Context) -> DebugFile | None:
     return _first(paths, lambda file: has_dwarf(file) and crc32(file.data) == checksum, _members(name, context))
 
 
-def find_supplement(file: elf.Elf, path: str, context: Context) -> DebugFile | None:
+def find_supplement(file: elf.Elf, path: str, context: ReadContext) -> DebugFile | None:
     """The file into which `dwz -m` moved the entries and strings that several binaries share."""
     try:
         name, wanted = _supplement_named(file)
@@ -102,7 +102,7 @@ def _by_id(wanted: str, folders: Iterable[str]) -> Iterator[str]:
     return (os.path.join(root, ".build-id", wanted[:2], f"{wanted[2:]}.debug") for root in (DEBUG_ROOT, *folders))
 
 
-def _members(name: str, context: Context) -> Iterator[tuple[str, memoryview]]:
+def _members(name: str, context: ReadContext) -> Iterator[tuple[str, memoryview]]:
     return ((context.input_path, data) for data in context.in_package(name))
 
 

@@ -3,46 +3,46 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from ...formats.dwarf.die_layouts import chosen_values
-from ...formats.dwarf.references import References
+from ...formats.dwarf.die_layouts import read_die_values
+from ...formats.dwarf.references import DieReferences
 from ...formats.dwarf.units import DW_AT_stmt_list, Unit
 from ...model import Defect, DefectKind, Level
-from .compile_units import Description
+from .compile_units import UnitInfo
 from .dangling_references import ReferenceCheck
-from .pc_ranges import Places
-from .variable_names import Named, named_variables
-from .variables import FunctionData, function_data, is_surveyed
+from .pc_ranges import PcRangeReader
+from .variable_names import NamedVariable, named_variables
+from .variables import FunctionStatistics, function_statistics, is_counted_attribute
 
 # Below this, setting the arrays up costs more than they save.
 SMALLEST_FOR_BULK = 16 << 10
 
 
-class EntrySurvey:
+class DieStatistics:
     def __init__(
-        self, units: Sequence[Description], program_of: Mapping[int, int], shortcuts: bool, has_addresses: bool = True
+        self, units: Sequence[UnitInfo], program_of: Mapping[int, int], shortcuts: bool, has_addresses: bool = True
     ) -> None:
         """A function's entry counts only in the unit that owns its rows: `program_of` has them, by its start."""
         self._units = units
-        self._found: dict[int, tuple[FunctionData, Unit, Places]] = {}
-        self._places: list[Places] = []
+        self._found: dict[int, tuple[FunctionStatistics, Unit, PcRangeReader]] = {}
+        self._places: list[PcRangeReader] = []
         self._checks: dict[int, ReferenceCheck] = {}  # one for the image's own section, and one for each .dwo
         for unit in units:
             entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
-            places = Places(entries, unit.skeleton, has_addresses)
+            places = PcRangeReader(entries, unit.skeleton, has_addresses)
             self._places.append(places)
             if id(entries.data) not in self._checks:
                 self._checks[id(entries.data)] = ReferenceCheck(entries.data)
             check = self._checks[id(entries.data)]
             quick = _in_bulk(unit, check) if shortcuts else None
-            plain = function_data(check.watch(entries, chosen_values(entries, is_surveyed)), places)
+            plain = function_statistics(check.watch(entries, read_die_values(entries, is_counted_attribute)), places)
             for function in plain if quick is None else quick:
                 if unit.level is Level.FULL and program_of.get(function.start) == program:
                     self._found[function.start] = function, entries, places
 
-    def function_at(self, start: int) -> FunctionData | None:
+    def function_at(self, start: int) -> FunctionStatistics | None:
         return self._found[start][0] if start in self._found else None
 
-    def named_variables(self, start: int) -> list[Named]:
+    def named_variables(self, start: int) -> list[NamedVariable]:
         if start not in self._found:
             return []
         function, unit, places = self._found[start]
@@ -57,16 +57,16 @@ class EntrySurvey:
                 yield Defect(DefectKind.DANGLING_REFERENCE, seen)
 
     @cached_property
-    def _references(self) -> dict[int, References]:
+    def _references(self) -> dict[int, DieReferences]:
         by_section: dict[int, list[Unit]] = {}
         for unit in self._units:
             by_section.setdefault(id(unit.entries.data), []).append(unit.entries)
-        return {section: References(units) for section, units in by_section.items()}
+        return {section: DieReferences(units) for section, units in by_section.items()}
 
 
-def _in_bulk(unit: Description, check: ReferenceCheck) -> list[FunctionData] | None:
+def _in_bulk(unit: UnitInfo, check: ReferenceCheck) -> list[FunctionStatistics] | None:
     if unit.entries.end - unit.entries.offset < SMALLEST_FOR_BULK or unit.entries.encoding.version < 5:
         return None
     from ..fast_paths import bulk_statistics
 
-    return bulk_statistics.survey(unit.entries, unit.skeleton, check)
+    return bulk_statistics.unit_statistics(unit.entries, unit.skeleton, check)

@@ -33,7 +33,7 @@ _LEAST_DEBUG_CIE = 256
 _FIRST_TIDY_RELEASE, _LAST_OLD_ABI = 129, 7
 
 
-class Copies(NamedTuple):
+class DiscardedCopies(NamedTuple):
     stale: frozenset[int]  # places in the list of line programs
     is_undecided: bool = False  # copies of one size have different levels, and nothing shows which was kept
 
@@ -43,7 +43,7 @@ class _Frame(NamedTuple):
     is_debug_build: bool
 
 
-def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.Symbol, Copies]]:
+def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.ElfSymbol, DiscardedCopies]]:
     """The functions that have such rows. `levels` is the level of each line program."""
     if cubin.header.type != elf.ET_EXEC or cubin.section(_WHOLE_PROGRAM):
         return []
@@ -69,17 +69,17 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
 
 def _judge(
     size: int, sequences: list[tuple[int, int]], frames: list[_Frame], levels: Sequence[Level], keeps_last: bool
-) -> Copies:
+) -> DiscardedCopies:
     fitting = {program for program, length in sequences if length == size}
     stale = frozenset(program for program, _ in sequences) - fitting
     described = {program for program in fitting if levels[program] >= Level.LINE_TABLES}
     rivals = [frame for frame in frames if frame.size == size]
     # Line info alone changes no code, so only a tie between a debug build and an optimised one is a doubt.
     if not described or (described == fitting and len({frame.is_debug_build for frame in rivals}) < 2):
-        return Copies(stale)
+        return DiscardedCopies(stale)
     if not keeps_last or not rivals:
-        return Copies(stale, is_undecided=True)
-    return Copies(stale | (fitting - described if rivals[-1].is_debug_build else described))
+        return DiscardedCopies(stale, is_undecided=True)
+    return DiscardedCopies(stale | (fitting - described if rivals[-1].is_debug_build else described))
 
 
 class _Tables:
@@ -103,7 +103,7 @@ class _Tables:
                         found.setdefault(symbol, []).append(place)
         return {symbol: sorted(places) for symbol, places in found.items()} or self._applied_places(section)
 
-    def starts_section(self, symbol: elf.Symbol) -> bool:
+    def starts_section(self, symbol: elf.ElfSymbol) -> bool:
         if symbol.type != elf.STT_FUNC or symbol.section <= 0:
             return False
         return not (symbol.value if self._prefix else self._cubin.offset_in_section(symbol))
@@ -126,7 +126,7 @@ class _Tables:
         cie, _, size = unpack_at("<QQQ", self._frames, place - 8, ".debug_frame")
         return _Frame(size, place - _FRAME_ENTRY_HEAD - cie >= _LEAST_DEBUG_CIE)
 
-    def sequences_at(self, places: list[int], function: elf.Symbol) -> Iterator[tuple[int, int]]:
+    def sequences_at(self, places: list[int], function: elf.ElfSymbol) -> Iterator[tuple[int, int]]:
         """The program and the length of each sequence that starts at its function's first byte."""
         starts = [_SET_ADDRESS + address.to_bytes(8, "little") for address in (0, function.value)]
         for place in places:

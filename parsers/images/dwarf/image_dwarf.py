@@ -9,28 +9,28 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from ...context import Context
+from ...context import ReadContext
 from ...errors import ReadError
 from ...formats import elf
 from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, LineRow, read_programs
-from ...formats.dwarf.sections import ElfSections
+from ...formats.dwarf.sections import ElfDwarfSections
 from ...formats.dwarf.units import DW_AT_stmt_list
-from ...model import Defect, Embedded, Format, Image, Level, Stale, Unreachable, highest
+from ...model import Defect, EmbeddedText, Format, Image, Level, StaleDebugData, UnreachableReason, highest
 from ...paths import absolute_folders, joined, main_source
 from ..fast_paths import sequence_starts
 from ..summarize import distinct
-from ..view import CompileUnit, Row, SourceFile, Stretch
-from .compile_units import Description, describe_units
-from .discarded_copies import Copies, discarded_copies
-from .line_attribution import AllRows, CodeMap, Covered, RowIndex, WithoutPrograms, lines_in
-from .line_reachability import reach_of
+from ..view import CompileUnit, InlineRange, LineTableRow, SourceFile
+from .compile_units import UnitInfo, describe_units
+from .discarded_copies import DiscardedCopies, discarded_copies
+from .line_attribution import CodeMap, FilteredRowIndex, FullRowIndex, FunctionRows, RowIndex, lines_in
+from .line_reachability import reachability_of
 
 if TYPE_CHECKING:
-    from .die_statistics import EntrySurvey
+    from .die_statistics import DieStatistics
     from .inlining import Inlining
-    from .line_statistics import RowSurvey
-    from .variable_names import Named
-    from .variables import FunctionData
+    from .line_statistics import LineStatistics
+    from .variable_names import NamedVariable
+    from .variables import FunctionStatistics
 
 # In bytes. The plain index keeps every row, at 60 times their size, so above this even --deep does without it.
 _MOST_LINES_KEPT = 128 << 10
@@ -40,10 +40,10 @@ class ImageDwarf:
     def __init__(
         self,
         image_format: Format,
-        sections: ElfSections,
-        symbols: Sequence[elf.Symbol],
-        without_source: Iterable[elf.Symbol],
-        context: Context,
+        sections: ElfDwarfSections,
+        symbols: Sequence[elf.ElfSymbol],
+        without_source: Iterable[elf.ElfSymbol],
+        context: ReadContext,
     ) -> None:
         self._format, self.sections = image_format, sections
         self._shortcuts = context.inquiry.shortcuts
@@ -57,11 +57,11 @@ class ImageDwarf:
         if is_quick and context.inquiry.decides:
             is_quick = all(map(sequence_starts.is_well_formed, self.programs))
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
-        self.row_index: RowIndex = quick or AllRows(self.programs, self.code)
+        self.row_index: RowIndex = quick or FullRowIndex(self.programs, self.code)
         self._copies = self._discarded_copies() if image_format is Format.CUBIN else {}
         if self._copies:
             stale = {start: [self.programs[at] for at in copies.stale] for start, copies in self._copies.items()}
-            self.row_index = WithoutPrograms(self.row_index, stale)
+            self.row_index = FilteredRowIndex(self.row_index, stale)
         # By the start of each function that has lines, the offset of the fullest program with rows for it.
         self.program_of = {
             start: (programs[0] if len(programs) == 1 else max(programs, key=self._level_of)).offset
@@ -69,12 +69,14 @@ class ImageDwarf:
         }
         self._own_origins = self._origins_by_entry() if image_format is Format.CUBIN else {}
         self._reaches = {
-            program: reach_of(self.owners.get(program), image_format, bool(self.units))
+            program: reachability_of(self.owners.get(program), image_format, bool(self.units))
             for program in set(self.program_of.values())
         }
         self._paths = [path for program in self.programs for path in program.files.by_number.values()]
 
-    def origin_of(self, symbol: elf.Symbol) -> tuple[Level, str | None, Stale | None, Unreachable | None]:
+    def origin_of(
+        self, symbol: elf.ElfSymbol
+    ) -> tuple[Level, str | None, StaleDebugData | None, UnreachableReason | None]:
         """The function's level, the source of its unit, and what stands between its rows and a debugger."""
         start = self.sections.address_of(symbol)
         program = self.program_of.get(start)
@@ -93,7 +95,7 @@ class ImageDwarf:
         code = self.code.section_of(start) if tied else None
         return tied.get(code) if code else None
 
-    def _covered(self, start: int) -> Sequence[Covered]:
+    def _covered(self, start: int) -> Sequence[FunctionRows]:
         """A match among several of one size serves for a level, and never for a line."""
         return () if self._is_sure_match(start) is False else self.row_index.covered(start)
 
@@ -103,7 +105,7 @@ class ImageDwarf:
         for start, offset in self.program_of.items():
             if self._origins[offset][0] is Level.FULL and self._is_sure_match(start) is None:
                 starts_in.setdefault(offset, set()).add(start)
-        units_of: dict[int | None, list[Description]] = {}
+        units_of: dict[int | None, list[UnitInfo]] = {}
         for unit in self.units:
             units_of.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(unit)
         # A lone unit that refers to every function spares walking its entries, which triples the time of a -G cubin.
@@ -112,22 +114,22 @@ class ImageDwarf:
         for program in self.programs:
             units, starts = units_of.get(program.offset, []), starts_in.get(program.offset)
             if starts and (len(units) > 1 or not starts <= mentioned):
-                from .shared_programs import own_origins
+                from .shared_programs import function_origins
 
-                origins |= own_origins(units, program.files.by_number.values(), starts)
+                origins |= function_origins(units, program.files.by_number.values(), starts)
         return origins
 
-    def _discarded_copies(self) -> dict[int, Copies]:
+    def _discarded_copies(self) -> dict[int, DiscardedCopies]:
         found = discarded_copies(self.sections.file, list(map(self._level_of, self.programs)))
         return {self.sections.address_of(symbol): copies for symbol, copies in found}
 
-    def _staleness(self, start: int, level: Level) -> Stale | None:
+    def _staleness(self, start: int, level: Level) -> StaleDebugData | None:
         if (copies := self._copies.get(start)) is None:
             return None
         if copies.is_undecided:
-            return Stale.UNDECIDED
+            return StaleDebugData.UNDECIDED
         is_fuller = any(self._level_of(self.programs[at]) > level for at in copies.stale)
-        return Stale.MISLEADING if is_fuller else Stale.SPARE
+        return StaleDebugData.MISLEADING if is_fuller else StaleDebugData.SPARE
 
     def facts(self) -> Image:
         used = set(self.program_of.values())
@@ -139,7 +141,7 @@ class ImageDwarf:
             recorded=tuple(dict.fromkeys(unit.recorded for unit in with_code if unit.recorded)),
             optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
             absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),
-            embedded_text=(Embedded.SOURCE_TEXT,) if has_source_text else (),
+            embedded_text=(EmbeddedText.SOURCE_TEXT,) if has_source_text else (),
             unused_level=highest(unit.level for unit in self.units) if self._has_functions and not used else Level.NONE,
             missing_dwo=distinct(unit.missing_dwo for unit in with_code),
             dated_files=tuple(dict.fromkeys(file for program in self.programs for file in _dated_files(program))),
@@ -154,11 +156,11 @@ class ImageDwarf:
     def files(self) -> list[SourceFile]:
         return list(map(SourceFile, distinct(self._paths)))
 
-    def rows(self, symbol: elf.Symbol) -> list[Row]:
+    def rows(self, symbol: elf.ElfSymbol) -> list[LineTableRow]:
         start = self.sections.address_of(symbol)
         return [row for part in self._covered(start) for row in view_rows(part.program, part.rows, start)]
 
-    def last_lines(self, symbols: Iterable[elf.Symbol]) -> dict[SourceFile, int]:
+    def last_lines(self, symbols: Iterable[elf.ElfSymbol]) -> dict[SourceFile, int]:
         """Each program has its own record of a file, which may have changed between two compiles."""
         last: dict[SourceFile, int] = {}
         # The files of which more rows could tell more. Skipping the other functions takes XGBoost from 20 s to 12 s.
@@ -176,7 +178,7 @@ class ImageDwarf:
                             last[file] = max(line, last.get(file, 0))
         return last
 
-    def scopes(self, name: str, symbol: elf.Symbol) -> list[Stretch]:
+    def scopes(self, name: str, symbol: elf.ElfSymbol) -> list[InlineRange]:
         start = self.sections.address_of(symbol)
         parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
         stretches = self._inlining.stretches(name, parts)
@@ -190,18 +192,18 @@ class ImageDwarf:
 
         return Inlining(self.units, self.code.at_or_after)
 
-    def line_coverage(self, symbol: elf.Symbol) -> float:
+    def line_coverage(self, symbol: elf.ElfSymbol) -> float:
         start = self.sections.address_of(symbol)
         covered = self._rows.counts_at(start).covered_bytes
         return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
 
-    def distinct_lines(self, symbol: elf.Symbol) -> int:
+    def distinct_lines(self, symbol: elf.ElfSymbol) -> int:
         return self._rows.counts_at(self.sections.address_of(symbol)).distinct_lines
 
-    def data_of(self, symbol: elf.Symbol) -> "FunctionData | None":
+    def data_of(self, symbol: elf.ElfSymbol) -> "FunctionStatistics | None":
         return self._survey.function_at(self.sections.address_of(symbol))
 
-    def named_variables(self, symbol: elf.Symbol) -> "list[Named]":
+    def named_variables(self, symbol: elf.ElfSymbol) -> "list[NamedVariable]":
         return self._survey.named_variables(self.sections.address_of(symbol))
 
     def defects(self) -> Iterator[Defect]:
@@ -209,31 +211,33 @@ class ImageDwarf:
         yield from self._rows.defects(self.program_of)
 
     @cached_property
-    def _rows(self) -> "RowSurvey":
-        from .line_statistics import RowSurvey
+    def _rows(self) -> "LineStatistics":
+        from .line_statistics import LineStatistics
 
-        return RowSurvey(self.row_index)
+        return LineStatistics(self.row_index)
 
     @cached_property
-    def _survey(self) -> "EntrySurvey":
-        from .die_statistics import EntrySurvey
+    def _survey(self) -> "DieStatistics":
+        from .die_statistics import DieStatistics
 
-        return EntrySurvey(self.units, self.program_of, self._shortcuts)
+        return DieStatistics(self.units, self.program_of, self._shortcuts)
 
 
-def compile_unit(unit: Description) -> CompileUnit:
+def compile_unit(unit: UnitInfo) -> CompileUnit:
     return CompileUnit(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, unit.optimized)
 
 
-def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list[Row]:
+def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list[LineTableRow]:
     paths = program.files.by_number
     return [
-        Row(address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE))
+        LineTableRow(
+            address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE)
+        )
         for address, file, line, column, flags, _ in rows
     ]
 
 
-def _source_file(program: LineProgram, number: int, unit: Description | None) -> SourceFile:
+def _source_file(program: LineProgram, number: int, unit: UnitInfo | None) -> SourceFile:
     entry, path = program.files.entries[number], program.files.by_number[number]
     checksum = ("md5", program.checksum(entry)) if entry.md5 else None
     folder = (unit and unit.folder) or ""
@@ -245,10 +249,10 @@ def _dated_files(program: LineProgram) -> Iterator[tuple[str, int]]:
     return ((files.by_number[number], entry.time) for number, entry in files.entries.items() if entry.time)
 
 
-def _owners(units: list[Description], programs: list[LineProgram]) -> dict[int, Description]:
+def _owners(units: list[UnitInfo], programs: list[LineProgram]) -> dict[int, UnitInfo]:
     """By the offset of a line program, the fullest unit that names it."""
     offsets = {program.offset for program in programs}
-    owners: dict[int, Description] = {}
+    owners: dict[int, UnitInfo] = {}
     for unit in units:
         offset = unit.skeleton.number(DW_AT_stmt_list)
         if offset is None:
@@ -260,14 +264,16 @@ def _owners(units: list[Description], programs: list[LineProgram]) -> dict[int, 
     return owners
 
 
-def _origin(program: LineProgram, unit: Description | None) -> tuple[Level, str | None]:
+def _origin(program: LineProgram, unit: UnitInfo | None) -> tuple[Level, str | None]:
     """The level and the source of the functions that a program describes."""
     is_named = unit is not None and unit.source is not None and not unit.source.startswith("<")
     source = unit.source if unit and is_named else main_source(program.files.by_number.values())
     return unit.level if unit else Level.LINE_DIRECTIVES, source
 
 
-def _code_map(sections: ElfSections, symbols: Iterable[elf.Symbol], without_source: Iterable[elf.Symbol]) -> CodeMap:
+def _code_map(
+    sections: ElfDwarfSections, symbols: Iterable[elf.ElfSymbol], without_source: Iterable[elf.ElfSymbol]
+) -> CodeMap:
     """Each function ends at the next at the latest: a cubin's kernel includes the helpers in its section."""
     ends: dict[int, int] = {}
     for symbol in symbols:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from ...formats.dwarf.sections import Sections
+from ...formats.dwarf.sections import DwarfSections
 from ...formats.dwarf.units import DW_TAG_imported_unit, Unit, read_units
 
 DW_AT_import, DW_FORM_ref_addr = 0x18, 0x10
@@ -14,7 +14,7 @@ _SUPPLEMENT_FORMS = (DW_FORM_ref_sup4, DW_FORM_ref_sup8, DW_FORM_GNU_ref_alt)
 class _Partials:
     """The partial units of one file."""
 
-    def __init__(self, sections: Sections | None) -> None:
+    def __init__(self, sections: DwarfSections | None) -> None:
         self._units = [unit for unit in read_units(sections) if unit.is_partial] if sections else []
         self._starts = [unit.offset for unit in self._units]
 
@@ -24,7 +24,7 @@ class _Partials:
 
 
 class ImportedUnits:
-    def __init__(self, sections: Sections, supplement: Sections | None) -> None:
+    def __init__(self, sections: DwarfSections, supplement: DwarfSections | None) -> None:
         self._own, self._shared = _Partials(sections), _Partials(supplement)
         self._without_data: set[Unit] = set()
 

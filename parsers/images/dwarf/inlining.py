@@ -11,7 +11,12 @@ from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram, LineRow
 from ...formats.dwarf.ranges import code_ranges
-from ...formats.dwarf.references import DW_AT_abstract_origin, DW_AT_linkage_name, DW_AT_MIPS_linkage_name, References
+from ...formats.dwarf.references import (
+    DieReferences,
+    DW_AT_abstract_origin,
+    DW_AT_linkage_name,
+    DW_AT_MIPS_linkage_name,
+)
 from ...formats.dwarf.units import (
     Abbreviation,
     Attributes,
@@ -22,9 +27,9 @@ from ...formats.dwarf.units import (
     DW_TAG_inlined_subroutine,
     DW_TAG_subprogram,
 )
-from ..view import Frame, Stretch
-from .compile_units import Description
-from .line_attribution import Covered
+from ..view import Frame, InlineRange
+from .compile_units import UnitInfo
+from .line_attribution import FunctionRows
 
 DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
 _NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)
@@ -41,16 +46,16 @@ class _Scope(NamedTuple):
 
 
 class Inlining:
-    def __init__(self, units: Sequence[Description], holder_of: Callable[[int], int | None]) -> None:
+    def __init__(self, units: Sequence[UnitInfo], holder_of: Callable[[int], int | None]) -> None:
         """`holder_of` gives the start of the function whose code has an address."""
-        shared = References(unit.entries for unit in units if unit.entries is unit.skeleton)
+        shared = DieReferences(unit.entries for unit in units if unit.entries is unit.skeleton)
         self._units: dict[int | None, list[_UnitScopes]] = {}
         for unit in units:
-            references = shared if unit.entries is unit.skeleton else References([unit.entries])
+            references = shared if unit.entries is unit.skeleton else DieReferences([unit.entries])
             scopes = _UnitScopes(unit, references, holder_of)
             self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
 
-    def stretches(self, name: str, parts: Iterable[Covered]) -> list[Stretch]:
+    def stretches(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
         found = (
             stretch for part in parts for stretch in _stretches(name, part, self._units.get(part.program.offset, ()))
         )
@@ -60,7 +65,7 @@ class Inlining:
 class _UnitScopes:
     """One pass finds a unit's functions. Their inlined copies are decoded only when they are asked for."""
 
-    def __init__(self, unit: Description, references: References, holder_of: Callable[[int], int | None]) -> None:
+    def __init__(self, unit: UnitInfo, references: DieReferences, holder_of: Callable[[int], int | None]) -> None:
         self._unit, self._references, self._holder_of = unit, references, holder_of
         self._names: dict[tuple[int, int], str] = {}
 
@@ -129,7 +134,7 @@ def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
     )
 
 
-def _stretches(name: str, part: Covered, units: Iterable[_UnitScopes]) -> Iterator[Stretch]:
+def _stretches(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
     """Of the rows at one address the last counts: they run from the outside in."""
     has_contexts = any(row[5] for row in part.run.rows)
     scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]
@@ -141,7 +146,9 @@ def _stretches(name: str, part: Covered, units: Iterable[_UnitScopes]) -> Iterat
     for (start, end), scope in zip(pairwise([*starts, part.end]), innermost, strict=True):
         row = row_at.get(start, row)
         function, callers, is_whole = contexts.get(row[5], scope)
-        yield Stretch(start - part.start, end - part.start, (_frame(function, row, part.program), *callers), is_whole)
+        yield InlineRange(
+            start - part.start, end - part.start, (_frame(function, row, part.program), *callers), is_whole
+        )
 
 
 def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope]], outermost: _Scope) -> list[_Scope]:
@@ -153,7 +160,7 @@ def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope
     return innermost
 
 
-def _contexts(name: str, part: Covered) -> dict[bytes, _Scope]:
+def _contexts(name: str, part: FunctionRows) -> dict[bytes, _Scope]:
     is_sound = not part.run.has_wrong_contexts
     scopes = {b"": _Scope(name, is_whole=is_sound)}
     for context, function, call in part.program.inlined_calls(part.run):

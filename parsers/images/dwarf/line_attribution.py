@@ -6,15 +6,15 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
-from ...formats.dwarf.lines import LineProgram, LineRow, Run
+from ...formats.dwarf.lines import LineProgram, LineRow, LineSequence
 
 
-class Covered(NamedTuple):
+class FunctionRows(NamedTuple):
     """The part of one function that one run of a line program describes."""
 
     start: int  # of the function
     program: LineProgram
-    run: Run
+    run: LineSequence
     rows: list[LineRow]
     end: int
 
@@ -25,7 +25,7 @@ class RowIndex(Protocol):
     def programs(self) -> Mapping[int, Sequence[LineProgram]]:
         """For each function that has a line, the programs that give it one, in their order."""
 
-    def covered(self, start: int) -> Sequence[Covered]: ...
+    def covered(self, start: int) -> Sequence[FunctionRows]: ...
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
         """False only if no row of the function is in one of these files, and that shows without decoding."""
@@ -52,30 +52,30 @@ class CodeMap:
         return self._starts[index] if index < len(self._starts) else None
 
 
-class AllRows:
+class FullRowIndex:
     """The plain index: it decodes every program whole."""
 
     def __init__(self, programs: Iterable[LineProgram], functions: CodeMap) -> None:
-        self._covered: dict[int, list[Covered]] = {}
+        self._covered: dict[int, list[FunctionRows]] = {}
         for program in programs:
             # The others are of code that the linker dropped.
             runs = [(run, section) for run in program.runs() if (section := functions.section_of(run.start))]
             starts = sorted({run.start for run, _ in runs})
             for run, section in runs:
-                for part in attribute(program, run, limit_of(run.start, starts, section), functions):
+                for part in attribute_rows(program, run, sequence_limit(run.start, starts, section), functions):
                     self._covered.setdefault(part.start, []).append(part)
 
     def programs(self) -> dict[int, list[LineProgram]]:
         return {start: [part.program for part in parts] for start, parts in self._covered.items()}
 
-    def covered(self, start: int) -> Sequence[Covered]:
+    def covered(self, start: int) -> Sequence[FunctionRows]:
         return self._covered.get(start, ())
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
         return True
 
 
-class WithoutPrograms:
+class FilteredRowIndex:
     """An index, less the rows that some programs have for some functions."""
 
     def __init__(self, index: RowIndex, left_out: Mapping[int, Collection[LineProgram]]) -> None:
@@ -88,20 +88,20 @@ class WithoutPrograms:
             if (kept := [program for program in programs if program not in self._left_out.get(start, ())])
         }
 
-    def covered(self, start: int) -> list[Covered]:
+    def covered(self, start: int) -> list[FunctionRows]:
         return [part for part in self._index.covered(start) if part.program not in self._left_out.get(start, ())]
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
         return self._index.may_have_files(start, numbers)
 
 
-def limit_of(start: int, starts: Sequence[int], section: range) -> int:
+def sequence_limit(start: int, starts: Sequence[int], section: range) -> int:
     """A run says nothing of another section, nor of the code from where the next run of its program starts."""
     following = bisect_right(starts, start)
     return min(section.stop, starts[following]) if following < len(starts) else section.stop
 
 
-def attribute(program: LineProgram, run: Run, limit: int, functions: CodeMap) -> Iterator[Covered]:
+def attribute_rows(program: LineProgram, run: LineSequence, limit: int, functions: CodeMap) -> Iterator[FunctionRows]:
     """A function has lines only if a row starts inside it: the last row of a cubin's kernel runs on over helpers."""
     rows = sorted(run.rows, key=itemgetter(0))
     del rows[bisect_left(rows, (limit,)) :]
@@ -111,7 +111,7 @@ def attribute(program: LineProgram, run: Run, limit: int, functions: CodeMap) ->
         first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
         inside = rows[first:done]
         if any(row[2] for row in inside):
-            yield Covered(start, program, run, inside, min(end, run.end, limit))
+            yield FunctionRows(start, program, run, inside, min(end, run.end, limit))
 
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:
@@ -121,6 +121,6 @@ def covered_bytes(rows: list[LineRow], end: int) -> int:
     return (max(end, last) if rows[-1][2] else last) - rows[0][0] - sum(gaps)
 
 
-def lines_in(part: Covered) -> list[tuple[int, int]]:
+def lines_in(part: FunctionRows) -> list[tuple[int, int]]:
     """The distinct file numbers and lines."""
     return [place for place in set(map(itemgetter(1, 2), part.rows)) if place[1]]

@@ -4,35 +4,37 @@ from typing import NamedTuple
 
 from ...formats.dwarf.ranges import code_ranges
 from ...formats.dwarf.units import DW_TAG_subprogram
-from ...model import Format, Level, Unreachable
-from .compile_units import Description
+from ...model import Format, Level, UnreachableReason
+from .compile_units import UnitInfo
 
 
-class Reach(NamedTuple):
-    obstacle: Unreachable | None = None
+class LineReachability(NamedTuple):
+    obstacle: UnreachableReason | None = None
     spared: frozenset[int] = frozenset()  # the starts of the functions that are found all the same
 
 
-def reach_of(unit: Description | None, image_format: Format, image_has_units: bool) -> Reach:
+def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units: bool) -> LineReachability:
     """`unit` owns the program."""
     if image_format is Format.ZEBIN:
-        return Reach()  # Intel's debugger has not been tried
+        return LineReachability()  # Intel's debugger has not been tried
     if unit is None:
         if image_format is not Format.CUBIN:
-            return Reach(Unreachable.NO_UNIT)
+            return LineReachability(UnreachableReason.NO_UNIT)
         # cuda-gdb reads bare line programs by itself, but only in an image without any unit.
-        return Reach(Unreachable.BESIDE_UNITS if image_has_units else None)
+        return LineReachability(UnreachableReason.BESIDE_UNITS if image_has_units else None)
     if unit.missing_dwo:
-        return Reach(Unreachable.SPLIT_UNIT_MISSING)
+        return LineReachability(UnreachableReason.SPLIT_UNIT_MISSING)
     skeleton = unit.skeleton
     # At `full` every function has an entry, which serves where the unit has no range.
     if unit.level is Level.FULL or any(code_ranges(skeleton, skeleton, skeleton.root)):
-        return Reach()
+        return LineReachability()
     starts = function_starts(unit)
-    return Reach(Unreachable.OUTSIDE_UNIT_RANGE if starts else Unreachable.UNIT_WITHOUT_RANGE, starts)
+    return LineReachability(
+        UnreachableReason.OUTSIDE_UNIT_RANGE if starts else UnreachableReason.UNIT_WITHOUT_RANGE, starts
+    )
 
 
-def function_starts(unit: Description) -> frozenset[int]:
+def function_starts(unit: UnitInfo) -> frozenset[int]:
     """Of the code for which the unit has a function's entry."""
     entries = unit.entries
     functions = (entries.attributes(kind, offset) for _, kind, offset in entries.entries({DW_TAG_subprogram}))

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...formats.dwarf.lines import LineProgram, Run
+from ...formats.dwarf.lines import LineProgram, LineSequence
 from ...model import Defect, DefectKind
 from ..source_text import lines_past_the_end
-from ..view import Row
-from .line_attribution import Covered, RowIndex, covered_bytes, lines_in
+from ..view import LineTableRow
+from .line_attribution import FunctionRows, RowIndex, covered_bytes, lines_in
 
 
 class LineCounts(NamedTuple):
@@ -15,7 +15,7 @@ class LineCounts(NamedTuple):
     distinct_lines: int
 
 
-class RowSurvey:
+class LineStatistics:
     """Keeps no row, and asks for each function's once: an index may decode them anew each time."""
 
     def __init__(self, index: RowIndex) -> None:
@@ -38,7 +38,7 @@ class RowSurvey:
             yield from _lines_that_are_nowhere(program, last_lines)
         yield from dict.fromkeys(self._wrong_contexts)
 
-    def _noted(self, part: Covered) -> list[tuple[str | None, int]]:
+    def _noted(self, part: FunctionRows) -> list[tuple[str | None, int]]:
         """Returns its distinct paths and lines."""
         program, lines = part.program, sorted(lines_in(part))
         last_lines = self._last_lines.setdefault(program, {})
@@ -57,10 +57,10 @@ def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) ->
             seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
             yield Defect(DefectKind.DANGLING_REFERENCE, seen)
         elif (text := program.source_text(file)).strip():
-            yield from lines_past_the_end([Row(0, paths[file], line)], {paths[file]: text})
+            yield from lines_past_the_end([LineTableRow(0, paths[file], line)], {paths[file]: text})
 
 
-def _wrong_contexts(program: LineProgram, run: Run) -> Iterator[Defect]:
+def _wrong_contexts(program: LineProgram, run: LineSequence) -> Iterator[Defect]:
     where = f"a sequence of the line program at {program.offset:#x}"
     if run.has_wrong_contexts:
         yield Defect(DefectKind.LOST_CALLS, f"{where} lacks the rows of the inlined calls with which it begins")

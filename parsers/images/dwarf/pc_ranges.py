@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...errors import ReadError
 from ...formats.dwarf import forms
-from ...formats.dwarf.die_layouts import Layout
+from ...formats.dwarf.die_layouts import DieLayout
 from ...formats.dwarf.locations import located_ranges
 from ...formats.dwarf.ranges import DW_AT_high_pc, code_ranges
 from ...formats.dwarf.units import Attributes, DW_AT_const_value, DW_AT_location, DW_AT_low_pc, DW_AT_ranges, Unit
@@ -15,11 +15,11 @@ Bounds = list[int]  # the start and the end of each piece, in turn
 _OF_SCOPE = (DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges)
 
 
-def is_about_place(attribute: int, form: int) -> bool:
+def is_range_attribute(attribute: int, form: int) -> bool:
     return attribute in _OF_SCOPE or attribute in (DW_AT_location, DW_AT_const_value)
 
 
-class Places:
+class PcRangeReader:
     """For one unit. A list that cannot be read is empty, and `broken` says why the first such one was."""
 
     def __init__(self, unit: Unit, skeleton: Unit, has_addresses: bool = True) -> None:
@@ -28,7 +28,7 @@ class Places:
         self._has_addresses = has_addresses
         self.broken: ReadError | None = None
 
-    def of_scope(self, layout: Layout, values: tuple[int, ...]) -> Bounds:
+    def of_scope(self, layout: DieLayout, values: tuple[int, ...]) -> Bounds:
         try:
             entry: Attributes = {name: (form, values[index]) for name, (form, index) in layout.where.items()}
             return _flat(code_ranges(self._unit, self._skeleton, entry))
@@ -36,7 +36,7 @@ class Places:
             self.broken = self.broken or error
             return []
 
-    def covered(self, scope: "Scope", layout: Layout, values: tuple[int, ...]) -> int | None:
+    def covered(self, scope: "DwarfScope", layout: DieLayout, values: tuple[int, ...]) -> int | None:
         """The bytes of its scope in which a variable has a value, or None if it has none anywhere."""
         if DW_AT_const_value in layout.where:
             return scope.size
@@ -58,10 +58,10 @@ class Places:
             return []
 
 
-class Scope:
+class DwarfScope:
     """A function, an inlined call or a block. Its pieces are read when first needed, as many hold no variable."""
 
-    def __init__(self, places: Places, layout: Layout, values: tuple[int, ...]) -> None:
+    def __init__(self, places: PcRangeReader, layout: DieLayout, values: tuple[int, ...]) -> None:
         self._entry = places, layout, values
 
     @cached_property

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from ...model import Level
 from ...paths import has_suffix, main_source
-from .compile_units import Description
+from .compile_units import UnitInfo
 from .line_reachability import function_starts
 
 
-def own_origins(
-    units: Sequence[Description], files: Iterable[str], starts: Iterable[int]
+def function_origins(
+    units: Sequence[UnitInfo], files: Iterable[str], starts: Iterable[int]
 ) -> dict[int, tuple[Level, str | None]]:
     """The level and source of each function at `starts`. `units` name the program with its rows, which has `files`."""
     unit_at = {start: unit for unit in sorted(units, key=lambda unit: unit.level) for start in function_starts(unit)}

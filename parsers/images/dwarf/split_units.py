@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import chain
 
 from ...binary.files import open_any
-from ...context import Context
+from ...context import ReadContext
 from ...errors import ReadError
-from ...formats.dwarf.package import Package
-from ...formats.dwarf.sections import ElfSections, Sections
+from ...formats.dwarf.package import DwarfPackage
+from ...formats.dwarf.sections import DwarfSections, ElfDwarfSections
 from ...formats.dwarf.units import DW_AT_comp_dir, Unit, read_units
 from ...formats.elf import MAGIC, Elf
 from ...limits import Limits
@@ -23,7 +23,7 @@ from ...paths import base_name
 
 
 class SplitUnits:
-    def __init__(self, context: Context, dwarf_path: str) -> None:
+    def __init__(self, context: ReadContext, dwarf_path: str) -> None:
         self._context = context
         self._owners = (context.input_path, dwarf_path)
 
@@ -43,10 +43,10 @@ class SplitUnits:
         return None
 
     @cached_property
-    def _packages(self) -> list[Package]:
+    def _packages(self) -> list[DwarfPackage]:
         return list(self._open_packages())
 
-    def _open_packages(self) -> Iterator[Package]:
+    def _open_packages(self) -> Iterator[DwarfPackage]:
         member = self._context.member
         on_disk = open_any(f"{name}.dwp" for path in self._owners for name in (path, os.path.realpath(path)))
         for data in chain(self._context.in_package(f"{member}.dwp") if member else (), on_disk):
@@ -54,14 +54,14 @@ class SplitUnits:
                 if data[:4] == MAGIC:
                     yield _package(self._sections(data), self._context.limits)
 
-    def _sections(self, data: memoryview) -> ElfSections:
-        return ElfSections(Elf(data), self._context.limits, suffix=".dwo")
+    def _sections(self, data: memoryview) -> ElfDwarfSections:
+        return ElfDwarfSections(Elf(data), self._context.limits, suffix=".dwo")
 
 
 def level_of_split_file(file: Elf, limits: Limits) -> Level:
     """Of a .dwo or a .dwp by itself."""
-    whole = ElfSections(file, limits, suffix=".dwo")
-    parts: Iterable[Sections | None] = [whole]
+    whole = ElfDwarfSections(file, limits, suffix=".dwo")
+    parts: Iterable[DwarfSections | None] = [whole]
     if file.section(".debug_cu_index"):
         package = _package(whole, limits)
         parts = map(package.sections_of, package.unit_ids)
@@ -69,9 +69,9 @@ def level_of_split_file(file: Elf, limits: Limits) -> Level:
     return Level.FULL if is_full else Level.LINE_TABLES
 
 
-def _package(sections: ElfSections, limits: Limits) -> Package:
-    return Package(sections, ElfSections(sections.file, limits).get("cu_index"))
+def _package(sections: ElfDwarfSections, limits: Limits) -> DwarfPackage:
+    return DwarfPackage(sections, ElfDwarfSections(sections.file, limits).get("cu_index"))
 
 
-def _unit_with(unit_id: int, sections: Sections) -> Unit | None:
+def _unit_with(unit_id: int, sections: DwarfSections) -> Unit | None:
     return next((unit for unit in read_units(sections) if unit.dwo_id == unit_id), None)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from ...formats.dwarf.die_layouts import Entry, chosen_values
-from ...formats.dwarf.references import DW_AT_abstract_origin, References
+from ...formats.dwarf.die_layouts import DieValues, read_die_values
+from ...formats.dwarf.references import DieReferences, DW_AT_abstract_origin
 from ...formats.dwarf.units import DW_AT_name, DW_TAG_inlined_subroutine, DW_TAG_subprogram, Unit
-from .pc_ranges import Places, Scope, is_about_place
+from .pc_ranges import DwarfScope, PcRangeReader, is_range_attribute
 from .variables import BLOCK_TAGS, DATA_TAGS
 
 
-class Named(NamedTuple):
+class NamedVariable(NamedTuple):
     name: str
     inlined_from: str | None  # None for the function's own
     is_located: bool
@@ -22,15 +22,15 @@ class Named(NamedTuple):
         return f"{self.inlined_from}::{self.name}" if self.inlined_from else self.name
 
 
-def named_variables(unit: Unit, entry: int, places: Places, references: References) -> list[Named]:
+def named_variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> list[NamedVariable]:
     """For the function whose entry is at this offset. Where a name comes twice, a location for either will do."""
     located: dict[tuple[str, str | None], bool] = {}
     for name, inlined_from, is_located in _variables(unit, entry, places, references):
         located[name, inlined_from] = is_located or located.get((name, inlined_from), False)
-    return [Named(*key, is_located) for key, is_located in located.items()]
+    return [NamedVariable(*key, is_located) for key, is_located in located.items()]
 
 
-def _variables(unit: Unit, entry: int, places: Places, references: References) -> Iterator[Named]:
+def _variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> Iterator[NamedVariable]:
     owners: list[tuple[int, str | None]] = []  # depth, and the name of the inlined function
     origins: set[tuple[Unit, int]] = set()
     for depth, offset, layout, values in _function_entries(unit, entry):
@@ -44,20 +44,24 @@ def _variables(unit: Unit, entry: int, places: Places, references: References) -
             origin = references.target(unit, *attributes.get(DW_AT_abstract_origin, (0, 0)))
             if origin and origin not in origins:
                 origins.add(origin)
-                yield from (Named(declared, owners[-1][1], False) for declared in _declared(*origin, references))
+                yield from (
+                    NamedVariable(declared, owners[-1][1], False) for declared in _declared(*origin, references)
+                )
         elif layout.tag in DATA_TAGS and name and owners:
-            yield Named(name, owners[-1][1], places.covered(Scope(places, layout, values), layout, values) is not None)
+            yield NamedVariable(
+                name, owners[-1][1], places.covered(DwarfScope(places, layout, values), layout, values) is not None
+            )
 
 
-def _declared(unit: Unit, entry: int, references: References) -> Iterator[str]:
+def _declared(unit: Unit, entry: int, references: DieReferences) -> Iterator[str]:
     for _, offset, layout, _ in _function_entries(unit, entry):
         if layout.tag in DATA_TAGS:
             yield from filter(None, [references.text(unit, unit.attributes(layout.abbreviation, offset), DW_AT_name)])
 
 
-def _function_entries(unit: Unit, entry: int) -> Iterator[Entry]:
+def _function_entries(unit: Unit, entry: int) -> Iterator[DieValues]:
     """A function's entry, and its blocks, inlined calls and variables, but nothing of its local types."""
-    entries = chosen_values(unit, is_about_place, entry)
+    entries = read_die_values(unit, is_range_attribute, entry)
     deepest = 1
     for found in chain([next(entries)], takewhile(lambda found: found[0] > 0, entries)):
         depth, _, layout, _ = found

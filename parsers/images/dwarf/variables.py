@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...formats.dwarf.die_layouts import Entry, chosen_values
+from ...formats.dwarf.die_layouts import DieValues, read_die_values
 from ...formats.dwarf.units import (
     DW_TAG_formal_parameter,
     DW_TAG_inlined_subroutine,
@@ -11,9 +11,9 @@ from ...formats.dwarf.units import (
     DW_TAG_variable,
     Unit,
 )
-from ...model import ScopeBytes, Variables
+from ...model import ScopeBytes, VariableCounts
 from .dangling_references import is_reference
-from .pc_ranges import Places, Scope, is_about_place
+from .pc_ranges import DwarfScope, PcRangeReader, is_range_attribute
 
 DW_TAG_lexical_block = 0x0B
 BLOCK_TAGS = (DW_TAG_lexical_block, DW_TAG_inlined_subroutine)
@@ -24,27 +24,29 @@ _OTHER_OWNERS = (0x03, 0x02, 0x13, 0x15, 0x17, 0x1A, 0x1E, 0x39)
 OWNERS = frozenset({DW_TAG_subprogram, *BLOCK_TAGS, *_OTHER_OWNERS})
 
 
-class FunctionData(NamedTuple):
+class FunctionStatistics(NamedTuple):
     start: int  # the function's address
     entry: int  # its offset in .debug_info
-    variables: Variables
+    variables: VariableCounts
     scope_bytes: ScopeBytes
 
 
-def is_surveyed(attribute: int, form: int) -> bool:
-    return is_about_place(attribute, form) or is_reference(attribute, form)
+def is_counted_attribute(attribute: int, form: int) -> bool:
+    return is_range_attribute(attribute, form) or is_reference(attribute, form)
 
 
-def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, Variables]]:
+def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, VariableCounts]]:
     """For DWARF whose addresses are not assigned yet, in which any location counts."""
-    found = function_data(chosen_values(unit, is_about_place), Places(unit, skeleton, has_addresses=False))
+    found = function_statistics(
+        read_die_values(unit, is_range_attribute), PcRangeReader(unit, skeleton, has_addresses=False)
+    )
     return ((function.start, function.variables) for function in found)
 
 
-def function_data(entries: Iterable[Entry], places: Places) -> Iterator[FunctionData]:
+def function_statistics(entries: Iterable[DieValues], places: PcRangeReader) -> Iterator[FunctionStatistics]:
     """For each function with code. Inlined copies count toward their caller."""
     functions: list[tuple[int, int, list[int]]] = []  # start, entry, the fields of Variables and ScopeBytes
-    owners: list[tuple[int, Scope | None, list[int]]] = [(-1, None, [])]  # depth, scope, its function's sums
+    owners: list[tuple[int, DwarfScope | None, list[int]]] = [(-1, None, [])]  # depth, scope, its function's sums
     for depth, offset, layout, values in entries:
         while depth <= owners[-1][0] and len(owners) > 1:
             owners.pop()
@@ -60,12 +62,12 @@ def function_data(entries: Iterable[Entry], places: Places) -> Iterator[Function
                     sums[column + 1] += 1
                     sums[5] += covered
         elif tag == DW_TAG_subprogram:
-            scope, sums = Scope(places, layout, values), [0] * 6
+            scope, sums = DwarfScope(places, layout, values), [0] * 6
             if (start := scope.start) is not None:
                 functions.append((start, offset - layout.abbreviation.code_size, sums))
             owners.append((depth, None if start is None else scope, sums))
         elif tag in OWNERS:
             is_code = scope and tag in BLOCK_TAGS
-            owners.append((depth, Scope(places, layout, values) if is_code else None, sums))
+            owners.append((depth, DwarfScope(places, layout, values) if is_code else None, sums))
     for start, offset, sums in functions:
-        yield FunctionData(start, offset, Variables(*sums[:4]), ScopeBytes(*sums[4:]))
+        yield FunctionStatistics(start, offset, VariableCounts(*sums[:4]), ScopeBytes(*sums[4:]))

@@ -5,24 +5,24 @@ from numpy.typing import NDArray
 
 from ...formats.dwarf import forms
 
-Numbers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Data = NDArray[np.uint8]
+IntArray = NDArray[np.int64]
+BoolArray = NDArray[np.bool_]
+ByteArray = NDArray[np.uint8]
 ADDRESS_BITS = 40  # so that an address and the number of a scope fit in one key
 LEB_BLOCK = -4  # as a size: a length, and that many bytes
 
 
-class Unusual(Exception):
+class NeedsSlowPath(Exception):
     """The plain reader has to decide."""
 
 
-def checked(numbers: Numbers) -> Numbers:
+def checked(numbers: IntArray) -> IntArray:
     if (numbers >> ADDRESS_BITS).any():
-        raise Unusual
+        raise NeedsSlowPath
     return numbers
 
 
-def read(data: Data, at: Numbers, size: int) -> tuple[Numbers, Numbers]:
+def read(data: ByteArray, at: IntArray, size: int) -> tuple[IntArray, IntArray]:
     """The value at each offset, and the offset after it."""
     if size in (1, 2, 4, 8) and size <= len(data):
         at_every_byte = np.ndarray(len(data) - size + 1, f"<u{size}", data, strides=(1,))
@@ -34,7 +34,7 @@ def read(data: Data, at: Numbers, size: int) -> tuple[Numbers, Numbers]:
     return value, following if size == forms.LEB else following + checked(value)
 
 
-def uleb(data: Data, at: Numbers) -> tuple[Numbers, Numbers]:
+def uleb(data: ByteArray, at: IntArray) -> tuple[IntArray, IntArray]:
     """The number at each offset, and the offset after it."""
     value, following = data.take(at).astype(np.int64), at + 1
     longer = (value > 0x7F).nonzero()[0]
@@ -47,5 +47,5 @@ def uleb(data: Data, at: Numbers) -> tuple[Numbers, Numbers]:
         following[longer] = place + 1
         longer = longer[byte > 0x7F]
     if len(longer):
-        raise Unusual
+        raise NeedsSlowPath
     return value, following

@@ -22,20 +22,20 @@ from ...formats.dwarf.units import (
     DW_TAG_subprogram,
     Unit,
 )
-from ...model import ScopeBytes, Variables
+from ...model import ScopeBytes, VariableCounts
 from ..dwarf.dangling_references import STRING_FORMS, ReferenceCheck
-from ..dwarf.variables import BLOCK_TAGS, DATA_TAGS, OWNERS, FunctionData, is_surveyed
-from .arrays import ADDRESS_BITS, Flags, Numbers, Unusual, checked
-from .die_arrays import Entries, Values
-from .list_arrays import Pieces, addresses, list_pieces
+from ..dwarf.variables import BLOCK_TAGS, DATA_TAGS, OWNERS, FunctionStatistics, is_counted_attribute
+from .arrays import ADDRESS_BITS, BoolArray, IntArray, NeedsSlowPath, checked
+from .die_arrays import AttributeArrays, DieArrays
+from .list_arrays import RangeArrays, addresses, list_ranges
 
 DW_FORM_data4, DW_FORM_addrx = 0x06, 0x1B
 
 
-def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionData] | None:
+def unit_statistics(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionStatistics] | None:
     if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
-        with suppress(Unusual, ReadError, IndexError, OverflowError):
-            entries, functions, targets = Entries.of(unit, is_surveyed), [], []
+        with suppress(NeedsSlowPath, ReadError, IndexError, OverflowError):
+            entries, functions, targets = DieArrays.of(unit, is_counted_attribute), [], []
             is_start = np.zeros(unit.end - unit.offset, bool)
             is_start[entries.start - unit.offset] = True
             for part in entries.parts():
@@ -50,34 +50,34 @@ def survey(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionDa
     return None
 
 
-def _check_references(unit: Unit, values: Values, is_start: Flags) -> None:
+def _check_references(unit: Unit, values: AttributeArrays, is_start: BoolArray) -> None:
     """Those to strings, and within the unit."""
     for form in np.flatnonzero(np.bincount(values.form)).tolist():
         if form in STRING_FORMS:
             unit.string(form, int(checked(values.value[values.form == form]).max()))
         elif form in forms.UNIT_REFERENCE_FORMS and not is_start[checked(values.value[values.form == form])].all():
-            raise Unusual
+            raise NeedsSlowPath
 
 
 class _Attributes:
-    def __init__(self, unit: Unit, skeleton: Unit, values: Values) -> None:
+    def __init__(self, unit: Unit, skeleton: Unit, values: AttributeArrays) -> None:
         self.unit, self.skeleton, self._values = unit, skeleton, values
 
-    def of(self, attribute: int, among: Numbers, *allowed: int) -> Values:
+    def of(self, attribute: int, among: IntArray, *allowed: int) -> AttributeArrays:
         """`among` is not 0 for the entries in question. The attribute may have the `allowed` forms, or else any."""
         these = np.flatnonzero(self._values.attribute == attribute)
         these = these[among[self._values.entry[these]] != 0]
-        found = Values._make(column[these] for column in self._values)
+        found = AttributeArrays._make(column[these] for column in self._values)
         if (allowed and not np.isin(found.form, allowed).all()) or np.bincount(found.entry).max(initial=0) > 1:
-            raise Unusual
+            raise NeedsSlowPath
         return found
 
-    def pieces(self, section: str, base_attribute: int, entry: Numbers, index: Numbers) -> Iterator[Pieces]:
-        for owner, start, end in list_pieces(self.unit, self.skeleton, section, base_attribute, index):
-            yield Pieces(entry[owner], start, np.maximum(start, end))
+    def pieces(self, section: str, base_attribute: int, entry: IntArray, index: IntArray) -> Iterator[RangeArrays]:
+        for owner, start, end in list_ranges(self.unit, self.skeleton, section, base_attribute, index):
+            yield RangeArrays(entry[owner], start, np.maximum(start, end))
 
 
-def _functions(attributes: _Attributes, entries: Entries) -> list[FunctionData]:
+def _functions(attributes: _Attributes, entries: DieArrays) -> list[FunctionStatistics]:
     tag, count = entries.tag, len(entries.kind)
     parent = entries.parents()
     owner = _nearest(parent, np.isin(tag, list(OWNERS)))[parent]
@@ -95,12 +95,12 @@ def _functions(attributes: _Attributes, entries: Entries) -> list[FunctionData]:
     columns = (is_parameter, is_parameter & is_located, ~is_parameter, ~is_parameter & is_located, size, covered)
     sums = zip(*(_sums(function[is_data], c[is_data], count)[with_code].tolist() for c in columns), strict=True)
     return [
-        FunctionData(start, entry, Variables(*own[:4]), ScopeBytes(*own[4:]))
+        FunctionStatistics(start, entry, VariableCounts(*own[:4]), ScopeBytes(*own[4:]))
         for start, entry, own in zip(starts, entries.start[with_code].tolist(), sums, strict=True)
     ]
 
 
-def _nearest(above: Numbers, is_wanted: Flags) -> Numbers:
+def _nearest(above: IntArray, is_wanted: BoolArray) -> IntArray:
     """For each entry, itself or the first wanted one on the way to the root, or else the root."""
     nearest = np.where(is_wanted, np.arange(len(above)), above)
     while not np.array_equal(nearest, further := nearest[nearest]):
@@ -108,20 +108,20 @@ def _nearest(above: Numbers, is_wanted: Flags) -> Numbers:
     return nearest
 
 
-def _scopes(attributes: _Attributes, among: Numbers) -> Pieces:
+def _scopes(attributes: _Attributes, among: IntArray) -> RangeArrays:
     ranges = attributes.of(DW_AT_ranges, among, DW_FORM_rnglistx)
     low, high = attributes.of(DW_AT_low_pc, among, DW_FORM_addrx), attributes.of(DW_AT_high_pc, among, DW_FORM_data4)
     if np.isin(low.entry, ranges.entry).any():
-        raise Unusual
+        raise NeedsSlowPath
     start = addresses(attributes.skeleton, low.value)
-    whole = Pieces(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
+    whole = RangeArrays(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
     listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.entry, ranges.value)
-    return Pieces(*map(np.concatenate, zip(whole, *listed, strict=True)))
+    return RangeArrays(*map(np.concatenate, zip(whole, *listed, strict=True)))
 
 
 def _locations(
-    attributes: _Attributes, among: Numbers, scope: Numbers, size: Numbers, scopes: Pieces
-) -> tuple[Flags, Numbers]:
+    attributes: _Attributes, among: IntArray, scope: IntArray, size: IntArray, scopes: RangeArrays
+) -> tuple[BoolArray, IntArray]:
     """For each entry, whether it has a location, and for how many bytes of its scope."""
     entry, _, form, value = attributes.of(DW_AT_location, among, DW_FORM_loclistx, forms.DW_FORM_exprloc)
     is_list = form == DW_FORM_loclistx
@@ -137,23 +137,23 @@ def _locations(
 class _EndToEnd:
     """Counts as `Scope.overlap` does, with all scopes laid end to end."""
 
-    def __init__(self, scopes: Pieces) -> None:
+    def __init__(self, scopes: RangeArrays) -> None:
         if scopes.owner.max(initial=0) >> 62 - ADDRESS_BITS:
-            raise Unusual
+            raise NeedsSlowPath
         self._bounds = np.concatenate([scopes.owner << ADDRESS_BITS | bound for bound in scopes[1:]])
         self._bounds.sort()
         self._below = np.concatenate([[0], self._bounds])
         self._below[1::2] *= -1
         self._below.cumsum(out=self._below)
 
-    def bytes_below(self, scope: Numbers, address: Numbers) -> Numbers:
+    def bytes_below(self, scope: IntArray, address: IntArray) -> IntArray:
         key = scope << ADDRESS_BITS | address
         index = np.searchsorted(self._bounds, key, "right")
-        below: Numbers = self._below[index] + (index & 1) * key
+        below: IntArray = self._below[index] + (index & 1) * key
         return below
 
 
-def _sums(group: Numbers, values: Numbers | Flags, count: int) -> Numbers:
+def _sums(group: IntArray, values: IntArray | BoolArray, count: int) -> IntArray:
     sums = np.zeros(count, np.int64)
     np.add.at(sums, group, np.asarray(values, np.int64))
     return sums

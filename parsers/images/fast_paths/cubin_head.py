@@ -2,7 +2,7 @@
 
 import stringzilla
 
-from ...binary.codecs import Codec, Stream
+from ...binary.codecs import Codec, DecompressionStream
 from ...errors import ReadError
 from ...formats import elf
 from ...unpack.loader import Loader
@@ -14,7 +14,7 @@ _PIECE = 128 << 10
 _LONGEST = 64 << 20
 
 
-class Head:
+class CubinHead:
     """Raises `ReadError` where the section names do not come first, or a search would go too far."""
 
     def __init__(self, loader: Loader, payload: Payload) -> None:
@@ -22,7 +22,7 @@ class Head:
         self.whole_size = span.unpacked or 0
         loader.limits.check_unpacked(self.whole_size, span.size)
         packed = loader.load_packed(payload.source)
-        self._pieces = iter(Stream(Codec.ZSTD, packed, piece=_PIECE))
+        self._pieces = iter(DecompressionStream(Codec.ZSTD, packed, piece=_PIECE))
         self.data = bytearray()
         self.grow_to(ELF_HEADER_SIZE + len(NAME_TABLE))
         if not self.data.startswith(elf.MAGIC) or not self.data.startswith(NAME_TABLE, ELF_HEADER_SIZE):

@@ -14,11 +14,11 @@ from ...errors import ReadError
 from ...formats import elf
 from ...model import Format, Image, Level
 from ...unpack.loader import Loader
-from ...unpack.payload import Label, Payload
+from ...unpack.payload import EntryLabel, Payload
 from .. import cubin
 from ..openmp_locations import mentions_openmp
-from ..view import BareView, DebugView, functions_at
-from .cubin_head import ELF_HEADER_SIZE, NAME_TABLE, Head
+from ..view import DebugView, FactsOnlyView, functions_at
+from .cubin_head import ELF_HEADER_SIZE, NAME_TABLE, CubinHead
 
 _SECTION_HEADER_SIZE = 64
 _DEBUG_SECTION = re.compile(rb"[._z]debug_(?!frame\0)")
@@ -30,12 +30,12 @@ _TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
 
 def read(loader: Loader, payload: Payload) -> DebugView | None:
     try:
-        return _read(Head(loader, payload), payload.label or Label())
+        return _read(CubinHead(loader, payload), payload.label or EntryLabel())
     except ReadError:
         return None
 
 
-def _read(head: Head, label: Label) -> DebugView | None:
+def _read(head: CubinHead, label: EntryLabel) -> DebugView | None:
     size = head.whole_size
     header = elf.read_header(memoryview(head.data[:ELF_HEADER_SIZE]))
     cubin.check_abi(header)
@@ -59,7 +59,7 @@ def _read(head: Head, label: Label) -> DebugView | None:
     has_note = stringzilla.find(head.data, b"\0.note.nv.tkinfo\0", 0, symbol_names) > 0
     notes = _toolkit_notes(head, symbols_end) if has_note else b""
     facts = cubin.with_toolkit_facts(Image(Format.CUBIN, size=size), header, notes, label)
-    return BareView(facts, functions)
+    return FactsOnlyView(facts, functions)
 
 
 def _has_debug_section(names: bytearray, at: int, end: int) -> bool:
@@ -69,7 +69,7 @@ def _has_debug_section(names: bytearray, at: int, end: int) -> bool:
     return at > 0
 
 
-def _symbols(head: Head, header: elf.Header, names_start: int) -> tuple[elf.SymbolTable, int]:
+def _symbols(head: CubinHead, header: elf.ElfHeader, names_start: int) -> tuple[elf.SymbolTable, int]:
     """The table, and where it ends. Padding and the first symbol are both zeros, so the rows count from the end."""
     end = head.find(_FRAME_START, names_start)
     zeros = head.data.rfind(bytes(_SYMBOL_SIZE), names_start, end)
@@ -81,7 +81,7 @@ def _symbols(head: Head, header: elf.Header, names_start: int) -> tuple[elf.Symb
     return elf.SymbolTable(header, memoryview(head.data[start:end]), head.data[names_start:start]), end
 
 
-def _toolkit_notes(head: Head, after: int) -> bytes:
+def _toolkit_notes(head: CubinHead, after: int) -> bytes:
     start = end = head.find(_TOOLKIT_NOTE, after) - 8
     while True:
         head.grow_to(end + 8 + len(_TOOLKIT_NOTE))

@@ -1,4 +1,4 @@
-"""The entries of a DWARF 5 unit, as arrays. Whatever LLVM does not write is `Unusual`."""
+"""The entries of a DWARF 5 unit, as arrays. Whatever LLVM does not write is `NeedsSlowPath`."""
 
 from array import array
 from collections.abc import Callable, Iterator
@@ -11,31 +11,31 @@ from numpy.typing import NDArray
 from ...binary.cursor import Cursor
 from ...formats.dwarf import forms
 from ...formats.dwarf.units import Abbreviation, DW_TAG_subprogram, Unit
-from .arrays import LEB_BLOCK, Numbers, Unusual, checked, read, uleb
+from .arrays import LEB_BLOCK, IntArray, NeedsSlowPath, checked, read, uleb
 
 # All of a unit at once took 130 MB for the largest image of rocSPARSE.
 ENTRIES_AT_ONCE = 1 << 14
 
 
-class Values(NamedTuple):
+class AttributeArrays(NamedTuple):
     """Attributes. A block's value is its length."""
 
-    entry: Numbers
+    entry: IntArray
     attribute: NDArray[np.uint16]
     form: NDArray[np.uint16]
-    value: Numbers
+    value: IntArray
 
 
-class Entries(NamedTuple):
+class DieArrays(NamedTuple):
     unit: Unit
     table: list[Abbreviation]
-    specs: Numbers  # the attribute, its form, its size and whether it is chosen; each by place, and then by kind
-    kind: Numbers  # the place in `table`
-    start: Numbers
-    depth: Numbers
+    specs: IntArray  # the attribute, its form, its size and whether it is chosen; each by place, and then by kind
+    kind: IntArray  # the place in `table`
+    start: IntArray
+    depth: IntArray
 
     @classmethod
-    def of(cls, unit: Unit, is_chosen: Callable[[int, int], bool]) -> "Entries":
+    def of(cls, unit: Unit, is_chosen: Callable[[int, int], bool]) -> "DieArrays":
         starts = np.frombuffer(_starts(unit), np.int64) + unit.first
         codes = checked(uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
         is_entry = codes != 0
@@ -48,19 +48,19 @@ class Entries(NamedTuple):
         return cls(unit, table, _specs(unit, table, is_chosen), kind, starts[is_entry], depth)
 
     @property
-    def tag(self) -> Numbers:
+    def tag(self) -> IntArray:
         return np.array([own.tag for own in self.table])[self.kind]
 
     @property
-    def offset(self) -> Numbers:
+    def offset(self) -> IntArray:
         """That of the values."""
-        code_sizes: Numbers = np.array([own.code_size for own in self.table])
+        code_sizes: IntArray = np.array([own.code_size for own in self.table])
         return self.start + code_sizes[self.kind]
 
-    def parts(self) -> Iterator["Entries"]:
+    def parts(self) -> Iterator["DieArrays"]:
         """Each holds whole functions, after the entries that are around its first."""
         if self.depth[1:].min(initial=1) < 1:
-            raise Unusual
+            raise NeedsSlowPath
         is_function, cuts = self.tag == DW_TAG_subprogram, set()
         for at in range(0, len(self.depth), ENTRIES_AT_ONCE):
             cuts.add(next((int(entry) for entry in self._around(at) if is_function[entry]), at))
@@ -68,21 +68,21 @@ class Entries(NamedTuple):
             these = np.concatenate([self._around(first), np.arange(first, end)])
             yield self._replace(kind=self.kind[these], start=self.start[these], depth=self.depth[these])
 
-    def _around(self, entry: int) -> Numbers:
+    def _around(self, entry: int) -> IntArray:
         """Its ancestors, from the root on."""
         least_after = np.minimum.accumulate(self.depth[entry::-1])[::-1]
         return np.flatnonzero(self.depth[:entry] < least_after[1:])
 
-    def parents(self) -> Numbers:
+    def parents(self) -> IntArray:
         """The root is its own."""
         count = len(self.depth)
         keys = self.depth * count + np.arange(count)
         ordered = np.sort(keys)
-        parents: Numbers = ordered[np.searchsorted(ordered, keys - count) - 1] % count
+        parents: IntArray = ordered[np.searchsorted(ordered, keys - count) - 1] % count
         parents[0] = 0
         return parents
 
-    def values(self) -> Values:
+    def values(self) -> AttributeArrays:
         """The chosen ones. Takes the first attribute of all entries at once, then the second, and so on."""
         data, found = np.frombuffer(self.unit.data, np.uint8), []
         is_kept_at = self.specs[3]
@@ -102,17 +102,17 @@ class Entries(NamedTuple):
             found.append((entry[kept], *labels, value[kept]))
             at = following
         if not found:
-            raise Unusual
-        return Values(*map(np.concatenate, zip(*found, strict=True)))
+            raise NeedsSlowPath
+        return AttributeArrays(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _specs(unit: Unit, table: list[Abbreviation], is_chosen: Callable[[int, int], bool]) -> Numbers:
+def _specs(unit: Unit, table: list[Abbreviation], is_chosen: Callable[[int, int], bool]) -> IntArray:
     specs = np.zeros((4, max((len(own.specs) for own in table), default=0), len(table)), np.int64)
     for kind, own in enumerate(table):
         for place, (attribute, form, _) in enumerate(own.specs):
             size = LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, unit.encoding)
             if size in (forms.STRING, forms.OTHER) or attribute > 0xFFFF:
-                raise Unusual
+                raise NeedsSlowPath
             specs[:, place, kind] = attribute, form, size, is_chosen(attribute, form)
     return specs
 
@@ -153,12 +153,12 @@ def _starts(unit: Unit) -> "array[int]":
                 while data[offset] > 0x7F:
                     offset += 1
                 offset += 1
-            elif data[offset] < 0x80:  # `Entries.values` refuses all other forms but DW_FORM_exprloc
+            elif data[offset] < 0x80:  # `DieArrays.values` refuses all other forms but DW_FORM_exprloc
                 offset += 1 + data[offset]
             else:
                 cursor = Cursor(data, ".debug_info", offset)
                 offset = cursor.uleb() + cursor.offset
         offset += tail
     if offset > end or max(plans, default=0) >> 14:
-        raise Unusual
+        raise NeedsSlowPath
     return starts

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from ...errors import ReadError
 from ...model import Level
-from ..dwarf.compile_units import Description
+from ..dwarf.compile_units import UnitInfo
 
 PREFIX = 32 << 10
 _LENGTH = struct.Struct("<I")
@@ -17,8 +17,8 @@ _DWARF64 = 0xFFFFFFF0
 
 
 def full_unit(
-    text: bytes, assemble: Callable[[bytes], bytearray], units_in: Callable[[bytearray], list[Description]]
-) -> list[Description] | None:
+    text: bytes, assemble: Callable[[bytes], bytearray], units_in: Callable[[bytearray], list[UnitInfo]]
+) -> list[UnitInfo] | None:
     try:
         start = assemble(text[: max(0, text.rfind(b"\n.b", 0, PREFIX))])
         if len(start) < _LENGTH.size or not len(start) <= _LENGTH.unpack_from(start)[0] < _DWARF64:

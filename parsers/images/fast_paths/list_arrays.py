@@ -1,4 +1,4 @@
-"""The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `Unusual`."""
+"""The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `NeedsSlowPath`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,28 +7,32 @@ import numpy as np
 
 from ...formats.dwarf.ranges import ListEntry, offset_table
 from ...formats.dwarf.units import DW_AT_addr_base, Unit
-from .arrays import LEB_BLOCK, Data, Numbers, Unusual, checked, read, uleb
+from .arrays import LEB_BLOCK, ByteArray, IntArray, NeedsSlowPath, checked, read, uleb
 
 _PIECES_AT_ONCE = 1 << 13
 _HEADER_SIZE, _LENGTH_SIZE = 12, 4
 _LONGEST_NUMBER = 10
 _NO_BASE = -1
 _SETS_BASE = ListEntry.BASE_ADDRESSX.value
-_Step = tuple[Numbers, Numbers, Numbers]  # for some entries: the list, the offset, and the offset of the base in force
+_Step = tuple[
+    IntArray, IntArray, IntArray
+]  # for some entries: the list, the offset, and the offset of the base in force
 
 
-class Pieces(NamedTuple):
-    owner: Numbers  # the place of its list among those asked for
-    start: Numbers
-    end: Numbers
+class RangeArrays(NamedTuple):
+    owner: IntArray  # the place of its list among those asked for
+    start: IntArray
+    end: IntArray
 
 
-def addresses(skeleton: Unit, indexes: Numbers) -> Numbers:
+def addresses(skeleton: Unit, indexes: IntArray) -> IntArray:
     data = np.frombuffer(skeleton.cursor_in("addr", 0).data, np.uint8)
     return checked(read(data, (skeleton.number(DW_AT_addr_base) or 0) + 8 * checked(indexes), 8)[0])
 
 
-def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: Numbers) -> Iterator[Pieces]:
+def list_ranges(
+    unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: IntArray
+) -> Iterator[RangeArrays]:
     """A location without an expression is left out."""
     if not len(indexes):
         return
@@ -37,7 +41,7 @@ def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, i
     length, count = header.fields("<I4xI")
     data = np.frombuffer(header.data, np.uint8)[table : table - _HEADER_SIZE + _LENGTH_SIZE + length]
     if 4 * count > len(data):
-        raise Unusual
+        raise NeedsSlowPath
     offsets = read(data, 4 * np.arange(count), 4)[0]
     starts = offsets[checked(indexes)]
     first, end = starts.min(), offsets[offsets > starts.max()].min(initial=len(data))
@@ -47,10 +51,10 @@ def list_pieces(unit: Unit, skeleton: Unit, section: str, base_attribute: int, i
 class _Lists:
     """A stretch of them."""
 
-    def __init__(self, data: Data, skeleton: Unit, has_expressions: bool) -> None:
+    def __init__(self, data: ByteArray, skeleton: Unit, has_expressions: bool) -> None:
         self._data, self._skeleton, self._has_expressions = data, skeleton, has_expressions
 
-    def pieces(self, starts: Numbers) -> Iterator[Pieces]:
+    def pieces(self, starts: IntArray) -> Iterator[RangeArrays]:
         batch: list[_Step] = []
         in_batch = 0
         for step in self._steps(starts):
@@ -61,7 +65,7 @@ class _Lists:
         if batch:
             yield self._resolved(batch)
 
-    def _steps(self, at: Numbers) -> Iterator[_Step]:
+    def _steps(self, at: IntArray) -> Iterator[_Step]:
         """The first entry of all lists, then the second, and so on.
 
         A few lists have hundreds of entries, so a step does no more than it takes to find the next ones.
@@ -72,7 +76,7 @@ class _Lists:
             if len(goes_on) < len(at):
                 owner, at, base, kind = owner[goes_on], at[goes_on], base[goes_on], kind[goes_on]
             if (room := room - len(at)) < 0:  # lists are shared, and the plain reader has a budget for that
-                raise Unusual
+                raise NeedsSlowPath
             is_base = kind == _SETS_BASE
             base = np.where(is_base, at, base)
             yield owner, at, base
@@ -88,7 +92,7 @@ class _Lists:
                     following[~is_base] = read(data, following[~is_base], LEB_BLOCK)[1]
             at = np.where(is_base, second, following)
 
-    def _resolved(self, batch: list[_Step]) -> Pieces:
+    def _resolved(self, batch: list[_Step]) -> RangeArrays:
         data, skeleton = self._data, self._skeleton
         owner, at, base = map(np.concatenate, zip(*batch, strict=True))
         origin, is_based = checked(np.full(len(at), skeleton.base_address)), base != _NO_BASE
@@ -99,16 +103,16 @@ class _Lists:
         second, following = uleb(data, following)
         is_indexed = data.take(at) != ListEntry.OFFSET_PAIR
         if (data.take(at[is_indexed]) != ListEntry.STARTX_LENGTH).any():
-            raise Unusual
+            raise NeedsSlowPath
         origin[is_indexed] = addresses(skeleton, first[is_indexed])
         first[is_indexed] = 0
-        pieces = Pieces(owner, checked(origin + checked(first)), checked(origin + checked(second)))
+        pieces = RangeArrays(owner, checked(origin + checked(first)), checked(origin + checked(second)))
         if self._has_expressions and not (has_value := uleb(data, following)[0] > 0).all():
-            return Pieces._make(column[has_value] for column in pieces)
+            return RangeArrays._make(column[has_value] for column in pieces)
         return pieces
 
 
-def _number_sizes(data: Data) -> Data:
+def _number_sizes(data: ByteArray) -> ByteArray:
     """For each offset, the size of a LEB128 number that starts there."""
     is_high = data > 0x7F
     sizes, goes_on = np.ones(len(data), np.uint8), is_high.copy()

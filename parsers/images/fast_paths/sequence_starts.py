@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...binary.cursor import Cursor
 from ...formats.dwarf.lines import LineProgram
-from ..dwarf.line_attribution import CodeMap, Covered, attribute, limit_of
+from ..dwarf.line_attribution import CodeMap, FunctionRows, attribute_rows, sequence_limit
 
 # DW_LNE_set_address with an 8-byte operand. The bytes also occur by chance, but not followed by a code address.
 _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
@@ -69,7 +69,7 @@ class SequenceIndex:
         self._sequences, self._functions = sequences, functions
         self._starts = sorted(sequences)
         # Functions that share a sequence are asked for in turn.
-        self._last: tuple[int | None, dict[int, list[Covered]]] = (None, {})
+        self._last: tuple[int | None, dict[int, list[FunctionRows]]] = (None, {})
 
     def programs(self) -> dict[int, list[LineProgram]]:
         found, ends = {}, self._functions.ends
@@ -84,7 +84,7 @@ class SequenceIndex:
                 found[start] = [covered[0].program]
         return found
 
-    def covered(self, start: int) -> list[Covered]:
+    def covered(self, start: int) -> list[FunctionRows]:
         return [part for address in self._reaching(start) for part in self._by_function(address).get(start, ())]
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
@@ -113,19 +113,19 @@ class SequenceIndex:
         first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, self._functions.ends[start])
         return [address for address in self._starts[max(0, first) : last] if start < self._limit(address)]
 
-    def _by_function(self, address: int) -> dict[int, list[Covered]]:
+    def _by_function(self, address: int) -> dict[int, list[FunctionRows]]:
         if self._last[0] != address:
             self._last = address, _grouped(self._decode(address))
         return self._last[1]
 
-    def _decode(self, address: int, first_line_only: bool = False) -> Iterator[Covered]:
+    def _decode(self, address: int, first_line_only: bool = False) -> Iterator[FunctionRows]:
         program, offset, _ = self._sequences[address]
         for run in program.runs(offset, one_sequence=True, first_line_only=first_line_only):
             if run.start == address:  # and not a later one, outside the code
-                yield from attribute(program, run, self._limit(address), self._functions)
+                yield from attribute_rows(program, run, self._limit(address), self._functions)
 
     def _limit(self, address: int) -> int:
-        return limit_of(address, self._starts, self._sequences[address].section)
+        return sequence_limit(address, self._starts, self._sequences[address].section)
 
 
 def _files_chosen(program: LineProgram, start: int, end: int) -> set[int] | None:
@@ -147,8 +147,8 @@ def _to_next_file(opcode_base: int) -> re.Pattern[bytes]:
     )
 
 
-def _grouped(parts: Iterable[Covered]) -> dict[int, list[Covered]]:
-    grouped: dict[int, list[Covered]] = {}
+def _grouped(parts: Iterable[FunctionRows]) -> dict[int, list[FunctionRows]]:
+    grouped: dict[int, list[FunctionRows]] = {}
     for part in parts:
         grouped.setdefault(part.start, []).append(part)
     return grouped

@@ -8,9 +8,9 @@ from ...sentences import SymbolName, sentence
 from .metadata import named_tuples, node_as, outermost, subprogram_of
 
 
-def module_defects(module: ir.Module, subprograms: Mapping[str, ir.Reference]) -> Iterator[Defect]:
+def module_defects(module: ir.IrModule, subprograms: Mapping[str, ir.NodeReference]) -> Iterator[Defect]:
     """`subprograms` has that of each function that has one."""
-    owners: dict[ir.Reference, str] = {}
+    owners: dict[ir.NodeReference, str] = {}
     for name, subprogram in subprograms.items():
         # A number stands for the same node in every function only if the module itself holds that node.
         if module.node(subprogram) and owners.setdefault(subprogram, name) != name:
@@ -22,16 +22,16 @@ def module_defects(module: ir.Module, subprograms: Mapping[str, ir.Reference]) -
         yield _dangling('the module flag "Debug Info Version" is missing, so LLVM drops the debug info on loading')
 
 
-def first_defect(module: ir.Module, body: ir.Body, name: str) -> Defect | None:
+def first_defect(module: ir.IrModule, body: ir.IrBody, name: str) -> Defect | None:
     if not body.subprogram:
         return None
-    subprogram = node_as(ir.Subprogram, body, body.subprogram)
+    subprogram = node_as(ir.DISubprogram, body, body.subprogram)
     if subprogram is None or subprogram.unit not in module.named.get("llvm.dbg.cu", ()):
         return _dangling(sentence("the !dbg of {} leads to no unit that llvm.dbg.cu lists", SymbolName(name)))
     return next(_in_body(body, name), None)
 
 
-def _in_body(body: ir.Body, name: str) -> Iterator[Defect]:
+def _in_body(body: ir.IrBody, name: str) -> Iterator[Defect]:
     for location in filter(None, dict.fromkeys(body.locations())):
         first = outermost(body, location)
         if first is None:
@@ -48,7 +48,7 @@ def _in_body(body: ir.Body, name: str) -> Iterator[Defect]:
                 sentence("line {} of {} has the scope of another function", location.line, SymbolName(name))
             )
     for reference, at, _ in body.bindings():
-        variable = node_as(ir.LocalVariable, body, reference)
+        variable = node_as(ir.DILocalVariable, body, reference)
         if variable is None or at is None:
             yield _dangling(
                 sentence("a debug record of {} lacks its {}", SymbolName(name), "location" if variable else "variable")

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ...errors import ReadError
 from ...formats import llvm_ir as ir
 from ...model import Level
-from ...provenance import Origin, Recorded, Tool, split_arguments
+from ...provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from ..dwarf.compile_units import split_producer
 from ..view import CompileUnit
 
@@ -23,78 +23,78 @@ _DEEPEST = 1024  # ends a walk through damaged metadata that leads in a circle
 _Kind = TypeVar("_Kind")
 
 
-def node_as(kind: type[_Kind], nodes: ir.Nodes, reference: ir.Reference) -> _Kind | None:
+def node_as(kind: type[_Kind], nodes: ir.MetadataNodes, reference: ir.NodeReference) -> _Kind | None:
     node = nodes.node(reference)
     return node if isinstance(node, kind) else None
 
 
-def items(nodes: ir.Nodes, reference: ir.Reference) -> list[ir.Node]:
-    found = node_as(ir.Tuple, nodes, reference)
+def items(nodes: ir.MetadataNodes, reference: ir.NodeReference) -> list[ir.Node]:
+    found = node_as(ir.MDTuple, nodes, reference)
     return [nodes.node(item) for item in found.items] if found else []
 
 
-def named_tuples(module: ir.Module, name: str) -> Iterator[list[ir.Node]]:
+def named_tuples(module: ir.IrModule, name: str) -> Iterator[list[ir.Node]]:
     return (items(module, reference) for reference in dict.fromkeys(module.named.get(name, ())))
 
 
-def named_strings(module: ir.Module, name: str) -> Iterator[str]:
+def named_strings(module: ir.IrModule, name: str) -> Iterator[str]:
     return (item for listed in named_tuples(module, name) for item in listed if isinstance(item, str))
 
 
-def command_lines(module: ir.Module) -> Iterator[Recorded]:
+def command_lines(module: ir.IrModule) -> Iterator[RecordedOptions]:
     texts = named_strings(module, "llvm.commandline")
-    return (Recorded(Tool.DRIVER, Origin.LLVM_COMMAND_LINE, split_arguments(text)) for text in texts)
+    return (RecordedOptions(Tool.DRIVER, OptionsOrigin.LLVM_COMMAND_LINE, split_arguments(text)) for text in texts)
 
 
-def listed_kernels(module: ir.Module) -> set[str]:
+def listed_kernels(module: ir.IrModule) -> set[str]:
     """Those that metadata marks, and not a calling convention: shaders, and NVPTX kernels before LLVM 20."""
     entries = [listed for name in _ENTRY_POINT_LISTS for listed in named_tuples(module, name)]
     entries += (listed for listed in named_tuples(module, "nvvm.annotations") if "kernel" in listed[1::2])
-    return {listed[0].name for listed in entries if listed and isinstance(listed[0], ir.Symbol)}
+    return {listed[0].name for listed in entries if listed and isinstance(listed[0], ir.FunctionOperand)}
 
 
-def compile_units(module: ir.Module) -> dict[ir.Reference, CompileUnit]:
+def compile_units(module: ir.IrModule) -> dict[ir.NodeReference, CompileUnit]:
     return {reference: compile_unit(module, reference) for reference in module.named.get("llvm.dbg.cu", ())}
 
 
-def compile_unit(nodes: ir.Nodes, reference: ir.Reference) -> CompileUnit:
-    unit = node_as(ir.CompileUnit, nodes, reference)
+def compile_unit(nodes: ir.MetadataNodes, reference: ir.NodeReference) -> CompileUnit:
+    unit = node_as(ir.DICompileUnit, nodes, reference)
     if unit is None:
         raise ReadError("expected a compile unit", part="LLVM metadata")
-    file = node_as(ir.File, nodes, unit.file)
+    file = node_as(ir.DIFile, nodes, unit.file)
     source, folder = (file.name, file.directory) if file else ("", "")
     producer, recorded = split_producer(unit.producer, unit.flags)
     return CompileUnit(_LEVELS[unit.emission_kind], source, folder, producer, recorded, unit.is_optimized)
 
 
-def path_of(file: ir.File) -> str:
+def path_of(file: ir.DIFile) -> str:
     return posixpath.normpath(posixpath.join(file.directory, file.name))
 
 
-def checksum_of(file: ir.File) -> tuple[str, str] | None:
+def checksum_of(file: ir.DIFile) -> tuple[str, str] | None:
     is_known = file.checksum and file.checksum_kind in ("MD5", "SHA1", "SHA256")
     return (file.checksum_kind.lower(), file.checksum.lower()) if is_known else None
 
 
-def file_of(nodes: ir.Nodes, scope: ir.Reference) -> ir.File | None:
+def file_of(nodes: ir.MetadataNodes, scope: ir.NodeReference) -> ir.DIFile | None:
     node = nodes.node(scope)
-    return node_as(ir.File, nodes, node.file) if isinstance(node, ir.Subprogram | ir.LexicalBlock) else None
+    return node_as(ir.DIFile, nodes, node.file) if isinstance(node, ir.DISubprogram | ir.DILexicalBlock) else None
 
 
-def subprogram_of(nodes: ir.Nodes, scope: ir.Reference) -> ir.Reference | None:
+def subprogram_of(nodes: ir.MetadataNodes, scope: ir.NodeReference) -> ir.NodeReference | None:
     for _ in range(_DEEPEST):
         node = nodes.node(scope)
-        if not isinstance(node, ir.LexicalBlock):
-            return scope if isinstance(node, ir.Subprogram) else None
+        if not isinstance(node, ir.DILexicalBlock):
+            return scope if isinstance(node, ir.DISubprogram) else None
         scope = node.scope
     return None
 
 
-def outermost(nodes: ir.Nodes, location: ir.Location) -> ir.Location | None:
+def outermost(nodes: ir.MetadataNodes, location: ir.DILocation) -> ir.DILocation | None:
     """Where the chain of inlined calls starts. None if it leads nowhere."""
-    found: ir.Location | None = location
+    found: ir.DILocation | None = location
     for _ in range(_DEEPEST):
         if found is None or not found.inlined_at:
             return found
-        found = node_as(ir.Location, nodes, found.inlined_at)
+        found = node_as(ir.DILocation, nodes, found.inlined_at)
     return None

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from ...context import Context
+from ...context import ReadContext
 from ...errors import ReadError
 from ...formats import llvm_ir as ir
 from ...formats.triples import processor_of
-from ...model import Defect, Embedded, Format, Image, Level, Variables
+from ...model import Defect, EmbeddedText, Format, Image, Level, VariableCounts
 from ...paths import absolute_folders
 from .. import openmp_locations
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
 from ..variables import Variable, counts_of, names_of_gone
-from ..view import CompileUnit, DebugView, Function, Row, SourceFile
+from ..view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 from . import metadata
 from .defects import first_defect, module_defects
 from .metadata import file_of, named_strings, named_tuples, node_as, path_of
@@ -27,13 +27,13 @@ _NO_UNIT = CompileUnit(Level.NONE)
 class _Examined(NamedTuple):
     """What takes decoding all of a function, and is therefore found out together."""
 
-    subprogram: ir.Reference
+    subprogram: ir.NodeReference
     variables: list[Variable]
     defect: Defect | None
 
 
 class ModuleView(DebugView):
-    def __init__(self, module: ir.Module, image_format: Format, size: int, context: Context) -> None:
+    def __init__(self, module: ir.IrModule, image_format: Format, size: int, context: ReadContext) -> None:
         self._module, self._format, self._size, self._label = module, image_format, size, context.label
         self._body = lru_cache(1)(self._read_body)  # the questions about one function come in a row
         self._examined = cache(self._examine)
@@ -56,15 +56,15 @@ class ModuleView(DebugView):
             producers=distinct(producers) or distinct([module.writer]),
             recorded=tuple(dict.fromkeys(recorded)),
             absolute_paths=absolute_folders(distinct(u.source for u in in_use), distinct(u.folder for u in in_use)),
-            embedded_text=(Embedded.SOURCE_TEXT,) if self._source_texts else (),
+            embedded_text=(EmbeddedText.SOURCE_TEXT,) if self._source_texts else (),
             has_debug_unit=bool(in_use),
         )
         strings = module.strings() if openmp_locations.mentions_openmp(module.data) else ()
         return openmp_locations.with_folders(facts, strings)
 
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[DefinedFunction]:
         return [
-            Function(name, name in self._kernels, unit.level if has_lines else Level.NONE, unit.source)
+            DefinedFunction(name, name in self._kernels, unit.level if has_lines else Level.NONE, unit.source)
             for name, (unit, has_lines) in self._described.items()
         ]
 
@@ -83,24 +83,24 @@ class ModuleView(DebugView):
         by_path = {path_of(file): file for file in sorted(files, key=lambda file: (path_of(file), file.checksum))}
         return [SourceFile(path, checksum=metadata.checksum_of(file)) for path, file in by_path.items()]
 
-    def rows(self, function: Function) -> list[Row]:
+    def rows(self, function: DefinedFunction) -> list[LineTableRow]:
         if function.level is Level.NONE:  # remarks make locations too, and none reaches the code
             return []
         body = self._body(function.name)
         places = {(at.scope, at.line, at.column) for at in body.locations() if at and at.line}
         files = {scope: path_of(file) for scope, _, _ in places if (file := file_of(body, scope))}
-        return sorted({Row(0, files[scope], line, column) for scope, line, column in places if scope in files})
+        return sorted({LineTableRow(0, files[scope], line, column) for scope, line, column in places if scope in files})
 
-    def line_coverage(self, function: Function) -> float:
+    def line_coverage(self, function: DefinedFunction) -> float:
         if function.level is Level.NONE:
             return 0.0
         lined = [bool(at and at.line) for at in self._body(function.name).locations()]
         return sum(lined) / len(lined)
 
-    def variables(self, function: Function) -> Variables | None:
+    def variables(self, function: DefinedFunction) -> VariableCounts | None:
         return counts_of(self._examined(function.name).variables) if function.level is Level.FULL else None
 
-    def gone_variables(self, function: Function) -> tuple[str, ...]:
+    def gone_variables(self, function: DefinedFunction) -> tuple[str, ...]:
         return names_of_gone(self._examined(function.name).variables) if function.level is Level.FULL else ()
 
     def defects(self) -> Iterator[Defect]:
@@ -110,16 +110,16 @@ class ModuleView(DebugView):
         rows = (row for function in self.functions() for row in self.rows(function))
         yield from lines_past_the_end(rows, self._source_texts)
 
-    def _lists_data(self, reference: ir.Reference) -> bool:
-        unit = node_as(ir.CompileUnit, self._module, reference)
-        lists = [node_as(ir.Tuple, self._module, listed) for listed in unit.data_lists] if unit else []
+    def _lists_data(self, reference: ir.NodeReference) -> bool:
+        unit = node_as(ir.DICompileUnit, self._module, reference)
+        lists = [node_as(ir.MDTuple, self._module, listed) for listed in unit.data_lists] if unit else []
         return any(listed and listed.items for listed in lists)
 
     def _examine(self, name: str) -> _Examined:
         body = self._body(name)
         return _Examined(body.subprogram, variables_of(body), first_defect(self._module, body, name))
 
-    def _read_body(self, name: str) -> ir.Body:
+    def _read_body(self, name: str) -> ir.IrBody:
         return self._module.body(self._indexes[name])
 
     @cached_property
@@ -127,15 +127,15 @@ class ModuleView(DebugView):
         """Each function's unit, and whether any of its instructions has a line."""
         return {name: self._describe(self._body(name)) if self._units else (_NO_UNIT, False) for name in self._indexes}
 
-    def _describe(self, body: ir.Body) -> tuple[CompileUnit, bool]:
+    def _describe(self, body: ir.IrBody) -> tuple[CompileUnit, bool]:
         if not body.subprogram:
             return _NO_UNIT, False
         return self._unit_of(body), any(at and at.line for at in body.locations())
 
-    def _unit_of(self, body: ir.Body) -> CompileUnit:
+    def _unit_of(self, body: ir.IrBody) -> CompileUnit:
         if len(self._units) == 1:  # which spares decoding each function's own metadata, half of the reading
             return next(iter(self._units.values()))
-        subprogram = node_as(ir.Subprogram, body, body.subprogram)
+        subprogram = node_as(ir.DISubprogram, body, body.subprogram)
         if subprogram is None:
             raise ReadError("expected a subprogram as a function's !dbg", part="LLVM metadata")
         if not subprogram.unit:
@@ -146,8 +146,8 @@ class ModuleView(DebugView):
     def _source_texts(self) -> dict[str, str]:
         """By path. clang keeps the text in the file's node, and DXC in a list."""
         module = self._module
-        units = (node_as(ir.CompileUnit, module, reference) for reference in self._units)
-        files = [file for unit in units if unit and (file := node_as(ir.File, module, unit.file))]
+        units = (node_as(ir.DICompileUnit, module, reference) for reference in self._units)
+        files = [file for unit in units if unit and (file := node_as(ir.DIFile, module, unit.file))]
         texts = {path_of(file): file.source for file in files if file.source}
         for listed in named_tuples(module, "dx.source.contents"):
             match listed:

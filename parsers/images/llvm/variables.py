@@ -5,14 +5,14 @@ from ..variables import Variable
 from .metadata import node_as
 
 
-def variables_of(body: ir.Body) -> list[Variable]:
-    subprogram = node_as(ir.Subprogram, body, body.subprogram)
-    retained = subprogram and node_as(ir.Tuple, body, subprogram.retained_nodes)
-    copies: dict[tuple[ir.Reference, ir.Reference | None], bool] = {
+def variables_of(body: ir.IrBody) -> list[Variable]:
+    subprogram = node_as(ir.DISubprogram, body, body.subprogram)
+    retained = subprogram and node_as(ir.MDTuple, body, subprogram.retained_nodes)
+    copies: dict[tuple[ir.NodeReference, ir.NodeReference | None], bool] = {
         (variable, None): False for variable in (retained.items if retained else ())
     }
     for variable, location, has_value in body.bindings():
         copy = variable, (location and location.inlined_at) or None
         copies[copy] = has_value or copies.get(copy, False)
-    found = ((node_as(ir.LocalVariable, body, variable), has_value) for (variable, _), has_value in copies.items())
+    found = ((node_as(ir.DILocalVariable, body, variable), has_value) for (variable, _), has_value in copies.items())
     return [Variable(variable.name, bool(variable.argument), has_value) for variable, has_value in found if variable]

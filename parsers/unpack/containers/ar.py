@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...binary.cursor import align, check_range, records, text_of, unpack_at, window
 from ...errors import ReadError
 from ...formats.signatures import ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC
-from ..payload import Payload, Source, Span
+from ..payload import ByteSource, Payload, Span
 
 _HEADER = "16s32x10s2s"
 _HEADER_SIZE = 60
@@ -50,7 +50,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             elif name not in seen:  # each member of a nested archive names that whole archive
                 seen.add(name)
                 folder = os.path.dirname(os.path.realpath(parent.source.path))
-                yield member._replace(source=Source(os.path.join(folder, os.fsdecode(name))))
+                yield member._replace(source=ByteSource(os.path.join(folder, os.fsdecode(name))))
         if not thin:
             check_range(data, start, size, "archive member")
     if last_indexed >= len(data):

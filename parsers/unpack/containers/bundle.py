@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...binary.cursor import Cursor, text_of
 from ...formats.signatures import BUNDLE_MAGIC
 from ..payload import Payload, Span
-from .entry_bounds import misplaced
+from .entry_bounds import out_of_bounds
 from .targets import bundle_label
 
 _ENTRY = "<QQQ"
@@ -15,7 +15,7 @@ _LONGEST_ID = 1024
 _MOST_ENTRIES = 1 << 14  # there is one for each target
 
 
-class _Entry(NamedTuple):
+class _BundleEntry(NamedTuple):
     offset: int
     size: int
     id: str
@@ -25,14 +25,16 @@ def extent(data: memoryview) -> int:
     """No total size is stored. Entries that are out of place are left for `unpack` to report."""
     entries, table_end = _table(data)
     places = [(entry.offset, entry.size) for entry in entries]
-    astray = misplaced(places, table_end, len(data), "bundle entry")
+    astray = out_of_bounds(places, table_end, len(data), "bundle entry")
     return max([table_end, *(sum(place) for index, place in enumerate(places) if index not in astray)])
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     entries, table_end = _table(data)
     devices = [(index, entry, label) for index, entry in enumerate(entries) if (label := bundle_label(entry.id))]
-    problems = misplaced([(entry.offset, entry.size) for _, entry, _ in devices], table_end, len(data), "bundle entry")
+    problems = out_of_bounds(
+        [(entry.offset, entry.size) for _, entry, _ in devices], table_end, len(data), "bundle entry"
+    )
     for number, (index, entry, label) in enumerate(devices):
         if number in problems:
             yield parent.broken(f"[{index}]", 0, problems[number], label)
@@ -45,7 +47,7 @@ def is_plausible(data: memoryview) -> bool:
     return re.match(rb"(?s).{26}\0{6}.{16}[^\0]\0{7}[a-z]\w*-", data[:128]) is not None
 
 
-def _table(data: memoryview) -> tuple[list[_Entry], int]:
+def _table(data: memoryview) -> tuple[list[_BundleEntry], int]:
     cursor = Cursor(data, "bundle header", len(BUNDLE_MAGIC))
     count = cursor.uint(8)
     if not 0 < count <= _MOST_ENTRIES:
@@ -56,5 +58,5 @@ def _table(data: memoryview) -> tuple[list[_Entry], int]:
         entry_id = text_of(cursor.take(id_size)) if id_size <= _LONGEST_ID else ""
         if "-" not in entry_id or not entry_id.isprintable():
             raise cursor.error("expected an entry id such as hipv4-amdgcn-amd-amdhsa--gfx90a")
-        entries.append(_Entry(offset, size, entry_id))
+        entries.append(_BundleEntry(offset, size, entry_id))
     return entries, cursor.offset

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...binary.codecs import ZSTD_MAGIC, Codec, zstd_frame_size
 from ...binary.cursor import check_range, unpack_at
 from ...errors import ReadError, Unsupported
-from ..payload import Label, Payload, Span
+from ..payload import EntryLabel, Payload, Span
 
 _START = "<4xHH"
 # By version: [total size,] plain size, hash.
@@ -30,7 +30,7 @@ def extent(data: memoryview) -> int | None:
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     span, size = _stream(data)
     check_range(data, span.offset, size or 0, _WHAT)
-    yield parent.child("", span, label=parent.label or Label(promised=True))
+    yield parent.child("", span, label=parent.label or EntryLabel(promised=True))
 
 
 def _stream(data: memoryview) -> tuple[Span, int | None]:

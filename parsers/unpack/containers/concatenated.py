@@ -7,7 +7,7 @@ from ...binary.cursor import skip_zeros
 from ...binary.files import release
 from ...errors import ReadError
 from ..kinds import Kind, device_container_at, identify
-from ..payload import Label, Payload, Span
+from ..payload import EntryLabel, Payload, Span
 from .scan import CONTAINER_MAGICS, starts
 from .unclaimed_bytes import after_image
 
@@ -27,7 +27,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             kind, size = _container_at(data, offset)
         except ReadError as error:
             is_sound = False
-            yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or Label(), here, error.problem)
+            yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or EntryLabel(), here, error.problem)
             end = _next_container(data, offset + 1)
         else:
             end = skip_zeros(data, offset + size)
@@ -36,7 +36,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         offset, index = end, index + 1
 
 
-def swallowed(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
+def overlapped_containers(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
     """The neighbours that a container's size covers by mistake, when its entries stop at `end`."""
     start = skip_zeros(data, end)
     if device_container_at(data, start):

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from ...errors import Problem, Trouble
+from ...errors import Problem, ProblemKind
 from ...formats import elf
 from ...model import Format
-from ...provenance import Model
-from ..payload import Label, Payload, Span
-from .entry_bounds import misplaced
+from ...provenance import ProgrammingModel
+from ..payload import EntryLabel, Payload, Span
+from .entry_bounds import out_of_bounds
 
 CUDBG_SHT_ELF_IMG, CUDBG_SHT_RELF_IMG = 0x80000006, 0x80000007
-_LABEL = Label(promised=True, format=Format.CUBIN, model=Model.CUDA)
-_NO_MODULES = Problem(Trouble.OPAQUE, "the CUDA core dump holds no cubin", "audit the program that wrote it")
+_LABEL = EntryLabel(promised=True, format=Format.CUBIN, model=ProgrammingModel.CUDA)
+_NO_MODULES = Problem(ProblemKind.OPAQUE, "the CUDA core dump holds no cubin", "audit the program that wrote it")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -24,7 +24,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         if section.type == CUDBG_SHT_ELF_IMG
         or (section.type == CUDBG_SHT_RELF_IMG and (section.link, section.info) not in originals)
     ]
-    problems = misplaced([(section.offset, section.size) for section in cubins], 1, len(data), "cubin")
+    problems = out_of_bounds([(section.offset, section.size) for section in cubins], 1, len(data), "cubin")
     for index, section in enumerate(cubins):
         # A process loads modules from many libraries, so each is a program of its own.
         module = parent.member(f"module {index}", Span(0, len(data)), packaged=True)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ...binary.cursor import unpack_at
 from ...errors import ReadError
 from ...formats.signatures import cupy_digest_size, is_cuda_elf
-from ...provenance import Stamp, Writer
-from ..payload import Label, Payload, Span
+from ...provenance import KnownProducer, ToolVersion
+from ..payload import EntryLabel, Payload, Span
 
 _ALGORITHMS = {32: "md5", 40: "sha1"}  # by the digest's size in hexadecimal
 _NAMES_MAGIC = b"\x93CUPYNE\0"
@@ -24,7 +24,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         start = _after_names(data, start + len(_NAMES_MAGIC))
     # CuPy takes the last byte of NVRTC's cubin for the end of a string, and drops it.
     span = Span(start, len(data) - start, lost_zeros=int(is_cuda_elf(data[start:])))
-    yield parent.child("", span, label=Label(promised=True, stamps=(Stamp(Writer.CUPY),)))
+    yield parent.child("", span, label=EntryLabel(promised=True, stamps=(ToolVersion(KnownProducer.CUPY),)))
 
 
 def _after_names(data: memoryview, offset: int) -> int:

@@ -7,7 +7,7 @@ from ...binary.cursor import beyond_end
 from ...errors import Problem, ReadError
 
 
-def misplaced(entries: Sequence[tuple[int, int]], start: int, end: int, what: str) -> dict[int, Problem]:
+def out_of_bounds(entries: Sequence[tuple[int, int]], start: int, end: int, what: str) -> dict[int, Problem]:
     """By index, the entries that leave `start` to `end` or run into the next one.
 
     The others share no byte. Nested containers could otherwise multiply the work at each level.

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from ...binary.codecs import Codec
 from ...binary.cursor import align, check_range, text_of, unpack_at, window
-from ...errors import Problem, ReadError, Trouble, Unsupported
+from ...errors import Problem, ProblemKind, ReadError, Unsupported
 from ...model import Format
-from ...provenance import Model, Origin, Recorded, Tool, split_arguments
-from ..payload import Label, Payload, Span
-from .concatenated import swallowed
-from .entry_bounds import misplaced
+from ...provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool, split_arguments
+from ..payload import EntryLabel, Payload, Span
+from .concatenated import overlapped_containers
+from .entry_bounds import out_of_bounds
 
-LTO_IS_PRIVATE = Problem(Trouble.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link")
+LTO_IS_PRIVATE = Problem(
+    ProblemKind.OPAQUE, "NVIDIA LTO IR is a private format; its code is generated at the device link"
+)
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
 _ENTRY = "<HHIQII4xIIIQ8xQ"
 _OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
@@ -24,18 +26,18 @@ _GROUP = 0x100
 _FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO, 0x80: Format.TILE_IR}
 # Whose options an entry of IR holds. Any other has those of ptxas, from the PTX for its target.
 _OWN_OPTIONS = {
-    Format.NVVM_LTO: (Tool.NVVM, Origin.FATBIN_LTO_OPTIONS),
-    Format.TILE_IR: (Tool.TILEIRAS, Origin.FATBIN_TILE_OPTIONS),
+    Format.NVVM_LTO: (Tool.NVVM, OptionsOrigin.FATBIN_LTO_OPTIONS),
+    Format.TILE_IR: (Tool.TILEIRAS, OptionsOrigin.FATBIN_TILE_OPTIONS),
 }
 _DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x10000, 0x100000, 0x200000
 _OLD_COMPRESSION = 0x1000
-_DEBUG_FLAG = Recorded(Tool.FATBINARY, Origin.FATBIN_FLAG, ("-g",))
+_DEBUG_FLAG = RecordedOptions(Tool.FATBINARY, OptionsOrigin.FATBIN_FLAG, ("-g",))
 _LONGEST_TEXT = 1 << 16
 _ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
 _MOST_IN_GROUP = 1 << 16
 
 
-class _Entry(NamedTuple):
+class _FatbinEntry(NamedTuple):
     start: int
     kind: int
     version: int
@@ -66,7 +68,7 @@ def is_plausible(data: memoryview) -> bool:
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    entries: list[_Entry] = []
+    entries: list[_FatbinEntry] = []
     failure = None
     size, rest = extent(data), _entries(data)
     try:
@@ -91,16 +93,16 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
                 f"[{index}]", entry.start, error.problem, _shared_label(entry.kind, entry.sm, entry.flags)
             )
     if failure:
-        yield from swallowed(data, parent, end, "fatbin")
+        yield from overlapped_containers(data, parent, end, "fatbin")
         raise failure
     check_range(data, 0, size, "fatbin")
 
 
-def _entry_at(data: memoryview, start: int) -> _Entry:
-    return _Entry._make((start, *unpack_at(_ENTRY, data, start, "fatbin entry")))
+def _entry_at(data: memoryview, start: int) -> _FatbinEntry:
+    return _FatbinEntry._make((start, *unpack_at(_ENTRY, data, start, "fatbin entry")))
 
 
-def _entries(data: memoryview) -> Iterator[_Entry]:
+def _entries(data: memoryview) -> Iterator[_FatbinEntry]:
     start = _HEADER_SIZE
     while start < len(data):
         entry = _entry_at(data, start)
@@ -111,7 +113,7 @@ def _entries(data: memoryview) -> Iterator[_Entry]:
         start += entry.header_size + entry.size
 
 
-def _span(entry: _Entry) -> Span:
+def _span(entry: _FatbinEntry) -> Span:
     start = entry.start + entry.header_size
     if not entry.flags & (_LZ4 | _ZSTD):
         return Span(start, entry.size)
@@ -120,28 +122,30 @@ def _span(entry: _Entry) -> Span:
     return Span(start, entry.packed_size, Codec.ZSTD if entry.flags & _ZSTD else Codec.LZ4, entry.unpacked_size)
 
 
-def _opacity(entry: _Entry) -> Problem | None:
+def _opacity(entry: _FatbinEntry) -> Problem | None:
     if entry.kind not in _FORMATS:
-        return Problem(Trouble.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
+        return Problem(ProblemKind.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
     if _FORMATS[entry.kind] is Format.NVVM_LTO:
         return LTO_IS_PRIVATE
     if entry.flags & (_SCRAMBLED | _OLD_COMPRESSION):
-        return Problem(Trouble.OPAQUE, "the fatbin entry is stored in a private encoding")
+        return Problem(ProblemKind.OPAQUE, "the fatbin entry is stored in a private encoding")
     return None
 
 
 @lru_cache(maxsize=256)  # thousands of entries share a few labels, which are then pickled once
-def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, options: str = "") -> Label:
+def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, options: str = "") -> EntryLabel:
     image_format = _FORMATS.get(kind, Format.UNKNOWN)
     suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
     recorded = [_DEBUG_FLAG] if flags & _DEBUG else []
     if options:
-        tool, origin = _OWN_OPTIONS.get(image_format, (Tool.PTXAS, Origin.FATBIN_PTX_OPTIONS))
-        recorded.append(Recorded(tool, origin, split_arguments(options)))
-    return Label(True, image_format, f"sm_{sm}{suffix}", None, None, Model.CUDA, source, tuple(recorded))
+        tool, origin = _OWN_OPTIONS.get(image_format, (Tool.PTXAS, OptionsOrigin.FATBIN_PTX_OPTIONS))
+        recorded.append(RecordedOptions(tool, origin, split_arguments(options)))
+    return EntryLabel(
+        True, image_format, f"sm_{sm}{suffix}", None, None, ProgrammingModel.CUDA, source, tuple(recorded)
+    )
 
 
-def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:
+def _label(data: memoryview, entry: _FatbinEntry, ptx: _FatbinEntry | None) -> EntryLabel:
     holder = entry if _FORMATS.get(entry.kind) in _OWN_OPTIONS else ptx
     options = _text(data, holder, *_options_range(data, holder)) if holder else ""
     name = _text(data, entry, entry.name_offset, entry.name_size)
@@ -149,20 +153,20 @@ def _label(data: memoryview, entry: _Entry, ptx: _Entry | None) -> Label:
     return _shared_label(entry.kind, entry.sm, entry.flags, source, options)
 
 
-def _options_range(data: memoryview, entry: _Entry) -> tuple[int, int]:
+def _options_range(data: memoryview, entry: _FatbinEntry) -> tuple[int, int]:
     if not entry.options_at:
         return 0, 0
     offset, size = unpack_at("<II", data, entry.start + entry.options_at, "fatbin entry options")
     return offset, size
 
 
-def _text(data: memoryview, entry: _Entry, offset: int, size: int) -> str:
+def _text(data: memoryview, entry: _FatbinEntry, offset: int, size: int) -> str:
     if not size:
         return ""
     return text_of(window(data, entry.start + offset, size, "fatbin entry text")[:_LONGEST_TEXT]).strip("\0 ")
 
 
-def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]:
+def _group(data: memoryview, group: _FatbinEntry, block: Payload) -> Iterator[Payload]:
     """`--concat`: several images in one compressed block, with their headers in the group's own."""
     start = group.start + group.options_at
     count, _ = unpack_at("<II", data, start, "fatbin group")
@@ -176,7 +180,7 @@ def _group(data: memoryview, group: _Entry, block: Payload) -> Iterator[Payload]
         ends = (entry.name_offset + entry.name_size, sum(_options_range(header, entry)))
         start += align(max(struct.calcsize(_ENTRY), max(ends) + 1), 8)
     places = [(entry.header_size, entry.size) for entry in entries]
-    problems = misplaced(places, 0, _span(group).unpacked or group.size, "grouped image")
+    problems = out_of_bounds(places, 0, _span(group).unpacked or group.size, "grouped image")
     for index, entry in enumerate(entries):
         label = _label(header, entry, entry if _FORMATS.get(entry.kind) is Format.PTX else None)
         if index in problems:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ...binary.codecs import ZSTD_MAGIC, Codec, pieces_of
+from ...binary.codecs import ZSTD_MAGIC, Codec, decompress_chunks
 from ...binary.cursor import Cursor
 from ...binary.literals import packed
-from ...errors import Problem, Trouble
+from ...errors import Problem, ProblemKind
 from ...formats import elf
 from ...limits import MIB, Limits
 from ..kinds import Kind
@@ -21,7 +21,7 @@ _CONSTANT = re.compile(rb"\x05\x01\x06%s(?:\x01(%s)|\x02(%s)%s)" % (_NUMBER, _NU
 _HEADER_SIZE, _FEWEST_CONSTANTS = 12, 16
 _FIRST_OWN_NODE = 128  # The nodes that every object shares, and that an array can refer to, have lower numbers.
 _IN_AN_ARRAY = Problem(
-    Trouble.OPAQUE,
+    ProblemKind.OPAQUE,
     "an array of a -flto object holds device code, in GCC's private form",
     "audit the linked file, or compile with -ffat-lto-objects",
 )
@@ -38,7 +38,7 @@ def payloads(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         codec = Codec.ZSTD if data[:4] == ZSTD_MAGIC else Codec.ZLIB if bytes(data[:2]) in ZLIB_HEADERS else None
         if codec is None:
             continue
-        content = memoryview(b"".join(pieces_of(codec, data, None, Limits())))
+        content = memoryview(b"".join(decompress_chunks(codec, data, None, Limits())))
         span, placement = Span(section.offset, section.size, codec), Placement(section.offset)
         if any(has_header(memoryview(elements)) for elements in _arrays(content)):
             yield parent.child(section.name, span._replace(codec=None), placement=placement, problem=_IN_AN_ARRAY)

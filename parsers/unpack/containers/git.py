@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterator
 
 from ...binary.buffers import collect
-from ...binary.codecs import Codec, Stream
+from ...binary.codecs import Codec, DecompressionStream
 from ...binary.cursor import Cursor
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...limits import DEFAULT_UNPACKED
 from ..kinds import Kind
 from ..payload import Payload, Span
@@ -15,7 +15,7 @@ from .scan import ALL_MAGICS, starts
 
 _BLOB, _DELTA_BY_OFFSET, _DELTA_BY_NAME = 3, 6, 7
 _DELTAS = Problem(
-    Trouble.OPAQUE,
+    ProblemKind.OPAQUE,
     "a git pack holds further versions of device code as differences, which are not read",
     "leave the .git folder out of the package",
 )
@@ -76,7 +76,7 @@ def _content(cursor: Cursor, size: int) -> memoryview:
                 )
             yield piece
 
-    stream = Stream(Codec.ZLIB, memoryview(cursor.data), cursor.offset, piece=1 << 16)
+    stream = DecompressionStream(Codec.ZLIB, memoryview(cursor.data), cursor.offset, piece=1 << 16)
     content = collect(pieces(), 0)
     cursor.offset = stream.end
     return content

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ...binary.search import occurrences
 from ...errors import ReadError
-from ...formats.bitcode.module import Module
+from ...formats.bitcode.module import BitcodeModule
 from ...formats.signatures import BITCODE_MAGIC
 from ..kinds import DEVICE_CONTAINERS
 from ..loader import shifted, widened
-from ..payload import Label, Payload, Placement, Span
+from ..payload import EntryLabel, Payload, Placement, Span
 from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
 from .scan import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS, search
 
@@ -20,7 +20,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         hits += [(8 * hit.offset + shift, hit) for hit in search(view, len(BITCODE_MAGIC), ALL_MAGICS)]
         string_shifts.update((8 * at + shift) % 7 for at in occurrences(view, PTX_MARK_IN_7_BITS))
     try:
-        names = Module(data).data_sections
+        names = BitcodeModule(data).data_sections
     except ReadError as error:
         names = []
         yield parent.broken("", 0, error.problem)
@@ -49,4 +49,6 @@ def _ptx_strings(data: memoryview, parent: Payload, shift: int) -> Iterator[Payl
     strings = parent.child("", Span(0, len(data), shift=shift, is_7_bit=True))
     for hit in search(widened(shifted(data, shift)), 0, (PTX_MARK,)):
         offset, bit = divmod(7 * hit.offset + shift, 8)
-        yield strings.child(f"constant+{offset:#x}.{bit}", hit.span(hit.offset), hit.kind, Label(), Placement(offset))
+        yield strings.child(
+            f"constant+{offset:#x}.{bit}", hit.span(hit.offset), hit.kind, EntryLabel(), Placement(offset)
+        )

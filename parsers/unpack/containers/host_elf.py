@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ...binary.cursor import skip_zeros, text_of
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats import elf
 from ...formats.signatures import KPACK_REFERENCE_SECTION
 from ...model import Format
-from ...provenance import Model, Origin, Recorded, Tool
+from ...provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
 from ..kinds import Kind
-from ..payload import Label, Payload, Placement, Span
+from ..payload import EntryLabel, Payload, Placement, Span
 from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
 from .scan import scan
 from .unclaimed_bytes import unclaimed
 
 _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
-_GIMPLE_IS_PRIVATE = Problem(Trouble.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link")
+_GIMPLE_IS_PRIVATE = Problem(
+    ProblemKind.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link"
+)
 # Tables that only a linker or a compiler fills. They can be most of a file, and cannot hold device code.
 _TABLE_TYPES = frozenset(
     {elf.SHT_NULL, elf.SHT_SYMTAB, elf.SHT_STRTAB, elf.SHT_RELA, elf.SHT_NOBITS, elf.SHT_REL, elf.SHT_DYNSYM}
@@ -63,7 +65,7 @@ def _segments(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
 
 def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
     data = host.data
-    claimed: set[elf.Section | None] = set()
+    claimed: set[elf.ElfSection | None] = set()
     if host.is_linked and host.section(".tgtimg"):
         from .sycl import images
 
@@ -85,7 +87,7 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
                 payloads = device.payloads(parent, section.name, section.offset, section.size)
         elif section.name == KPACK_REFERENCE_SECTION and end <= len(data):
             payloads = [parent.child("", Span(0, len(data)), Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
-        elif section.name == Origin.GCC_OFFLOAD_OPTIONS:
+        elif section.name == OptionsOrigin.GCC_OFFLOAD_OPTIONS:
             payloads = _gcc_object(host, section, parent)
         elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
             pass
@@ -104,20 +106,22 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         yield unassembled_fatbin(parent)
 
 
-def _is_device_section(section: elf.Section) -> bool:
+def _is_device_section(section: elf.ElfSection) -> bool:
     return section.type == elf.SHT_LLVM_OFFLOADING or holds_device_code(section.name)
 
 
-def _is_moved_out(host: elf.Elf, section: elf.Section) -> bool:
+def _is_moved_out(host: elf.Elf, section: elf.ElfSection) -> bool:
     """kpack takes the code away and leaves zeros."""
     return bool(host.section(KPACK_REFERENCE_SECTION)) and skip_zeros(host.contents(section), 0) == section.size
 
 
-def _gcc_object(host: elf.Elf, section: elf.Section, parent: Payload) -> Iterator[Payload]:
+def _gcc_object(host: elf.Elf, section: elf.ElfSection, parent: Payload) -> Iterator[Payload]:
     options = tuple(re.findall("'([^']*)'", text_of(host.contents(section))))
-    model = Model.OPENACC if "-fopenacc" in options else Model.OPENMP
-    label = Label(
-        format=Format.GCC_LTO, model=model, recorded=(Recorded(Tool.DRIVER, Origin.GCC_OFFLOAD_OPTIONS, options),)
+    model = ProgrammingModel.OPENACC if "-fopenacc" in options else ProgrammingModel.OPENMP
+    label = EntryLabel(
+        format=Format.GCC_LTO,
+        model=model,
+        recorded=(RecordedOptions(Tool.DRIVER, OptionsOrigin.GCC_OFFLOAD_OPTIONS, options),),
     )
     placement = Placement(section.offset, registered=True)
     yield parent.child(".gnu.offload_lto_*", Span(section.offset, 0), None, label, placement, _GIMPLE_IS_PRIVATE)

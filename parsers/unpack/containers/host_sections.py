@@ -4,18 +4,18 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
 from ...binary.cursor import skip_zeros
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats.signatures import BUNDLE_MAGIC
-from ...provenance import Model
+from ...provenance import ProgrammingModel
 from ..kinds import Kind
-from ..payload import Label, Payload, Placement, Span
+from ..payload import EntryLabel, Payload, Placement, Span
 
 RELOCATABLE_FATBINS = ("__nv_relfatbin", "__nv_rel")
 BUNDLE_SECTION_PREFIX = BUNDLE_MAGIC.decode()
 # A PE image cuts section names to eight characters.
 _RUNS = frozenset({".nv_fatbin", ".nv_fatb", ".hip_fatbin", ".hip_fat", ".llvm.of", *RELOCATABLE_FATBINS})
 _AS_ASSEMBLY = Problem(
-    Trouble.OPAQUE, "with -Xcompiler -flto, nvcc's fatbin is assembly text in the host's IR; audit the linked file"
+    ProblemKind.OPAQUE, "with -Xcompiler -flto, nvcc's fatbin is assembly text in the host's IR; audit the linked file"
 )
 
 
@@ -29,7 +29,7 @@ def holds_device_code(name: str) -> bool:
 
 def unassembled_fatbin(parent: Payload) -> Payload:
     """Stands for the device code of an nvcc object whose host side is LTO IR."""
-    label = Label(model=Model.CUDA)
+    label = EntryLabel(model=ProgrammingModel.CUDA)
     return parent.child("(assembly)", Span(0, 0), None, label, Placement(0, registered=True), _AS_ASSEMBLY)
 
 

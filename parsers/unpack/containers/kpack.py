@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from ...binary.codecs import Codec
-from ...formats.kpack import Entry, read_table
-from ...provenance import Model
+from ...formats.kpack import KpackEntry, read_table
+from ...provenance import ProgrammingModel
 from ..payload import Payload, Span
-from .entry_bounds import misplaced
+from .entry_bounds import out_of_bounds
 from .targets import target_label
 from .unclaimed_bytes import unclaimed
 
@@ -15,7 +15,7 @@ _HEADER_SIZE, _SMALLEST_IMAGE = 16, 64
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     table = read_table(data)
-    by_binary: dict[str, list[Entry]] = {}
+    by_binary: dict[str, list[KpackEntry]] = {}
     for entry in table.entries:
         by_binary.setdefault(entry.binary, []).append(entry)
     for binary, entries in by_binary.items():
@@ -28,13 +28,13 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     yield from unclaimed(data, parent, table.end, len(data))
 
 
-def code_objects(data: memoryview, archive: Payload, entries: Iterable[Entry]) -> Iterator[Payload]:
+def code_objects(data: memoryview, archive: Payload, entries: Iterable[KpackEntry]) -> Iterator[Payload]:
     """Entries with the same content may share its bytes."""
     distinct = list({(entry.offset, entry.size): entry for entry in entries}.values())
-    problems = misplaced([(entry.offset, entry.size) for entry in distinct], _HEADER_SIZE, len(data), "kpack entry")
+    problems = out_of_bounds([(entry.offset, entry.size) for entry in distinct], _HEADER_SIZE, len(data), "kpack entry")
     for index, entry in enumerate(distinct):
         step = f"[{index}]"
-        label = target_label(Model.HIP, None, entry.target, promised=entry.is_code_object)
+        label = target_label(ProgrammingModel.HIP, None, entry.target, promised=entry.is_code_object)
         if index in problems:
             yield archive.broken(step, 0, problems[index], label)
         else:

@@ -9,25 +9,25 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ...binary.files import native_path, shown_path
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats import elf
-from ...formats.kpack import Entry, bundled_size, read_reference, read_table
+from ...formats.kpack import KpackEntry, bundled_size, read_reference, read_table
 from ...formats.signatures import KPACK_REFERENCE_SECTION
 from ...paths import base_name
 from ..member_tree import MemberTree
-from ..payload import Payload, Source, from_root
+from ..payload import ByteSource, Payload, from_root
 from .kpack import code_objects
 
 # The loader lets the first replace the recorded list. That depends on the machine, so every candidate is audited.
 _VARIABLES = ("ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX")
 _MOST_PATHS = 256
 
-Load = Callable[[Source], memoryview]
+Load = Callable[[ByteSource], memoryview]
 
 
-class _Archive(NamedTuple):
+class _KpackArchive(NamedTuple):
     name: str
-    source: Source | None  # None for a link that leads nowhere
+    source: ByteSource | None  # None for a link that leads nowhere
     search_path: str | None  # the recorded path that led to it
 
 
@@ -40,7 +40,7 @@ def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
     archives = list(_in_package(paths, parent, load) if parent.package else _on_disk(paths, parent.source.path))
     broken_links = dict.fromkeys(archive.name for archive in archives if archive.source is None)
     missing = [*broken_links, *_not_found(paths, archives)]
-    found: list[Entry] = []
+    found: list[KpackEntry] = []
     is_damaged = False
     for source, name in {source: name for name, source, _ in archives if source}.items():
         archive = parent._replace(source=source, kind=None, members=(*parent.members, name), location="")
@@ -68,11 +68,11 @@ def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
 
 
 def _missing(reference: Payload, name: str, reason: str) -> Payload:
-    problem = Problem(Trouble.OPAQUE, reason, "install the archives of all targets beside the library")
+    problem = Problem(ProblemKind.OPAQUE, reason, "install the archives of all targets beside the library")
     return reference._replace(kind=None, members=(*reference.members, name), location="", problem=problem)
 
 
-def _not_found(search_paths: tuple[str, ...], archives: list[_Archive]) -> list[str]:
+def _not_found(search_paths: tuple[str, ...], archives: list[_KpackArchive]) -> list[str]:
     """Return the recorded paths that led nowhere while others did. Those with one file name count as one."""
     if not any(archive.search_path for archive in archives):
         return []
@@ -86,7 +86,7 @@ def _pattern(path: str) -> str:
     return glob.escape(path).replace("@GFXARCH@", "*")
 
 
-def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_Archive]:
+def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_KpackArchive]:
     folders = dict.fromkeys((os.path.dirname(path), os.path.dirname(os.path.realpath(path))))
     candidates: list[tuple[str, str | None]]
     candidates = [(os.path.join(base, native_path(name)), name) for base in folders for name in search_paths]
@@ -100,14 +100,14 @@ def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_Archive]:
         for found in sorted(glob.glob(_pattern(candidate))):
             found = first_names.setdefault(os.path.realpath(found), found)
             if os.path.isfile(found) or not os.path.exists(found):
-                source = Source(found) if os.path.isfile(found) else None
-                yield _Archive(shown_path(os.path.normpath(found)), source, search_path)
+                source = ByteSource(found) if os.path.isfile(found) else None
+                yield _KpackArchive(shown_path(os.path.normpath(found)), source, search_path)
 
 
-def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> Iterator[_Archive]:
+def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> Iterator[_KpackArchive]:
     package = library.package
     assert package and package.kind
-    tree = MemberTree[Source]()
+    tree = MemberTree[ByteSource]()
     with suppress(ReadError):  # the walk through the package reports its damage
         for member in package.kind.module.unpack(load(package.source), package):
             if member.leads_to is not None:
@@ -120,4 +120,4 @@ def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> 
         pattern = _pattern(from_root(posixpath.join(tree.resolve(place), file_name)))
         for name in (*tree.files, *tree.links):
             if fnmatchcase(name, pattern):
-                yield _Archive(name, tree.files.get(tree.resolve(name)), path)
+                yield _KpackArchive(name, tree.files.get(tree.resolve(name)), path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...binary.cursor import text_of
-from ...errors import Problem, Trouble
+from ...errors import Problem, ProblemKind
 from ...formats import triples
 from ..kinds import Kind
 from ..payload import Payload, Span
@@ -18,7 +18,7 @@ _TRIPLE = re.compile(_LINE_START + rb'target\s++triple\s*+=\s*+"([^"]++)"')
 _FOR_A_DEVICE = re.compile(_LINE_START + rb"(?:define\s[^@]{0,256}\b(?:amdgpu|ptx|spir)_\w+\s|!nvvm\.annotations\b)")
 _BYTES_IN_A_SECTION = re.compile(rb' c"[^"]*+",\s*+section\s*+"([^"]*+)"')
 _IN_A_CONSTANT = Problem(
-    Trouble.OPAQUE, "host IR as text holds device code in a constant", "assemble it with `llvm-as`, and audit that"
+    ProblemKind.OPAQUE, "host IR as text holds device code in a constant", "assemble it with `llvm-as`, and audit that"
 )
 
 

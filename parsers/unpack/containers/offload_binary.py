@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...binary.cursor import Strings, check_range, records, text_of, unpack_at, window
+from ...binary.cursor import StringTable, check_range, records, text_of, unpack_at, window
 from ...errors import ReadError, Unsupported
-from ...provenance import Model
-from ..payload import Label, Payload, Span
-from .concatenated import swallowed
-from .entry_bounds import misplaced
+from ...provenance import ProgrammingModel
+from ..payload import EntryLabel, Payload, Span
+from .concatenated import overlapped_containers
+from .entry_bounds import out_of_bounds
 from .targets import target_label
 
 _HEADER, _HEADER_SIZE = "<4xIQQQ", 32
@@ -19,16 +19,16 @@ _OIF_METADATA = 0x1
 _MOST_ENTRIES = 1 << 20
 _LONGEST_VALUE = 1024
 _MODELS = {
-    1: Model.OPENMP,
-    2: Model.CUDA,
-    3: Model.HIP,
-    4: Model.HIP,
-    8: Model.SYCL,
-    16: Model.OPENACC,
+    1: ProgrammingModel.OPENMP,
+    2: ProgrammingModel.CUDA,
+    3: ProgrammingModel.HIP,
+    4: ProgrammingModel.HIP,
+    8: ProgrammingModel.SYCL,
+    16: ProgrammingModel.OPENACC,
 }  # HIP is 3 up to LLVM 20
 
 
-class _Entry(NamedTuple):
+class _OffloadEntry(NamedTuple):
     kind: int
     producer: int
     flags: int
@@ -63,8 +63,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         count = 1
     if not 0 < count <= _MOST_ENTRIES:
         raise ReadError(f"expected a plausible number of entries, found {count:,}", 24, "offload binary header")
-    entries = list(map(_Entry._make, records(_ENTRY, window(data, table, count * _ENTRY_SIZE, "offload entries"))))
-    problems = misplaced([(entry.offset, entry.size) for entry in entries], _HEADER_SIZE, len(data), "offload image")
+    entries = list(
+        map(_OffloadEntry._make, records(_ENTRY, window(data, table, count * _ENTRY_SIZE, "offload entries")))
+    )
+    problems = out_of_bounds(
+        [(entry.offset, entry.size) for entry in entries], _HEADER_SIZE, len(data), "offload image"
+    )
     targets = _Targets(data, version)
     for index, entry in enumerate(entries):
         if version > 1 and entry.flags & _OIF_METADATA and not entry.size:
@@ -73,7 +77,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         try:
             label = targets.label(entry)
         except ReadError as error:
-            yield parent.broken(step, 0, error.problem, Label())
+            yield parent.broken(step, 0, error.problem, EntryLabel())
             continue
         if index in problems:
             yield parent.broken(step, 0, problems[index], label)
@@ -81,17 +85,19 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield parent.child(step, Span(entry.offset, entry.size), label=label)
     if not problems:
         check_range(data, 0, total, "offload binary")
-        yield from swallowed(data, parent, max(entry.offset + entry.size for entry in entries), "offload binary")
+        yield from overlapped_containers(
+            data, parent, max(entry.offset + entry.size for entry in entries), "offload binary"
+        )
 
 
 class _Targets:
     def __init__(self, data: memoryview, version: int) -> None:
         self._data = data
-        self._strings = Strings(data, "offload binary strings")
+        self._strings = StringTable(data, "offload binary strings")
         self._layout, self._pair_size = _STRING_PAIRS[version]
         self._budget = len(data) // 8  # entries that share one long table would take quadratic time
 
-    def label(self, entry: _Entry) -> Label:
+    def label(self, entry: _OffloadEntry) -> EntryLabel:
         table = window(self._data, entry.pairs, entry.pair_count * self._pair_size, "offload binary strings")
         self._budget -= entry.pair_count
         if self._budget < 0:

@@ -5,11 +5,11 @@ import stat
 import tarfile
 from collections.abc import Iterable, Iterator
 
-from ...binary.codecs import Codec, Tally, pieces_of
+from ...binary.codecs import Codec, SizeCallback, decompress_chunks
 from ...binary.cursor import Bytes, text_of
-from ...errors import Incomplete, ReadError, Unsupported
+from ...errors import IncompleteStream, ReadError, Unsupported
 from ...formats.package_signatures import codec_of
-from ...formats.rpm import File, Header
+from ...formats.rpm import RpmFile, RpmHeader
 from ...limits import MIB, Limits
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
@@ -21,7 +21,7 @@ _LONGEST_LINK = 4096
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    header = Header(data)
+    header = RpmHeader(data)
     if header.end == len(data):
         raise ReadError("expected the files after the header", header.end, "RPM header")
     if identify(data[header.end :]) not in (Kind.COMPRESSED, Kind.CPIO):
@@ -32,12 +32,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield parent.child("", Span(header.end, len(data) - header.end))
 
 
-def as_tar(data: memoryview, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+def as_tar(data: memoryview, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
     """Join the names in the header with the contents in the archive, as `rpm2archive` does."""
-    header = Header(data)
+    header = RpmHeader(data)
     files, packed = header.files(), data[header.end :]
     codec = codec_of(packed)
-    archive = _Archive(pieces_of(codec, packed, None, limits, tally) if codec else [packed])
+    archive = _CpioStream(decompress_chunks(codec, packed, None, limits, tally) if codec else [packed])
     seen = set()
     while entry := re.match(_ENTRY, start := archive.read(_ENTRY_SIZE)):
         index = int(entry[1], 16)
@@ -47,12 +47,12 @@ def as_tar(data: memoryview, limits: Limits, tally: Tally | None) -> Iterator[by
         yield from _member(files, index, archive)
         archive.read(-archive.offset % _ALIGNMENT)
     if not re.match(_END_MARK, start + archive.read(_END_MARK_SIZE - _ENTRY_SIZE)):
-        raise Incomplete("expected a file or the end mark", archive.offset - _END_MARK_SIZE, _WHAT)
+        raise IncompleteStream("expected a file or the end mark", archive.offset - _END_MARK_SIZE, _WHAT)
     yield bytes(2 * tarfile.BLOCKSIZE)
     yield from archive.rest()
 
 
-def _member(files: list[File], index: int, archive: "_Archive") -> Iterator[bytes]:
+def _member(files: list[RpmFile], index: int, archive: "_CpioStream") -> Iterator[bytes]:
     file = files[index]
     entry = tarfile.TarInfo(file.path.lstrip("/"))
     if stat.S_ISLNK(file.mode):
@@ -70,7 +70,7 @@ def _member(files: list[File], index: int, archive: "_Archive") -> Iterator[byte
     yield bytes(-entry.size % tarfile.BLOCKSIZE)
 
 
-class _Archive:
+class _CpioStream:
     """Reads the unpacked archive from front to back, and holds only one piece of it at a time."""
 
     def __init__(self, pieces: Iterable[Bytes]) -> None:
@@ -83,7 +83,7 @@ class _Archive:
         while self.offset < end:
             if not self._piece:
                 if (piece := next(self._pieces, None)) is None:
-                    raise Incomplete("is cut short", self.offset, _WHAT)
+                    raise IncompleteStream("is cut short", self.offset, _WHAT)
                 self._piece = memoryview(piece)
             part = bytes(self._piece[: min(end - self.offset, MIB)])
             self._piece = self._piece[len(part) :]

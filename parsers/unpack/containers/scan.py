@@ -18,7 +18,7 @@ from ...formats.signatures import BITCODE_MAGIC
 from ...limits import MIB
 from ..kinds import DEVICE_CONTAINERS, HOSTS, Kind, device_container_at, identify
 from ..loader import shifted
-from ..payload import Label, Payload, Placement, Span
+from ..payload import EntryLabel, Payload, Placement, Span
 from . import streams
 
 PTX_MARK, _LLVM_TEXT_MARK = b".version", b"target triple = "
@@ -40,16 +40,16 @@ _FAILED_STREAM, _UNPACKED_PER_COST = 32, 4096
 _BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since short magics occur in it by chance.
 
 
-class Hit(NamedTuple):
+class MagicMatch(NamedTuple):
     offset: int
     size: int
     kind: Kind
     stream: Span | None = None  # for compressed bytes: how to unpack them, counted from `offset`
 
     @property
-    def label(self) -> Label | None:
+    def label(self) -> EntryLabel | None:
         """Return the label of device code, or None for a stream or a host, which can hold anything."""
-        return None if self.stream or self.kind in HOSTS else Label()
+        return None if self.stream or self.kind in HOSTS else EntryLabel()
 
     def span(self, offset: int) -> Span:
         """Return the step to its content, given that it starts at `offset`."""
@@ -77,7 +77,7 @@ def scan(
         yield parent.child(f"{name}+{offset - origin:#x}", hit.span(offset), hit.kind, hit.label, Placement(offset))
 
 
-def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[MagicMatch]:
     """As `starts`, but a hit of unknown size reaches to the next one. Its reader then says what is wrong with it."""
     pending = None
     for hit in starts(data, offset, magics):
@@ -94,7 +94,7 @@ def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
         yield pending._replace(size=len(data) - pending.offset)
 
 
-def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[Hit]:
+def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[MagicMatch]:
     """The validated hits from `offset` on. The size is 0 where the header is beyond doubt and the end is not known."""
     overlap = max(map(len, magics)) - 1
     validator = _Validator(data)
@@ -134,12 +134,12 @@ def _is_blank(window: memoryview) -> bool:
     return window[:8] == window[-8:] and bytes(window) == bytes(window[:1]) * len(window)
 
 
-def _adjacent_container(data: memoryview, offset: int) -> Hit | None:
+def _adjacent_container(data: memoryview, offset: int) -> MagicMatch | None:
     """Containers come in runs of thousands, and stepping to the next is cheaper than searching."""
     return _container(data, skip_zeros(data[: offset + _PADDING], offset))
 
 
-def _container(data: memoryview, at: int) -> Hit | None:
+def _container(data: memoryview, at: int) -> MagicMatch | None:
     kind = device_container_at(data, at)
     if kind is None:
         return None
@@ -150,7 +150,7 @@ def _container(data: memoryview, at: int) -> Hit | None:
         size = (reader.extent(rest) or 0) if is_plausible else 0
     except ReadError:
         size = 0
-    return Hit(at, size if size <= len(rest) else 0, kind) if is_plausible else None
+    return MagicMatch(at, size if size <= len(rest) else 0, kind) if is_plausible else None
 
 
 class _Validator:
@@ -160,7 +160,7 @@ class _Validator:
         self._data = data
         self._patience = _PATIENCE + len(data) // _BYTES_PER_CHANCE
 
-    def check(self, at: int, magic: bytes, floor: int) -> Hit | None:
+    def check(self, at: int, magic: bytes, floor: int) -> MagicMatch | None:
         if magic in streams.CODECS:
             hit = self._stream(at, magic)
         elif magic == BITCODE_MAGIC:
@@ -180,7 +180,7 @@ class _Validator:
             raise ReadError("holds too many false starts of device code to be searched to the end", at)
         return hit
 
-    def _device_elf(self, at: int) -> Hit | None:
+    def _device_elf(self, at: int) -> MagicMatch | None:
         rest = self._data[at:]
         try:
             kind, image = identify(rest), elf.Elf(rest)
@@ -192,38 +192,38 @@ class _Validator:
             return None
         with suppress(ReadError):
             if image.sections:
-                return Hit(at, image.extent(), kind)
+                return MagicMatch(at, image.extent(), kind)
         self._patience -= _COSTLY
-        return Hit(at, 0, kind) if header.shnum else None
+        return MagicMatch(at, 0, kind) if header.shnum else None
 
-    def _measured(self, at: int, kind: Kind) -> Hit | None:
+    def _measured(self, at: int, kind: Kind) -> MagicMatch | None:
         rest = self._data[at:]
         if not kind.layout.is_plausible(rest):
             return None
         with suppress(ReadError):
             if (size := kind.layout.embedded_size(rest)) is not None:
-                return Hit(at, size, kind)
+                return MagicMatch(at, size, kind)
         self._patience -= _COSTLY
         return None
 
-    def _ptx(self, at: int, floor: int) -> Hit | None:
+    def _ptx(self, at: int, floor: int) -> MagicMatch | None:
         data = self._data
         if not re.match(rb"\.version\s+\d+\.\d", data[at : at + 32]):
             return None
         from ...formats.ptx.embedded import embedded_range
 
         if found := embedded_range(data, at, floor):
-            return Hit(found.start, len(found), Kind.PTX)
+            return MagicMatch(found.start, len(found), Kind.PTX)
         self._pay_for_fragment(at)
         return None
 
-    def _llvm_text(self, at: int, floor: int) -> Hit | None:
+    def _llvm_text(self, at: int, floor: int) -> MagicMatch | None:
         if not triples.is_device(text_of(self._data[at + len(_LLVM_TEXT_MARK) + 1 :][:16])):
             return None
         from ...formats.llvm_text.embedded import embedded_range
 
         if found := embedded_range(self._data, at, floor):
-            return Hit(found.start, len(found), Kind.LLVM_TEXT)
+            return MagicMatch(found.start, len(found), Kind.LLVM_TEXT)
         self._pay_for_fragment(at)
         return None
 
@@ -233,7 +233,7 @@ class _Validator:
         size = (len(self._data) if terminator < 0 else terminator) - at
         self._patience -= min(_COSTLY, _FRAGMENT + size // 64)
 
-    def _bitcode(self, at: int) -> Hit | None:
+    def _bitcode(self, at: int) -> MagicMatch | None:
         from ...formats.bitcode.layout import embedded_size
         from ...formats.bitcode.target import is_for_a_device
 
@@ -243,21 +243,21 @@ class _Validator:
         module = self._data[at : at + size]
         try:
             if is_for_a_device(module):
-                return Hit(at, size, Kind.BITCODE)
+                return MagicMatch(at, size, Kind.BITCODE)
         except ReadError:
             self._patience -= _COSTLY
             return None
         self._patience -= size // _BYTES_PER_CHANCE
-        return Hit(at, size, Kind.HOST_BITCODE) if _bitcode_holds_images(module) else None
+        return MagicMatch(at, size, Kind.HOST_BITCODE) if _bitcode_holds_images(module) else None
 
-    def _stream(self, at: int, magic: bytes) -> Hit | None:
+    def _stream(self, at: int, magic: bytes) -> MagicMatch | None:
         if not streams.is_plausible(self._data, at, magic):
             return None
         span, end, unpacked = streams.try_stream(self._data, at, magic)
         if span:
-            return Hit(at, end - at, Kind.STREAM_CONTENT, span._replace(offset=span.offset - at))
+            return MagicMatch(at, end - at, Kind.STREAM_CONTENT, span._replace(offset=span.offset - at))
         if unpacked >= MIB:  # It holds nothing, but what it unpacked before it failed counts against the limits.
-            return Hit(at, len(magic), Kind.STREAM_CONTENT, Span(0, 0, unpacked=unpacked))
+            return MagicMatch(at, len(magic), Kind.STREAM_CONTENT, Span(0, 0, unpacked=unpacked))
         self._patience -= _FAILED_STREAM + unpacked // _UNPACKED_PER_COST
         return None
 

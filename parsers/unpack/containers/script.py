@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...binary.codecs import Codec
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats.signatures import first_nul
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
@@ -70,5 +70,5 @@ def _is_binary(sample: memoryview) -> bool:
 
 
 def _not_opened(data: memoryview, parent: Payload, what: str) -> Payload:
-    problem = Problem(Trouble.OPAQUE, f"a script with {what}, which is not opened", _EXTRACT)
+    problem = Problem(ProblemKind.OPAQUE, f"a script with {what}, which is not opened", _EXTRACT)
     return parent.child("", Span(0, len(data)), problem=problem)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import stringzilla
 
 from ...binary import literals
-from ...binary.codecs import Codec, pieces_of
+from ...binary.codecs import Codec, decompress_chunks
 from ...binary.search import occurrences
 from ...limits import Limits
 from ..kinds import Kind
-from ..payload import Label, Payload, Span
+from ..payload import EntryLabel, Payload, Span
 from .scan import ALL_MAGICS, starts
 
 _FROM_FIRST_COMMA, _FIRST_NUMBER = re.compile(literals.FROM_FIRST_COMMA), re.compile(literals.FIRST_NUMBER)
@@ -36,14 +36,14 @@ def payloads(data: memoryview, parent: Payload, with_base64: bool = True) -> Ite
         if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_hit(data, span)):
             line += stringzilla.count(data[: span.offset], b"\n", counted)
             counted, end = span.offset, span.offset + span.size
-            kind, label = (Kind.STREAM_CONTENT, None) if span.codec else (Kind.PTX, Label())
+            kind, label = (Kind.STREAM_CONTENT, None) if span.codec else (Kind.PTX, EntryLabel())
             yield parent.child(f"line {line}", span, kind, label)
 
 
 def _has_hit(data: memoryview, span: Span) -> bool:
     """A package can have millions of other literals, which would reach the limit on entries."""
     assert span.codec
-    content = b"".join(pieces_of(span.codec, data[span.offset : span.offset + span.size], None, Limits()))
+    content = b"".join(decompress_chunks(span.codec, data[span.offset : span.offset + span.size], None, Limits()))
     return next(starts(memoryview(content), 0, ALL_MAGICS), None) is not None
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from ...binary.codecs import Codec, Tally
+from ...binary.codecs import Codec, SizeCallback
 from ...binary.cursor import records, skip_zeros, unpack_at
 from ...binary.files import open_any
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats.sqlite import free_space
 from ...limits import MIB, Limits
 from ...sentences import ForeignText
@@ -27,12 +27,12 @@ _SMALLEST_IMAGE = 32
 _LARGEST_COPY = 8 * MIB  # a larger file is opened by its name, to save the memory
 _STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # a sound database takes far fewer steps than 100 for each byte
 _LOG_IS_APART = Problem(
-    Trouble.OPAQUE,
+    ProblemKind.OPAQUE,
     "a SQLite write-ahead log is read only on disk, beside its database",
     "close the database before packing it, which merges the log",
 )
 _DELETED_ROWS = Problem(
-    Trouble.OPAQUE,
+    ProblemKind.OPAQUE,
     "deleted rows of the SQLite database have left device code in its free space",
     "clear that with `sqlite3 FILE VACUUM`",
 )
@@ -51,7 +51,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield parent.child("", Span(0, len(data)), problem=_LOG_IS_APART)
 
 
-def as_tar(data: memoryview, path: str | None, limits: Limits, tally: Tally | None) -> Iterator[bytes]:
+def as_tar(data: memoryview, path: str | None, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
     """A value has no place in the file, so those that may be device code become members TABLE/ROW/COLUMN of a tar."""
     size = 0
     try:

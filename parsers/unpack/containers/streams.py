@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import stringzilla
 
-from ...binary.codecs import ZSTD_MAGIC, Codec, Stream, zstd_frame_size
+from ...binary.codecs import ZSTD_MAGIC, Codec, DecompressionStream, zstd_frame_size
 from ...binary.search import occurrences
 from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import skippable_frame
@@ -17,7 +17,7 @@ from ...limits import DEFAULT_UNPACKED
 from ..payload import Span
 
 if TYPE_CHECKING:
-    from ...binary.lz4_snappy import Frames
+    from ...binary.lz4_snappy import FramedStream
 
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _ZIP_MEMBER = b"PK\x03\x04"
@@ -45,7 +45,7 @@ _COST_OF_A_STREAM = 64 << 10  # what even an empty one counts for, in the bytes 
 _LONGEST_INDEX_FRAME = 16
 
 
-class Trial(NamedTuple):
+class DecodeAttempt(NamedTuple):
     span: Span | None  # None if the bytes do not decode
     end: int  # of the bytes that belong to the stream for certain
     unpacked: int  # how much was decoded, with success or not
@@ -82,7 +82,7 @@ def is_plausible(data: memoryview, at: int, magic: bytes) -> bool:
     return True
 
 
-def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
+def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
     """Decode the stream with this magic, and those of its kind right after it, without keeping the output.
 
     Parallel compressors cut one file into such streams, so an image can lie across them.
@@ -90,7 +90,7 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
     codec = CODECS[magic]
     start = _deflated_member(data, at) if magic == _ZIP_MEMBER else at
     if start is None:
-        return Trial(None, at, 0)
+        return DecodeAttempt(None, at, 0)
     end, unpacked = start, 0
     following: int | None = start
     while following is not None:
@@ -102,24 +102,26 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> Trial:
                 unpacked += len(piece)
                 if unpacked > DEFAULT_UNPACKED:  # The loader applies the user's limit, and stops where the stream does.
                     end = max(following + len(magic), stream.end - _READ_AHEAD)
-                    return Trial(Span(start, len(data) - start, codec, salvage=True), end, unpacked)
+                    return DecodeAttempt(Span(start, len(data) - start, codec, salvage=True), end, unpacked)
         except ReadError as error:
             if isinstance(error, Unsupported) and codec is Codec.XZ:  # Its header has a checksum, so it is real.
-                return Trial(Span(start, len(data) - start, codec, salvage=True), following + len(magic), unpacked)
+                return DecodeAttempt(
+                    Span(start, len(data) - start, codec, salvage=True), following + len(magic), unpacked
+                )
             break
         if stream.end > len(data):
             break
         end, unpacked = stream.end, unpacked + _COST_OF_A_STREAM
         following = _next_stream(data, end, magic)
-    return Trial(Span(start, end - start, codec) if end > start else None, end, unpacked)
+    return DecodeAttempt(Span(start, end - start, codec) if end > start else None, end, unpacked)
 
 
-def _stream_at(codec: Codec, data: memoryview, at: int) -> "Stream | Frames":
+def _stream_at(codec: Codec, data: memoryview, at: int) -> "DecompressionStream | FramedStream":
     if codec is not Codec.LZ4_FRAMES:
-        return Stream(codec, data, at)
-    from ...binary.lz4_snappy import Frames
+        return DecompressionStream(codec, data, at)
+    from ...binary.lz4_snappy import FramedStream
 
-    return Frames(data, at, f"{codec} stream")
+    return FramedStream(data, at, f"{codec} stream")
 
 
 def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:

@@ -7,17 +7,17 @@ from ...binary.codecs import ZSTD_MAGIC, Codec, zstd_frame_size
 from ...errors import ReadError
 from ...formats import elf
 from ...formats.elf_pointers import Pointers
-from ...provenance import Model, Origin, Recorded, Tool, split_arguments
-from ..payload import Label, Payload, Placement, Span
+from ...provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool, split_arguments
+from ..payload import EntryLabel, Payload, Placement, Span
 
 _PAIR_SIZE = 16
-_MODELS = {4: Model.SYCL, 2: Model.OPENMP}
+_MODELS = {4: ProgrammingModel.SYCL, 2: ProgrammingModel.OPENMP}
 _OPTIONS_FIELD = 16
 _IMAGE_FIELD = {1: 48, 2: 48, 3: 32}  # by descriptor version; 3 drops the manifest pointers
 _DESCRIPTOR_SECTIONS = (".data.rel.ro", ".rodata", ".data")
 
 
-def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.Section | None, Payload]]:
+def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.ElfSection | None, Payload]]:
     """Each image, with the section that holds it."""
     pointers = Pointers(host)
     table = host.section(".tgtimg")
@@ -27,7 +27,7 @@ def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.Section | None,
     addresses = sorted(filter(None, sizes))
     for index, address in enumerate(addresses):
         section = pointers.section_of(address)
-        label = labels.get(address, Label(promised=True))
+        label = labels.get(address, EntryLabel(promised=True))
         if section is None:
             stray = ReadError(f"expected the address of an image, found {address:#x}", 0, ".tgtimg")
             yield None, parent.broken(f".tgtimg[{index}]", 0, stray.problem, label)
@@ -50,7 +50,7 @@ def _span(stored: memoryview, offset: int, size: int) -> Span:
     return Span(offset, size)
 
 
-def _descriptors(host: elf.Elf, pointers: Pointers, sizes: dict[int, int]) -> Iterator[tuple[int, Label]]:
+def _descriptors(host: elf.Elf, pointers: Pointers, sizes: dict[int, int]) -> Iterator[tuple[int, EntryLabel]]:
     """With no symbols, a descriptor is known by its first bytes and by its pointer to a listed image."""
     for section in filter(None, map(host.section, _DESCRIPTOR_SECTIONS)):
         for found in re.finditer(rb"([\x01-\x03])\0([\x02\x04])[\x00-\x04]\0\0\0\0", host.contents(section)):
@@ -61,5 +61,5 @@ def _descriptors(host: elf.Elf, pointers: Pointers, sizes: dict[int, int]) -> It
                     pointers.string_at(pointers.pointer_at(descriptor + at)) for at in (8, _OPTIONS_FIELD)
                 )
                 arguments = split_arguments(options)
-                recorded = (Recorded(Tool.SYCL_JIT, Origin.SYCL_OPTIONS, arguments),) if arguments else ()
-                yield image, Label(True, triple=triple or None, model=_MODELS[found[2][0]], recorded=recorded)
+                recorded = (RecordedOptions(Tool.SYCL_JIT, OptionsOrigin.SYCL_OPTIONS, arguments),) if arguments else ()
+                yield image, EntryLabel(True, triple=triple or None, model=_MODELS[found[2][0]], recorded=recorded)

@@ -7,7 +7,7 @@ from typing import IO, cast
 
 from ...binary.cursor import check_range
 from ...binary.view_file import ViewFile
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...sentences import ForeignText
 from ..payload import Payload, Span
 from .unclaimed_bytes import unclaimed
@@ -16,7 +16,7 @@ _BLOCK = tarfile.BLOCKSIZE
 _MAGIC_AT = 257
 _LONGEST_HEADER = 1 << 20
 _SPARSE = Problem(
-    Trouble.OPAQUE, "sparse tar members are not supported", "unpack it with `tar x`, and audit what comes out"
+    ProblemKind.OPAQUE, "sparse tar members are not supported", "unpack it with `tar x`, and audit what comes out"
 )
 
 

@@ -2,23 +2,31 @@
 
 import re
 
-from ...provenance import Model
-from ..payload import Label
+from ...provenance import ProgrammingModel
+from ..payload import EntryLabel
 
-_MODELS = {"hip": Model.HIP, "hipv4": Model.HIP, "cuda": Model.CUDA, "openmp": Model.OPENMP, "sycl": Model.SYCL}
+_MODELS = {
+    "hip": ProgrammingModel.HIP,
+    "hipv4": ProgrammingModel.HIP,
+    "cuda": ProgrammingModel.CUDA,
+    "openmp": ProgrammingModel.OPENMP,
+    "sycl": ProgrammingModel.SYCL,
+}
 # Features and generic names contain dashes, so the processor is found by its prefix and not by splitting.
 _PROCESSOR = re.compile(r"(?:^|-)((?:gfx|sm_)\d.*)")
 
 
-def target_label(model: Model | None, triple: str | None, processor: str, promised: bool = True) -> Label:
+def target_label(
+    model: ProgrammingModel | None, triple: str | None, processor: str, promised: bool = True
+) -> EntryLabel:
     found = _PROCESSOR.search(processor)
     target_id = found[1] if found else None
-    return Label(
+    return EntryLabel(
         promised, arch=target_id and target_id.partition(":")[0], target_id=target_id, triple=triple, model=model
     )
 
 
-def bundle_label(entry_id: str) -> Label | None:
+def bundle_label(entry_id: str) -> EntryLabel | None:
     """For an id such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. None for the host's entry."""
     kind, _, target = entry_id.partition("-")
     if kind == "host":

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ...binary.cursor import skip_zeros
 from ...binary.search import occurrences
-from ...errors import Problem, ReadError, Trouble
+from ...errors import Problem, ProblemKind, ReadError
 from ...formats import elf, package_signatures, signatures
 from ..kinds import IMAGES, Kind, identify
 from ..payload import Payload, Span
@@ -75,7 +75,9 @@ def after_image(data: memoryview, parent: Payload, start: int) -> Iterator[Paylo
             yield parent.member(APPENDED, rest, packaged=True)
         else:
             reason = f"{rest.size:,} bytes of no known format follow the image"
-            yield parent.child(step, rest, problem=Problem(Trouble.OPAQUE, reason, "write the image by itself again"))
+            yield parent.child(
+                step, rest, problem=Problem(ProblemKind.OPAQUE, reason, "write the image by itself again")
+            )
             yield from scan(data, parent, start, len(data), origin=0)
         return
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...binary.codecs import Codec
 from ...binary.cursor import skip_zeros
-from ...errors import OverLimit, Problem, ReadError, Trouble
+from ...errors import OverLimit, Problem, ProblemKind, ReadError
 from ...formats.package_signatures import is_git_storage
 from ...formats.signatures import first_nul, is_text
 from ...limits import Limits
@@ -90,22 +90,24 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
     if not data:
         if base_name(name).startswith(_WHITEOUT):
             return None
-        return Problem(Trouble.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
+        return Problem(ProblemKind.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
     if skip_zeros(data, 0) == len(data):
         if name.endswith(".tar") and len(data) <= _TAR_RECORD:  # it has no member
             return None
-        return Problem(Trouble.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
+        return Problem(ProblemKind.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
     if data[: len(_LFS_POINTER)] == _LFS_POINTER:
-        return Problem(Trouble.OPAQUE, "it is a Git LFS pointer, and not the binary itself", "run `git lfs pull`")
+        return Problem(ProblemKind.OPAQUE, "it is a Git LFS pointer, and not the binary itself", "run `git lfs pull`")
     if is_binary and _is_plain_data(data, name):
         return None
     if is_binary and re.search(_SHOULD_BE_KNOWN, name) and not re.match(_OTHER_HOSTS, data):
         reason = f"it is named like a binary, and starts with the unknown bytes {bytes(data[:8]).hex(' ')}"
-        return Problem(Trouble.OPAQUE, reason, "if it is packed or encrypted, audit it unpacked; else fetch it again")
+        return Problem(
+            ProblemKind.OPAQUE, reason, "if it is packed or encrypted, audit it unpacked; else fetch it again"
+        )
     if re.search(_SHOULD_BE_KNOWN, name) and re.match(_WEB_PAGE, data):
-        return Problem(Trouble.OPAQUE, "it is named like a binary, and holds a web page", _REPLACE)
+        return Problem(ProblemKind.OPAQUE, "it is named like a binary, and holds a web page", _REPLACE)
     if name.lower().endswith(".ptx") and re.search(_PTX_HEADER, data):  # as `cuobjdump -ptx` prints it
-        return Problem(Trouble.OPAQUE, "it holds PTX after other text", "remove what comes before `.version`")
+        return Problem(ProblemKind.OPAQUE, "it holds PTX after other text", "remove what comes before `.version`")
     return None
 
 

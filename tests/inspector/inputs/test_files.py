@@ -162,14 +162,14 @@ def test_names_are_the_same_under_any_locale(here, locale):
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_trusted(here, monkeypatch):
-    path, read = write(here / "a.o", sample("plain.o")), scheduler.Reader.read_parts
+    path, read = write(here / "a.o", sample("plain.o")), scheduler.PayloadReader.read_parts
 
     def read_then_append(*arguments):
         contents = read(*arguments)
         path.write_bytes(path.read_bytes() + b"more")
         return contents
 
-    monkeypatch.setattr(scheduler.Reader, "read_parts", read_then_append)
+    monkeypatch.setattr(scheduler.PayloadReader, "read_parts", read_then_append)
     result = run(path, "--max", "none")
     assert result.status == 3 and "changed while it was being read" in result.err
 

@@ -4,7 +4,7 @@ import json
 
 from debugaudit.inspector import audit
 from debugaudit.inspector.render import render
-from debugaudit.inspector.render.text import View
+from debugaudit.inspector.render.text import RenderOptions
 from support.command import run
 from support.containers import fatbin, fatbin_entry, ptx
 from support.samples import sample, write
@@ -69,7 +69,7 @@ def test_a_fingerprint_outlives_new_words_and_one_more_kernel(here):
     report = audit("k.fatbin", require="lines")
     (file,) = report.files
     reworded = tuple(finding._replace(message="a", seen=("b",), cause="c", fix="d") for finding in file.findings)
-    text = render(report._replace(files=(file._replace(findings=reworded),)), "sarif", View())
+    text = render(report._replace(files=(file._replace(findings=reworded),)), "sarif", RenderOptions())
     assert fingerprints(json.loads(text)["runs"][0]) == before
 
 
@@ -77,7 +77,9 @@ def test_thirty_thousand_findings_are_cut_to_what_github_shows_with_the_errors_f
     report = audit(sample("G.o"), max="none")
     (file,) = report.files
     files = tuple(file._replace(path=f"{number}.o") for number in range(30_000 // len(file.findings)))
-    text = render(report._replace(files=(*files, *audit(sample("plain.o"), require="lines").files)), "sarif", View())
+    text = render(
+        report._replace(files=(*files, *audit(sample("plain.o"), require="lines").files)), "sarif", RenderOptions()
+    )
     (log,) = json.loads(text)["runs"]
     assert len(log["results"]) == 5000 and len(text) < 10_000_000
     assert {result["ruleId"] for result in log["results"]} == {"above-maximum", "below-required"}

@@ -2,15 +2,15 @@
 
 import pytest
 
-from debugaudit.inspector.scan.requested_level import infer, recorded_optimization
+from debugaudit.inspector.scan.requested_level import infer_request, recorded_optimization
 from debugaudit.parsers.model import HostUnit, Level
-from debugaudit.parsers.provenance import Origin, Recorded, Tool, split_arguments
+from debugaudit.parsers.provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from support.command import run, run_json
 from support.samples import sample
 
 
 def by_driver(options):
-    return (Recorded(Tool.DRIVER, Origin.LLVM_COMMAND_LINE, split_arguments(options)),)
+    return (RecordedOptions(Tool.DRIVER, OptionsOrigin.LLVM_COMMAND_LINE, split_arguments(options)),)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def by_driver(options):
     ],
 )
 def test_a_drivers_flags(options, level):
-    asked = infer(by_driver(options), (), "gfx90a", Level.NONE)
+    asked = infer_request(by_driver(options), (), "gfx90a", Level.NONE)
     assert (asked and asked.level) == level
 
 
@@ -49,15 +49,21 @@ def test_a_drivers_optimisation(options, optimized):
 
 
 def test_the_host_outranks_the_flags_that_the_driver_gave_ptxas():
-    lowered = (Recorded(Tool.PTXAS, Origin.TOOLKIT_NOTE, ("-lineinfo",)),)
-    assert infer(lowered, [HostUnit("a.c", Level.FULL)], "sm_80", Level.LINE_DIRECTIVES).level is Level.FULL
+    lowered = (RecordedOptions(Tool.PTXAS, OptionsOrigin.TOOLKIT_NOTE, ("-lineinfo",)),)
+    assert infer_request(lowered, [HostUnit("a.c", Level.FULL)], "sm_80", Level.LINE_DIRECTIVES).level is Level.FULL
 
 
 def test_the_options_of_a_linked_library_are_not_the_users():
     runs = tuple(
-        Recorded(Tool.PTXAS, Origin.TOOLKIT_NOTE, split_arguments(options)) for options in ("-arch sm_80", "-lineinfo")
+        RecordedOptions(Tool.PTXAS, OptionsOrigin.TOOLKIT_NOTE, split_arguments(options))
+        for options in ("-arch sm_80", "-lineinfo")
     )
-    assert infer((*runs, Recorded(Tool.DRIVER, Origin.DWARF_PRODUCER, ("-g",))), (), "sm_80", Level.NONE) is None
+    assert (
+        infer_request(
+            (*runs, RecordedOptions(Tool.DRIVER, OptionsOrigin.DWARF_PRODUCER, ("-g",))), (), "sm_80", Level.NONE
+        )
+        is None
+    )
 
 
 def test_nvccs_host_dwarf_says_nothing_about_the_device():

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from debugaudit.parsers.paths import main_source, told_apart
+from debugaudit.parsers.paths import main_source, shortest_unique_names
 from support.command import run, run_json
 from support.containers import ar
 from support.samples import sample, write
@@ -35,7 +35,7 @@ def test_an_input_without_a_name_does_not_lend_its_template_to_another(here):
     ],
 )
 def test_namesakes_get_as_many_folders_as_it_takes(paths, short):
-    assert list(told_apart(paths).values()) == short
+    assert list(shortest_unique_names(paths).values()) == short
 
 
 def test_a_source_is_never_a_header():

@@ -25,14 +25,14 @@ PACKAGES = {
 def shared(monkeypatch, here):
     """Audits as if everything were large. Gives the result, and how often any process inflated something."""
 
-    def logged(codec, *rest, pieces_of=loader.pieces_of):
+    def logged(codec, *rest, pieces_of=loader.decompress_chunks):
         (here / "log" / f"{os.getpid()}-{os.urandom(8).hex()}").touch()
         return pieces_of(codec, *rest)
 
     def audit(path):
         for name in ("_POOL_FROM", "_BATCH_WEIGHT", "_SPLIT_FROM", "_SPOOL_FROM", "_LARGEST_WHOLE"):
             monkeypatch.setattr(scheduler, name, 1)
-        monkeypatch.setattr(loader, "pieces_of", logged)
+        monkeypatch.setattr(loader, "decompress_chunks", logged)
         return run_json(path, "--jobs", "2"), len(os.listdir(here / "log"))
 
     for folder in ("log", "temporary"):

@@ -45,14 +45,17 @@ def test_a_small_input_starts_no_pool(monkeypatch):
 @pytest.mark.parametrize("deadly", [[3], [3, 5]], ids=["one", "all"])
 def test_a_worker_that_dies_is_a_reported_error_and_the_rest_is_read(tmp_path, pools, monkeypatch, deadly):
     entries = b"".join(fatbin(fatbin_entry(ptx(f"k{number}"), codec="zstd")) for number in range(120))
-    path, read = write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])), scheduler.Reader.read_parts
+    path, read = (
+        write(tmp_path / "a.o", build_elf([Section(".nv_fatbin", entries)])),
+        scheduler.PayloadReader.read_parts,
+    )
 
     def die_on_one(reader, payloads, *rest):
         if payloads[0].location.startswith(tuple(f".nv_fatbin[{number}]" for number in deadly)):
             os.kill(os.getpid(), signal.SIGKILL)
         return read(reader, payloads, *rest)
 
-    monkeypatch.setattr(scheduler.Reader, "read_parts", die_on_one)
+    monkeypatch.setattr(scheduler.PayloadReader, "read_parts", die_on_one)
     result = run_json(path, "--jobs", "2", "--max", "none")
     assert result.status == 3 and "a worker process died" in result.err
     levels = [image["level"] for image in result.images]

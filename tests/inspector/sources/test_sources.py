@@ -144,7 +144,7 @@ def test_toolchain_headers_are_counted_apart(here):
     ],
 )
 def test_whose_header_it_is(path, is_toolchains):
-    assert toolchain_sources.is_toolchains(path, is_a_unit=False) is is_toolchains
+    assert toolchain_sources.is_toolchain_file(path, is_a_unit=False) is is_toolchains
 
 
 def test_a_shader_with_its_text_inside_needs_no_file(here):

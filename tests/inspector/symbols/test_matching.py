@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.inspector.symbols.matching import WantedName
+from debugaudit.inspector.symbols.matching import NamePattern
 from debugaudit.inspector.symbols.signatures import abridged, without_parameters
 
 SYMBOLS = [
@@ -34,7 +34,7 @@ WIDE, PLAIN, FIRST_LAMBDA, SECOND_LAMBDA, STORE_INT, STORE_FLOAT = SYMBOLS
     ],
 )
 def test_a_tools_spelling_means_one_symbol(text, symbol):
-    assert WantedName(text, in_full=True).pick(SYMBOLS) == [symbol]
+    assert NamePattern(text, in_full=True).pick(SYMBOLS) == [symbol]
 
 
 @pytest.mark.parametrize(
@@ -51,16 +51,16 @@ def test_a_tools_spelling_means_one_symbol(text, symbol):
     ],
 )
 def test_what_a_person_types(text, symbols):
-    assert WantedName(text).pick(SYMBOLS) == symbols
+    assert NamePattern(text).pick(SYMBOLS) == symbols
 
 
 def test_a_name_cut_at_the_front_means_all_that_end_so():
     text = "unch(float *, int *)::[lambda(int) (instance 2)]>(T1)"
-    assert WantedName(text, in_full=True).pick(SYMBOLS) == [FIRST_LAMBDA, SECOND_LAMBDA]
+    assert NamePattern(text, in_full=True).pick(SYMBOLS) == [FIRST_LAMBDA, SECOND_LAMBDA]
 
 
 def test_a_tool_leaves_no_namespace_out():
-    assert WantedName("void scale<256, true, (Mode)1, float>(float const*, float*)", in_full=True).pick(SYMBOLS) == []
+    assert NamePattern("void scale<256, true, (Mode)1, float>(float const*, float*)", in_full=True).pick(SYMBOLS) == []
 
 
 @pytest.mark.parametrize(

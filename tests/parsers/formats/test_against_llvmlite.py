@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from debugaudit.parsers.context import Context
+from debugaudit.parsers.context import ReadContext
 from debugaudit.parsers.images import bitcode
 from debugaudit.parsers.limits import Limits
-from debugaudit.parsers.model import Inquiry
+from debugaudit.parsers.model import ReadOptions
 from debugaudit.parsers.unpack.kinds import Kind
-from debugaudit.parsers.unpack.payload import Label
+from debugaudit.parsers.unpack.payload import EntryLabel
 from support.images import kernels, levels, read_bytes, sample_images
 
 LEVELS = {
@@ -77,7 +77,7 @@ def test_functions_kernels_and_levels(pairs, shortcuts):
 def test_lines_of_each_function(pairs):
     compared = 0
     for sample, theirs in pairs:
-        view = bitcode.view(memoryview(sample.data), Context(Inquiry(), Limits(), Label(), "input"))
+        view = bitcode.view(memoryview(sample.data), ReadContext(ReadOptions(), Limits(), EntryLabel(), "input"))
         for function in view.functions():
             if theirs.level(function.name) != "none":
                 ours = {row.line for row in view.rows(function)}

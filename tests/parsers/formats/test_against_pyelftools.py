@@ -7,7 +7,7 @@ from elftools.common.exceptions import ELFCompressionError
 from elftools.elf.elffile import ELFFile
 
 from debugaudit.parsers.formats.dwarf.lines import ENDS_PROLOGUE, IS_IMPLIED, IS_STATEMENT, read_programs
-from debugaudit.parsers.formats.dwarf.sections import ElfSections, PlainSections
+from debugaudit.parsers.formats.dwarf.sections import ElfDwarfSections, PlainSections
 from debugaudit.parsers.formats.dwarf.units import DW_AT_comp_dir, DW_AT_name, DW_AT_producer, read_units
 from debugaudit.parsers.formats.elf import Elf
 from debugaudit.parsers.limits import Limits
@@ -31,7 +31,7 @@ def pairs():
         except ELFCompressionError:  # zstd
             continue
         if file["e_type"] == "ET_DYN":
-            ours = ElfSections(Elf(memoryview(data)), Limits())
+            ours = ElfDwarfSections(Elf(memoryview(data)), Limits())
         else:  # pyelftools knows no GPU relocation, so both sides read the bytes as stored
             ours = PlainSections({s.name.removeprefix(".debug_"): s.data() for s in file.iter_sections()})
         found.append((name, kind, ours, theirs))

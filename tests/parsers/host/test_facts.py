@@ -8,7 +8,7 @@ import pytest
 from debugaudit.parsers.binary.cursor import bytes_of
 from debugaudit.parsers.errors import ReadError
 from debugaudit.parsers.formats.elf import SHT_STRTAB, Elf
-from debugaudit.parsers.host.dynamic import Dynamic, read_dynamic
+from debugaudit.parsers.host.dynamic import DynamicSection, read_dynamic
 from support.elf_writer import (
     ET_DYN,
     PT_DYNAMIC,
@@ -115,4 +115,6 @@ def test_the_dynamic_section_of_each_class_and_byte_order(bits, order):
     ]
     segments = [Segment(PT_LOAD, ".dynstr"), Segment(PT_DYNAMIC, ".dynamic")]
     data = build_elf(sections, [], segments, file_type=ET_DYN, bits=bits, order=order)
-    assert read_dynamic(Elf(memoryview(data))) == Dynamic(("a.so",), soname="b.so", rpath="old", runpath="$ORIGIN")
+    assert read_dynamic(Elf(memoryview(data))) == DynamicSection(
+        ("a.so",), soname="b.so", rpath="old", runpath="$ORIGIN"
+    )

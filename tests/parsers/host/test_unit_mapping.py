@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from debugaudit.parsers.host import disassembly
 from debugaudit.parsers.model import Level
-from debugaudit.parsers.provenance import Writer
+from debugaudit.parsers.provenance import KnownProducer
 from support import containers as build
 from support import damage
 from support.elf_writer import STT_FILE, STT_OBJECT, Relocation, Section, Symbol, build_elf
@@ -101,7 +101,11 @@ def test_units_as_the_recipes_compiled_them(name, expected):
 
 def test_nvcc_units_bear_the_name_of_the_real_source():
     (unit,) = read_file(sample("host_g.o")).images[0].units
-    assert (unit.source.rpartition("/")[2], unit.level, unit.generated_by) == ("basic.cu", Level.FULL, Writer.NVCC)
+    assert (unit.source.rpartition("/")[2], unit.level, unit.generated_by) == (
+        "basic.cu",
+        Level.FULL,
+        KnownProducer.NVCC,
+    )
     assert unit.producer.startswith("GNU C++")
 
 

@@ -16,7 +16,7 @@ from support.samples import sample
 @pytest.fixture
 def taken(monkeypatch):
     """Whether the shortcut answered, for each unit that it was given. It is given every unit, in small parts."""
-    taken, survey = [], bulk_statistics.survey
+    taken, survey = [], bulk_statistics.unit_statistics
 
     def watched(*arguments):
         found = survey(*arguments)
@@ -25,7 +25,7 @@ def taken(monkeypatch):
 
     monkeypatch.setattr(die_statistics, "SMALLEST_FOR_BULK", 0)
     monkeypatch.setattr(die_arrays, "ENTRIES_AT_ONCE", 16)
-    monkeypatch.setattr(bulk_statistics, "survey", watched)
+    monkeypatch.setattr(bulk_statistics, "unit_statistics", watched)
     return taken
 
 

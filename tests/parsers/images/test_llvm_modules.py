@@ -5,7 +5,7 @@ import re
 import pytest
 
 from debugaudit.inspector.scan import llvm_verifier
-from debugaudit.parsers.model import DefectKind, Embedded, Variables
+from debugaudit.parsers.model import DefectKind, EmbeddedText, VariableCounts
 from debugaudit.parsers.unpack.kinds import Kind
 from support.command import run_json
 from support.images import kernels, read_bytes, refusal, sample_images, view_of
@@ -112,14 +112,14 @@ def test_metadata_without_any_location_is_above_none(tmp_path):
 )
 def test_an_undefined_value_is_no_location(value, is_located):
     for view in both_views(with_record(f"#dbg_value({value}, !30, !DIExpression(), !21)")):
-        assert view.variables(view.functions()[1]) == Variables(locals=1, located_locals=is_located)
+        assert view.variables(view.functions()[1]) == VariableCounts(locals=1, located_locals=is_located)
 
 
 def test_a_checksum_and_embedded_source():
     more = f'checksumkind: CSK_MD5, checksum: "{"ab" * 16}", source: "a\\0Ab\\0A"'
     for view in both_views(MODULE.replace('directory: "."', f'directory: ".", {more}')):
         assert [file.checksum for file in view.files()] == [("md5", "ab" * 16)]
-        assert view.facts().embedded_text == (Embedded.SOURCE_TEXT,)
+        assert view.facts().embedded_text == (EmbeddedText.SOURCE_TEXT,)
         assert [defect.kind for defect in view.defects()] == [DefectKind.LINE_PAST_SOURCE]
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from debugaudit.parsers.model import DebugTarget, DefectKind, Unreachable
+from debugaudit.parsers.model import DebugTarget, DefectKind, UnreachableReason
 from debugaudit.parsers.unpack.kinds import Kind
 from support import dwarf_writer as dw
 from support.images import levels, read_bytes, refusal, sample_images, view_of
@@ -88,7 +88,7 @@ def test_a_unit_without_range_or_function_describes_all_and_leads_to_none():
     info, abbrev = (",".join(map(str, data)) for data in dw.unit(dw.Entry(dw.DW_TAG_compile_unit), version=2))
     sections = f".section .debug_abbrev {{.b8 {abbrev}}}\n.section .debug_info {{.b8 {info}}}"
     kernel = functions(DEBUG_HEAD + KERNEL + sections)["k"]
-    assert (kernel.level, kernel.unreachable) == ("line-tables", Unreachable.UNIT_WITHOUT_RANGE)
+    assert (kernel.level, kernel.unreachable) == ("line-tables", UnreachableReason.UNIT_WITHOUT_RANGE)
 
 
 def test_no_sample_has_a_defect():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.images.runtime_symbols import is_device_runtime, runtime_test
+from debugaudit.parsers.images.runtime_symbols import is_device_runtime, runtime_predicate
 from debugaudit.parsers.model import Level
 
 DEVICE_RUNTIME = """
@@ -34,28 +34,28 @@ USER = """
 
 @pytest.mark.parametrize("name", (DEVICE_RUNTIME + HELPERS).split())
 def test_the_toolchains_functions(name):
-    assert runtime_test(False, Level.NONE)(name)
-    assert runtime_test(False, Level.FULL)(name)
+    assert runtime_predicate(False, Level.NONE)(name)
+    assert runtime_predicate(False, Level.FULL)(name)
     assert is_device_runtime(name) == (name in DEVICE_RUNTIME.split())
 
 
 @pytest.mark.parametrize("name", WITHOUT_LINES.split())
 def test_ordinary_names_count_only_without_lines(name):
-    assert runtime_test(False, Level.NONE)(name)
-    assert not runtime_test(False, Level.LINE_DIRECTIVES)(name)
+    assert runtime_predicate(False, Level.NONE)(name)
+    assert not runtime_predicate(False, Level.LINE_DIRECTIVES)(name)
 
 
 @pytest.mark.parametrize("name", USER.split())
 def test_the_users_functions(name):
-    assert not runtime_test(False, Level.NONE)(name)
-    assert not runtime_test(False, Level.FULL)(name)
+    assert not runtime_predicate(False, Level.NONE)(name)
+    assert not runtime_predicate(False, Level.FULL)(name)
 
 
 def test_a_kernel_is_the_users_whatever_its_name():
     names = (DEVICE_RUNTIME + HELPERS + WITHOUT_LINES + USER).split()
-    assert [name for name in names if runtime_test(True, Level.NONE)(name)] == []
+    assert [name for name in names if runtime_predicate(True, Level.NONE)(name)] == []
 
 
 @pytest.mark.parametrize("name", ["_init_array", "amdgcn.device.init", "nvptx$device$fini"])
 def test_the_toolchains_kernels(name):
-    assert runtime_test(True, Level.NONE)(name)
+    assert runtime_predicate(True, Level.NONE)(name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.model import Companion, DefectKind, Embedded, Variables
+from debugaudit.parsers.model import DefectKind, EmbeddedText, ShaderDebugFile, VariableCounts
 from debugaudit.parsers.unpack.kinds import Kind
 from support import spirv_writer as sv
 from support.images import read_bytes, sample_images, view_of
@@ -39,12 +39,12 @@ def left(text):
 def test_one_stripping_pass_leaves_the_source_and_the_folder(name):
     assert b"void main" in sample(name).read_bytes()
     image = read_bytes(Kind.SPIRV, sample(name).read_bytes())
-    assert (image.embedded_text, image.absolute_paths) == ((Embedded.SOURCE_TEXT,), ("/src/spirv",))
+    assert (image.embedded_text, image.absolute_paths) == ((EmbeddedText.SOURCE_TEXT,), ("/src/spirv",))
 
 
 @pytest.mark.parametrize("text", ["int a;\nint b;", "void main() { f(); }", "// a\r\n#version 450\r\n"])
 def test_a_string_that_nothing_uses_is_still_source_text(text):
-    assert left(text).embedded_text == (Embedded.SOURCE_TEXT,)
+    assert left(text).embedded_text == (EmbeddedText.SOURCE_TEXT,)
 
 
 @pytest.mark.parametrize("text", ["main::{lambda()#1}", "//__CSK_MD5:00", "// OpModuleProcessed a\n#line 1\n", "a\n"])
@@ -108,15 +108,15 @@ def test_an_undefined_value_is_no_location(opcode, values, is_located):
     for outside, inside in ((undefined, []), ([], undefined)):
         found = view(WHOLE, outside, function(A, LINE, inside, *values, STORE))
         (only,) = found.functions()
-        assert found.variables(only) == Variables(locals=1, located_locals=is_located)
+        assert found.variables(only) == VariableCounts(locals=1, located_locals=is_located)
         assert found.gone_variables(only) == (() if is_located else ("sum",))
 
 
 def test_a_build_identifier_without_a_unit_stands_for_another_file():
     identifier = debug(RESULT, sv.DebugBuildIdentifier, sv.FILE, sv.SEVEN)
     named = op(sv.OpString, TEXT, "a.dbg.spv") + debug(GONE, sv.DebugStoragePath, TEXT)
-    assert read(identifier, function(A), debug_set=NON_SEMANTIC).companion == Companion(None)
-    assert read(identifier, named, function(A), debug_set=NON_SEMANTIC).companion == Companion("a.dbg.spv")
+    assert read(identifier, function(A), debug_set=NON_SEMANTIC).companion == ShaderDebugFile(None)
+    assert read(identifier, named, function(A), debug_set=NON_SEMANTIC).companion == ShaderDebugFile("a.dbg.spv")
     assert read(identifier, A_UNIT, function(A), debug_set=NON_SEMANTIC).companion is None
 
 

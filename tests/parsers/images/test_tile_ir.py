@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.model import Embedded
+from debugaudit.parsers.model import EmbeddedText
 from debugaudit.parsers.unpack.kinds import Kind
 from support.command import run, run_json
 from support.damage import patched
@@ -38,7 +38,7 @@ def test_a_later_version_is_unknown():
 def test_a_cubin_carries_the_text():
     """readelf -S: .nv.tileir.debug_txt has 0xb1a bytes and .nv_debug_ptx_txt 0x1ac7, and each is listed twice."""
     image = read_bytes(Kind.CUBIN, sample("cutile_line.cubin").read_bytes())
-    assert Embedded.TILE_IR_TEXT in image.embedded_text
+    assert EmbeddedText.TILE_IR_TEXT in image.embedded_text
     assert image.debug_bytes > 2 * (0xB1A + 0x1AC7)
 
 

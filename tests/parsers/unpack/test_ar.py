@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from support.containers import ar, ptx, tar
 from support.damage import patched
 from support.samples import sample
@@ -48,7 +48,7 @@ def test_the_index_reveals_a_cut_between_members(read, style):
     archive = ar({"a": ptx("a"), "b": ptx("b")}, style)
     outcome = read(archive[: archive.rindex(b"`\n") - 58])
     assert outcome.kernels == ["a"]
-    assert "beyond the end of the archive" in outcome.only_problem(Trouble.DAMAGED)
+    assert "beyond the end of the archive" in outcome.only_problem(ProblemKind.DAMAGED)
 
 
 @pytest.mark.parametrize("style", ["gnu", "bsd"])
@@ -57,7 +57,7 @@ def test_a_broken_header_hides_only_its_member(read, style):
     header = archive.rindex(b"`\n", 0, archive.index(ptx("b"))) - 58
     outcome = read(patched(archive, header + 48, b"size"))
     assert outcome.kernels == ["a", "c"]
-    assert f"at offset {header:#x}" in outcome.only_problem(Trouble.DAMAGED)
+    assert f"at offset {header:#x}" in outcome.only_problem(ProblemKind.DAMAGED)
 
 
 def test_thin_members_are_relative_to_the_archive(read, tmp_path):
@@ -84,16 +84,16 @@ def test_a_thin_member_must_be_a_regular_file(read, tmp_path, make, reason):
     make(tmp_path / "odd")
     (tmp_path / "b").write_bytes(ptx("b"))
     outcome = read(ar({"odd": b"x", "b": ptx("b")}, "thin"))
-    assert reason in outcome.only_problem(Trouble.UNREADABLE)
+    assert reason in outcome.only_problem(ProblemKind.UNREADABLE)
     assert outcome.kernels == ["b"]
 
 
 def test_a_thin_archive_that_names_itself(read):
-    assert "thin archive" in read(ar({"input": b"x"}, "thin")).only_problem(Trouble.DAMAGED)
+    assert "thin archive" in read(ar({"input": b"x"}, "thin")).only_problem(ProblemKind.DAMAGED)
 
 
 def test_a_thin_archive_in_a_package_opens_nothing_outside_it(read, tmp_path):
     (tmp_path / "a").write_bytes(ptx("a"))
     outcome = read(tar({"lib.a": ar({"a": ptx("a")}, "thin")}))
     assert outcome.kernels == []
-    assert "thin archive" in outcome.only_problem(Trouble.DAMAGED)
+    assert "thin archive" in outcome.only_problem(ProblemKind.DAMAGED)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from debugaudit.parsers.binary import buffers, codecs
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.unpack.kinds import Kind
 from support.containers import COMPRESSORS, ptx, ptx_fatbin, tar, zstd
 from support.packages import MORE_COMPRESSORS, skippable_frame
@@ -47,7 +47,7 @@ def test_the_rarer_codecs_over_many_blocks_and_cut(read, ending):
     noise = random.Random(0).randbytes(20_000)
     packed = MORE_COMPRESSORS[ending](tar({"a": TEXT, "repeats": noise * 20, "b": ptx("b")}))
     assert read(packed).sound_kernels() == ["a", "b"]
-    assert read(packed[:-30]).problems[0].trouble is Trouble.DAMAGED
+    assert read(packed[:-30]).problems[0].trouble is ProblemKind.DAMAGED
 
 
 def test_a_window_as_large_as_zstd_long_asks_for(read):
@@ -63,7 +63,7 @@ def test_a_payload_too_large_for_memory_goes_through_a_temporary_file(read, monk
 def test_a_temporary_folder_that_cannot_be_written(read, monkeypatch, tmp_path):
     monkeypatch.setattr(buffers, "_IN_MEMORY", 10)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
-    assert "TMPDIR" in read(zstd(TEXT)).only_problem(Trouble.UNREADABLE)
+    assert "TMPDIR" in read(zstd(TEXT)).only_problem(ProblemKind.UNREADABLE)
 
 
 @each_compressor
@@ -78,12 +78,12 @@ def test_a_cut_stream_still_gives_its_whole_members(read, compress):
 def test_bytes_after_the_stream_are_damage_and_hide_nothing(read, compress):
     packed = compress(TEXT)
     outcome = read(packed + b"a signature that some tool appended")
-    assert f"at offset {len(packed):#x}" in outcome.only_problem(Trouble.DAMAGED)
+    assert f"at offset {len(packed):#x}" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]
 
 
 def test_nothing_is_taken_from_a_stream_whose_checksum_is_wrong(read):
     packed = COMPRESSORS["gz"](TEXT)
     outcome = read(packed[:-8] + bytes(4) + packed[-4:])
-    assert "gzip stream" in outcome.only_problem(Trouble.DAMAGED)
+    assert "gzip stream" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == []

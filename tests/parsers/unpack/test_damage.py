@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.limits import MIB, Limits
 from debugaudit.parsers.model import Level
 from debugaudit.parsers.unpack.kinds import Kind
@@ -54,8 +54,8 @@ def check_problems(outcome, what):
     for image in outcome.images:
         assert (image.level is Level.UNKNOWN) == (image.problem is not None), what
     for trouble, reason, _ in outcome.problems:
-        assert trouble is not Trouble.DAMAGED or re.search(r"at offset 0x[0-9a-f]+: \w", reason), (what, reason)
-        assert trouble is not Trouble.LIMIT or "--max-" in reason, (what, reason)
+        assert trouble is not ProblemKind.DAMAGED or re.search(r"at offset 0x[0-9a-f]+: \w", reason), (what, reason)
+        assert trouble is not ProblemKind.LIMIT or "--max-" in reason, (what, reason)
         assert "out of memory" not in reason, what
 
 

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.model import Level
 from support import containers as build
 from support.containers import GFX90A_ID, bundle, compressed_bundle, fatbin, fatbin_entry, offload_binary, ptx
@@ -93,19 +93,19 @@ FUTURE = {
 def test_the_future_is_unknown_with_a_plain_reason(read, reason, section):
     run = FUTURE[reason] + NEIGHBOUR
     outcome = read(build_elf([Section(section, run)]) if section else run)
-    assert reason in outcome.only_problem(Trouble.OPAQUE)
+    assert reason in outcome.only_problem(ProblemKind.OPAQUE)
     assert [image.level for image in outcome.images] == [Level.UNKNOWN, Level.NONE]
     assert outcome.kernels == ["neighbour"]
 
 
 def test_a_new_compression_method(read):
     data = patched(compressed_bundle(bundle({GFX90A_ID: A})), 6, b"\2")
-    assert "compression method 2" in read(data).only_problem(Trouble.OPAQUE)
+    assert "compression method 2" in read(data).only_problem(ProblemKind.OPAQUE)
 
 
 def test_a_cut_fatbin_keeps_its_whole_entries(read):
     outcome = read(build.ptx_fatbin("a", "b", codec="zstd")[:-20])
-    assert "fatbin entry at offset" in outcome.only_problem(Trouble.DAMAGED)
+    assert "fatbin entry at offset" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]
 
 
@@ -114,7 +114,7 @@ def test_a_cut_fatbin_keeps_its_whole_entries(read):
 def test_a_size_that_covers_the_next_container(read, container, excess):
     (size,) = struct.unpack_from("<Q", container, 8)
     outcome = read(with_u64(container, 8, size + excess) + NEIGHBOUR)
-    assert "at offset" in outcome.only_problem(Trouble.DAMAGED)
+    assert "at offset" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "neighbour"]
 
 
@@ -130,7 +130,7 @@ def offset_fields(kind):
 def test_entries_that_share_their_bytes_are_read_once(read, kind):
     data, (first, second) = offset_fields(kind)
     outcome = read(patched(data, first, data[second : second + 8]))
-    assert "overlaps" in outcome.only_problem(Trouble.DAMAGED)
+    assert "overlaps" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["b"]
 
 
@@ -138,7 +138,7 @@ def test_entries_that_share_their_bytes_are_read_once(read, kind):
 def test_an_entry_that_points_at_its_own_container(read, kind):
     data, (first, _) = offset_fields(kind)
     outcome = read(with_u64(with_u64(data, first, 0), first + 8, len(data)))
-    assert "own header" in outcome.only_problem(Trouble.DAMAGED)
+    assert "own header" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["b"]
 
 
@@ -153,7 +153,7 @@ def test_bundles_whose_frames_each_run_over_all_the_rest(read, section):
 def test_a_grouped_image_cannot_leave_its_block(read):
     data = fatbin(build.fatbin_group(A, B, codec=None), fatbin_entry(ptx("c")))
     outcome = read(with_u64(data, 16 + 72 + 64 + 8, len(B) + 64))
-    assert "grouped image at offset" in outcome.only_problem(Trouble.DAMAGED)
+    assert "grouped image at offset" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "c"]
 
 
@@ -162,4 +162,6 @@ def test_an_intel_wrapper_that_holds_itself(read):
     data = build_elf([Section(".spv", module)], machine=EM_INTELGT)
     place = struct.unpack_from("<Q", data, 40)[0] + 64 + 24
     assert not read(data).problems
-    assert "own header" in read(with_u64(with_u64(data, place, 0), place + 8, len(data))).only_problem(Trouble.DAMAGED)
+    assert "own header" in read(with_u64(with_u64(data, place, 0), place + 8, len(data))).only_problem(
+        ProblemKind.DAMAGED
+    )

@@ -10,7 +10,7 @@ import zlib
 import llvmlite.binding as llvm
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.model import Format
 from support import containers as build
@@ -66,7 +66,7 @@ def test_ptx_modules_back_to_back_are_separate_images(read, place):
 
 def test_ptx_that_has_lost_its_files_is_damage(read):
     cut = DEBUG_PTX[: DEBUG_PTX.index(b"\t.file")]
-    assert ".file" in read(in_rodata(cut + b"next")).only_problem(Trouble.DAMAGED)
+    assert ".file" in read(in_rodata(cut + b"next")).only_problem(ProblemKind.DAMAGED)
 
 
 @pytest.mark.parametrize("padding", range(8))
@@ -140,7 +140,7 @@ def test_a_table_of_numbers_that_look_like_zlib_headers_hides_nothing(read, layo
 
 def test_the_limit_on_a_payload_applies_to_a_stream(read):
     outcome = read(in_rodata(gzip.compress(bytes(1 << 20) + SHADER)), Limits(unpacked=1 << 19))
-    assert "--max-unpacked" in outcome.only_problem(Trouble.LIMIT)
+    assert "--max-unpacked" in outcome.only_problem(ProblemKind.LIMIT)
     assert outcome.kernels == ["usual"]
 
 
@@ -152,7 +152,9 @@ def test_a_stream_that_is_too_long_for_the_trial_is_left_to_the_loader(read, mon
 
 def test_streams_that_fail_late_count_against_the_limits(read):
     damaged = gzip.compress(bytes(32 << 20))[:-8] + bytes(8)
-    assert "compressed twice" in read(gzip.compress(gzip.compress(HEADER + damaged * 9))).only_problem(Trouble.LIMIT)
+    assert "compressed twice" in read(gzip.compress(gzip.compress(HEADER + damaged * 9))).only_problem(
+        ProblemKind.LIMIT
+    )
 
 
 NUMBERS = pickle.dumps(list(range(300)), 2)

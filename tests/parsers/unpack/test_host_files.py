@@ -7,7 +7,7 @@ import llvmlite.binding as llvm
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.model import Format, Level
 from support import containers as build
 from support.containers import coff, ptx_fatbin
@@ -76,7 +76,7 @@ def test_a_bundle_section_for_each_target(read):
 
 
 def test_a_device_section_of_zeros_is_damage(read):
-    assert "only zeros" in read(build_elf([Section(".hip_fatbin", bytes(99))])).only_problem(Trouble.DAMAGED)
+    assert "only zeros" in read(build_elf([Section(".hip_fatbin", bytes(99))])).only_problem(ProblemKind.DAMAGED)
 
 
 @pytest.mark.parametrize("number", [1, 2])
@@ -89,7 +89,7 @@ def test_a_section_that_runs_over_the_next_repeats_nothing(read, number):
 
 def test_two_sections_at_one_offset(read):
     outcome = read(with_section_field(TWO_SECTIONS, 3, SH_OFFSET, TWO_SECTIONS.index(A)))
-    assert "starts where another does" in outcome.only_problem(Trouble.DAMAGED)
+    assert "starts where another does" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "b"]  # No section claims the second any more, and it still ships.
 
 
@@ -99,7 +99,7 @@ def test_code_that_no_section_claims(read):
 
 def test_a_lost_section_table_leaves_the_images_at_their_file_offsets(read):
     outcome = read(TWO_SECTIONS[:-1])
-    assert "section table" in outcome.only_problem(Trouble.DAMAGED)
+    assert "section table" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.places[:2] == [(f"+{TWO_SECTIONS.index(data):#x}[0]",) for data in (A, B)]
 
 
@@ -135,7 +135,7 @@ def test_a_pe_section_ends_at_its_virtual_size(read):
 
 def test_a_coff_section_with_a_wild_size_hides_no_later_one(read):
     outcome = read(patched(coff({".text": b"\xc3", ".nv_fatbin": A}), 20 + 16, b"\xff" * 4))
-    assert "COFF section at offset" in outcome.only_problem(Trouble.DAMAGED)
+    assert "COFF section at offset" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]
 
 
@@ -161,7 +161,7 @@ def test_host_bitcode_whose_container_is_destroyed(read):
     bits = int.from_bytes(data, "little")
     magic = next(bit for bit in range(8 * len(data)) if bits >> bit & 0xFFFFFFFF == 0xAD10FF10)
     outcome = read((bits ^ 1 << magic).to_bytes(len(data), "little"))
-    assert ".llvm.offloading" in outcome.only_problem(Trouble.DAMAGED)
+    assert ".llvm.offloading" in outcome.only_problem(ProblemKind.DAMAGED)
 
 
 def test_host_bitcode_that_only_declares_its_fat_binary(read):
@@ -172,18 +172,18 @@ def test_host_bitcode_that_only_declares_its_fat_binary(read):
         return read(llvm.parse_assembly(text).as_bitcode())
 
     assert not host("external constant i8").found
-    assert ".hip_fatbin" in host("constant i8 1").only_problem(Trouble.DAMAGED)
+    assert ".hip_fatbin" in host("constant i8 1").only_problem(ProblemKind.DAMAGED)
 
 
 @pytest.mark.parametrize("name", ["nvcc_gcc_lto.o", "nvcc_clang_lto.o"])
 def test_nvcc_with_host_lto_is_opaque_and_not_empty(read, name):
     outcome = read((ROOT / "tests/parsers/host/bin" / name).read_bytes())
-    assert "audit the linked file" in outcome.only_problem(Trouble.OPAQUE)
+    assert "audit the linked file" in outcome.only_problem(ProblemKind.OPAQUE)
 
 
 def test_a_sycl_table_entry_that_points_nowhere(read):
     host = sample("sycl-aot-fat.so").read_bytes()
     table = ELFFile(io.BytesIO(host)).get_section_by_name(".tgtimg")["sh_offset"]
     outcome = read(patched(host, table, struct.pack("<Q", 1 << 40)))
-    assert "0x10000000000" in outcome.only_problem(Trouble.DAMAGED)
+    assert "0x10000000000" in outcome.only_problem(ProblemKind.DAMAGED)
     assert len(outcome.images) == 4  # the other entry has two native images and their IR

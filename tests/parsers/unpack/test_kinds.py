@@ -7,7 +7,7 @@ import pytest
 from fuzz.targets import TARGETS, seeds_by_kind
 
 from debugaudit.parsers.model import Format
-from debugaudit.parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, IMAGES, Group, Kind, ending_for
+from debugaudit.parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, IMAGES, Kind, KindGroup, ending_for
 from support.samples import ROOT
 
 
@@ -17,7 +17,7 @@ def modules_defining(folder, function):
 
 
 def test_every_container_module_has_a_row():
-    listed = {kind.row.module for kind in Kind if kind.row.group in (Group.CONTAINER, Group.DEVICE_CONTAINER)}
+    listed = {kind.row.module for kind in Kind if kind.row.group in (KindGroup.CONTAINER, KindGroup.DEVICE_CONTAINER)}
     assert modules_defining("unpack/containers", "unpack") == listed
 
 

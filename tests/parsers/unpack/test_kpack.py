@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from support.command import run_json
 from support.containers import COMPRESSORS, ptx, tar, zip_file
 from support.packages import cpio, kpack, split_library
@@ -40,20 +40,20 @@ def test_code_before_the_table_that_no_entry_claims(read):
 
 
 def test_a_later_version_or_scheme_is_unknown(read):
-    assert "version 2" in read(kpack(TOC, version=2)).only_problem(Trouble.OPAQUE)
-    assert "'lz4-per-kernel'" in read(kpack(TOC, "lz4-per-kernel")).only_problem(Trouble.OPAQUE)
+    assert "version 2" in read(kpack(TOC, version=2)).only_problem(ProblemKind.OPAQUE)
+    assert "'lz4-per-kernel'" in read(kpack(TOC, "lz4-per-kernel")).only_problem(ProblemKind.OPAQUE)
 
 
 @each_scheme
 def test_every_cut_is_damage(read, scheme):
     data = kpack(TOC, scheme)
     for size in range(4, len(data), 7):
-        assert [problem.trouble for problem in read(data[:size]).problems] == [Trouble.DAMAGED], size
+        assert [problem.trouble for problem in read(data[:size]).problems] == [ProblemKind.DAMAGED], size
 
 
 def test_a_broken_frame_hides_no_neighbour(read):
     outcome = read(kpack(TOC).replace(b"\x28\xb5\x2f\xfd", b"oops", 1))
-    assert "zstd stream" in outcome.only_problem(Trouble.DAMAGED)
+    assert "zstd stream" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["b", "c"]
 
 

@@ -10,7 +10,7 @@ import zlib
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.limits import MIB, Limits
 from support import containers as build
 from support.containers import compressed_bundle, fatbin, fatbin_entry, ptx, raw_zip
@@ -94,24 +94,24 @@ def declaring(size):
 
 def test_a_header_that_admits_16_gb(read_capped):
     for name, ((trouble, reason),) in read_capped(declaring(HUGE)).items():
-        assert trouble == Trouble.LIMIT and "raise it with --max-unpacked" in reason, (name, reason)
+        assert trouble == ProblemKind.LIMIT and "raise it with --max-unpacked" in reason, (name, reason)
 
 
 def test_a_header_that_declares_little_is_held_to_it(read_capped):
     for name, ((trouble, reason),) in read_capped(declaring(MIB)).items():
-        assert trouble == Trouble.DAMAGED and ("found more" in reason or "LZ4 block" in reason), (name, reason)
+        assert trouble == ProblemKind.DAMAGED and ("found more" in reason or "LZ4 block" in reason), (name, reason)
 
 
 @pytest.mark.parametrize("bomb", [gzip_bomb, bz2_bomb, xz_bomb, zstd_bomb], ids=lambda bomb: bomb.__name__)
 def test_a_stream_that_declares_nothing(read_capped, bomb):
     limit = None if bomb is zstd_bomb else 64 * MIB  # the slower codecs need seconds to reach the default
     ((trouble, reason),) = read_capped({"bomb": bomb()}, limit)["bomb"]
-    assert trouble == Trouble.LIMIT and "raise it with --max-unpacked" in reason
+    assert trouble == ProblemKind.LIMIT and "raise it with --max-unpacked" in reason
 
 
 def test_a_payload_within_the_limit_and_beyond_the_memory(read_capped):
     ((trouble, reason),) = read_capped({"large": zstd_bomb(GIB)})["large"]
-    assert trouble == Trouble.LIMIT and "--max-unpacked" in reason
+    assert trouble == ProblemKind.LIMIT and "--max-unpacked" in reason
 
 
 def nested(pack, depth):
@@ -137,7 +137,7 @@ def test_2000_nested_archives(read_capped):
         headers.append(bytes(header))
     inputs["tar"] = b"".join(reversed(headers)) + bytes(512 * 2000)
     for name, ((trouble, reason),) in read_capped(inputs).items():
-        assert trouble == Trouble.LIMIT and "raise it with --max-depth" in reason, (name, reason)
+        assert trouble == ProblemKind.LIMIT and "raise it with --max-depth" in reason, (name, reason)
 
 
 def test_each_limit_can_be_raised(read):
@@ -147,13 +147,13 @@ def test_each_limit_can_be_raised(read):
         (wide, "--max-entries", Limits(entries=19), Limits(entries=20)),
         (build.zstd(ptx("a")), "--max-unpacked", Limits(len(ptx("a")) - 1), Limits(len(ptx("a")))),
     ):
-        assert flag in read(data, low).only_problem(Trouble.LIMIT)
+        assert flag in read(data, low).only_problem(ProblemKind.LIMIT)
         assert "a" in read(data, high).sound_kernels()
 
 
 def test_a_refused_entry_hides_no_neighbour(read):
     outcome = read(fatbin(fatbin_entry(zstd_bomb(), codec="zstd", unpacked=HUGE), fatbin_entry(ptx("a"))))
-    assert "--max-unpacked" in outcome.only_problem(Trouble.LIMIT)
+    assert "--max-unpacked" in outcome.only_problem(ProblemKind.LIMIT)
     assert outcome.kernels == ["a"]
 
 
@@ -178,7 +178,7 @@ PIECES = {
 @pytest.mark.parametrize("name", PIECES)
 def test_many_pieces_each_within_the_limit(read, small_default, name):
     trouble, reason, _ = read(PIECES[name]).problems[-1]
-    assert trouble is Trouble.LIMIT and "together" in reason and "--max-unpacked" in reason
+    assert trouble is ProblemKind.LIMIT and "together" in reason and "--max-unpacked" in reason
 
 
 def test_many_images_with_a_compressed_section(read, small_default):
@@ -198,7 +198,7 @@ def test_the_images_of_a_group_count_once(read, small_default):
 def test_padding_that_was_itself_unpacked_buys_no_allowance(read, small_default):
     inner = build.zstd(bytes(MIB + MIB // 4)).ljust(MIB // 2, b"\0")
     assert read(inner).images == []
-    assert f"{MIB:,} bytes" in read(build.zstd(inner)).only_problem(Trouble.LIMIT)
+    assert f"{MIB:,} bytes" in read(build.zstd(inner)).only_problem(ProblemKind.LIMIT)
 
 
 @pytest.mark.parametrize(
@@ -207,18 +207,18 @@ def test_padding_that_was_itself_unpacked_buys_no_allowance(read, small_default)
 def test_the_reading_stops_after_a_thousand_damaged_parts(read, wrap):
     broken = fatbin(fatbin_entry(b"\0 no image"))
     few, many = (read(wrap(broken * count)).problems for count in (1000, 5000))
-    assert [problem.trouble for problem in few] == [Trouble.DAMAGED] * 1000
+    assert [problem.trouble for problem in few] == [ProblemKind.DAMAGED] * 1000
     assert len(many) == 1002 and "more than 1,000 parts" in many[-1].reason
     assert len(read(wrap(broken * 1500), Limits(entries=2_000_000)).problems) == 1500
 
 
 def test_a_library_may_hold_any_number_of_private_images(read):
     outcome = read(fatbin(fatbin_entry(b"private", build.FATBIN_LTO) * 1500))
-    assert [problem.trouble for problem in outcome.problems] == [Trouble.OPAQUE] * 1500
+    assert [problem.trouble for problem in outcome.problems] == [ProblemKind.OPAQUE] * 1500
 
 
 def test_two_layers_of_compression_have_a_lower_bound(read):
     once = build.zip_file({str(n): bytes(PIECE) for n in range(5)})
     assert read(once).images == []
-    assert "compressed twice" in read(build.zstd(once)).only_problem(Trouble.LIMIT)
+    assert "compressed twice" in read(build.zstd(once)).only_problem(ProblemKind.LIMIT)
     assert read(build.zstd(once), Limits(unpacked=GIB)).images == []

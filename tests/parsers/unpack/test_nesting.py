@@ -7,8 +7,8 @@ import pytest
 
 from debugaudit.parsers.limits import Limits
 from debugaudit.parsers.unpack.loader import Loader
-from debugaudit.parsers.unpack.payload import Payload, Source
-from debugaudit.parsers.unpack.walk import Walk
+from debugaudit.parsers.unpack.payload import ByteSource, Payload
+from debugaudit.parsers.unpack.walk import ContainerWalk
 from support import containers as build
 from support.elf_writer import Section, build_elf
 
@@ -46,9 +46,9 @@ def test_a_pickled_reference_reopens_its_bytes(read):
 
 def test_a_held_payload_gives_the_same_stream_later(read, tmp_path):
     places = read(PACKAGE).places
-    root = Payload(Source(str(tmp_path / "input")))
-    (held,) = Walk(Loader(Limits()), len(PACKAGE), hold=lambda payload: bool(payload.members))(root)
+    root = Payload(ByteSource(str(tmp_path / "input")))
+    (held,) = ContainerWalk(Loader(Limits()), len(PACKAGE), hold=lambda payload: bool(payload.members))(root)
     assert held.kind is None
-    *images, host = Walk(Loader(Limits()), len(PACKAGE))(held)
+    *images, host = ContainerWalk(Loader(Limits()), len(PACKAGE))(held)
     assert [(*image.members, image.location) for image in images] == places
     assert host.members == places[0][:-1]

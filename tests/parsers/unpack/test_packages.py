@@ -9,7 +9,7 @@ import zlib
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.model import Format
 from debugaudit.parsers.unpack.kinds import Kind
 from support import packages as build
@@ -33,7 +33,7 @@ def test_members_have_their_names(read, pack):
 def test_every_cut_is_damage(read, pack):
     data = pack(MEMBERS)
     for size in range(125, len(data) - 4, 11):
-        assert Trouble.DAMAGED in [problem.trouble for problem in read(data[:size]).problems], size
+        assert ProblemKind.DAMAGED in [problem.trouble for problem in read(data[:size]).problems], size
 
 
 @pytest.mark.parametrize("compress", [bytes, COMPRESSORS["gz"], COMPRESSORS["xz"]], ids=["stored", "gzip", "xz"])
@@ -74,9 +74,9 @@ def test_a_here_document_whatever_the_length_of_its_last_line(read, width):
 
 
 def test_a_script_whose_payload_is_not_known(read):
-    assert "payload of no known format" in read(build.script(NOISE)).only_problem(Trouble.OPAQUE)
+    assert "payload of no known format" in read(build.script(NOISE)).only_problem(ProblemKind.OPAQUE)
     uuencoded = b"begin 644 a.tgz\n" + binascii.b2a_uu(NOISE[:45]) + b"`\nend\n"
-    assert "uuencoded" in read(build.script(uuencoded)).only_problem(Trouble.OPAQUE)
+    assert "uuencoded" in read(build.script(uuencoded)).only_problem(ProblemKind.OPAQUE)
 
 
 @pytest.mark.parametrize("script", [build.script(b"tr '\0' x\n"), build.base64_script(NOISE)], ids=["NUL", "a key"])
@@ -129,7 +129,7 @@ UNOPENED = {
 )
 def test_what_is_not_opened_says_what_it_is_and_what_to_do(read, kind):
     outcome = read(UNOPENED[kind])
-    assert outcome.kind is kind and kind.row.description in outcome.only_problem(Trouble.OPAQUE)
+    assert outcome.kind is kind and kind.row.description in outcome.only_problem(ProblemKind.OPAQUE)
     assert outcome.problems[0].remedy
 
 
@@ -144,7 +144,7 @@ def test_assembly_counts_only_where_it_is_named(here, kind, tool):
 @pytest.mark.parametrize("host", [build_elf([Section(".text", bytes(64))]), coff({".text": bytes(64)}, "exe")])
 @pytest.mark.parametrize("kind", [Kind.SQUASHFS, Kind.SEVEN_ZIP, Kind.NSIS])
 def test_an_installer_or_an_appimage_has_its_package_after_the_program(read, host, kind):
-    assert kind.row.description in read(host + b"a header\0" + UNOPENED[kind]).only_problem(Trouble.OPAQUE)
+    assert kind.row.description in read(host + b"a header\0" + UNOPENED[kind]).only_problem(ProblemKind.OPAQUE)
 
 
 def test_an_office_document_is_no_installer(read):
@@ -172,15 +172,15 @@ def test_optix_ir_says_what_was_asked(name, wording, asked):
 )
 def test_private_formats_are_found_in_a_programs_data(read, data, image_format):
     outcome = read(build_elf([Section(".rodata", NOISE + data + NOISE)]))
-    assert outcome.only_problem(Trouble.OPAQUE) and outcome.images[0].format is image_format
+    assert outcome.only_problem(ProblemKind.OPAQUE) and outcome.images[0].format is image_format
 
 
 def test_a_metal_library_that_declares_an_impossible_size(read):
-    assert "Metal" in read(build.metallib()[:16] + b"\xff" * 184).only_problem(Trouble.OPAQUE)
+    assert "Metal" in read(build.metallib()[:16] + b"\xff" * 184).only_problem(ProblemKind.OPAQUE)
 
 
 def test_a_later_kind_of_nvvm_container(read):
-    assert "kind 3" in read(build.nvvm_ir(3, {})).only_problem(Trouble.OPAQUE)
+    assert "kind 3" in read(build.nvvm_ir(3, {})).only_problem(ProblemKind.OPAQUE)
 
 
 @pytest.mark.parametrize("section_type", [0x80000006, 0x80000007], ids=["original", "loaded"])
@@ -190,13 +190,13 @@ def test_a_cuda_core_dump_gives_its_cubins(read, section_type):
 
 
 def test_a_cuda_core_dump_without_cubins_is_not_damaged(read):
-    assert "holds no cubin" in read(build.cuda_core()).only_problem(Trouble.OPAQUE)
+    assert "holds no cubin" in read(build.cuda_core()).only_problem(ProblemKind.OPAQUE)
 
 
 def test_a_rocm_core_dump_that_was_merged_into_the_hosts(read):
     notes = Section(".note", note("CORE", 1, bytes(8)) + note("AMDGPU", 33, bytes(8)))
     dump = build_elf([notes], segments=[Segment(PT_NOTE, ".note")], file_type=build.ET_CORE, section_table=False)
-    assert "ROCm core dump" in read(dump).only_problem(Trouble.OPAQUE)
+    assert "ROCm core dump" in read(dump).only_problem(ProblemKind.OPAQUE)
 
 
 def test_a_line_feed_in_a_zip_header_does_not_start_the_payload_of_a_script(here):

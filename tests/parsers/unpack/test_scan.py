@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.formats.signatures import BUNDLE_MAGIC
 from debugaudit.parsers.model import Format
 from debugaudit.parsers.unpack.containers.scan import BINARY_MAGICS
@@ -113,13 +113,13 @@ def test_ptx_quoted_in_another_file_does_not_ship(read, head):
 def test_hidden_code_that_is_cut_is_damage(read, name):
     data, _ = HIDDEN[name]
     outcome = read(in_section(FILLER + data[: len(data) // 2]))
-    assert {problem.trouble for problem in outcome.problems} == {Trouble.DAMAGED}
+    assert {problem.trouble for problem in outcome.problems} == {ProblemKind.DAMAGED}
 
 
 def test_a_hidden_fatbin_with_a_wild_size_hides_nothing(read):
     wild = patched(build.ptx_fatbin("a", "b"), 8, struct.pack("<Q", 1 << 40))
     outcome = read(in_section(wild + build.ptx_fatbin("c")))
-    assert "fatbin at offset" in outcome.only_problem(Trouble.DAMAGED)
+    assert "fatbin at offset" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "b", "c"]
 
 
@@ -135,4 +135,4 @@ def endless_spirv():
 )
 def test_the_search_gives_up_on_a_sea_of_false_starts(read, monkeypatch, start, count):
     monkeypatch.setattr("debugaudit.parsers.unpack.containers.scan._PATIENCE", 2000)
-    assert "false starts" in read(in_section(start * count)).only_problem(Trouble.DAMAGED)
+    assert "false starts" in read(in_section(start * count)).only_problem(ProblemKind.DAMAGED)

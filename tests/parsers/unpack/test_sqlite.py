@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.limits import MIB, Limits
 from support.command import run_json
 from support.containers import ptx, zip_file, zstd
@@ -50,7 +50,7 @@ def test_the_files_own_sql_is_not_run(read):
 def test_a_default_that_every_row_repeats_is_held_to_the_limit(read):
     rows = "INSERT INTO t WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n LIMIT 1000) SELECT x FROM n"
     data = database(f"CREATE TABLE t (a); {rows}; ALTER TABLE t ADD b DEFAULT x'{'ab' * 10_000}'")
-    assert "--max-unpacked" in read(data, Limits(MIB)).only_problem(Trouble.LIMIT)
+    assert "--max-unpacked" in read(data, Limits(MIB)).only_problem(ProblemKind.LIMIT)
 
 
 def test_ordinary_values_are_no_entries(read):
@@ -58,7 +58,7 @@ def test_ordinary_values_are_no_entries(read):
 
 
 def test_a_cut_database_is_damage(read):
-    assert "SQLite database" in read(sqlite({"k": CUBIN})[:-4096]).only_problem(Trouble.DAMAGED)
+    assert "SQLite database" in read(sqlite({"k": CUBIN})[:-4096]).only_problem(ProblemKind.DAMAGED)
 
 
 def test_a_database_in_a_package(read):
@@ -93,5 +93,5 @@ def test_a_large_database_is_opened_in_place_and_nothing_is_written(here):
 
 def test_a_log_inside_a_package_is_not_read(read, cache_in_use):
     outcome = read(zip_file(cache_in_use))
-    assert "write-ahead log" in outcome.only_problem(Trouble.OPAQUE)
+    assert "write-ahead log" in outcome.only_problem(ProblemKind.OPAQUE)
     assert outcome.places == [("c.db-wal", "")]

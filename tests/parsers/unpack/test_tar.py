@@ -4,7 +4,7 @@ import tarfile
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from support.containers import COMPRESSORS, ptx, tar
 from support.damage import patched
 
@@ -53,7 +53,7 @@ def test_archives_joined_with_cat(read):
 
 def test_a_sparse_member_is_opaque(read):
     outcome = read(with_header_field(with_header_field(THREE, 0, 156, b"S"), 0, 483, b"%011o\0" % 9999))
-    assert "sparse" in outcome.only_problem(Trouble.OPAQUE)
+    assert "sparse" in outcome.only_problem(ProblemKind.OPAQUE)
     assert outcome.kernels == ["b", "c"]
 
 
@@ -64,18 +64,18 @@ def test_a_sparse_member_is_opaque(read):
 )
 def test_a_broken_header_hides_only_its_member(read, damaged):
     outcome = read(damaged)
-    assert "tar header at offset 0x400" in outcome.only_problem(Trouble.DAMAGED)
+    assert "tar header at offset 0x400" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "c"]
 
 
 def test_a_cut_between_members(read):
     outcome = read(THREE[:2048])
-    assert "end mark" in outcome.only_problem(Trouble.DAMAGED)
+    assert "end mark" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "b"]
 
 
 @pytest.mark.parametrize("comment", ["1" * 900_000, "x" * (2 << 20)], ids=["digits", "long"])
 def test_an_extended_header_that_would_stall_tarfile(read, comment):
     outcome = read(tar({"odd": {"pax_headers": {"comment": comment}}, "a": ptx("a")}))
-    assert "extended header" in outcome.only_problem(Trouble.DAMAGED)
+    assert "extended header" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from support import containers as build
 from support import packages
 from support.command import run, run_json
@@ -62,7 +62,7 @@ def test_unknown_bytes_after_an_image_are_not_read_and_hide_nothing(read, first)
 
 
 def test_spirv_stores_no_size_so_zeros_after_it_may_be_lost_functions(read):
-    assert read(IMAGES["spv"] + bytes(4096)).only_problem(Trouble.DAMAGED)
+    assert read(IMAGES["spv"] + bytes(4096)).only_problem(ProblemKind.DAMAGED)
 
 
 @pytest.mark.parametrize("first", WITH_AN_END)
@@ -103,7 +103,7 @@ def test_zeroed_section_headers_are_damage(read, name):
     for first in (0, count // 2, count - 1):
         zeroed = bytearray(data)
         zeroed[start + table + 64 * first : start + table + 64 * count] = bytes(64 * (count - first))
-        assert read(bytes(zeroed)).only_problem(Trouble.DAMAGED), first
+        assert read(bytes(zeroed)).only_problem(ProblemKind.DAMAGED), first
 
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"

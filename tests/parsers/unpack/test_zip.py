@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from debugaudit.parsers.errors import Trouble
+from debugaudit.parsers.errors import ProblemKind
 from support.containers import ptx, raw_zip, zip_file, zstd
 from support.damage import patched
 
@@ -85,32 +85,32 @@ def test_an_empty_zip_holds_nothing(read):
 @pytest.mark.parametrize(("odd", "reason"), [(member(0, TEXT, 1), "encrypted"), (member(9, TEXT), "method 9")])
 def test_a_member_that_cannot_be_decoded_is_opaque(read, odd, reason):
     outcome = read(raw_zip({b"odd": odd, b"a": member(0, TEXT)}))
-    assert reason in outcome.only_problem(Trouble.OPAQUE)
+    assert reason in outcome.only_problem(ProblemKind.OPAQUE)
     assert outcome.kernels == ["a"]
 
 
 def test_a_wrong_checksum(read):
     outcome = read(zip_file(MEMBERS, zipfile.ZIP_STORED).replace(b"entry a", b"entry x"))
-    assert "checksum" in outcome.only_problem(Trouble.DAMAGED)
+    assert "checksum" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["b"]
 
 
 def test_members_that_share_their_data_are_read_once(read):
     archive = zip_file({"a": TEXT, "b": TEXT})
     outcome = read(patched(archive, archive.rindex(b"PK\1\2") + 42, bytes(4)))
-    assert "overlaps" in outcome.only_problem(Trouble.DAMAGED)
+    assert "overlaps" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]
 
 
 def test_members_are_still_read_when_the_directory_is_cut_off(read):
     archive = zip_file(MEMBERS)
     outcome = read(archive[: archive.index(b"PK\1\2")])
-    assert "zip directory" in outcome.only_problem(Trouble.DAMAGED)
+    assert "zip directory" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a", "b"]
 
 
 def test_the_directory_of_a_stored_zip_does_not_stand_in_for_a_lost_one(read):
     archive = zip_file({"a": TEXT, "docs.zip": zip_file({"readme": b"text"})}, zipfile.ZIP_STORED)
     outcome = read(archive[: archive.rindex(b"PK\5\6") - 10])
-    assert "first member" in outcome.only_problem(Trouble.DAMAGED)
+    assert "first member" in outcome.only_problem(ProblemKind.DAMAGED)
     assert outcome.kernels == ["a"]
