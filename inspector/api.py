@@ -59,12 +59,12 @@ def audit(
     policy = Policy() if config is None else configuration.load(os.fspath(config))
     policy = policy.with_flags(require, max, None if fail_on is None else _texts(fail_on), allow_empty)
     finder = finder_for(sources, _texts(source_map))
-    inquiry = DetailOptions(deep, kernels=kernel, sources=bool(finder)).inquiry()
-    reading = ScanOptions(inquiry, limits or Limits(), jobs)
-    editor = editor_for(None if build is None else os.fspath(build), reading.limits)
+    read_options = DetailOptions(deep, kernels=kernel, sources=bool(finder)).read_options()
+    scan_options = ScanOptions(read_options, limits or Limits(), jobs)
+    editor = editor_for(None if build is None else os.fspath(build), scan_options.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
-    with gather(names, follow_libs, reading.limits) as inputs:
-        report = run(names, inputs, AuditRequest(reading, policy, wanted, editor=editor, finder=finder))
+    with gather(names, follow_libs, scan_options.limits) as inputs:
+        report = run(names, inputs, AuditRequest(scan_options, policy, wanted, editor=editor, finder=finder))
     return escape_invalid_bytes(redacted(report, redact, redact_names))
 
 
@@ -144,10 +144,10 @@ def _builds(
 ) -> "list[Build]":
     from .commands.compare.builds import read_build
 
-    builds, reading = [], ScanOptions(ReadOptions(), limits or Limits(), jobs)
+    builds, scan_options = [], ScanOptions(ReadOptions(), limits or Limits(), jobs)
     for name in _names(paths, jobs):
-        with gather([name], follow_libs, reading.limits) as inputs:
-            builds.append(read_build(name, inputs, reading, wanted))
+        with gather([name], follow_libs, scan_options.limits) as inputs:
+            builds.append(read_build(name, inputs, scan_options, wanted))
     return builds
 
 

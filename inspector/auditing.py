@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 class AuditRequest(NamedTuple):
-    reading: ScanOptions = ScanOptions()
+    scan_options: ScanOptions = ScanOptions()
     policy: Policy = Policy()
     wanted: Selector = Selector()
     with_hashes: bool = False
@@ -39,8 +39,8 @@ class AuditRequest(NamedTuple):
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     policy, judge = request.policy, Judge(request.policy, request.wanted)
     judged, unused_overrides = [], set(range(len(policy.overrides)))
-    reading = request.reading.for_verdict() if policy.is_gate else request.reading
-    surveys = list(scan_inputs(inputs, reading, policy.standing if policy.path_selectors else None))
+    scan_options = request.scan_options.for_verdict() if policy.is_gate else request.scan_options
+    surveys = list(scan_inputs(inputs, scan_options, policy.standing if policy.path_selectors else None))
     for surveyed in _with_lto_links(surveys, request.wanted):
         surveyed = _with_outside_evidence(surveyed, request)
         if policy.overrides or policy.exemptions:
@@ -68,8 +68,8 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
     if verdict is None or (verdict is Verdict.PASS and stated.require):
         rulings = [ruling for item in judged for ruling in item.tally.rulings]
-        checked = Checked(request.reading.inquiry.deep, report.sources)
-        report = report._replace(outlook=outlook(readable_code(report.images), rulings, checked))
+        checked = Checked(request.scan_options.read_options.deep, report.sources)
+        report = report._replace(capabilities=outlook(readable_code(report.images), rulings, checked))
     if len(files) == 1:
         return report._replace(overview=files[0].findings)
     return report._replace(overview=findings_across(advised))
@@ -116,7 +116,7 @@ def _judge_file(surveyed: ScannedFile, judge: Judge, request: AuditRequest) -> J
     if any(request.wanted):
         selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
     for members, (images, hosts) in _programs(surveyed).items():
-        subject = Subject(images, hosts, request.reading.inquiry.deep, members, terms.require, terms.max)
+        subject = Subject(images, hosts, request.scan_options.read_options.deep, members, terms.require, terms.max)
         judge.judge(file.shown, subject, selected, tally)
     tally.is_unread |= surveyed.problem is not None
     report = FileReport(

@@ -12,7 +12,7 @@ from .unpack.sibling_members import SiblingMembers
 
 
 class ReadContext(NamedTuple):
-    inquiry: ReadOptions
+    read_options: ReadOptions
     limits: Limits
     label: EntryLabel
     input_path: str

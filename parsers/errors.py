@@ -16,7 +16,7 @@ class ProblemKind(StrEnum):
 
 
 class Problem(NamedTuple):
-    trouble: ProblemKind
+    kind: ProblemKind
     reason: Sentence
     remedy: Public = ""  # how to get at the content, where the format tells
 
@@ -24,7 +24,7 @@ class Problem(NamedTuple):
 class ReadError(Exception):
     """The input is damaged. `offset` counts from the start of `part`, or of the payload if there is no part."""
 
-    trouble = ProblemKind.DAMAGED
+    kind = ProblemKind.DAMAGED
 
     def __init__(self, reason: str, offset: int | None = None, part: str = "", remedy: str = "") -> None:
         self.remedy = remedy
@@ -34,7 +34,7 @@ class ReadError(Exception):
 
     @property
     def problem(self) -> Problem:
-        return Problem(self.trouble, self.message, self.remedy)
+        return Problem(self.kind, self.message, self.remedy)
 
 
 class IncompleteStream(ReadError):
@@ -42,15 +42,15 @@ class IncompleteStream(ReadError):
 
 
 class Unsupported(ReadError):
-    trouble = ProblemKind.OPAQUE
+    kind = ProblemKind.OPAQUE
 
 
 class OverLimit(ReadError):
-    trouble = ProblemKind.LIMIT
+    kind = ProblemKind.LIMIT
 
 
 class Unreadable(ReadError):
-    trouble = ProblemKind.UNREADABLE
+    kind = ProblemKind.UNREADABLE
 
 
 def problem_of(error: Exception) -> Problem:

@@ -153,7 +153,7 @@ class Image(NamedTuple):
     debug_bytes: int = 0
     optimized: bool | None = None
     producers: tuple[Producer, ...] = ()  # as the image spells them
-    stamps: tuple[ToolVersion, ...] = ()
+    tool_versions: tuple[ToolVersion, ...] = ()
     recorded: tuple[RecordedOptions, ...] = ()
     sources: tuple[str, ...] = ()  # one per translation unit
     absolute_paths: tuple[Folder, ...] = ()
@@ -175,12 +175,12 @@ class Image(NamedTuple):
     @property
     def made_by(self) -> tuple[str, ...]:
         """For display."""
-        return tuple(dict.fromkeys([*self.producers, *map(str, self.stamps)]))
+        return tuple(dict.fromkeys([*self.producers, *map(str, self.tool_versions)]))
 
-    def stamp_of(self, writer: KnownProducer) -> ToolVersion | None:
-        for stamp in self.stamps:
-            if stamp.writer is writer:
-                return stamp
+    def version_of(self, writer: KnownProducer) -> ToolVersion | None:
+        for tool_version in self.tool_versions:
+            if tool_version.producer is writer:
+                return tool_version
         return None
 
 
@@ -189,7 +189,7 @@ class ReadOptions(NamedTuple):
 
     deep: bool = False  # the question touches everything, so skipping gains nothing and would hide damage
     shortcuts: bool = True
-    question: Callable[[Any], object] | None = None  # put to each image's view; see `ReadImage.answer`
+    visitor: Callable[[Any], object] | None = None  # put to each image's view; see `ReadImage.answer`
     needs_addresses: bool = False  # the question asks where code lies, even in an image without debug data
     decides: bool = False  # a verdict rests on the answer, so no shortcut may skip bytes that could be damaged
 
@@ -216,7 +216,7 @@ class Host(NamedTuple):
     soname: str | None = None
     producers: tuple[Producer, ...] = ()
     offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
-    elsewhere: "ExternalDeviceCode | None" = None
+    external_code: "ExternalDeviceCode | None" = None
     has_codeview: bool = False  # an object has CodeView types, or a linked file names a PDB
 
 

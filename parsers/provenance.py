@@ -40,13 +40,13 @@ class KnownProducer(StrEnum):
 
 
 class ToolVersion(NamedTuple):
-    writer: KnownProducer
+    producer: KnownProducer
     release: Public = ""
     variant: Public = ""  # what its program's name has after the usual one, such as `-blackwell`
     in_process: bool = False  # it ran as part of a library, and not as a program
 
     def __str__(self) -> str:
-        return f"{self.writer}{self.variant} {self.release}".strip()
+        return f"{self.producer}{self.variant} {self.release}".strip()
 
 
 class Tool(StrEnum):

@@ -33,7 +33,7 @@ class ReadImage(NamedTuple):
     host: Host | None = None
     units: tuple[HostUnit, ...] = ()
     answer: object = None  # to the question, if there is one and the image can be read
-    stored_share: float = 1.0  # below 1 where it is compressed; worked out only for an image with debug data
+    compression_ratio: float = 1.0  # below 1 where it is compressed; worked out only for an image with debug data
 
 
 class PayloadContents(NamedTuple):
@@ -47,13 +47,13 @@ class PayloadContents(NamedTuple):
 
 
 class PayloadReader:
-    def __init__(self, limits: Limits, inquiry: ReadOptions, skips: LabelFilter | None = None) -> None:
+    def __init__(self, limits: Limits, read_options: ReadOptions, skips: LabelFilter | None = None) -> None:
         self.loader = Loader(limits)
         self._neighbours = SiblingMembers(self.loader)
-        self._inquiry = inquiry
-        self._skips = skips if inquiry.shortcuts else None
-        question = inquiry.question if inquiry.shortcuts else None
-        self._selective = question if isinstance(question, SelectiveVisitor) else None
+        self._inquiry = read_options
+        self._skips = skips if read_options.shortcuts else None
+        visitor = read_options.visitor if read_options.shortcuts else None
+        self._selective = visitor if isinstance(visitor, SelectiveVisitor) else None
 
     def read(self, root: Payload, input_size: int) -> PayloadContents:
         """Everything inside `root`."""
@@ -118,7 +118,7 @@ class PayloadReader:
 
     def _digest(self, payload: Payload) -> str | None:
         """Return the SHA-256 of a sound image in a known private format, and None for anything else."""
-        is_private = payload.problem and payload.problem.trouble is ProblemKind.OPAQUE and payload.problem != _SKIPPED
+        is_private = payload.problem and payload.problem.kind is ProblemKind.OPAQUE and payload.problem != _SKIPPED
         if not (is_private and payload.label and payload.label.format is not Format.UNKNOWN):
             return None
         import hashlib
@@ -129,13 +129,13 @@ class PayloadReader:
             return None
 
     def _found(self, payload: Payload, view: DebugView) -> ReadImage:
-        question = self._inquiry.question
-        if self._selective and not self._selective.concerns(view):
-            view = view.outline()
+        visitor = self._inquiry.visitor
+        if self._selective and not self._selective.applies_to(view):
+            view = view.symbol_summary()
         image = summarize(view)
-        answer = question(view) if question and not image.problem else None
-        stored_share = self.loader.stored_share(payload.source) if image.debug_bytes else 1.0
-        return ReadImage(payload, image, answer=answer, stored_share=stored_share)
+        answer = visitor(view) if visitor and not image.problem else None
+        compression_ratio = self.loader.compression_ratio(payload.source) if image.debug_bytes else 1.0
+        return ReadImage(payload, image, answer=answer, compression_ratio=compression_ratio)
 
     def _add_host(
         self, kind: Kind, payload: Payload, data: memoryview, context: ReadContext, contents: PayloadContents
@@ -154,7 +154,7 @@ class PayloadReader:
                 return  # the walk has reported this damage already
             raise
         if any(images[index].payload.members != payload.members for index in own):  # a reference was followed
-            host = host._replace(elsewhere=None)
+            host = host._replace(external_code=None)
         contents.hosts.append((payload, host))
         for index, tied in zip(placed, units, strict=True):
             found = images[index]
@@ -202,7 +202,7 @@ def count_unread(contents: PayloadContents, first: int, meter: ResourceMeter) ->
 def is_unread(image: Image) -> bool:
     """For the limit on such parts. A library can hold thousands in a private format, and those do not count."""
     return image.problem is not None and (
-        image.problem.trouble is not ProblemKind.OPAQUE or image.format is Format.UNKNOWN
+        image.problem.kind is not ProblemKind.OPAQUE or image.format is Format.UNKNOWN
     )
 
 

@@ -55,10 +55,12 @@ def run(arguments: Sequence[str]) -> int:
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     wanted = selector_from(options)
     finder = finder_for(options.sources, options.source_map)
-    inquiry = DetailOptions(options.deep, is_attachment, wanted.kernel, bool(finder)).inquiry()
-    with open_inputs(options.paths, options, inquiry) as (inputs, reading):
-        editor = editor_for(options.build, reading.limits)
-        report = run_audit(options.paths, inputs, AuditRequest(reading, policy, wanted, is_attachment, editor, finder))
+    read_options = DetailOptions(options.deep, is_attachment, wanted.kernel, bool(finder)).read_options()
+    with open_inputs(options.paths, options, read_options) as (inputs, scan_options):
+        editor = editor_for(options.build, scan_options.limits)
+        report = run_audit(
+            options.paths, inputs, AuditRequest(scan_options, policy, wanted, is_attachment, editor, finder)
+        )
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     if options.config is not None and report.verdict is None:

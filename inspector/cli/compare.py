@@ -69,8 +69,8 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _read(path: str, options: argparse.Namespace) -> Build:
-    with open_inputs([path], options, ReadOptions()) as (inputs, reading):
-        return read_build(path, inputs, reading, selector_from(options))
+    with open_inputs([path], options, ReadOptions()) as (inputs, scan_options):
+        return read_build(path, inputs, scan_options, selector_from(options))
 
 
 def _parser() -> Parser:

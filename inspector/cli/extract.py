@@ -35,12 +35,12 @@ def run(arguments: Sequence[str]) -> int:
     wanted = selector_from(options)
     # An image can owe its unit to one for another target.
     skips = None if wanted.unit else ArchFilter(wanted.arch)
-    with open_inputs(options.paths, options, ReadOptions()) as (inputs, reading):
+    with open_inputs(options.paths, options, ReadOptions()) as (inputs, scan_options):
         watch = Watch(file.path for file in inputs.files)
-        files = list(scan_inputs(inputs, reading._replace(skips=skips)))
+        files = list(scan_inputs(inputs, scan_options._replace(skips=skips)))
         troubles = [trouble for item in files for trouble in item.troubles]
         items, written = list(plan(files, wanted, options.output)), 0
-        for item, failure in write(items, options.output, options.force, reading.limits, watch):
+        for item, failure in write(items, options.output, options.force, scan_options.limits, watch):
             if failure:
                 troubles.append(f"{item.image.location}: {failure}")
             else:

@@ -13,13 +13,13 @@ from .console import progress_bar
 
 @contextmanager
 def open_inputs(
-    paths: Sequence[str], options: argparse.Namespace, inquiry: ReadOptions
+    paths: Sequence[str], options: argparse.Namespace, read_options: ReadOptions
 ) -> Iterator[tuple[Inputs, ScanOptions]]:
     """The files behind `paths`, and how the options say to read them, with a progress bar."""
     limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
-    inquiry = inquiry._replace(shortcuts=not options.no_shortcuts)
+    read_options = read_options._replace(shortcuts=not options.no_shortcuts)
     with (
         gather(paths, options.follow_libs, limits) as inputs,
         progress_bar([file.size for file in inputs.files]) as progress,
     ):
-        yield inputs, ScanOptions(inquiry, limits, options.jobs or usable_cpus(), progress)
+        yield inputs, ScanOptions(read_options, limits, options.jobs or usable_cpus(), progress)

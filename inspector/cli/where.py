@@ -50,8 +50,8 @@ def run(arguments: Sequence[str]) -> int:
             raise UsageError("'-' reads a log from standard input, so give it with files and no other location")
         return _annotate(paths, options, view)
     search = search_for(list(map(shown_path, locations)))
-    with open_inputs(paths, options, ReadOptions()) as (inputs, reading):
-        found = redacted(search(inputs, reading, selector_from(options)), options.redact, options.redact_names)
+    with open_inputs(paths, options, ReadOptions()) as (inputs, scan_options):
+        found = redacted(search(inputs, scan_options, selector_from(options)), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters), *found.troubles)
     console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
     return found.exit_status
@@ -68,8 +68,8 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
 
     if sys.stdin is None:
         raise UsageError("'-' reads a log from standard input, which is closed")
-    with open_inputs(paths, options, ReadOptions()) as (inputs, reading):
-        log = LogAnnotator(lambda: FunctionIndex(inputs, reading._replace(progress=None), selector_from(options)))
+    with open_inputs(paths, options, ReadOptions()) as (inputs, scan_options):
+        log = LogAnnotator(lambda: FunctionIndex(inputs, scan_options._replace(progress=None), selector_from(options)))
         pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
         if options.format == "json":
             for _ in pieces:
@@ -79,7 +79,7 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
         elif not all(map(console.emit, pieces)):
             return EXIT_OK
         found, missing = log.result()
-        found = found._replace(unmatched_filters=unmatched_in(inputs, reading, selector_from(options)))
+        found = found._replace(unmatched_filters=unmatched_in(inputs, scan_options, selector_from(options)))
         found, missing = redacted((found, missing), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters))
     console.complain(*found.troubles, *map(render.in_one_line, missing), *_if_empty(found, log.is_utf16))

@@ -64,7 +64,7 @@ def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
         kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
         exempt=exempt,
         members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
-        way_out=_way_out(group) if first.advice.exempt else None,
+        suggested_exemption=_way_out(group) if first.advice.exempt else None,
         paste=paste,
         build_files=first.advice.files,
     )

@@ -20,7 +20,7 @@ def way_out(hits: Sequence[tuple[str, Hit]]) -> Selector:
     formats = sorted({image.format for image in images})
     selector = Selector(format=() if Format.UNKNOWN in formats else tuple(formats))
     if given.exempt is Exempt.SECTION:
-        sections = _literal(image.place.partition("+")[0] for image in images)
+        sections = _literal(image.location_in_member.partition("+")[0] for image in images)
         selector = Selector(location=tuple(sentence("{}+*", SectionName(section)) for section in sections))
     elif given.exempt is Exempt.KERNELS and all(hit.groups for _, hit in hits):
         names = (name for _, hit in hits for group in hit.groups for name in group.names)

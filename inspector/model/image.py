@@ -91,7 +91,7 @@ class DeviceImage(NamedTuple):
     id: Public
     location: Sentence
     members: tuple[str, ...]  # the names on the way through archives
-    place: Sentence  # inside the last of them
+    location_in_member: Sentence  # inside the last of them
     role: Role
     content: Image
     model: ProgrammingModel | None = None
@@ -99,17 +99,17 @@ class DeviceImage(NamedTuple):
     asked: RequestedLevel | None = None
     host: Host | None = None
     host_units: tuple[HostUnit, ...] = ()
-    stored_share: float = 1.0  # the bytes of the input that each of its own takes
+    compression_ratio: float = 1.0  # the bytes of the input that each of its own takes
     cached: bool = False  # it is an entry of a JIT's cache, whose name says nothing
     vendor: Vendor | None = None
     llvm_check: LlvmCheck | None = None
-    examination: ImageDetails = ImageDetails()
+    details: ImageDetails = ImageDetails()
     candidates: tuple[Public, ...] = ()  # without a `compiler`: the producers that fit
-    beside: tuple[Format, ...] = ()  # of all the images in its host
+    sibling_formats: tuple[Format, ...] = ()  # of all the images in its host
     is_prebuilt: bool = False  # it is mere data to its host, whose compile did not make it
     compiles: tuple[MatchedCommand, ...] = ()
     has_namesake: bool = False  # its source's ending is not known, and another unit of the file has the same stem
-    stand_in: ProxyImage | None = None  # from the same compile, for a ceiling
+    proxy: ProxyImage | None = None  # from the same compile, for a ceiling
     linked_as: ProxyImage | None = None  # in an audited program that holds this LTO IR, for a floor
 
     @property
@@ -131,17 +131,17 @@ class DeviceImage(NamedTuple):
 
     @property
     def stored_debug_bytes(self) -> int:
-        return round(self.content.debug_bytes * self.stored_share)
+        return round(self.content.debug_bytes * self.compression_ratio)
 
     @property
     def damage(self) -> Problem | None:
         """Why it could not be read, unless it is sound and merely opaque."""
         problem = self.content.problem
-        return problem if problem and problem.trouble is not ProblemKind.OPAQUE else None
+        return problem if problem and problem.kind is not ProblemKind.OPAQUE else None
 
     @property
     def functions(self) -> list[Function]:
-        details = self.examination.details or {}
+        details = self.details.by_function or {}
         return [
             Function(name, group.kernel, group.runtime, group.level, group.source, details.get(name))
             for group in self.content.groups
@@ -156,7 +156,7 @@ class DeviceImage(NamedTuple):
     @property
     def gone_variables(self) -> dict[str, tuple[str, ...]]:
         """By kernel, for those that were selected by name under --deep."""
-        if not (details := self.examination.details):
+        if not (details := self.details.by_function):
             return {}
         found = ((name, details[name].gone_variables) for name in self.kernels)
         return {name: gone for name, gone in found if gone is not None}
@@ -170,7 +170,7 @@ class DeviceImage(NamedTuple):
         return tuple([group for group in self.content.groups if group.kernel and not group.runtime])
 
     @property
-    def leading_groups(self) -> Groups:
+    def judged_groups(self) -> Groups:
         """What the image is judged by: the user's kernels, or without any, the user's highest functions."""
         if kernels := self.kernel_groups:
             return kernels
@@ -215,7 +215,7 @@ def scope_bytes_in(images: Iterable[DeviceImage]) -> ScopeBytes | None:
 
 def _described(images: Iterable[DeviceImage]) -> Iterator[FunctionDetail]:
     for image in images:
-        if details := image.examination.details:
+        if details := image.details.by_function:
             yield from (
                 details[name] for group in image.user_groups if group.level is Level.FULL for name in group.names
             )

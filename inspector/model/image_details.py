@@ -47,16 +47,16 @@ class SourceCheck(NamedTuple):
 
     path: str  # as recorded
     state: SourceState
-    is_toolchains: bool = False
+    is_toolchain_file: bool = False
     found_at: str | None = None
     difference: Sentence | None = None
     substitution: Substitution | None = None  # that leads to a missing file
 
 
 class ImageDetails(NamedTuple):
-    details: Mapping[Symbol, FunctionDetail] | None = None  # None without --deep
+    by_function: Mapping[Symbol, FunctionDetail] | None = None  # None without --deep
     defects: tuple[Defect, ...] = ()
     line_files: tuple[str, ...] = ()
-    lined_files: tuple[FileToCheck, ...] = ()  # to be looked for, which turns them into `sources`
+    files_to_check: tuple[FileToCheck, ...] = ()  # to be looked for, which turns them into `sources`
     sources: tuple[SourceCheck, ...] | None = None  # None without --sources
-    unlined: tuple[LtoOnlyLine, ...] = ()
+    lto_only_lines: tuple[LtoOnlyLine, ...] = ()

@@ -36,7 +36,7 @@ def counted_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[Devic
 
 def name_for(image: DeviceImage) -> str | None:
     """An entry of a JIT's cache goes by its kernels."""
-    names = sorted(name for group in image.leading_groups for name in group.names) if image.cached else ()
+    names = sorted(name for group in image.judged_groups for name in group.names) if image.cached else ()
     if not names:
         return None
     return demangled(names[0]) + (f" +{len(names) - 1:,}" if len(names) > 1 else "")

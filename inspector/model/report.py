@@ -43,7 +43,7 @@ class Finding(NamedTuple):
     kernels: tuple[Symbol, ...]
     exempt: Public | None = None  # the reason given for the exemption
     members: tuple[Sentence, ...] = ()  # of archives, with `!` between those that are nested
-    way_out: Selector | None = None  # what an exemption would name, where that is a way out
+    suggested_exemption: Selector | None = None  # what an exemption would name, where that is a way out
     paste: tuple[Sentence, ...] = ()  # the last lines of the fix, which are to be copied as they are
     build_files: tuple[str, ...] = ()  # that the fix names
 
@@ -129,7 +129,7 @@ class Report(NamedTuple):
     skipped: Mapping[Public, int]  # files met in folders or among libraries, by why they are not listed
     missing_libraries: tuple[str, ...]
     inputs: tuple[str, ...] = ()  # the files and folders that were named
-    outlook: tuple[Sentence, ...] = ()  # what can be done with the build, and what was not checked
+    capabilities: tuple[Sentence, ...] = ()  # what can be done with the build, and what was not checked
     overview: tuple[Finding, ...] = ()  # the findings of all files, with like ones merged
     build: BuildReport | None = None
     sources: SourcesReport | None = None
@@ -137,7 +137,7 @@ class Report(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return self.headline if self.verdict else " ".join((self.headline, *self.outlook))
+        return self.headline if self.verdict else " ".join((self.headline, *self.capabilities))
 
     @property
     def images(self) -> Iterator[DeviceImage]:

@@ -44,7 +44,7 @@ class Selector(NamedTuple):
             return False
         if image is None:
             return not (self.arch or self.format or self.location or self.picks_functions)
-        if self.location and not _matches([image.place], self.location):
+        if self.location and not _matches([image.location_in_member], self.location):
             return False
         if self.arch and not matches_target(filter(None, (image.arch, image.content.target_id)), self.arch):
             return False
@@ -80,7 +80,7 @@ class Selector(NamedTuple):
 
     def picks_whole(self, image: DeviceImage) -> bool:
         """Whether all that the user wrote in this image is picked."""
-        if groups := image.leading_groups:
+        if groups := image.judged_groups:
             return not self.split(image, groups)[1]
         return not self.kernel and (not self.unit or self._means_all(image, image.content.sources))
 
@@ -111,7 +111,7 @@ def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
     if group.source:
         return (group.source,)
     sources = image.content.sources
-    if len(sources) == 1 and group.level > Level.NONE and not image.content.stamp_of(KnownProducer.NVLINK):
+    if len(sources) == 1 and group.level > Level.NONE and not image.content.version_of(KnownProducer.NVLINK):
         return sources  # all its lines are in headers
     # It is from one of the units that no function with debug info names.
     described = {other.source for other in image.content.groups if other.level > Level.NONE}

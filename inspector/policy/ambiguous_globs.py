@@ -24,9 +24,9 @@ def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms, is
     A filter also selects the code that it only may mean, which is then judged and leaves no doubt.
     """
     is_one_unit = len(selector.unit) == 1 and names_one_file(selector.unit[0])
-    found_for = {image.arch for image in images if is_one_unit and selector.split(image, image.leading_groups)[0]}
+    found_for = {image.arch for image in images if is_one_unit and selector.split(image, image.judged_groups)[0]}
     for image in images:
-        candidates, _ = selector._replace(unit=()).split(image, image.leading_groups)
+        candidates, _ = selector._replace(unit=()).split(image, image.judged_groups)
         _, others = selector.split(image, candidates, when_unsure=is_filter)
         if image.arch not in found_for and any(_breaks(g, terms) and _may_match(image, g, selector) for g in others):
             yield image
@@ -35,7 +35,7 @@ def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms, is
 def undemangled(images: Sequence[DeviceImage], selector: Selector, terms: Terms) -> Iterator[DeviceImage]:
     """The images with a function that would break `terms`, and whose signature the glob could not be tried on."""
     for image in images:
-        _, others = Selector(kernel=selector.kernel).split(image, image.leading_groups)
+        _, others = Selector(kernel=selector.kernel).split(image, image.judged_groups)
         if any(signature_of(name) is None for group in others if _breaks(group, terms) for name in group.names):
             yield image
 

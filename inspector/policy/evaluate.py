@@ -67,7 +67,7 @@ class Judge:
             tally.is_judged_elsewhere |= image.linked_as is not None
             return
         paths = self._paths(path, image)
-        if image.role is Role.CODE and (leading := image.leading_groups):
+        if image.role is Role.CODE and (leading := image.judged_groups):
             for terms, groups in self.policy.terms_by_part(paths, image, leading):
                 if terms.require:
                     tally.floored.append((image, groups))
@@ -77,7 +77,9 @@ class Judge:
         for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
             hit = above_maximum.check(image, groups, terms.max, subject) if terms.max else None
             # A bare PTX or SPIR-V file without a function may be the start of a longer one.
-            tally.examined += bool((terms.max or terms.fail_on) and (groups or hit or image.host or image.place))
+            tally.examined += bool(
+                (terms.max or terms.fail_on) and (groups or hit or image.host or image.location_in_member)
+            )
             if hit:
                 yield above_maximum.RULE, hit
 
@@ -97,7 +99,7 @@ class Judge:
                 covering = [rule for rule in terms.fail_on if is_unseen and RULES[rule].topic is not Topic.INPUT]
                 at_least = image.linked_as.level if image.linked_as else Level.NONE
                 covering += [below_required.RULE.id] if is_code and terms.require and terms.require > at_least else []
-                at_most = image.stand_in.level if image.stand_in else Level.FULL
+                at_most = image.proxy.level if image.proxy else Level.FULL
                 covering += [above_maximum.RULE.id] if terms.max and terms.max < at_most else []
                 if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):
                     yield "the level of {} is unknown"

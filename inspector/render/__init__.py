@@ -11,6 +11,6 @@ RENDERERS = {"table": "table", "json": "json_report", "markdown": "markdown", "h
 FOR_ATTACHING = ("markdown", "html")
 
 
-def render(report: Report, output_format: str, view: RenderOptions) -> str:
-    text: str = import_module(f"{__name__}.{RENDERERS[output_format]}").render(report, view)
+def render(report: Report, output_format: str, options: RenderOptions) -> str:
+    text: str = import_module(f"{__name__}.{RENDERERS[output_format]}").render(report, options)
     return text

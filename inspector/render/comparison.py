@@ -16,7 +16,7 @@ _MOST_ROWS = 15  # of each kind, which also keeps the Markdown within what GitHu
 _LONGEST_IN_MARKDOWN = 200
 
 
-def as_json(comparison: Comparison, view: RenderOptions) -> str:
+def as_json(comparison: Comparison, options: RenderOptions) -> str:
     changes = {kind: [change._asdict() for change in getattr(comparison, kind)] for kind in _KINDS}
     matched, fell, rose = comparison.device_functions
     body = {
@@ -42,31 +42,31 @@ def as_json(comparison: Comparison, view: RenderOptions) -> str:
     return document(body, sum(map(len, changes.values())) + len(fell) + len(rose))
 
 
-def as_text(comparison: Comparison, view: RenderOptions) -> str:
+def as_text(comparison: Comparison, options: RenderOptions) -> str:
     sides = {"old": comparison.old, "new": comparison.new}
     blocks = [[f"{name}  {clipped_path(printable(side.path), WIDTH - 5)}" for name, side in sides.items()]]
-    for member, headers, rows in _tables(comparison, view):
+    for member, headers, rows in _tables(comparison, options):
         cells = [
-            [view.paint(kind, kind), clipped(arch, 15), old, new, name if view.functions else clipped(name, 40)]
+            [options.paint(kind, kind), clipped(arch, 15), old, new, name if options.functions else clipped(name, 40)]
             for kind, arch, old, new, name in rows
         ]
         header, *lines = columns(cells, headers)
         title = [f"in {clipped_path(printable(member), WIDTH - 3)}"] if member else []
-        blocks.append([*title, view.paint(header, "strong"), *lines])
+        blocks.append([*title, options.paint(header, "strong"), *lines])
     meaning = "fell" if comparison.fell else "strong"
-    details = [line for note in _details(comparison, view, printable) for line in wrapped(note)]
-    blocks.append([*details, *_notes(comparison, view)])
-    blocks.append([view.paint(line, meaning) for line in wrapped(summary(comparison), rest="")])
+    details = [line for note in _details(comparison, options, printable) for line in wrapped(note)]
+    blocks.append([*details, *_notes(comparison, options)])
+    blocks.append([options.paint(line, meaning) for line in wrapped(summary(comparison), rest="")])
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def as_markdown(comparison: Comparison, view: RenderOptions) -> str:
+def as_markdown(comparison: Comparison, options: RenderOptions) -> str:
     blocks = [f"**{summary(comparison)}**", f"- Old: {_code(comparison.old.path)}\n- New: {_code(comparison.new.path)}"]
-    for member, headers, rows in _tables(comparison, view):
+    for member, headers, rows in _tables(comparison, options):
         cells = [[kind, _code(arch), old, new, _code(name)] for kind, arch, old, new, name in rows]
         blocks += [f"In {_code(member)}:"] if member else []
         blocks.append(markdown.pipe_table(cells, headers))
-    notes = [*_details(comparison, view, _code), *_notes(comparison, view)]
+    notes = [*_details(comparison, options, _code), *_notes(comparison, options)]
     blocks.append("\n".join(f"- {note}" for note in notes))
     return "\n\n".join(blocks) + "\n"
 
@@ -99,19 +99,19 @@ def _sentence(matched: int, noun: str, by_kind: dict[str, list[Change]]) -> str:
     return f"{counted(matched, noun)} matched: {', '.join(parts)}."
 
 
-def _shown(comparison: Comparison, view: RenderOptions) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
+def _shown(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
     """For each kind of change: the first of them, each with whether it is a kernel's, and how many are left out."""
     for kind in _KINDS:
         changes = [(change, True) for change in getattr(comparison, kind)]
         changes += [(change, False) for change in getattr(comparison.device_functions, kind, ())]
-        shown = changes if view.functions else changes[:_MOST_ROWS]
+        shown = changes if options.functions else changes[:_MOST_ROWS]
         yield kind, shown, len(changes) - len(shown)
 
 
-def _tables(comparison: Comparison, view: RenderOptions) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
+def _tables(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
     """One for the kernels of each member, and one for its device functions."""
     tables: dict[tuple[str | None, bool], list[list[str]]] = {}
-    for kind, shown, _ in _shown(comparison, view):
+    for kind, shown, _ in _shown(comparison, options):
         for (name, arch, old, new, member), is_kernel in shown:
             row = [kind, printable(arch or "-"), old or "-", new or "-", printable(demangled(name))]
             tables.setdefault((member, is_kernel), []).append(row)
@@ -119,7 +119,7 @@ def _tables(comparison: Comparison, view: RenderOptions) -> Iterator[tuple[str |
         yield member, ["Change", "Target", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
 
 
-def _details(comparison: Comparison, view: RenderOptions, quote: Callable[[str], str]) -> list[str]:
+def _details(comparison: Comparison, options: RenderOptions, quote: Callable[[str], str]) -> list[str]:
     """Return the notes that hold text from a binary or from the user, which `quote` makes safe to show."""
 
     def place(change: ImageChange) -> str:
@@ -134,13 +134,13 @@ def _details(comparison: Comparison, view: RenderOptions, quote: Callable[[str],
         for change in private
     ]
     return [
-        *(moves if view.functions else shortened(moves, _MOST_ROWS)),
+        *(moves if options.functions else shortened(moves, _MOST_ROWS)),
         *map(quote, notices(comparison.unmatched_filters)),
     ]
 
 
-def _notes(comparison: Comparison, view: RenderOptions) -> Iterator[str]:
-    if left_out := [f"{rest:,} more {kind}" for kind, _, rest in _shown(comparison, view) if rest]:
+def _notes(comparison: Comparison, options: RenderOptions) -> Iterator[str]:
+    if left_out := [f"{rest:,} more {kind}" for kind, _, rest in _shown(comparison, options) if rest]:
         yield f"Not listed: {', '.join(left_out)}; see --functions"
     before, after = comparison.old.debug_bytes, comparison.new.debug_bytes
     change = f"{byte_size(after)} ({'+' if after > before else ''}{byte_size(after - before)})"

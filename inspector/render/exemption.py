@@ -8,9 +8,9 @@ _WIDEST = 88
 
 
 def exemption_toml(finding: Finding) -> str | None:
-    if finding.way_out is None:
+    if finding.suggested_exemption is None:
         return None
-    values = {"rule": (finding.rule,), **finding.way_out._asdict(), "reason": ("say why here",)}
+    values = {"rule": (finding.rule,), **finding.suggested_exemption._asdict(), "reason": ("say why here",)}
     return "\n".join(["[[exempt]]", *(_assignment(key, texts) for key, texts in values.items() if texts)])
 
 

@@ -37,17 +37,20 @@ def as_markdown(rules: Sequence[Rule]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def as_text(rule: Rule, view: RenderOptions) -> str:
-    parts = [view.paint(f"{rule.severity}[{rule.id}]", rule.severity), *map(_filled, (rule.summary, *paragraphs(rule)))]
+def as_text(rule: Rule, options: RenderOptions) -> str:
+    parts = [
+        options.paint(f"{rule.severity}[{rule.id}]", rule.severity),
+        *map(_filled, (rule.summary, *paragraphs(rule))),
+    ]
     return "\n\n".join(parts) + "\n"
 
 
-def as_list(rules: Sequence[Rule], view: RenderOptions) -> str:
+def as_list(rules: Sequence[Rule], options: RenderOptions) -> str:
     width = max(len(rule.id) for rule in rules)
     lines = []
     for rule in rules:
         first, *rest = wrapped(rule.summary.replace("`", ""), " " * (width + 11), " " * (width + 11))
-        lines += [f"{rule.id:{width}}  {view.paint(rule.severity.ljust(7), rule.severity)}  {first.lstrip()}", *rest]
+        lines += [f"{rule.id:{width}}  {options.paint(rule.severity.ljust(7), rule.severity)}  {first.lstrip()}", *rest]
     return "\n".join([*lines, "", "Run 'debugaudit explain RULE' for causes and fixes."]) + "\n"
 
 

@@ -16,13 +16,13 @@ _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
 _Images = dict[tuple[str, str | None], set[str]]  # their ids, by function and target
 
 
-def as_lines(lookup: Lookup, view: RenderOptions) -> list[str]:
-    title = view.paint(heading(lookup.query, view.functions), "strong")
+def as_lines(lookup: Lookup, options: RenderOptions) -> list[str]:
+    title = options.paint(heading(lookup.query, options.functions), "strong")
     if not lookup.places:
         return [title, *wrapped(why_not_found(lookup), "  ")]
     blocks = _alike(lookup.places)
-    shown = blocks if view.functions else blocks[:_MOST_BLOCKS]
-    names = _Names(shown, view.functions)
+    shown = blocks if options.functions else blocks[:_MOST_BLOCKS]
+    names = _Names(shown, options.functions)
     images = _images_by_target(lookup.places)
     lines = []
     if lookup.lists_copies:
@@ -32,7 +32,7 @@ def as_lines(lookup: Lookup, view: RenderOptions) -> list[str]:
         lines += [f"{title} fits {fitting:,} functions.", ""]
     for places in shown:
         first = places[0]
-        start = view.paint(_position(places, names), "strong")
+        start = options.paint(_position(places, names), "strong")
         if lookup.query[:1].isdigit():
             start = f"{title} = {start}"
         elif len(names.holders) == 1 and not lookup.lists_copies:

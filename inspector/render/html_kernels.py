@@ -58,7 +58,7 @@ def grid_entries(files: Sequence[FileReport], is_every_function: bool) -> list[G
 
     placed = []
     for file, image in shipped:
-        groups = image.content.groups if is_every_function else image.leading_groups
+        groups = image.content.groups if is_every_function else image.judged_groups
         for group in [None] if image.level is Level.UNKNOWN else groups:
             placed.append(GridEntry(unit(file, image, group), image.content.target_id or image.target, image, group))
     return placed

@@ -29,7 +29,7 @@ class _Bar(NamedTuple):
     debug: DebugSize
 
 
-def render(report: Report, view: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     template, style, script = (
         package_files(__package__).joinpath(f"page.{ending}").read_text("utf-8") for ending in ("html", "css", "js")
     )
@@ -62,7 +62,7 @@ def render(report: Report, view: RenderOptions) -> str:
         commands=commands_in(report.files),
         line_files=files_with_lines(report.files),
         most=_MOST_LISTED,
-        kernels=kernel_list(grid_entries(report.files, is_every_function=True) if view.functions else placed),
+        kernels=kernel_list(grid_entries(report.files, is_every_function=True) if options.functions else placed),
         style=style,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

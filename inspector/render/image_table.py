@@ -106,7 +106,7 @@ def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file:
 
 def _entry(image: DeviceImage, label: str) -> _TableEntry:
     content = image.content
-    levels = frozenset([group.level for group in image.leading_groups]) if content.groups else content.level
+    levels = frozenset([group.level for group in image.judged_groups]) if content.groups else content.level
     return _TableEntry(
         image, label, _target(image), levels or content.level, (content.format, _host(image), _asked(image))
     )
@@ -163,9 +163,9 @@ def _reached(images: Sequence[DeviceImage]) -> str:
     if images[0].role is not Role.CODE:
         known = sorted({image.level for image in images if image.level is not Level.UNKNOWN})
         return ", ".join([*known, *{image.level for image in images if image.level is Level.UNKNOWN}])
-    levels = {group.level for group in images[0].leading_groups}  # the others of its row have the same
+    levels = {group.level for group in images[0].judged_groups}  # the others of its row have the same
     if len(levels) > 1:
-        found = kernels.by_level((image, image.leading_groups) for image in images)
+        found = kernels.by_level((image, image.judged_groups) for image in images)
         return ", ".join(f"{len(names):,} {level}" for level, names in found.items())
     if images[0].level is Level.UNKNOWN:
         return Level.UNKNOWN

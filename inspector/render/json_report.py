@@ -20,9 +20,9 @@ _INDENTED_UP_TO = 2000
 Json = dict[str, Any]
 
 
-def render(report: Report, view: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     items = 10 * sum(len(file.images) for file in report.files)
-    if view.functions:
+    if options.functions:
         items += sum(len(group.names) for image in report.images for group in image.content.groups)
     cost = debug_size_of(report.images)
     body = {
@@ -36,7 +36,7 @@ def render(report: Report, view: RenderOptions) -> str:
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
         "missing_libraries": report.missing_libraries,
         "unmatched_filters": report.unmatched_filters.as_filters,
-        "files": [_file(file, view) for file in report.files],
+        "files": [_file(file, options) for file in report.files],
     }
     if report.build:
         body["build"] = report.build._asdict()
@@ -65,13 +65,13 @@ def _with_bytes_spelled(text: str) -> str:
 class _Later:
     """An image that is described when the encoder reaches it, so that 24,000 descriptions never exist at once."""
 
-    __slots__ = ("image", "view")
+    __slots__ = ("image", "options")
 
-    def __init__(self, image: DeviceImage, view: RenderOptions) -> None:
-        self.image, self.view = image, view
+    def __init__(self, image: DeviceImage, options: RenderOptions) -> None:
+        self.image, self.options = image, options
 
     def resolve(self) -> Json:
-        return _image(self.image, self.view)
+        return _image(self.image, self.options)
 
 
 def _policy(policy: PolicyReport) -> Json:
@@ -86,7 +86,7 @@ def _sources(checked: SourcesReport) -> Json:
         {
             "path": source.path,
             "state": source.state,
-            "toolchain": source.is_toolchains,
+            "toolchain": source.is_toolchain_file,
             "found_at": source.found_at,
             "difference": source.difference,
         }
@@ -95,7 +95,7 @@ def _sources(checked: SourcesReport) -> Json:
     return {"own": checked.own._asdict(), "toolchain": checked.toolchain._asdict(), "files": files}
 
 
-def _file(file: FileReport, view: RenderOptions) -> Json:
+def _file(file: FileReport, options: RenderOptions) -> Json:
     host = next((image.host for image in file.images if image.host and not image.members), None)
     return {
         "path": file.path,
@@ -105,12 +105,12 @@ def _file(file: FileReport, view: RenderOptions) -> Json:
         "size": file.size,
         "host": host and {"linked": host.linked, "stripped": host.stripped, "producers": host.producers},
         "left_out": file.left_out,
-        "images": [_Later(image, view) for image in file.images],
+        "images": [_Later(image, options) for image in file.images],
         "findings": list(map(_finding, file.findings)),
     }
 
 
-def _image(image: DeviceImage, view: RenderOptions) -> Json:
+def _image(image: DeviceImage, options: RenderOptions) -> Json:
     content = image.content
     described = {
         "id": image.id,
@@ -135,7 +135,7 @@ def _image(image: DeviceImage, view: RenderOptions) -> Json:
         "recorded": list(map(_recorded, content.recorded)),
     }
     where_they_apply = {
-        "trouble": content.problem and content.problem.trouble,
+        "trouble": content.problem and content.problem.kind,
         "reason": content.problem and content.problem.reason,
         "digest": content.digest,
         "candidates": image.candidates,
@@ -145,17 +145,17 @@ def _image(image: DeviceImage, view: RenderOptions) -> Json:
         "debug_sets": content.debug_sets,
         "embedded_text": content.embedded_text,
         "remarks": content.remarks,
-        "variables": image.examination.details and _counts(variables_in([image])),
-        "scope_bytes": image.examination.details and _counts(scope_bytes_in([image])),
+        "variables": image.details.by_function and _counts(variables_in([image])),
+        "scope_bytes": image.details.by_function and _counts(scope_bytes_in([image])),
         "gone_variables": image.gone_variables,
-        "defects": [defect._asdict() for defect in image.examination.defects],
+        "defects": [defect._asdict() for defect in image.details.defects],
         "compiles": [{"source": item.source, "target": item.target} for item in image.compiles],
-        "judged_by": image.stand_in and image.stand_in.id,
+        "judged_by": image.proxy and image.proxy.id,
         "linked_as": image.linked_as and image.linked_as.id,
         "llvm_check": image.llvm_check and image.llvm_check._asdict(),
     }
     described |= {key: value for key, value in where_they_apply.items() if value}
-    if view.functions:
+    if options.functions:
         described["functions"] = list(map(_function, image.functions))
     return described
 
@@ -180,7 +180,7 @@ def _counts(counts: VariableCounts | ScopeBytes | None) -> Json | None:
 def _finding(finding: Finding) -> Json:
     fields = finding._asdict()
     del fields["paste"], fields["build_files"]  # both are part of the fix
-    if fields.pop("way_out"):
+    if fields.pop("suggested_exemption"):
         fields["exemption"] = exemption_toml(finding)
     return fields
 

@@ -22,9 +22,9 @@ _LEAST_TEXT = 160
 _PLAIN_WORD = r"""[?-]|[('"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+%?)?[)'",;:.]*"""
 
 
-def render(report: Report, view: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     most = 200
-    while len((text := "\n\n".join(filter(None, _Page(view, most).blocks(report))) + "\n").encode()) > _MOST_BYTES:
+    while len((text := "\n\n".join(filter(None, _Page(options, most).blocks(report))) + "\n").encode()) > _MOST_BYTES:
         if not most:
             break
         most //= 2
@@ -58,13 +58,13 @@ def pipe_table(rows: list[list[str]], headers: list[str], numeric: int = 0) -> s
 class _Page:
     """`most` bounds every list, and with it the length of every text."""
 
-    def __init__(self, view: RenderOptions, most: int) -> None:
-        self._view, self._most = view, most
+    def __init__(self, options: RenderOptions, most: int) -> None:
+        self._view, self._most = options, most
         self._longest = _LEAST_TEXT + 8 * most
 
     def blocks(self, report: Report) -> Iterator[str]:
         yield f"**{self._prose(report.headline)}**"
-        yield self._prose(" ".join(report.outlook))
+        yield self._prose(" ".join(report.capabilities))
         for files in report_text.sections(report):
             yield from self._section(report, files)
         yield self._list(map(self._prose, [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]))

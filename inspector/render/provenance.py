@@ -59,5 +59,5 @@ def files_with_lines(files: Sequence[FileReport]) -> list[str]:
     """The translation units come first, so that system headers are what a shortened list leaves out."""
     contents = [image.content for file in files for image in file.images]
     units = {source.rpartition("/")[2] for content in contents for source in content.sources}
-    paths = {path for file in files for image in file.images for path in image.examination.line_files}
+    paths = {path for file in files for image in file.images for path in image.details.line_files}
     return sorted(paths, key=lambda path: (path.rpartition("/")[2] not in units, path))

@@ -74,7 +74,7 @@ def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data"
     if not cost.unpacked:
         return []
     # The images of a thin archive, for one, lie in other files.
-    is_inside = sum(image.content.size * image.stored_share for image in images) <= size + 1
+    is_inside = sum(image.content.size * image.compression_ratio for image in images) <= size + 1
     whole = f", in {'a file' if len(files) == 1 else 'files'} of {byte_size(size)}" if is_inside else ""
     return [f"{title}: {cost}{whole}"]
 

@@ -39,7 +39,7 @@ class _Alert(NamedTuple):
     turn: int  # how many alerts of its rule came before
 
 
-def render(report: Report, view: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     # Each rule has a turn, so that one which fires in every file does not crowd out another.
     alerts = sorted(_alerts(report), key=lambda alert: (_SEVERITIES.index(alert.finding.severity), alert.turn))
     shown = alerts[:_MOST_RESULTS]

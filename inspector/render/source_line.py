@@ -11,9 +11,9 @@ from .text import RenderOptions, clipped, clipped_path, columns, printable, wrap
 _MOST_ROWS = 40
 
 
-def as_lines(answer: LineLookup, troubles: int, view: RenderOptions) -> list[str]:
-    lines = [view.paint(line, "strong") for line in wrapped(summary(answer, troubles), rest="")]
-    shown = answer.places if view.functions else answer.places[:_MOST_ROWS]
+def as_lines(answer: LineLookup, troubles: int, options: RenderOptions) -> list[str]:
+    lines = [options.paint(line, "strong") for line in wrapped(summary(answer, troubles), rest="")]
+    shown = answer.places if options.functions else answer.places[:_MOST_ROWS]
     varying = [name for name in ("Input", "Source") if len({_cells(place)[name] for place in answer.places}) > 1]
     headers = [*varying, "Id", "Target", "Image"]
     if any(place.breakpoint and place.breakpoint.landing is not Landing.STAYS for place in answer.places):
@@ -22,10 +22,10 @@ def as_lines(answer: LineLookup, troubles: int, view: RenderOptions) -> list[str
     for place in shown:
         cells = [clipped_path(printable(_cells(place)[header]), 20) for header in headers]
         function = printable(readable(place.function))
-        rows.append([*cells, function if view.functions else clipped(function, max(20, 124 - 20 * len(headers)))])
+        rows.append([*cells, function if options.functions else clipped(function, max(20, 124 - 20 * len(headers)))])
     if rows:
         header, *table = columns(rows, [*headers, "Function"])
-        lines += ["", view.paint(header, "strong"), *table]
+        lines += ["", options.paint(header, "strong"), *table]
     if rest := len(answer.places) - len(shown):
         lines.append(f"and {rest:,} more; --functions lists them all")
     return lines

@@ -16,7 +16,7 @@ _MOST_NAMES, _MOST_MOVES, _MOST_ROWS = 5, 10, 120
 _LONGEST_IN_MARKDOWN = 200
 
 
-def as_json(result: StageComparison, view: RenderOptions) -> str:
+def as_json(result: StageComparison, options: RenderOptions) -> str:
     pipelines = [{"arch": arch, "stages": [stage._asdict() for stage in stages]} for arch, stages in result.pipelines]
     body = {
         "exit_status": result.exit_status,
@@ -33,33 +33,35 @@ def as_json(result: StageComparison, view: RenderOptions) -> str:
     return document(body, sum(len(pipeline.stages) for pipeline in result.pipelines))
 
 
-def as_text(result: StageComparison, view: RenderOptions) -> str:
+def as_text(result: StageComparison, options: RenderOptions) -> str:
     blocks = []
-    by_target, left_out = _shown(result, view)
+    by_target, left_out = _shown(result, options)
     for arch, pipelines in by_target.items():
-        blocks.append([view.paint(printable(arch or "any target"), "strong"), *_table(pipelines, view)])
-    for kind, title, details in _remarks(result, view):
+        blocks.append([options.paint(printable(arch or "any target"), "strong"), *_table(pipelines, options)])
+    for kind, title, details in _remarks(result, options):
         lines = wrapped(title, f"{kind}: ")
-        lines[0] = view.paint(kind, kind) + lines[0].removeprefix(kind)
+        lines[0] = options.paint(kind, kind) + lines[0].removeprefix(kind)
         for label, texts in details.items():
             for index, text in enumerate(texts):
-                text = text if label != "in" or view.functions else clipped(printable(text), WIDTH - 8)
+                text = text if label != "in" or options.functions else clipped(printable(text), WIDTH - 8)
                 lines += wrapped(text, " " * 8 if index else f"  {label + ':':6}", " " * 8)
         blocks.append(lines)
     blocks += [wrapped(note) for note in (left_out, *notices(result.unmatched_filters)) if note]
-    blocks.append([view.paint(line, "fell" if result.fell else "strong") for line in wrapped(summary(result), rest="")])
+    blocks.append(
+        [options.paint(line, "fell" if result.fell else "strong") for line in wrapped(summary(result), rest="")]
+    )
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def as_markdown(result: StageComparison, view: RenderOptions) -> str:
+def as_markdown(result: StageComparison, options: RenderOptions) -> str:
     blocks = [f"**{_prose(summary(result))}**"]
-    for kind, title, details in _remarks(result, view):
+    for kind, title, details in _remarks(result, options):
         items = (
             f"- {label.capitalize()}: {', '.join(map(_code if label == 'in' else _prose, texts))}"
             for label, texts in details.items()
         )
         blocks += [f"**{kind}**: {_prose(title)}", "\n".join(items)]
-    by_target, left_out = _shown(result, view)
+    by_target, left_out = _shown(result, options)
     for arch, pipelines in by_target.items():
         stages = [stage for pipeline in pipelines for stage in pipeline]
         rows = [[stage.step, stage.tool or "-", _level(stage), _code(stage.path)] for stage in stages]
@@ -81,11 +83,11 @@ def summary(result: StageComparison) -> str:
     return f"{_what(result.fell).capitalize()} fell, first at {places}.{unread}"
 
 
-def _shown(result: StageComparison, view: RenderOptions) -> tuple[dict[str | None, list[list[Stage]]], str]:
+def _shown(result: StageComparison, options: RenderOptions) -> tuple[dict[str | None, list[list[Stage]]], str]:
     """The pipelines of each target, and a line about those that a large folder leaves no room for."""
     kept, rows = set(), 0
     for pipeline in sorted(result.pipelines, key=lambda pipeline: not any(stage.fell for stage in pipeline.stages)):
-        if view.functions or rows < _MOST_ROWS:
+        if options.functions or rows < _MOST_ROWS:
             kept.add(id(pipeline))
             rows += len(pipeline.stages)
     by_target: dict[str | None, list[list[Stage]]] = {}
@@ -96,16 +98,16 @@ def _shown(result: StageComparison, view: RenderOptions) -> tuple[dict[str | Non
     return by_target, f"Not listed: {counted(rest, 'more pipeline')}; see --functions" if rest else ""
 
 
-def _table(pipelines: list[list[Stage]], view: RenderOptions) -> Iterator[str]:
+def _table(pipelines: list[list[Stage]], options: RenderOptions) -> Iterator[str]:
     """An empty line sets each compile and each link apart."""
     stages = [stage for pipeline in pipelines for stage in pipeline]
     rows = [[stage.step, stage.tool or "-", _level(stage)] for stage in stages]
     room = WIDTH - sum(max(len(row[column]) for row in (*rows, _HEADERS)) + 2 for column in range(3))
     for row, stage in zip(rows, stages, strict=True):
-        row[2] = view.paint(row[2], "fell" if stage.fell else row[2])
+        row[2] = options.paint(row[2], "fell" if stage.fell else row[2])
         row.append(clipped_path(printable(stage.path), max(room, 20)))
     lines = iter(columns(rows, _HEADERS))
-    yield view.paint(next(lines), "strong")
+    yield options.paint(next(lines), "strong")
     for index, pipeline in enumerate(pipelines):
         yield from [""] if index else []
         yield from islice(lines, len(pipeline))
@@ -117,9 +119,9 @@ def _level(stage: Stage) -> str:
     return f"{text} (fell)" if stage.fell else text
 
 
-def _remarks(result: StageComparison, view: RenderOptions) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
+def _remarks(result: StageComparison, options: RenderOptions) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
     """Each with its kind, its title, and labelled details. Targets that fared alike share one."""
-    most = None if view.functions else _MOST_MOVES
+    most = None if options.functions else _MOST_MOVES
     alike: dict[object, list[StageChange]] = {}
     for move in (*result.fell, *(result.rose if "rose" in result.fail_on else ())):
         alike.setdefault((move.step, move.tool, move.old, move.new, move.cause, move.fix), []).append(move)
@@ -127,7 +129,7 @@ def _remarks(result: StageComparison, view: RenderOptions) -> Iterator[tuple[str
         first = moves[0]
         targets = listed(move.arch or "any target" for move in moves)
         names = list(dict.fromkeys(name for move in moves for name in (*move.kernels, *move.device_functions)))
-        shown = [demangled(name) for name in (names if view.functions else names[:_MOST_NAMES])]
+        shown = [demangled(name) for name in (names if options.functions else names[:_MOST_NAMES])]
         shown += [f"and {len(names) - len(shown):,} more"] if len(names) > len(shown) else []
         yield (
             "fell" if first.new < first.old else "rose",

@@ -22,21 +22,21 @@ _LEVEL = r"\b(?:none|line-directives|line-tables|full|unknown)\b"
 _INDENT = " " * 8
 
 
-def render(report: Report, view: RenderOptions) -> str:
-    blocks = [block for files in report_text.sections(report) for block in _section(report, files, view)]
+def render(report: Report, options: RenderOptions) -> str:
+    blocks = [block for files in report_text.sections(report) for block in _section(report, files, options)]
     footnotes = [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]
     blocks.append([line for note in footnotes for line in wrapped(note)])
-    headline = [view.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
-    outlook = [line for sentence in report.outlook for line in wrapped(sentence)]
+    headline = [options.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
+    outlook = [line for sentence in report.capabilities for line in wrapped(sentence)]
     blocks.append([*outlook, *headline] if report.verdict else [*headline, *outlook])  # a verdict is the last line
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _section(report: Report, files: Sequence[FileReport], view: RenderOptions) -> Iterator[list[str]]:
+def _section(report: Report, files: Sequence[FileReport], options: RenderOptions) -> Iterator[list[str]]:
     name, what = report_text.heading(files)
     name = clipped_path(printable(name), WIDTH)
     first, *rest = wrapped(f"{name}  {what}".rstrip())
-    yield [view.paint(first[: len(name)], "strong") + first[len(name) :], *rest]
+    yield [options.paint(first[: len(name)], "strong") + first[len(name) :], *rest]
     table = image_table(files, _MOST_ROWS if len(files) == 1 else _MOST_ROWS_FOR_FILES)
     notes = [f"{counted(table.left_out, 'more row')}; --format json has every image"] if table.left_out else []
     notes += [
@@ -44,24 +44,24 @@ def _section(report: Report, files: Sequence[FileReport], view: RenderOptions) -
         *report_text.asked_note(files),
         *shortened(report_text.remarks(files), _MOST_REMARKS),
     ]
-    yield _table(table, view) + [view.paint(line, "faint") for note in notes for line in wrapped(note)]
-    if view.functions:
-        yield from (_functions(file, image, view) for file in files for image in file.images if image.content.groups)
+    yield _table(table, options) + [options.paint(line, "faint") for note in notes for line in wrapped(note)]
+    if options.functions:
+        yield from (_functions(file, image, options) for file in files for image in file.images if image.content.groups)
     findings = report_text.findings_of(report, files)
-    yield from (_finding(found, view) for found in findings if not _is_routine(found))
-    yield [line for found in findings if _is_routine(found) for line in _headline(found, view)]
+    yield from (_finding(found, options) for found in findings if not _is_routine(found))
+    yield [line for found in findings if _is_routine(found) for line in _headline(found, options)]
 
 
-def _table(table: ImageTable, view: RenderOptions) -> list[str]:
+def _table(table: ImageTable, options: RenderOptions) -> list[str]:
     if not table.rows:
         return []
     cells = {name: [printable(row[index]) for row in table.rows] for index, name in enumerate(table.headers)}
     _fit(cells, table.headers[0])
-    header, *lines = _padded(cells, table.numeric, view)
-    return [view.paint(header, "strong"), *lines]
+    header, *lines = _padded(cells, table.numeric, options)
+    return [options.paint(header, "strong"), *lines]
 
 
-def _padded(cells: dict[str, list[str]], numeric: int, view: RenderOptions) -> Iterator[str]:
+def _padded(cells: dict[str, list[str]], numeric: int, options: RenderOptions) -> Iterator[str]:
     """By hand, as importing tabulate would take a tenth of a small audit. A cell can have several lines."""
     widths = [_width(name, column) for name, column in cells.items()]
     pads = [str.ljust] * (len(cells) - numeric) + [str.rjust] * numeric
@@ -69,7 +69,7 @@ def _padded(cells: dict[str, list[str]], numeric: int, view: RenderOptions) -> I
     for row in (cells, *zip(*cells.values(), strict=True)):
         for parts in zip_longest(*(cell.split("\n") for cell in row), fillvalue=""):
             line = [pad(part.strip(), width) for part, width, pad in zip(parts, widths, pads, strict=True)]
-            line[reached] = re.sub(_LEVEL, lambda found: view.paint(found[0], found[0]), line[reached])
+            line[reached] = re.sub(_LEVEL, lambda found: options.paint(found[0], found[0]), line[reached])
             yield "  ".join(line).rstrip()
 
 
@@ -103,14 +103,14 @@ def _fit(cells: dict[str, list[str]], label: str) -> None:
     shorten(label, 8)
 
 
-def _functions(file: FileReport, image: DeviceImage, view: RenderOptions) -> list[str]:
+def _functions(file: FileReport, image: DeviceImage, options: RenderOptions) -> list[str]:
     """Padded by hand: tabulate takes seconds on the 100,000 rows of a library."""
     title = " ".join(filter(None, (image.id, image.arch, image.format, "in", image.location or file.path)))
     functions = sorted(image.functions, key=lambda function: (function.runtime, not function.kernel))
     width = max(len(function.level) for function in functions)
-    lines = [view.paint(clipped(printable(title), WIDTH), "strong")]
+    lines = [options.paint(clipped(printable(title), WIDTH), "strong")]
     for function, detail in zip(functions, _details(functions), strict=True):
-        level = view.paint(function.level.ljust(width), function.level)
+        level = options.paint(function.level.ljust(width), function.level)
         kind = "runtime" if function.runtime else "kernel" if function.kernel else "function"
         lines.append(f"  {level}  {kind:8}  {detail}{printable(listed_name(function.name))}")
     return lines
@@ -135,15 +135,15 @@ def _is_routine(finding: Finding) -> bool:
     return finding.severity is Severity.NOTE and not finding.exempt and RULES[finding.rule].topic is Topic.ROUTINE
 
 
-def _headline(finding: Finding, view: RenderOptions) -> list[str]:
+def _headline(finding: Finding, options: RenderOptions) -> list[str]:
     severity = "exempt" if finding.exempt else finding.severity
     tag = f"{severity}[{finding.rule}]"
     first, *rest = wrapped(finding.message, f"{tag} ")
-    return [view.paint(tag, severity) + first[len(tag) :], *rest]
+    return [options.paint(tag, severity) + first[len(tag) :], *rest]
 
 
-def _finding(finding: Finding, view: RenderOptions) -> list[str]:
-    lines = _headline(finding, view)
+def _finding(finding: Finding, options: RenderOptions) -> list[str]:
+    lines = _headline(finding, options)
     # What was not read is named here or nowhere.
     shown = finding.seen if RULES[finding.rule].topic is Topic.INPUT else finding.seen[:_MOST_SEEN]
     for index, seen in enumerate(shown):

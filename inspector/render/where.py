@@ -11,18 +11,18 @@ from .text import RenderOptions
 _LOG_MARGIN = "    >>> "
 
 
-def as_text(found: Whereabouts, view: RenderOptions) -> str:
+def as_text(found: Whereabouts, options: RenderOptions) -> str:
     blocks = (
-        frames.as_lines(answer, view)
+        frames.as_lines(answer, options)
         if isinstance(answer, Lookup)
-        else source_line.as_lines(answer, len(found.troubles), view)
+        else source_line.as_lines(answer, len(found.troubles), options)
         for answer in found.answers
     )
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def under_log_line(lookup: Lookup, view: RenderOptions) -> list[str]:
-    return [view.paint(_LOG_MARGIN, "faint") + line for line in frames.as_lines(lookup, view) if line]
+def under_log_line(lookup: Lookup, options: RenderOptions) -> list[str]:
+    return [options.paint(_LOG_MARGIN, "faint") + line for line in frames.as_lines(lookup, options) if line]
 
 
 def in_one_line(lookup: Lookup) -> str:

@@ -17,15 +17,15 @@ _BRIEF = Advice(
 
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
-        if image.examination.unlined:
+        if image.details.lto_only_lines:
             yield from _from_unlined_sources(image)
-        if image.examination.details:
+        if image.details.by_function:
             yield from _on_one_line(image, subject)
 
 
 def _from_unlined_sources(image: DeviceImage) -> Iterator[Hit]:
     by_source: dict[str, set[str]] = {}
-    for function, source in image.examination.unlined:
+    for function, source in image.details.lto_only_lines:
         by_source.setdefault(base_name(source), set()).add(function)
     cause = "once any source has lines, link-time optimisation gives each function of the others its opening line"
     given = toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, cause)
@@ -39,8 +39,8 @@ def _from_unlined_sources(image: DeviceImage) -> Iterator[Hit]:
 
 
 def _on_one_line(image: DeviceImage, subject: Subject) -> Iterator[Hit]:
-    brief = {name for name, detail in (image.examination.details or {}).items() if detail.distinct_lines == 1}
-    if groups := _named(image, brief - {found.function for found in image.examination.unlined}):
+    brief = {name for name, detail in (image.details.by_function or {}).items() if detail.distinct_lines == 1}
+    if groups := _named(image, brief - {found.function for found in image.details.lto_only_lines}):
         message, seen = "{functions} {has} one line for all the code", sentence("in {}", subject.name_of(image, groups))
         yield Hit(image, message, seen, _BRIEF, groups, Severity.NOTE, hinders=Use.NOTHING)
 

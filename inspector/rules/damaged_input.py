@@ -24,12 +24,12 @@ _TROUBLES = {
 def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.images:
         if problem := image.damage:
-            yield Hit(image, "{parts} could not be read", _where_and_why(image), _TROUBLES[problem.trouble])
+            yield Hit(image, "{parts} could not be read", _where_and_why(image), _TROUBLES[problem.kind])
 
 
 def _where_and_why(image: DeviceImage) -> str:
     assert image.content.problem
-    return join(": ", filter(None, (image.place, image.content.problem.reason)))
+    return join(": ", filter(None, (image.location_in_member, image.content.problem.reason)))
 
 
 RULE = Rule(

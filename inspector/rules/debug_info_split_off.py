@@ -18,7 +18,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             )
             given = toolchain_of(image).why_split_off()._replace(raises_to=Level.FULL, mends_loss=True)
             seen = sentence("{} {}", subject.name_of(image), mark)
-            yield Hit(image, "the debug info of {images} is in another file", seen, given, image.leading_groups)
+            yield Hit(image, "the debug info of {images} is in another file", seen, given, image.judged_groups)
 
 
 RULE = Rule(

@@ -9,7 +9,7 @@ from .rule import Hit, Rule, Subject, Topic
 
 def check(subject: Subject) -> Iterator[Hit]:
     for host in subject.hosts:
-        if not (elsewhere := host.elsewhere):
+        if not (elsewhere := host.external_code):
             continue
         places = listed(map(FilePath, elsewhere.places))
         if elsewhere.kpack:

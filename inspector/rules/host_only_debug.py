@@ -23,7 +23,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         was_meant = image.asked is not None and image.asked.level is Level.NONE and bool(image.asked.flag)
         message = "the host has debug info and {targets} {has} none"
-        yield Hit(image, message, seen, given, image.leading_groups, Severity.NOTE if was_meant else None)
+        yield Hit(image, message, seen, given, image.judged_groups, Severity.NOTE if was_meant else None)
 
 
 def _levels_of(unit: HostUnit) -> str:

@@ -8,7 +8,7 @@ from .rule import Hit, Rule, Subject, Topic
 
 def check(subject: Subject) -> Iterator[Hit]:
     for host in subject.hosts:
-        if host.offload_kernels and not host.elsewhere:
+        if host.offload_kernels and not host.external_code:
             if host.linked:
                 cause = "it was linked without an offload option, so the device code was left behind"
                 given = Advice(cause, "link through the compiler driver, with --offload-arch=TARGET")

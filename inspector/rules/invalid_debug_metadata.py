@@ -28,9 +28,9 @@ def check(subject: Subject) -> Iterator[Hit]:
             cause = "the metadata fails LLVM's verifier, or 'Debug Info Version' is not 3"
             fix = "no flag helps; run opt -passes=verify on the module, and report it to whatever wrote or changed it"
             message = "LLVM would discard the debug info of {images}"
-            yield Hit(image, message, seen, Advice(cause, fix), image.leading_groups)
+            yield Hit(image, message, seen, Advice(cause, fix), image.judged_groups)
             continue
-        for kind, words in image.examination.defects:
+        for kind, words in image.details.defects:
             seen = sentence("in {}, {}", subject.name_of(image), words)
             if kind is DefectKind.LOST_CALLS:
                 message = "{images} {has} wrong chains of inlined calls"

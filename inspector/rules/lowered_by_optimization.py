@@ -19,7 +19,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             continue
         requests = {
             group: request
-            for group in image.leading_groups
+            for group in image.judged_groups
             if group.level is Level.LINE_DIRECTIVES
             and (request := _asked_of(image, group))
             and request.level > Level.LINE_DIRECTIVES

@@ -21,13 +21,13 @@ def check(subject: Subject) -> Iterator[Hit]:
         if (problem := image.content.problem) and not image.damage:
             if image.linked_as:
                 seen = subject.name_of(image) + f" was linked into a cubin that has {image.linked_as.level}"
-                given = _LINKED if image.stand_in else _LINKED_WITHOUT_PTX
+                given = _LINKED if image.proxy else _LINKED_WITHOUT_PTX
                 yield Hit(image, "{images} of LTO IR {is} judged by the linked program", seen, given)
-            elif image.stand_in:
+            elif image.proxy:
                 seen = sentence(
                     "{} has the options of the image beside it, which has {}",
                     subject.name_of(image),
-                    image.stand_in.level,
+                    image.proxy.level,
                 )
                 given = _STAND_IN if image.role is Role.PRELINK else _UNLINKED
                 yield Hit(image, "{images} of LTO IR {is} judged by the same compile's readable image", seen, given)

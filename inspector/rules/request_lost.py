@@ -20,9 +20,7 @@ def check(subject: Subject) -> Iterator[Hit]:
             )
             toolchain, level = toolchain_of(image), max(request.level for request in lost)
             given = toolchain.to_mend(toolchain.why_lost(lost, subject.readable), level)
-            yield Hit(
-                image, "{targets} {has} less than the recorded options ask for", seen, given, image.leading_groups
-            )
+            yield Hit(image, "{targets} {has} less than the recorded options ask for", seen, given, image.judged_groups)
 
 
 RULE = Rule(

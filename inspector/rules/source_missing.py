@@ -31,12 +31,12 @@ def check(subject: Subject) -> Iterator[Hit]:
 
 def sources_that_are(state: SourceState, subject: Subject) -> Iterator[tuple[DeviceImage, SourceCheck]]:
     for image in subject.code:
-        sources = image.examination.sources or ()
-        yield from ((image, source) for source in sources if source.state is state and not source.is_toolchains)
+        sources = image.details.sources or ()
+        yield from ((image, source) for source in sources if source.state is state and not source.is_toolchain_file)
 
 
 def needs_sources(image: DeviceImage, subject: Subject) -> str | None:
-    return "it needs --sources" if image.examination.sources is None else None
+    return "it needs --sources" if image.details.sources is None else None
 
 
 def _to_find(source: SourceCheck, folders: Sequence[str]) -> Advice:

@@ -12,7 +12,7 @@ def check(subject: Subject) -> Iterator[Hit]:
     for image in subject.code:
         if not (missing := image.content.missing_dwo):
             continue
-        groups = tuple(group for group in image.leading_groups if group.level is Level.LINE_TABLES)
+        groups = tuple(group for group in image.judged_groups if group.level is Level.LINE_TABLES)
         given = toolchain_of(image).why_split()._replace(raises_to=Level.FULL, mends_loss=True)
         seen = sentence(
             "{} names {}; no file with its id is there or beside the input",

@@ -23,7 +23,7 @@ def check(subject: Subject) -> Iterator[Hit]:
         else:
             continue
         given = toolchain_of(image).to_mend(loss, Level.FULL)
-        yield Hit(image, "the toolchain discarded the debug info for {targets}", seen, given, image.leading_groups)
+        yield Hit(image, "the toolchain discarded the debug info for {targets}", seen, given, image.judged_groups)
 
 
 def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:

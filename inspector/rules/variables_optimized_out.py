@@ -25,7 +25,7 @@ def _locations_are_unknown(image: DeviceImage, subject: Subject) -> str | None:
         return None
     if not subject.deep:
         return NEEDS_DEEP
-    is_counted = any(detail.variables for detail in (image.examination.details or {}).values())
+    is_counted = any(detail.variables for detail in (image.details.by_function or {}).values())
     return None if is_counted else "its variables get their locations in a later step"
 
 

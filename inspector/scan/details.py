@@ -21,10 +21,10 @@ class DetailOptions(NamedTuple):
     kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
     sources: bool = False
 
-    def inquiry(self) -> ReadOptions:
+    def read_options(self) -> ReadOptions:
         """How to read, so that this is asked."""
         is_asked = self.deep or self.line_files or self.sources
-        return ReadOptions(deep=self.deep, question=self.answer if is_asked else None)
+        return ReadOptions(deep=self.deep, visitor=self.answer if is_asked else None)
 
     def answer(self, view: DebugView) -> ImageDetails:
         found = ImageDetails()
@@ -32,10 +32,12 @@ class DetailOptions(NamedTuple):
             from .packed_details import PackedDetails
 
             details = PackedDetails({function.name: self._detail_of(view, function) for function in view.functions()})
-            found = found._replace(details=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS))))
+            found = found._replace(
+                by_function=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS)))
+            )
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
-        return found._replace(lined_files=_lined_files(view)) if self.sources else found
+        return found._replace(files_to_check=_lined_files(view)) if self.sources else found
 
     def _detail_of(self, view: DebugView, function: DefinedFunction) -> FunctionDetail:
         variables = view.variables(function)

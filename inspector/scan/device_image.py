@@ -64,10 +64,10 @@ def _image(
         requested_level.infer_request(content.recorded, found.units, content.arch, user_level(content)),
         found.host,
         found.units,
-        found.stored_share,
+        found.compression_ratio,
         cached=not found.host and is_cache_entry(payload.members[-1] if payload.members else file_path),
-        examination=found.answer if isinstance(found.answer, ImageDetails) else _UNEXAMINED,
-        beside=beside,
+        details=found.answer if isinstance(found.answer, ImageDetails) else _UNEXAMINED,
+        sibling_formats=beside,
         is_prebuilt=_is_prebuilt(found, label, host_has_own),
     )
     return identified(image)
@@ -88,12 +88,12 @@ def _with_label(found: ReadImage, label: EntryLabel) -> Image:
     if optimized is None and image.level is not Level.UNKNOWN:
         by_host = (unit.recorded for unit in found.units if unit.recorded and not unit.generated_by)
         optimized = requested_level.recorded_optimization((*recorded, *by_host), image.arch)
-    elif not (label.recorded or label.triple or label.target_id or label.source or label.stamps or found.units):
+    elif not (label.recorded or label.triple or label.target_id or label.source or label.tool_versions or found.units):
         return image
     return with_host_units(image, found.units, label.source)._replace(
         recorded=recorded,
         optimized=optimized,
-        stamps=image.stamps + label.stamps,
+        tool_versions=image.tool_versions + label.tool_versions,
         triple=label.triple or image.triple,
         target_id=image.target_id or label.target_id,
     )

@@ -42,7 +42,7 @@ def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceI
         return image
     level = _asked_of(image)
     agree = all(_asked_of(other) is level and _has_what_was_asked(other, level) for other in beside)
-    return image._replace(stand_in=ProxyImage(beside[0].id, level)) if agree else image
+    return image._replace(proxy=ProxyImage(beside[0].id, level)) if agree else image
 
 
 def _has_what_was_asked(image: DeviceImage, level: Level) -> bool:

@@ -32,4 +32,4 @@ def _cubins(images: Sequence[DeviceImage], wanted: Selector) -> Iterator[ProxyIm
     for image in images:
         if image.role is Role.CODE and image.format is Format.CUBIN and not image.content.problem:
             selected = narrowed(image, wanted)
-            yield from (ProxyImage(image.id, group.level) for group in (selected.leading_groups if selected else ()))
+            yield from (ProxyImage(image.id, group.level) for group in (selected.judged_groups if selected else ()))

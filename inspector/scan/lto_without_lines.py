@@ -21,7 +21,7 @@ from ..model.image_details import LtoOnlyLine
 
 
 def with_lto_only_lines(
-    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, inquiry: ReadOptions
+    images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, read_options: ReadOptions
 ) -> list[DeviceImage]:
     loader, result = Loader(limits), []
     for _, run in groupby(zip(images, payloads, strict=True), key=lambda pair: pair[0].members):
@@ -31,10 +31,10 @@ def with_lto_only_lines(
             unlined: tuple[LtoOnlyLine, ...] = ()
             if payload.kind and (suspects := inputs.suspects_in(image)):
                 with suppress(ReadError):  # the level stands, and --deep reports such damage
-                    context = ReadContext(inquiry, limits, payload.label or NO_LABEL, payload.source.path)
+                    context = ReadContext(read_options, limits, payload.label or NO_LABEL, payload.source.path)
                     view = open_view(payload.kind, loader.load(payload.source), context)
                     unlined = tuple(inputs.unlined_among(suspects, view))
-            result.append(image._replace(examination=image.examination._replace(unlined=unlined)) if unlined else image)
+            result.append(image._replace(details=image.details._replace(lto_only_lines=unlined)) if unlined else image)
     return result
 
 

@@ -27,7 +27,7 @@ Standing = Callable[[str, Sequence[str]], Hashable]
 class ScanOptions(NamedTuple):
     """How to read."""
 
-    inquiry: ReadOptions = ReadOptions()
+    read_options: ReadOptions = ReadOptions()
     limits: Limits = Limits()
     jobs: int = 1
     progress: Progress | None = None
@@ -35,7 +35,7 @@ class ScanOptions(NamedTuple):
 
     def for_verdict(self) -> "ScanOptions":
         """Return the reading that meets all the damage that `--no-shortcuts` would."""
-        return self._replace(inquiry=self.inquiry._replace(decides=True))
+        return self._replace(read_options=self.read_options._replace(decides=True))
 
 
 class ScannedFile(NamedTuple):
@@ -46,7 +46,7 @@ class ScannedFile(NamedTuple):
     payloads: list[Payload]  # one for each image
     hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
     problem: str | None = None
-    answers: Sequence[object] = ()  # of each image, to `ReadOptions.question`
+    answers: Sequence[object] = ()  # of each image, to `ReadOptions.visitor`
 
     @property
     def troubles(self) -> list[str]:
@@ -62,20 +62,20 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
             yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))
 
 
-def scan_inputs(inputs: Inputs, reading: ScanOptions, standing: Standing | None = None) -> Iterator[ScannedFile]:
+def scan_inputs(inputs: Inputs, scan_options: ScanOptions, standing: Standing | None = None) -> Iterator[ScannedFile]:
     """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
 
     A file with several names is yielded once for each `standing` that they have.
     """
     number = 1
-    new_reader = partial(PayloadReader, reading.limits, reading.inquiry, reading.skips)
-    for file, read in read_files(inputs.files, new_reader, reading.jobs, reading.progress):
+    new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips)
+    for file, read in read_files(inputs.files, new_reader, scan_options.jobs, scan_options.progress):
         for name, contents in _under_each_name(file, read, standing):
             surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if surveyed:
                 number += 1
-                surveyed = _with_unlined_functions(surveyed, reading)
-                yield _with_llvm_checks(surveyed, reading.limits) if reading.inquiry.deep else surveyed
+                surveyed = _with_unlined_functions(surveyed, scan_options)
+                yield _with_llvm_checks(surveyed, scan_options.limits) if scan_options.read_options.deep else surveyed
 
 
 def _under_each_name(
@@ -107,11 +107,11 @@ def _distinct_names(
 def _survey_file(file: InputFile, contents: PayloadContents, number: int, skipped: Counter[str]) -> ScannedFile | None:
     payloads = [found.payload for found in contents.images]
     whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
-    if whole and whole.trouble is ProblemKind.UNREADABLE and len(payloads) == 1:
+    if whole and whole.kind is ProblemKind.UNREADABLE and len(payloads) == 1:
         return ScannedFile(file, Status.UNREADABLE, "", [], [], [], whole.reason)
     hosts, companions = [], 0
     for payload, host in contents.hosts:
-        if host.elsewhere and not host.elsewhere.kpack and (payload.packaged or not file.named):
+        if host.external_code and not host.external_code.kpack and (payload.packaged or not file.named):
             companions += 1
         else:
             hosts.append((payload.members[: payload.packaged], host))
@@ -119,7 +119,7 @@ def _survey_file(file: InputFile, contents: PayloadContents, number: int, skippe
         skipped["debug companion"] += companions
     if contents.kind and contents.kind.row.is_source and not file.named:
         payloads = []
-    has_story = payloads or any(host.elsewhere or host.offload_kernels for _, host in hosts)
+    has_story = payloads or any(host.external_code or host.offload_kernels for _, host in hosts)
     if not has_story and not file.named:
         if not companions:
             skipped["host-only file" if contents.hosts else "other file"] += 1
@@ -130,7 +130,7 @@ def _survey_file(file: InputFile, contents: PayloadContents, number: int, skippe
     if any(image.damage for image in images):
         status = Status.DAMAGED
     else:
-        status = Status.OK if images or any(host.elsewhere for _, host in hosts) else Status.NO_DEVICE_CODE
+        status = Status.OK if images or any(host.external_code for _, host in hosts) else Status.NO_DEVICE_CODE
     answers = [found.answer for found in contents.images]
     return ScannedFile(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
 
@@ -148,7 +148,7 @@ def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -
 def _description(contents: PayloadContents, images: list[DeviceImage]) -> str:
     if own := [host for payload, host in contents.hosts if not payload.members]:
         return own[0].description
-    if len(images) == 1 and not images[0].place and not images[0].members:
+    if len(images) == 1 and not images[0].location_in_member and not images[0].members:
         if images[0].format is not Format.UNKNOWN:
             return f"{images[0].format} image"
         if contents.kind is Kind.DEVICE_RUN:
@@ -156,13 +156,13 @@ def _description(contents: PayloadContents, images: list[DeviceImage]) -> str:
     return contents.kind.row.description if contents.kind else ""
 
 
-def _with_unlined_functions(surveyed: ScannedFile, reading: ScanOptions) -> ScannedFile:
+def _with_unlined_functions(surveyed: ScannedFile, scan_options: ScanOptions) -> ScannedFile:
     if not any(image.role is Role.PRELINK for image in surveyed.images):
         return surveyed
     from .lto_without_lines import with_lto_only_lines
 
     return surveyed._replace(
-        images=with_lto_only_lines(surveyed.images, surveyed.payloads, reading.limits, reading.inquiry)
+        images=with_lto_only_lines(surveyed.images, surveyed.payloads, scan_options.limits, scan_options.read_options)
     )
 
 

@@ -232,7 +232,7 @@ def _read_here(reader: PayloadReader, tasks: list[_Task]) -> list[PayloadContent
 
 
 def _is_damaged(found: ReadImage) -> bool:
-    return found.image.problem is not None and found.image.problem.trouble in (
+    return found.image.problem is not None and found.image.problem.kind in (
         ProblemKind.DAMAGED,
         ProblemKind.INTERNAL,
     )

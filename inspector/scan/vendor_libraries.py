@@ -66,4 +66,4 @@ def _is_unlinked_device_runtime(image: DeviceImage, kernels: list[str]) -> bool:
 
 
 def _is_gcc_ptx(image: DeviceImage) -> bool:
-    return bool(image.content.stamp_of(KnownProducer.GCC)) and image.format is Format.PTX
+    return bool(image.content.version_of(KnownProducer.GCC)) and image.format is Format.PTX

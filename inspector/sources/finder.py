@@ -54,22 +54,22 @@ class SourceFinder:
     def checked(self, images: Iterable[DeviceImage]) -> SourcesReport:
         """A file that several images name counts once, as the worst that it is to any of them."""
         worst: dict[str, SourceCheck] = {}
-        sources = (source for image in images for source in image.examination.sources or ())
+        sources = (source for image in images for source in image.details.sources or ())
         for source in sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)):
             worst.setdefault(normalized(source.path), source)
-        counts = Counter((source.is_toolchains, source.state) for source in worst.values())
+        counts = Counter((source.is_toolchain_file, source.state) for source in worst.values())
         own, headers = (SourceCounts(*(counts[side, state] for state in SourceState)) for side in (False, True))
         return SourcesReport(own, headers, tuple(worst.values()))
 
     def _with_sources(self, image: DeviceImage, records: dict[str, SourceFile], near: str) -> DeviceImage:
-        lined = image.examination.lined_files if image.role is Role.CODE else ()
+        lined = image.details.files_to_check if image.role is Role.CODE else ()
         files = (FileToCheck(records.get(file.path, file), last_line) for file, last_line in lined)
         sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
-        return image._replace(examination=image.examination._replace(lined_files=(), sources=sources))
+        return image._replace(details=image.details._replace(files_to_check=(), sources=sources))
 
-    def _look_up(self, lined: FileToCheck, is_toolchains: bool, near: str) -> SourceCheck:
+    def _look_up(self, lined: FileToCheck, is_toolchain_file: bool, near: str) -> SourceCheck:
         file, last_line = lined
-        missing = SourceCheck(file.path, SourceState.MISSING, is_toolchains)
+        missing = SourceCheck(file.path, SourceState.MISSING, is_toolchain_file)
         for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
             try:
                 changed = difference(file, last_line, path)
@@ -77,7 +77,7 @@ class SourceFinder:
                 continue
             state = SourceState.CHANGED if changed else SourceState.FOUND
             return missing._replace(state=state, found_at=path, difference=changed)
-        is_worth_a_search = not is_toolchains and not toolchain_sources.placeholder(file.path)
+        is_worth_a_search = not is_toolchain_file and not toolchain_sources.placeholder(file.path)
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
     def _places(self, recorded: str) -> Iterator[str]:
@@ -99,7 +99,7 @@ def _spellings(file: SourceFile) -> list[str]:
 
 def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
     """By path, where the images agree. PTX records no size, and borrows it from the cubin beside it."""
-    files = {file for image in images for file, _ in image.examination.lined_files if file.size or file.checksum}
+    files = {file for image in images for file, _ in image.details.files_to_check if file.size or file.checksum}
     counts = Counter(path for path, _, _ in {(file.path, file.size, file.checksum) for file in files})
     return {file.path: file for file in files if counts[file.path] == 1}
 

@@ -81,7 +81,7 @@ class Clang(Driver):
         if not (is_unsigned(image) and may_be_cpp(image)):
             return False
         if image.format not in (Format.CUBIN, Format.PTX):
-            is_translated = any(map(content.stamp_of, (KnownProducer.LLVM_SPIRV, KnownProducer.LLVM_SPIRV_BACKEND)))
+            is_translated = any(map(content.version_of, (KnownProducer.LLVM_SPIRV, KnownProducer.LLVM_SPIRV_BACKEND)))
             return is_translated or bool(image.model and image.content.groups) or has_cpp_names(image)
         is_by_others = is_from_nvvm(image) or ptxas.ran_as_library(content) or tileiras.may_have_made(image)
         return not is_by_others

@@ -20,7 +20,7 @@ class CuPy(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        is_marked = image.content.stamp_of(KnownProducer.CUPY) or any(
+        is_marked = image.content.version_of(KnownProducer.CUPY) or any(
             re.search(_SOURCE, s) for s in image.content.sources
         )
         return "" if is_marked else super().by_own_marks(image)

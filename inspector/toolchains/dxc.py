@@ -26,7 +26,7 @@ class Dxc(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(KnownProducer.DXC) else None
+        return "" if image.content.version_of(KnownProducer.DXC) else None
 
     def way_up(self, level: Level) -> Fix:
         if self.image.format is Format.DXIL:

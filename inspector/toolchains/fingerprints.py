@@ -17,7 +17,7 @@ def may_be_cpp(image: DeviceImage) -> bool:
 
 
 def has_cpp_names(image: DeviceImage) -> bool:
-    return any(group.names[0].startswith("_Z") for group in image.leading_groups)
+    return any(group.names[0].startswith("_Z") for group in image.judged_groups)
 
 
 def is_unsigned(image: DeviceImage) -> bool:
@@ -27,7 +27,7 @@ def is_unsigned(image: DeviceImage) -> bool:
 
 def is_from_nvvm(image: DeviceImage) -> bool:
     """nvcc, NVRTC and every other user of libNVVM write the same banner into PTX."""
-    return image.content.stamp_of(KnownProducer.NVCC) is not None
+    return image.content.version_of(KnownProducer.NVCC) is not None
 
 
 def is_from_edg(image: DeviceImage) -> bool:

@@ -26,7 +26,7 @@ class Gcc(Driver):
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         if release := super().by_own_marks(image):
             return release
-        if image.content.stamp_of(KnownProducer.GCC):
+        if image.content.version_of(KnownProducer.GCC):
             return cls.in_host(image) or ""
         return release_in(_COMMENT, image.content.producers)
 

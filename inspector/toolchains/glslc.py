@@ -15,7 +15,7 @@ class Glslc(Shader):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(KnownProducer.GLSLC) else super().by_own_marks(image)
+        return "" if image.content.version_of(KnownProducer.GLSLC) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:

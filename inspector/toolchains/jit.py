@@ -14,7 +14,7 @@ class Jit(Toolchain):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        if cls.symbol and (groups := image.leading_groups) and re.search(cls.symbol, groups[0].names[0]):
+        if cls.symbol and (groups := image.judged_groups) and re.search(cls.symbol, groups[0].names[0]):
             return ""
         return super().by_own_marks(image)
 

@@ -23,8 +23,8 @@ def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Loss | None:
     if image.format is not Format.SPIRV:
         return None
     triple = image.content.triple or ""
-    if stamp := image.content.stamp_of(KnownProducer.LLVM_SPIRV_BACKEND):
-        drops = int(stamp.release or llvm_major) <= LAST_DROPPING_LLVM
+    if tool_version := image.content.version_of(KnownProducer.LLVM_SPIRV_BACKEND):
+        drops = int(tool_version.release or llvm_major) <= LAST_DROPPING_LLVM
     else:  # spirv-link writes its own name over the backend's
         drops = triple.startswith("spirv64-intel") and llvm_major == LAST_DROPPING_LLVM
     if not drops:

@@ -14,7 +14,7 @@ class NumbaCuda(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return "" if image.content.stamp_of(KnownProducer.NUMBA) else super().by_own_marks(image)
+        return "" if image.content.version_of(KnownProducer.NUMBA) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         keywords = "lineinfo=True" if level is Level.LINE_DIRECTIVES else "debug=True, opt=False"

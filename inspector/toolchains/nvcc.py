@@ -67,12 +67,12 @@ class Nvcc(Toolchain):
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         """NVRTC has the same front end and writes the same banner, so those count only with another sign."""
-        content, is_in_fatbin = image.content, bool(image.model and (image.host or image.place))
+        content, is_in_fatbin = image.content, bool(image.model and (image.host or image.location_in_member))
         is_nvidias = is_from_nvvm(image) or is_from_edg(image) or image.format is Format.NVVM_LTO
         is_marked = (
             any(unit.generated_by is KnownProducer.NVCC for unit in image.host_units)
             or (is_nvidias and (is_in_fatbin or image.format is Format.TILE_IR))
-            or (is_nvidias and content.stamp_of(KnownProducer.PTXAS) and not ptxas.ran_as_library(content))
+            or (is_nvidias and content.version_of(KnownProducer.PTXAS) and not ptxas.ran_as_library(content))
             or any(map(_is_its_ptxas_run, content.recorded))
         )
         return ptxas.toolkit_release(content) if is_marked and may_be_cpp(image) else None
@@ -94,7 +94,7 @@ class Nvcc(Toolchain):
         content = image.content
         if image.format is Format.UNKNOWN or ptxas.ran_as_library(content) or not may_be_cpp(image):
             return False
-        return not content.stamp_of(KnownProducer.LLVM_NVPTX) and (
+        return not content.version_of(KnownProducer.LLVM_NVPTX) and (
             is_unsigned(image) or is_from_edg(image) or _is_tile(image)
         )
 

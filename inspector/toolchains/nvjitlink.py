@@ -22,7 +22,7 @@ class NvJitLink(Nvrtc):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        is_marked = image.content.stamp_of(KnownProducer.JIT_LINKER) and may_be_cpp(image)
+        is_marked = image.content.version_of(KnownProducer.JIT_LINKER) and may_be_cpp(image)
         return ptxas.toolkit_release(image.content) if is_marked else None
 
     @classmethod

@@ -25,10 +25,10 @@ class Nvrtc(Toolchain):
     @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
         content = image.content
-        if image.model and image.place:  # in a fatbin
+        if image.model and image.location_in_member:  # in a fatbin
             return False
         if image.format is Format.CUBIN:
-            is_by_a_program = any(map(content.stamp_of, (KnownProducer.PTXAS, KnownProducer.NVLINK)))
+            is_by_a_program = any(map(content.version_of, (KnownProducer.PTXAS, KnownProducer.NVLINK)))
             return may_be_cpp(image) and (ptxas.ran_as_library(content) or not is_by_a_program)
         return may_be_cpp(image) and (image.format is not Format.PTX or is_from_nvvm(image))
 

@@ -52,7 +52,7 @@ def drops_lines(run: RecordedOptions) -> bool:
 
 
 def ran_as_library(image: Image) -> bool:
-    return any(stamp.in_process for stamp in image.stamps)
+    return any(tool_version.in_process for tool_version in image.tool_versions)
 
 
 def given_to_every_run(image: DeviceImage) -> set[str]:
@@ -63,13 +63,13 @@ def given_to_every_run(image: DeviceImage) -> set[str]:
 
 def is_from_lto(image: DeviceImage) -> bool:
     links = (item.arguments for item in image.content.recorded if item.tool in (Tool.NVLINK, Tool.NVCC))
-    return Format.NVVM_LTO in image.beside or any(not LTO_FLAGS.isdisjoint(arguments) for arguments in links)
+    return Format.NVVM_LTO in image.sibling_formats or any(not LTO_FLAGS.isdisjoint(arguments) for arguments in links)
 
 
 def front_end_flags(image: DeviceImage) -> set[str]:
     """Those of nvcc or NVRTC that show in what ptxas got. After LTO, one run of it stands for many compiles."""
     given, reached = given_to_every_run(image), user_level(image.content)
-    if reached is Level.NONE or is_from_lto(image) or image.content.stamp_of(KnownProducer.JIT_LINKER):
+    if reached is Level.NONE or is_from_lto(image) or image.content.version_of(KnownProducer.JIT_LINKER):
         return set()
     return {"-G"} if "-g" in given and reached >= Level.LINE_TABLES else given & {"-lineinfo"}
 
@@ -104,7 +104,9 @@ def is_nvidia(image: Image) -> bool:
 
 def toolkit_release(image: Image) -> str:
     """Such as `13.0`, or empty."""
-    release = next((stamp.release for stamp in image.stamps if stamp.writer in _TOOLKIT), "")
+    release = next(
+        (tool_version.release for tool_version in image.tool_versions if tool_version.producer in _TOOLKIT), ""
+    )
     numbers = release[:20].split(".")[:2]
     return ".".join(numbers) if all(map(str.isdecimal, numbers)) else ""
 
@@ -140,6 +142,6 @@ def unoptimized_part(image: DeviceImage) -> Groups:
     runs = ptxas_runs(image.content.recorded)
     slow = [run for run in runs if asks_unoptimized((run,))]
     if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.arguments for run in slow):
-        return image.leading_groups
+        return image.judged_groups
     described = tuple(group for group in image.user_groups if group.level >= Level.LINE_TABLES)
     return tuple(group for group in described if group.kernel) or described

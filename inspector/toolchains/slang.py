@@ -27,7 +27,7 @@ class Slang(Shader):
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         is_ptx_with_lines = image.format is Format.PTX and any(s.endswith(".slang") for s in image.content.sources)
-        return "" if is_ptx_with_lines or image.content.stamp_of(KnownProducer.SLANG) else super().by_own_marks(image)
+        return "" if is_ptx_with_lines or image.content.version_of(KnownProducer.SLANG) else super().by_own_marks(image)
 
     def way_up(self, level: Level) -> Fix:
         if self.for_nvidia and level > Level.LINE_DIRECTIVES:

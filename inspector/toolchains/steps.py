@@ -53,7 +53,7 @@ class StepLoss(NamedTuple):
 
 def is_packaged(image: DeviceImage) -> bool:
     """Whether the file holds a copy of an image, as opposed to being the image."""
-    return bool(image.host or image.place or image.model or image.members)
+    return bool(image.host or image.location_in_member or image.model or image.members)
 
 
 def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> BuildStep:
@@ -76,10 +76,10 @@ def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> BuildStep:
         is_later = name.endswith(".o") or is_reworked(name) or f"{name.removesuffix('.bc')}.tmp.bc" in names
         return BuildStep.OPTIMISER if is_later else BuildStep.FRONT_END
     if image.format is Format.PTX:
-        is_from_nvcc = image.content.stamp_of(KnownProducer.NVCC) and not is_of_a_link(name, image)
+        is_from_nvcc = image.content.version_of(KnownProducer.NVCC) and not is_of_a_link(name, image)
         return BuildStep.FRONT_END if is_from_nvcc else BuildStep.CODE_GENERATION
     if image.format is Format.CUBIN:
-        is_linked = image.content.stamp_of(KnownProducer.NVLINK) or re.search(r"_dlink\b|\.img$", name)
+        is_linked = image.content.version_of(KnownProducer.NVLINK) or re.search(r"_dlink\b|\.img$", name)
         return BuildStep.DEVICE_LINK if is_linked else BuildStep.ASSEMBLER
     if image.format is Format.SPIRV:
         return BuildStep.SPIRV_OPTIMISER if is_reworked(name) else _spirv_step(image)
@@ -95,12 +95,14 @@ def _spirv_step(image: DeviceImage) -> BuildStep:
         KnownProducer.SPIRV_AS: BuildStep.ASSEMBLER,
         KnownProducer.SPIRV_LINK: BuildStep.DEVICE_LINK,
     }
-    return next((step for writer, step in steps.items() if image.content.stamp_of(writer)), BuildStep.FRONT_END)
+    return next((step for writer, step in steps.items() if image.content.version_of(writer)), BuildStep.FRONT_END)
 
 
 def is_of_a_link(name: str, image: DeviceImage) -> bool:
     """Whether a link of several units wrote this file, as opposed to the compile of one."""
-    is_by_a_linker = image.content.stamp_of(KnownProducer.NVLINK) or image.content.stamp_of(KnownProducer.SPIRV_LINK)
+    is_by_a_linker = image.content.version_of(KnownProducer.NVLINK) or image.content.version_of(
+        KnownProducer.SPIRV_LINK
+    )
     return bool(is_by_a_linker or re.search(_LINK_OUTPUT, name))
 
 
@@ -119,7 +121,7 @@ def tool_of(step: BuildStep, image: DeviceImage) -> str:
     if step is BuildStep.SPIRV_OPTIMISER:
         return "spirv-opt"
     if image.format is Format.SPIRV and step < BuildStep.PACKAGER:
-        return str(image.content.stamps[0].writer) if image.content.stamps else ""
+        return str(image.content.tool_versions[0].producer) if image.content.tool_versions else ""
     if step is BuildStep.FRONT_END:
         is_from_nvcc = image.format in (Format.PTX, Format.NVVM_LTO)
         return "cicc" if is_from_nvcc else image.compiler.name if image.compiler else ""
@@ -141,7 +143,7 @@ def loss_between(before: DeviceImage, after: DeviceImage, step_before: BuildStep
             "remove --strip-debug, -S and -s from -Xoffload-linker, and do not strip the code object",
         )
     if after.format is Format.CUBIN and before.format is Format.CUBIN:
-        is_link = after.content.stamp_of(KnownProducer.NVLINK) or (after.host and after.host.linked)
+        is_link = after.content.version_of(KnownProducer.NVLINK) or (after.host and after.host.linked)
         return _LINK_OF_CUBINS if is_link or not is_packaged(after) else None
     if after.format is Format.CUBIN:
         return StepLoss(

@@ -25,8 +25,8 @@ class Triton(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        stamp, runs = image.content.stamp_of(KnownProducer.PTXAS), ptxas_runs(image.content.recorded)
-        if stamp and stamp.variant == "-blackwell":
+        tool_version, runs = image.content.version_of(KnownProducer.PTXAS), ptxas_runs(image.content.recorded)
+        if tool_version and tool_version.variant == "-blackwell":
             return ""
         if any(ptxas.is_verbose_and_direct(run) and (is_python(image) or ptxas.drops_lines(run)) for run in runs):
             return ""

@@ -59,10 +59,10 @@ def _pages(size: int) -> mmap.mmap:
     return pages
 
 
-def collect(pieces: Iterable[Bytes], expected_size: int, room_for: Allocator = allocate) -> memoryview:
+def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = allocate) -> memoryview:
     """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
     if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
-        room, size = room_for(expected_size), 0
+        room, size = allocate(expected_size), 0
         for piece in pieces:
             room[size : size + len(piece)] = piece
             size += len(piece)

@@ -123,7 +123,7 @@ class IrBody(MetadataNodes, Protocol):
 
 class IrModule(MetadataNodes, Protocol):
     triple: str
-    writer: str | None
+    producer: str | None
 
     @property
     def functions(self) -> Sequence[IrFunction]:

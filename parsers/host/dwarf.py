@@ -66,7 +66,7 @@ class HostDwarf:
         return UnitRanges(unit for unit in self._units if unit.offset in self._may_launch_kernels)
 
     def _name(self, unit: Unit) -> str:
-        if name := unit.text(DW_AT_name) or self._units.entries_of(unit).text(DW_AT_name):
+        if name := unit.text(DW_AT_name) or self._units.dies_of(unit).text(DW_AT_name):
             return name
         # From DWARF 5 on, a line table has a file 0, which is the unit's own.
         own = self._files(unit).get(0, "")

@@ -29,7 +29,7 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
     host = Host(
         _description(file), file.is_linked, stripped=file.is_linked and not file.section_of_type(elf.SHT_SYMTAB)
     )
-    host = host._replace(elsewhere=_elsewhere(file, context.input_path))
+    host = host._replace(external_code=_elsewhere(file, context.input_path))
     if not images:
         return host._replace(offload_kernels=_listed_kernels(file)), []
     debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context)

@@ -9,7 +9,7 @@ from .view import DebugView
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
-    module = BitcodeModule(data, context.inquiry.may_shortcut)
+    module = BitcodeModule(data, context.read_options.may_shortcut)
     if module.has_siblings:
         raise Unsupported("the bitcode holds several modules, as llvm-cat and -fsplit-lto-unit write it")
     return ModuleView(module, Format.BITCODE, len(data), context)

@@ -95,14 +95,14 @@ def check_abi(header: elf.ElfHeader) -> None:
 
 
 def with_toolkit_facts(image: Image, header: elf.ElfHeader, notes: bytes, label: EntryLabel) -> Image:
-    stamps, others, recorded = _toolkit_note(notes)
+    tool_versions, others, recorded = _toolkit_note(notes)
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
-        stamps += (ToolVersion(KnownProducer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
+        tool_versions += (ToolVersion(KnownProducer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
     return image._replace(
         arch=_arch(header, recorded, label),
         optimized=not asks_unoptimized((*recorded, *label.recorded)),
         producers=distinct([*image.producers, *others]),
-        stamps=stamps,
+        tool_versions=tool_versions,
         recorded=(*image.recorded, *recorded),
     )
 
@@ -120,7 +120,7 @@ def asks_unoptimized(recorded: tuple[RecordedOptions, ...]) -> bool:
 class _ToolRun(NamedTuple):
     program: str
     release: str
-    stamp: ToolVersion | None  # None for a program that is not known
+    tool_version: ToolVersion | None  # None for a program that is not known
     arguments: tuple[str, ...]
 
 
@@ -128,10 +128,10 @@ class _ToolRun(NamedTuple):
 def _toolkit_note(notes: bytes) -> tuple[tuple[ToolVersion, ...], tuple[str, ...], tuple[RecordedOptions, ...]]:
     """The known programs that it names, the others, and the options of the known ones."""
     steps = list(_toolkit_steps(memoryview(notes)))
-    runs = ((_TOOLS.get(step.stamp.writer), step.arguments) for step in steps if step.stamp)
+    runs = ((_TOOLS.get(step.tool_version.producer), step.arguments) for step in steps if step.tool_version)
     return (
-        tuple(dict.fromkeys(step.stamp for step in steps if step.stamp)),
-        tuple(f"{step.program} {step.release}" for step in steps if not step.stamp),
+        tuple(dict.fromkeys(step.tool_version for step in steps if step.tool_version)),
+        tuple(f"{step.program} {step.release}" for step in steps if not step.tool_version),
         tuple(
             dict.fromkeys(
                 RecordedOptions(tool, OptionsOrigin.TOOLKIT_NOTE, arguments) for tool, arguments in runs if tool

@@ -36,7 +36,7 @@ class _DxilView(ModuleView):
     def __init__(
         self, program: dxbc.DxilProgram, parts: dict[bytes, memoryview], size: int, context: ReadContext
     ) -> None:
-        super().__init__(BitcodeModule(program.bitcode, context.inquiry.may_shortcut), Format.DXIL, size, context)
+        super().__init__(BitcodeModule(program.bitcode, context.read_options.may_shortcut), Format.DXIL, size, context)
         self._profile, self._parts = program.profile, parts
 
     def facts(self) -> Image:
@@ -49,7 +49,7 @@ class _DxilView(ModuleView):
             or facts.debug_bytes,
             # DXC writes `isOptimized: false` whatever it does.
             optimized=not {"-Od", "/Od", "-O0", "/O0"}.intersection(arguments) if arguments else None,
-            stamps=(ToolVersion(KnownProducer.DXC),),
+            tool_versions=(ToolVersion(KnownProducer.DXC),),
             recorded=(RecordedOptions(Tool.DXC, OptionsOrigin.DXC_ARGUMENTS, arguments),)
             if arguments
             else facts.recorded,

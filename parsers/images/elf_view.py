@@ -115,7 +115,7 @@ class ElfView(DebugView):
     def function_names(self) -> Sequence[str]:
         return [code.name for code in self.code]
 
-    def outline(self) -> DebugView:
+    def symbol_summary(self) -> DebugView:
         if not self._has_dwarf:
             return self
         from copy import copy

@@ -93,6 +93,6 @@ def _sequences_at_zero(lines: memoryview) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {}
     for program in read_programs(PlainSections({"line": lines})):
         for opcode in occurrences(lines, _SET_ADDRESS + bytes(_ADDRESS.size), program.start, program.end):
-            if run := next(program.runs(opcode, one_sequence=True), None):
+            if run := next(program.sequences(opcode, one_sequence=True), None):
                 found.setdefault(run.end, []).append(opcode + len(_SET_ADDRESS))
     return found

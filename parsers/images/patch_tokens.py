@@ -69,7 +69,7 @@ class _PatchTokenView(DebugView):
 
     def scopes(self, function: DefinedFunction) -> list[InlineRange]:
         kernel = self._kernels[function.name]
-        return Inlining(kernel.units, lambda _: 0).stretches(function.name, kernel.parts)
+        return Inlining(kernel.units, lambda _: 0).inline_ranges(function.name, kernel.parts)
 
     def line_coverage(self, function: DefinedFunction) -> float:
         return self._kernels[function.name].line_coverage
@@ -139,7 +139,7 @@ def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _K
     parts = [
         FunctionRows(0, program, run, run.rows, run.end)
         for program in read_programs(sections)
-        for run in program.runs()
+        for run in program.sequences()
     ]
     return _Kernel(size, units, parts)
 

@@ -53,7 +53,7 @@ class _PtxView(DebugView):
             debug_bytes=self._debug_bytes(),
             optimized=not (module.is_debug or asks_unoptimized(self._context.label.recorded)),
             producers=distinct(unit.producer for unit in units),
-            stamps=_stamps(bytes(self._raw[:_BANNER]).removeprefix(BOM)),
+            tool_versions=_stamps(bytes(self._raw[:_BANNER]).removeprefix(BOM)),
             recorded=tuple(dict.fromkeys(unit.recorded for unit in units if unit.recorded)),
             absolute_paths=absolute_folders(module.files.values(), distinct(unit.folder for unit in units)),
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if module.text.quotes_source else (),
@@ -115,7 +115,7 @@ class _PtxView(DebugView):
         if first is None:
             return DefinedFunction(name, is_kernel, Level.NONE)
         file = self._module.files.get(first.file, "")
-        tie = self._dwarf.tie(body, file) if self._dwarf else None
+        tie = self._dwarf.unit_of(body, file) if self._dwarf else None
         if tie is None:
             return DefinedFunction(name, is_kernel, Level.LINE_DIRECTIVES, main_source([file, self._spare_source]))
         source = tie.unit.source if tie.is_certain else main_source([file, tie.unit.source or ""])

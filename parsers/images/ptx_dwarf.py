@@ -44,7 +44,7 @@ class PtxDwarf:
     def units(self) -> list[CompileUnit]:
         block, first = self._info[0], None
         if (
-            self._context.inquiry.may_shortcut
+            self._context.read_options.may_shortcut
             and len(self._headers) == 1
             and block.end - block.start > first_dies.PREFIX
         ):
@@ -61,7 +61,7 @@ class PtxDwarf:
         label = next(self._module.text.find(_BEGIN, function.start, function.end), None)
         return 0 if label is None else self._address_at(label)
 
-    def tie(self, function: PtxBlock, file: str) -> OwningUnit | None:
+    def unit_of(self, function: PtxBlock, file: str) -> OwningUnit | None:
         """`file` is that of its first line. None for code that was compiled with line directives alone."""
         if not self._unit_by_address:
             return self._tie_by_file(list(range(len(self.units))), file)
@@ -126,4 +126,4 @@ def _address(symbol: bytes) -> int:
 
 def _declares_functions(description: UnitInfo) -> bool:
     unit = description.entries
-    return any(DW_AT_decl_line in unit.attributes(kind, at) for _, kind, at in unit.entries({DW_TAG_subprogram}))
+    return any(DW_AT_decl_line in unit.attributes(kind, at) for _, kind, at in unit.dies({DW_TAG_subprogram}))

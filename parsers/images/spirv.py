@@ -62,7 +62,7 @@ class _SpirvView(DebugView):
             debug_bytes=4 * module.debug_words,
             optimized=_optimized(info, [body for _, kernel, body in self._named if kernel]),
             producers=distinct([*(module.string(e.operand(2)) for e in entry_points), *_producers(module)]),
-            stamps=_stamps(module.generator),
+            tool_versions=_stamps(module.generator),
             recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
             absolute_paths=absolute_folders((file.path for file in self.files()), folders_in_strings(module)),
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if has_source_text(module) else (),
@@ -173,7 +173,14 @@ def _stamps(generator: int) -> tuple[ToolVersion, ...]:
 
 
 def _recorded(module: SpirvModule, entry_points: list[DebugInstruction]) -> Iterator[RecordedOptions]:
-    tool = next((_TOOLS[stamp.writer] for stamp in _stamps(module.generator) if stamp.writer in _TOOLS), Tool.DRIVER)
+    tool = next(
+        (
+            _TOOLS[tool_version.producer]
+            for tool_version in _stamps(module.generator)
+            if tool_version.producer in _TOOLS
+        ),
+        Tool.DRIVER,
+    )
     for entry_point in entry_points:
         if options := module.string(entry_point.operand(3)).strip():
             yield RecordedOptions(tool, OptionsOrigin.SPIRV_ENTRY_POINT, split_arguments(options))

@@ -48,7 +48,7 @@ class _TileView(DebugView):
             size=module.size,
             debug_bytes=module.debug_bytes if module.attributes else 0,
             producers=() if release else distinct([module.producer]),
-            stamps=(ToolVersion(KnownProducer.NVCC, release[1]),) if release else (),
+            tool_versions=(ToolVersion(KnownProducer.NVCC, release[1]),) if release else (),
             absolute_paths=absolute_folders((file.path for file in self.files()), map(posixpath.normpath, folders)),
             has_debug_unit=bool(self.units()),
             remarks=(_LINES_NOT_ASKED_FOR,) if self.units() and self._is_entry_without_lines() else (),

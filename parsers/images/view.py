@@ -99,7 +99,7 @@ class DebugView(ABC):
         """Where a format can, without reading any debug info."""
         return [function.name for function in self.functions()]
 
-    def outline(self) -> "DebugView":
+    def symbol_summary(self) -> "DebugView":
         """The image without its debug info, where that saves decoding it. Levels that it would take are `unknown`."""
         return self
 

@@ -1,4 +1,4 @@
-"""An `ReadOptions.question` that concerns few of the images."""
+"""An `ReadOptions.visitor` that concerns few of the images."""
 
 from abc import ABC, abstractmethod
 
@@ -9,7 +9,7 @@ class SelectiveVisitor(ABC):
     """Of an image that it does not concern, only the outline is read and put to it."""
 
     @abstractmethod
-    def concerns(self, view: DebugView) -> bool:
+    def applies_to(self, view: DebugView) -> bool:
         """Must decode no debug info."""
 
     @abstractmethod

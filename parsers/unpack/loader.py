@@ -70,7 +70,7 @@ class Loader:
         *outer, last = source.spans
         return window(self.load(ByteSource(source.path, tuple(outer))), last.offset, last.size, "payload")
 
-    def stored_share(self, source: ByteSource) -> float:
+    def compression_ratio(self, source: ByteSource) -> float:
         """How much of the file a byte of the payload takes, if all bytes of a compressed stream shrink alike."""
         share = 1.0
         for index, span in enumerate(source.spans):

@@ -75,7 +75,7 @@ class EntryLabel(NamedTuple):
     recorded: tuple[RecordedOptions, ...] = ()
     kernels: tuple[str, ...] = ()  # for CPU images, whose kernels bear no mark
     embedded: bool = False
-    stamps: tuple[ToolVersion, ...] = ()
+    tool_versions: tuple[ToolVersion, ...] = ()
 
 
 NO_LABEL = EntryLabel()

@@ -37,13 +37,13 @@ INPUT = "fuzz-input"
 def where(view):
     index, names = ImageIndex(view), [*view.function_names()[:2], "leaf"]
     queries = [AddressQuery(0x1A50), *map(NameQuery, names), *(OffsetQuery(name, 0x40) for name in names)]
-    return [*map(index.sightings, queries), *(breakpoints(view, file.path, 3) for file in view.files()[:2])]
+    return [*map(index.matches, queries), *(breakpoints(view, file.path, 3) for file in view.files()[:2])]
 
 
 INQUIRIES = (
     ReadOptions(),
-    DetailOptions(deep=True, line_files=True, kernels=("*",)).inquiry(),
-    ReadOptions(question=where),
+    DetailOptions(deep=True, line_files=True, kernels=("*",)).read_options(),
+    ReadOptions(visitor=where),
 )
 
 
@@ -74,8 +74,8 @@ def run_one(target, data):
     if target.group == "container":
         list(unpack.ContainerWalk(loader.Loader(LIMITS), len(data))(root))
         return
-    for inquiry in INQUIRIES if target.group == "image" else INQUIRIES[:1]:
-        reader.PayloadReader(LIMITS, inquiry).read(root, len(data))
+    for read_options in INQUIRIES if target.group == "image" else INQUIRIES[:1]:
+        reader.PayloadReader(LIMITS, read_options).read(root, len(data))
 
 
 def main():

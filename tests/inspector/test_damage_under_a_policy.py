@@ -64,7 +64,7 @@ def test_a_line_program_that_is_called_well_formed_decodes(name):
         (program,) = read_programs(PlainSections({"line": lines}))
         verdicts.append(is_well_formed(program))
         if verdicts[-1]:
-            list(program.runs())
+            list(program.sequences())
     assert set(verdicts) == {True, False}
 
 

@@ -39,8 +39,8 @@ def sample_images(*kinds):
     return [image for image in _all_images() if image.kind in kinds]
 
 
-def view_of(kind, data, folder="/nonexistent", **inquiry):
-    context = ReadContext(ReadOptions(**inquiry), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
+def view_of(kind, data, folder="/nonexistent", **read_options):
+    context = ReadContext(ReadOptions(**read_options), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
     return open_view(kind, memoryview(data), context)
 
 
@@ -49,12 +49,12 @@ def examined(kind, data, folder="/nonexistent"):
     return DetailOptions(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
 
 
-def read_bytes(kind, data, folder="/nonexistent", **inquiry):
+def read_bytes(kind, data, folder="/nonexistent", **read_options):
     """A reader's own error gives an `unknown` image, as in the product. Any other exception fails the test."""
-    context = ReadContext(ReadOptions(**inquiry), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
+    context = ReadContext(ReadOptions(**read_options), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
     try:
         image = read_image(kind, memoryview(data), context)
-        if context.inquiry.deep and not image.problem:
+        if context.read_options.deep and not image.problem:
             examined(kind, data, folder)
         return image
     except ReadError as error:
@@ -72,4 +72,4 @@ def kernels(image):
 def refusal(image):
     """Why the image is unknown, as `trouble: reason`."""
     assert image.level is Level.UNKNOWN
-    return f"{image.problem.trouble}: {image.problem.reason}"
+    return f"{image.problem.kind}: {image.problem.reason}"

@@ -7,10 +7,10 @@ from debugaudit.parsers.read import PayloadReader
 from debugaudit.parsers.unpack.payload import ByteSource, Payload
 
 
-def read_file(path, limits=None, **inquiry):
+def read_file(path, limits=None, **read_options):
     """Everything in a file. An internal error fails the test: readers must raise their own errors."""
-    reader = PayloadReader(limits or Limits(), ReadOptions(**inquiry))
+    reader = PayloadReader(limits or Limits(), ReadOptions(**read_options))
     contents = reader.read(Payload(ByteSource(str(path))), path.stat().st_size)
     for found in contents.images:
-        assert not found.image.problem or found.image.problem.trouble is not ProblemKind.INTERNAL, found.image.problem
+        assert not found.image.problem or found.image.problem.kind is not ProblemKind.INTERNAL, found.image.problem
     return contents

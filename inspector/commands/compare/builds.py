@@ -36,13 +36,13 @@ class Build(NamedTuple):
     unmatched_filters: Selector = Selector()
 
 
-def read_build(path: str, inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Build:
+def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Build:
     shown = shown_path(path)
     if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
         images, troubles = saved
     else:
         images, troubles = [], []
-        for surveyed in scan_inputs(inputs, reading.for_verdict()):
+        for surveyed in scan_inputs(inputs, scan_options.for_verdict()):
             inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
             images += [BuildImage(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
             troubles += surveyed.troubles

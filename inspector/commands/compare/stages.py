@@ -177,7 +177,7 @@ def _shortfall(arch: str | None, job: BuildJob) -> Iterator[Shortfall]:
     hosted = (placed for output in job.outputs[1:] for placed in output.images if placed.image.host)
     for placed in hosted if first.step is steps.BuildStep.FRONT_END else ():
         losses = losses_in(Subject([placed.image], [], deep=False))
-        judged = {(matching_name(name), group.level) for group in placed.image.leading_groups for name in group.names}
+        judged = {(matching_name(name), group.level) for group in placed.image.judged_groups for name in group.names}
         if losses and judged <= at_first:
             _, hit = losses[placed.image.id]
             yield Shortfall(arch, first.path, hit.seen, hit.advice.cause, hit.advice.fix)

@@ -57,21 +57,21 @@ def _by_itself(image: DeviceImage) -> DeviceImage:
 
 
 def selected_matches(
-    held: CandidateImage, sightings: Sequence[QueryMatch]
+    held: CandidateImage, matches: Sequence[QueryMatch]
 ) -> Iterator[tuple[CandidateImage, QueryMatch]]:
-    names = held.names if sightings else ()
-    return ((held, sighting) for sighting in sightings if sighting.function in names)
+    names = held.names if matches else ()
+    return ((held, sighting) for sighting in matches if sighting.function in names)
 
 
-def answer_from_matches(text: str, query: CodeQuery, sightings: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
+def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
     """There is at least one sighting. An image offers its closest names, and another may have closer ones."""
     if not isinstance(query, AddressQuery):
         wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
-        best = set(wanted.pick({sighting.matched for _, sighting in sightings}))
-        sightings = [(held, sighting) for held, sighting in sightings if sighting.matched in best]
-    places = tuple(_place(text, held, sighting) for held, sighting in sightings)
+        best = set(wanted.pick({sighting.matched for _, sighting in matches}))
+        matches = [(held, sighting) for held, sighting in matches if sighting.matched in best]
+    places = tuple(_place(text, held, sighting) for held, sighting in matches)
     if isinstance(query, NameQuery):
-        has_line = any(map(_shows_a_line, (sighting for _, sighting in sightings)))
+        has_line = any(map(_shows_a_line, (sighting for _, sighting in matches)))
         return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
     return Lookup(text, places, status_of(places))
 

@@ -24,7 +24,7 @@ _SMALL_IMAGE = 256 << 10
 
 
 class _ImageMatches(NamedTuple):
-    sightings: dict[CodeQuery, list[QueryMatch]]
+    matches: dict[CodeQuery, list[QueryMatch]]
     has_addresses: bool
     inlined_names: set[str]
 
@@ -33,14 +33,14 @@ class _CodeVisitor(SelectiveVisitor):
     def __init__(self, queries: Sequence[CodeQuery], for_near_names: bool = False) -> None:
         self._queries, self._for_near_names = queries, for_near_names
 
-    def concerns(self, view: DebugView) -> bool:
+    def applies_to(self, view: DebugView) -> bool:
         return any(_may_answer(view, query) for query in self._queries) or self._lists_inlined(view)
 
     def __call__(self, view: DebugView) -> _ImageMatches:
         index = ImageIndex(view)
-        sightings = {query: index.sightings(query) for query in self._queries if _may_answer(view, query)}
+        matches = {query: index.matches(query) for query in self._queries if _may_answer(view, query)}
         return _ImageMatches(
-            sightings, view.has_addresses(), index.inlined_names() if self._lists_inlined(view) else set()
+            matches, view.has_addresses(), index.inlined_names() if self._lists_inlined(view) else set()
         )
 
     def _lists_inlined(self, view: DebugView) -> bool:
@@ -54,31 +54,35 @@ class AddressSearchFilter(ArchFilter):
         return label.format in _IR or super().__call__(label)
 
 
-def locate(queries: dict[str, CodeQuery], inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Whereabouts:
+def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
     """`queries` is by the text as typed."""
-    question = _CodeVisitor(list(queries.values()))
-    images, troubles = read(question, inputs, reading, wanted, AddressSearchFilter(wanted.arch))
+    visitor = _CodeVisitor(list(queries.values()))
+    images, troubles = read(visitor, inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
     lookups = {text: _in_machine_code(text, query, images) for text, query in queries.items()}
     missing = {
         text: query for text, query in queries.items() if not lookups[text] and not isinstance(query, AddressQuery)
     }
     if missing:
         by_name = [NameQuery(query.name) for query in missing.values()]
-        question = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
-        images, later = read(question, inputs, reading._replace(progress=None), wanted, ArchFilter(wanted.arch))
+        visitor = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
+        images, later = read(visitor, inputs, scan_options._replace(progress=None), wanted, ArchFilter(wanted.arch))
         troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # the file may have changed
         lookups |= {text: _elsewhere(text, query, images) for text, query in missing.items()}
     return Whereabouts(tuple(filter(None, lookups.values())), troubles=troubles)
 
 
 def read(
-    question: Callable[[DebugView], object], inputs: Inputs, reading: ScanOptions, wanted: Selector, skips: ArchFilter
+    visitor: Callable[[DebugView], object],
+    inputs: Inputs,
+    scan_options: ScanOptions,
+    wanted: Selector,
+    skips: ArchFilter,
 ) -> tuple[list[CandidateImage], tuple[str, ...]]:
     """The images with their answers, and what could not be read."""
     # An image can owe its unit to another, which must then be read too.
-    shortcuts = reading.inquiry.shortcuts and not wanted.unit
-    inquiry = ReadOptions(shortcuts=shortcuts, question=question, needs_addresses=True)
-    files = list(scan_inputs(inputs, reading._replace(inquiry=inquiry, skips=skips)))
+    shortcuts = scan_options.read_options.shortcuts and not wanted.unit
+    read_options = ReadOptions(shortcuts=shortcuts, visitor=visitor, needs_addresses=True)
+    files = list(scan_inputs(inputs, scan_options._replace(read_options=read_options, skips=skips)))
     return running_images(files, wanted), tuple(trouble for item in files for trouble in item.troubles)
 
 
@@ -92,8 +96,8 @@ def _may_answer(view: DebugView, query: CodeQuery) -> bool:
 
 
 def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImage]) -> Lookup | None:
-    if sightings := [item for item in _sightings(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
-        return answers.answer_from_matches(text, query, sightings)
+    if matches := [item for item in _sightings(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
+        return answers.answer_from_matches(text, query, matches)
     if isinstance(query, AddressQuery):
         has_addresses = any(held.answer.has_addresses for held in images if isinstance(held.answer, _ImageMatches))
         return answers.no_such_address(text, images, has_addresses)
@@ -102,8 +106,8 @@ def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImag
 
 def _elsewhere(text: str, query: OffsetQuery | NameQuery, images: Sequence[CandidateImage]) -> Lookup:
     """For a name that no symbol of machine code has. It may be inlined, or there as IR alone."""
-    if sightings := _sightings(query, images):
-        return answers.answer_from_matches(text, query, sightings)
+    if matches := _sightings(query, images):
+        return answers.answer_from_matches(text, query, matches)
     if copies := _sightings(NameQuery(query.name), images):
         return answers.only_inlined(text, answers.answer_from_matches(text, NameQuery(query.name), copies))
     inlined = (name for held in images if isinstance(held.answer, _ImageMatches) for name in held.answer.inlined_names)
@@ -115,5 +119,5 @@ def _sightings(query: CodeQuery, images: Sequence[CandidateImage]) -> list[tuple
         item
         for held in images
         if isinstance(held.answer, _ImageMatches)
-        for item in answers.selected_matches(held, held.answer.sightings.get(query, ()))
+        for item in answers.selected_matches(held, held.answer.matches.get(query, ()))
     ]

@@ -55,10 +55,10 @@ def _seen(asked: LineQuery, view: DebugView) -> _LineMatches:
     return _LineMatches(files, uses, nearest, later)
 
 
-def locate(queries: dict[str, LineQuery], inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Whereabouts:
+def locate(queries: dict[str, LineQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
     """`queries` is by the text as typed."""
-    question = partial(_visit, list(queries.values()))
-    images, troubles = read(question, inputs, reading, wanted, ArchFilter(wanted.arch))
+    visitor = partial(_visit, list(queries.values()))
+    images, troubles = read(visitor, inputs, scan_options, wanted, ArchFilter(wanted.arch))
     return Whereabouts(tuple(_answer(text, query, images) for text, query in queries.items()), troubles)
 
 

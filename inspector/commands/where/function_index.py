@@ -33,7 +33,7 @@ _MOST_BYTES_TO_SEARCH = 32 << 20
 
 
 class _NamesOnly(SelectiveVisitor):
-    def concerns(self, view: DebugView) -> bool:
+    def applies_to(self, view: DebugView) -> bool:
         return False
 
     def __call__(self, view: DebugView) -> bool:
@@ -41,13 +41,13 @@ class _NamesOnly(SelectiveVisitor):
 
 
 class FunctionIndex:
-    def __init__(self, inputs: Inputs, reading: ScanOptions, wanted: Selector) -> None:
-        self._inputs, self._reading, self._wanted = inputs, reading, wanted
-        self._loader, self._watch = Loader(reading.limits), Watch(file.path for file in inputs.files)
+    def __init__(self, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> None:
+        self._inputs, self._reading, self._wanted = inputs, scan_options, wanted
+        self._loader, self._watch = Loader(scan_options.limits), Watch(file.path for file in inputs.files)
         self._changed: set[str] = set()
         self._opened: dict[str, tuple[CandidateImage, ImageIndex] | None] = {}
         self._holders: dict[NamePattern, list[CandidateImage]] = {}
-        self._images, troubles = read(_NamesOnly(), inputs, reading, wanted, AddressSearchFilter(wanted.arch))
+        self._images, troubles = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
         self.troubles = list(troubles)
 
     def look_up(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup | None:
@@ -56,16 +56,16 @@ class FunctionIndex:
             images = [held for held in self._images if held.answer]
         else:
             images = self._holding(name_pattern(query.name, query.in_full))
-        sightings = self._ask(images, lambda index: index.sightings(query))
-        return answers.answer_from_matches(text, query, sightings) if sightings else None
+        matches = self._ask(images, lambda index: index.matches(query))
+        return answers.answer_from_matches(text, query, matches) if matches else None
 
     def look_up_inlined(self, text: str, query: OffsetQuery) -> Lookup | None:
         """For an offset that counts from whichever function the named one was inlined into."""
         readable = [held for held in self._images if not held.image.content.problem]
         if sum(held.image.content.size for held in readable) > _MOST_BYTES_TO_SEARCH:
             return None
-        sightings = self._ask(readable, lambda index: index.inlined_at(query))
-        return answers.answer_from_matches(text, query, sightings) if sightings else None
+        matches = self._ask(readable, lambda index: index.inlined_at(query))
+        return answers.answer_from_matches(text, query, matches) if matches else None
 
     def is_kernel(self, symbol: str) -> bool:
         return symbol in self._kernels
@@ -75,14 +75,14 @@ class FunctionIndex:
             return answers.no_such_address(text, self._images, any(held.answer for held in self._images))
         wanted = name_pattern(query.name, query.in_full)
         holders = [held for held in self._with_ir if wanted.pick(held.names)]
-        if sightings := self._ask(holders, lambda index: index.sightings(query), with_ir=True):
-            return answers.answer_from_matches(text, query, sightings)
+        if matches := self._ask(holders, lambda index: index.matches(query), with_ir=True):
+            return answers.answer_from_matches(text, query, matches)
         return answers.no_such_name(text, query.name, self._with_ir)
 
     @cached_property
     def _with_ir(self) -> list[CandidateImage]:
-        reading = self._reading._replace(progress=None)
-        return read(_NamesOnly(), self._inputs, reading, self._wanted, ArchFilter(self._wanted.arch))[0]
+        scan_options = self._reading._replace(progress=None)
+        return read(_NamesOnly(), self._inputs, scan_options, self._wanted, ArchFilter(self._wanted.arch))[0]
 
     @cached_property
     def _kernels(self) -> set[str]:
@@ -106,24 +106,24 @@ class FunctionIndex:
     def _ask(
         self,
         images: Iterable[CandidateImage],
-        question: Callable[[ImageIndex], list[QueryMatch]],
+        visitor: Callable[[ImageIndex], list[QueryMatch]],
         with_ir: bool = False,
     ) -> list[tuple[CandidateImage, QueryMatch]]:
-        sightings: list[tuple[CandidateImage, QueryMatch]] = []
+        matches: list[tuple[CandidateImage, QueryMatch]] = []
         for held in images:
             if self._is_unchanged(held):
-                found = self._ask_one(held, question)
-                sightings += found if self._is_unchanged(held) else ()
-        return [item for item in sightings if with_ir or item[1].outcome is not Outcome.NO_ADDRESSES]
+                found = self._ask_one(held, visitor)
+                matches += found if self._is_unchanged(held) else ()
+        return [item for item in matches if with_ir or item[1].outcome is not Outcome.NO_ADDRESSES]
 
     def _ask_one(
-        self, held: CandidateImage, question: Callable[[ImageIndex], list[QueryMatch]]
+        self, held: CandidateImage, visitor: Callable[[ImageIndex], list[QueryMatch]]
     ) -> list[tuple[CandidateImage, QueryMatch]]:
         try:
             if held.image.id not in self._opened:
                 self._opened[held.image.id] = self._open(held)
             opened = self._opened[held.image.id]
-            return list(answers.selected_matches(opened[0], question(opened[1]))) if opened else []
+            return list(answers.selected_matches(opened[0], visitor(opened[1]))) if opened else []
         except Exception as error:  # the log must go on, whatever is wrong with an image
             self._opened[held.image.id] = None
             self._report(held, problem_of(error))
@@ -146,7 +146,7 @@ class FunctionIndex:
         data = self._loader.load(payload.source)
         limits = self._loader.limits_for(len(data))
         label, neighbours = payload.label or NO_LABEL, SiblingMembers(self._loader)
-        context = ReadContext(self._reading.inquiry, limits, label, payload.source.path, payload, neighbours)
+        context = ReadContext(self._reading.read_options, limits, label, payload.source.path, payload, neighbours)
         view = open_view(payload.kind or identify(data, in_device_container=True), data, context)
         (image,) = make_device_image(
             [ReadImage(payload, summarize(view), listed.host, listed.host_units)], held.path, 0

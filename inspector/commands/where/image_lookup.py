@@ -36,7 +36,7 @@ class ImageIndex:
         self._stretches: dict[int, Sequence[InlineRange]] = {}
         self._picked: dict[NamePattern, list[int]] = {}
 
-    def sightings(self, query: CodeQuery) -> list[QueryMatch]:
+    def matches(self, query: CodeQuery) -> list[QueryMatch]:
         if isinstance(query, AddressQuery):
             return list(self._at_address(query.address))
         if isinstance(query, NameQuery):

@@ -23,18 +23,20 @@ def search_for(texts: Sequence[str]) -> Callable[[Inputs, ScanOptions, Selector]
 
 
 def _search(
-    queries: dict[str, CodeQuery | LineQuery], inputs: Inputs, reading: ScanOptions, wanted: Selector
+    queries: dict[str, CodeQuery | LineQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector
 ) -> Whereabouts:
     code = {text: query for text, query in queries.items() if not isinstance(query, LineQuery)}
     lines = {text: query for text, query in queries.items() if isinstance(query, LineQuery)}
-    parts = [by_address.locate(code, inputs, reading, wanted)] if code else []
-    parts += [by_line.locate(lines, inputs, reading, wanted)] if lines else []
+    parts = [by_address.locate(code, inputs, scan_options, wanted)] if code else []
+    parts += [by_line.locate(lines, inputs, scan_options, wanted)] if lines else []
     answers = {answer.query: answer for part in parts for answer in part.answers}
     troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
-    return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, reading, wanted))
+    return Whereabouts(
+        tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, scan_options, wanted)
+    )
 
 
-def unmatched_in(inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Selector:
+def unmatched_in(inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Selector:
     """Return the filters that select nothing. A lookup skips most images, so this reads the inputs again.
 
     That is spared where each kind of filter is given once, since one that misses then leaves no answer at all.
@@ -42,5 +44,5 @@ def unmatched_in(inputs: Inputs, reading: ScanOptions, wanted: Selector) -> Sele
     if not has_alternatives(wanted):
         return Selector()
     skips = None if wanted.unit else ArchFilter(wanted.arch)
-    files = scan_inputs(inputs, reading._replace(progress=None, skips=skips))
+    files = scan_inputs(inputs, scan_options._replace(progress=None, skips=skips))
     return unmatched_filters(wanted, [image for item in files for image in item.images])

@@ -45,7 +45,7 @@ class BitcodeModule:
         if layout.MODULE_BLOCK not in self._top:
             raise ReadError("expected a module", 0, "bitcode")
         self.has_siblings = sum(block.id == layout.MODULE_BLOCK for block in top) > 1
-        self.writer = self._read_identification()
+        self.producer = self._read_identification()
         self._definitions = self._read_definitions(self._read_module())
 
     @cached_property

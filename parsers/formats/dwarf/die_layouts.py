@@ -46,7 +46,7 @@ DieValues = tuple[int, int, DieLayout, tuple[int, ...]]  # depth, offset of the 
 def read_die_values(unit: Unit, is_chosen: Callable[[int, int], bool], start: int | None = None) -> Iterator[DieValues]:
     """`is_chosen` takes an attribute and its form. A block or an inline string is given as its length."""
     data, layouts = unit.data, dict[int, DieLayout]()
-    for depth, abbreviation, first in unit.entries(_EVERY_TAG, start):
+    for depth, abbreviation, first in unit.dies(_EVERY_TAG, start):
         if (layout := layouts.get(id(abbreviation))) is None:
             layout = layouts[id(abbreviation)] = DieLayout(unit, abbreviation, is_chosen)
         offset = first

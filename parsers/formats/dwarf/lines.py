@@ -80,14 +80,14 @@ class LineProgram:
         """Empty unless the compiler embedded it."""
         return string_of(self._sections, *self.files.texts.get(file, (0, ""))) or ""
 
-    def inlined_calls(self, run: LineSequence) -> Iterator[tuple[bytes, str, LineRow | None]]:
+    def inlined_calls(self, sequence: LineSequence) -> Iterator[tuple[bytes, str, LineRow | None]]:
         """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
 
         A call's own context comes earlier. Its row is known by its number in the sequence, from 1.
         """
         numbered: list[LineRow] = []
         seen = {b""}
-        for row in run.rows:
+        for row in sequence.rows:
             if row[5] not in seen:
                 seen.add(row[5])
                 operands = Cursor(row[5], _WHAT)
@@ -97,7 +97,7 @@ class LineProgram:
             if not row[4] & IS_IMPLIED:
                 numbered.append(row)
 
-    def runs(
+    def sequences(
         self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False
     ) -> Iterator[LineSequence]:
         """Decodes from the sequence at `offset`: all that follows, that one, or that one up to its first line."""
@@ -108,7 +108,7 @@ class LineProgram:
 
     def starts_with_line(self, offset: int, address: int) -> bool:
         """Whether the sequence at `offset` starts at this address, with a row that has a line."""
-        for start, _, rows in self.runs(offset, first_line_only=True):
+        for start, _, rows in self.sequences(offset, first_line_only=True):
             return start == address == rows[0][0] and rows[0][2] != 0
         return False
 

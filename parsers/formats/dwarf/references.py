@@ -37,4 +37,4 @@ class DieReferences:
 
     def _origin(self, unit: Unit, entry: Attributes) -> tuple[Unit, Attributes] | None:
         found = self.target(unit, *entry.get(DW_AT_abstract_origin) or entry.get(DW_AT_specification) or (0, 0))
-        return found and (found[0], found[0].entry_at(found[1]))
+        return found and (found[0], found[0].die_at(found[1]))

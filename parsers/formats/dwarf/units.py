@@ -190,7 +190,7 @@ class Unit:
 
     @cached_property
     def describes_data(self) -> bool:
-        return self.may_describe_data and next(self.entries(FULL_TAGS), None) is not None
+        return self.may_describe_data and next(self.dies(FULL_TAGS), None) is not None
 
     def number(self, attribute: int) -> int | None:
         _, value = self.root.get(attribute, (0, None))
@@ -238,13 +238,13 @@ class Unit:
                 break
         return values
 
-    def entry_at(self, offset: int) -> Attributes:
+    def die_at(self, offset: int) -> Attributes:
         if not self.first <= offset < self.end:
             raise ReadError(f"expected a reference to an entry, found {offset:#x}", self.offset, ".debug_info")
         cursor = self._cursor(offset)
         return self.attributes(self.abbreviation(cursor.uleb(), offset), cursor.offset)
 
-    def entries(self, tags: Container[int], start: int | None = None) -> Iterator[tuple[int, Abbreviation, int]]:
+    def dies(self, tags: Container[int], start: int | None = None) -> Iterator[tuple[int, Abbreviation, int]]:
         """Depth, abbreviation and offset of the values, for each entry with one of these tags from `start` on."""
         data, offset, end = self.data, start or self.first, self.end
         plans: dict[int, tuple[Abbreviation | None, int, int, tuple[tuple[int, int, int], ...]]] = {}

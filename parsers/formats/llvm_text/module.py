@@ -36,7 +36,7 @@ class TextModule:
         self._numbered: dict[bytes, bytes] = {}
         self._nodes: dict[bytes, ir.Node] = {}
         self.triple = ""
-        self.writer: str | None = None
+        self.producer: str | None = None
         self.named: dict[str, list[bytes]] = {}
         self.metadata_bytes = 0
         self._read()

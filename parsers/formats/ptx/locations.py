@@ -20,7 +20,7 @@ class SourcePosition(NamedTuple):
 
 
 class LocDirective(NamedTuple):
-    place: SourcePosition
+    position: SourcePosition
     name_label: bytes  # of the inlined function, if any
     inlined_at: SourcePosition | None
 

@@ -60,11 +60,11 @@ class UnitInfoReader:
                 yield unit
         yield from (unit for unit in partial if unit.number(DW_AT_stmt_list) not in programs)
 
-    def entries_of(self, unit: Unit) -> Unit:
+    def dies_of(self, unit: Unit) -> Unit:
         return (unit.dwo_name and self._split_units.of(unit)) or unit
 
     def describe(self, unit: Unit) -> UnitInfo:
-        entries = self.entries_of(unit)
+        entries = self.dies_of(unit)
         is_full = entries.describes_data or (entries.may_import and self._imported_units.describe_data(entries))
         producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
         return UnitInfo(

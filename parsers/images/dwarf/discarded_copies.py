@@ -133,6 +133,6 @@ class _Tables:
             opcode = place - len(_SET_ADDRESS)
             program = bisect_right(self._program_starts, place) - 1
             if self._lines[opcode : place + 8] in starts:
-                for run in self.programs[program].runs(opcode, one_sequence=True):
-                    yield program, run.end - run.start
+                for sequence in self.programs[program].sequences(opcode, one_sequence=True):
+                    yield program, sequence.end - sequence.start
                     break

@@ -46,15 +46,15 @@ class ImageDwarf:
         context: ReadContext,
     ) -> None:
         self._format, self.sections = image_format, sections
-        self._shortcuts = context.inquiry.shortcuts
+        self._shortcuts = context.read_options.shortcuts
         self._has_functions = bool(symbols)
         self.units = describe_units(sections, context)
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
         self._origins = {program.offset: _origin(program, self.owners.get(program.offset)) for program in self.programs}
         self.code = _code_map(sections, symbols, without_source)
-        is_quick = self._shortcuts and (not context.inquiry.deep or len(sections.get("line")) > _MOST_LINES_KEPT)
-        if is_quick and context.inquiry.decides:
+        is_quick = self._shortcuts and (not context.read_options.deep or len(sections.get("line")) > _MOST_LINES_KEPT)
+        if is_quick and context.read_options.decides:
             is_quick = all(map(sequence_starts.is_well_formed, self.programs))
         quick = sequence_starts.index(self.programs, self.code) if is_quick else None
         self.row_index: RowIndex = quick or FullRowIndex(self.programs, self.code)
@@ -181,7 +181,7 @@ class ImageDwarf:
     def scopes(self, name: str, symbol: elf.ElfSymbol) -> list[InlineRange]:
         start = self.sections.address_of(symbol)
         parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
-        stretches = self._inlining.stretches(name, parts)
+        stretches = self._inlining.inline_ranges(name, parts)
         if self._is_sure_match(start) and self.program_of.get(start) in self.owners:
             return [stretch._replace(is_whole=False) for stretch in stretches]
         return stretches

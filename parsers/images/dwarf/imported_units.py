@@ -42,7 +42,7 @@ class ImportedUnits:
         return False
 
     def _imports(self, unit: Unit, home: _Partials) -> Iterator[tuple[Unit, _Partials]]:
-        for _, abbreviation, offset in unit.entries({DW_TAG_imported_unit}):
+        for _, abbreviation, offset in unit.dies({DW_TAG_imported_unit}):
             form, target = unit.attributes(abbreviation, offset).get(DW_AT_import, (0, None))
             if isinstance(target, int) and form in (DW_FORM_ref_addr, *_SUPPLEMENT_FORMS):
                 file = home if form == DW_FORM_ref_addr else self._shared

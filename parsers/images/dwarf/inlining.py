@@ -55,7 +55,7 @@ class Inlining:
             scopes = _UnitScopes(unit, references, holder_of)
             self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
 
-    def stretches(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
+    def inline_ranges(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
         found = (
             stretch for part in parts for stretch in _stretches(name, part, self._units.get(part.program.offset, ()))
         )
@@ -96,7 +96,7 @@ class _UnitScopes:
         found: dict[int, list[list[_Entry]]] = {}
         unit, enclosing = self._unit.entries, list[tuple[int, list[_Entry]]]()
         # Any entry ends the scopes that are as deep as it: what follows may lie deeper again, inside a block.
-        for depth, abbreviation, offset in unit.entries(_EVERY_TAG):
+        for depth, abbreviation, offset in unit.dies(_EVERY_TAG):
             while enclosing and depth <= enclosing[-1][0]:
                 enclosing.pop()
             if abbreviation.tag == DW_TAG_subprogram:
@@ -136,7 +136,7 @@ def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
 
 def _stretches(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
     """Of the rows at one address the last counts: they run from the outside in."""
-    has_contexts = any(row[5] for row in part.run.rows)
+    has_contexts = any(row[5] for row in part.sequence.rows)
     scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]
     row_at = {row[0]: row for row in part.rows}
     edges = {edge for code, _ in scopes for piece in code for edge in (piece.start, piece.stop)}
@@ -161,9 +161,9 @@ def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope
 
 
 def _contexts(name: str, part: FunctionRows) -> dict[bytes, _Scope]:
-    is_sound = not part.run.has_wrong_contexts
+    is_sound = not part.sequence.has_wrong_contexts
     scopes = {b"": _Scope(name, is_whole=is_sound)}
-    for context, function, call in part.program.inlined_calls(part.run):
+    for context, function, call in part.program.inlined_calls(part.sequence):
         if is_sound and call and len((caller := scopes[call[5]]).callers) < _DEEPEST:
             callers = (_frame(caller.function, call, part.program), *caller.callers)
             scopes[context] = _Scope(function, callers, caller.is_whole)

@@ -14,7 +14,7 @@ class FunctionRows(NamedTuple):
 
     start: int  # of the function
     program: LineProgram
-    run: LineSequence
+    sequence: LineSequence
     rows: list[LineRow]
     end: int
 
@@ -59,10 +59,16 @@ class FullRowIndex:
         self._covered: dict[int, list[FunctionRows]] = {}
         for program in programs:
             # The others are of code that the linker dropped.
-            runs = [(run, section) for run in program.runs() if (section := functions.section_of(run.start))]
-            starts = sorted({run.start for run, _ in runs})
-            for run, section in runs:
-                for part in attribute_rows(program, run, sequence_limit(run.start, starts, section), functions):
+            sequences = [
+                (sequence, section)
+                for sequence in program.sequences()
+                if (section := functions.section_of(sequence.start))
+            ]
+            starts = sorted({sequence.start for sequence, _ in sequences})
+            for sequence, section in sequences:
+                for part in attribute_rows(
+                    program, sequence, sequence_limit(sequence.start, starts, section), functions
+                ):
                     self._covered.setdefault(part.start, []).append(part)
 
     def programs(self) -> dict[int, list[LineProgram]]:
@@ -101,9 +107,11 @@ def sequence_limit(start: int, starts: Sequence[int], section: range) -> int:
     return min(section.stop, starts[following]) if following < len(starts) else section.stop
 
 
-def attribute_rows(program: LineProgram, run: LineSequence, limit: int, functions: CodeMap) -> Iterator[FunctionRows]:
+def attribute_rows(
+    program: LineProgram, sequence: LineSequence, limit: int, functions: CodeMap
+) -> Iterator[FunctionRows]:
     """A function has lines only if a row starts inside it: the last row of a cubin's kernel runs on over helpers."""
-    rows = sorted(run.rows, key=itemgetter(0))
+    rows = sorted(sequence.rows, key=itemgetter(0))
     del rows[bisect_left(rows, (limit,)) :]
     done = 0
     while done < len(rows) and (start := functions.at_or_after(rows[done][0])) is not None:
@@ -111,7 +119,7 @@ def attribute_rows(program: LineProgram, run: LineSequence, limit: int, function
         first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
         inside = rows[first:done]
         if any(row[2] for row in inside):
-            yield FunctionRows(start, program, run, inside, min(end, run.end, limit))
+            yield FunctionRows(start, program, sequence, inside, min(end, sequence.end, limit))
 
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:

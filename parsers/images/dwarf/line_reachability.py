@@ -37,5 +37,5 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
 def function_starts(unit: UnitInfo) -> frozenset[int]:
     """Of the code for which the unit has a function's entry."""
     entries = unit.entries
-    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.entries({DW_TAG_subprogram}))
+    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.dies({DW_TAG_subprogram}))
     return frozenset(piece.start for function in functions for piece in code_ranges(entries, unit.skeleton, function))

@@ -44,8 +44,8 @@ class LineStatistics:
         last_lines = self._last_lines.setdefault(program, {})
         for file, line in dict(lines).items():
             last_lines[file] = max(line, last_lines.get(file, 0))
-        if program.files.name_base is not None and part.start <= part.run.start:  # functions can share a run
-            self._wrong_contexts += _wrong_contexts(program, part.run)
+        if program.files.name_base is not None and part.start <= part.sequence.start:  # functions can share a run
+            self._wrong_contexts += _wrong_contexts(program, part.sequence)
         paths = program.files.by_number
         return [(paths.get(file), line) for file, line in lines]
 
@@ -60,9 +60,9 @@ def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) ->
             yield from lines_past_the_end([LineTableRow(0, paths[file], line)], {paths[file]: text})
 
 
-def _wrong_contexts(program: LineProgram, run: LineSequence) -> Iterator[Defect]:
+def _wrong_contexts(program: LineProgram, sequence: LineSequence) -> Iterator[Defect]:
     where = f"a sequence of the line program at {program.offset:#x}"
-    if run.has_wrong_contexts:
+    if sequence.has_wrong_contexts:
         yield Defect(DefectKind.LOST_CALLS, f"{where} lacks the rows of the inlined calls with which it begins")
-    elif any(call is None for _, _, call in program.inlined_calls(run)):
+    elif any(call is None for _, _, call in program.inlined_calls(sequence)):
         yield Defect(DefectKind.INLINE_CONTEXT, f"{where} has an inlined call whose context is no earlier row")

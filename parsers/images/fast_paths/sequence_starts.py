@@ -95,7 +95,11 @@ class SequenceIndex:
             chosen = _files_chosen(program, offset, end)
             if chosen is None or not chosen.isdisjoint(wanted):
                 return True
-            if any(row[1] in wanted for run in program.runs(offset, first_line_only=True) for row in run.rows):
+            if any(
+                row[1] in wanted
+                for sequence in program.sequences(offset, first_line_only=True)
+                for row in sequence.rows
+            ):
                 return True
         return False
 
@@ -120,9 +124,9 @@ class SequenceIndex:
 
     def _decode(self, address: int, first_line_only: bool = False) -> Iterator[FunctionRows]:
         program, offset, _ = self._sequences[address]
-        for run in program.runs(offset, one_sequence=True, first_line_only=first_line_only):
-            if run.start == address:  # and not a later one, outside the code
-                yield from attribute_rows(program, run, self._limit(address), self._functions)
+        for sequence in program.sequences(offset, one_sequence=True, first_line_only=first_line_only):
+            if sequence.start == address:  # and not a later one, outside the code
+                yield from attribute_rows(program, sequence, self._limit(address), self._functions)
 
     def _limit(self, address: int) -> int:
         return sequence_limit(address, self._starts, self._sequences[address].section)

@@ -53,7 +53,7 @@ class ModuleView(DebugView):
             size=self._size,
             debug_bytes=module.metadata_bytes if in_use else 0,
             optimized=self._optimized(),
-            producers=distinct(producers) or distinct([module.writer]),
+            producers=distinct(producers) or distinct([module.producer]),
             recorded=tuple(dict.fromkeys(recorded)),
             absolute_paths=absolute_folders(distinct(u.source for u in in_use), distinct(u.folder for u in in_use)),
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if self._source_texts else (),

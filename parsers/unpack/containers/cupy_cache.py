@@ -24,7 +24,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         start = _after_names(data, start + len(_NAMES_MAGIC))
     # CuPy takes the last byte of NVRTC's cubin for the end of a string, and drops it.
     span = Span(start, len(data) - start, lost_zeros=int(is_cuda_elf(data[start:])))
-    yield parent.child("", span, label=EntryLabel(promised=True, stamps=(ToolVersion(KnownProducer.CUPY),)))
+    yield parent.child("", span, label=EntryLabel(promised=True, tool_versions=(ToolVersion(KnownProducer.CUPY),)))
 
 
 def _after_names(data: memoryview, offset: int) -> int:

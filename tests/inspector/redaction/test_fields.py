@@ -25,7 +25,7 @@ class Said(NamedTuple):
 
 class Advised(NamedTuple):
     fix: Sentence
-    beside: Said
+    sibling_formats: Said
 
 
 class Forgetful(NamedTuple):

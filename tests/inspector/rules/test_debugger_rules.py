@@ -49,8 +49,8 @@ def test_unreachable_lines_stay_a_warning_when_the_policy_is_met():
 
 
 def test_the_closing_sentence_tells_profilers_from_debuggers():
-    assert audit(sample("nv22-O0-gmlt.o")).outlook[0] == "You can profile by line."
-    assert audit(sample("chain_directives.hsaco")).outlook[0].startswith("Do not expect to profile by line")
+    assert audit(sample("nv22-O0-gmlt.o")).capabilities[0] == "You can profile by line."
+    assert audit(sample("chain_directives.hsaco")).capabilities[0].startswith("Do not expect to profile by line")
 
 
 def test_a_missing_dwo_costs_the_lines_too():

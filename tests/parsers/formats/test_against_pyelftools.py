@@ -56,7 +56,7 @@ def test_units_and_entries(pairs):
             for label, attribute in () if needs_relocation else TEXTS.items():
                 assert ours.text(attribute) == (root[label].value.decode() if label in root else None), name
             for (depth, abbreviation, offset), (their_depth, entry) in zip(
-                ours.entries(ANY_TAG), their_entries(theirs), strict=True
+                ours.dies(ANY_TAG), their_entries(theirs), strict=True
             ):
                 values = ours.attributes(abbreviation, offset).values()
                 assert depth == their_depth, name
@@ -93,7 +93,7 @@ def test_line_rows_and_files(pairs):
             if any(sections.get("line")[theirs.program_start_offset : ours.start]):
                 continue  # pyelftools takes ptxas's extra header word for opcodes
             states = [entry.state for entry in theirs.get_entries() if entry.state and not entry.state.end_sequence]
-            rows = [row[:5] for run in ours.runs() for row in run.rows if not row[4] & IS_IMPLIED]
+            rows = [row[:5] for run in ours.sequences() for row in run.rows if not row[4] & IS_IMPLIED]
             assert rows == [
                 (s.address, s.file, s.line, s.column, s.is_stmt * IS_STATEMENT | s.prologue_end * ENDS_PROLOGUE)
                 for s in states

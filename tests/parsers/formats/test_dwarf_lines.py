@@ -42,7 +42,7 @@ OPCODES = {
 
 
 def rows(opcodes, **header):
-    return [row[:3] for run in program(opcodes + END_SEQUENCE, **header).runs() for row in run.rows]
+    return [row[:3] for run in program(opcodes + END_SEQUENCE, **header).sequences() for row in run.rows]
 
 
 @pytest.mark.parametrize("version", [2, 3, 4, 5])

@@ -80,7 +80,7 @@ def test_every_form_is_stepped_over(form):
         info, abbrev = dw.unit(entry, version, offset_size, address_size)
         (unit,) = read_units(PlainSections({"info": info, "abbrev": abbrev}))
         assert unit.text(dw.DW_AT_name) == "after"
-        assert [(depth, found.tag) for depth, found, _ in unit.entries(range(0x50))] == [
+        assert [(depth, found.tag) for depth, found, _ in unit.dies(range(0x50))] == [
             (0, 0x11),
             (1, 0x2E),
             (1, 0x34),

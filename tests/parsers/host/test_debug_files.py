@@ -100,9 +100,9 @@ def test_a_companion_says_where_the_device_code_is(place):
     place("bin/.debug/app.debug").write_bytes(DEBUG)
     contents = read_file(place("bin/.debug/app.debug"))
     assert contents.images == []
-    assert contents.hosts[0][1].elsewhere == (False, (str(place("bin/app")),), BUILD_ID)
+    assert contents.hosts[0][1].external_code == (False, (str(place("bin/app")),), BUILD_ID)
 
 
 def test_a_companion_names_no_file_of_another_build(place):
     place("bin/app.debug").write_bytes(DEBUG.replace(bytes.fromhex(BUILD_ID), bytes(20)))
-    assert read_file(place("bin/app.debug")).hosts[0][1].elsewhere.places == ()
+    assert read_file(place("bin/app.debug")).hosts[0][1].external_code.places == ()

@@ -67,7 +67,7 @@ def test_a_kpack_reference_means_elsewhere_and_not_damage(tmp_path, reference, p
     sections = [Section(".hip_fatbin", bytes(4096), section_type), Section(".rocm_kpack_ref", reference)]
     (tmp_path / "libk.so").write_bytes(build_elf(sections, file_type=ET_DYN))
     assert read_file(tmp_path / "libk.so").images == []
-    assert only_host(tmp_path / "libk.so").elsewhere[:2] == (True, places)
+    assert only_host(tmp_path / "libk.so").external_code[:2] == (True, places)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ WITH_UNITS = [name for name, answer in ANSWERS.items() if "units" in answer]
 THREE_UNITS = [[("a.hip", "full")], [("b.hip", "line-tables")], [("d.hip", "none")]]
 
 
-def ties(path, **inquiry):
-    return [[(unit.source, unit.level) for unit in found.units] for found in read_file(path, **inquiry).images]
+def ties(path, **read_options):
+    return [[(unit.source, unit.level) for unit in found.units] for found in read_file(path, **read_options).images]
 
 
 def expected_ties(name):

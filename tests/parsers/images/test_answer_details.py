@@ -33,7 +33,7 @@ def examined_in_order(name, key):
 @pytest.mark.parametrize("name", having("parameters"))
 def test_parameters(name):
     for image, answer in examined_in_order(name, "parameters"):
-        counts = [detail.variables for detail in image.examination.details.values() if detail.variables]
+        counts = [detail.variables for detail in image.details.by_function.values() if detail.variables]
         assert sum(count.parameters for count in counts) == answer["total"]
         assert sum(count.located_parameters for count in counts) == answer["with_location"]
 

@@ -31,9 +31,9 @@ def smallest_of_each_level(kind):
 def check(kind, data, what):
     """Returns how many of the ways to read it gave `unknown`."""
     unknown = 0
-    for inquiry in INQUIRIES:
+    for read_options in INQUIRIES:
         try:
-            image = read_bytes(kind, data, **inquiry)
+            image = read_bytes(kind, data, **read_options)
         except Exception as error:
             error.add_note(what)
             raise

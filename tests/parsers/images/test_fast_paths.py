@@ -44,8 +44,8 @@ def taken(monkeypatch):
     return calls
 
 
-def images_of(path, **inquiry):
-    return [found.image for found in read_file(path, **inquiry).images]
+def images_of(path, **read_options):
+    return [found.image for found in read_file(path, **read_options).images]
 
 
 def both_ways(kind, data):
@@ -62,10 +62,10 @@ def test_every_sample_reads_the_same(taken):
     assert taken["metadata_index"].count(True) >= 15
 
 
-@pytest.mark.parametrize("inquiry", [{"deep": True}, {"shortcuts": False}], ids=str)
-def test_none_is_tried_when_they_are_off(taken, inquiry, large_cubin):
+@pytest.mark.parametrize("read_options", [{"deep": True}, {"shortcuts": False}], ids=str)
+def test_none_is_tried_when_they_are_off(taken, read_options, large_cubin):
     for path in (sample("both19-O2-g.o"), large_cubin(sample_images(Kind.CUBIN)[0].data)):
-        assert images_of(path, **inquiry)
+        assert images_of(path, **read_options)
     assert not any(taken.values())
 
 

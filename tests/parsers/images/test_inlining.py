@@ -47,7 +47,7 @@ def context(row, name):
 def calls(opcodes):
     sections = PlainSections({"line": dw.line_program(opcodes + END_SEQUENCE), "str": b"one\0two\0"})
     (program,) = read_programs(sections)
-    (run,) = program.runs()
+    (run,) = program.sequences()
     return run, [(function, call and call[2]) for _, function, call in program.inlined_calls(run)]
 
 

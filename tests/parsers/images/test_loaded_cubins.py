@@ -18,8 +18,8 @@ FORMS = {
 CUBINS = [path for path in sorted(SAMPLES.glob("*/bin/*.cubin")) if path.read_bytes()[:17:16] == b"\x7f\x02"]
 
 
-def described(cubin, **inquiry):
-    view = view_of(Kind.CUBIN, cubin, **inquiry)
+def described(cubin, **read_options):
+    view = view_of(Kind.CUBIN, cubin, **read_options)
     return {f.name: (f, list(view.scopes(f)), view.extent(f).size, view.variables(f)) for f in view.functions()}
 
 

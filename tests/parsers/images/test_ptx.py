@@ -30,8 +30,8 @@ RESPELLINGS = {
 }
 
 
-def read(text, **inquiry):
-    return read_bytes(Kind.PTX, text.encode(), **inquiry)
+def read(text, **read_options):
+    return read_bytes(Kind.PTX, text.encode(), **read_options)
 
 
 @pytest.mark.parametrize("respell", RESPELLINGS.values(), ids=RESPELLINGS)
@@ -65,7 +65,7 @@ def test_spellings(text, line):
     assert kernels(image) == {"k": "line-directives"}
     view = view_of(Kind.PTX, (HEAD + text).encode())
     assert [(row.file, row.line) for row in view.rows(*view.functions())] == [("a.cu", line)]
-    assert examined(Kind.PTX, (HEAD + text).encode()).details["k"].line_coverage == 1
+    assert examined(Kind.PTX, (HEAD + text).encode()).by_function["k"].line_coverage == 1
 
 
 @pytest.mark.parametrize("zero", ["0", "00", "0x0", "0b0", "0U"])

@@ -45,7 +45,7 @@ def test_a_line_ends_with_its_block(terminator):
     data = sv.module(function(A, LINE, op(terminator), op(sv.OpLabel, 30), STORE, STORE), function(B, STORE))
     image = read_bytes(Kind.SPIRV, data, deep=True)
     assert levels(image) == {f"%{A}": "line-directives", f"%{B}": "none"}
-    assert examined(Kind.SPIRV, data).details[f"%{A}"].line_coverage == 1 / 4
+    assert examined(Kind.SPIRV, data).by_function[f"%{A}"].line_coverage == 1 / 4
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ class Outcome:
 
     def only_problem(self, trouble):
         (problem,) = self.problems
-        assert problem.trouble is trouble, problem
+        assert problem.kind is trouble, problem
         return problem.reason
 
 

@@ -47,7 +47,7 @@ def test_the_rarer_codecs_over_many_blocks_and_cut(read, ending):
     noise = random.Random(0).randbytes(20_000)
     packed = MORE_COMPRESSORS[ending](tar({"a": TEXT, "repeats": noise * 20, "b": ptx("b")}))
     assert read(packed).sound_kernels() == ["a", "b"]
-    assert read(packed[:-30]).problems[0].trouble is ProblemKind.DAMAGED
+    assert read(packed[:-30]).problems[0].kind is ProblemKind.DAMAGED
 
 
 def test_a_window_as_large_as_zstd_long_asks_for(read):

@@ -48,7 +48,7 @@ def test_a_later_version_or_scheme_is_unknown(read):
 def test_every_cut_is_damage(read, scheme):
     data = kpack(TOC, scheme)
     for size in range(4, len(data), 7):
-        assert [problem.trouble for problem in read(data[:size]).problems] == [ProblemKind.DAMAGED], size
+        assert [problem.kind for problem in read(data[:size]).problems] == [ProblemKind.DAMAGED], size
 
 
 def test_a_broken_frame_hides_no_neighbour(read):

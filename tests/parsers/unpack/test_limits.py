@@ -207,14 +207,14 @@ def test_padding_that_was_itself_unpacked_buys_no_allowance(read, small_default)
 def test_the_reading_stops_after_a_thousand_damaged_parts(read, wrap):
     broken = fatbin(fatbin_entry(b"\0 no image"))
     few, many = (read(wrap(broken * count)).problems for count in (1000, 5000))
-    assert [problem.trouble for problem in few] == [ProblemKind.DAMAGED] * 1000
+    assert [problem.kind for problem in few] == [ProblemKind.DAMAGED] * 1000
     assert len(many) == 1002 and "more than 1,000 parts" in many[-1].reason
     assert len(read(wrap(broken * 1500), Limits(entries=2_000_000)).problems) == 1500
 
 
 def test_a_library_may_hold_any_number_of_private_images(read):
     outcome = read(fatbin(fatbin_entry(b"private", build.FATBIN_LTO) * 1500))
-    assert [problem.trouble for problem in outcome.problems] == [ProblemKind.OPAQUE] * 1500
+    assert [problem.kind for problem in outcome.problems] == [ProblemKind.OPAQUE] * 1500
 
 
 def test_two_layers_of_compression_have_a_lower_bound(read):

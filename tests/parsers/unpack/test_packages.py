@@ -33,7 +33,7 @@ def test_members_have_their_names(read, pack):
 def test_every_cut_is_damage(read, pack):
     data = pack(MEMBERS)
     for size in range(125, len(data) - 4, 11):
-        assert ProblemKind.DAMAGED in [problem.trouble for problem in read(data[:size]).problems], size
+        assert ProblemKind.DAMAGED in [problem.kind for problem in read(data[:size]).problems], size
 
 
 @pytest.mark.parametrize("compress", [bytes, COMPRESSORS["gz"], COMPRESSORS["xz"]], ids=["stored", "gzip", "xz"])

@@ -113,7 +113,7 @@ def test_ptx_quoted_in_another_file_does_not_ship(read, head):
 def test_hidden_code_that_is_cut_is_damage(read, name):
     data, _ = HIDDEN[name]
     outcome = read(in_section(FILLER + data[: len(data) // 2]))
-    assert {problem.trouble for problem in outcome.problems} == {ProblemKind.DAMAGED}
+    assert {problem.kind for problem in outcome.problems} == {ProblemKind.DAMAGED}
 
 
 def test_a_hidden_fatbin_with_a_wild_size_hides_nothing(read):
