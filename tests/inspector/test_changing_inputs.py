@@ -70,7 +70,9 @@ def test_the_api_returns_a_report(library):
 
 
 def test_extract_writes_nothing_from_a_file_that_changed_after_it_was_listed(library):
-    done = sabotaged(library, "debugaudit.inspector.commands.extract.write_whole", 1, "extract", library, "-o", "out")
+    done = sabotaged(
+        library, "debugaudit.inspector.commands.extract.write_atomically", 1, "extract", library, "-o", "out"
+    )
     assert done.returncode == 3 and "changed while it was being read" in done.stderr
     (written,) = (library.parent / "out").iterdir()
     assert written.read_bytes().startswith(sample("chain_sm80.cubin").read_bytes())
