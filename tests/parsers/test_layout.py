@@ -2,9 +2,9 @@ from typing import Annotated, NamedTuple
 
 import pytest
 
-from parsers.binary.cursor import Cursor
-from parsers.binary.layout import U8, U16, Layout
-from parsers.errors import ReadError
+from debugaudit.parsers.binary.cursor import Cursor
+from debugaudit.parsers.binary.layout import U8, U16, Layout
+from debugaudit.parsers.errors import ReadError
 
 
 class Record(NamedTuple):
