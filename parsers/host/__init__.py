@@ -1,4 +1,4 @@
-"""The host side: what kind of file it is, what its units asked for, and which image belongs to which unit."""
+"""Reads host files: their kind, the debug level of their compile units, and the unit that each image came from."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,6 +12,6 @@ from .unit_mapping import HostedImage, HostUnits
 def read_host(
     kind: Kind, data: memoryview, images: Sequence[HostedImage], context: ReadContext
 ) -> tuple[Host, list[HostUnits]]:
-    """The host, and for each of its images the units that it certainly came from."""
+    """Return the host's description and, for each image, the compile units that it certainly came from."""
     found: tuple[Host, list[HostUnits]] = import_module(f"{__name__}.{kind.row.host}").read(data, images, context)
     return found

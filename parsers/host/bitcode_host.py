@@ -1,4 +1,4 @@
-"""A host `-flto` object. It is one unit, and that unit's metadata says what was asked."""
+"""Reads a host `-flto` object, which is one compile unit whose metadata gives the requested debug level."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,11 @@ from ..provenance import KnownProducer
 from .nvcc_names import nvcc_stem, source_for
 from .unit_mapping import HostedImage, HostUnits
 
-_GENERATED = ".module"  # offload.wrapper.module, which registers the images of a link
+_GENERATED = ".module"  # The generated offload.wrapper.module registers the images of a link.
 
 
 def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
+    """Describe the module, and map each image that it registers to its only compile unit."""
     module = BitcodeModule(data)
     description = f"LLVM bitcode {module.triple.partition('-')[0].replace('_', '-')} object"
     if not images:

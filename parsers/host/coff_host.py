@@ -1,4 +1,4 @@
-"""Windows executables, DLLs and objects. Their debug data is not read, so no image is tied to a unit."""
+"""Describes Windows executables, DLLs and objects. Their debug data is not read, so no image is mapped to a unit."""
 
 from collections.abc import Sequence
 
@@ -9,5 +9,6 @@ from .unit_mapping import HostedImage, HostUnits
 
 
 def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
+    """Describe the COFF file, and return no compile unit for any of its images."""
     coff = read_coff(data)
     return Host(coff.description, coff.is_linked, has_codeview=has_codeview(data, coff)), [() for _ in images]

@@ -1,4 +1,4 @@
-"""The addresses that x86-64 and AArch64 code puts into registers. Tracking constants is all that it takes."""
+"""Finds the addresses that x86-64 and AArch64 code puts into registers, by tracking constants alone."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -10,17 +10,18 @@ from ..errors import OverLimit
 from ..formats import elf
 from ..formats.elf_pointers import Pointers
 
-Instruction = tuple[int, int, str, str]  # address, size, mnemonic, operands
+Instruction = tuple[int, int, str, str]  # These are the address, size, mnemonic and operands.
 _LONGEST_FUNCTION = 1 << 20
 _PIECE = 512
-_MOST_BYTES = 16 << 20  # in all; about ten seconds
+_MOST_BYTES = 16 << 20  # This limits the total for a file, and takes about ten seconds to decode.
 _SEARCHED_PER_DECODED = 32
 _NUMBER = r"#?(-?(?:0x[0-9a-f]+|\d+))"
 _TARGET = re.compile(rf"(?:^|, ){_NUMBER}$")
 _RIP_RELATIVE = re.compile(rf"\w+, (?:qword ptr )?\[rip ([+-]) {_NUMBER}\]")
 _IMMEDIATE = re.compile(rf"(\w+), {_NUMBER}")
 _PAGE_OFFSET = re.compile(rf"(\w+), \[?(\w+)(?:, {_NUMBER})?\]?")
-# lea or mov of [rip + disp32] into a 64-bit register. A look-ahead, since a false match may overlap a true one.
+# This matches lea or mov of [rip + disp32] into a 64-bit register. It uses a look-ahead, since a false match may
+# overlap a true one.
 _RIP_RELATIVE_BYTES = re.compile(rb"[\x48\x4c](?=([\x8b\x8d])[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](....))", re.DOTALL)
 _RIP_RELATIVE_SIZE, _LEA = 7, b"\x8d"
 _CALLS = ("call", "bl")
@@ -28,6 +29,8 @@ _ENDS = ("ret", "jmp", "b", "br", "hlt", "ud2", "int3", "retaa")
 
 
 class Disassembler:
+    """A disassembler for one linked ELF file, with a limit on the total number of bytes that it decodes."""
+
     def __init__(self, header: elf.ElfHeader, pointers: Pointers) -> None:
         self._is_x86 = header.machine == elf.EM_X86_64
         self._has_fixed_addresses = header.type == elf.ET_EXEC
@@ -39,11 +42,12 @@ class Disassembler:
         self._callees: dict[int, set[int]] = {}
 
     def is_code(self, address: int) -> bool:
+        """Return whether the address lies in an executable section other than the PLT."""
         section = self._pointers.section_of(address)
         return section is not None and bool(section.flags & elf.SHF_EXECINSTR) and not section.name.startswith(".plt")
 
     def addresses_used(self, function: int) -> set[int]:
-        """By a function and by those that it calls directly."""
+        """Return the addresses that a function and its direct callees put into registers."""
         body = list(self._function(function))
         callees = {self._target(operands) for _, _, mnemonic, operands in body if mnemonic in (*_CALLS, "jmp", "b")}
         own = range(function, body[-1][0] + 1) if body else range(0)
@@ -56,13 +60,13 @@ class Disassembler:
         return self._callees[start]
 
     def references(self, start: int, end: int, addresses: Collection[int]) -> Iterator[int]:
-        """The places of the instructions that make one of these addresses."""
+        """Yield where the code between `start` and `end` refers to one of `addresses`."""
         if self._is_x86:
             return self._x86_references(start, end, addresses)
         return (place for place, address in self._constants(self._instructions(start, end)) if address in addresses)
 
     def _x86_references(self, start: int, end: int, addresses: Collection[int]) -> Iterator[int]:
-        """By their bytes, which is 45 times as fast as decoding all that lies between them."""
+        """Find references by matching instruction bytes, which is 45 times as fast as decoding all the code."""
         code = bytes(self._pointers.bytes_at(start, end - start))
         self._spend(len(code) // _SEARCHED_PER_DECODED)
         for found in _RIP_RELATIVE_BYTES.finditer(code):
@@ -92,7 +96,10 @@ class Disassembler:
                 return
 
     def _function(self, start: int) -> Iterator[Instruction]:
-        """With no symbol for its size, a function ends at the first exit that no branch jumps over."""
+        """Yield a function's instructions.
+
+        No symbol gives its size, so it ends at the first exit that no branch jumps over.
+        """
         furthest = start
         for instruction in self._instructions(start, start + _LONGEST_FUNCTION) if self.is_code(start) else ():
             yield instruction
@@ -108,6 +115,7 @@ class Disassembler:
         return int(found[1], 0) if found else 0
 
     def _constants(self, instructions: Iterator[Instruction]) -> Iterator[tuple[int, int]]:
+        """Yield the position of each instruction that loads an address inside a section, and that address."""
         pages: dict[str, int] = {}
         for instruction in instructions:
             with suppress(ValueError):
@@ -135,7 +143,7 @@ class Disassembler:
             pages.pop(found[1], None)
             return target if mnemonic == "add" else self._through_got(target)
         if mnemonic in ("bl", "blr"):
-            for register in range(19):  # a callee may change these
+            for register in range(19):  # A callee may change these registers.
                 pages.pop(f"x{register}", None)
         elif not mnemonic.startswith(("st", "cb", "tb", "cmp")):
             pages.pop(operands.partition(",")[0], None)

@@ -1,4 +1,4 @@
-"""Host units. Host DWARF can be gigabytes, so only the units that have an image are read, and only their start."""
+"""Reads host compile units. Host DWARF can be gigabytes, so only the start of each unit with an image is read."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -22,7 +22,7 @@ _UNITS_PER_RELEASE = 256
 
 
 class HostDwarf:
-    """Units are known by their offset. The name of one is "" if it is in a file that is missing."""
+    """The compile units of a host, identified by their offsets. A unit's name is "" if it lies in a missing file."""
 
     def __init__(self, debug: DebugFile, context: ReadContext) -> None:
         self._file = debug.file
@@ -46,11 +46,12 @@ class HostDwarf:
 
     @cached_property
     def files_with_lines_only(self) -> set[str]:
-        """Base names from line programs that no unit owns, as `-gline-directives-only` leaves them."""
+        """The base names in line programs that no unit owns, as `-gline-directives-only` leaves them."""
         programs = (program for program in read_programs(self._sections) if program.offset not in self._owned_programs)
         return {base_name(path) for program in programs for path in program.files.by_number.values()}
 
     def unit(self, offset: int) -> HostUnit:
+        """Return the source, debug level and producer of the compile unit at `offset`."""
         if offset not in self._described:
             self._described[offset] = self._describe(Unit(self._sections, self._cursor("info", offset), self._tables))
             if len(self._described) % _UNITS_PER_RELEASE == 0:
@@ -58,7 +59,7 @@ class HostDwarf:
         return self._described[offset]
 
     def unit_at(self, address: int) -> int | None:
-        """Among those that can have device code."""
+        """Return the offset of the unit whose code includes `address`, among the units that can launch kernels."""
         return self._ranges.unit_at(address)
 
     @cached_property
@@ -81,7 +82,7 @@ class HostDwarf:
         return HostUnit(source, found.level, found.producer, recorded, KnownProducer.NVCC if stem else None)
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
-        """The unit bears the name of nvcc's generated file. The real one is in its line table."""
+        """Return the real source from the line table, since the unit is named after the file that nvcc generated."""
         sources = (path for path in self._files(unit).values() if path.endswith(C_FAMILY_ENDINGS))
         return next((path for path in sources if stem_of(path) == stem), source_for(stem))
 
@@ -94,7 +95,7 @@ class HostDwarf:
 
     @cached_property
     def _command_line(self) -> RecordedOptions | None:
-        """From `-frecord-command-line`. A link merges these, so one counts only where there is one unit."""
+        """The options from `-frecord-command-line`. A link merges these, so they count only if there is one unit."""
         lines = self._file.strings_in(elf.COMMAND_LINES)
         if len(lines) == len(self.names) == 1:
             return RecordedOptions(Tool.DRIVER, OptionsOrigin.COMMAND_LINE_SECTION, split_arguments(lines[0]))

@@ -13,15 +13,19 @@ if TYPE_CHECKING:
 
 
 class DynamicSection(NamedTuple):
-    needed: tuple[str, ...] = ()  # with the libraries that a filter stands for
-    optional: tuple[str, ...] = ()  # loaded if they are there: auxiliary filters and auditing libraries
+    """The entries of a dynamic section that decide which libraries are loaded."""
+
+    needed: tuple[str, ...] = ()  # This includes the libraries that DT_FILTER names.
+    optional: tuple[str, ...] = ()  # Auxiliary filters and auditing libraries are loaded only if they exist.
     soname: str | None = None
     rpath: str | None = None
     runpath: str | None = None
 
 
 class LinkedElf(NamedTuple):
-    abi: tuple[int, bool, str]  # the loader passes over a library for another CPU, word size or byte order
+    """What the dynamic loader reads of a program or a shared library."""
+
+    abi: tuple[int, bool, str]  # The loader skips a library for another CPU, word size or byte order.
     is_program: bool
     dynamic: DynamicSection
 

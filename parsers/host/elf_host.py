@@ -1,4 +1,4 @@
-"""Facts about an ELF host."""
+"""Describes an ELF host, and finds the compile units that its images came from."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,13 +18,15 @@ _SHT_DYNAMIC, _DT_SONAME = 6, 14
 _CPUS = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC64", 22: "s390x", 40: "Arm", 62: "x86-64", 183: "AArch64"}
 _CPUS |= {243: "RISC-V", 258: "LoongArch"}
 _TYPES = {elf.ET_REL: "object", elf.ET_EXEC: "executable", elf.ET_DYN: "shared library", elf.ET_CORE: "core file"}
-# The size and flags of a 64-bit host's offload entry: up to LLVM 19, and after. A kernel has neither.
+# These layouts select the size and flags of a 64-bit host's offload entry, up to LLVM 19 and after it. Both are zero
+# for a kernel.
 _ENTRY_TABLES = {"omp_offloading_entries": "16xQI4x", "cuda_offloading_entries": "16xQI4x"}
 _ENTRY_TABLES |= {"hip_offloading_entries": "16xQI4x", "llvm_offload_entries": "12xI16xQ16x"}
 _OTHER_DEVICE_SECTIONS = (".tgtimg", ".nvFatBinSegment", ".hipFatBinSegment")
 
 
 def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) -> tuple[Host, list[HostUnits]]:
+    """Describe the ELF file, and map its images to compile units if it has symbols or DWARF."""
     file = elf.Elf(data)
     host = Host(
         _description(file), file.is_linked, stripped=file.is_linked and not file.section_of_type(elf.SHT_SYMTAB)
@@ -42,7 +44,7 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
     if debug or file.section_of_type(elf.SHT_SYMTAB):
         from .elf_unit_mapping import map_images_to_units
 
-        with suppress(ReadError):  # the images stand without it; only the evidence is lost
+        with suppress(ReadError):  # The images are still reported, without their compile units.
             units = map_images_to_units(file, debug, images, context)
     return host, units
 
@@ -67,6 +69,7 @@ def _description(file: elf.Elf) -> str:
 
 
 def _listed_kernels(file: elf.Elf) -> int:
+    """Count the kernels in the host's tables of offload entries."""
     return sum(
         not any(entry)
         for section in file.sections
@@ -77,7 +80,7 @@ def _listed_kernels(file: elf.Elf) -> int:
 
 
 def _real_entries(file: elf.Elf, section: elf.ElfSection, layout: str) -> list[tuple[int, ...]]:
-    """The linker wrapper adds an entry of zeros, which no relocation touches, to keep the section alive."""
+    """Return the offload entries, without the unrelocated one that the linker wrapper adds to keep the section."""
     entries = list(records(file.header.prefix + layout, file.contents(section)))
     if not file.is_linked or not entries:
         return entries
@@ -89,6 +92,7 @@ def _real_entries(file: elf.Elf, section: elf.ElfSection, layout: str) -> list[t
 
 
 def _elsewhere(file: elf.Elf, path: str) -> ExternalDeviceCode | None:
+    """Return where the device code is if kpack or a debug split removed it from this file, or else None."""
     if file.section(KPACK_REFERENCE_SECTION):
         from ..formats.kpack import read_reference
 

@@ -1,4 +1,4 @@
-"""Ties images to the units of an ELF host. Each method answers or stays silent; none takes "the nearest unit"."""
+"""Maps images to the compile units of an ELF host. A method that is unsure gives no unit, never the nearest one."""
 
 import re
 from collections import Counter
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from .dwarf import HostDwarf
 
 _WRAPPER_SYMBOLS = ("__hip_fatbin_wrapper", "__cuda_fatbin_wrapper", "_ZL15__fatDeviceText")
-_FATBIN_SYMBOL = "fatbinData"  # nvcc's; with -dc the wrapper itself is global, and so under no file symbol
+# nvcc defines this symbol. With -dc the wrapper itself is global, and so follows no file symbol.
+_FATBIN_SYMBOL = "fatbinData"
 _NOT_SOURCES = (".o", ".stub", ".module", "<artificial>")
 _OPENMP_KERNEL = r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+"
 _GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
@@ -32,6 +33,7 @@ _GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
 def map_images_to_units(
     file: elf.Elf, debug: DebugFile | None, images: Sequence[HostedImage], context: ReadContext
 ) -> list[HostUnits]:
+    """Return, for each image, the host compile units that it certainly came from."""
     dwarf = None
     if debug:
         from .dwarf import HostDwarf
@@ -43,6 +45,8 @@ def map_images_to_units(
 
 
 class _Finder:
+    """The evidence in a host's symbols, DWARF and registration code about where its images came from."""
+
     def __init__(
         self, file: elf.Elf, with_symbols: elf.Elf, dwarf: "HostDwarf | None", images: Sequence[HostedImage]
     ) -> None:
@@ -55,6 +59,7 @@ class _Finder:
         self._read_file_symbols()
 
     def units_of(self, hosted: HostedImage) -> HostUnits:
+        """Return the compile units of one image, from the most reliable evidence that is present."""
         image, placement = hosted
         if not self._file.is_linked and self._file_names.total() == 1:
             unit = self._only_unit()
@@ -74,7 +79,7 @@ class _Finder:
         return tuple(found) or by_symbol
 
     def _locals(self, pick: Callable[[elf.SymbolTable], Iterable[int]]) -> Iterator[tuple[str, elf.ElfSymbol]]:
-        """File symbols and the picked ones, each with the source that it follows if it is local, or else ""."""
+        """Yield the file symbols and those that `pick` selects, each with its source file, or "" if it is not local."""
         if (table := self._with_symbols.symbols) is None:
             return
         source = ""
@@ -85,7 +90,7 @@ class _Finder:
             yield source if symbol.is_local else "", symbol
 
     def _read_file_symbols(self) -> None:
-        """The file symbol before a wrapper's symbol names its unit."""
+        """Record each fat binary's source, which is the file symbol before the symbol of its wrapper."""
         sections, table = self._with_symbols.sections, self._with_symbols.symbols
         targets = {(section.name, start): target for section, start, target in self._wrappers}
         fatbins = {section.name: section for section in self._file.sections if "fatbin" in section.name}
@@ -129,12 +134,12 @@ class _Finder:
 
     @cached_property
     def _module_ids(self) -> list[str]:
-        """Return texts that hold module ids. The symbol names of a linked file are too many to search."""
+        """The texts that hold module ids. The symbol names of a linked file are too many to search."""
         sections = ("__nv_module_id",) if self._file.is_linked else ("__nv_module_id", ".strtab")
         return [text_of(self._file.named(name)) for name in sections]
 
     def _match_name(self, name: str) -> HostUnit:
-        """A file symbol holds a base name only, and is there for units without DWARF too."""
+        """Return the unit for a file symbol, which holds only a base name and exists for units without DWARF too."""
         bare = self._bare_unit(name)
         dwarf = self._dwarf
         offsets = dwarf.by_base_name.get(name, []) if dwarf else []
@@ -150,7 +155,7 @@ class _Finder:
         return units[0] if len(units) == 1 else bare._replace(level=units[0].level, producer=units[0].producer)
 
     def _left_over(self, name: str, fatbin: int) -> HostUnit | None:
-        """Of several units with one base name, the only one that no other fat binary names as its source."""
+        """Return the only unit with this base name that no other fat binary names as its source, if there is one."""
         offsets = self._dwarf.by_base_name.get(name, []) if self._dwarf else []
         if not self._dwarf or not 1 < len(offsets) == self._file_names[name]:
             return None
@@ -159,7 +164,7 @@ class _Finder:
 
     @cached_property
     def _fatbin_naming(self) -> dict[int, int]:
-        """By the offset of a unit."""
+        """A map from the offset of a unit to the offset of the fat binary that names it as a source."""
         own = (hosted for hosted in self._images if hosted.placement.registered)
         return {offset: placement.offset for image, placement in own for offset in self._offsets_by_source(image)}
 
@@ -167,7 +172,7 @@ class _Finder:
         return map(self._dwarf.unit, self._offsets_by_source(image)) if self._dwarf else ()
 
     def _offsets_by_source(self, image: Image) -> Iterator[int]:
-        """An image that has lines names its own sources."""
+        """Yield the offset of each unit that alone matches a source which the image's debug info names."""
         if (dwarf := self._dwarf) is None:
             return
         for source in image.sources:
@@ -177,7 +182,10 @@ class _Finder:
                 yield matches[0]
 
     def _by_kernel_name(self, image: Image) -> Iterator[HostUnit]:
-        """OpenMP keeps a host copy of each kernel under the same name, and the name holds its parent function's."""
+        """Yield the units of an image's OpenMP kernels.
+
+        The host has a copy of each kernel under the same name, and that name includes the parent function's.
+        """
         for name in (name for group in image.groups if group.kernel for name in group.names if "_omp_" in name):
             openmp = re.match(_OPENMP_KERNEL, name)
             key = openmp[0] if openmp else name.replace("$", ".")
@@ -190,7 +198,7 @@ class _Finder:
 
     @cached_property
     def _outlined(self) -> dict[str, str]:
-        """The source of each outlined OpenMP function, by kernel name. "" where several have that name."""
+        """The source of each outlined OpenMP function by kernel name, or "" where several sources have that name."""
         sources: dict[str, str] = {}
         pattern = re.compile(f"{_OPENMP_KERNEL}|{_GCC_KERNEL}")
         for source, name, _ in self._function_symbols:
@@ -200,7 +208,7 @@ class _Finder:
 
     @cached_property
     def _functions(self) -> dict[str, int]:
-        """Addresses by name, 0 where static functions share one."""
+        """The address of each function by name, or 0 where several static functions share the name."""
         addresses: dict[str, int] = {}
         for _, name, address in self._function_symbols:
             addresses[name] = 0 if name in addresses else address
@@ -217,18 +225,19 @@ class _Finder:
 
     @cached_property
     def _by_registration(self) -> dict[int, int]:
+        """A map from the offset of a fat binary to the offset of the unit whose constructor registers it."""
         if not (self._dwarf and self._dwarf.names and self._wrappers and self._file.is_linked):
             return {}
         from .registration import units_by_fatbin
 
         wrappers = {section.address + start: target for section, start, target in self._wrappers}
-        with suppress(ReadError):  # the other methods' answers stand
+        with suppress(ReadError):  # The results of the other methods still hold.
             return units_by_fatbin(self._file, wrappers, self._dwarf.unit_at)
         return {}
 
 
 def _with_link_inputs(images: Sequence[HostedImage], units: list[HostUnits]) -> list[HostUnits]:
-    """nvlink's output is registered by a stub. Its units are those of the link inputs that have its kernels."""
+    """Give nvlink's output, which a stub registers, the units of the link inputs that have its kernels."""
     inputs: dict[str, HostUnits] = {}
     for (image, placement), tied in zip(images, units, strict=True):
         if placement.relocatable:
@@ -237,7 +246,8 @@ def _with_link_inputs(images: Sequence[HostedImage], units: list[HostUnits]) -> 
         return units
     return [
         tied
-        if tied or placement.relocatable  # an input that shares a template with another is not of that unit
+        # An input that shares a template with another unit does not belong to that unit.
+        if tied or placement.relocatable
         else tuple(dict.fromkeys(unit for name in _kernels(image) for unit in inputs.get(name, ())))
         for (image, placement), tied in zip(images, units, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Ties a fat binary to its unit through the constructor that registers it, for links that kept no local symbols."""
+"""Maps a fat binary to its unit through the constructor that registers it, for links that kept no local symbols."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -12,7 +12,10 @@ _LONGEST_STRETCH = 4 << 20
 
 
 def units_by_fatbin(file: elf.Elf, wrappers: dict[int, int], unit_at: UnitAt) -> dict[int, int]:
-    """From the file offset of a fat binary to the offset of its unit. `wrappers` leads from addresses to the former."""
+    """Return a map from the file offset of each fat binary to the offset of its compile unit.
+
+    `wrappers` maps the address of each wrapper to the file offset of its fat binary.
+    """
     table = file.section(".init_array")
     if table is None or file.header.machine not in (elf.EM_X86_64, elf.EM_AARCH64):
         return {}
@@ -29,9 +32,9 @@ def units_by_fatbin(file: elf.Elf, wrappers: dict[int, int], unit_at: UnitAt) ->
         # With one image for the whole link, registration says nothing about units.
         if fatbin is None or wrappers_of[fatbin] > 1:
             continue
-        unit = unit_at(start)  # nvcc's constructor lies in its unit, and clang's in none
+        unit = unit_at(start)  # nvcc's constructor lies in its unit, and clang's lies in none.
         if unit is None:
-            handles = {address for address in addresses if uses[address] == 1}  # units share a template's handle
+            handles = {address for address in addresses if uses[address] == 1}  # Units share a template's handle.
             unit = _launching_unit(start, handles, code, pointers, unit_at)
         if unit is not None:
             found[fatbin] = unit
@@ -41,10 +44,10 @@ def units_by_fatbin(file: elf.Elf, wrappers: dict[int, int], unit_at: UnitAt) ->
 def _launching_unit(
     constructor: int, handles: set[int], code: Disassembler, pointers: Pointers, unit_at: UnitAt
 ) -> int | None:
-    """The one unit whose code refers to the registered kernels.
+    """Return the only unit whose code refers to the registered kernels, or None.
 
-    Another unit may launch them too, so only code between their stubs and the constructor counts: a linker keeps
-    the code of one object together.
+    Another unit may launch them too, so only code between their stubs and the constructor counts: a linker keeps the
+    code of one object together.
     """
     stubs = {handle: handle if code.is_code(handle) else pointers.pointer_at(handle) for handle in handles}
     stubs = {handle: stub for handle, stub in stubs.items() if code.is_code(stub)}

@@ -1,4 +1,4 @@
-"""What the ways of tying an image to a unit share."""
+"""Defines the types that all host readers use to map images to compile units."""
 
 from typing import NamedTuple
 
@@ -9,5 +9,7 @@ HostUnits = tuple[HostUnit, ...]
 
 
 class HostedImage(NamedTuple):
+    """A device image and its position in the host file."""
+
     image: Image
     placement: Placement

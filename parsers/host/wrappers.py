@@ -1,4 +1,4 @@
-"""The records through which CUDA and HIP units register their fat binaries: two u32 and two pointers."""
+"""Reads the wrappers (two u32 and two pointers) through which CUDA and HIP units register their fat binaries."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def _file_offset(file: elf.Elf, symbol: elf.ElfSymbol) -> int | None:
 
 
 def read_wrappers(file: elf.Elf) -> Iterator[tuple[elf.ElfSection, int, int]]:
-    """The section, the wrapper's offset in it, and the file offset of its fat binary."""
+    """Yield each wrapper's section, its offset in that section, and the file offset of its fat binary."""
     for section in filter(None, map(file.section, _SECTIONS)):
         for start, target in (_linked if file.is_linked else _relocatable)(file, section):
             if target is not None:

@@ -1,1 +1,1 @@
-"""From a file to the payloads inside it, through containers of any depth."""
+"""Finds the payloads inside a file, through containers of any depth."""

@@ -1,4 +1,4 @@
-"""Every kind of payload: how it is recognised, what reads it, and what it is called. A new format is one row."""
+"""Lists every kind of payload: how it is recognised, what reads it, and what it is called. A format is one row."""
 
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
@@ -18,35 +18,37 @@ _Test = Callable[[memoryview], bool]
 
 
 class KindGroup(Enum):
-    """What the module of a kind offers."""
+    """The interface that the module of a kind offers."""
 
-    # In unpack/containers/: `unpack(data, parent)` yields the payloads inside.
+    # The module is in unpack/containers/, and its `unpack(data, parent)` yields the payloads inside.
     CONTAINER = auto()
-    # The same, and two functions of the bytes from its magic on: `is_plausible` tells it from a stray magic, and
+    # The module also has two functions of the bytes from the magic on: `is_plausible` rules out a stray magic, and
     # `extent` gives the size that it declares, or None if it declares none.
     DEVICE_CONTAINER = auto()
-    # In images/: the reader of one device image.
+    # The module is in images/, and reads one device image.
     IMAGE = auto()
-    # In unpack/containers/: `follow(data, parent, load)` yields payloads that lie in other files.
+    # The module is in unpack/containers/, and its `follow(data, parent, load)` yields payloads in other files.
     REFERENCE = auto()
 
 
 class KindSpec(NamedTuple):
+    """How one kind of payload is recognised, read and described."""
+
     group: KindGroup
-    module: str  # imported when the kind is first met
-    magics: tuple[bytes, ...] = ()  # without any, only a container can say that a payload is of this kind
-    test: _Test | None = None  # what must hold besides the magic
-    description: str = ""  # of a file that is of this kind; a host or an image describes itself
-    host: str = ""  # for a host file, the module in host/ that has `read(data, images, context)`
+    module: str  # The module is imported when the kind is first met.
+    magics: tuple[bytes, ...] = ()  # Without a magic, only a container can say that a payload is of this kind.
+    test: _Test | None = None  # This must hold besides the magic.
+    description: str = ""  # This describes a file of this kind. A host or an image describes itself.
+    host: str = ""  # For a host file, this names the module in host/ that has `read(data, images, context)`.
     format: Format = Format.UNKNOWN
-    ending: str = ""  # for `extract`
-    scanned: bool = False  # the scan looks for its magic among other data
-    # For the scan, where that needs no code of its own: a module in formats/ with two functions of the bytes from the
+    ending: str = ""  # `extract` gives its files this ending.
+    scanned: bool = False  # The scan looks for the magic among other data.
+    # If the scan has no code for this kind, this names a module in formats/ with two functions of the bytes from the
     # magic on. `is_plausible` looks at the header alone, and `embedded_size` gives the size: 0 if the format has
     # none, and None if this is not one after all.
     layout: str = ""
-    remedy: str = ""  # for a format that is not read: how to get at its content
-    is_source: bool = False  # text that is made into an image, which counts only where it is named
+    remedy: str = ""  # For a format that is not read, this says how to get at its content.
+    is_source: bool = False  # The kind is text that is assembled into an image, and counts only where it is named.
 
 
 def _unopened(
@@ -65,8 +67,8 @@ def _assembly(description: str, command: str, test: _Test) -> KindSpec:
     return _unopened(description, f"assemble it with `{command}`, and audit that", test=test)._replace(is_source=True)
 
 
-class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
-    """The first row that fits decides. Tar leads, since a tar file starts with any name at all."""
+class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
+    """The kinds of payload, in the order in which they are tried. Tar is first, as it can start with any name."""
 
     row: KindSpec
 
@@ -242,15 +244,17 @@ class Kind(IntEnum):  # which hashes and pickles faster than a plain enum
     STREAM_CONTENT = KindSpec(KindGroup.CONTAINER, "stream_content")
     OTHER = KindSpec(
         KindGroup.CONTAINER, "unknown_file", description="data file", ending=".bin"
-    )  # may hide device code
+    )  # Such a file may hide device code.
 
     @cached_property
     def module(self) -> ModuleType:
+        """The module that reads this kind, imported on first use."""
         package = "images" if self.row.group is KindGroup.IMAGE else "unpack.containers"
         return import_module(f"{_PARSERS}.{package}.{self.row.module}")
 
     @cached_property
     def layout(self) -> ModuleType:
+        """The module in formats/ with which the scan validates and measures this kind."""
         return import_module(f"{_PARSERS}.formats.{self.row.layout}")
 
 
@@ -262,7 +266,7 @@ _LONGEST_MAGIC = max(len(magic) for kind in Kind for magic in kind.row.magics)
 
 
 def identify(data: memoryview, in_device_container: bool = False) -> Kind:
-    """By the bytes alone."""
+    """Return the kind of the data, judged by its bytes alone."""
     head = bytes(data[:_LONGEST_MAGIC])
     for kind, magics, test in _starting_with(head[:1]):
         if head.startswith(magics) and (test is None or test(data)):
@@ -279,6 +283,7 @@ def _starting_with(byte: bytes) -> list[tuple[Kind, tuple[bytes, ...], _Test | N
 
 
 def device_container_at(data: memoryview, offset: int) -> Kind | None:
+    """Return the kind of device container whose magic is at `offset`, or None."""
     head = bytes(data[offset : offset + _LONGEST_MAGIC])
     for kind, magics, _ in _starting_with(head[:1]):
         if kind in DEVICE_CONTAINERS and head.startswith(magics):
@@ -287,6 +292,9 @@ def device_container_at(data: memoryview, offset: int) -> Kind | None:
 
 
 def ending_for(image_format: Format, kind: Kind | None = None) -> str:
-    """Empty where an image of that format is not one run of bytes. Kinds can share a format, so its own comes first."""
+    """Return the file ending for an image, or "" if an image of that format is not one run of bytes.
+
+    Several kinds can share a format, so the ending of `kind` is preferred.
+    """
     rows = (candidate.row for candidate in (kind, *Kind) if candidate)
     return next((row.ending for row in rows if row.format is image_format and row.ending), "")

@@ -16,19 +16,22 @@ _READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
 
 
 class Loader:
-    """Keeps the buffers on the way to the last payload, which is all that a depth-first walk asks for again."""
+    """A reader of payload bytes.
+
+    It keeps the buffers that lead to the last payload, as a depth-first walk reuses them.
+    """
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
-        self.unpacked_at: Mapping[ByteSource, str] = {}  # the files into which another loader has unpacked these
+        self.unpacked_at: Mapping[ByteSource, str] = {}  # Another loader has unpacked these sources into these files.
         self._room = ReusingAllocator()
-        self._touched = 0  # about how much of the file is resident
+        self._touched = 0  # About this many bytes of the file are resident.
         self._path: str | None = None
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
 
     def load(self, source: ByteSource, tally: SizeCallback | None = None) -> memoryview:
-        """`tally` hears how much is decompressed on the way."""
+        """Return the bytes that `source` refers to, and report the sizes of what is decompressed to the callback."""
         if source.path != self._path:
             self.close()
             self._file, self._path = open_regular(source.path), source.path
@@ -40,8 +43,8 @@ class Loader:
                 try:
                     packed = window(data, span.offset, span.size, "payload")
                     decoded = packed if span.is_slice else self._decode(packed, source.up_to(index), tally)
-                except ReadError as error:  # kept, as every image in a damaged block asks for it again
-                    error.__cause__ = error.__context__ = None  # their frames hold buffers
+                except ReadError as error:  # The error is kept, as every image in a damaged block asks for it again.
+                    error.__cause__ = error.__context__ = None  # Their frames hold buffers.
                     self._chain.append((span, error.with_traceback(None)))
                 else:
                     self._chain.append((span, decoded))
@@ -52,7 +55,7 @@ class Loader:
         return data
 
     def load_aside(self, source: ByteSource) -> memoryview:
-        """Another part of the same file, without giving up the buffers that the walk still needs."""
+        """Return another part of the same file, without giving up the buffers that the walk still needs."""
         chain = self._chain.copy()
         try:
             return self.load(source)
@@ -60,18 +63,21 @@ class Loader:
             self._chain = chain
 
     def limits_for(self, size: int) -> Limits:
-        """The default bound grows with the packed size, but not with one that is itself the fruit of decompression."""
+        """Return the limits for decompressing `size` bytes.
+
+        The default bound grows with the packed size, but only up to the file's size, so nesting cannot raise it.
+        """
         if size <= len(self._file):
             return self.limits
         return self.limits._replace(unpacked=self.limits.unpacked_bound(len(self._file)))
 
     def load_packed(self, source: ByteSource) -> memoryview:
-        """The payload as it is stored, before its last decoding."""
+        """Return the payload as it is stored, before its last decoding."""
         *outer, last = source.spans
         return window(self.load(ByteSource(source.path, tuple(outer))), last.offset, last.size, "payload")
 
     def compression_ratio(self, source: ByteSource) -> float:
-        """How much of the file a byte of the payload takes, if all bytes of a compressed stream shrink alike."""
+        """Return the bytes of the file per byte of the payload, assuming that a compressed stream shrinks evenly."""
         share = 1.0
         for index, span in enumerate(source.spans):
             if span.codec:
@@ -80,6 +86,7 @@ class Loader:
         return share
 
     def release(self, always: bool = False) -> None:
+        """Release the resident pages of decompressed buffers, and of the file if much was read or `always` is set."""
         if always or self._touched >= _RELEASE_FROM:
             self._touched = 0
             release(self._file)
@@ -88,10 +95,11 @@ class Loader:
                 release(data)
 
     def close(self) -> None:
+        """Drop the open file and all buffers."""
         self._path, self._file, self._chain = None, memoryview(b""), []
 
     def _decode(self, data: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
-        """The last step of `source`, from its packed bytes."""
+        """Apply the last span of `source` to its packed bytes."""
         span = source.spans[-1]
         if source in self.unpacked_at:
             with suppress(Unreadable):
@@ -147,6 +155,7 @@ def _until_incomplete(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def shifted(data: memoryview, bits: int) -> memoryview:
+    """Return the data without its first `bits` bits, padded with zeros to the same length."""
     return memoryview((int.from_bytes(data, "little") >> bits).to_bytes(len(data), "little"))
 
 
@@ -159,6 +168,7 @@ def widened(data: memoryview) -> memoryview:
 
 
 def crc32(data: memoryview) -> int:
+    """Return the CRC-32 of the data, releasing mapped pages along the way."""
     step, crc = 1 << 24, 0
     for start in range(0, len(data), step):
         crc = fast_zlib().crc32(data[start : start + step], crc)

@@ -1,17 +1,19 @@
-"""The members of a package as a tree of files, in which links lead where they would once it is unpacked."""
+"""Resolves links among the members of a package as they would resolve once it is unpacked."""
 
 from typing import Generic, TypeVar
 
 from .payload import from_root
 
-_MOST_LINKS = 40  # as in Linux
+_MOST_LINKS = 40  # Linux has the same limit.
 
 Content = TypeVar("Content")
 
 
 class MemberTree(Generic[Content]):
+    """The files and links of a package, by their paths from its root."""
+
     def __init__(self) -> None:
-        self.files: dict[str, Content] = {}  # by the path from the root
+        self.files: dict[str, Content] = {}  # The key is the path from the root.
         self.links: dict[str, str] = {}
 
     def resolve(self, path: str) -> str:

@@ -13,7 +13,10 @@ _MOST_NAMESAKES = 64
 
 
 class SiblingMembers:
-    """Every image of a library asks for the same file, so the last listing and the last file are kept."""
+    """A finder of package members.
+
+    It keeps the last listing and file, as every image of a library asks for the same.
+    """
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
@@ -22,7 +25,10 @@ class SiblingMembers:
         self._loaded: tuple[ByteSource, memoryview] | None = None
 
     def named(self, asker: Payload, path: str) -> Iterator[memoryview]:
-        """By the base name alone, those beside it first: recorded folders are the build's, and ids decide."""
+        """Yield the members with the base name of `path`, starting with those in the folder of `asker`.
+
+        A recorded folder is that of the build, so it is ignored. The caller picks the right file by its id.
+        """
         if asker.package is None:
             return
         if asker.package.source != self._listed:
@@ -38,7 +44,7 @@ class SiblingMembers:
     def _list(self, package: Payload) -> None:
         assert package.kind
         self._listed, self._by_base_name = package.source, {}
-        with suppress(ReadError):  # the walk through the package reports its damage
+        with suppress(ReadError):  # The walk through the package reports its damage.
             for member in package.kind.module.unpack(self._loader.load_aside(package.source), package):
                 if member.members != package.members and not member.problem and member.leads_to is None:
                     name = member.members[-1]

@@ -1,4 +1,4 @@
-"""Large compressed members, unpacked once into temporary files that the workers read too."""
+"""Unpacks large compressed members once, into temporary files that the workers read too."""
 
 import os
 import sys
@@ -27,21 +27,21 @@ class Spool:
 
 
 class SpoolingLoader(Loader):
-    """Whatever it unpacks goes into a spool."""
+    """A loader that writes whatever it decompresses into temporary files."""
 
     def __init__(self, limits: Limits) -> None:
         super().__init__(limits)
         self._spools: dict[ByteSource, Spool] = {}
 
     def spools_for(self, source: ByteSource) -> dict[ByteSource, Spool]:
-        """Those on the way to `source`. Whoever is still to read it must hold on to them."""
+        """Return the temporary files that lead to `source`. The caller must keep them until it has been read."""
         return {outer: spool for outer, spool in self._spools.items() if source.lies_in(outer)}
 
     def _unpacked(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
         try:
             spool = Spool()
             data = collect_in(spool.file, self._pieces(packed, source, tally))
-        except (OSError, Unreadable):  # with no room in the temporary folder, each process unpacks its own copy
+        except (OSError, Unreadable):  # With no room in the temporary folder, each process unpacks its own copy.
             return super()._unpacked(packed, source, tally)
         self._spools = self.spools_for(source) | {source: spool}
         return data

@@ -15,14 +15,15 @@ _ENTRIES_PER_RELEASE = 64
 
 
 def hold_nothing(payload: Payload) -> bool:
+    """Return False, so that a walk opens every payload."""
     return False
 
 
 class ContainerWalk:
-    """The payloads inside one input, in file order.
+    """A walk over the payloads inside one input, in file order.
 
-    It yields images, links, payloads that carry a problem, each host after its contents, and unopened whatever
-    `hold` picks. A held payload can be walked later, by this walk or by one in another process.
+    It yields images, links, payloads that carry a problem, and each host after its contents. A payload for which `hold`
+    is true is yielded unopened, and can be walked later by this walk or by one in another process.
     """
 
     def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
@@ -31,13 +32,13 @@ class ContainerWalk:
         self._hold = hold
         self._unreleased = 0
         self._block: tuple[Span, ...] = ()
-        self.first_kind: Kind | None = None  # what the input is, behind any compression
+        self.first_kind: Kind | None = None  # This is the kind of the input, behind any compression.
 
     def __call__(self, root: Payload) -> Iterator[Payload]:
         return self._walk(root, self._hold)
 
     def open(self, held: Payload) -> Iterator[Payload]:
-        """Everything in a payload that was held, counted against the same limits."""
+        """Yield everything inside a payload that was held, counted against the same limits."""
         return self._walk(held, hold_nothing)
 
     def _walk(self, root: Payload, hold: Callable[[Payload], bool]) -> Iterator[Payload]:
@@ -62,7 +63,11 @@ class ContainerWalk:
                 yield from self._enter(child, stack)
 
     def _failed(self, payload: Payload, error: Exception) -> Payload:
-        """Where the walk ends, the whole input is unread: no exemption or filter for one part may cover that."""
+        """Return the payload with the error as its problem.
+
+        If a limit has ended the walk, return the whole input instead, so that no exemption or filter for one part can
+        hide that the rest is unread.
+        """
         unread = Payload(ByteSource(payload.source.path)) if self.meter.spent else payload
         return unread._replace(problem=problem_of(error))
 
@@ -89,6 +94,10 @@ class ContainerWalk:
             self.meter.count_unpacked(span.unpacked, is_nested)
 
     def _enter(self, payload: Payload, stack: list[tuple[Payload, Iterator[Payload]]]) -> Iterator[Payload]:
+        """Identify a payload, and yield it if it is an image or unreadable.
+
+        Push the contents of a container on `stack`.
+        """
         spans = payload.source.spans
         is_undeclared = payload.source.is_stream
         tally = partial(self.meter.count_unpacked, is_nested=payload.source.layers > 1) if is_undeclared else None
@@ -100,7 +109,8 @@ class ContainerWalk:
             yield self._failed(payload, error)
             if isinstance(error, IncompleteStream) and is_undeclared and not payload.label and not spans[-1].salvage:
                 source = ByteSource(payload.source.path, (*spans[:-1], spans[-1]._replace(salvage=True)))
-                yield from self._enter(payload._replace(source=source), stack)  # a cut .tar.gz has whole members
+                # A truncated .tar.gz still has whole members.
+                yield from self._enter(payload._replace(source=source), stack)
             return
         if is_new := payload.kind is None:
             payload = payload._replace(kind=kind)
@@ -112,7 +122,7 @@ class ContainerWalk:
             stack.append((payload, image_and_rest(data, payload, size)))
         elif kind in IMAGES:
             yield payload
-            if kind is Kind.CPU_ELF and is_new:  # it can be the host of further images
+            if kind is Kind.CPU_ELF and is_new:  # It can be the host of further images.
                 stack.append((payload, Kind.HOST_ELF.module.unpack(data, payload)))
         elif kind.row.group is KindGroup.REFERENCE:
             stack.append((payload, kind.module.follow(data, payload, self._loader.load)))

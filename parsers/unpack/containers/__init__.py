@@ -1,1 +1,1 @@
-"""One module per wrapper. Each has `unpack(data, parent)`, which yields the payloads inside."""
+"""Reads containers, one format to a module. A format's `unpack(data, parent)` yields the payloads inside."""

@@ -1,4 +1,4 @@
-"""Static archives: GNU, BSD, thin, Windows `.lib`, and Intel's fat binaries."""
+"""Reads static archives: GNU, BSD, thin, Windows `.lib`, and Intel's fat binaries."""
 
 import os
 import re
@@ -13,11 +13,12 @@ _HEADER = "16s32x10s2s"
 _HEADER_SIZE = 60
 _INDEXES = {b"/": ">I", b"/SYM64/": ">Q"}
 _BOOKKEEPING = re.compile(rb"__\.SYMDEF.*|/<\w+>/")
-_PADDING = re.compile(rb"pad_\d+")  # in Intel's fat binaries
+_PADDING = re.compile(rb"pad_\d+")  # Intel's fat binaries have such members.
 _LONGEST_NAME = 4096
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the archive's members. After a damaged header, report it and go on at the next header."""
     thin = data[: len(THIN_ARCHIVE_MAGIC)] == THIN_ARCHIVE_MAGIC
     if thin and (parent.source.spans or parent.members):
         raise ReadError("a thin archive inside another archive has no folder to find its members in", 0)
@@ -39,15 +40,15 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         offset = start if thin and not is_table else align(start + size, 2)
         if name == b"//":
             long_names = table
-        elif is_table and is_first:  # a .lib has a second index, in another layout
+        elif is_table and is_first:  # A .lib has a second index, in another layout.
             last_indexed = _last_indexed_member(table, _INDEXES[name])
         elif is_first and name.startswith(b"__.SYMDEF"):
             last_indexed = _last_bsd_member(window(data, start, size, "archive table")[skipped:], b"_64" in name)
         elif not is_table and not (_BOOKKEEPING.fullmatch(name) or (parent.label and _PADDING.fullmatch(name))):
             member = parent.member(text_of(name), Span(start + skipped, max(0, min(size, len(data) - start) - skipped)))
             if not thin:
-                yield member  # even when cut short, as it may hold whole images
-            elif name not in seen:  # each member of a nested archive names that whole archive
+                yield member  # A truncated member may still hold whole images.
+            elif name not in seen:  # Each member of a nested archive names that whole archive.
                 seen.add(name)
                 folder = os.path.dirname(os.path.realpath(parent.source.path))
                 yield member._replace(source=ByteSource(os.path.join(folder, os.fsdecode(name))))
@@ -58,7 +59,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def _next_header(data: memoryview, offset: int) -> int:
-    """After damage there is no size to step by. A header is known by its last twelve bytes."""
+    """Find the next header by its last twelve bytes, since a damaged header gives no size to step by."""
     found = re.compile(rb"`\n(?<=\d[\d ]{9}`\n)").search(data, offset + _HEADER_SIZE - 2)
     return found.end() - _HEADER_SIZE if found else len(data)
 
@@ -71,7 +72,7 @@ def _header(data: memoryview, offset: int) -> tuple[bytes, int]:
 
 
 def _member_name(data: memoryview, name: bytes, start: int, long_names: memoryview) -> tuple[bytes, int]:
-    """The name, and how many bytes of the member's data it takes up."""
+    """Return the member's name, and how many bytes of the member's data that name takes up."""
     if bsd := re.fullmatch(rb"#1/(\d+)", name):
         return bytes(window(data, start, int(bsd[1]), "archive member name")).rstrip(b"\0"), int(bsd[1])
     if gnu := re.match(rb"/(\d+)", name):
@@ -81,13 +82,16 @@ def _member_name(data: memoryview, name: bytes, start: int, long_names: memoryvi
 
 
 def _last_indexed_member(table: memoryview, layout: str) -> int:
-    """The only way to notice an archive that was cut between two members."""
+    """Return the highest member offset in the index. Only this reveals an archive cut between two members."""
     numbers = (number for (number,) in records(layout, table))
     return int(max((offset for _, offset in zip(range(next(numbers, 0)), numbers, strict=False)), default=0))
 
 
 def _last_bsd_member(table: memoryview, is_64: bool) -> int:
-    """A size in bytes, then (name, member) pairs, in the writer's byte order. Big-endian ones are not checked."""
+    """Return the highest member offset in a BSD index, or 0 if the index is big-endian.
+
+    The index is a size in bytes and then (name, member) pairs, in the byte order of the machine that wrote it.
+    """
     word, width = ("Q", 8) if is_64 else ("I", 4)
     size = int.from_bytes(table[:width], "little")
     rows = records(f"<{width}x{word}", table[width : width + size]) if width + size <= len(table) else ()

@@ -1,4 +1,4 @@
-"""One bitcode file, or several that `ld -r` joined in one section. The triple tells host from device."""
+"""Reads one bitcode file, or several that `ld -r` joined in one section. The triple tells host from device."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -13,6 +13,7 @@ from .unclaimed_bytes import after_image
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield each bitcode file as a device image or a host, and then whatever follows the last one."""
     offset, limit = 0, len(data)
     if data[:4] == BITCODE_WRAPPER_MAGIC:
         offset, size = unpack_at("<8xII", data, 0, "bitcode wrapper")

@@ -1,4 +1,4 @@
-"""Clang offload bundles: the magic, a u64 count, then for each entry u64 offset, size and id length, and the id."""
+"""Reads clang offload bundles: the magic, a u64 count, then each entry's u64 offset, size and id length, and id."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from .targets import bundle_label
 
 _ENTRY = "<QQQ"
 _LONGEST_ID = 1024
-_MOST_ENTRIES = 1 << 14  # there is one for each target
+_MOST_ENTRIES = 1 << 14  # A bundle has one entry for each target.
 
 
 class _BundleEntry(NamedTuple):
@@ -22,7 +22,7 @@ class _BundleEntry(NamedTuple):
 
 
 def extent(data: memoryview) -> int:
-    """No total size is stored. Entries that are out of place are left for `unpack` to report."""
+    """Return the end of the last entry, since no total size is stored. `unpack` reports entries out of bounds."""
     entries, table_end = _table(data)
     places = [(entry.offset, entry.size) for entry in entries]
     astray = out_of_bounds(places, table_end, len(data), "bundle entry")
@@ -30,6 +30,7 @@ def extent(data: memoryview) -> int:
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the bundle's device entries, each labelled with the target in its id."""
     entries, table_end = _table(data)
     devices = [(index, entry, label) for index, entry in enumerate(entries) if (label := bundle_label(entry.id))]
     problems = out_of_bounds(
@@ -43,11 +44,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def is_plausible(data: memoryview) -> bool:
-    """A small count and the start of an id. Programs that read bundles hold the magic too."""
+    """Return whether a small count and an id follow the magic, which programs that read bundles hold too."""
     return re.match(rb"(?s).{26}\0{6}.{16}[^\0]\0{7}[a-z]\w*-", data[:128]) is not None
 
 
 def _table(data: memoryview) -> tuple[list[_BundleEntry], int]:
+    """Return the entries, and the offset at which their table ends."""
     cursor = Cursor(data, "bundle header", len(BUNDLE_MAGIC))
     count = cursor.uint(8)
     if not 0 < count <= _MOST_ENTRIES:

@@ -1,4 +1,4 @@
-"""Windows executables, DLLs and objects."""
+"""Finds the device code in Windows executables, DLLs and objects."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from .unclaimed_bytes import unclaimed
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the contents of the device sections, and what the scan finds in the rest of the file."""
     try:
         coff = read_coff(data)
     except ReadError:
@@ -22,7 +23,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     covered = 0
     for name, offset, size, _ in stored:
         end = device.clip(offset, offset + size)
-        if offset > covered:  # the headers, relocations and padding, unless the table has lost a section
+        if offset > covered:  # The gap holds headers, relocations and padding, unless the table has lost a section.
             yield from scan(data, parent, covered, offset, origin=0)
         if holds_device_code(name):
             yield from device.payloads(parent, name, offset, size)

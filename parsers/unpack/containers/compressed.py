@@ -1,4 +1,4 @@
-"""A file compressed as a whole: gzip, bzip2, xz, zstd, LZ4 and others."""
+"""Reads a file that is compressed as a whole, with gzip, bzip2, xz, zstd, LZ4 or another codec."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +13,7 @@ _SMALLEST_IMAGE = 32
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the decompressed content, and anything that its skippable frames hold."""
     yield parent.child("", Span(0, len(data), codec_of(data)))
     for frame in _skippable_frames(data):
         if len(frame) >= _SMALLEST_IMAGE:
@@ -20,9 +21,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def _skippable_frames(data: memoryview) -> Iterator[range]:
-    """Before, between and after zstd frames, and before LZ4 frames. The decoders pass over what they hold."""
+    """Yield the skippable frames around zstd frames and before LZ4 frames, whose content the decoders ignore."""
     offset = 0
-    with suppress(ReadError):  # the decoder has reported it
+    with suppress(ReadError):  # The decoder has reported the damage.
         while offset < len(data):
             if (frame := skippable_frame(data, offset)) is not None:
                 yield frame

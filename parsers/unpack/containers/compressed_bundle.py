@@ -1,4 +1,4 @@
-"""`--offload-compress`: "CCOB", u16 version, u16 method, sizes and a hash, then one compressed plain bundle."""
+"""Reads `--offload-compress` bundles: "CCOB", u16 version, u16 method, sizes, a hash and a compressed bundle."""
 
 import struct
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from ...errors import ReadError, Unsupported
 from ..payload import EntryLabel, Payload, Span
 
 _START = "<4xHH"
-# By version: [total size,] plain size, hash.
+# Each version has the total size (except version 1), the uncompressed size and a hash.
 _SIZES = {1: "<I8x", 2: "<II8x", 3: "<QQ8x"}
 _METHODS = {0: Codec.ZLIB, 1: Codec.ZSTD}
 _FRAME_OVERHEAD = 1024
@@ -17,24 +17,26 @@ _WHAT = "compressed bundle"
 
 
 def is_plausible(data: memoryview) -> bool:
-    """A small version and a known method, then a stream if the version says where. "CCOB" alone occurs by chance."""
+    """Return whether the version, method and start of the stream are credible, as "CCOB" occurs by chance."""
     version, method = unpack_at(_START, data, 0, _WHAT)
     return 0 < version < 16 and method in _METHODS and (version not in _SIZES or _has_stream(data, version, method))
 
 
 def extent(data: memoryview) -> int | None:
+    """Return the total size, or None for a zlib bundle of version 1, which does not record it."""
     span, size = _stream(data)
     return None if size is None else span.offset + size
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the plain bundle inside."""
     span, size = _stream(data)
     check_range(data, span.offset, size or 0, _WHAT)
     yield parent.child("", span, label=parent.label or EntryLabel(promised=True))
 
 
 def _stream(data: memoryview) -> tuple[Span, int | None]:
-    """All that follows the header, and how much of it is the stream."""
+    """Return a span over all that follows the header, and the size of the compressed stream if it is known."""
     version, method = unpack_at(_START, data, 0, _WHAT)
     if version not in _SIZES:
         raise Unsupported(f"compressed bundle version {version} is not one of the versions 1 to 3 that can be read")
@@ -47,7 +49,8 @@ def _stream(data: memoryview) -> tuple[Span, int | None]:
     if total and total[0] <= start:
         raise ReadError(f"expected a total size above {start}, found {total[0]}", 8, _WHAT)
     # Version 1 has no total size. A zstd frame can be measured; a zlib stream only by unpacking it.
-    longest = data[start : start + 2 * plain_size + _FRAME_OVERHEAD]  # or each of many could run over all the others
+    # Without this bound, each of many bundles could be measured across all the others.
+    longest = data[start : start + 2 * plain_size + _FRAME_OVERHEAD]
     size = total[0] - start if total else zstd_frame_size(longest) if codec is Codec.ZSTD else None
     return Span(start, len(data) - start, codec, plain_size), size
 

@@ -1,4 +1,4 @@
-"""Device containers back to back with zero padding between them, as a linker leaves them in a section."""
+"""Reads device containers that lie back to back with zero padding, as a linker leaves them in a section."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +13,7 @@ from .unclaimed_bytes import after_image
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield each container in turn. After a damaged one, report it and search for the next."""
     placement = parent.placement
     is_section = placement is not None and parent.label is None
     offset, index, is_sound = skip_zeros(data, 0), 0, True
@@ -37,7 +38,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def overlapped_containers(data: memoryview, parent: Payload, end: int, what: str) -> Iterator[Payload]:
-    """The neighbours that a container's size covers by mistake, when its entries stop at `end`."""
+    """Yield the containers that a wrong size covers after the last entry's `end`, then raise ReadError if any."""
     start = skip_zeros(data, end)
     if device_container_at(data, start):
         here = parent.placement and parent.placement._replace(offset=parent.placement.offset + start)
@@ -52,7 +53,7 @@ def _is_another_file(data: memoryview) -> bool:
 
 
 def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
-    """The kind and the size. A declared size that cannot be right is left for the container's reader to report."""
+    """Return the container's kind and size. Its own reader reports a declared size that cannot be right."""
     kind = device_container_at(data, offset)
     if kind is None:
         found = bytes(data[offset : offset + 8]).hex(" ")
@@ -67,13 +68,13 @@ def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
 
 
 def _straddler(data: memoryview, start: int, end: int) -> int:
-    """Where a container starts that reaches over `end`, and so is a neighbour and not nested. Otherwise `end`."""
+    """Return the start of a container that reaches past `end`, and so is not nested, or `end` if there is none."""
     hits = starts(data, start, CONTAINER_MAGICS)
     return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
 
 
 def _next_container(data: memoryview, offset: int) -> int:
-    """With no size to step by, the neighbours have to be searched for."""
+    """Search for the next container, and return its offset or the end of the data."""
     found = next(starts(data, offset, CONTAINER_MAGICS), None)
     release(data)
     return found.offset if found else len(data)

@@ -1,4 +1,4 @@
-"""cpio archives, as in RPM packages and initramfs images: the new ASCII, the old ASCII and the binary format."""
+"""Reads cpio archives, as in RPM packages and initramfs images, in the new ASCII, old ASCII and binary formats."""
 
 import stat
 from collections.abc import Iterator
@@ -19,12 +19,13 @@ class _Header(NamedTuple):
     links: int
     name_size: int
     size: int
-    alignment: int  # of the name's end and of the data's
+    alignment: int  # The name and the data are each padded to a multiple of this.
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the archive's regular files and links, and whatever follows its end mark."""
     cursor = Cursor(data, "cpio header")
-    earlier_names: dict[int, list[str]] = {}  # in the new format, the content comes with a file's last name
+    earlier_names: dict[int, list[str]] = {}  # In the new format, the content comes with a file's last name.
     while True:
         header = _header(cursor)
         name = text_of(cursor.take(header.name_size)).rstrip("\0").removeprefix("./")
@@ -41,7 +42,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield from (parent.link(other, name, is_symbolic=False) for other in earlier_names.pop(header.inode, ()))
         check_range(data, start, header.size, "cpio member")
         cursor.offset = align(start + header.size, header.alignment)
-    for names in earlier_names.values():  # of files that are empty indeed
+    for names in earlier_names.values():  # No content came for these names, so the files are empty.
         yield from (parent.member(name, Span(0, 0), packaged=True) for name in names)
     yield from unclaimed(data, parent, start, len(data))
 

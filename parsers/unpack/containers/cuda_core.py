@@ -1,4 +1,4 @@
-"""CUDA core dumps (cudacoredump.h): an ELF file with sections for each module that was loaded."""
+"""Reads CUDA core dumps (cudacoredump.h), which are ELF files with sections for each module that was loaded."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ _NO_MODULES = Problem(ProblemKind.OPAQUE, "the CUDA core dump holds no cubin", "
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield one cubin for each module, preferring the original to the relocated copy."""
     sections = elf.Elf(data).sections
     # The two copies of a module share their link to its row. The loaded one has lost its relocations.
     originals = {(section.link, section.info) for section in sections if section.type == CUDBG_SHT_ELF_IMG}

@@ -1,4 +1,4 @@
-"""An entry of CuPy's kernel cache: a digest in hexadecimal, perhaps a list of mangled names, and one image."""
+"""Reads an entry of CuPy's kernel cache: a digest in hexadecimal, perhaps a list of mangled names, and one image."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,12 +9,13 @@ from ...formats.signatures import cupy_digest_size, is_cuda_elf
 from ...provenance import KnownProducer, ToolVersion
 from ..payload import EntryLabel, Payload, Span
 
-_ALGORITHMS = {32: "md5", 40: "sha1"}  # by the digest's size in hexadecimal
+_ALGORITHMS = {32: "md5", 40: "sha1"}  # The key is the digest's number of hexadecimal digits.
 _NAMES_MAGIC = b"\x93CUPYNE\0"
 _PART = "CuPy cache entry"
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Check the digest, and yield the image."""
     start = cupy_digest_size(data)
     expected = bytes(data[:start]).decode()
     found = hashlib.new(_ALGORITHMS[start], data[start:], usedforsecurity=False).hexdigest()

@@ -1,4 +1,4 @@
-"""Checks on a table of (offset, size) entries, for the containers that have one."""
+"""Checks a container's table of (offset, size) entries against its bounds."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,9 +8,9 @@ from ...errors import Problem, ReadError
 
 
 def out_of_bounds(entries: Sequence[tuple[int, int]], start: int, end: int, what: str) -> dict[int, Problem]:
-    """By index, the entries that leave `start` to `end` or run into the next one.
+    """Return a problem, by index, for each entry that lies outside `start` to `end` or overlaps the next one.
 
-    The others share no byte. Nested containers could otherwise multiply the work at each level.
+    The other entries share no byte. Nested containers could otherwise multiply the work at each level.
     """
     problems = {}
     inside = []

@@ -1,4 +1,4 @@
-"""NVIDIA fatbins. docs/formats/containers.md has the layout."""
+"""Reads NVIDIA fatbins. docs/formats/containers.md has the layout."""
 
 import struct
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ LTO_IS_PRIVATE = Problem(
 )
 _HEADER, _HEADER_SIZE = "<4xHHQ", 16
 _ENTRY = "<HHIQII4xIIIQ8xQ"
-_OLDEST_ENTRY_SIZE = 48  # toolkits without compression end the header before the unpacked size
+_OLDEST_ENTRY_SIZE = 48  # Toolkits without compression end the header before the unpacked size.
 _ENTRY_VERSION = 0x0101
 _GROUP = 0x100
 _FORMATS = {1: Format.PTX, 2: Format.CUBIN, 8: Format.NVVM_LTO, 0x80: Format.TILE_IR}
-# Whose options an entry of IR holds. Any other has those of ptxas, from the PTX for its target.
+# An entry of IR holds the options of these tools. Any other has those of ptxas, from the PTX for its target.
 _OWN_OPTIONS = {
     Format.NVVM_LTO: (Tool.NVVM, OptionsOrigin.FATBIN_LTO_OPTIONS),
     Format.TILE_IR: (Tool.TILEIRAS, OptionsOrigin.FATBIN_TILE_OPTIONS),
@@ -33,7 +33,7 @@ _DEBUG, _LZ4, _ZSTD, _SCRAMBLED, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x1
 _OLD_COMPRESSION = 0x1000
 _DEBUG_FLAG = RecordedOptions(Tool.FATBINARY, OptionsOrigin.FATBIN_FLAG, ("-g",))
 _LONGEST_TEXT = 1 << 16
-_ENTRIES_AHEAD = 4096  # later ones are read one by one, so that the limit on entries can stop them
+_ENTRIES_AHEAD = 4096  # Later entries are read one by one, so that the limit on entries can stop them.
 _MOST_IN_GROUP = 1 << 16
 
 
@@ -53,6 +53,7 @@ class _FatbinEntry(NamedTuple):
 
 
 def extent(data: memoryview) -> int:
+    """Return the size that the fatbin declares, including its header."""
     version, header_size, size = unpack_at(_HEADER, data, 0, "fatbin header")
     if version != 1:
         raise Unsupported(f"fatbin version {version} is not version 1, the one that can be read")
@@ -62,12 +63,13 @@ def extent(data: memoryview) -> int:
 
 
 def is_plausible(data: memoryview) -> bool:
-    """A small version, the header's size and the start of an entry. The CUDA runtime holds the magic too."""
+    """Return whether a credible header and entry follow the magic, which the CUDA runtime holds too."""
     version, header_size, _, entry_version = unpack_at(_HEADER + "2xH", data, 0, "fatbin header")
     return bool(0 < version < 16 and header_size == _HEADER_SIZE and entry_version == _ENTRY_VERSION)
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the fatbin's images, each labelled with its target and recorded options."""
     entries: list[_FatbinEntry] = []
     failure = None
     size, rest = extent(data), _entries(data)
@@ -123,6 +125,7 @@ def _span(entry: _FatbinEntry) -> Span:
 
 
 def _opacity(entry: _FatbinEntry) -> Problem | None:
+    """Return why the entry's content cannot be read, or None if it can."""
     if entry.kind not in _FORMATS:
         return Problem(ProblemKind.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
     if _FORMATS[entry.kind] is Format.NVVM_LTO:
@@ -132,7 +135,7 @@ def _opacity(entry: _FatbinEntry) -> Problem | None:
     return None
 
 
-@lru_cache(maxsize=256)  # thousands of entries share a few labels, which are then pickled once
+@lru_cache(maxsize=256)  # Thousands of entries share a few labels, which are then pickled once.
 def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, options: str = "") -> EntryLabel:
     image_format = _FORMATS.get(kind, Format.UNKNOWN)
     suffix = "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else ""
@@ -149,7 +152,7 @@ def _label(data: memoryview, entry: _FatbinEntry, ptx: _FatbinEntry | None) -> E
     holder = entry if _FORMATS.get(entry.kind) in _OWN_OPTIONS else ptx
     options = _text(data, holder, *_options_range(data, holder)) if holder else ""
     name = _text(data, entry, entry.name_offset, entry.name_size)
-    source = None if name.endswith((".o", ".obj")) else name or None  # a link names its objects here
+    source = None if name.endswith((".o", ".obj")) else name or None  # A link names its objects here.
     return _shared_label(entry.kind, entry.sm, entry.flags, source, options)
 
 
@@ -167,7 +170,7 @@ def _text(data: memoryview, entry: _FatbinEntry, offset: int, size: int) -> str:
 
 
 def _group(data: memoryview, group: _FatbinEntry, block: Payload) -> Iterator[Payload]:
-    """`--concat`: several images in one compressed block, with their headers in the group's own."""
+    """Yield the images that `--concat` put in one compressed block. Their headers lie inside the group's header."""
     start = group.start + group.options_at
     count, _ = unpack_at("<II", data, start, "fatbin group")
     if not 0 < count <= _MOST_IN_GROUP:

@@ -1,4 +1,4 @@
-"""The initial values of variables in an object of GCC's `-flto`, in which each section is a compressed stream."""
+"""Searches the initial values of variables in a GCC `-flto` object, in which each section is a compressed stream."""
 
 import re
 from collections.abc import Iterator
@@ -33,6 +33,7 @@ def is_slim(host: elf.Elf) -> bool:
 
 
 def payloads(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
+    """Yield the LTO sections that may hold device code. Code in an array is reported as unreadable."""
     for section in host.sections:
         data = host.contents(section) if section.name.startswith(".gnu.lto_") else memoryview(b"")
         codec = Codec.ZSTD if data[:4] == ZSTD_MAGIC else Codec.ZLIB if bytes(data[:2]) in ZLIB_HEADERS else None

@@ -1,4 +1,4 @@
-"""Git's loose objects and packs. They are read only where they ship: beside a checkout they are history."""
+"""Reads Git's loose objects and packs, but only where they ship. Beside a checkout they are history."""
 
 import hashlib
 from collections.abc import Iterator
@@ -22,12 +22,13 @@ _DELTAS = Problem(
 
 
 def payloads(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield a loose object's content, or the blobs of a pack that may hold device code."""
     if bytes(data[:4]) != b"PACK":
         yield parent.child("", Span(0, len(data), Codec.ZLIB), Kind.STREAM_CONTENT)
         return
     hash_name = "sha1" if hashlib.sha1(data[:-20], usedforsecurity=False).digest() == data[-20:] else "sha256"
     cursor = Cursor(data, "git pack", 8, order="big")
-    with_code: set[int | bytes] = set()  # the offset and the name of each blob that holds device code
+    with_code: set[int | bytes] = set()  # This holds the offset and the name of each blob with device code.
     bases: set[int | bytes] = set()
     for _ in range(cursor.uint(4)):
         offset = cursor.offset

@@ -1,4 +1,4 @@
-"""Recognises the start of device code in bytes from which the whole of it cannot be had."""
+"""Recognises the start of device code in fragments, from which the whole image cannot be recovered."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from . import streams
 
 _SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
 _PTX = re.compile(rb"\.version\s+\d+\.\d+\s+\.target\s+sm_\d")
-_STREAM_HEAD = 400  # SQLite keeps at least this much of a row in one piece
+_STREAM_HEAD = 400  # SQLite keeps at least this much of a row in one piece.
 
 
 def header_offsets(data: memoryview) -> Iterator[int]:
@@ -29,6 +29,7 @@ def header_offsets(data: memoryview) -> Iterator[int]:
 
 
 def has_header(data: memoryview) -> bool:
+    """Return whether an image or a device container starts anywhere in the data, compressed or not."""
     return next(header_offsets(data), None) is not None
 
 

@@ -1,4 +1,4 @@
-"""Host `-flto` objects. The container is an array of 8-bit fields, which can start at any bit of the file."""
+"""Finds device code in host `-flto` objects, where it is an array of 8-bit fields that can start at any bit."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,7 @@ from .scan import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS, search
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the device code that is found at each of the eight bit shifts, and the PTX in 7-bit strings."""
     hits, string_shifts = [], set[int]()
     for shift in range(8):
         view = shifted(data, shift)

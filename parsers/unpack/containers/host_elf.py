@@ -1,4 +1,4 @@
-"""ELF objects, executables and shared libraries of any CPU."""
+"""Finds the device code in ELF objects, executables and shared libraries of any CPU."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,7 @@ _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
 _GIMPLE_IS_PRIVATE = Problem(
     ProblemKind.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link"
 )
-# Tables that only a linker or a compiler fills. They can be most of a file, and cannot hold device code.
+# Only a linker or a compiler fills these tables. They can be most of a file, and cannot hold device code.
 _TABLE_TYPES = frozenset(
     {elf.SHT_NULL, elf.SHT_SYMTAB, elf.SHT_STRTAB, elf.SHT_RELA, elf.SHT_NOBITS, elf.SHT_REL, elf.SHT_DYNSYM}
 )
@@ -40,6 +40,7 @@ _SMALLEST_IMAGE = 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the contents of the device sections, and what the scan finds in the rest of the file."""
     host = elf.Elf(data)
     try:
         has_sections = bool(host.sections)
@@ -58,7 +59,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 def _segments(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
     end = len(host.data)
-    with suppress(ReadError):  # reported once all that is there has been searched
+    with suppress(ReadError):  # The caller reports this after the whole file has been searched.
         end = host.extent()
     return scan(host.data, parent, 0, end)
 
@@ -94,7 +95,7 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
         else:
             payloads = scan(data, parent, start, end, section.name, origin=section.offset)
         yield from payloads
-        if payloads or end <= len(data):  # a table with a wild size must not hide the sections after it
+        if payloads or end <= len(data):  # A table with a corrupt size must not hide the sections after it.
             covered = max(covered, end)
     yield from scan(data, parent, covered, host.header.shoff, origin=0)
     if not host.is_linked and any(section.name.startswith(".gnu.lto_") for section in stored):
@@ -111,11 +112,12 @@ def _is_device_section(section: elf.ElfSection) -> bool:
 
 
 def _is_moved_out(host: elf.Elf, section: elf.ElfSection) -> bool:
-    """kpack takes the code away and leaves zeros."""
+    """Return whether kpack has removed the section's code and left zeros."""
     return bool(host.section(KPACK_REFERENCE_SECTION)) and skip_zeros(host.contents(section), 0) == section.size
 
 
 def _gcc_object(host: elf.Elf, section: elf.ElfSection, parent: Payload) -> Iterator[Payload]:
+    """Yield an unreadable image for GCC's offload IR, labelled with the options that the object records."""
     options = tuple(re.findall("'([^']*)'", text_of(host.contents(section))))
     model = ProgrammingModel.OPENACC if "-fopenacc" in options else ProgrammingModel.OPENMP
     label = EntryLabel(

@@ -1,4 +1,4 @@
-"""The host sections that compilers put device code in, whatever the host format."""
+"""Recognises and reads the host sections that compilers put device code in, whatever the host format."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -20,21 +20,23 @@ _AS_ASSEMBLY = Problem(
 
 
 def holds_containers(name: str) -> bool:
+    """Return whether a section of this name holds device containers back to back."""
     return name in _RUNS or name.startswith(".llvm.offloading")
 
 
 def holds_device_code(name: str) -> bool:
+    """Return whether a section of this name holds device containers or one entry of an offload bundle."""
     return holds_containers(name) or name.startswith(BUNDLE_SECTION_PREFIX)
 
 
 def unassembled_fatbin(parent: Payload) -> Payload:
-    """Stands for the device code of an nvcc object whose host side is LTO IR."""
+    """Return an unreadable payload that represents the device code of an nvcc object whose host side is LTO IR."""
     label = EntryLabel(model=ProgrammingModel.CUDA)
     return parent.child("(assembly)", Span(0, 0), None, label, Placement(0, registered=True), _AS_ASSEMBLY)
 
 
 class DeviceSections:
-    """The device sections of one host. No byte of theirs is read twice, whatever the section table claims."""
+    """The device sections of one host. No byte of them is read twice, whatever the section table claims."""
 
     def __init__(self, data: memoryview, offsets: Iterable[int]) -> None:
         self._data = data
@@ -42,11 +44,12 @@ class DeviceSections:
         self._done: set[int] = set()
 
     def clip(self, start: int, end: int) -> int:
-        """Where a region must end so as not to run into a device section."""
+        """Return `end`, or the start of the first device section after `start` if that comes earlier."""
         index = bisect_right(self._starts, start)
         return min(end, self._starts[index]) if index < len(self._starts) else end
 
     def payloads(self, parent: Payload, name: str, offset: int, size: int) -> Iterator[Payload]:
+        """Yield the content of one device section, or a problem if another section starts at the same offset."""
         span = Span(offset, max(0, self.clip(offset, min(offset + size, len(self._data))) - offset))
         placement = Placement(offset, registered=True, relocatable=name in RELOCATABLE_FATBINS)
         if not span.size:
@@ -55,7 +58,8 @@ class DeviceSections:
             yield parent.broken(name, offset, ReadError("starts where another does", offset, "section").problem)
         elif not name.startswith(BUNDLE_SECTION_PREFIX):
             yield parent.child(name, span, Kind.DEVICE_RUN, placement=placement)
-        elif skip_zeros(self._data[offset : offset + span.size], 0) < span.size:  # and so is no filler
+        # A section of zeros is only a placeholder.
+        elif skip_zeros(self._data[offset : offset + span.size], 0) < span.size:
             from .targets import bundle_label
 
             if label := bundle_label(name.removeprefix(BUNDLE_SECTION_PREFIX)):

@@ -1,4 +1,4 @@
-"""Intel's ELF wrappers: a native image with the IR that it was built from, or IR alone."""
+"""Reads Intel's ELF wrappers, which hold a native image with the IR that it was built from, or IR alone."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,7 @@ _OPTION_SECTIONS = (OptionsOrigin.ZEBIN_OPTIONS, OptionsOrigin.PATCH_TOKEN_OPTIO
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the native image if there is one, and then each section of IR."""
     wrapper = elf.Elf(data)
     wrapper.extent()
     label = (parent.label or EntryLabel())._replace(promised=True)
@@ -57,4 +58,4 @@ def _kernels_of(bitcode: memoryview) -> tuple[str, ...]:
     try:
         return tuple(function.name for function in BitcodeModule(bitcode).functions if function.is_kernel)
     except ReadError:
-        return ()  # the IR is an image of its own, and its damage is reported there
+        return ()  # The IR is an image of its own, and its damage is reported there.

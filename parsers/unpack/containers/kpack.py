@@ -1,4 +1,4 @@
-"""ROCm kpack archives, which hold the code objects of several libraries for one family of targets."""
+"""Reads ROCm kpack archives, which hold the code objects of several libraries for one family of targets."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,6 +14,7 @@ _HEADER_SIZE, _SMALLEST_IMAGE = 16, 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the code objects of each library, and whatever lies in bytes that no entry covers."""
     table = read_table(data)
     by_binary: dict[str, list[KpackEntry]] = {}
     for entry in table.entries:
@@ -29,7 +30,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def code_objects(data: memoryview, archive: Payload, entries: Iterable[KpackEntry]) -> Iterator[Payload]:
-    """Entries with the same content may share its bytes."""
+    """Yield a payload for each entry. Entries with the same content may share their bytes, and then count once."""
     distinct = list({(entry.offset, entry.size): entry for entry in entries}.values())
     problems = out_of_bounds([(entry.offset, entry.size) for entry in distinct], _HEADER_SIZE, len(data), "kpack entry")
     for index, entry in enumerate(distinct):

@@ -18,7 +18,8 @@ from ..member_tree import MemberTree
 from ..payload import ByteSource, Payload, from_root
 from .kpack import code_objects
 
-# The loader lets the first replace the recorded list. That depends on the machine, so every candidate is audited.
+# ROCm's loader lets the first variable replace the recorded paths. That depends on the machine, so every candidate is
+# audited.
 _VARIABLES = ("ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX")
 _MOST_PATHS = 256
 
@@ -27,12 +28,15 @@ Load = Callable[[ByteSource], memoryview]
 
 class _KpackArchive(NamedTuple):
     name: str
-    source: ByteSource | None  # None for a link that leads nowhere
-    search_path: str | None  # the recorded path that led to it
+    source: ByteSource | None  # This is None for a dangling link.
+    search_path: str | None  # This is the recorded path that led to the archive.
 
 
 def follow(data: memoryview, parent: Payload, load: Load) -> Iterator[Payload]:
-    """The archives' code objects count as the library's own. Without any, the host says that they are elsewhere."""
+    """Yield the library's code objects from its kpack archives, and a problem for each archive that is missing.
+
+    If no code object is found, yield nothing: the host reader then reports that the device code is elsewhere.
+    """
     library = elf.Elf(data)
     binary, search_paths = read_reference(library.named(KPACK_REFERENCE_SECTION))
     paths = search_paths[:_MOST_PATHS]
@@ -95,7 +99,7 @@ def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_KpackArchive
     )
     first_names: dict[str, str] = {}
     for candidate, search_path in candidates:
-        if "\0" in candidate or candidate.count("@GFXARCH@") > 2:  # more could walk a whole file system
+        if "\0" in candidate or candidate.count("@GFXARCH@") > 2:  # More wildcards could walk a whole file system.
             continue
         for found in sorted(glob.glob(_pattern(candidate))):
             found = first_names.setdefault(os.path.realpath(found), found)
@@ -105,10 +109,11 @@ def _on_disk(search_paths: tuple[str, ...], path: str) -> Iterator[_KpackArchive
 
 
 def _in_package(search_paths: tuple[str, ...], library: Payload, load: Load) -> Iterator[_KpackArchive]:
+    """Yield the members of the library's package that match a search path, following links."""
     package = library.package
     assert package and package.kind
     tree = MemberTree[ByteSource]()
-    with suppress(ReadError):  # the walk through the package reports its damage
+    with suppress(ReadError):  # The walk through the package reports its damage.
         for member in package.kind.module.unpack(load(package.source), package):
             if member.leads_to is not None:
                 tree.links[from_root(member.members[-1])] = member.leads_to

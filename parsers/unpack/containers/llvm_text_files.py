@@ -1,4 +1,4 @@
-"""LLVM IR as text: one module, or several that clang bundled between comments. Only device modules are images."""
+"""Reads LLVM IR text: one module, or several that clang bundled between comments. Only device modules are images."""
 
 import re
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ _IN_A_CONSTANT = Problem(
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield each device module, and a problem for each host module that holds device code in a constant."""
     marks = list(_BUNDLE_MARK.finditer(data))
     if not marks:
         yield from _module(data, parent.child("", Span(0, len(data))))

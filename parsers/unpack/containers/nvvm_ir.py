@@ -1,4 +1,4 @@
-"""Bare LTO IR (`--ltoir`) and OptiX IR (`--optix-ir`). The level is unknown; the header has the target."""
+"""Reads the header of bare LTO IR (`--ltoir`) and OptiX IR (`--optix-ir`), which gives the target but no level."""
 
 from collections.abc import Iterator
 
@@ -13,11 +13,12 @@ _REQUESTS = {0: ("no debug info", ""), 1: ("lines", "-generate-line-info"), 2: (
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the IR as one unreadable image, labelled with what its header records."""
     header = nvvm_header.read_header(data)
     label = (parent.label or EntryLabel())._replace(
         model=ProgrammingModel.CUDA, arch=f"sm_{header.sm}" if header.sm else None
     )
-    if header.kind == nvvm_header.LTO:  # its header is the same whatever was asked
+    if header.kind == nvvm_header.LTO:  # Its header is the same at every debug level.
         label, problem = label._replace(format=Format.NVVM_LTO), LTO_IS_PRIVATE
     elif header.kind == nvvm_header.OPTIX:
         request, flag = _REQUESTS.get(header.debug, (f"the unknown debug level {header.debug}", ""))

@@ -1,4 +1,4 @@
-"""LLVM offload binaries (OffloadBinary.h), versions 1 and 2. Offsets count from the magic."""
+"""Reads LLVM offload binaries (OffloadBinary.h), versions 1 and 2. Offsets count from the magic."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ _MODELS = {
     4: ProgrammingModel.HIP,
     8: ProgrammingModel.SYCL,
     16: ProgrammingModel.OPENACC,
-}  # HIP is 3 up to LLVM 20
+}  # HIP is 3 up to LLVM 20.
 
 
 class _OffloadEntry(NamedTuple):
@@ -39,7 +39,10 @@ class _OffloadEntry(NamedTuple):
 
 
 def is_plausible(data: memoryview) -> bool:
-    """A small version and a small entry offset. A later version may move the offset, so it is judged by its size."""
+    """Return whether the version and the entry offset are small.
+
+    A later version may move that offset, so there the total size is checked instead.
+    """
     version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
     if version in _STRING_PAIRS:
         return bool(_HEADER_SIZE <= table < 256)
@@ -47,6 +50,7 @@ def is_plausible(data: memoryview) -> bool:
 
 
 def extent(data: memoryview) -> int:
+    """Return the total size that the header declares."""
     version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
     if version not in _STRING_PAIRS and not _HEADER_SIZE <= size <= len(data):
         raise _unknown_version(version)
@@ -56,10 +60,11 @@ def extent(data: memoryview) -> int:
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the images, each labelled with its target and programming model."""
     version, total, table, count = unpack_at(_HEADER, data, 0, "offload binary header")
     if version not in _STRING_PAIRS:
         raise _unknown_version(version)
-    if version == 1:  # the field is the size of the only entry
+    if version == 1:  # In version 1 the field is the size of the only entry.
         count = 1
     if not 0 < count <= _MOST_ENTRIES:
         raise ReadError(f"expected a plausible number of entries, found {count:,}", 24, "offload binary header")
@@ -91,13 +96,16 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 class _Targets:
+    """A reader of the key and value strings that name each entry's target."""
+
     def __init__(self, data: memoryview, version: int) -> None:
         self._data = data
         self._strings = StringTable(data, "offload binary strings")
         self._layout, self._pair_size = _STRING_PAIRS[version]
-        self._budget = len(data) // 8  # entries that share one long table would take quadratic time
+        self._budget = len(data) // 8  # Entries that share one long table would take quadratic time.
 
     def label(self, entry: _OffloadEntry) -> EntryLabel:
+        """Return the entry's triple, architecture and programming model as a label."""
         table = window(self._data, entry.pairs, entry.pair_count * self._pair_size, "offload binary strings")
         self._budget -= entry.pair_count
         if self._budget < 0:
@@ -107,7 +115,7 @@ class _Targets:
         return target_label(_MODELS.get(entry.producer), triple, arch or "", entry.kind in _KNOWN_IMAGE_KINDS)
 
     def _value(self, offset: int, size: int | None = None) -> str:
-        """From version 2 a value has a size, and need not end in a NUL."""
+        """Return the string at `offset`. From version 2 on, a value has a size and need not end in a NUL."""
         if size is None:
             return self._strings[offset]
         return text_of(window(self._data, offset, size, "offload binary strings")[:_LONGEST_VALUE])

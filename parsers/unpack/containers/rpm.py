@@ -1,4 +1,7 @@
-"""RPM packages: headers, then a compressed cpio archive. In format 6 its entries have only an index into the header."""
+"""Reads RPM packages, which are headers followed by a compressed cpio archive.
+
+In format 6, an entry of that archive has only an index into the header.
+"""
 
 import re
 import stat
@@ -21,6 +24,7 @@ _LONGEST_LINK = 4096
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the package's archive, converted to tar if the file names are only in the header."""
     header = RpmHeader(data)
     if header.end == len(data):
         raise ReadError("expected the files after the header", header.end, "RPM header")
@@ -71,7 +75,7 @@ def _member(files: list[RpmFile], index: int, archive: "_CpioStream") -> Iterato
 
 
 class _CpioStream:
-    """Reads the unpacked archive from front to back, and holds only one piece of it at a time."""
+    """A sequential reader of the decompressed archive, which holds only one piece of it at a time."""
 
     def __init__(self, pieces: Iterable[Bytes]) -> None:
         self._pieces = iter(pieces)
@@ -79,6 +83,7 @@ class _CpioStream:
         self.offset = 0
 
     def take(self, size: int) -> Iterator[bytes]:
+        """Yield the next `size` bytes in pieces, or raise IncompleteStream if the archive ends first."""
         end = self.offset + size
         while self.offset < end:
             if not self._piece:
@@ -91,8 +96,10 @@ class _CpioStream:
             yield part
 
     def read(self, size: int) -> bytes:
+        """Return the next `size` bytes."""
         return b"".join(self.take(size))
 
     def rest(self) -> Iterator[bytes]:
+        """Yield all the bytes that have not been read yet."""
         yield bytes(self._piece)
         yield from map(bytes, self._pieces)

@@ -1,4 +1,4 @@
-"""Finds device code outside the known sections. A magic alone proves nothing, so every hit is validated."""
+"""Finds device code outside the known sections. A magic alone proves nothing, so every match is validated."""
 
 import heapq
 import re
@@ -28,7 +28,8 @@ CONTAINER_MAGICS = tuple(magic for magic, kind in _SCANNED.items() if kind in DE
 IMAGE_MAGICS = (*_SCANNED, PTX_MARK)
 BINARY_MAGICS = (*_SCANNED, BITCODE_MAGIC, *streams.CODECS)
 ALL_MAGICS = (*BINARY_MAGICS, PTX_MARK, _LLVM_TEXT_MARK)
-# Sections with a host's own bitcode, from -fembed-bitcode or -ffat-lto-objects. It repeats what the others hold.
+# These sections hold a host's own bitcode, from -fembed-bitcode or -ffat-lto-objects, which repeats what the other
+# sections hold.
 _OWN_BITCODE = (".llvmbc", ".llvm.lto")
 # Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
@@ -41,18 +42,20 @@ _BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since
 
 
 class MagicMatch(NamedTuple):
+    """An image, container or compressed stream that the scan found and validated."""
+
     offset: int
     size: int
     kind: Kind
-    stream: Span | None = None  # for compressed bytes: how to unpack them, counted from `offset`
+    stream: Span | None = None  # For compressed bytes, this says how to unpack them. It counts from `offset`.
 
     @property
     def label(self) -> EntryLabel | None:
-        """Return the label of device code, or None for a stream or a host, which can hold anything."""
+        """The label for device code, or None for a stream or a host, which can hold anything."""
         return None if self.stream or self.kind in HOSTS else EntryLabel()
 
     def span(self, offset: int) -> Span:
-        """Return the step to its content, given that it starts at `offset`."""
+        """Return the span of the content, given that the match starts at `offset`."""
         return self.stream._replace(offset=offset + self.stream.offset) if self.stream else Span(offset, self.size)
 
 
@@ -78,13 +81,13 @@ def scan(
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[MagicMatch]:
-    """As `starts`, but a hit of unknown size reaches to the next one. Its reader then says what is wrong with it."""
+    """Yield the matches of `starts`. One of unknown size extends to the next, and its reader reports the damage."""
     pending = None
     for hit in starts(data, offset, magics):
         if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS:
-            continue  # one of its own entries
+            continue  # This is one of the fatbin's own entries.
         if pending and pending.kind in DEVICE_CONTAINERS and hit.stream:
-            continue  # its own compressed content
+            continue  # This is the container's own compressed content.
         if pending:
             yield pending._replace(size=hit.offset - pending.offset)
         pending = None if hit.size else hit
@@ -95,7 +98,7 @@ def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
 
 
 def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[MagicMatch]:
-    """The validated hits from `offset` on. The size is 0 where the header is beyond doubt and the end is not known."""
+    """Yield the validated matches from `offset` on. The size is 0 if the header is certain but the end is unknown."""
     overlap = max(map(len, magics)) - 1
     validator = _Validator(data)
     floor, size, released = offset, _FIRST_WINDOW, offset
@@ -130,12 +133,12 @@ def _candidates(data: memoryview, magics: Collection[bytes], start: int, end: in
 
 
 def _is_blank(window: memoryview) -> bool:
-    """Padding, and what most decompression bombs are made of. One comparison saves a pass for each magic."""
+    """Return whether all bytes are equal, as in padding and most decompression bombs. This saves a pass per magic."""
     return window[:8] == window[-8:] and bytes(window) == bytes(window[:1]) * len(window)
 
 
 def _adjacent_container(data: memoryview, offset: int) -> MagicMatch | None:
-    """Containers come in runs of thousands, and stepping to the next is cheaper than searching."""
+    """Return the container after the padding at `offset`, if any. In a run of thousands, this beats searching."""
     return _container(data, skip_zeros(data[: offset + _PADDING], offset))
 
 
@@ -154,13 +157,17 @@ def _container(data: memoryview, at: int) -> MagicMatch | None:
 
 
 class _Validator:
-    """Checks candidates, and gives up on data made of false ones: each can cost a pass over all that follows it."""
+    """A checker of candidates that gives up after many false ones, as each can cost a pass over the remaining data."""
 
     def __init__(self, data: memoryview) -> None:
         self._data = data
         self._patience = _PATIENCE + len(data) // _BYTES_PER_CHANCE
 
     def check(self, at: int, magic: bytes, floor: int) -> MagicMatch | None:
+        """Return the match for the magic at `at`, or None if it is false.
+
+        A match of text starts no earlier than `floor`.
+        """
         if magic in streams.CODECS:
             hit = self._stream(at, magic)
         elif magic == BITCODE_MAGIC:
@@ -228,7 +235,7 @@ class _Validator:
         return None
 
     def _pay_for_fragment(self, at: int) -> None:
-        """An open comment or brace is followed up to the next zero byte."""
+        """Charge the budget for text that was no module. An open comment or brace is followed up to the next NUL."""
         terminator = stringzilla.find(self._data, b"\0", at)
         size = (len(self._data) if terminator < 0 else terminator) - at
         self._patience -= min(_COSTLY, _FRAGMENT + size // 64)

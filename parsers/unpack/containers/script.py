@@ -1,4 +1,4 @@
-"""Self-extracting scripts: a `#!` line and some text, then an archive as it is, in base64 or uuencoded."""
+"""Reads self-extracting scripts: a `#!` line and some text, then an archive as it is, in base64 or uuencoded."""
 
 import binascii
 import re
@@ -24,6 +24,7 @@ _EXTRACT = "extract it without installing (many take --noexec --target FOLDER), 
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the files that the script carries, and a problem for a payload that cannot be opened."""
     nul = first_nul(data)
     text = data[:nul]
     for number, block in enumerate(filter(_is_file, _base64_blocks(text)), 1):
@@ -46,7 +47,10 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def _base64_blocks(text: memoryview) -> Iterator[re.Match[bytes]]:
-    """One long line, or lines of one width and a shorter one. The word that ends a here-document is no part."""
+    """Yield each block of base64: one long line, or lines of one width and then a shorter one.
+
+    The word that ends a here-document is not part of the block.
+    """
     offset = 0
     while first := _FIRST_LINE.search(text, offset):
         width = len(first[1])
@@ -57,7 +61,7 @@ def _base64_blocks(text: memoryview) -> Iterator[re.Match[bytes]]:
 
 
 def _is_file(block: re.Match[bytes]) -> bool:
-    """Scripts hold keys and pictures in the same way."""
+    """Return whether the block decodes to a known kind of file. Scripts hold keys and pictures in base64 too."""
     head = b"".join(block[0][:_SAMPLE].split())
     with suppress(binascii.Error, ReadError):
         return identify(memoryview(binascii.a2b_base64(head[: len(head) // 4 * 4]))) is not Kind.OTHER
@@ -65,7 +69,10 @@ def _is_file(block: re.Match[bytes]) -> bool:
 
 
 def _is_binary(sample: memoryview) -> bool:
-    """A script can have a NUL in a string. In packed data one byte in twelve is a control character."""
+    """Return whether the sample looks like packed data, and not like a script with a NUL in a string.
+
+    In packed data, one byte in twelve is a control character.
+    """
     return len(re.findall(rb"[\x00-\x08\x0e-\x1a]", sample)) > max(8, len(sample) // 25)
 
 

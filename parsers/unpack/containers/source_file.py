@@ -1,4 +1,4 @@
-"""Device code that a source file spells out, as `xxd -i`, `bin2c`, nvcc's `.fatbin.c` and PTX in a string do."""
+"""Finds device code in the literals of a source file, as from `xxd -i`, `bin2c`, `.fatbin.c` or PTX in a string."""
 
 import re
 from collections.abc import Iterator
@@ -20,9 +20,10 @@ _ESCAPED_BYTES = re.compile(rb"\\(?:x[0-9A-Fa-f]{2}|[0-7]{3})(?:\\(?:x[0-9A-Fa-f
 _PTX_VERSION = re.compile(rb"\.version(?:\s|\\t)++\d++\.\d++[ \t]*+(\r?\n)?")
 _LAST_QUOTES = [re.compile(rb"(?s).*(?<!\\)" + quote) for quote in (b'"', b"'")]
 _ADDS_A_ZERO = re.compile(rb"\.(?:asciz|string)\s++\Z")
-# The opening of a literal that spans lines: in Python, C++, Rust or Go. Markdown's three backticks open a quotation.
+# This matches the opening of a multi-line literal in Python, C++, Rust or Go. Markdown's three backticks open a
+# quotation instead.
 _OPENS_LINES = re.compile(rb"""(?:"|'''|R"\w*\(|[^`]`)\\?(?:\s++|//[^\n]*+)*+\Z""")
-# An ELF file, a fatbin, SPIR-V, an offload bundle, bitcode, nvcc's PTX, gzip and zstd.
+# These start an ELF file, a fatbin, SPIR-V, an offload bundle, bitcode, nvcc's PTX, gzip and zstd.
 _BASE64_STARTS = (b"f0VMRg", b"UO1Vug", b"AwIjBw", b"X19DTEFO", b"QkPA3j", b"Ly8KLy8gR2Vu", b"H4sI", b"KLUv/")
 _BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4}(?:\r?\n)?+){32,}+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?")
 _LONGEST_NUMBER, _LONGEST_BANNER, _SHORTEST = 32, 1024, 64
@@ -41,7 +42,7 @@ def payloads(data: memoryview, parent: Payload, with_base64: bool = True) -> Ite
 
 
 def _has_hit(data: memoryview, span: Span) -> bool:
-    """A package can have millions of other literals, which would reach the limit on entries."""
+    """Return whether the decoded literal holds a match. Millions of other literals would reach the entry limit."""
     assert span.codec
     content = b"".join(decompress_chunks(span.codec, data[span.offset : span.offset + span.size], None, Limits()))
     return next(starts(memoryview(content), 0, ALL_MAGICS), None) is not None

@@ -1,4 +1,4 @@
-"""SQLite databases, in whose values JIT compilers cache their images. Nothing is written, not even a lock."""
+"""Reads SQLite databases, in whose values JIT compilers cache their images. Nothing is written, not even a lock."""
 
 import os
 import re
@@ -22,10 +22,10 @@ from .headers import header_offsets
 from .scan import ALL_MAGICS, starts
 
 _LOG_ENDING = "-wal"
-_LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # the page size and the salt
+_LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # The fields are the page size and the salt.
 _SMALLEST_IMAGE = 32
-_LARGEST_COPY = 8 * MIB  # a larger file is opened by its name, to save the memory
-_STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # a sound database takes far fewer steps than 100 for each byte
+_LARGEST_COPY = 8 * MIB  # A larger file is opened by its name, to save memory.
+_STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # A valid database takes far fewer than 100 steps for each byte.
 _LOG_IS_APART = Problem(
     ProblemKind.OPAQUE,
     "a SQLite write-ahead log is read only on disk, beside its database",
@@ -41,6 +41,7 @@ _LINE_DIRECTIVE, _TRACE_SIZE = re.compile(rb"\.loc\s+\d+\s+\d+\s+\d"), 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the values as a tar archive, and a problem for code in deleted rows or a log without its database."""
     if bytes(data[:6]) == b"SQLite":
         yield parent.child("", Span(0, len(data), Codec.SQLITE), Kind.TAR)
         if _has_deleted_code(data, None if parent.source.spans else parent.source.path):
@@ -52,12 +53,15 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 
 def as_tar(data: memoryview, path: str | None, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
-    """A value has no place in the file, so those that may be device code become members TABLE/ROW/COLUMN of a tar."""
+    """Yield a tar archive with a member TABLE/ROW/COLUMN for each value that may be device code.
+
+    A value is not one run of bytes in the database file, so a span cannot refer to it there.
+    """
     size = 0
     try:
         with closing(_connect(data, path)) as database:
             for name, value in _values(database, len(data)):
-                size += len(value)  # a column's default, stored once, is the value in every row
+                size += len(value)  # A column's default is stored once, but is the value in every row.
                 limits.check_unpacked(size, len(data))
                 if _may_hold_device_code(value):
                     if tally:
@@ -87,6 +91,7 @@ def _has_deleted_code(data: memoryview, path: str | None) -> bool:
 
 
 def _traces(data: memoryview) -> Iterator[bytes]:
+    """Yield the image headers and PTX line directives in the data, by which copies of an image are recognised."""
     if len(data) >= _SMALLEST_IMAGE and skip_zeros(data, 0) < len(data):
         yield from (bytes(data[at : at + _TRACE_SIZE]) for at in header_offsets(data))
         yield from (found[0] for found in _LINE_DIRECTIVE.finditer(data))
@@ -99,14 +104,14 @@ def _connect(data: memoryview, path: str | None) -> sqlite3.Connection:
     copy = bytearray(data)
     if log:
         _replay(log, copy)
-    copy[18:20] = b"\1\1"  # a database in memory cannot be in write-ahead mode
+    copy[18:20] = b"\1\1"  # A database in memory cannot be in write-ahead mode.
     database = sqlite3.connect(":memory:")
     database.deserialize(copy)
     return database
 
 
 def _replay(log: memoryview, database: bytearray) -> None:
-    """SQLite would do this itself only by writing beside the input."""
+    """Apply a write-ahead log's committed pages to `database`. SQLite would do so only by writing beside the input."""
     page_size, salt = unpack_at(_LOG_HEADER, log, 0, "SQLite log")
     pending = []
     for number, is_commit, frame_salt, page in records(f">II8s8x{page_size}s", log[_LOG_HEADER_SIZE:]):
@@ -121,7 +126,7 @@ def _replay(log: memoryview, database: bytearray) -> None:
 
 
 def _values(database: sqlite3.Connection, file_size: int) -> Iterator[tuple[str, bytes]]:
-    """Of the stored columns of real tables: a view or a computed column would run the file's own SQL."""
+    """Yield the name and bytes of each stored value. Views and computed columns would run the file's own SQL."""
     calls = iter(range(file_size // _BYTES_PER_CALL + 64, -1, -1))
     database.set_progress_handler(lambda: not next(calls, 0), _STEPS_PER_CALL)
     database.execute("PRAGMA trusted_schema = OFF")
@@ -144,7 +149,7 @@ def _quoted(name: str) -> str:
 
 
 def _may_hold_device_code(value: bytes) -> bool:
-    """A database can have millions of other values, which would reach the limit on entries."""
+    """Return whether the value is worth unpacking. Millions of other values would reach the limit on entries."""
     with suppress(ReadError):
         data = memoryview(value)
         return identify(data) is not Kind.OTHER or any(starts(data, 0, ALL_MAGICS))

@@ -22,14 +22,15 @@ if TYPE_CHECKING:
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _ZIP_MEMBER = b"PK\x03\x04"
 _LZMA_PROPERTIES = b"\x5d\0\0"
-# The rest of the dictionary's size, a size that is unknown or from 256 bytes to 4 GiB, and the start of the data.
+# This matches the rest of the dictionary's size, a size that is unknown or from 256 bytes to 4 GiB, and the start of
+# the data.
 _LZMA_HEADER = rb"(?s)...(?:[\1\2\4\x08\x10\x20\x40\x80]\0|\0[\1\2\4])(?:\xff{8}|.(?!\0{3})...\0{4})\0(?!\0{4})"
 CODECS = {
     b"\x1f\x8b\x08": Codec.GZIP,
     b"\xfd7zXZ\0": Codec.XZ,
     ZSTD_MAGIC: Codec.ZSTD,
     b"\x04\x22\x4d\x18": Codec.LZ4_FRAMES,
-    b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # the legacy format
+    b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # This is the legacy format.
     b"BZh": Codec.BZ2,
     b"LZIP\x01": Codec.LZIP,
     _LZMA_PROPERTIES: Codec.LZMA,
@@ -39,16 +40,18 @@ CODECS = {
 _ZIP_HEADER = struct.Struct("<8xH16xHH")  # the method, and the sizes of the name and the extra field
 _ZIP_DEFLATED = 8
 _TRIAL = 512
-_READ_AHEAD = 128 << 10  # of a decoder
+_READ_AHEAD = 128 << 10  # A decoder may have read this far past the end of a stream.
 _MANY_HEADERS = 256
-_COST_OF_A_STREAM = 64 << 10  # what even an empty one counts for, in the bytes that take as long
+_COST_OF_A_STREAM = 64 << 10  # Even an empty stream takes as long as decoding this many bytes.
 _LONGEST_INDEX_FRAME = 16
 
 
 class DecodeAttempt(NamedTuple):
-    span: Span | None  # None if the bytes do not decode
-    end: int  # of the bytes that belong to the stream for certain
-    unpacked: int  # how much was decoded, with success or not
+    """The outcome of trying to decode a compressed stream."""
+
+    span: Span | None  # This is None if the bytes do not decode.
+    end: int  # The bytes up to here certainly belong to the stream.
+    unpacked: int  # This many bytes were decoded, even if decoding then failed.
 
 
 def zlib_candidates(data: memoryview, header: bytes, start: int, end: int) -> Iterator[int]:
@@ -125,7 +128,7 @@ def _stream_at(codec: Codec, data: memoryview, at: int) -> "DecompressionStream 
 
 
 def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:
-    index = skippable_frame(data, at) if magic == ZSTD_MAGIC else None  # pzstd puts one before each frame
+    index = skippable_frame(data, at) if magic == ZSTD_MAGIC else None  # pzstd puts one before each frame.
     if index is not None and len(index) <= _LONGEST_INDEX_FRAME:
         at = index.stop
     return at if magic != _ZIP_MEMBER and data[at : at + len(magic)] == magic else None

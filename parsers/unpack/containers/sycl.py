@@ -1,4 +1,4 @@
-"""Linked SYCL programs. `.tgtimg` lists (address, size) pairs, and a descriptor per image holds the rest."""
+"""Reads linked SYCL programs. `.tgtimg` lists (address, size) pairs, and a descriptor per image holds the rest."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from ..payload import EntryLabel, Payload, Placement, Span
 _PAIR_SIZE = 16
 _MODELS = {4: ProgrammingModel.SYCL, 2: ProgrammingModel.OPENMP}
 _OPTIONS_FIELD = 16
-_IMAGE_FIELD = {1: 48, 2: 48, 3: 32}  # by descriptor version; 3 drops the manifest pointers
+_IMAGE_FIELD = {1: 48, 2: 48, 3: 32}  # The key is the descriptor's version. Version 3 drops the manifest pointers.
 _DESCRIPTOR_SECTIONS = (".data.rel.ro", ".rodata", ".data")
 
 
 def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.ElfSection | None, Payload]]:
-    """Each image, with the section that holds it."""
+    """Yield each image with the section that holds it, or with None if its address lies in no section."""
     pointers = Pointers(host)
     table = host.section(".tgtimg")
     rows = range(table.address, table.address + len(host.contents(table)), _PAIR_SIZE) if table else ()
@@ -43,7 +43,7 @@ def images(host: elf.Elf, parent: Payload) -> Iterator[tuple[elf.ElfSection | No
 
 
 def _span(stored: memoryview, offset: int, size: int) -> Span:
-    if stored[:4] == ZSTD_MAGIC:  # the table has the size after decompression
+    if stored[:4] == ZSTD_MAGIC:  # The table has only the size after decompression.
         return Span(offset, zstd_frame_size(stored), Codec.ZSTD)
     if size > len(stored):
         raise ReadError(f"expected {size:,} bytes, found {len(stored):,}", 0, "SYCL image")
@@ -51,7 +51,10 @@ def _span(stored: memoryview, offset: int, size: int) -> Span:
 
 
 def _descriptors(host: elf.Elf, pointers: Pointers, sizes: dict[int, int]) -> Iterator[tuple[int, EntryLabel]]:
-    """With no symbols, a descriptor is known by its first bytes and by its pointer to a listed image."""
+    """Yield each image's address and label.
+
+    Without symbols, a descriptor is recognised by its first bytes and by its pointer to a listed image.
+    """
     for section in filter(None, map(host.section, _DESCRIPTOR_SECTIONS)):
         for found in re.finditer(rb"([\x01-\x03])\0([\x02\x04])[\x00-\x04]\0\0\0\0", host.contents(section)):
             descriptor = section.address + found.start()

@@ -1,4 +1,4 @@
-"""Tar files. Nothing is extracted, so member names and links are only text."""
+"""Reads tar files. Nothing is extracted, so member names and links are only text."""
 
 import re
 import tarfile
@@ -21,7 +21,10 @@ _SPARSE = Problem(
 
 
 class _Headers(ViewFile):
-    """tarfile reads extended headers whole, and in older releases takes quadratic time over a run of digits."""
+    """A file that refuses extended headers which are very long or hold a long run of digits.
+
+    tarfile reads such headers whole, and in older releases takes quadratic time over the digits.
+    """
 
     def read(self, size: int = -1, /) -> bytes:
         if not 0 <= size <= _LONGEST_HEADER:
@@ -33,8 +36,9 @@ class _Headers(ViewFile):
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the archive's files and links. After a damaged header, report it and go on at the next header."""
     start = 0
-    while start < len(data):  # more follows after damage, and where archives were joined with cat
+    while start < len(data):  # More follows after damage, and where archives were joined with cat.
         end = start
         try:
             for entry, end in _entries(data, start):  # noqa: B007
@@ -67,7 +71,7 @@ def _member(data: memoryview, parent: Payload, entry: tarfile.TarInfo) -> Iterat
 
 
 def _entries(data: memoryview, start: int) -> Iterator[tuple[tarfile.TarInfo, int]]:
-    """Each entry, and the offset of the header after it."""
+    """Yield each entry, and the offset of the header after it."""
     file = _Headers(data)
     file.seek(start)
     try:
@@ -76,7 +80,7 @@ def _entries(data: memoryview, start: int) -> Iterator[tuple[tarfile.TarInfo, in
                 if entry.size < 0 or archive.offset < entry.offset_data:
                     raise ValueError("expected a size that is not negative")
                 start = archive.offset
-                archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
+                archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every header.
                 yield entry, start
     except (tarfile.TarError, IndexError, OSError, OverflowError, RecursionError, ValueError) as error:
         raise ReadError(ForeignText(error), min(start, len(data)), "tar header") from error

@@ -1,4 +1,4 @@
-"""Target names as clang's bundles and offload binaries spell them."""
+"""Parses target names as clang's bundles and offload binaries spell them."""
 
 import re
 
@@ -19,6 +19,7 @@ _PROCESSOR = re.compile(r"(?:^|-)((?:gfx|sm_)\d.*)")
 def target_label(
     model: ProgrammingModel | None, triple: str | None, processor: str, promised: bool = True
 ) -> EntryLabel:
+    """Return a label with the architecture and the target id that `processor` names."""
     found = _PROCESSOR.search(processor)
     target_id = found[1] if found else None
     return EntryLabel(
@@ -27,7 +28,7 @@ def target_label(
 
 
 def bundle_label(entry_id: str) -> EntryLabel | None:
-    """For an id such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`. None for the host's entry."""
+    """Return the label for an id such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+`, or None for the host's entry."""
     kind, _, target = entry_id.partition("-")
     if kind == "host":
         return None

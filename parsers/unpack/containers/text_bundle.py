@@ -1,4 +1,4 @@
-"""What clang writes for several targets under `-S` or `-E`: one text for each, between comments."""
+"""Reads what clang writes for several targets under `-S` or `-E`: one text for each, between comments."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ _MARK = re.compile(rb"(?:#|//) __CLANG_OFFLOAD_BUNDLE____(START|END)__ (\S*+)\s*
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the text for each target. Device assembly is left out unless the bundle ships."""
     marks = list(_MARK.finditer(data))
     ends = [*(mark.start() for mark in marks[1:]), len(data)]
     for index, (mark, end) in enumerate(pair for pair in zip(marks, ends, strict=True) if pair[0][1] == b"START"):

@@ -1,4 +1,4 @@
-"""Bytes that no table accounts for: after the end of a file, or between the members of an archive."""
+"""Searches bytes that no table accounts for: after the end of a file, or between the members of an archive."""
 
 import re
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ from .scan import scan
 
 APPENDED = "(appended)"
 _skip_padding = re.compile(rb"[\0\r\n]*+").match
-_LONGEST_HEADER = 4096  # of an installer's own, before its archive
+_LONGEST_HEADER = 4096  # An installer can put a header of its own before its archive.
 _TEXTS = (Kind.PTX, Kind.LLVM_TEXT_FILES)
 _TAR_MARK, _TAR_MARK_AT = b"ustar", 257
 
 
 def image_size(kind: Kind, data: memoryview) -> int:
-    """Where the image ends if more than padding follows it. Damage is left for its reader to report."""
+    """Return where the image ends if more than padding follows, or else `len(data)`. Its reader reports damage."""
     end = len(data)
     with suppress(ReadError):
         if kind.row.scanned and kind.row.magics == (elf.MAGIC,):
@@ -30,7 +30,7 @@ def image_size(kind: Kind, data: memoryview) -> int:
         elif kind.row.layout:
             end = kind.layout.embedded_size(data) or end
             if kind is Kind.SPIRV and _kind_at(data, skip_zeros(data, end)) is Kind.OTHER:
-                return len(data)  # instructions may follow the last function
+                return len(data)  # Instructions may follow the last function.
         elif kind in _TEXTS and (found := file_after_text(data)) is not None:
             end = found
         if kind is Kind.PTX:
@@ -55,12 +55,13 @@ def _has_more(data: memoryview, end: int) -> bool:
 
 
 def image_and_rest(data: memoryview, parent: Payload, size: int) -> Iterator[Payload]:
+    """Yield the image in the first `size` bytes, and then whatever follows it."""
     yield parent.child("", Span(0, size), parent.kind)
     yield from after_image(data, parent, size)
 
 
 def after_image(data: memoryview, parent: Payload, start: int) -> Iterator[Payload]:
-    """No tool puts anything here, so what cannot be told is listed as not read."""
+    """Yield what follows an image. No tool puts anything there, so unrecognised bytes are reported as unread."""
     while (start := _after_padding(data, start)) < len(data):
         kind, step = _kind_at(data, start), f"+{start:#x}"
         if kind in IMAGES:
@@ -83,7 +84,11 @@ def after_image(data: memoryview, parent: Payload, start: int) -> Iterator[Paylo
 
 
 def unclaimed(data: memoryview, parent: Payload, start: int, end: int, name: str = APPENDED) -> Iterator[Payload]:
-    """Installers keep their archive here, and signatures are common. So the rest counts as a data file does."""
+    """Yield the files and device code between `start` and `end`.
+
+    Installers keep their archive in such bytes. Signatures are common too, so unrecognised bytes are scanned as a data
+    file is, and are not reported.
+    """
     data = data[:end]
     if start >= end:
         return
@@ -94,7 +99,10 @@ def unclaimed(data: memoryview, parent: Payload, start: int, end: int, name: str
 
 
 def file_after_text(data: memoryview) -> int | None:
-    """Where a binary file of a known kind follows text: at the start of a line near the first NUL, or after it."""
+    """Return the offset of a binary file that follows text, or None if there is none.
+
+    It is a line near the first NUL at which a known kind of file starts, or else the first byte after the NULs.
+    """
     nul = signatures.first_nul(data)
     if nul is None:
         return None
@@ -114,7 +122,7 @@ def _starts_a_file(kind: Kind) -> bool:
 
 
 def _files_near(data: memoryview, start: int) -> Iterator[int]:
-    """Where a file starts that the scan would not find, if it is at the start or the end of these bytes."""
+    """Yield the offsets, near `start`, of files that the scan would not find."""
     first = _after_padding(data, start)
     head = bytes(data[first : first + _LONGEST_HEADER])
     magics = {

@@ -1,4 +1,4 @@
-"""A file of no known kind, such as a source, a JIT cache entry or a Mach-O library."""
+"""Searches a file of no known kind, such as a source, a JIT cache entry or a Mach-O library."""
 
 import os
 import re
@@ -16,18 +16,18 @@ from ..kinds import Kind
 from ..payload import Payload, Span
 from .scan import ALL_MAGICS, BINARY_MAGICS, scan
 
-# The one use of a name: it cannot tell what a file holds, but it can tell that something is missing.
+# This is the only use of a file's name. It cannot tell what a file holds, but it can tell that something is missing.
 _DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|so(?:\.\d+)*"
 _PACKAGE = r"7z|conda|cpio|deb|rpm|tar|tgz|txz|whl|zip|gz|bz2|xz|zst|lz4|lzma"
 _WITHOUT_MAGIC = r"(?:\.(?:br|enc|gpg|pgp))?"
 _SHOULD_BE_KNOWN = rf"(?i)[^/\\]\.(?:{_DEVICE_OR_LIBRARY}|{_PACKAGE}){_WITHOUT_MAGIC}$"
 # Other things bear these endings too.
 _SHOULD_HAVE_CONTENT = _SHOULD_BE_KNOWN + r"|[^/\\]\.(?:a|bc|co|dll|dylib|elf|exe|lib|o|obj|ptx|pyd|zebin)$|\ba\.out$"
-# Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
+# These start Mach-O and XCOFF libraries, WebAssembly, and the ._NAME files of macOS. The scan sees all that they hold.
 _OTHER_HOSTS = b"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]|\x01[\xdf\xf7]|\0asm|\0\5\x16\7"
 # These endings say how a file is packed, and not that it is a binary. Libraries choose them for files of their own.
 _ONLY_COMPRESSION = r"(?i)\.(?:gz|bz2|xz|zst|lz4|lzma)$"
-# A pickle, a NumPy array, HDF5, Parquet, PNG, JPEG, GIF and PDF.
+# These start a pickle, a NumPy array, HDF5, Parquet, PNG, JPEG, GIF and PDF.
 _DATA_FORMATS = rb"\x80[\2-\5]|\x93NUMPY|\x89HDF|PAR1|\x89PNG|\xff\xd8\xff|GIF8|%PDF"
 _PYC = rb"(?s).[\x0a-\x0f]\r\n[\0-\3]\0\0\0"
 _LONGEST_HEADER, _SAMPLE = 512, 4096
@@ -41,6 +41,7 @@ _REPLACE = "build or fetch it again, or delete it"
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the device code in the file, or a problem if it has none although it is named like a binary."""
     if is_git_storage(data):
         if parent.ships:
             from . import git
@@ -80,8 +81,9 @@ def _is_brotli(data: memoryview) -> bool:
 
 
 def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | None:
+    """Return a problem if the file is named like a binary but is empty, a placeholder or of unknown content."""
     name = file.members[-1] if file.members else file.source.path
-    for span in reversed(file.source.spans):  # a stream has its wrapper's name
+    for span in reversed(file.source.spans):  # A stream is named after the compressed file, without its last ending.
         if span.codec is None or span.unpacked is not None:
             break
         name = os.path.splitext(name)[0]
@@ -92,7 +94,7 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
             return None
         return Problem(ProblemKind.OPAQUE, "it is named like a binary, and is empty", _REPLACE)
     if skip_zeros(data, 0) == len(data):
-        if name.endswith(".tar") and len(data) <= _TAR_RECORD:  # it has no member
+        if name.endswith(".tar") and len(data) <= _TAR_RECORD:  # This is an archive without members.
             return None
         return Problem(ProblemKind.OPAQUE, "it is named like a binary, and holds only zeros", _REPLACE)
     if data[: len(_LFS_POINTER)] == _LFS_POINTER:
@@ -106,7 +108,7 @@ def _misnamed(data: memoryview, file: Payload, is_binary: bool) -> Problem | Non
         )
     if re.search(_SHOULD_BE_KNOWN, name) and re.match(_WEB_PAGE, data):
         return Problem(ProblemKind.OPAQUE, "it is named like a binary, and holds a web page", _REPLACE)
-    if name.lower().endswith(".ptx") and re.search(_PTX_HEADER, data):  # as `cuobjdump -ptx` prints it
+    if name.lower().endswith(".ptx") and re.search(_PTX_HEADER, data):  # `cuobjdump -ptx` prints it this way.
         return Problem(ProblemKind.OPAQUE, "it holds PTX after other text", "remove what comes before `.version`")
     return None
 

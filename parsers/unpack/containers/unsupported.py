@@ -1,4 +1,4 @@
-"""A format that is recognised and not read. Its row says what it is and how to get at its content."""
+"""Reports a format that is recognised but not read. Its `KindSpec` says what it is and how to get at its content."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ _DEBUG_DIRECTIVE = rb"\n[ \t]*+(?:\.loc\s++\d|OpLine %)"
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield one unreadable payload, or nothing for assembly source in a package."""
     assert parent.kind is not None
     row = parent.kind.row
     if row.is_source and parent.members and not parent.label and not re.search(_DEBUG_DIRECTIVE, data):

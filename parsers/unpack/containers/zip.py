@@ -1,4 +1,4 @@
-"""Zip files and wheels. zipfile reads the directory; the data goes through our bounded codecs, in any process."""
+"""Reads zip files and wheels. zipfile reads the directory, and our bounded codecs unpack the data in any process."""
 
 import stat
 import struct
@@ -21,12 +21,13 @@ _LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
 _DIRECTORY_MAGIC = b"PK\x01\x02"
 _NO_MEMBER = "(no member)"
 _ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
-_LONGEST_DESCRIPTOR = 24  # the sizes after a member's data
+_LONGEST_DESCRIPTOR = 24  # A data descriptor gives the sizes after a member's data.
 _LONGEST_LINK = 4096
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield the members, from their local headers if the directory is damaged, and whatever follows the archive."""
     try:
         entries, directory_start = _directory(data)
     except ReadError as error:
@@ -40,7 +41,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 def _members(
     data: memoryview, parent: Payload, entries: Iterable[zipfile.ZipInfo], end: int | None
 ) -> Iterator[Payload]:
-    """With the `end` of the members known, also what lies between them."""
+    """Yield the members and, if `end` gives the end of the last one, whatever lies between them."""
     free_from, is_sound = 0, end is not None
     for entry in entries:
         if is_sound:
@@ -56,14 +57,14 @@ def _members(
         is_empty = not entry.file_size and entry.compress_size <= 2
         if stat.S_ISLNK(entry.external_attr >> 16) and not span.codec and span.size < _LONGEST_LINK:
             yield parent.link(_name(entry), text_of(data[span.offset : free_from]))
-        if not (is_empty and entry.filename.endswith("/")):  # a link too, as most tools unpack it as a file
+        if not (is_empty and entry.filename.endswith("/")):  # This includes a link, as most tools unpack it as a file.
             yield parent.member(_name(entry), Span(span.offset, 0) if is_empty else span, packaged=True)
     if is_sound:
         yield from _gap(data, parent, free_from, end or 0)
 
 
 def _gap(data: memoryview, parent: Payload, start: int, end: int) -> Iterator[Payload]:
-    """A launcher or another zip file before the first member; or members and directories that an update left."""
+    """Yield what lies outside the listed members: a launcher, another zip file, or members that an update left."""
     if end - start <= _LONGEST_DESCRIPTOR:
         return
     data = data[:end]
@@ -78,22 +79,22 @@ def _gap(data: memoryview, parent: Payload, start: int, end: int) -> Iterator[Pa
 
 
 def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
-    """The entries in file order, and where the directory starts."""
+    """Return the entries in file order, and the offset of the central directory."""
     try:
         archive = zipfile.ZipFile(file_over(data))
     except (zipfile.BadZipFile, NotImplementedError, OSError, OverflowError, ValueError, struct.error) as error:
         raise ReadError(sentence("expected a zip directory at the end ({})", ForeignText(error)), len(data)) from error
     entries = sorted(archive.infolist(), key=lambda entry: entry.header_offset)
     # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
-    has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members
+    has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members.
     before = data[: entries[0].header_offset if entries else len(data)]
-    if has_first and before and not (entries and ends_as_zip(before)):  # zip files can be joined with cat
+    if has_first and before and not (entries and ends_as_zip(before)):  # Zip files can be joined with cat.
         raise ReadError("the zip directory does not list the first member", 0)
     return entries, archive.start_dir
 
 
 def _local_entries(data: memoryview, offset: int) -> Iterator[tuple[zipfile.ZipInfo, int]]:
-    """Without a directory: each member and its end, for as long as their own headers give their sizes."""
+    """Yield each member and its end from the local headers, for as long as those headers give the sizes."""
     while data[offset : offset + 4] == _LOCAL_MAGIC and offset + _LOCAL_HEADER.size <= len(data):
         _, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(data, offset)
         start = offset + _LOCAL_HEADER.size
@@ -107,7 +108,7 @@ def _local_entries(data: memoryview, offset: int) -> Iterator[tuple[zipfile.ZipI
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
-    """A name without the UTF-8 flag is cp437 by the specification, but Unix tools store UTF-8 that way too."""
+    """Return the member's name. Without the UTF-8 flag it should be cp437, but Unix tools store UTF-8 that way too."""
     if not entry.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):
             return entry.filename.encode("cp437").decode()
