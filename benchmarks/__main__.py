@@ -21,6 +21,7 @@ _TOOLS = ("cuobjdump", "readelf", "llvm-objdump-22", "llvm-dwarfdump-22", "llvm-
 
 
 def main() -> None:
+    """Run the cases that the command line names, or all, and print their tables."""
     everything = [*CASES, *hostile.INPUTS, *scaling.DIMENSIONS]
     parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help=f"default: {' '.join(everything)}")

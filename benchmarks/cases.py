@@ -1,4 +1,4 @@
-"""What is timed against what, and the answer that must be right first."""
+"""Lists what is timed against what, and the answer that must be right first."""
 
 import shlex
 import sys
@@ -15,20 +15,24 @@ DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
 
 
 class Peer(NamedTuple):
+    """A command whose time ours is compared with."""
+
     name: str
-    command: str  # {} is the input
-    goal: float | None  # the highest ratio of our time to its time
+    command: str  # In it, {} stands for the input.
+    goal: float | None  # This is the highest acceptable ratio of our time to the peer's.
 
 
 class Case(NamedTuple):
+    """One benchmark, with its input, its expected answer and its peers."""
+
     name: str
     path: Callable[[], Path]
-    images: dict[tuple[str, str], int]  # by format and level
+    images: dict[tuple[str, str], int]  # These are the expected counts, by format and level.
     peers: tuple[Peer, ...]
-    memory_goal: int | None = None  # in MB
+    memory_goal: int | None = None  # This is in MB.
     flags: str = ""
-    lines: tuple[int, ...] = ()  # makes it a case of `where`, whose frames must have these
-    host_units: int | None = None  # how many are tied to an image
+    lines: tuple[int, ...] = ()  # If set, the case runs `where`, whose frames must have these lines.
+    host_units: int | None = None  # This many host compile units must be matched to an image.
 
 
 _GREP = "readelf -SW *.cubin | grep -c debug_line; grep -c '\\.loc\\s' *.ptx; true"

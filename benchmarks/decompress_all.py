@@ -1,4 +1,4 @@
-"""The floor for a reader that takes no shortcut: one thread decompresses every fatbin entry, and looks at none."""
+"""Gives the floor for a reader without shortcuts: one thread decompresses every fatbin entry, and looks at none."""
 
 import mmap
 import struct
@@ -10,6 +10,7 @@ _MAGIC, _ZSTD, _LZ4 = b"\x50\xed\x55\xba\x01\x00\x10\x00", 0x8000, 0x2000
 
 
 def main(path: str) -> None:
+    """Decompress every fatbin entry in the file."""
     with open(path, "rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     view, output, end = memoryview(data), bytearray(), 0

@@ -11,6 +11,7 @@ _LINUX_64_BIT_LZ4 = 0x2011
 
 
 def fatbin_of_cuda_12(cubin: bytes, ptx: bytes) -> bytes:
+    """Return a fatbin with the cubin and the PTX for sm_80, each compressed with LZ4."""
     stripped = re.sub(rb"//.*", b"//", re.sub(rb"(?m)^[ \t]+", b"", ptx))
     entries = _entry(_CUBIN, cubin) + _entry(_PTX, stripped + bytes(8 - len(stripped) % 8))
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries

@@ -1,4 +1,4 @@
-"""Small crafted inputs that must be refused quickly."""
+"""Builds small crafted inputs that must be refused quickly."""
 
 import bz2
 import gzip
@@ -14,7 +14,7 @@ GOAL_SECONDS = 2
 
 
 def _broken_bundles() -> bytes:
-    """130,000 in 4 MB. Each has a plausible header, and a frame that is not one."""
+    """Return 130,000 bundles in 4 MB, each with a plausible header and an invalid zstd frame."""
     frame = b"\x28\xb5\x2f\xfd\xff\xff\xff\xff"
     return (b"CCOB" + struct.pack("<HHII8x", 2, 1, 24 + len(frame), 100) + frame) * 130_000
 
@@ -28,7 +28,7 @@ def _zipped(content: bytes, copies: int) -> bytes:
 
 
 def _nested_zips(leaf: bytes) -> bytes:
-    """Six levels of sixteen members."""
+    """Return six levels of zip files with sixteen members each."""
     data = _zipped(leaf, 1)
     for _ in range(6):
         data = _zipped(data, 16)
@@ -36,7 +36,7 @@ def _nested_zips(leaf: bytes) -> bytes:
 
 
 def _nested_streams() -> bytes:
-    """16 GB behind two layers, of which the inner one has the slowest codec."""
+    """Return 16 GB behind two layers of compression, of which the inner one has the slowest codec."""
     return gzip.compress(bz2.compress(bytes(16 << 20)) * 1024)
 
 
@@ -49,6 +49,7 @@ INPUTS: dict[str, Callable[[], bytes]] = {
 
 
 def built(name: str) -> Path:
+    """Write the named input to the cache, and return its path."""
     path = CACHE / name
     path.write_bytes(INPUTS[name]())
     return path

@@ -1,4 +1,4 @@
-"""Libraries of 3,000 units with host DWARF. Without local symbols, only its code ties an image to a unit."""
+"""Builds libraries of 3,000 units with host DWARF. Without local symbols, only code links an image to its unit."""
 
 import subprocess
 import tempfile
@@ -35,21 +35,24 @@ int countxMARKx(int n) {
 
 
 def library(hip_units: int) -> Path:
-    """The other units are plain C++. The same link with its local symbols lies beside it, as NAME.symbols."""
+    """Return a library with this many HIP units and plain C++ for the rest.
+
+    NAME.symbols beside it keeps its local symbols.
+    """
     path = CACHE / f"many-units-{hip_units}.so"
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as name:
             folder = Path(name)
             objects = _copies(folder, _HIP, _HIP_SOURCE, range(hip_units))
             objects += _copies(folder, _GCC, _GCC_SOURCE, range(hip_units, UNITS))
-            link = ["ld.lld-22", "-shared", "-z", "muldefs", *objects]  # the copies share a marker symbol
+            link = ["ld.lld-22", "-shared", "-z", "muldefs", *objects]  # The copies share a marker symbol.
             subprocess.run([*link, "-o", f"{path}.symbols"], cwd=folder, check=True)
             subprocess.run([*link, "-x", "-o", path], cwd=folder, check=True)  # strip's -x drops the DWARF too
     return path
 
 
 def _copies(folder: Path, compiler: str, source: str, numbers: range) -> list[str]:
-    """Of one object, each with its own names. To compile them all would take a quarter of an hour."""
+    """Write copies of one object, each with its own names. Compiling them all would take a quarter of an hour."""
     (folder / f"{_MARK}.cpp").write_text(source)
     subprocess.run([*compiler.split(), "-fPIC", "-c", f"{_MARK}.cpp", "-o", "first.o"], cwd=folder, check=True)
     first = (folder / "first.o").read_bytes()

@@ -1,4 +1,4 @@
-"""Wall time and peak memory of a shell command."""
+"""Measures the wall time and peak memory of a shell command."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ _SECONDS_PER_COMMAND, _MOST_RUNS = 4, 40
 
 @contextmanager
 def _scratch() -> Iterator[str]:
-    """The peers unpack into the current folder, gigabytes at a time."""
+    """Provide a temporary folder, since the peers unpack gigabytes into the current one."""
     folder = tempfile.mkdtemp()
     try:
         yield folder
@@ -38,7 +38,10 @@ def _seconds(command: str, expected_status: int) -> float:
 
 
 def median_seconds(commands: Sequence[str], least_runs: int, status: int = 0) -> list[float]:
-    """The commands take turns, so that a busy moment of the machine falls on all of them. Quick ones run more often."""
+    """Return each command's median wall time.
+
+    The commands take turns, so that a busy moment of the machine falls on all of them. Quick ones run more often.
+    """
     times: list[list[float]] = [[] for _ in commands]
     while len(times[0]) < least_runs or (len(times[0]) < _MOST_RUNS and max(map(sum, times)) < _SECONDS_PER_COMMAND):
         for command, seen in zip(commands, times, strict=True):
@@ -47,7 +50,7 @@ def median_seconds(commands: Sequence[str], least_runs: int, status: int = 0) ->
 
 
 def peak_megabytes(command: str) -> float:
-    """The peaks of the command's processes added up, so pages that workers share count once for each.
+    """Return the sum of the peak memory of the command's processes. Shared pages count once for each.
 
     It takes a run of its own, as watching costs time. That run also fills the page cache for the timed ones.
     """

@@ -1,4 +1,4 @@
-"""Inputs at one and ten times a size, to show that time and memory grow no faster."""
+"""Builds inputs at one and ten times a size, to show that time and memory grow no faster."""
 
 import shutil
 import subprocess
@@ -29,7 +29,7 @@ def _files(path: Path, scale: int) -> None:
 
 
 def _host_dwarf(path: Path, scale: int) -> None:
-    """One kernel, linked after many copies of a host unit with a megabyte of DWARF."""
+    """Link one kernel after many copies of a host unit with a megabyte of DWARF."""
     types = "".join(
         f"static struct s{n} {{ int a, b, c, d, e, f; }} v{n} __attribute__((used));\n" for n in range(9000)
     )
@@ -48,6 +48,7 @@ DIMENSIONS: dict[str, Callable[[Path, int], None]] = {
 
 
 def built(dimension: str, scale: int) -> Path:
+    """Return the path of the input at this scale, building it if it is not cached."""
     path = CACHE / f"{dimension}-{scale}"
     if not path.exists():
         partial = CACHE / f"{path.name}-partial"
@@ -58,4 +59,5 @@ def built(dimension: str, scale: int) -> Path:
 
 
 def size_of(path: Path) -> int:
+    """Return the bytes in a file, or in the files of a folder."""
     return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))

@@ -26,6 +26,7 @@ _ROCSPARSE = ("librocsparse0:amd64=5.3.0+dfsg-2", "usr/lib/x86_64-linux-gnu/libr
 
 
 def library(name: str) -> Path:
+    """Return the path of a released library, extracted from its wheel or Debian package."""
     package, member = _ROCSPARSE if name == "rocsparse" else _WHEELS[name]
     path = CACHE / Path(member).name
     if path.exists():
@@ -42,6 +43,7 @@ def library(name: str) -> Path:
 
 
 def wheel(name: str) -> Path:
+    """Return the path of a released wheel."""
     path = CACHE / f"{name}.whl"
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
@@ -50,7 +52,7 @@ def wheel(name: str) -> Path:
 
 
 def cutlass() -> Path:
-    """One unit stands for the hundreds of a library. In all, the PTX has 1.6 million comments."""
+    """Return a fatbin that repeats one CUTLASS unit, as a library has hundreds. Its PTX has 1.6 million comments."""
     path = CACHE / "gemms.fatbin"
     if not path.exists():
         package, include = _CUTLASS
@@ -72,6 +74,7 @@ def _download(package: str, folder: str) -> Path:
 
 
 def large(name: str) -> Path:
+    """Return the path of a file that large/build.sh builds."""
     if not (CACHE / "large" / name).exists():
         shutil.rmtree(CACHE / "large", ignore_errors=True)
         subprocess.run(["sh", ROOT / "benchmarks/large/build.sh", CACHE / "large.partial"], check=True)

@@ -1,4 +1,4 @@
-"""AMD code objects, linked or relocatable."""
+"""Reads AMD code objects, linked or relocatable."""
 
 from ..context import ReadContext
 from ..errors import ReadError
@@ -18,10 +18,11 @@ _BY_MACH = {mach: f"gfx{name}" for mach, name in enumerate(_PROCESSORS.split(), 
 _FEATURE_STATES = {2: "-", 3: "+"}
 _V4_ABI = 2
 NT_AMDGPU_METADATA = 32
-STT_AMDGPU_HSA_KERNEL = 10  # code object version 2
+STT_AMDGPU_HSA_KERNEL = 10  # Version 2 of the code object marks kernels by this symbol type.
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a code object, or of a file that holds only its split DWARF."""
     code_object = elf.Elf(data)
     if code_object.section(".debug_info.dwo") and not any(s.flags & elf.SHF_EXECINSTR for s in code_object.sections):
         return _split_dwarf(code_object, context)
@@ -54,7 +55,7 @@ class _CodeObjectView(ElfView):
         header, label = self.file.header, self.context.label
         target_id = _target_from_flags(header) or _target_from_note(self.file) or label.target_id
         remarks = []
-        if target_id is None:  # a GPU that is newer than the table
+        if target_id is None:  # The GPU is newer than the table.
             mach = header.flags & 0xFF
             target_id = f"amdgcn-{mach:#x}"
             remarks.append(f"the processor number {mach:#x} is not a known one")
@@ -84,5 +85,5 @@ def _target_from_note(code_object: elf.Elf) -> str | None:
                 if isinstance(target, str) and "gfx" in target:
                     return target[target.index("gfx") :]
     except (ReadError, ValueError):
-        pass  # only a name is lost
+        pass  # Only the target's name is lost.
     return None

@@ -1,4 +1,4 @@
-"""Images for a CPU as the offload target. Their kernels bear no mark, so names have to tell."""
+"""Reads images whose offload target is a CPU. Nothing marks their kernels, so these are recognised by name."""
 
 import re
 
@@ -13,6 +13,7 @@ OPENMP_KERNEL = re.compile(r"__omp_offloading_\w+_l\d+(?:_\d+)?")
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of an ELF image for a CPU."""
     image = elf.Elf(data)
     if image.section(".opd") and image.section(".debug_line"):
         raise Unsupported("the symbols name function descriptors (PowerPC64 ELFv1), which cannot be matched to lines")

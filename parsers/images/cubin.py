@@ -1,4 +1,4 @@
-"""NVIDIA cubins, in both ELF ABIs."""
+"""Reads NVIDIA cubins, in both ELF ABIs."""
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
-_FIRST_SM_WITH_SUFFIX = 90  # for earlier GPUs, old toolkits gave the flag's bit another meaning
+_FIRST_SM_WITH_SUFFIX = 90  # For earlier GPUs, old toolkits gave the flag's bit another meaning.
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
 _TOOLS = {KnownProducer.PTXAS: Tool.PTXAS, KnownProducer.NVLINK: Tool.NVLINK}
 _NOTE_WRITERS = (*_TOOLS, KnownProducer.JIT_LINKER)
-_LIBRARY_BUILD = "Build system must define"  # what NVRTC and nvJitLink have in place of the programs' build number
+_LIBRARY_BUILD = "Build system must define"  # NVRTC and nvJitLink have this in place of a build number.
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
 _EMBEDDED = {
@@ -34,10 +34,11 @@ _EMBEDDED = {
     EmbeddedText.TILE_IR_TEXT: ".nv.tileir.debug_txt",
     EmbeddedText.REGISTER_MAPS: ".nv_debug_info_reg_",
 }
-_ASSEMBLER_HELPER = "$__internal_"  # such as a division, which ptxas puts after a kernel's own code
+_ASSEMBLER_HELPER = "$__internal_"  # ptxas puts such helpers, for example a division, after a kernel's own code.
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a cubin."""
     cubin = elf.Elf(data)
     check_abi(cubin.header)
     functions = defined_functions(cubin, lambda _, symbol: bool(symbol.other & STO_CUDA_ENTRY))
@@ -72,7 +73,10 @@ class _CubinView(ElfView):
         return any(section.flags & elf.SHF_EXECINSTR for section in filter(attrgetter("address"), self.file.sections))
 
     def _has_emptied_relocations(self) -> bool:
-        """This is the only sign of loading if no function has run. As built, each function's frame is relocated."""
+        """Return whether the relocations of `.debug_frame` were emptied, which a cubin as built never has.
+
+        This is the only sign of loading if no function has run.
+        """
         tables = list(filter(None, map(self.file.section, (".rel.debug_frame", ".rela.debug_frame"))))
         return bool(self.code and tables) and not any(table.size for table in tables)
 
@@ -82,12 +86,13 @@ class _CubinView(ElfView):
         held = [kind for kind, prefix in _EMBEDDED.items() if any(name.startswith(prefix) for name in filled)]
         facts = facts._replace(embedded_text=(*facts.embedded_text, *held))
         facts = with_toolkit_facts(facts, self.file.header, bytes(self.file.named(_TOOLKIT_NOTE)), self.context.label)
-        # DWARF entries and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
+        # DIEs and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
         is_described = bool(filled) and any(function.level >= Level.LINE_TABLES for function in self.functions())
         return facts._replace(optimized=False) if is_described or EmbeddedText.REGISTER_MAPS in held else facts
 
 
 def check_abi(header: elf.ElfHeader) -> None:
+    """Raise `Unsupported` if the cubin's ABI version is too new."""
     if header.abi_version > _NEWEST_ABI:
         raise Unsupported(
             f"cubin ABI version {header.abi_version} is newer than {_NEWEST_ABI}, the last that can be read"
@@ -95,6 +100,7 @@ def check_abi(header: elf.ElfHeader) -> None:
 
 
 def with_toolkit_facts(image: Image, header: elf.ElfHeader, notes: bytes, label: EntryLabel) -> Image:
+    """Add the architecture, tool versions and options from the ELF header and the toolkit note."""
     tool_versions, others, recorded = _toolkit_note(notes)
     if header.abi_version <= _LAST_OLD_ABI and header.version > 10:
         tool_versions += (ToolVersion(KnownProducer.CUDA_TOOLKIT, f"{header.version // 10}.{header.version % 10}"),)
@@ -108,11 +114,12 @@ def with_toolkit_facts(image: Image, header: elf.ElfHeader, notes: bytes, label:
 
 
 def ptxas_runs(recorded: tuple[RecordedOptions, ...]) -> list[RecordedOptions]:
-    """From the toolkit note: one for a compiled cubin, and one for each input of a linked one."""
+    """Return the ptxas options in the toolkit note: one set if compiled, and one per input if linked."""
     return [item for item in recorded if item.tool is Tool.PTXAS and item.origin is OptionsOrigin.TOOLKIT_NOTE]
 
 
 def asks_unoptimized(recorded: tuple[RecordedOptions, ...]) -> bool:
+    """Return whether any recorded run of ptxas turned optimisation off."""
     runs = [item.arguments for item in recorded if item.tool is Tool.PTXAS]
     return any(_UNOPTIMIZED.intersection(run) or _UNOPTIMIZED_PAIRS.intersection(pairwise(run)) for run in runs)
 
@@ -120,13 +127,13 @@ def asks_unoptimized(recorded: tuple[RecordedOptions, ...]) -> bool:
 class _ToolRun(NamedTuple):
     program: str
     release: str
-    tool_version: ToolVersion | None  # None for a program that is not known
+    tool_version: ToolVersion | None  # This is None for an unknown program.
     arguments: tuple[str, ...]
 
 
-@lru_cache(maxsize=64)  # a library's thousands of cubins share a few notes: 6% of the time on PyTorch
+@lru_cache(maxsize=64)  # A library's thousands of cubins share a few notes. This saves 6% on PyTorch.
 def _toolkit_note(notes: bytes) -> tuple[tuple[ToolVersion, ...], tuple[str, ...], tuple[RecordedOptions, ...]]:
-    """The known programs that it names, the others, and the options of the known ones."""
+    """Return the versions of the known programs in the note, the names of the others, and the recorded options."""
     steps = list(_toolkit_steps(memoryview(notes)))
     runs = ((_TOOLS.get(step.tool_version.producer), step.arguments) for step in steps if step.tool_version)
     return (
@@ -141,7 +148,7 @@ def _toolkit_note(notes: bytes) -> tuple[tuple[ToolVersion, ...], tuple[str, ...
 
 
 def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
-    """That of ptxas; after a link, those of the linker and of each input."""
+    """Yield the run of ptxas or, after a link, the runs of the linker and of ptxas for each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
             strings = StringTable(note.data[24:], _TOOLKIT_NOTE)
@@ -151,7 +158,7 @@ def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
 
 
 def _tool_version(program: str, release: str, build: str) -> ToolVersion | None:
-    """The note has the name of the program's file, which those who ship a copy may lengthen."""
+    """Identify a known program by the start of its file name, which those who ship a copy may lengthen."""
     for writer in _NOTE_WRITERS:
         if program.startswith(writer):
             return ToolVersion(writer, release, program.removeprefix(writer), build.startswith(_LIBRARY_BUILD))

@@ -1,4 +1,4 @@
-"""A DirectX shader. Its debug info is a second copy of the module, which stays in the container or goes to a PDB."""
+"""Reads DirectX shaders. Their debug info is a second copy of the module, kept in the container or in a PDB."""
 
 from ..context import ReadContext
 from ..errors import Unsupported
@@ -10,10 +10,11 @@ from .llvm.metadata import named_strings
 from .llvm.module_view import ModuleView
 from .view import DebugView, DefinedFunction, FactsOnlyView
 
-_UNNAMED = "(entry point)"  # bytecode of shader model 5 has one function, and does not record its name
+_UNNAMED = "(entry point)"  # Bytecode of shader model 5 has one function, and does not record its name.
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a DXBC container, using the module with debug info if it has one."""
     parts = dxbc.read_parts(data)
     if not parts.keys().isdisjoint(dxbc.SHADER_MODEL_5_DEBUG_INFO):
         raise Unsupported(
@@ -25,7 +26,7 @@ def view(data: memoryview, context: ReadContext) -> DebugView:
     if code is None and bytecode is not None:
         facts = Image(Format.DXIL, arch=dxbc.bytecode_profile(bytecode), size=len(data))
         return FactsOnlyView(facts, [DefinedFunction(_UNNAMED, True, Level.NONE)])
-    if code is None:  # a root signature, or the PDB of a build with -Zs
+    if code is None:  # This is a root signature, or the PDB of a build with -Zs.
         sources = parts.get(dxbc.SOURCES, b"")
         texts = (EmbeddedText.SOURCE_TEXT,) if sources else ()
         return FactsOnlyView(Image(Format.DXIL, size=len(data), debug_bytes=len(sources), embedded_text=texts))

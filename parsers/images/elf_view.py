@@ -1,4 +1,4 @@
-"""What every ELF image shares: functions from its symbols, and all else from its DWARF."""
+"""Reads what all ELF images have in common: functions from the symbol table, and everything else from DWARF."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -44,6 +44,8 @@ class FunctionSymbol(NamedTuple):
 
 
 class ElfView(DebugView):
+    """A view of an ELF image. The formats with peculiarities of their own subclass it."""
+
     def __init__(
         self, image_format: Format, file: elf.Elf, code: Iterable[FunctionSymbol], context: ReadContext
     ) -> None:
@@ -59,7 +61,7 @@ class ElfView(DebugView):
             if section.name.startswith(_DEBUG_PREFIXES) and not section.name.endswith("debug_frame")
         ]
         self._has_dwarf = any(section.name in _DWARF_SECTIONS for section in self.debug_sections)
-        self.dwarf_file = file  # or the debug file that it links to
+        self.dwarf_file = file  # A separate debug file replaces this below, if one is found.
         self._debug_link = None if self._has_dwarf else _debug_link(file)
         if self._debug_link:
             from .dwarf.debug_files import find_debug_file
@@ -69,7 +71,7 @@ class ElfView(DebugView):
 
     @cached_property
     def dwarf(self) -> "ImageDwarf | None":
-        """None if there is none, or if it cannot be read: the functions are then still listed, as `unknown`."""
+        """The image's DWARF, or None if it is absent or unreadable. If unreadable, the functions are `unknown`."""
         if not self._has_dwarf:
             return None
         from .dwarf.image_dwarf import ImageDwarf
@@ -83,12 +85,13 @@ class ElfView(DebugView):
             return None
 
     def dwarf_sections(self) -> "ElfDwarfSections":
+        """Return the DWARF sections, which a subclass may relocate in its own way."""
         from ..formats.dwarf.sections import ElfDwarfSections
 
         return ElfDwarfSections(self.dwarf_file, self.context.limits)
 
     def without_source(self) -> list[elf.ElfSymbol]:
-        """The functions that the assembler itself wrote, which no row can describe."""
+        """Return the functions that the assembler itself wrote, which no row can describe."""
         return []
 
     def facts(self) -> Image:
@@ -187,6 +190,7 @@ class ElfView(DebugView):
         return self.dwarf.defects() if self.dwarf else ()
 
     def symbol_of(self, function: DefinedFunction) -> elf.ElfSymbol:
+        """Return the ELF symbol of a function that `functions` returned."""
         return self._symbols[id(function)]
 
     def _described(self, function: DefinedFunction) -> elf.ElfSymbol:
@@ -201,7 +205,7 @@ class ElfView(DebugView):
 
     @cached_property
     def _symbols(self) -> dict[int, elf.ElfSymbol]:
-        """By identity, since static functions of a linked image can be alike in all but their place."""
+        """The symbols by the `id` of their function, since static functions can differ in nothing but address."""
         return {id(function): code.symbol for function, code in zip(self._functions, self.code, strict=True)}
 
     @cached_property
@@ -227,12 +231,13 @@ def _debug_link(file: elf.Elf) -> str | None:
 
 
 def _check_named(file: elf.Elf) -> None:
-    """Debug data is found by the names of its sections, so an image that has lost them would read as `none`."""
+    """Raise `ReadError` if a section has no name. Debug data is found by name, so the image would read as `none`."""
     if unnamed := next((s for s in file.sections[1:] if not s.name and s.size and s.type != elf.SHT_NULL), None):
         raise ReadError(f"expected a name for section {unnamed.number}", file.header.shoff, "section table")
 
 
 def symbol_table(file: elf.Elf) -> elf.SymbolTable:
+    """Return the symbol table, or else the dynamic one. Raise `ReadError` if there is neither."""
     table = file.symbols or file.dynamic_symbols
     if table is None:
         raise ReadError("expected a symbol table", file.header.shoff, "section table")
@@ -242,6 +247,7 @@ def symbol_table(file: elf.Elf) -> elf.SymbolTable:
 def defined_functions(
     file: elf.Elf, is_kernel: Callable[[str, elf.ElfSymbol], bool], types: tuple[int, ...] = (elf.STT_FUNC,)
 ) -> list[FunctionSymbol]:
+    """Return the defined symbols of the given types, each marked by `is_kernel`."""
     table = symbol_table(file)
     symbols = [symbol for symbol in table.of_types(*types) if symbol.section > 0]
     names = table.names_of(symbols)

@@ -4,7 +4,7 @@ from ..model import Format, FunctionGroup, Image, Level
 from ..paths import C_FAMILY_ENDINGS, base_name
 from .view import DebugView
 
-# These list their files in a table. In the others, the list takes decoding every function.
+# These list their files in a table. In other formats, listing them means decoding every function.
 _WITH_FILE_TABLE = (Format.CUBIN, Format.AMDGCN, Format.PTX)
 
 

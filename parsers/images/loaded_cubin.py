@@ -1,4 +1,4 @@
-"""A cubin as the driver loaded it, which may be the only copy in a core dump.
+"""Reads the DWARF of a cubin as the driver loaded it, which may be the only copy in a core dump.
 
 Its code sections and symbols have addresses, except those of functions that lazy loading left at 0. What the driver
 does with the debug relocations is not published, so they may be applied or not, and kept or emptied.
@@ -24,7 +24,10 @@ _SET_ADDRESS = b"\x00\x09\x02"
 
 
 class LoadedSections(ElfDwarfSections):
-    """Loaded code keeps its addresses. The rest is given some, as in a cubin that was never loaded."""
+    """The DWARF sections of a loaded cubin.
+
+    Loaded code keeps its addresses, and the rest is assigned some, as in a cubin that was never loaded.
+    """
 
     def __init__(self, cubin: elf.Elf, limits: Limits, functions: Sequence[FunctionSymbol]) -> None:
         super().__init__(cubin, limits)
@@ -62,7 +65,7 @@ class LoadedSections(ElfDwarfSections):
         return memoryview(restored)
 
     def _tied_by_size(self, lines: memoryview) -> Bytes:
-        """Without relocations, only its length ties a sequence at address 0 to a function that was not loaded."""
+        """Point each sequence at address 0 to an unloaded function of its length, the only clue without relocations."""
         sections = self._unloaded_by_size()
         if not sections:
             return lines
@@ -75,7 +78,11 @@ class LoadedSections(ElfDwarfSections):
         return tied
 
     def _unloaded_by_size(self) -> dict[int, list[range]]:
-        """The toolchain's functions seldom have lines, and come last. Kernels come next to last, to fail a floor."""
+        """Group the unloaded code sections by size, in the order in which they are given sequences.
+
+        The toolchain's functions seldom have lines, and come last. Kernels come next to last, so that a shortage of
+        sequences fails a required minimum level instead of passing it.
+        """
 
         def rank(function: FunctionSymbol) -> tuple[bool, bool]:
             return runtime_predicate(function.kernel, Level.NONE)(function.name), function.kernel
@@ -89,7 +96,7 @@ class LoadedSections(ElfDwarfSections):
 
 
 def _sequences_at_zero(lines: memoryview) -> dict[int, list[int]]:
-    """Return the offsets of their address fields, by the length of the code that they describe."""
+    """Map each length of code to the offsets of the address fields of such sequences that start at 0."""
     found: dict[int, list[int]] = {}
     for program in read_programs(PlainSections({"line": lines})):
         for opcode in occurrences(lines, _SET_ADDRESS + bytes(_ADDRESS.size), program.start, program.end):

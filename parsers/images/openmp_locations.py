@@ -1,4 +1,4 @@
-"""OpenMP's runtime is told where each construct is by a string, `;FILE;FUNCTION;LINE;COLUMN;;`.
+"""Finds build paths in the strings, `;FILE;FUNCTION;LINE;COLUMN;;`, that tell OpenMP's runtime where a construct is.
 
 These strings are data of the program. They survive stripping, and flang writes them without any debug flag.
 """
@@ -18,7 +18,7 @@ from .summarize import distinct
 _LOCATION = re.compile(r";([^;]*);(.*);\d+;\d+;;", re.DOTALL)
 _END = b";;\0"
 _LONGEST = 64 << 10
-_PTX_INITIALIZER = re.compile(rb"\{\s*+(59(?:\s*+,\s*+\d{1,3})++)\s*+\}")  # 59 is the semicolon
+_PTX_INITIALIZER = re.compile(rb"\{\s*+(59(?:\s*+,\s*+\d{1,3})++)\s*+\}")  # 59 is the semicolon.
 
 
 def mentions_openmp(symbol_names: Bytes) -> bool:
@@ -27,18 +27,20 @@ def mentions_openmp(symbol_names: Bytes) -> bool:
 
 
 def build_folders(strings: Iterable[str]) -> tuple[str, ...]:
-    """Return the absolute folders in those that are locations. That of a mapped variable has its name first."""
+    """Return the absolute folders in the strings that are locations. A mapped variable's has its name first."""
     locations = filter(None, map(_LOCATION.fullmatch, strings))
     return absolute_folders(field for location in locations for field in location.groups())
 
 
 def with_folders(facts: Image, strings: Iterable[str]) -> Image:
+    """Add the folders in these location strings to the image's absolute paths."""
     if not (folders := build_folders(strings)):
         return facts
     return facts._replace(absolute_paths=distinct([*facts.absolute_paths, *folders]), has_paths_in_locations=True)
 
 
 def strings_in_elf(file: elf.Elf) -> Iterator[str]:
+    """Yield the candidate location strings in the data sections of an image that uses OpenMP."""
     names = (file.contents(section) for section in file.sections_of_type(elf.SHT_STRTAB))
     if not any(map(mentions_openmp, names)):
         return
@@ -49,7 +51,7 @@ def strings_in_elf(file: elf.Elf) -> Iterator[str]:
 
 
 def _strings_in(data: memoryview) -> Iterator[str]:
-    """Other data may come right before a string, so its start is found by counting semicolons from its end."""
+    """Yield each candidate. Other data may precede it, so its start is found by counting semicolons from its end."""
     start = 0
     for end in occurrences(data, _END):
         text = bytes(data[max(start, end - _LONGEST) : end]).rpartition(b"\0")[2]
@@ -58,13 +60,13 @@ def _strings_in(data: memoryview) -> Iterator[str]:
 
 
 def strings_in_spirv(composites: Iterable[Sequence[int]], constants: Mapping[int, int]) -> Iterator[str]:
-    """A string is a composite of the ids of its characters."""
+    """Yield the strings that start with a semicolon. In SPIR-V a string is a composite of its characters' ids."""
     for members in composites:
         if members and constants.get(members[0]) == ord(";"):
             yield text_of(bytes(constants.get(member, 0) & 0xFF for member in members).rstrip(b"\0"))
 
 
 def strings_in_ptx(text: Bytes) -> Iterator[str]:
-    """PTX spells a string as a list of numbers, and may leave out the zeros at its end."""
+    """Yield the strings that start with a semicolon. PTX lists their bytes, and may omit trailing zeros."""
     for found in _PTX_INITIALIZER.finditer(text) if mentions_openmp(text) else ():
         yield text_of(bytes(int(number) & 0xFF for number in found[1].split(b",")).rstrip(b"\0"))

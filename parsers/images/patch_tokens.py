@@ -1,4 +1,4 @@
-"""Intel's format before zebin: a list of kernels, and a list with one DWARF file for each."""
+"""Reads Intel's format before zebin, which is a list of kernels and a list with one DWARF file for each."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a patch-token binary in its ELF wrapper."""
     return _PatchTokenView(elf.Elf(data), context)
 
 
@@ -109,7 +110,7 @@ def _header(data: memoryview, what: str) -> tuple[Cursor, tuple[int, ...]]:
 
 
 def _kernels(data: memoryview) -> tuple[int, dict[str, int]]:
-    """The core family, and the bytes of code of each kernel."""
+    """Return the GPU core family, and the code size of each kernel."""
     cursor, (_, core, _, count, _, patch_list_size) = _header(data, "device binary")
     cursor.skip(patch_list_size)
     sizes = {}
@@ -131,7 +132,7 @@ def _debug_files(data: memoryview) -> Iterator[tuple[str, memoryview]]:
 
 
 def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _Kernel:
-    """A kernel's DWARF file describes that kernel alone, so no address needs matching."""
+    """Read a kernel's DWARF file. It describes that kernel alone, so no address needs matching."""
     if not file:
         return _Kernel(size, [], [])
     sections = _KernelSections(elf.Elf(file), context.limits)
@@ -145,7 +146,7 @@ def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _K
 
 
 class _KernelSections(ElfDwarfSections):
-    """Every symbol is 0, so a relocation, where there is one, is its addend."""
+    """The sections of one kernel's DWARF file. Every symbol is 0, so a relocation's value is its addend."""
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
         return {1: 8, 10: 4}, lambda _: 0

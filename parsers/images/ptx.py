@@ -1,4 +1,4 @@
-"""PTX: `.loc` gives a function lines, and the DWARF in `.section` blocks says whether there is more."""
+"""Reads PTX. `.loc` gives a function lines, and the DWARF in `.section` blocks says whether there is more."""
 
 import re
 from collections.abc import Iterator
@@ -24,15 +24,17 @@ if TYPE_CHECKING:
     from .ptx_dwarf import PtxDwarf
 
 _RELEASE = re.compile(rb"Cuda compilation tools, release [\d.]+, V([\d.]+)")
+# These producers declare a telltale global right after the banner.
 _GLOBALS = {
     b"NumbaEnv": KnownProducer.NUMBA,
     b"SLANG_globalParams": KnownProducer.SLANG,
-}  # declared right after the banner
-_STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls this
+}
+_STUB_BODY = "$impl"  # GCC's OpenMP entry only sets up a stack and calls the function with this suffix.
 _BANNER = 512
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a PTX module."""
     return _PtxView(without_padding(data), context)
 
 
@@ -123,7 +125,7 @@ class _PtxView(DebugView):
 
     @cached_property
     def _spare_source(self) -> str:
-        """For code that starts in a header, and that no unit describes."""
+        """The source to assume for code that starts in a header and that no unit describes."""
         taken = distinct(unit.source for unit in self.units())
         files = self._module.files.values()
         return main_source(file for file in files if not any(has_suffix(file, name) for name in taken)) or ""
@@ -140,7 +142,10 @@ class _PtxView(DebugView):
         return self._read_dwarf() if self._module.is_debug else None
 
     def _dropped_units(self) -> list[CompileUnit]:
-        """Triton keeps the section and takes the word out of the target. It still tells who made the module."""
+        """Return the units that ptxas will drop, which still name the producer.
+
+        Triton keeps the section but takes `debug` out of the target.
+        """
         with suppress(ReadError):
             if dwarf := self._read_dwarf():
                 return dwarf.units
@@ -171,7 +176,7 @@ class _PtxView(DebugView):
 
 
 def without_padding(data: memoryview) -> memoryview:
-    """The text without the NUL bytes that end it in a fatbin."""
+    """Return the text without the NUL bytes that end it in a fatbin."""
     size = len(data)
     while size and (tail := bytes(data[max(0, size - 4096) : size])).endswith(b"\0"):
         size -= len(tail) - len(tail.rstrip(b"\0"))

@@ -1,4 +1,4 @@
-"""What makes ptxas refuse a module's debug info, or write some that leads nowhere."""
+"""Finds the faults that make ptxas refuse a module's debug info, or write dangling references."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,15 @@ from ..formats.ptx.module import PtxModule
 from ..model import Defect, DefectKind
 from ..sentences import SymbolName, sentence
 
-_TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # for `translate`: all that is no part of a name
+_TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # This table blanks every byte that is no part of a name.
 
 
 def defects_of(module: PtxModule) -> Iterator[Defect]:
+    """Yield the defects in the module's `.loc` directives and debug sections."""
     blocks = [(section.name, module.text.plain(section.start + 1, section.end)) for section in module.sections]
     labels = {label for _, block in blocks for part in block.split(b":")[:-1] for label in part.rsplit(None, 1)[-1:]}
     yield from _in_locations(module, labels)
-    if not module.is_debug:  # ptxas then drops the sections
+    if not module.is_debug:  # ptxas then drops the sections.
         return
     if not blocks:
         yield Defect(
@@ -61,7 +62,7 @@ def _in_locations(module: PtxModule, labels: set[bytes]) -> Iterator[Defect]:
 
 
 def _words_outside_sections(module: PtxModule) -> Iterator[list[bytes]]:
-    """One definition at a time, which keeps the lists small."""
+    """Yield the words outside the `.section` blocks, one definition at a time to keep the lists small."""
     bodies = sorted([*module.functions, *module.sections], key=lambda body: body.start)
     start = 0
     for body in bodies:

@@ -1,4 +1,4 @@
-"""The DWARF that PTX spells out in its `.section` blocks, and which of its units describes each function."""
+"""Assembles the DWARF that PTX spells out in `.section` blocks, and finds the compile unit of each function."""
 
 import re
 from bisect import bisect
@@ -20,28 +20,33 @@ from .fast_paths import first_dies
 from .view import CompileUnit
 
 DW_AT_decl_line = 0x3B
-# LLVM and NVVM put these labels around the code of each function, and its entry names them.
+# LLVM and NVVM put these labels around the code of each function, and its DIE names them.
 _BEGIN = b"func_begin"
 _BEGIN_OR_END = re.compile(rb"func_(begin|end)(\d{1,9}+)\b")
 _TABLES = ("str", "abbrev", "ranges")
 
 
 class OwningUnit(NamedTuple):
+    """The compile unit of a function. It is not certain if neither a DIE nor the file's name led to it."""
+
     unit: CompileUnit
     is_certain: bool = True
     unreachable: UnreachableReason | None = None
 
 
 class PtxDwarf:
+    """The DWARF of one PTX module."""
+
     def __init__(self, module: PtxModule, context: ReadContext) -> None:
         self._module, self._context = module, context
         self._labels: dict[bytes, int] = {}
         self._tables = {name: self._assemble(self._text_of(name), name, self._labels) for name in _TABLES}
         self._info = self._blocks("info")
-        self._headers = list(self._find_in_info(b".debug_abbrev"))  # each unit names it once
+        self._headers = list(self._find_in_info(b".debug_abbrev"))  # Each unit's header names it once.
 
     @cached_property
     def units(self) -> list[CompileUnit]:
+        """The compile units. A single large one is judged by its first DIEs if they show that it is `full`."""
         block, first = self._info[0], None
         if (
             self._context.read_options.may_shortcut
@@ -54,15 +59,16 @@ class PtxDwarf:
 
     @cached_property
     def descriptions(self) -> list[UnitInfo]:
+        """The compile units with their DIEs, for which all of `.debug_info` is assembled."""
         return self._units_in(self._assemble_info(self._text_of("info")))
 
     def address_of(self, function: PtxBlock) -> int:
-        """A made-up one, which the function's entry has too. 0 if it has no label."""
+        """Return the made-up address that the function and its DIE share, or 0 if it has no label."""
         label = next(self._module.text.find(_BEGIN, function.start, function.end), None)
         return 0 if label is None else self._address_at(label)
 
     def unit_of(self, function: PtxBlock, file: str) -> OwningUnit | None:
-        """`file` is that of its first line. None for code that was compiled with line directives alone."""
+        """Return the unit of a function whose first line is in `file`, or None if it has only line directives."""
         if not self._unit_by_address:
             return self._tie_by_file(list(range(len(self.units))), file)
         index = self._unit_by_address.get(self.address_of(function))
@@ -77,7 +83,10 @@ class PtxDwarf:
 
     @cached_property
     def _unit_by_address(self) -> dict[int, int]:
-        """By the text alone, which spares assembling it. Empty where that does not show where each unit starts."""
+        """The index of each function's unit, found without assembling.
+
+        It is empty if the text does not show where each unit starts.
+        """
         if len(self._headers) != len(self.units):
             return {}
         labels = self._find_in_info(_BEGIN)
@@ -85,7 +94,7 @@ class PtxDwarf:
 
     @cached_property
     def _terse_units(self) -> list[int]:
-        """Those of line tables alone, which give a function an entry only if something was inlined into it."""
+        """The indexes of the line-tables-only units, where a function has a DIE only if a call was inlined in it."""
         below_full = (index for index, unit in enumerate(self.units) if unit.level is not Level.FULL)
         return [index for index in below_full if not _declares_functions(self.descriptions[index])]
 
@@ -119,7 +128,7 @@ class PtxDwarf:
 
 
 def _address(symbol: bytes) -> int:
-    """Each function gets one byte. Any other symbol is 0, as a section's name should be."""
+    """Return a made-up address that gives each function one byte. Other symbols are 0, as a section's name must be."""
     label = _BEGIN_OR_END.search(symbol)
     return 1 + int(label[2]) + (label[1] == b"end") if label else 0
 

@@ -1,6 +1,6 @@
 """Tells the toolchain's functions from the user's. Nothing in an image marks them, so this goes by symbol name.
 
-A kernel is taken for the toolchain's only on an exact pattern, since a wrong guess would hide it from the gate.
+A kernel counts as the toolchain's only on an exact pattern, since a wrong guess would hide it from the gate.
 """
 
 import re
@@ -36,8 +36,8 @@ _DEVICE_RUNTIME = (
 _USER_CODE = r"__omp_offloading_|__omp_outlined|__clang_ocl_kern_imp_|__nv_static_|__sycl_kernel_|__\w+_MOD_"
 # Clang's glue for a reduction. It has no lines at any level, and one part bears the name of the user's function.
 _REDUCTION_GLUE = r"[._]omp[._]reduction[._]|.*omp[.$]reduction[.$]"
-_NUMBA_HELPER = "__exc_helper__"  # after the kernel's name; it notes which thread raised an exception, and has no lines
-_PTXAS_HELPER = "__cuda_"  # most cubins have no other, and compiling these patterns takes 2 ms
+_NUMBA_HELPER = "__exc_helper__"  # This suffix marks a helper without lines that notes which thread raised.
+_PTXAS_HELPER = "__cuda_"  # Most cubins have no other helpers, and compiling the patterns takes 2 ms.
 _LIBRARY = r"__|_ZL?\d+__|_ZN\d+__(?:spirv|cuda|hip|nv)|_GLOBAL__|llvm\.|spirv\.|__?(?:init|fini)$"
 # Ordinary names, which a user's own function may bear too. They count only where the function has no lines.
 _ORDINARY = (
@@ -47,9 +47,9 @@ _ORDINARY = (
     r"|remainder|remquo|frexp|ldexp|scalbl?n|copysign|nan|nextafter|saturate)f?$"
     r"|(?:malloc|calloc|realloc|free|abort|exit|mem(?:cpy|move|set|cmp)|str(?:len|cmp|cpy)|v?printf|puts|putchar"
     r"|clock(?:64)?|frame_dummy|(?:de)?register_tm_clones|call_weak_fn|_start)$"
-    r"|_ZN?K?(?:St|4sycl|4cuda|6nvcuda|18cooperative_groups|9__gnu_cxx)"  # from the toolchain's headers
+    r"|_ZN?K?(?:St|4sycl|4cuda|6nvcuda|18cooperative_groups|9__gnu_cxx)"  # These come from the toolchain's headers.
 )
-_MARKS = ("__", "reduction", "cnprt", _CUDA_DEVICE_RUNTIME)  # each pattern that a plain C++ name can fit has one
+_MARKS = ("__", "reduction", "cnprt", _CUDA_DEVICE_RUNTIME)  # Each pattern that fits a plain C++ name has one.
 
 
 @cache
@@ -58,18 +58,18 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 def _callee(name: str) -> str:
-    """ptxas calls a function that it placed inside a kernel's section `$kernel$function`."""
+    """Return the function's own name. ptxas calls one that it placed in a kernel's section `$kernel$function`."""
     return name[1:].partition("$")[2] if name.startswith("$") else name
 
 
 def runtime_predicate(kernel: bool, level: Level) -> Callable[[str], bool]:
-    """Tells by its name whether such a function is the toolchain's."""
+    """Return a test of whether a function of this kind and level is the toolchain's, given its name."""
     return _is_supplied_kernel if kernel else lambda name: _is_supplied(_callee(name), level)
 
 
 def split_runtime_functions(names: list[str], kernel: bool, level: Level) -> Iterable[tuple[bool, Iterable[str]]]:
-    """In runs, each with whether it is the toolchain's."""
-    if kernel and not any(map(str.startswith, names, repeat((*_KERNELS, _STATIC)))):  # spares a call for each
+    """Split the names into consecutive groups, each paired with whether it is the toolchain's."""
+    if kernel and not any(map(str.startswith, names, repeat((*_KERNELS, _STATIC)))):  # This spares a call per name.
         return [(False, names)]
     return groupby(names, runtime_predicate(kernel, level))
 
@@ -79,7 +79,7 @@ def _is_supplied_kernel(name: str) -> bool:
 
 
 def _is_plainly_the_users(name: str) -> bool:
-    """Decides most functions without compiling a pattern: those of C++, outside any namespace, with no mark at all."""
+    """Return True for a C++ name outside any namespace and without a mark, which settles most without a pattern."""
     return name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and not any(mark in name for mark in _MARKS)
 
 
@@ -100,6 +100,7 @@ def _is_supplied(name: str, level: Level) -> bool:
 
 
 def is_device_runtime(name: str) -> bool:
+    """Return whether the function belongs to the device runtime of OpenMP, OpenACC or CUDA."""
     if _CUDA_DEVICE_RUNTIME in name:
         return True
     return not _callee(name).startswith(_PTXAS_HELPER) and _pattern(_DEVICE_RUNTIME).match(_callee(name)) is not None

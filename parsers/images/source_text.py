@@ -11,7 +11,7 @@ _LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})\b.*\n?", 
 
 
 def lines_past_the_end(rows: Iterable[LineTableRow], texts: Mapping[str, str]) -> Iterator[Defect]:
-    """`texts` are by the path that rows have."""
+    """Yield a defect for each file with a row past the end of its text. `texts` is keyed by the rows' paths."""
     highest: dict[str, int] = {}
     for row in rows if texts else ():
         highest[row.file] = max(row.line, highest.get(row.file, 0))
@@ -24,7 +24,7 @@ def lines_past_the_end(rows: Iterable[LineTableRow], texts: Mapping[str, str]) -
 
 
 def _last_line(text: str) -> int:
-    """Each `#line` starts a new count."""
+    """Return the highest line number in the text, in which each `#line` starts a new count."""
     pieces = _LINE_DIRECTIVE.split(text)
     starts = [1, *map(int, pieces[1::2])]
     return max(start + len(re.findall(r"\r\n?|\n", piece)) for start, piece in zip(starts, pieces[::2], strict=True))

@@ -1,4 +1,4 @@
-"""SPIR-V. It stores no emission kind, so each function's level comes from what describes it."""
+"""Reads SPIR-V. It stores no emission kind, so a function's level is inferred from its debug instructions."""
 
 from collections.abc import Iterator
 
@@ -35,12 +35,13 @@ _TOOLS = {
     KnownProducer.SLANG: Tool.SLANG,
 }
 _LLVM_BACKEND, _AMD_FLAVOUR = 43, 0xFFFF
-_UNUSED_IDS = 4  # of a module with nothing in it; clang 22 leaves 2
-_OPT_NONE = 0x10000  # function control, SPV_EXT_optnone
+_UNUSED_IDS = 4  # An empty module may reserve this many ids. clang 22 leaves 2.
+_OPT_NONE = 0x10000  # This is the function control bit of SPV_EXT_optnone.
 _PRODUCER_PREFIX = "Debug info producer: "
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a SPIR-V module."""
     module = SpirvModule(read_words(data))
     _check_complete(module, len(data))
     return _SpirvView(module, len(data))
@@ -110,7 +111,10 @@ class _SpirvView(DebugView):
         yield from lines_past_the_end((row for function in self.functions() for row in self.rows(function)), texts)
 
     def _companion(self) -> ShaderDebugFile | None:
-        """llvm-spirv writes an identifier too, but beside the debug info and not in its place."""
+        """Return the separate debug file, if the module has a build identifier in place of its debug info.
+
+        llvm-spirv writes an identifier too, but beside the debug info.
+        """
         info = self._info
         if not info.of_kind(DebugOpcode.BuildIdentifier) or info.of_kind(DebugOpcode.CompilationUnit):
             return None
@@ -120,7 +124,7 @@ class _SpirvView(DebugView):
 
 
 def _check_complete(module: SpirvModule, size: int) -> None:
-    """A module has no length field, so references to what is missing are the only sign of a cut."""
+    """Raise `ReadError` if the module is truncated. It has no length field, so only missing definitions show that."""
     if not module.has_memory_model:
         raise ReadError("expected OpMemoryModel", size, "SPIR-V")
     wanted = {function for function, _ in module.entry_points}
@@ -133,7 +137,7 @@ def _check_complete(module: SpirvModule, size: int) -> None:
 
 
 def _named_bodies(module: SpirvModule) -> Iterator[tuple[str, bool, SpirvFunction]]:
-    """Name, whether it is a kernel, and body. An entry wrapper gives way to the function that it calls."""
+    """Yield each function's name, whether it is a kernel, and its body. A wrapper is replaced by its callee."""
     taken = set()
     for function, name in module.entry_points:
         body = module.bodies[function]

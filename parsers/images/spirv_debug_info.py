@@ -1,4 +1,4 @@
-"""What the debug instructions of a SPIR-V module say of each function."""
+"""Works out what the debug instructions of a SPIR-V module say about each function."""
 
 import posixpath
 from functools import cache
@@ -14,7 +14,7 @@ _PARENT_OPERANDS: dict[int, int] = {
     DebugOpcode.LexicalBlock: 3,
     DebugOpcode.LexicalBlockDiscriminator: 2,
     DebugOpcode.TypeComposite: 5,
-    DebugOpcode.TypeTemplate: 0,  # llvm-spirv refers to a template's function or class through this
+    DebugOpcode.TypeTemplate: 0,  # llvm-spirv refers to a template's function or class through this.
     DebugOpcode.Function: 5,
     DebugOpcode.LocalVariable: 5,
     DebugOpcode.GlobalVariable: 5,
@@ -24,10 +24,12 @@ _FUNCTION_TYPE, _FUNCTION_FLAGS, _FLAG_IS_OPTIMIZED = 1, 7, 1 << 13
 
 
 class DebugInfo:
+    """An index of a module's debug instructions by function."""
+
     def __init__(self, module: SpirvModule) -> None:
         self._module = module
         self.file = cache(self._file)
-        self.source = cache(self._source)  # any number of entry points can share a body
+        self.source = cache(self._source)  # Any number of entry points can share a body.
         self._function_of = {
             body.id: self._enclosing(body.debug_function, DebugOpcode.Function)
             for body in module.bodies.values()
@@ -54,19 +56,22 @@ class DebugInfo:
             self._full_units.update(units)
 
     def of_kind(self, number: int) -> list[DebugInstruction]:
+        """Return the debug instructions with this opcode."""
         return [instruction for instruction in self._module.debug.values() if instruction.number == number]
 
     def function(self, body: SpirvFunction) -> DebugInstruction | None:
+        """Return the DebugFunction that describes this body, if any."""
         return self._module.debug.get(self._function_of.get(body.id, 0))
 
     def level(self, body: SpirvFunction) -> Level:
+        """Return the function's debug level."""
         if not body.lined:
             return Level.NONE
         if self.function(body) is None and not body.has_scope:
             return Level.LINE_DIRECTIVES
         if body.bindings or self._function_of.get(body.id) in self._locals or self._has_typed_signature(body):
             return Level.FULL
-        # With nothing of its own to describe it is as full as its unit. One with parameters must describe them,
+        # A function with nothing to describe has its unit's level. One with parameters must describe them,
         # because llvm-spirv 15 puts the functions of all units into the first.
         is_full = not body.parameters and self._unit(body) in self._full_units
         return Level.FULL if is_full else Level.LINE_TABLES
@@ -80,6 +85,7 @@ class DebugInfo:
         return main_source([own or "", of_unit or ""])
 
     def units(self) -> list[CompileUnit]:
+        """Return the compile units. One is `full` if it has a variable, or is the only unit and there are types."""
         return [
             CompileUnit(Level.FULL if result in self._full_units else Level.LINE_TABLES, self._source_of_unit(unit))
             for result, unit in self._module.debug.items()
@@ -90,13 +96,14 @@ class DebugInfo:
         return self.file(unit.operand(0 if unit.set_name == FIRST_SET else 2))
 
     def variables(self, body: SpirvFunction) -> list[Variable]:
+        """Return the function's parameters and locals, with whether each has a value anywhere."""
         module = self._module
         # For each variable and each of its members, whether it has a value anywhere.
         members: dict[int, dict[tuple[int, ...], bool]] = {
             variable: {} for variable in self._locals.get(self._function_of.get(body.id, 0), ())
         }
         for variable, value, member in body.bindings:
-            has_value = value not in module.undefined and value not in module.debug  # there it is DebugInfoNone
+            has_value = value not in module.undefined and value not in module.debug  # A debug id is DebugInfoNone.
             known = members.setdefault(variable, {})
             known[member] = has_value or known.get(member, False)
         return [
@@ -110,6 +117,7 @@ class DebugInfo:
         ]
 
     def is_optimized(self, body: SpirvFunction) -> bool:
+        """Return whether the function's DebugFunction has FlagIsOptimized."""
         function = self.function(body)
         return function is not None and bool(self._module.number(function, _FUNCTION_FLAGS) & _FLAG_IS_OPTIMIZED)
 
@@ -118,7 +126,7 @@ class DebugInfo:
         signature = function and debug.get(function.operand(_FUNCTION_TYPE))
         if not signature or signature.number != DebugOpcode.TypeFunction:
             return False
-        types = signature.operands if signature.set_name == FIRST_SET else signature.operands[1:]  # after the flags
+        types = signature.operands if signature.set_name == FIRST_SET else signature.operands[1:]  # Skip the flags.
         return any(result in debug and debug[result].number in DATA_TYPES for result in types)
 
     def _unit(self, body: SpirvFunction) -> int:
@@ -143,6 +151,6 @@ class DebugInfo:
 
 
 def _is_located(members: dict[tuple[int, ...], bool]) -> bool:
-    """As a whole, or in every member that is named."""
+    """Return whether a variable has a value as a whole, or in every member that is named."""
     parts = [has_value for member, has_value in members.items() if member]
     return members.get((), False) or (bool(parts) and all(parts))

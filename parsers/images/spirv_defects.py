@@ -1,6 +1,6 @@
-"""SPIR-V debug instructions that refer to nothing, or stand where they may not.
+"""Finds SPIR-V debug instructions that refer to nothing, or are where they may not be.
 
-Real modules break the grammar in ways that no debugger minds, so only what ties code to its source is checked.
+Real modules break the grammar in ways that no debugger minds, so only what maps code to its source is checked.
 """
 
 from collections.abc import Iterator
@@ -34,12 +34,12 @@ _REFERENCES: dict[int, tuple[tuple[int, str, DebugOpcode | None], ...]] = {
     DebugOpcode.LocalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
     DebugOpcode.GlobalVariable: ((1, "type", None), (2, "source", None), (5, "parent", None)),
 }
-_NAMED = frozenset(
-    {DebugOpcode.Source, DebugOpcode.Function, DebugOpcode.LocalVariable, DebugOpcode.GlobalVariable}
-)  # by their first operand
+# The first operand of these instructions is a name.
+_NAMED = frozenset({DebugOpcode.Source, DebugOpcode.Function, DebugOpcode.LocalVariable, DebugOpcode.GlobalVariable})
 
 
 def defects_of(module: SpirvModule) -> Iterator[Defect]:
+    """Yield the misplaced debug instructions and the dangling references of a module."""
     function = blocks = 0
     for opcode, operands in op.instructions(module.words):
         if opcode == op.OpFunction:

@@ -1,4 +1,4 @@
-"""Source text and build paths in a SPIR-V module. Stripping can remove what used a string, and leave the string."""
+"""Finds source text and build paths in a SPIR-V module. Stripping can remove a string's user and leave the string."""
 
 import posixpath
 import re
@@ -8,13 +8,13 @@ from ..formats.spirv.debug_sets import DebugOpcode
 from ..formats.spirv.module import SpirvModule
 from ..paths import absolute_folders, base_name, is_absolute
 
-# After the program in a command line. A path of one component could be an option, as DXC's /Zi is.
+# This matches a path among a command's arguments. One with a single component could be an option, like DXC's /Zi.
 _PATH_AMONG_OPTIONS = re.compile(r'(?:[\s="]|(?<!\S)-[A-Z])(/[^\s/"]++/[^\s"]*+|[A-Za-z]:[\\/][^\s"]*+)')
 _STATEMENT_IN_BRACES = re.compile(r";\s*+\}")
 
 
 def source_texts(module: SpirvModule) -> dict[int, str]:
-    """By the id of the string that names the file."""
+    """Return the embedded source texts, keyed by the id of the string that names the file."""
     pieces: dict[int, list[str]] = {}
     for file, text in module.source_texts:
         pieces.setdefault(file, []).append(text)
@@ -31,11 +31,13 @@ def source_texts(module: SpirvModule) -> dict[int, str]:
 
 
 def has_source_text(module: SpirvModule) -> bool:
+    """Return whether the module holds source code, even in a string that nothing uses."""
     loose = (text for text in _strings(module) if "\n" in text.strip() or _STATEMENT_IN_BRACES.search(text))
     return bool(source_texts(module)) or any(map(_has_code, loose))
 
 
 def folders_in_strings(module: SpirvModule) -> Iterator[str]:
+    """Yield the absolute folders in the module's strings and recorded command lines."""
     for text in (*_strings(module), *module.processed):
         if ("/" in text or "\\" in text) and "\n" not in text and not text.startswith("//"):
             paths = [text] if is_absolute(text) and " -" not in text else _PATH_AMONG_OPTIONS.findall(text)
@@ -48,5 +50,5 @@ def _strings(module: SpirvModule) -> Iterator[str]:
 
 
 def _has_code(text: str) -> bool:
-    """Not only the options that glslang puts in a source as comments, or the checksum that llvm-spirv does."""
+    """Return whether the text is more than comments, in which glslang puts options and llvm-spirv a checksum."""
     return any(line.strip() and not line.startswith(("//", "#line")) for line in text.splitlines())

@@ -1,4 +1,4 @@
-"""The level summary of a view: an `Image`, which holds no bytes."""
+"""Reduces a view to an `Image`, a summary of levels that no longer holds the image's bytes."""
 
 import sys
 from collections.abc import Iterable
@@ -15,6 +15,7 @@ _ALL_BUT_NAME = itemgetter(slice(1, None))
 
 
 def summarize(view: DebugView) -> Image:
+    """Return the image's facts, with its functions grouped by kind, level and source."""
     names: dict[tuple[bool, bool, Level, str | None, StaleDebugData | None, UnreachableReason | None], list[str]] = {}
     for (kernel, level, source, stale, unreachable), alike in groupby(view.functions(), _ALL_BUT_NAME):
         for runtime, members in split_runtime_functions(list(map(itemgetter(0), alike)), kernel, level):
@@ -43,4 +44,5 @@ def _with_unused_data(image: Image, view: DebugView) -> Image:
 
 
 def distinct(values: Iterable[str | None]) -> tuple[str, ...]:
+    """Return the non-empty values, each once, in their order."""
     return tuple(dict.fromkeys(filter(None, values)))

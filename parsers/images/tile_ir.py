@@ -1,4 +1,4 @@
-"""CUDA Tile IR. It has no attribute for a variable or a type, so a function has line tables or nothing."""
+"""Reads CUDA Tile IR. It has no attribute for a variable or a type, so no function is above line tables."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from ..sentences import SymbolName, sentence
 from .summarize import distinct
 from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 
-_DEEPEST = 1024  # ends a walk through damaged attributes that lead in a circle
+_DEEPEST = 1024  # This ends a walk through damaged attributes that form a cycle.
 _LINES_NOT_ASKED_FOR = "Tile IR ships its lines, but tileiras drops them under the options that are stored with it"
 _SCOPES, _LOCATIONS = (tile.TileSubprogram, tile.TileLexicalBlock), (tile.TileLocation, tile.TileCallSite)
 _REFERENCES: dict[type, dict[str, tuple[type, ...]]] = {
@@ -29,6 +29,7 @@ _Kind = TypeVar("_Kind")
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a Tile IR module."""
     return _TileView(tile.TileModule(data), context)
 
 
@@ -109,7 +110,7 @@ class _TileView(DebugView):
         return posixpath.normpath(self._module.string(location.file_name))
 
     def _find_innermost(self, number: int) -> tile.TileLocation | None:
-        """The location of an operation's own code, behind any calls that were inlined. None if it has no line."""
+        """Return the location of an operation's own code, inside any inlined calls, or None if it has no line."""
         for _ in range(_DEEPEST):
             call = self._as(tile.TileCallSite, number)
             if call is None:

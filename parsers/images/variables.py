@@ -1,4 +1,4 @@
-"""The variables of a function in IR, where a location is any value that is defined."""
+"""Counts the variables of a function in IR, where any defined value counts as a location."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,16 +7,20 @@ from ..model import VariableCounts
 
 
 class Variable(NamedTuple):
+    """A parameter or local variable of a function in IR."""
+
     name: str
     is_parameter: bool
     is_located: bool
 
 
 def counts_of(variables: Sequence[Variable]) -> VariableCounts:
+    """Count the parameters and the locals, and how many of each have a location."""
     parameters = [variable.is_located for variable in variables if variable.is_parameter]
     others = [variable.is_located for variable in variables if not variable.is_parameter]
     return VariableCounts(len(parameters), sum(parameters), len(others), sum(others))
 
 
 def names_of_gone(variables: Sequence[Variable]) -> tuple[str, ...]:
+    """Return the distinct names of the variables that have no location."""
     return tuple(dict.fromkeys(variable.name for variable in variables if variable.name and not variable.is_located))

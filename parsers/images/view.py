@@ -1,4 +1,4 @@
-"""What every image format tells of its debug info. A view decodes only what it is asked for, and holds the bytes."""
+"""Defines the interface that every image format implements. A view holds the image's bytes and decodes on demand."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -13,23 +13,28 @@ from ..provenance import RecordedOptions
 
 
 class DefinedFunction(NamedTuple):
-    """A defined function."""
+    """A function that an image defines, with its debug level."""
 
     name: str
     kernel: bool
     level: Level
-    source: str | None = None  # of its translation unit
-    stale: StaleDebugData | None = None  # the level and the rows are those of the code that was kept
+    source: str | None = None  # This is the main source of its translation unit.
+    stale: StaleDebugData | None = None  # The level and the rows are still those of the code that was kept.
     unreachable: UnreachableReason | None = None
 
 
 def functions_at(level: Level, named: Iterable[tuple[str, bool]]) -> list[DefinedFunction]:
-    """From each name, and whether it is a kernel. Twice as fast as a call for each, and PyTorch has 200,000."""
+    """Return functions of one level, from pairs of a name and whether it is a kernel.
+
+    This is twice as fast as a constructor call for each, and PyTorch has 200,000 functions.
+    """
     rest = DefinedFunction("", False, level)[2:]
     return list(map(DefinedFunction._make, map(add, named, repeat(rest))))
 
 
 class CompileUnit(NamedTuple):
+    """A compile unit, in the form that all image formats share."""
+
     level: Level
     source: str | None = None
     folder: str | None = None
@@ -42,15 +47,15 @@ class SourceFile(NamedTuple):
     """A file that the line info names. Not every one has a row."""
 
     path: str
-    size: int = 0  # 0 where it is not recorded
-    checksum: tuple[Public, Public] | None = None  # the algorithm as hashlib names it, and the digest in hexadecimal
-    folder: str = ""  # of the unit
+    size: int = 0  # This is 0 where it is not recorded.
+    checksum: tuple[Public, Public] | None = None  # This is hashlib's name for the algorithm, and the hex digest.
+    folder: str = ""  # This is the unit's compilation directory.
 
 
 class LineTableRow(NamedTuple):
-    """Where the code from `offset` to the next row comes from. Line 0 means from no source line."""
+    """The source position of the code from `offset` to the next row. Line 0 means that there is none."""
 
-    offset: int  # from the function's start; 0 in IR, which has no addresses
+    offset: int  # It counts from the function's start, and is 0 in IR, which has no addresses.
     file: str
     line: int
     column: int = 0
@@ -59,12 +64,12 @@ class LineTableRow(NamedTuple):
 
 
 class CodeExtent(NamedTuple):
-    """Where a function's machine code lies. In a cubin, a kernel's includes the helpers that follow it."""
+    """The position of a function's machine code. In a cubin, a kernel's extent includes the helpers that follow it."""
 
     section: int
     start: int
     size: int
-    is_address: bool = False  # otherwise `start` counts from its section, which only the loader places
+    is_address: bool = False  # If False, `start` counts from its section, which only the loader places.
 
 
 class Frame(NamedTuple):
@@ -77,53 +82,55 @@ class Frame(NamedTuple):
 
 
 class InlineRange(NamedTuple):
-    """Machine code with one chain of inlined calls, the innermost first."""
+    """A range of machine code with one chain of inlined calls, the innermost first."""
 
-    offset: int  # from the function's start
+    offset: int  # It counts from the function's start.
     end: int
     frames: tuple[Frame, ...]
-    is_whole: bool = True  # False where the calls are recorded wrongly, so that frames may be missing
+    is_whole: bool = True  # This is False where the calls are recorded wrongly, so that frames may be missing.
 
 
 class DebugView(ABC):
-    """The defaults are those of an image without debug info."""
+    """The debug info of one image. The default methods describe an image that has none."""
 
     @abstractmethod
     def facts(self) -> Image:
-        """What holds for the image as a whole. `summarize` adds the levels."""
+        """Return what holds for the image as a whole. `summarize` adds the levels."""
 
     @abstractmethod
-    def functions(self) -> Sequence[DefinedFunction]: ...
+    def functions(self) -> Sequence[DefinedFunction]:
+        """Return the functions that the image defines."""
 
     def function_names(self) -> Sequence[str]:
-        """Where a format can, without reading any debug info."""
+        """Return the names of the functions, without reading debug info if the format allows that."""
         return [function.name for function in self.functions()]
 
     def symbol_summary(self) -> "DebugView":
-        """The image without its debug info, where that saves decoding it. Levels that it would take are `unknown`."""
+        """Return a view without the debug info, if that saves decoding it. Levels that depend on it are `unknown`."""
         return self
 
     def debug_size(self) -> int:
-        """Roughly how many bytes a full decoding takes in."""
+        """Return roughly how many bytes a full decoding reads."""
         return 0
 
     def may_have_inlined(self, text: str) -> bool:
-        """False if no inlined function can have this text in its name. It decodes nothing."""
+        """Return False if no inlined function can have this text in its name. Nothing is decoded."""
         return True
 
     def marks_inlining_in_rows(self) -> bool:
-        """Whether some of its line programs tell of inlined calls by themselves."""
+        """Return whether a line program records inlined calls itself, by NVIDIA's extension."""
         return False
 
     def has_addresses(self) -> bool:
-        """Whether its code lies at addresses of its own, as in a linked code object."""
+        """Return whether the code has been assigned addresses, as in a linked code object."""
         return False
 
     def extent(self, function: DefinedFunction) -> CodeExtent | None:
-        """None in IR, which has no addresses."""
+        """Return where the function's machine code lies, or None in IR, which has no addresses."""
         return None
 
     def units(self) -> Sequence[CompileUnit]:
+        """Return the compile units."""
         return ()
 
     def units_with_data(self) -> Sequence[CompileUnit]:
@@ -131,9 +138,11 @@ class DebugView(ABC):
         return [unit for unit in self.units() if unit.level is Level.FULL]
 
     def files(self) -> Sequence[SourceFile]:
+        """Return the files that the line info names."""
         return ()
 
     def rows(self, function: DefinedFunction) -> Sequence[LineTableRow]:
+        """Return the function's line table."""
         return ()
 
     def defining_file(self, function: DefinedFunction) -> str | None:
@@ -143,9 +152,9 @@ class DebugView(ABC):
         return next(filter(None, chain(outermost, files)), None)
 
     def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
-        """The files in which these functions have lines, each under its unit's folder, with the highest line.
+        """Return the highest line of these functions in each file, whose path is joined to its unit's folder.
 
-        That may be 0 for a file with a size or a checksum, which show a change better.
+        The line may be 0 for a file with a size or a checksum, which show a change better.
         """
         last: dict[str, int] = {}
         for row in (row for function in functions for row in self.rows(function) if row.line):
@@ -156,34 +165,36 @@ class DebugView(ABC):
         return {file._replace(path=joined(folder, file.path), folder=folder): last[file.path] for file in lined}
 
     def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
-        """In the order of their offsets. Code that no row describes has none."""
+        """Return the function's ranges and their inlined calls, by offset. Code without a row has no range."""
         return ()
 
     def line_coverage(self, function: DefinedFunction) -> float:
-        """The share of the function's code that has a source line."""
+        """Return the fraction of the function's code that has a source line."""
         return 0.0
 
     def distinct_lines(self, function: DefinedFunction) -> int:
+        """Return how many different source lines the function has."""
         return len({(row.file, row.line) for row in self.rows(function) if row.line})
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
-        """None where they are not described, or get their locations in a later step."""
+        """Count the function's variables. Return None if they are not described, or are located in a later step."""
         return None
 
     def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:
-        """None where `variables` is, and in IR."""
+        """Return how much of their scopes the variables' locations cover, or None in IR or without `variables`."""
         return None
 
     def gone_variables(self, function: DefinedFunction) -> Sequence[str]:
-        """The names of those that have a location nowhere."""
+        """Return the names of the function's variables that have no location anywhere."""
         return ()
 
     def defects(self) -> Iterable[Defect]:
+        """Return the faults in the debug info that would make a tool reject or misread it."""
         return ()
 
 
 class FactsOnlyView(DebugView):
-    """An image of which nothing more is to be learnt."""
+    """A view whose facts and functions are already known, and which has no debug info to decode."""
 
     def __init__(self, facts: Image, functions: Sequence[DefinedFunction] = ()) -> None:
         self._facts, self._functions = facts, functions

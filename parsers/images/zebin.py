@@ -1,4 +1,4 @@
-"""Intel's zebin: an ELF file with a `.text.KERNEL` section for each kernel."""
+"""Reads Intel's zebin, an ELF file with a `.text.KERNEL` section for each kernel."""
 
 from collections.abc import Callable, Mapping
 
@@ -31,7 +31,7 @@ _FUNCTIONS_SECTION = ".text.Intel_Symbol_Table_Void_Program"
 
 
 class _ZebinSections(ElfDwarfSections):
-    """The symbols of debug relocations can have wrong section indexes. Their names are right."""
+    """A zebin's DWARF sections, relocated by symbol name, because the symbols' section indexes can be wrong."""
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
         table = symbol_table(self.file)
@@ -54,6 +54,7 @@ class _ZebinView(ElfView):
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
+    """Return a view of a zebin."""
     zebin = elf.Elf(data)
     kernels = [
         FunctionSymbol(

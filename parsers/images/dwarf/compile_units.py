@@ -1,4 +1,4 @@
-"""What each unit says of itself: its level, source and producer, wherever the build has put that."""
+"""Reads the level, source and producer of each compile unit, following split DWARF and dwz's imports."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -25,24 +25,27 @@ if TYPE_CHECKING:
 
 
 class UnitInfo(NamedTuple):
-    skeleton: Unit
-    entries: Unit  # the unit in the .dwo, or the same unit
+    """The facts about one compile unit, with the units that hold its attributes and its DIEs."""
+
+    skeleton: Unit  # This is the unit in the file itself, which names the line program.
+    entries: Unit  # This is the split unit in the .dwo if one was found, and otherwise `skeleton` itself.
     level: Level
     source: str | None
     folder: str | None
     producer: str | None
     recorded: RecordedOptions | None
     optimized: bool | None
-    missing_dwo: str | None
+    missing_dwo: str | None  # This names the .dwo if the unit has one that was not found.
 
 
 def describe_units(sections: DwarfSections, context: ReadContext) -> list[UnitInfo]:
+    """Return the facts about each compile unit in the input's sections."""
     units = UnitInfoReader(sections, context, context.input_path)
     return list(map(units.describe, units))
 
 
 class UnitInfoReader:
-    """Those of the file at `path`, which is the input or its debug file."""
+    """A reader for the compile units of the file at `path`, which is the input or its debug file."""
 
     def __init__(self, sections: DwarfSections, context: ReadContext, path: str) -> None:
         self._context, self._path = context, path
@@ -50,7 +53,10 @@ class UnitInfoReader:
         self.sections = SectionsWithSupplement(sections, self._supplement) if self._supplement else sections
 
     def __iter__(self) -> Iterator[Unit]:
-        """dwz moves what several units share into partial units, which borrow the line program of one of them."""
+        """Yield the compile units, and then each partial unit whose line program no compile unit names.
+
+        dwz moves what several units share into partial units, which borrow the line program of one of them.
+        """
         partial, programs = [], set[int | None]([None])
         for unit in read_units(self.sections):
             if unit.is_partial:
@@ -61,9 +67,11 @@ class UnitInfoReader:
         yield from (unit for unit in partial if unit.number(DW_AT_stmt_list) not in programs)
 
     def dies_of(self, unit: Unit) -> Unit:
+        """Return the unit that holds this unit's DIEs: its split unit if that is found, or else the unit itself."""
         return (unit.dwo_name and self._split_units.of(unit)) or unit
 
     def describe(self, unit: Unit) -> UnitInfo:
+        """Return the facts about a unit. Its level is `full` if it, or a unit it imports, has a variable or a type."""
         entries = self.dies_of(unit)
         is_full = entries.describes_data or (entries.may_import and self._imported_units.describe_data(entries))
         producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
@@ -93,6 +101,7 @@ class UnitInfoReader:
 
 
 def _supplement(sections: ElfDwarfSections, context: ReadContext, path: str) -> DwarfSections | None:
+    """Return the sections of dwz's supplementary file, if the file names one and it is found."""
     if not (sections.file.section(".gnu_debugaltlink") or sections.file.section(".debug_sup")):
         return None
     from .debug_files import find_supplement
@@ -102,7 +111,10 @@ def _supplement(sections: ElfDwarfSections, context: ReadContext, path: str) -> 
 
 
 def split_producer(producer: str | None, flags: str | None = None) -> tuple[str | None, RecordedOptions | None]:
-    """GCC always appends its options to the producer, and clang does with `-grecord-command-line`."""
+    """Split DW_AT_producer into the compiler's name and its recorded options, for which `flags` is the fallback.
+
+    GCC always appends its options to the producer, and clang does with `-grecord-command-line`.
+    """
     name, dash, options = (producer or "").partition(" -")
     head, _, last = name.rpartition(" ")
     if dash and last.startswith("/"):  # clang starts the command line with its own path

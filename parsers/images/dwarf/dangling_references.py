@@ -1,4 +1,4 @@
-"""References of entries that lead to no entry or string. One of them makes gdb drop the DWARF of the whole image."""
+"""Finds attributes that refer to no DIE or string. One of them makes gdb drop the DWARF of the whole image."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,26 +9,31 @@ from ...formats.dwarf import forms
 from ...formats.dwarf.die_layouts import DieLayout, DieValues
 from ...formats.dwarf.units import Unit
 
-DW_AT_sibling = 0x01  # may lead to the null entry that ends a list
+DW_AT_sibling = 0x01  # It may lead to the null entry that ends a list of siblings.
 STRING_FORMS = forms.STRING_INDEX_FORMS | {forms.DW_FORM_strp, forms.DW_FORM_line_strp}
 _REFERENCE_FORMS = forms.UNIT_REFERENCE_FORMS | {forms.DW_FORM_ref_addr}
 _BATCH = 4096
 
 
 def is_reference(attribute: int, form: int) -> bool:
+    """Return whether an attribute of this form must lead to a DIE or a string."""
     return form in STRING_FORMS or (form in _REFERENCE_FORMS and attribute != DW_AT_sibling)
 
 
 class ReferenceCheck:
-    """Looks on while the units of one section are walked, since a second walk would cost as much as the first."""
+    """A check of the references in one `.debug_info` section.
+
+    It observes a walk over the DIEs that is made anyway, since a second walk would cost as much as the first.
+    """
 
     def __init__(self, section: Bytes) -> None:
         self._data = section
-        self.has_values = bytearray(len(section) + 1)  # 1 right after each entry's code
+        self.has_values = bytearray(len(section) + 1)  # It is 1 right after each DIE's abbreviation code.
         self.targets: set[int] = set()
         self._found: list[str] = []
 
     def watch(self, unit: Unit, entries: Iterable[DieValues]) -> Iterator[DieValues]:
+        """Yield the DIEs unchanged, while recording where each is and what it refers to."""
         batches: defaultdict[DieLayout, list[tuple[int, ...]]] = defaultdict(list)
         has_values = self.has_values
         for entry in entries:
@@ -43,12 +48,14 @@ class ReferenceCheck:
             self._note(unit, layout, batch)
 
     def dangling(self) -> Iterator[str]:
+        """Yield a message for each dangling reference. Call this after all units have been walked."""
         yield from self._found
         for target in sorted(self.targets):
             if not self._is_entry(target):
                 yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
 
     def _note(self, unit: Unit, layout: DieLayout, batch: list[tuple[int, ...]]) -> None:
+        """Check or record the references of several DIEs that have the same layout."""
         columns = list(zip(*batch, strict=True))
         for attribute, (form, index) in layout.where.items():
             if not is_reference(attribute, form):

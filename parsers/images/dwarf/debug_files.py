@@ -1,4 +1,4 @@
-"""Where debuggers look for DWARF that is kept in another file, and how they know that it is the right one."""
+"""Finds DWARF that is kept in another file, searching where debuggers do and checking the same ids and checksums."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -20,16 +20,20 @@ _NT_GNU_BUILD_ID = 3
 
 
 class DebugFile(NamedTuple):
+    """A separate ELF file with DWARF, and the path at which it was found."""
+
     file: elf.Elf
     path: str
 
 
 def has_dwarf(file: elf.Elf) -> bool:
+    """Return whether the file itself holds DIEs or line programs."""
     sections = map(file.section, (".debug_info", ".zdebug_info", ".debug_line"))
     return any(section and section.size and section.type != elf.SHT_NOBITS for section in sections)
 
 
 def build_id(file: elf.Elf) -> str | None:
+    """Return the GNU build id in hexadecimal, or None if it is missing or damaged."""
     with suppress(ReadError):
         notes = file.notes(".note.gnu.build-id")
         return next((note.data.hex() for note in notes if note.type == _NT_GNU_BUILD_ID), None)
@@ -37,7 +41,7 @@ def build_id(file: elf.Elf) -> str | None:
 
 
 def find_debug_file(host: elf.Elf, context: ReadContext) -> DebugFile | None:
-    """By build id or `.gnu_debuglink`."""
+    """Return the separate debug file that the build id or `.gnu_debuglink` leads to, if there is one."""
     folders = _folders(context.input_path)
     wanted = build_id(host)
     if wanted and (found := _first(_by_id(wanted, folders), lambda file: build_id(file) == wanted and has_dwarf(file))):
@@ -51,7 +55,7 @@ def find_debug_file(host: elf.Elf, context: ReadContext) -> DebugFile | None:
 
 
 def find_supplement(file: elf.Elf, path: str, context: ReadContext) -> DebugFile | None:
-    """The file into which `dwz -m` moved the entries and strings that several binaries share."""
+    """Return the file into which `dwz -m` moved the DIEs and strings that several binaries share."""
     try:
         name, wanted = _supplement_named(file)
     except ReadError:
@@ -66,7 +70,7 @@ def find_supplement(file: elf.Elf, path: str, context: ReadContext) -> DebugFile
 
 
 def find_original(companion: elf.Elf, path: str) -> Iterator[str]:
-    """The binary that a debug companion was split from, if it lies nearby under the usual name."""
+    """Yield the path of the binary that a debug file was split from, if it is nearby under the usual name."""
     folder, name = os.path.split(os.path.splitext(path)[0])
     wanted = build_id(companion)
     candidates = (os.path.join(folder, name), os.path.join(os.path.dirname(folder), name))
@@ -85,7 +89,7 @@ def _debug_link(host: elf.Elf) -> tuple[str, int] | None:
 
 
 def _supplement_named(file: elf.Elf) -> tuple[str, str]:
-    """Its path and id, in GNU's form or in that of DWARF 5 (section 7.3.6)."""
+    """Return the supplementary file's path and id, from GNU's section or that of DWARF 5 (section 7.3.6)."""
     if link := file.named(".gnu_debugaltlink"):
         cursor = Cursor(link, ".gnu_debugaltlink")
         return cursor.string(), link[cursor.offset :].hex()
@@ -109,6 +113,7 @@ def _members(name: str, context: ReadContext) -> Iterator[tuple[str, memoryview]
 def _first(
     paths: Iterable[str], matches: Callable[[elf.Elf], bool], members: Iterable[tuple[str, memoryview]] = ()
 ) -> DebugFile | None:
+    """Return the first ELF file that matches, trying the package's members before the paths on disk."""
     on_disk = ((path, data) for path in dict.fromkeys(paths) for data in open_any([path]))
     for path, data in chain(members, on_disk):
         with suppress(ReadError):

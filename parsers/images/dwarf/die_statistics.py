@@ -1,4 +1,4 @@
-"""What only a walk over every entry shows: each function's variables, and references that lead nowhere."""
+"""Walks every DIE of an image once, to count each function's variables and to find dangling references."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -13,19 +13,24 @@ from .pc_ranges import PcRangeReader
 from .variable_names import NamedVariable, named_variables
 from .variables import FunctionStatistics, function_statistics, is_counted_attribute
 
-# Below this, setting the arrays up costs more than they save.
+# For a unit of fewer bytes than this, setting up the NumPy arrays costs more than they save.
 SMALLEST_FOR_BULK = 16 << 10
 
 
 class DieStatistics:
+    """The results of one walk over all DIEs of an image. Functions are identified by their start address."""
+
     def __init__(
         self, units: Sequence[UnitInfo], program_of: Mapping[int, int], shortcuts: bool, has_addresses: bool = True
     ) -> None:
-        """A function's entry counts only in the unit that owns its rows: `program_of` has them, by its start."""
+        """Walk the units. `program_of` maps a function's start to the offset of its line program.
+
+        A function's DIE counts only in a unit that names that program, since another may describe a discarded copy.
+        """
         self._units = units
         self._found: dict[int, tuple[FunctionStatistics, Unit, PcRangeReader]] = {}
         self._places: list[PcRangeReader] = []
-        self._checks: dict[int, ReferenceCheck] = {}  # one for the image's own section, and one for each .dwo
+        self._checks: dict[int, ReferenceCheck] = {}  # The image's own section has one, and so has each .dwo.
         for unit in units:
             entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
             places = PcRangeReader(entries, unit.skeleton, has_addresses)
@@ -40,15 +45,18 @@ class DieStatistics:
                     self._found[function.start] = function, entries, places
 
     def function_at(self, start: int) -> FunctionStatistics | None:
+        """Return the statistics of the function at `start`, or None if no full unit describes it."""
         return self._found[start][0] if start in self._found else None
 
     def named_variables(self, start: int) -> list[NamedVariable]:
+        """Return the variables of the function at `start`."""
         if start not in self._found:
             return []
         function, unit, places = self._found[start]
         return named_variables(unit, function.entry, places, self._references[id(unit.data)])
 
     def defects(self) -> Iterator[Defect]:
+        """Yield the dangling references, and the range or location lists that could not be read."""
         for check in self._checks.values():
             yield from (Defect(DefectKind.DANGLING_REFERENCE, seen) for seen in check.dangling())
         for places in self._places:
@@ -65,6 +73,7 @@ class DieStatistics:
 
 
 def _in_bulk(unit: UnitInfo, check: ReferenceCheck) -> list[FunctionStatistics] | None:
+    """Return the statistics of a large DWARF 5 unit from the fast path, or None if that does not apply."""
     if unit.entries.end - unit.entries.offset < SMALLEST_FOR_BULK or unit.entries.encoding.version < 5:
         return None
     from ..fast_paths import bulk_statistics

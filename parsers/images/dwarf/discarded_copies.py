@@ -1,8 +1,8 @@
-"""Line programs that a device link left tied to code which they do not describe.
+"""Finds line programs that a device link left pointing at code which they do not describe.
 
 Of several copies of a template nvlink keeps the first, unless a later one needs fewer registers. It then swaps the code
-and leaves the rows and entries of the earlier copy relocated against it. Releases up to 12.4 leave those of every copy.
-Each copy's sequence, and its entry in `.debug_frame`, still has the size of that copy.
+and leaves the rows and DIEs of the earlier copy relocated against it. Releases up to 12.4 leave those of every copy.
+Each copy's line sequence, and its FDE in `.debug_frame`, still has the size of that copy, which gives it away.
 """
 
 import re
@@ -19,11 +19,11 @@ from ...model import Level
 # From sm_100 on the link generates the code anew, and bends every sequence to fit it. The tables under this prefix are
 # of the intermediate code, and stay as they were.
 _INTERMEDIATE = ".nv.merc"
-_WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # for a link ptxas adds a number to this name
-_ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # R_CUDA_64, and its likes in the intermediate code
+_WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # In relocatable code, ptxas adds a number to this name.
+_ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # These are R_CUDA_64 and its intermediate-code equivalents.
 _SET_ADDRESS = b"\x00\x09\x02"
-_FRAME_ENTRY_HEAD = 20  # the length and the CIE pointer, before the address
-# What comes before a code address in each section, by which a loaded cubin's are found without relocations.
+_FRAME_ENTRY_HEAD = 20  # An FDE's length and CIE pointer come before its address.
+# These match the bytes before a code address, to find the addresses in a loaded cubin that has no relocations.
 _ADDRESS_FIELDS = {
     "debug_line": re.compile(rb"\x00\x09\x02(?=(.{8}))", re.DOTALL),
     "debug_frame": re.compile(rb"\xff(?=\xff{3}.{16}(.{8}))", re.DOTALL),
@@ -34,8 +34,10 @@ _FIRST_TIDY_RELEASE, _LAST_OLD_ABI = 129, 7
 
 
 class DiscardedCopies(NamedTuple):
-    stale: frozenset[int]  # places in the list of line programs
-    is_undecided: bool = False  # copies of one size have different levels, and nothing shows which was kept
+    """The debug data that discarded copies of one function left behind."""
+
+    stale: frozenset[int]  # These are the indexes of the line programs that describe a discarded copy.
+    is_undecided: bool = False  # Copies of one size have different levels, and nothing shows which was kept.
 
 
 class _Frame(NamedTuple):
@@ -44,7 +46,7 @@ class _Frame(NamedTuple):
 
 
 def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.ElfSymbol, DiscardedCopies]]:
-    """The functions that have such rows. `levels` is the level of each line program."""
+    """Return the functions that have rows of a discarded copy. `levels` has the level of each line program."""
     if cubin.header.type != elf.ET_EXEC or cubin.section(_WHOLE_PROGRAM):
         return []
     tables = _Tables(cubin, _INTERMEDIATE if cubin.section(f"{_INTERMEDIATE}.symtab") else "")
@@ -70,11 +72,16 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
 def _judge(
     size: int, sequences: list[tuple[int, int]], frames: list[_Frame], levels: Sequence[Level], keeps_last: bool
 ) -> DiscardedCopies:
+    """Decide which programs describe discarded copies of a function, given the `size` of the code that was kept.
+
+    `sequences` has the program index and the length of each copy's line sequence, and `frames` has each copy's FDE.
+    `keeps_last` says that the linker is a release in which the last FDE of that size belongs to the kept copy.
+    """
     fitting = {program for program, length in sequences if length == size}
     stale = frozenset(program for program, _ in sequences) - fitting
     described = {program for program in fitting if levels[program] >= Level.LINE_TABLES}
     rivals = [frame for frame in frames if frame.size == size]
-    # Line info alone changes no code, so only a tie between a debug build and an optimised one is a doubt.
+    # Line info alone changes no code, so only a debug build and an optimised one of equal size are in doubt.
     if not described or (described == fitting and len({frame.is_debug_build for frame in rivals}) < 2):
         return DiscardedCopies(stale)
     if not keeps_last or not rivals:
@@ -83,6 +90,8 @@ def _judge(
 
 
 class _Tables:
+    """The symbols, line programs and frames of a cubin, from the sections whose names have the given prefix."""
+
     def __init__(self, cubin: elf.Elf, prefix: str) -> None:
         self._cubin, self._prefix = cubin, prefix
         table = cubin.section(f"{prefix}.symtab")
@@ -92,7 +101,7 @@ class _Tables:
         self._program_starts = [program.offset for program in self.programs]
 
     def places(self, section: str) -> dict[int, list[int]]:
-        """By symbol index, where the section holds its address, in the order of the link's inputs."""
+        """Map each symbol's index to the offsets at which the section holds its address, in link order."""
         found: dict[int, list[int]] = {}
         for kind, section_type in (("rel", elf.SHT_REL), ("rela", elf.SHT_RELA)):
             if table := self._cubin.section(f"{self._prefix}.{kind}.{section}"):
@@ -104,12 +113,13 @@ class _Tables:
         return {symbol: sorted(places) for symbol, places in found.items()} or self._applied_places(section)
 
     def starts_section(self, symbol: elf.ElfSymbol) -> bool:
+        """Return whether the symbol is a function at the start of its section."""
         if symbol.type != elf.STT_FUNC or symbol.section <= 0:
             return False
         return not (symbol.value if self._prefix else self._cubin.offset_in_section(symbol))
 
     def _applied_places(self, section: str) -> dict[int, list[int]]:
-        """Return the same for a loaded cubin whose relocations were applied and then emptied."""
+        """Return what `places` does, for a loaded cubin whose relocations were applied and then emptied."""
         if self._prefix or self.symbols is None:
             return {}
         functions = {index: self.symbols[index] for index in self.symbols.indexes_of(elf.STT_FUNC)}
@@ -123,11 +133,12 @@ class _Tables:
         return found
 
     def frame_at(self, place: int) -> _Frame:
+        """Read the FDE whose address field is at this offset. Its distance from its CIE gives the CIE's size."""
         cie, _, size = unpack_at("<QQQ", self._frames, place - 8, ".debug_frame")
         return _Frame(size, place - _FRAME_ENTRY_HEAD - cie >= _LEAST_DEBUG_CIE)
 
     def sequences_at(self, places: list[int], function: elf.ElfSymbol) -> Iterator[tuple[int, int]]:
-        """The program and the length of each sequence that starts at its function's first byte."""
+        """Yield the program index and the length of each sequence that starts at the function's first byte."""
         starts = [_SET_ADDRESS + address.to_bytes(8, "little") for address in (0, function.value)]
         for place in places:
             opcode = place - len(_SET_ADDRESS)

@@ -1,7 +1,8 @@
-"""The DWARF of an ELF image. A function has the level of the unit that owns its lines.
+"""Matches the functions of an ELF image with their line programs and compile units.
 
-An entry can lower that level and never raise it: when a link keeps one copy of a template, it relocates the entry of
-the dropped copy against the kept code.
+A function has the level of the compile unit that owns its rows, which is the unit whose DW_AT_stmt_list names their
+line program. The function's own DIE can lower that level and never raise it: when a link keeps one copy of a template,
+it relocates the DIE of the dropped copy against the kept code.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,11 +33,17 @@ if TYPE_CHECKING:
     from .variable_names import NamedVariable
     from .variables import FunctionStatistics
 
-# In bytes. The plain index keeps every row, at 60 times their size, so above this even --deep does without it.
+# `FullRowIndex` keeps every row in memory, at 60 times its encoded size. If `.debug_line` has more bytes than this,
+# even --deep uses the index that decodes on demand.
 _MOST_LINES_KEPT = 128 << 10
 
 
 class ImageDwarf:
+    """The DWARF of one ELF image, queried by function symbol.
+
+    Internally a function is identified by its start address, and a line program by its offset in `.debug_line`.
+    """
+
     def __init__(
         self,
         image_format: Format,
@@ -62,7 +69,7 @@ class ImageDwarf:
         if self._copies:
             stale = {start: [self.programs[at] for at in copies.stale] for start, copies in self._copies.items()}
             self.row_index = FilteredRowIndex(self.row_index, stale)
-        # By the start of each function that has lines, the offset of the fullest program with rows for it.
+        # This maps each function that has lines to its line program. Of several, that with the highest level wins.
         self.program_of = {
             start: (programs[0] if len(programs) == 1 else max(programs, key=self._level_of)).offset
             for start, programs in self.row_index.programs().items()
@@ -77,7 +84,7 @@ class ImageDwarf:
     def origin_of(
         self, symbol: elf.ElfSymbol
     ) -> tuple[Level, str | None, StaleDebugData | None, UnreachableReason | None]:
-        """The function's level, the source of its unit, and what stands between its rows and a debugger."""
+        """Return the function's level and source, any stale debug data, and why a debugger would miss its rows."""
         start = self.sections.address_of(symbol)
         program = self.program_of.get(start)
         if program is None:
@@ -90,17 +97,21 @@ class ImageDwarf:
         return self._origins[program.offset][0]
 
     def _is_sure_match(self, start: int) -> bool | None:
-        """Return None unless the function's lines were found by size. Its entries are then tied to no code."""
+        """Return whether matching the function to its line sequence by size was unambiguous.
+
+        That is done only in a loaded cubin without relocations, whose DIEs then point at no code. Return None for a
+        function that was matched by address.
+        """
         tied = self.sections.tied_by_size
         code = self.code.section_of(start) if tied else None
         return tied.get(code) if code else None
 
     def _covered(self, start: int) -> Sequence[FunctionRows]:
-        """A match among several of one size serves for a level, and never for a line."""
+        """Return the function's rows, or none if its match by size was ambiguous: that gives a level, but no lines."""
         return () if self._is_sure_match(start) is False else self.row_index.covered(start)
 
     def _origins_by_entry(self) -> dict[int, tuple[Level, str | None]]:
-        """For the functions in the program of a full unit, where it may not describe them all."""
+        """Return levels and sources from the functions' DIEs, where a full unit may not describe all of its program."""
         starts_in: dict[int, set[int]] = {}
         for start, offset in self.program_of.items():
             if self._origins[offset][0] is Level.FULL and self._is_sure_match(start) is None:
@@ -108,7 +119,7 @@ class ImageDwarf:
         units_of: dict[int | None, list[UnitInfo]] = {}
         for unit in self.units:
             units_of.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(unit)
-        # A lone unit that refers to every function spares walking its entries, which triples the time of a -G cubin.
+        # Walking the DIEs triples the time of a -G cubin, so skip it if a single unit refers to every function.
         mentioned = self.sections.targets.get(".debug_info", set()) if self._shortcuts else set()
         origins: dict[int, tuple[Level, str | None]] = {}
         for program in self.programs:
@@ -132,6 +143,7 @@ class ImageDwarf:
         return StaleDebugData.MISLEADING if is_fuller else StaleDebugData.SPARE
 
     def facts(self) -> Image:
+        """Return what the DWARF says about the image as a whole."""
         used = set(self.program_of.values())
         with_code = [unit for program, unit in self.owners.items() if program in used]
         has_source_text = any(program.files.has_source_text for program in self.programs)
@@ -148,22 +160,29 @@ class ImageDwarf:
         )
 
     def marks_inlining_in_rows(self) -> bool:
+        """Return whether a line program records inlined calls itself, by NVIDIA's extension."""
         return any(program.files.name_base is not None for program in self.programs)
 
     def compile_units(self) -> list[CompileUnit]:
+        """Return the compile units in the form that all image formats share."""
         return list(map(compile_unit, self.units))
 
     def files(self) -> list[SourceFile]:
+        """Return the distinct files that the line programs name."""
         return list(map(SourceFile, distinct(self._paths)))
 
     def rows(self, symbol: elf.ElfSymbol) -> list[LineTableRow]:
+        """Return the function's line table, with offsets from its start."""
         start = self.sections.address_of(symbol)
         return [row for part in self._covered(start) for row in view_rows(part.program, part.rows, start)]
 
     def last_lines(self, symbols: Iterable[elf.ElfSymbol]) -> dict[SourceFile, int]:
-        """Each program has its own record of a file, which may have changed between two compiles."""
+        """Return the highest line of these functions in each file, or 0 for a file with a size or checksum.
+
+        Each program has its own record of a file, which may have changed between two compiles.
+        """
         last: dict[SourceFile, int] = {}
-        # The files of which more rows could tell more. Skipping the other functions takes XGBoost from 20 s to 12 s.
+        # These files still need rows. Skipping the functions that have none of them takes XGBoost from 20 s to 12 s.
         unsettled = {program: set(program.files.entries) for program in self.programs}
         for start in map(self.sections.address_of, symbols):
             for part in self.row_index.covered(start) if self.row_index.may_have_files(start, unsettled) else ():
@@ -179,6 +198,7 @@ class ImageDwarf:
         return last
 
     def scopes(self, name: str, symbol: elf.ElfSymbol) -> list[InlineRange]:
+        """Return the function's code as ranges, each with its chain of inlined calls."""
         start = self.sections.address_of(symbol)
         parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
         stretches = self._inlining.inline_ranges(name, parts)
@@ -193,20 +213,25 @@ class ImageDwarf:
         return Inlining(self.units, self.code.at_or_after)
 
     def line_coverage(self, symbol: elf.ElfSymbol) -> float:
+        """Return the fraction of the function's bytes that have a source line."""
         start = self.sections.address_of(symbol)
         covered = self._rows.counts_at(start).covered_bytes
         return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
 
     def distinct_lines(self, symbol: elf.ElfSymbol) -> int:
+        """Return how many different source lines the function has."""
         return self._rows.counts_at(self.sections.address_of(symbol)).distinct_lines
 
     def data_of(self, symbol: elf.ElfSymbol) -> "FunctionStatistics | None":
+        """Return the function's variable statistics, or None if no full unit describes it."""
         return self._survey.function_at(self.sections.address_of(symbol))
 
     def named_variables(self, symbol: elf.ElfSymbol) -> "list[NamedVariable]":
+        """Return the function's variables, with those of its inlined calls."""
         return self._survey.named_variables(self.sections.address_of(symbol))
 
     def defects(self) -> Iterator[Defect]:
+        """Yield the defects in the DIEs and then those in the line programs."""
         yield from self._survey.defects()
         yield from self._rows.defects(self.program_of)
 
@@ -224,10 +249,12 @@ class ImageDwarf:
 
 
 def compile_unit(unit: UnitInfo) -> CompileUnit:
+    """Convert a DWARF unit to the form that all image formats share."""
     return CompileUnit(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, unit.optimized)
 
 
 def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list[LineTableRow]:
+    """Convert DWARF rows to the form that all image formats share, with offsets from `start`."""
     paths = program.files.by_number
     return [
         LineTableRow(
@@ -245,12 +272,13 @@ def _source_file(program: LineProgram, number: int, unit: UnitInfo | None) -> So
 
 
 def _dated_files(program: LineProgram) -> Iterator[tuple[str, int]]:
+    """Yield the path and modification time of each file for which the program records one."""
     files = program.files
     return ((files.by_number[number], entry.time) for number, entry in files.entries.items() if entry.time)
 
 
 def _owners(units: list[UnitInfo], programs: list[LineProgram]) -> dict[int, UnitInfo]:
-    """By the offset of a line program, the fullest unit that names it."""
+    """Map each line program's offset to the unit with the highest level among those that name it."""
     offsets = {program.offset for program in programs}
     owners: dict[int, UnitInfo] = {}
     for unit in units:
@@ -265,7 +293,7 @@ def _owners(units: list[UnitInfo], programs: list[LineProgram]) -> dict[int, Uni
 
 
 def _origin(program: LineProgram, unit: UnitInfo | None) -> tuple[Level, str | None]:
-    """The level and the source of the functions that a program describes."""
+    """Return the level and the source of the functions that a line program describes."""
     is_named = unit is not None and unit.source is not None and not unit.source.startswith("<")
     source = unit.source if unit and is_named else main_source(program.files.by_number.values())
     return unit.level if unit else Level.LINE_DIRECTIVES, source
@@ -274,7 +302,10 @@ def _origin(program: LineProgram, unit: UnitInfo | None) -> tuple[Level, str | N
 def _code_map(
     sections: ElfDwarfSections, symbols: Iterable[elf.ElfSymbol], without_source: Iterable[elf.ElfSymbol]
 ) -> CodeMap:
-    """Each function ends at the next at the latest: a cubin's kernel includes the helpers in its section."""
+    """Return the address range of each function, leaving out those in `without_source`.
+
+    A function ends where the next begins at the latest, because a cubin kernel's size includes the helpers after it.
+    """
     ends: dict[int, int] = {}
     for symbol in symbols:
         start = sections.address_of(symbol)

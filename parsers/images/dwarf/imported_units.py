@@ -1,4 +1,4 @@
-"""Follows DW_TAG_imported_unit. dwz moves the entries that several units share into partial units of their own."""
+"""Follows DW_TAG_imported_unit. dwz moves the DIEs that several compile units share into partial units."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -19,17 +19,20 @@ class _Partials:
         self._starts = [unit.offset for unit in self._units]
 
     def holding(self, offset: int) -> Unit | None:
+        """Return the last partial unit that starts at or before this offset."""
         index = bisect_right(self._starts, offset) - 1
         return self._units[index] if index >= 0 else None
 
 
 class ImportedUnits:
+    """The partial units that compile units can import, from their own file and from its supplementary file."""
+
     def __init__(self, sections: DwarfSections, supplement: DwarfSections | None) -> None:
         self._own, self._shared = _Partials(sections), _Partials(supplement)
         self._without_data: set[Unit] = set()
 
     def describe_data(self, unit: Unit) -> bool:
-        """Whether a unit that this one imports, directly or not, has a variable or a type."""
+        """Return whether a unit that this one imports, directly or not, has a variable or a type."""
         pending, seen = [(unit, self._own)], set[Unit]()
         while pending:
             for imported, file in self._imports(*pending.pop()):

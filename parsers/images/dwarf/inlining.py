@@ -1,6 +1,7 @@
-"""The chain of inlined calls at each address of a function.
+"""Finds the chain of inlined calls at each address of a function.
 
-It comes from nested entries, or in a cubin built for profiling, which has no entries, from the line program itself.
+The chain comes from nested DW_TAG_inlined_subroutine DIEs. A cubin built with -lineinfo has no DIEs, and there it comes
+from the inlining contexts that NVIDIA adds to the line program.
 """
 
 from bisect import bisect_left
@@ -34,9 +35,10 @@ from .line_attribution import FunctionRows
 DW_AT_call_column, DW_AT_call_file, DW_AT_call_line = 0x57, 0x58, 0x59
 _NAMES = (DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name)
 _EVERY_TAG = range(1 << 16)
-_DEEPEST = 1000  # Thrust reaches about 60
+_DEEPEST = 1000  # Thrust reaches a depth of about 60.
 
-_Entry = tuple[int, Abbreviation, int]  # the number of functions around it, and the offset of its values
+# This holds the number of functions around a DIE, its abbreviation, and the offset of its attribute values.
+_Entry = tuple[int, Abbreviation, int]
 
 
 class _Scope(NamedTuple):
@@ -46,8 +48,10 @@ class _Scope(NamedTuple):
 
 
 class Inlining:
+    """The inlined calls in the compile units of one image."""
+
     def __init__(self, units: Sequence[UnitInfo], holder_of: Callable[[int], int | None]) -> None:
-        """`holder_of` gives the start of the function whose code has an address."""
+        """Index the units. `holder_of` maps an address to the start of the function that contains it."""
         shared = DieReferences(unit.entries for unit in units if unit.entries is unit.skeleton)
         self._units: dict[int | None, list[_UnitScopes]] = {}
         for unit in units:
@@ -56,6 +60,7 @@ class Inlining:
             self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
 
     def inline_ranges(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
+        """Split the rows of the function `name` into ranges with one chain of calls each, ordered by offset."""
         found = (
             stretch for part in parts for stretch in _stretches(name, part, self._units.get(part.program.offset, ()))
         )
@@ -63,14 +68,14 @@ class Inlining:
 
 
 class _UnitScopes:
-    """One pass finds a unit's functions. Their inlined copies are decoded only when they are asked for."""
+    """The functions of one unit, found in one pass. Their inlined calls are decoded only on demand."""
 
     def __init__(self, unit: UnitInfo, references: DieReferences, holder_of: Callable[[int], int | None]) -> None:
         self._unit, self._references, self._holder_of = unit, references, holder_of
         self._names: dict[tuple[int, int], str] = {}
 
     def within(self, name: str, start: int, program: LineProgram) -> Iterator[tuple[list[range], _Scope]]:
-        """Each scope of the function at `start`, outer ones first."""
+        """Yield the address ranges and call chain of each scope of the function at `start`, outer ones first."""
         for entries in self._subprograms.get(start, ()):
             enclosing: list[tuple[int, _Scope]] = []
             for depth, abbreviation, offset in entries:
@@ -92,10 +97,10 @@ class _UnitScopes:
 
     @cached_property
     def _subprograms(self) -> dict[int, list[list[_Entry]]]:
-        """By the function that holds its code, each subprogram and then its inlined copies."""
+        """Map each function's start to its subprogram DIEs, each followed by the DIEs of its inlined calls."""
         found: dict[int, list[list[_Entry]]] = {}
         unit, enclosing = self._unit.entries, list[tuple[int, list[_Entry]]]()
-        # Any entry ends the scopes that are as deep as it: what follows may lie deeper again, inside a block.
+        # Any DIE ends the scopes that are as deep as it: what follows may lie deeper again, inside a block.
         for depth, abbreviation, offset in unit.dies(_EVERY_TAG):
             while enclosing and depth <= enclosing[-1][0]:
                 enclosing.pop()
@@ -123,6 +128,7 @@ class _UnitScopes:
 
 
 def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
+    """Return the caller's frame, at the call site that an inlined subroutine's DIE records."""
     file, line, column = (
         entry.get(name, (0, None))[1] for name in (DW_AT_call_file, DW_AT_call_line, DW_AT_call_column)
     )
@@ -135,7 +141,7 @@ def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
 
 
 def _stretches(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
-    """Of the rows at one address the last counts: they run from the outside in."""
+    """Yield a range for each row or scope boundary. Rows at one address run from the outside in, so the last counts."""
     has_contexts = any(row[5] for row in part.sequence.rows)
     scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]
     row_at = {row[0]: row for row in part.rows}
@@ -152,6 +158,7 @@ def _stretches(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> I
 
 
 def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope]], outermost: _Scope) -> list[_Scope]:
+    """Return the innermost scope at each of the addresses `starts`. Outer scopes must come first in `scopes`."""
     innermost = [outermost] * len(starts)
     for code, scope in scopes:
         for piece in code:
@@ -161,6 +168,7 @@ def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope
 
 
 def _contexts(name: str, part: FunctionRows) -> dict[bytes, _Scope]:
+    """Map each of NVIDIA's inlining contexts in the sequence to its chain of calls."""
     is_sound = not part.sequence.has_wrong_contexts
     scopes = {b"": _Scope(name, is_whole=is_sound)}
     for context, function, call in part.program.inlined_calls(part.sequence):

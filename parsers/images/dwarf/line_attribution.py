@@ -1,4 +1,4 @@
-"""Which rows of which line programs belong to each function."""
+"""Assigns the rows of line programs to the functions whose code they describe."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,29 +10,30 @@ from ...formats.dwarf.lines import LineProgram, LineRow, LineSequence
 
 
 class FunctionRows(NamedTuple):
-    """The part of one function that one run of a line program describes."""
+    """The rows of one line sequence that lie in one function."""
 
-    start: int  # of the function
+    start: int  # This is the function's start address.
     program: LineProgram
     sequence: LineSequence
     rows: list[LineRow]
-    end: int
+    end: int  # The last row's code ends at this address.
 
 
 class RowIndex(Protocol):
-    """Functions are known by their start address."""
+    """A lookup from a function's start address to its rows."""
 
     def programs(self) -> Mapping[int, Sequence[LineProgram]]:
-        """For each function that has a line, the programs that give it one, in their order."""
+        """Map each function that has a line to the line programs that give it one, in their order."""
 
-    def covered(self, start: int) -> Sequence[FunctionRows]: ...
+    def covered(self, start: int) -> Sequence[FunctionRows]:
+        """Return the rows of the function at `start`, grouped by line sequence."""
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
-        """False only if no row of the function is in one of these files, and that shows without decoding."""
+        """Return False only if it is clear without decoding that the function has no row in these files."""
 
 
 class CodeMap:
-    """Functions by start address. They do not overlap; aliases share an entry."""
+    """The address ranges of an image's functions and code sections. Functions do not overlap; aliases share a range."""
 
     def __init__(self, ends: dict[int, int], code: Iterable[range]) -> None:
         self.ends = ends
@@ -41,11 +42,12 @@ class CodeMap:
         self._code_starts = [section.start for section in self._code]
 
     def section_of(self, address: int) -> range | None:
+        """Return the address range of the code section that contains this address."""
         index = bisect_right(self._code_starts, address) - 1
         return self._code[index] if index >= 0 and address in self._code[index] else None
 
     def at_or_after(self, address: int) -> int | None:
-        """The start of the function that holds this address, or else of the next one."""
+        """Return the start of the function that contains this address, or else of the next one."""
         index = bisect_right(self._starts, address)
         if index and address < self.ends[self._starts[index - 1]]:
             index -= 1
@@ -53,12 +55,12 @@ class CodeMap:
 
 
 class FullRowIndex:
-    """The plain index: it decodes every program whole."""
+    """A `RowIndex` that decodes every line program up front. `SequenceIndex` is the fast alternative."""
 
     def __init__(self, programs: Iterable[LineProgram], functions: CodeMap) -> None:
         self._covered: dict[int, list[FunctionRows]] = {}
         for program in programs:
-            # The others are of code that the linker dropped.
+            # A sequence outside every section describes code that the linker dropped.
             sequences = [
                 (sequence, section)
                 for sequence in program.sequences()
@@ -82,7 +84,7 @@ class FullRowIndex:
 
 
 class FilteredRowIndex:
-    """An index, less the rows that some programs have for some functions."""
+    """A `RowIndex` that hides the rows which certain line programs have for certain functions."""
 
     def __init__(self, index: RowIndex, left_out: Mapping[int, Collection[LineProgram]]) -> None:
         self._index, self._left_out = index, left_out
@@ -102,7 +104,7 @@ class FilteredRowIndex:
 
 
 def sequence_limit(start: int, starts: Sequence[int], section: range) -> int:
-    """A run says nothing of another section, nor of the code from where the next run of its program starts."""
+    """Return the address at which a sequence stops counting: its section's end, or the start of the next sequence."""
     following = bisect_right(starts, start)
     return min(section.stop, starts[following]) if following < len(starts) else section.stop
 
@@ -110,7 +112,10 @@ def sequence_limit(start: int, starts: Sequence[int], section: range) -> int:
 def attribute_rows(
     program: LineProgram, sequence: LineSequence, limit: int, functions: CodeMap
 ) -> Iterator[FunctionRows]:
-    """A function has lines only if a row starts inside it: the last row of a cubin's kernel runs on over helpers."""
+    """Split the rows of a sequence below `limit` among the functions that they lie in.
+
+    A function has lines only if a row starts inside it: the last row of a cubin's kernel runs on over helpers.
+    """
     rows = sorted(sequence.rows, key=itemgetter(0))
     del rows[bisect_left(rows, (limit,)) :]
     done = 0
@@ -123,12 +128,12 @@ def attribute_rows(
 
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:
-    """The bytes from each row that has a line to the next row, or to `end`."""
+    """Return how many bytes have a line. A row covers the code up to the next row, and the last up to `end`."""
     gaps = [following[0] - row[0] for row, following in pairwise(rows) if not row[2]]
     last = rows[-1][0]
     return (max(end, last) if rows[-1][2] else last) - rows[0][0] - sum(gaps)
 
 
 def lines_in(part: FunctionRows) -> list[tuple[int, int]]:
-    """The distinct file numbers and lines."""
+    """Return the distinct pairs of file number and line in the rows, except those with line 0."""
     return [place for place in set(map(itemgetter(1, 2), part.rows)) if place[1]]

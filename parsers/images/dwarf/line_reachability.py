@@ -1,4 +1,4 @@
-"""Whether a debugger finds the rows of a line program. gdb and cuda-gdb come to rows only through a unit."""
+"""Tells whether a debugger can find a line program's rows. gdb and cuda-gdb reach rows only through a compile unit."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,16 @@ from .compile_units import UnitInfo
 
 
 class LineReachability(NamedTuple):
+    """The reason, if any, why a debugger misses a line program's rows, and the functions that it does not affect."""
+
     obstacle: UnreachableReason | None = None
-    spared: frozenset[int] = frozenset()  # the starts of the functions that are found all the same
+    spared: frozenset[int] = frozenset()  # The functions at these addresses are found all the same.
 
 
 def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units: bool) -> LineReachability:
-    """`unit` owns the program."""
+    """Return whether a debugger finds the line program that `unit` names. Pass None if no unit names it."""
     if image_format is Format.ZEBIN:
-        return LineReachability()  # Intel's debugger has not been tried
+        return LineReachability()  # Intel's debugger has not been tried.
     if unit is None:
         if image_format is not Format.CUBIN:
             return LineReachability(UnreachableReason.NO_UNIT)
@@ -25,7 +27,7 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
     if unit.missing_dwo:
         return LineReachability(UnreachableReason.SPLIT_UNIT_MISSING)
     skeleton = unit.skeleton
-    # At `full` every function has an entry, which serves where the unit has no range.
+    # At `full` every function has a DIE, which serves where the unit has no range.
     if unit.level is Level.FULL or any(code_ranges(skeleton, skeleton, skeleton.root)):
         return LineReachability()
     starts = function_starts(unit)
@@ -35,7 +37,7 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
 
 
 def function_starts(unit: UnitInfo) -> frozenset[int]:
-    """Of the code for which the unit has a function's entry."""
+    """Return the start of every address range of the unit's DW_TAG_subprogram DIEs."""
     entries = unit.entries
     functions = (entries.attributes(kind, offset) for _, kind, offset in entries.dies({DW_TAG_subprogram}))
     return frozenset(piece.start for function in functions for piece in code_ranges(entries, unit.skeleton, function))

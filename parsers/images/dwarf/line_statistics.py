@@ -1,4 +1,4 @@
-"""What only all the rows of each function show: how well they cover it, and those that a debugger would misread."""
+"""Reads all rows of each function, to measure its line coverage and to find rows that a debugger would misread."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,20 +11,26 @@ from .line_attribution import FunctionRows, RowIndex, covered_bytes, lines_in
 
 
 class LineCounts(NamedTuple):
+    """The number of a function's bytes that have a line, and the number of different lines."""
+
     covered_bytes: int
     distinct_lines: int
 
 
 class LineStatistics:
-    """Keeps no row, and asks for each function's once: an index may decode them anew each time."""
+    """The line counts and line-table defects of an image.
+
+    It keeps no rows, and fetches each function's only once, because an index may decode them anew each time.
+    """
 
     def __init__(self, index: RowIndex) -> None:
         self._index = index
         self._counts: dict[int, LineCounts] = {}
-        self._last_lines: dict[LineProgram, dict[int, int]] = {}  # by file number
+        self._last_lines: dict[LineProgram, dict[int, int]] = {}  # The inner key is the file number.
         self._wrong_contexts: list[Defect] = []
 
     def counts_at(self, start: int) -> LineCounts:
+        """Return the counts of the function at `start`."""
         if start not in self._counts:
             parts = self._index.covered(start)
             lines = {line for part in parts for line in self._noted(part)}
@@ -32,6 +38,7 @@ class LineStatistics:
         return self._counts[start]
 
     def defects(self, starts: Iterable[int]) -> Iterator[Defect]:
+        """Yield the defects in the rows of these functions, and of any that were counted earlier."""
         for start in starts:
             self.counts_at(start)
         for program, last_lines in self._last_lines.items():
@@ -39,12 +46,12 @@ class LineStatistics:
         yield from dict.fromkeys(self._wrong_contexts)
 
     def _noted(self, part: FunctionRows) -> list[tuple[str | None, int]]:
-        """Returns its distinct paths and lines."""
+        """Record what `defects` needs from these rows, and return their distinct paths and lines."""
         program, lines = part.program, sorted(lines_in(part))
         last_lines = self._last_lines.setdefault(program, {})
         for file, line in dict(lines).items():
             last_lines[file] = max(line, last_lines.get(file, 0))
-        if program.files.name_base is not None and part.start <= part.sequence.start:  # functions can share a run
+        if program.files.name_base is not None and part.start <= part.sequence.start:  # Functions can share a sequence.
             self._wrong_contexts += _wrong_contexts(program, part.sequence)
         paths = program.files.by_number
         return [(paths.get(file), line) for file, line in lines]

@@ -1,4 +1,4 @@
-"""Where in the code a scope lies, and where a variable has a value."""
+"""Reads the address ranges of scopes, and measures in how much of its scope a variable has a location."""
 
 from bisect import bisect
 from collections.abc import Iterable
@@ -11,24 +11,29 @@ from ...formats.dwarf.locations import located_ranges
 from ...formats.dwarf.ranges import DW_AT_high_pc, code_ranges
 from ...formats.dwarf.units import Attributes, DW_AT_const_value, DW_AT_location, DW_AT_low_pc, DW_AT_ranges, Unit
 
-Bounds = list[int]  # the start and the end of each piece, in turn
+Bounds = list[int]  # The start and the end of each range alternate.
 _OF_SCOPE = (DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges)
 
 
 def is_range_attribute(attribute: int, form: int) -> bool:
+    """Return whether the attribute gives a scope's addresses, or a variable's location or value."""
     return attribute in _OF_SCOPE or attribute in (DW_AT_location, DW_AT_const_value)
 
 
 class PcRangeReader:
-    """For one unit. A list that cannot be read is empty, and `broken` says why the first such one was."""
+    """A reader of one unit's range and location lists.
+
+    An unreadable list counts as empty, and `broken` keeps the first such error.
+    """
 
     def __init__(self, unit: Unit, skeleton: Unit, has_addresses: bool = True) -> None:
-        """`skeleton` is `unit` itself unless the DWARF is split."""
+        """Prepare to read `unit`, which is its own `skeleton` unless the DWARF is split."""
         self._unit, self._skeleton = unit, skeleton
         self._has_addresses = has_addresses
         self.broken: ReadError | None = None
 
     def of_scope(self, layout: DieLayout, values: tuple[int, ...]) -> Bounds:
+        """Return the address ranges of a scope's DIE."""
         try:
             entry: Attributes = {name: (form, values[index]) for name, (form, index) in layout.where.items()}
             return _flat(code_ranges(self._unit, self._skeleton, entry))
@@ -37,7 +42,7 @@ class PcRangeReader:
             return []
 
     def covered(self, scope: "DwarfScope", layout: DieLayout, values: tuple[int, ...]) -> int | None:
-        """The bytes of its scope in which a variable has a value, or None if it has none anywhere."""
+        """Return in how many bytes of its scope a variable has a value, or None if it has none anywhere."""
         if DW_AT_const_value in layout.where:
             return scope.size
         if DW_AT_location not in layout.where:
@@ -59,7 +64,7 @@ class PcRangeReader:
 
 
 class DwarfScope:
-    """A function, an inlined call or a block. Its pieces are read when first needed, as many hold no variable."""
+    """A function, an inlined call or a block. Its ranges are read when first needed, as many hold no variable."""
 
     def __init__(self, places: PcRangeReader, layout: DieLayout, values: tuple[int, ...]) -> None:
         self._entry = places, layout, values
@@ -71,13 +76,16 @@ class DwarfScope:
 
     @property
     def start(self) -> int | None:
+        """The start of the scope's first range, or None if it has no code."""
         return self._bounds[0] if self._bounds else None
 
     @cached_property
     def size(self) -> int:
+        """The number of bytes of code in the scope."""
         return max(0, sum(self._bounds[1::2]) - sum(self._bounds[::2]))
 
     def overlap(self, bounds: Bounds) -> int:
+        """Return how many bytes of the given ranges lie inside the scope."""
         ordered, bytes_below = self._steps
         # Between the bounds of a piece the index is odd, and the count grows with the address.
         counts = [bytes_below[(index := bisect(ordered, at))] + (index & 1) * at for at in bounds]
@@ -85,6 +93,7 @@ class DwarfScope:
 
     @cached_property
     def _steps(self) -> tuple[Bounds, list[int]]:
+        """The sorted bounds and their running sums, from which `overlap` gets the scope's bytes below an address."""
         ordered, bytes_below = sorted(self._bounds), [0]
         for index, bound in enumerate(ordered):
             bytes_below.append(bytes_below[-1] + (bound if index & 1 else -bound))

@@ -1,6 +1,7 @@
-"""ptxas writes one line program for a PTX module, however many units were linked into that as IR.
+"""Gives each function its level where several compile units share one line program.
 
-The fullest unit then owns the lines of all, and only its entries tell which functions it really describes.
+ptxas writes one line program for a PTX module, however many units were linked into it as IR. The unit with the highest
+level then seems to own all rows, and only its DIEs tell which functions it really describes.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,9 +15,12 @@ from .line_reachability import function_starts
 def function_origins(
     units: Sequence[UnitInfo], files: Iterable[str], starts: Iterable[int]
 ) -> dict[int, tuple[Level, str | None]]:
-    """The level and source of each function at `starts`. `units` name the program with its rows, which has `files`."""
+    """Return the level and source of each function at `starts`.
+
+    `units` are the compile units that name the shared line program, and `files` is that program's file table.
+    """
     unit_at = {start: unit for unit in sorted(units, key=lambda unit: unit.level) for start in function_starts(unit)}
-    # Line tables give a function an entry only if something was inlined into it. Directives give it no unit at all.
+    # Line tables give a function a DIE only if something was inlined into it. Directives give it no unit at all.
     taken = [unit.source for unit in units if unit.level is Level.FULL and unit.source]
     level = Level.LINE_DIRECTIVES if all(unit.level is Level.FULL for unit in units) else Level.LINE_TABLES
     source = main_source(file for file in files if not any(has_suffix(file, name) for name in taken))

@@ -1,6 +1,6 @@
-"""Finds the entries that `-gsplit-dwarf` moved out of a file: in a .dwp package beside it, or in each unit's .dwo.
+"""Finds the DIEs that `-gsplit-dwarf` moved out of a file, in a .dwp package beside it or in each unit's .dwo.
 
-A file counts only if it holds the unit's id. A stale or damaged one is as good as a missing one.
+A file counts only if it holds the unit's id. A stale or damaged one is treated as missing.
 """
 
 import os
@@ -23,11 +23,14 @@ from ...paths import base_name
 
 
 class SplitUnits:
+    """A finder for the split units of one input."""
+
     def __init__(self, context: ReadContext, dwarf_path: str) -> None:
         self._context = context
         self._owners = (context.input_path, dwarf_path)
 
     def of(self, skeleton: Unit) -> Unit | None:
+        """Return the split unit that belongs to a skeleton unit, or None if it is not found."""
         name, unit_id = skeleton.dwo_name, skeleton.dwo_id
         if name is None or unit_id is None:
             return None
@@ -59,7 +62,7 @@ class SplitUnits:
 
 
 def level_of_split_file(file: Elf, limits: Limits) -> Level:
-    """Of a .dwo or a .dwp by itself."""
+    """Return the level of a .dwo or .dwp file that is read without the binary that names it."""
     whole = ElfDwarfSections(file, limits, suffix=".dwo")
     parts: Iterable[DwarfSections | None] = [whole]
     if file.section(".debug_cu_index"):

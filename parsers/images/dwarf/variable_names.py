@@ -1,4 +1,4 @@
-"""The variables of one function by name, as gdb's `info scope` lists them."""
+"""Lists the variables of one function by name, as gdb's `info scope` does."""
 
 from collections.abc import Iterator
 from itertools import chain, takewhile
@@ -12,18 +12,23 @@ from .variables import BLOCK_TAGS, DATA_TAGS
 
 
 class NamedVariable(NamedTuple):
+    """A parameter or local variable, and whether it has a location anywhere."""
+
     name: str
-    inlined_from: str | None  # None for the function's own
+    inlined_from: str | None  # This is None for the function's own variables.
     is_located: bool
 
     @property
     def full_name(self) -> str:
-        """As gdb spells a variable of another function."""
+        """The name as gdb spells it, which is `function::name` for a variable of an inlined function."""
         return f"{self.inlined_from}::{self.name}" if self.inlined_from else self.name
 
 
 def named_variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> list[NamedVariable]:
-    """For the function whose entry is at this offset. Where a name comes twice, a location for either will do."""
+    """Return the variables of the function whose DIE is at this offset.
+
+    A name that occurs twice is located if either occurrence is.
+    """
     located: dict[tuple[str, str | None], bool] = {}
     for name, inlined_from, is_located in _variables(unit, entry, places, references):
         located[name, inlined_from] = is_located or located.get((name, inlined_from), False)
@@ -31,7 +36,7 @@ def named_variables(unit: Unit, entry: int, places: PcRangeReader, references: D
 
 
 def _variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> Iterator[NamedVariable]:
-    owners: list[tuple[int, str | None]] = []  # depth, and the name of the inlined function
+    owners: list[tuple[int, str | None]] = []  # Each has a depth and the inlined function's name.
     origins: set[tuple[Unit, int]] = set()
     for depth, offset, layout, values in _function_entries(unit, entry):
         while owners and depth <= owners[-1][0]:
@@ -40,7 +45,7 @@ def _variables(unit: Unit, entry: int, places: PcRangeReader, references: DieRef
         name = references.text(unit, attributes, DW_AT_name)
         if layout.tag in (DW_TAG_subprogram, DW_TAG_inlined_subroutine):
             owners.append((depth, name if owners else None))
-            # A variable of which nothing is left has an entry in the abstract instance alone.
+            # A variable that was optimised out entirely has a DIE only in the abstract instance.
             origin = references.target(unit, *attributes.get(DW_AT_abstract_origin, (0, 0)))
             if origin and origin not in origins:
                 origins.add(origin)
@@ -60,7 +65,7 @@ def _declared(unit: Unit, entry: int, references: DieReferences) -> Iterator[str
 
 
 def _function_entries(unit: Unit, entry: int) -> Iterator[DieValues]:
-    """A function's entry, and its blocks, inlined calls and variables, but nothing of its local types."""
+    """Yield a function's DIE and those of its blocks, inlined calls and variables, but no members of local types."""
     entries = read_die_values(unit, is_range_attribute, entry)
     deepest = 1
     for found in chain([next(entries)], takewhile(lambda found: found[0] > 0, entries)):

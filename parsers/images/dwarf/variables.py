@@ -18,25 +18,28 @@ from .pc_ranges import DwarfScope, PcRangeReader, is_range_attribute
 DW_TAG_lexical_block = 0x0B
 BLOCK_TAGS = (DW_TAG_lexical_block, DW_TAG_inlined_subroutine)
 DATA_TAGS = (DW_TAG_formal_parameter, DW_TAG_variable)
-# What else can hold variables or parameters, which are not those of the function before or around it:
+# These tags can hold variables or parameters too, which do not belong to the function before or around them:
 # entry_point, class, structure, subroutine and union types, common_block, module, namespace.
 _OTHER_OWNERS = (0x03, 0x02, 0x13, 0x15, 0x17, 0x1A, 0x1E, 0x39)
 OWNERS = frozenset({DW_TAG_subprogram, *BLOCK_TAGS, *_OTHER_OWNERS})
 
 
 class FunctionStatistics(NamedTuple):
-    start: int  # the function's address
-    entry: int  # its offset in .debug_info
+    """The variable counts and location coverage of one function."""
+
+    start: int  # This is the function's address.
+    entry: int  # This is the offset of its DIE in .debug_info.
     variables: VariableCounts
     scope_bytes: ScopeBytes
 
 
 def is_counted_attribute(attribute: int, form: int) -> bool:
+    """Return whether the statistics or the reference check need this attribute's value."""
     return is_range_attribute(attribute, form) or is_reference(attribute, form)
 
 
 def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, VariableCounts]]:
-    """For DWARF whose addresses are not assigned yet, in which any location counts."""
+    """Yield each function's start and counts, for DWARF without final addresses, where any location counts."""
     found = function_statistics(
         read_die_values(unit, is_range_attribute), PcRangeReader(unit, skeleton, has_addresses=False)
     )
@@ -44,9 +47,11 @@ def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, VariableC
 
 
 def function_statistics(entries: Iterable[DieValues], places: PcRangeReader) -> Iterator[FunctionStatistics]:
-    """For each function with code. Inlined copies count toward their caller."""
-    functions: list[tuple[int, int, list[int]]] = []  # start, entry, the fields of Variables and ScopeBytes
-    owners: list[tuple[int, DwarfScope | None, list[int]]] = [(-1, None, [])]  # depth, scope, its function's sums
+    """Yield the statistics of each function that has code. Inlined calls count toward their caller."""
+    # A function has its start, its DIE's offset and six sums: the fields of VariableCounts, then those of ScopeBytes.
+    functions: list[tuple[int, int, list[int]]] = []
+    # This is the stack of enclosing DIEs, each with its depth, its scope and its function's sums.
+    owners: list[tuple[int, DwarfScope | None, list[int]]] = [(-1, None, [])]
     for depth, offset, layout, values in entries:
         while depth <= owners[-1][0] and len(owners) > 1:
             owners.pop()

@@ -1,1 +1,4 @@
-"""Fast paths. Each gives the plain reader's answer, or None when its assumption fails. `--no-shortcuts` takes none."""
+"""Holds faster readers for common cases, all of which `--no-shortcuts` turns off.
+
+Each gives the same answer as the plain reader, or None when its assumption fails.
+"""

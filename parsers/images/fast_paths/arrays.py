@@ -1,4 +1,4 @@
-"""What the shortcuts that use NumPy share."""
+"""Decodes integers at many offsets at once, for the fast paths that use NumPy."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,22 +8,23 @@ from ...formats.dwarf import forms
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
 ByteArray = NDArray[np.uint8]
-ADDRESS_BITS = 40  # so that an address and the number of a scope fit in one key
-LEB_BLOCK = -4  # as a size: a length, and that many bytes
+ADDRESS_BITS = 40  # An address and the number of a scope must fit in one 64-bit key.
+LEB_BLOCK = -4  # As a size, this means a ULEB128 length followed by that many bytes.
 
 
 class NeedsSlowPath(Exception):
-    """The plain reader has to decide."""
+    """The signal that the input breaks a fast path's assumption, so that the plain reader has to decide."""
 
 
 def checked(numbers: IntArray) -> IntArray:
+    """Return the numbers, or raise `NeedsSlowPath` if one is negative or exceeds `ADDRESS_BITS`."""
     if (numbers >> ADDRESS_BITS).any():
         raise NeedsSlowPath
     return numbers
 
 
 def read(data: ByteArray, at: IntArray, size: int) -> tuple[IntArray, IntArray]:
-    """The value at each offset, and the offset after it."""
+    """Return the value of the given size at each offset, and the offset after it."""
     if size in (1, 2, 4, 8) and size <= len(data):
         at_every_byte = np.ndarray(len(data) - size + 1, f"<u{size}", data, strides=(1,))
         return at_every_byte[at].astype(np.int64), at + size
@@ -35,7 +36,7 @@ def read(data: ByteArray, at: IntArray, size: int) -> tuple[IntArray, IntArray]:
 
 
 def uleb(data: ByteArray, at: IntArray) -> tuple[IntArray, IntArray]:
-    """The number at each offset, and the offset after it."""
+    """Return the ULEB128 number at each offset, and the offset after it."""
     value, following = data.take(at).astype(np.int64), at + 1
     longer = (value > 0x7F).nonzero()[0]
     for shift in range(7, 70, 7):

@@ -1,6 +1,6 @@
-"""Surveys a large unit from LLVM with arrays, at least six times as fast as entry by entry on rocSPARSE.
+"""Counts the variables of a large unit from LLVM with NumPy, at least six times as fast as DIE by DIE on rocSPARSE.
 
-It steps aside for any other unit, and for any fault, which the plain reader then names.
+It gives up on any other unit, and on any fault, which the plain reader then reports.
 """
 
 from collections.abc import Iterator
@@ -33,13 +33,14 @@ DW_FORM_data4, DW_FORM_addrx = 0x06, 0x1B
 
 
 def unit_statistics(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[FunctionStatistics] | None:
+    """Return the statistics of the unit's functions and update `check`, or return None to use the plain reader."""
     if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
         with suppress(NeedsSlowPath, ReadError, IndexError, OverflowError):
             entries, functions, targets = DieArrays.of(unit, is_counted_attribute), [], []
             is_start = np.zeros(unit.end - unit.offset, bool)
             is_start[entries.start - unit.offset] = True
             for part in entries.parts():
-                release(memoryview(unit.data))  # 8 MB less for the largest image
+                release(memoryview(unit.data))  # This saves 8 MB on the largest image.
                 values = part.values()
                 _check_references(unit, values, is_start)
                 targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()
@@ -51,7 +52,7 @@ def unit_statistics(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[F
 
 
 def _check_references(unit: Unit, values: AttributeArrays, is_start: BoolArray) -> None:
-    """Those to strings, and within the unit."""
+    """Raise unless every reference to a string, or to a DIE of the same unit, is valid."""
     for form in np.flatnonzero(np.bincount(values.form)).tolist():
         if form in STRING_FORMS:
             unit.string(form, int(checked(values.value[values.form == form]).max()))
@@ -64,7 +65,7 @@ class _Attributes:
         self.unit, self.skeleton, self._values = unit, skeleton, values
 
     def of(self, attribute: int, among: IntArray, *allowed: int) -> AttributeArrays:
-        """`among` is not 0 for the entries in question. The attribute may have the `allowed` forms, or else any."""
+        """Return one attribute of the DIEs for which `among` is not 0. If `allowed` lists forms, it must have one."""
         these = np.flatnonzero(self._values.attribute == attribute)
         these = these[among[self._values.entry[these]] != 0]
         found = AttributeArrays._make(column[these] for column in self._values)
@@ -101,7 +102,7 @@ def _functions(attributes: _Attributes, entries: DieArrays) -> list[FunctionStat
 
 
 def _nearest(above: IntArray, is_wanted: BoolArray) -> IntArray:
-    """For each entry, itself or the first wanted one on the way to the root, or else the root."""
+    """Return for each DIE the first wanted one from itself up to the root, or else the root."""
     nearest = np.where(is_wanted, np.arange(len(above)), above)
     while not np.array_equal(nearest, further := nearest[nearest]):
         nearest = further
@@ -122,7 +123,7 @@ def _scopes(attributes: _Attributes, among: IntArray) -> RangeArrays:
 def _locations(
     attributes: _Attributes, among: IntArray, scope: IntArray, size: IntArray, scopes: RangeArrays
 ) -> tuple[BoolArray, IntArray]:
-    """For each entry, whether it has a location, and for how many bytes of its scope."""
+    """Return for each DIE whether it has a location, and for how many bytes of its scope."""
     entry, _, form, value = attributes.of(DW_AT_location, among, DW_FORM_loclistx, forms.DW_FORM_exprloc)
     is_list = form == DW_FORM_loclistx
     is_everywhere = np.zeros(len(among), bool)
@@ -135,7 +136,7 @@ def _locations(
 
 
 class _EndToEnd:
-    """Counts as `Scope.overlap` does, with all scopes laid end to end."""
+    """All scopes laid end to end, so that one search counts their bytes as `DwarfScope.overlap` does."""
 
     def __init__(self, scopes: RangeArrays) -> None:
         if scopes.owner.max(initial=0) >> 62 - ADDRESS_BITS:

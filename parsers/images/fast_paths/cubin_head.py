@@ -1,4 +1,4 @@
-"""The start of a cubin that is compressed with zstd, unpacked only as far as it is searched."""
+"""Decompresses a zstd-compressed cubin only as far as it is searched."""
 
 import stringzilla
 
@@ -9,13 +9,13 @@ from ...unpack.loader import Loader
 from ...unpack.payload import Payload
 
 ELF_HEADER_SIZE = 64
-NAME_TABLE = b"\0.shstrtab\0"  # starts the section names, and is among the first of the symbol names after them
+NAME_TABLE = b"\0.shstrtab\0"  # This starts the section names, and recurs early in the symbol names after them.
 _PIECE = 128 << 10
 _LONGEST = 64 << 20
 
 
 class CubinHead:
-    """Raises `ReadError` where the section names do not come first, or a search would go too far."""
+    """The start of a cubin. It raises `ReadError` if the section names are not first, or a search goes too far."""
 
     def __init__(self, loader: Loader, payload: Payload) -> None:
         span = payload.source.spans[-1]
@@ -29,6 +29,7 @@ class CubinHead:
             raise ReadError("expected the section names first", ELF_HEADER_SIZE)
 
     def grow_to(self, size: int) -> None:
+        """Decompress until `data` has at least `size` bytes."""
         while len(self.data) < size:
             piece = next(self._pieces, None) if size <= _LONGEST else None
             if piece is None:
@@ -36,6 +37,7 @@ class CubinHead:
             self.data += piece
 
     def find(self, needle: bytes, start: int) -> int:
+        """Return the offset of `needle` at or after `start`, decompressing more as needed."""
         while (found := int(stringzilla.find(self.data, needle, start))) < 0:
             start = max(start, len(self.data) - len(needle))
             self.grow_to(len(self.data) + 1)

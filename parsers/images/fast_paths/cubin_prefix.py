@@ -25,10 +25,11 @@ _DEBUG_SECTION = re.compile(rb"[._z]debug_(?!frame\0)")
 _SYMBOL_SIZE = 24
 # .debug_frame follows the symbols, and is there without any flag. It is 64-bit DWARF: an escape, a length and an id.
 _FRAME_START, _CIE_ID, _FRAME_HEAD_SIZE = b"\xff" * 4, b"\xff" * 8, 20
-_TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # type and owner, after two sizes
+_TOOLKIT_NOTE = b"\xd0\x07\0\0NVIDIA Corp\0"  # These are the note's type and owner, which follow two sizes.
 
 
 def read(loader: Loader, payload: Payload) -> DebugView | None:
+    """Return a view of a cubin without debug data, or None if the whole cubin has to be read."""
     try:
         return _read(CubinHead(loader, payload), payload.label or EntryLabel())
     except ReadError:
@@ -48,7 +49,7 @@ def _read(head: CubinHead, label: EntryLabel) -> DebugView | None:
     if symbol_names < first_debug or _has_debug_section(head.data, first_debug, symbol_names):
         return None
     if mentions_openmp(head.data[:symbol_names]):
-        return None  # its data may hold build paths
+        return None  # Its data may hold build paths.
     symbols, symbols_end = _symbols(head, header, symbol_names)
     names, flags = symbols.function_flags()
     functions = functions_at(Level.NONE, zip(names, [bool(flag & cubin.STO_CUDA_ENTRY) for flag in flags], strict=True))
@@ -63,14 +64,14 @@ def _read(head: CubinHead, label: EntryLabel) -> DebugView | None:
 
 
 def _has_debug_section(names: bytearray, at: int, end: int) -> bool:
-    """From one `debug_` to the next. Searching with the pattern takes five times as long."""
+    """Return whether a name is a debug section's. Hopping between `debug_`s is five times as fast as the pattern."""
     while at > 0 and not _DEBUG_SECTION.match(names, at - 1):
         at = stringzilla.find(names, b"debug_", at + 1, end)
     return at > 0
 
 
 def _symbols(head: CubinHead, header: elf.ElfHeader, names_start: int) -> tuple[elf.SymbolTable, int]:
-    """The table, and where it ends. Padding and the first symbol are both zeros, so the rows count from the end."""
+    """Return the symbol table and its end. Padding and the first symbol are both zeros, so count from the end."""
     end = head.find(_FRAME_START, names_start)
     zeros = head.data.rfind(bytes(_SYMBOL_SIZE), names_start, end)
     start = zeros - (zeros - end) % _SYMBOL_SIZE

@@ -1,4 +1,4 @@
-"""The entries of a DWARF 5 unit, as arrays. Whatever LLVM does not write is `NeedsSlowPath`."""
+"""Decodes the DIEs of a DWARF 5 unit into arrays. Anything that LLVM does not write raises `NeedsSlowPath`."""
 
 from array import array
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ ENTRIES_AT_ONCE = 1 << 14
 
 
 class AttributeArrays(NamedTuple):
-    """Attributes. A block's value is its length."""
+    """Parallel arrays with one element for each attribute of each DIE. A block's value is its length."""
 
     entry: IntArray
     attribute: NDArray[np.uint16]
@@ -27,15 +27,18 @@ class AttributeArrays(NamedTuple):
 
 
 class DieArrays(NamedTuple):
+    """The DIEs of a unit. `kind`, `start` and `depth` have one element for each DIE."""
+
     unit: Unit
     table: list[Abbreviation]
-    specs: IntArray  # the attribute, its form, its size and whether it is chosen; each by place, and then by kind
-    kind: IntArray  # the place in `table`
+    specs: IntArray  # Its axes are (attribute, form, size, is chosen), the position in the abbreviation, and the kind.
+    kind: IntArray  # This is the index of the DIE's abbreviation in `table`.
     start: IntArray
     depth: IntArray
 
     @classmethod
     def of(cls, unit: Unit, is_chosen: Callable[[int, int], bool]) -> "DieArrays":
+        """Find the DIEs of a unit. `is_chosen` selects, by attribute and form, what `values` will decode."""
         starts = np.frombuffer(_starts(unit), np.int64) + unit.first
         codes = checked(uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
         is_entry = codes != 0
@@ -49,16 +52,17 @@ class DieArrays(NamedTuple):
 
     @property
     def tag(self) -> IntArray:
+        """The tag of each DIE."""
         return np.array([own.tag for own in self.table])[self.kind]
 
     @property
     def offset(self) -> IntArray:
-        """That of the values."""
+        """The offset of each DIE's attribute values."""
         code_sizes: IntArray = np.array([own.code_size for own in self.table])
         return self.start + code_sizes[self.kind]
 
     def parts(self) -> Iterator["DieArrays"]:
-        """Each holds whole functions, after the entries that are around its first."""
+        """Yield the DIEs in batches of whole functions, each preceded by the ancestors of its first DIE."""
         if self.depth[1:].min(initial=1) < 1:
             raise NeedsSlowPath
         is_function, cuts = self.tag == DW_TAG_subprogram, set()
@@ -69,12 +73,12 @@ class DieArrays(NamedTuple):
             yield self._replace(kind=self.kind[these], start=self.start[these], depth=self.depth[these])
 
     def _around(self, entry: int) -> IntArray:
-        """Its ancestors, from the root on."""
+        """Return the indexes of a DIE's ancestors, starting at the root."""
         least_after = np.minimum.accumulate(self.depth[entry::-1])[::-1]
         return np.flatnonzero(self.depth[:entry] < least_after[1:])
 
     def parents(self) -> IntArray:
-        """The root is its own."""
+        """Return the index of each DIE's parent. The root is its own parent."""
         count = len(self.depth)
         keys = self.depth * count + np.arange(count)
         ordered = np.sort(keys)
@@ -83,7 +87,7 @@ class DieArrays(NamedTuple):
         return parents
 
     def values(self) -> AttributeArrays:
-        """The chosen ones. Takes the first attribute of all entries at once, then the second, and so on."""
+        """Decode the chosen attributes: the first attribute of all DIEs at once, then the second, and so on."""
         data, found = np.frombuffer(self.unit.data, np.uint8), []
         is_kept_at = self.specs[3]
         counts = (is_kept_at * np.arange(1, len(is_kept_at) + 1)[:, None]).max(axis=0, initial=0)
@@ -118,11 +122,11 @@ def _specs(unit: Unit, table: list[Abbreviation], is_chosen: Callable[[int, int]
 
 
 def _starts(unit: Unit) -> "array[int]":
-    """Of every entry, the null ones included, from the first. This is the one part that has to go entry by entry."""
+    """Return the offset of every DIE and null entry, counted from the first. Only this step goes DIE by DIE."""
     data, offset, starts = bytes(unit.data[unit.first : unit.end]), 0, array("q")
     end = len(data)
     plans: dict[int, tuple[int, tuple[tuple[int, int, int], ...]]] = {}
-    # By code: the size of the entries whose size is fixed, and else the bytes before and after their only number.
+    # For each abbreviation code, these hold the DIE's fixed size, or else the bytes before and after its only LEB128.
     sizes, before, after = [1] + [0] * 0xFF, [0] * 0x100, [0] * 0x100
     while offset < end:
         starts.append(offset)

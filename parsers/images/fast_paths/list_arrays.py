@@ -1,4 +1,4 @@
-"""The range and location lists of DWARF 5, as arrays. Whatever LLVM does not write is `NeedsSlowPath`."""
+"""Decodes DWARF 5 range and location lists into arrays. Anything that LLVM does not write raises `NeedsSlowPath`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,18 +14,20 @@ _HEADER_SIZE, _LENGTH_SIZE = 12, 4
 _LONGEST_NUMBER = 10
 _NO_BASE = -1
 _SETS_BASE = ListEntry.BASE_ADDRESSX.value
-_Step = tuple[
-    IntArray, IntArray, IntArray
-]  # for some entries: the list, the offset, and the offset of the base in force
+# For each of some list entries, this holds its list, its offset, and the offset of the base address in force.
+_Step = tuple[IntArray, IntArray, IntArray]
 
 
 class RangeArrays(NamedTuple):
-    owner: IntArray  # the place of its list among those asked for
+    """Parallel arrays with one element for each address range."""
+
+    owner: IntArray  # This is the index of the range's list among those that were asked for.
     start: IntArray
     end: IntArray
 
 
 def addresses(skeleton: Unit, indexes: IntArray) -> IntArray:
+    """Return the addresses at these indexes of `.debug_addr`."""
     data = np.frombuffer(skeleton.cursor_in("addr", 0).data, np.uint8)
     return checked(read(data, (skeleton.number(DW_AT_addr_base) or 0) + 8 * checked(indexes), 8)[0])
 
@@ -33,7 +35,7 @@ def addresses(skeleton: Unit, indexes: IntArray) -> IntArray:
 def list_ranges(
     unit: Unit, skeleton: Unit, section: str, base_attribute: int, indexes: IntArray
 ) -> Iterator[RangeArrays]:
-    """A location without an expression is left out."""
+    """Yield the ranges of the lists at these indexes, in batches. A location without an expression is left out."""
     if not len(indexes):
         return
     table = offset_table(unit, base_attribute)
@@ -49,7 +51,7 @@ def list_ranges(
 
 
 class _Lists:
-    """A stretch of them."""
+    """A contiguous run of range lists or location lists."""
 
     def __init__(self, data: ByteArray, skeleton: Unit, has_expressions: bool) -> None:
         self._data, self._skeleton, self._has_expressions = data, skeleton, has_expressions
@@ -66,7 +68,7 @@ class _Lists:
             yield self._resolved(batch)
 
     def _steps(self, at: IntArray) -> Iterator[_Step]:
-        """The first entry of all lists, then the second, and so on.
+        """Yield the first entry of all lists, then the second, and so on.
 
         A few lists have hundreds of entries, so a step does no more than it takes to find the next ones.
         """
@@ -75,7 +77,7 @@ class _Lists:
         while len(goes_on := (kind := data.take(at)).nonzero()[0]):
             if len(goes_on) < len(at):
                 owner, at, base, kind = owner[goes_on], at[goes_on], base[goes_on], kind[goes_on]
-            if (room := room - len(at)) < 0:  # lists are shared, and the plain reader has a budget for that
+            if (room := room - len(at)) < 0:  # Lists are shared, and the plain reader has a budget for that.
                 raise NeedsSlowPath
             is_base = kind == _SETS_BASE
             base = np.where(is_base, at, base)
@@ -113,7 +115,7 @@ class _Lists:
 
 
 def _number_sizes(data: ByteArray) -> ByteArray:
-    """For each offset, the size of a LEB128 number that starts there."""
+    """Return for each offset the size of a LEB128 number that starts there."""
     is_high = data > 0x7F
     sizes, goes_on = np.ones(len(data), np.uint8), is_high.copy()
     for size in range(1, _LONGEST_NUMBER):

@@ -1,4 +1,4 @@
-"""Finds each sequence of a line program by its bytes, and decodes it only as far as the question needs.
+"""Finds each sequence of a line program by its bytes, and decodes it only as far as the caller needs.
 
 A function's level needs the first row of its sequence. One that starts no sequence may still have rows inside
 another's, so the sequence before it is then decoded whole.
@@ -21,7 +21,7 @@ _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
 _PROLOGUE = rb"(?:[\x06\x07\x0a\x0b]|[\x03-\x05][\x80-\xff]*+[\x00-\x7f])*+\Z"
 _AFTER_END_SEQUENCE = re.compile(rb"\x00\x01\x01(?=%s)" % _PROLOGUE)
 _LONGEST_PROLOGUE, _LONGEST_EXTENDED = 24, 16
-_OPERAND_COUNTS = bytes([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])  # of the standard opcodes
+_OPERAND_COUNTS = bytes([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])  # These are for the standard opcodes.
 
 
 class _Sequence(NamedTuple):
@@ -31,6 +31,7 @@ class _Sequence(NamedTuple):
 
 
 def index(programs: Sequence[LineProgram], functions: CodeMap) -> "SequenceIndex | None":
+    """Return an index of where the sequences start, or None if only a full decoding can tell."""
     sequences: dict[int, _Sequence] = {}
     program_in: dict[range, LineProgram] = {}
     for program in programs:
@@ -65,6 +66,8 @@ def _whole_program(operand_counts: bytes) -> re.Pattern[bytes] | None:
 
 
 class SequenceIndex:
+    """A `RowIndex` that decodes a line sequence only when its rows are needed."""
+
     def __init__(self, sequences: dict[int, _Sequence], functions: CodeMap) -> None:
         self._sequences, self._functions = sequences, functions
         self._starts = sorted(sequences)
@@ -72,10 +75,11 @@ class SequenceIndex:
         self._last: tuple[int | None, dict[int, list[FunctionRows]]] = (None, {})
 
     def programs(self) -> dict[int, list[LineProgram]]:
+        """Map each function that has a line to its line program."""
         found, ends = {}, self._functions.ends
         for address in self._starts:
             program, offset, _ = self._sequences[address]
-            if address < ends.get(address, 0) and program.starts_with_line(offset, address):  # as nearly all do
+            if address < ends.get(address, 0) and program.starts_with_line(offset, address):  # Nearly all do.
                 found[address] = [program]
             else:
                 found |= {part.start: [program] for part in self._decode(address, first_line_only=True)}
@@ -85,10 +89,11 @@ class SequenceIndex:
         return found
 
     def covered(self, start: int) -> list[FunctionRows]:
+        """Decode and return the rows of the function at `start`."""
         return [part for address in self._reaching(start) for part in self._by_function(address).get(start, ())]
 
     def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
-        """After its first line, a sequence comes to a file only by DW_LNS_set_file."""
+        """Return False if no row can be in these files. After the first row, only DW_LNS_set_file changes the file."""
         for address in self._reaching(start):
             program, offset, _ = self._sequences[address]
             wanted, end = numbers[program], self._ends.get(address, program.end)
@@ -105,7 +110,7 @@ class SequenceIndex:
 
     @cached_property
     def _ends(self) -> dict[int, int]:
-        """By address, where the next sequence of the same program begins."""
+        """For each sequence's address, the offset at which the next sequence of the same program begins."""
         pairs = pairwise(self._sequences.items())
         return {
             address: following.offset for (address, own), (_, following) in pairs if own.program is following.program
@@ -125,7 +130,7 @@ class SequenceIndex:
     def _decode(self, address: int, first_line_only: bool = False) -> Iterator[FunctionRows]:
         program, offset, _ = self._sequences[address]
         for sequence in program.sequences(offset, one_sequence=True, first_line_only=first_line_only):
-            if sequence.start == address:  # and not a later one, outside the code
+            if sequence.start == address:  # Otherwise it is a later one, outside the code.
                 yield from attribute_rows(program, sequence, self._limit(address), self._functions)
 
     def _limit(self, address: int) -> int:
@@ -133,7 +138,7 @@ class SequenceIndex:
 
 
 def _files_chosen(program: LineProgram, start: int, end: int) -> set[int] | None:
-    """The operands of DW_LNS_set_file; None at a rare opcode."""
+    """Return the operands of DW_LNS_set_file in this span, or None if it has a rare opcode."""
     operands = set(_to_next_file(program.opcode_base).findall(program.data, start, end))
     if any(rare for _, rare in operands):
         return None

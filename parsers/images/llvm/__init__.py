@@ -1,1 +1,1 @@
-"""The debug info of an LLVM module, whether it came as bitcode, as text or inside a DXIL container."""
+"""Reads the debug info of an LLVM module, whether it came as bitcode, as text or inside a DXIL container."""

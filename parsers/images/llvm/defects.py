@@ -1,4 +1,4 @@
-"""The faults for which LLVM drops a whole module's debug info when it loads it, as front ends most often make them."""
+"""Finds the faults that front ends most often make, and for which LLVM drops a module's debug info on loading."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,7 +9,7 @@ from .metadata import named_tuples, node_as, outermost, subprogram_of
 
 
 def module_defects(module: ir.IrModule, subprograms: Mapping[str, ir.NodeReference]) -> Iterator[Defect]:
-    """`subprograms` has that of each function that has one."""
+    """Yield the defects of the module as a whole. `subprograms` maps function names to their `!dbg` nodes."""
     owners: dict[ir.NodeReference, str] = {}
     for name, subprogram in subprograms.items():
         # A number stands for the same node in every function only if the module itself holds that node.
@@ -23,6 +23,7 @@ def module_defects(module: ir.IrModule, subprograms: Mapping[str, ir.NodeReferen
 
 
 def first_defect(module: ir.IrModule, body: ir.IrBody, name: str) -> Defect | None:
+    """Return the first defect in the debug info of one function, if any."""
     if not body.subprogram:
         return None
     subprogram = node_as(ir.DISubprogram, body, body.subprogram)

@@ -1,4 +1,4 @@
-"""A function with a located instruction has the emission kind of the unit that its `!dbg` attachment leads to."""
+"""Gives each function that has a located instruction the emission kind of the unit that its `!dbg` leads to."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _NO_UNIT = CompileUnit(Level.NONE)
 
 
 class _Examined(NamedTuple):
-    """What takes decoding all of a function, and is therefore found out together."""
+    """The facts that need all of a function decoded, and are therefore gathered together."""
 
     subprogram: ir.NodeReference
     variables: list[Variable]
@@ -33,9 +33,11 @@ class _Examined(NamedTuple):
 
 
 class ModuleView(DebugView):
+    """A view of an LLVM module, in bitcode or text."""
+
     def __init__(self, module: ir.IrModule, image_format: Format, size: int, context: ReadContext) -> None:
         self._module, self._format, self._size, self._label = module, image_format, size, context.label
-        self._body = lru_cache(1)(self._read_body)  # the questions about one function come in a row
+        self._body = lru_cache(1)(self._read_body)  # Calls about one function come in a row.
         self._examined = cache(self._examine)
         self._units = metadata.compile_units(module)
         self._indexes = {function.name: index for index, function in enumerate(module.functions)}
@@ -84,7 +86,7 @@ class ModuleView(DebugView):
         return [SourceFile(path, checksum=metadata.checksum_of(file)) for path, file in by_path.items()]
 
     def rows(self, function: DefinedFunction) -> list[LineTableRow]:
-        if function.level is Level.NONE:  # remarks make locations too, and none reaches the code
+        if function.level is Level.NONE:  # Optimisation remarks make locations too, but none reaches the code.
             return []
         body = self._body(function.name)
         places = {(at.scope, at.line, at.column) for at in body.locations() if at and at.line}
@@ -133,7 +135,7 @@ class ModuleView(DebugView):
         return self._unit_of(body), any(at and at.line for at in body.locations())
 
     def _unit_of(self, body: ir.IrBody) -> CompileUnit:
-        if len(self._units) == 1:  # which spares decoding each function's own metadata, half of the reading
+        if len(self._units) == 1:  # This spares decoding each function's own metadata, which is half of the work.
             return next(iter(self._units.values()))
         subprogram = node_as(ir.DISubprogram, body, body.subprogram)
         if subprogram is None:
@@ -144,7 +146,7 @@ class ModuleView(DebugView):
 
     @cached_property
     def _source_texts(self) -> dict[str, str]:
-        """By path. clang keeps the text in the file's node, and DXC in a list."""
+        """The embedded source texts by path. clang keeps the text in the file's node, and DXC in a list."""
         module = self._module
         units = (node_as(ir.DICompileUnit, module, reference) for reference in self._units)
         files = [file for unit in units if unit and (file := node_as(ir.DIFile, module, unit.file))]

@@ -1,4 +1,4 @@
-"""Which of a function's variables still have a value. Each inlined copy counts toward the caller."""
+"""Finds which of a function's variables still have a value. Each inlined copy counts toward the caller."""
 
 from ...formats import llvm_ir as ir
 from ..variables import Variable
@@ -6,6 +6,7 @@ from .metadata import node_as
 
 
 def variables_of(body: ir.IrBody) -> list[Variable]:
+    """Return the variables that the function retains or that its debug records name."""
     subprogram = node_as(ir.DISubprogram, body, body.subprogram)
     retained = subprogram and node_as(ir.MDTuple, body, subprogram.retained_nodes)
     copies: dict[tuple[ir.NodeReference, ir.NodeReference | None], bool] = {
