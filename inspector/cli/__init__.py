@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status: int = import_module(f"{__name__}.{command}").run(arguments)
         return status
     except UsageError as error:
-        complain(_as_asked(error.message, arguments))
+        complain(_redacted_if_asked(error.message, arguments))
         return EXIT_USAGE
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -34,10 +34,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if os.environ.get("DEBUGAUDIT_TRACEBACK"):
             raise
         template = "internal error: {}; please report it, with the output under DEBUGAUDIT_TRACEBACK=1"
-        complain(_as_asked(sentence(template, ForeignText(repr(error))), arguments))
+        complain(_redacted_if_asked(sentence(template, ForeignText(repr(error))), arguments))
         return EXIT_UNDECIDED
 
 
-def _as_asked(message: str, arguments: Sequence[str]) -> str:
+def _redacted_if_asked(message: str, arguments: Sequence[str]) -> str:
     """Redact an error's message if the arguments ask for that. They may be what could not be parsed."""
     return redacted(message, "--redact" in arguments, "--redact-names" in arguments, TextKind.SENTENCE)

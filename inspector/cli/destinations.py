@@ -47,7 +47,7 @@ def deliver(report: Report, destinations: Iterable[Destination], functions: bool
     elif printed is None:
         if report.verdict and report.exit_status != EXIT_OK:
             console.complain(report.headline)  # a build log should say why the step failed
-    elif printed != "table" or not _is_said_by_complaints(report):
+    elif printed != "table" or not _no_file_was_readable(report):
         console.emit(render(report, printed, RenderOptions(functions, console.wants_colour(None))))
 
 
@@ -68,5 +68,5 @@ def _needs_no_attention(report: Report) -> bool:
     return report.exit_status == EXIT_OK and (report.verdict is not None or not warns)
 
 
-def _is_said_by_complaints(report: Report) -> bool:
+def _no_file_was_readable(report: Report) -> bool:
     return bool(report.files) and all(file.problem for file in report.files)

@@ -20,7 +20,7 @@ def as_lines(lookup: Lookup, options: RenderOptions) -> list[str]:
     title = options.paint(heading(lookup.query, options.functions), "strong")
     if not lookup.places:
         return [title, *wrapped(why_not_found(lookup), "  ")]
-    blocks = _alike(lookup.places)
+    blocks = _grouped_by_answer(lookup.places)
     shown = blocks if options.functions else blocks[:_MOST_BLOCKS]
     names = _Names(shown, options.functions)
     images = _images_by_target(lookup.places)
@@ -93,7 +93,7 @@ def _short(name: str) -> str:
     return next(fitting, None) or clipped(abridged(name), WIDTH)
 
 
-def _alike(places: Sequence[Place]) -> list[list[Place]]:
+def _grouped_by_answer(places: Sequence[Place]) -> list[list[Place]]:
     blocks: dict[object, list[Place]] = {}
     for place in places:
         key = readable(place.function), place.frames, place.outcome, place.notes, place.fix

@@ -48,13 +48,13 @@ def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
     items = [
         _Item(_JobKey(False, "", ""), position, build.path, _step(placed, frozenset()), placed)
         for position, build in enumerate(builds)
-        for placed in _code(build)
+        for placed in _code_images(build)
     ]
     return _by_target(items)
 
 
 def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
-    images = [placed for build in builds for placed in _code(build)]
+    images = [placed for build in builds for placed in _code_images(build)]
     names = frozenset(os.path.basename(placed.file.path) for placed in images)
     stepped = [(_step(placed, names), placed) for placed in images]
     stepped.sort(key=lambda pair: (pair[0], steps.is_reworked(pair[1].file.path), pair[1].file.path))
@@ -68,7 +68,7 @@ def _path(placed: BuildImage) -> str:
     return placed.file.shown if placed.file.named else placed.member.partition("!")[0]
 
 
-def _code(build: Build) -> Iterator[BuildImage]:
+def _code_images(build: Build) -> Iterator[BuildImage]:
     for placed in build.images:
         image = placed.image
         if image.role is Role.CODE and (image.user_groups or image.level is Level.UNKNOWN) and not image.damage:
@@ -87,7 +87,7 @@ def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKe
         own = _JobKey(
             step is BuildStep.FINAL_FILE or steps.is_of_a_link(name, placed.image), folder, steps.stem_of(name)
         )
-        alike = originals.setdefault(_content(placed.image), [])
+        alike = originals.setdefault(_content_key(placed.image), [])
         if step >= BuildStep.PACKAGER and alike:  # a copy belongs with its original, whatever it is called
             yield min(alike, key=lambda job: (job.stem != own.stem, job.is_link != own.is_link))
         else:
@@ -95,7 +95,7 @@ def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKe
             yield own
 
 
-def _content(image: DeviceImage) -> object:
+def _content_key(image: DeviceImage) -> object:
     """Equal for an image and its copy. A fatbin holds PTX without its comments, so that size says nothing."""
     functions = frozenset((name, group.level) for group in image.content.groups for name in group.names)
     return image.format, image.arch, functions, 0 if image.format is Format.PTX else image.content.size

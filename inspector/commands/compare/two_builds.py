@@ -68,8 +68,8 @@ class Comparison(NamedTuple):
         variables_moved = any(change.direction in self.fail_on for change in self.without_functions.variables)
         if variables_moved or any(moved[direction] for direction in self.fail_on):
             return EXIT_BROKEN
-        is_open = self.may_hide_a_move or self.troubles or self.unknown or not self.has_matches
-        return EXIT_UNDECIDED if is_open else EXIT_OK
+        is_undecided = self.may_hide_a_move or self.troubles or self.unknown or not self.has_matches
+        return EXIT_UNDECIDED if is_undecided else EXIT_OK
 
     @property
     def has_matches(self) -> bool:
@@ -107,8 +107,8 @@ def compare(old: Build, new: Build, fail_on: tuple[str, ...]) -> Comparison:
     functions = list(_changes(_copies(old, of_kernels=False), _copies(new, of_kernels=False), paired))
     by_kind, functions_by_kind = _by_kind(kernels), _by_kind(functions)
     return Comparison(
-        _side(old),
-        _side(new),
+        _summary_of(old),
+        _summary_of(new),
         **by_kind,
         matched=_matched(kernels),
         unchanged=sum(not changes for changes in kernels),
@@ -132,7 +132,7 @@ def _own_name(symbol: str) -> str:
     return symbol.rpartition("$")[2] if symbol.startswith("$") else symbol
 
 
-def _side(build: Build) -> BuildSummary:
+def _summary_of(build: Build) -> BuildSummary:
     images = [placed.image for placed in build.images]
     unknown = sum(image.level is Level.UNKNOWN and image.role is Role.CODE for image in images)
     return BuildSummary(build.path, sum(image.content.debug_bytes for image in images), unknown)
@@ -155,7 +155,9 @@ def _changes(old: _Copies, new: _Copies, paired: Mapping[str, str]) -> Iterator[
         old_by_name.setdefault(matching_name(copies[0].name), []).append(key)
     for key, copies in new.items():
         plain = matching_name(copies[0].name)
-        partners = [key] if key in old else [k for k in old_by_name.get(plain, ()) if _stands_for(k, key, plain, new)]
+        partners = (
+            [key] if key in old else [k for k in old_by_name.get(plain, ()) if _is_counterpart(k, key, plain, new)]
+        )
         matched_old.update(partners)
         for other in partners:
             pairs = _member_by_member(old[other], copies, paired)
@@ -229,7 +231,7 @@ def _matched(lists: Iterable[list[Change]]) -> int:
     return sum(all(change.old and change.new for change in changes) for changes in lists)
 
 
-def _stands_for(before: _Key, after: _Key, plain: str, new: Collection[_Key]) -> bool:
+def _is_counterpart(before: _Key, after: _Key, plain: str, new: Collection[_Key]) -> bool:
     """IR without a processor suits any, and a static kernel is the same with and without its module's name."""
     is_same_name = before[1] == after[1] or plain in (before[1], after[1])
     return is_same_name and (before[0] is None or (after[0] in (None, before[0]) and before not in new))

@@ -29,8 +29,8 @@ class FunctionlessChanges(NamedTuple):
 
 def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str]) -> FunctionlessChanges:
     """`paired` leads from a new member to its old one. The members without a counterpart are compared as one lot."""
-    before = _lots(old, {earlier: later for later, earlier in paired.items()})
-    after = _lots(new, {later: later for later in paired})
+    before = _grouped_images(old, {earlier: later for later, earlier in paired.items()})
+    after = _grouped_images(new, {later: later for later in paired})
     variables, private, matched = [], [], 0
     for key in filter(before.__contains__, after):
         arch, image_format, member = key
@@ -44,12 +44,12 @@ def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str])
     return FunctionlessChanges(variables, private, matched)
 
 
-def _lots(build: Build, members: Mapping[str, str]) -> dict[_Key, list[DeviceImage]]:
-    lots: dict[_Key, list[DeviceImage]] = {}
+def _grouped_images(build: Build, members: Mapping[str, str]) -> dict[_Key, list[DeviceImage]]:
+    grouped: dict[_Key, list[DeviceImage]] = {}
     for _, member, image in build.images:
         if image.role in (Role.CODE, Role.EMPTY) and not image.damage:
-            lots.setdefault((image.arch, image.format, members.get(member)), []).append(image)
-    return lots
+            grouped.setdefault((image.arch, image.format, members.get(member)), []).append(image)
+    return grouped
 
 
 def _has_only_variables(image: DeviceImage) -> bool:

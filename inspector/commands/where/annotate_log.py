@@ -1,7 +1,7 @@
 """Decides which frames go under each line of a log.
 
 For inlined code compute-sanitizer names the inlined function, but counts the offset from the function that holds the
-code. That one is a later frame of the same report, whose own offset is merely that of the outermost call.
+code. That one is a later frame of the same report, whose direct offset is merely that of the outermost call.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,13 +21,13 @@ _BARE_ADDRESS = "only the running program knows where its code was loaded; in th
 
 
 class LogAnnotator:
-    def __init__(self, open_catalogue: Callable[[], FunctionIndex]) -> None:
-        self._open_catalogue = open_catalogue
-        self._recognize = LogParser()
+    def __init__(self, open_index: Callable[[], FunctionIndex]) -> None:
+        self._open_index = open_index
+        self._parse = LogParser()
         self.is_utf16 = False
         self._answers: dict[LogLocation, Lookup | None] = {}
         self._inlined: dict[LogLocation, Lookup | None] = {}
-        self._given: dict[Lookup, None] = {}
+        self._reported: dict[Lookup, None] = {}
         self._unanswered: dict[LogLocation, None] = {}
         self._waiting: LogLocation | None = None  # for the frame that names the function from which it counts
         self._is_inside_chain = False  # the frames up to that one have been given already
@@ -35,47 +35,47 @@ class LogAnnotator:
     def read(self, line: str) -> list[Lookup]:
         """What goes under this line."""
         self.is_utf16 = self.is_utf16 or "=\0=\0=\0" in line
-        location = self._recognize(line)
+        location = self._parse(line)
         if location is None:
             is_end_of_report = line.rstrip().endswith(SANITIZER_MARGIN) or "Saved host backtrace" in line
             return self.end_report() if is_end_of_report else []
         earlier = [] if location.kind is LogLineKind.CALLER else self.end_report()
-        return earlier + self._give(self._read(location))
+        return earlier + self._report(self._resolve(location))
 
     def end_report(self) -> list[Lookup]:
-        """The answer for a location that waited in vain: its name is then taken at its word."""
+        """The answer for a location that waited in vain: its name is then taken literally."""
         waiting, self._waiting, self._is_inside_chain = self._waiting, None, False
         if waiting is None:
             return []
-        if not (own := self._own(waiting)):
+        if not (direct := self._direct_lookup(waiting)):
             self._unanswered[waiting] = None
-        return self._give(own)
+        return self._report(direct)
 
     def result(self) -> tuple[Whereabouts, list[Lookup]]:
         """Every distinct answer, and those among them that are not in the log."""
         queries = {location.text: location.query for location in self._unanswered}
-        missing = [self._catalogue.why_not_found(text, query) for text, query in queries.items()]
-        if self._recognize.bare_addresses and not self._given:
+        missing = [self._index.why_not_found(text, query) for text, query in queries.items()]
+        if self._parse.bare_addresses and not self._reported:
             missing.append(Lookup("PC", (), EXIT_UNDECIDED, reason=_BARE_ADDRESS))
-        return Whereabouts((*self._given, *missing), troubles=tuple(self._catalogue.troubles)), missing
+        return Whereabouts((*self._reported, *missing), troubles=tuple(self._index.troubles)), missing
 
     @cached_property
-    def _catalogue(self) -> FunctionIndex:
+    def _index(self) -> FunctionIndex:
         """Not before it is needed, so that the log starts to flow at once."""
-        return self._open_catalogue()
+        return self._open_index()
 
-    def _read(self, location: LogLocation) -> Lookup | None:
-        own = self._own(location)
+    def _resolve(self, location: LogLocation) -> Lookup | None:
+        direct = self._direct_lookup(location)
         if location.kind in (LogLineKind.SINGLE, LogLineKind.MAYBE_HOST):
-            if not own and location.kind is LogLineKind.SINGLE:
+            if not direct and location.kind is LogLineKind.SINGLE:
                 self._unanswered[location] = None
-            return own
-        if own and self._waiting and (paired := self._paired(self._waiting, location)):
+            return direct
+        if direct and self._waiting and (paired := self._paired(self._waiting, location)):
             self._waiting = None
             return paired
-        if own and self._counts_from_itself(own, location):
+        if direct and self._counts_from_itself(direct, location):
             was_inside, self._is_inside_chain = self._is_inside_chain, False
-            return None if was_inside else own
+            return None if was_inside else direct
         if self._waiting or self._is_inside_chain:
             return None
         if inlined := self._as_inlined(location):
@@ -84,23 +84,23 @@ class LogAnnotator:
             self._waiting = location
         return inlined
 
-    def _own(self, location: LogLocation) -> Lookup | None:
+    def _direct_lookup(self, location: LogLocation) -> Lookup | None:
         if location not in self._answers:
-            lookup = self._catalogue.look_up(location.text, location.query)
-            self._answers[location] = lookup and _as_the_log_says(lookup, location)
+            lookup = self._index.look_up(location.text, location.query)
+            self._answers[location] = lookup and _narrowed_by_log(lookup, location)
         return self._answers[location]
 
     def _counts_from_itself(self, lookup: Lookup, location: LogLocation) -> bool:
-        """A device function can have code of its own, and be inlined elsewhere too. A kernel is never inlined."""
+        """A device function can have code of its direct, and be inlined elsewhere too. A kernel is never inlined."""
         return any(
-            self._catalogue.is_kernel(place.function) or not location.source or _agrees(place, location)
+            self._index.is_kernel(place.function) or not location.source or _agrees(place, location)
             for place in lookup.places
         )
 
     def _paired(self, inner: LogLocation, holder: LogLocation) -> Lookup | None:
         """The inner frame's offset in the holder, if the code there is indeed the inner function's."""
         assert isinstance(inner.query, OffsetQuery) and isinstance(holder.query, OffsetQuery)
-        lookup = self._own(inner._replace(query=holder.query._replace(offset=inner.query.offset)))
+        lookup = self._direct_lookup(inner._replace(query=holder.query._replace(offset=inner.query.offset)))
         wanted = name_pattern(inner.query.name, in_full=True)
         places = [
             place
@@ -113,30 +113,30 @@ class LogAnnotator:
         """Only where the image leaves no doubt about the holder."""
         if location not in self._inlined:
             assert isinstance(location.query, OffsetQuery)
-            lookup = self._catalogue.look_up_inlined(location.text, location.query)
+            lookup = self._index.look_up_inlined(location.text, location.query)
             places = [p for p in (lookup.places if lookup else ()) if not location.source or _agrees(p, location)]
             is_sure = len({place.function for place in places}) == 1
             self._inlined[location] = _with_places(lookup, places) if lookup and is_sure else None
         return self._inlined[location]
 
-    def _give(self, lookup: Lookup | None) -> list[Lookup]:
+    def _report(self, lookup: Lookup | None) -> list[Lookup]:
         if lookup is None:
             return []
-        self._given[lookup] = None
+        self._reported[lookup] = None
         return [lookup]
 
 
-def _as_the_log_says(lookup: Lookup, location: LogLocation) -> Lookup:
+def _narrowed_by_log(lookup: Lookup, location: LogLocation) -> Lookup:
     """The line or the address in the log tells targets and copies apart."""
     fitting = [
         place
         for place in lookup.places
         if _agrees(place, location) or (location.address is not None and place.address == location.address)
     ]
-    return _with_places(lookup, fitting or list(_doubted(lookup.places, location)))
+    return _with_places(lookup, fitting or list(_with_mismatch_note(lookup.places, location)))
 
 
-def _doubted(places: tuple[Place, ...], location: LogLocation) -> Iterator[Place]:
+def _with_mismatch_note(places: tuple[Place, ...], location: LogLocation) -> Iterator[Place]:
     for place in places:
         differs = location.source and place.frames and place.frames[0].line
         yield place._replace(notes=(*place.notes, _OTHER_LINE)) if differs else place

@@ -44,34 +44,34 @@ class CandidateImage(NamedTuple):
 def running_images(files: Iterable[ScannedFile], wanted: Selector) -> list[CandidateImage]:
     """Link inputs and embedded IR never run, so no address and no breakpoint lies in them."""
     return [
-        CandidateImage(item.file.shown, _by_itself(kept), payload, answer)
+        CandidateImage(item.file.shown, _without_borrowed_compiler(kept), payload, answer)
         for item in files
         for image, payload, answer in zip(item.images, item.payloads, item.answers, strict=True)
         if image.role in (Role.CODE, Role.VENDOR) and (kept := narrowed(image, wanted))
     ]
 
 
-def _by_itself(image: DeviceImage) -> DeviceImage:
+def _without_borrowed_compiler(image: DeviceImage) -> DeviceImage:
     """Without a compiler that it owes to its neighbours in a bare container, since a lookup may skip those."""
     return image if image.host or not image.model else identified(image._replace(compiler=None, candidates=()))
 
 
 def selected_matches(
-    held: CandidateImage, matches: Sequence[QueryMatch]
+    candidate: CandidateImage, matches: Sequence[QueryMatch]
 ) -> Iterator[tuple[CandidateImage, QueryMatch]]:
-    names = held.names if matches else ()
-    return ((held, sighting) for sighting in matches if sighting.function in names)
+    names = candidate.names if matches else ()
+    return ((candidate, match) for match in matches if match.function in names)
 
 
 def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
-    """There is at least one sighting. An image offers its closest names, and another may have closer ones."""
+    """There is at least one match. An image offers its closest names, and another may have closer ones."""
     if not isinstance(query, AddressQuery):
         wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
-        best = set(wanted.pick({sighting.matched for _, sighting in matches}))
-        matches = [(held, sighting) for held, sighting in matches if sighting.matched in best]
-    places = tuple(_place(text, held, sighting) for held, sighting in matches)
+        best = set(wanted.pick({match.matched for _, match in matches}))
+        matches = [(candidate, match) for candidate, match in matches if match.matched in best]
+    places = tuple(_place(text, candidate, match) for candidate, match in matches)
     if isinstance(query, NameQuery):
-        has_line = any(map(_shows_a_line, (sighting for _, sighting in matches)))
+        has_line = any(map(_shows_a_line, (match for _, match in matches)))
         return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
     return Lookup(text, places, status_of(places))
 
@@ -99,14 +99,20 @@ def only_inlined(text: str, copies: Lookup) -> Lookup:
 
 
 def no_such_name(text: str, name: str, images: Sequence[CandidateImage], inlined: Iterable[str] = ()) -> Lookup:
-    near = tuple(name_pattern(name).near(sorted({*inlined, *(name for held in images for name in held.names)})))
-    if unread := [held.image.format for held in images if held.image.content.problem]:
+    near = tuple(
+        name_pattern(name).near(sorted({*inlined, *(name for candidate in images for name in candidate.names)}))
+    )
+    if unread := [candidate.image.format for candidate in images if candidate.image.content.problem]:
         reason = f"no function of this name is to be seen, but the {listed(unread)} code could not be read"
         return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=near)
     if not images:
         return Lookup(text, (), EXIT_BROKEN, reason="no device code was found, or the filters select none")
     reason = "no function has this name"
-    groups = [] if near else [(held.image, group.level) for held in images for group in held.image.user_groups]
+    groups = (
+        []
+        if near
+        else [(candidate.image, group.level) for candidate in images for group in candidate.image.user_groups]
+    )
     if any(level is Level.NONE for _, level in groups):
         reason += ", and one that was inlined leaves no name in code without line info"
     elif any(
@@ -116,51 +122,51 @@ def no_such_name(text: str, name: str, images: Sequence[CandidateImage], inlined
     return Lookup(text, (), EXIT_BROKEN, reason=reason, near=near)
 
 
-def _shows_a_line(sighting: QueryMatch) -> bool:
-    if sighting.outcome is Outcome.NO_ADDRESSES:
-        return sighting.holder.level > Level.NONE
-    return any(frame.line for frame in sighting.frames)
+def _shows_a_line(match: QueryMatch) -> bool:
+    if match.outcome is Outcome.NO_ADDRESSES:
+        return match.holder.level > Level.NONE
+    return any(frame.line for frame in match.frames)
 
 
-def _place(text: str, held: CandidateImage, sighting: QueryMatch) -> Place:
-    image, extent, offset = held.image, sighting.extent, sighting.offset
-    is_placed = extent is not None and extent.is_address and sighting.outcome is not Outcome.PAST_END
+def _place(text: str, candidate: CandidateImage, match: QueryMatch) -> Place:
+    image, extent, offset = candidate.image, match.extent, match.offset
+    has_address = extent is not None and extent.is_address and match.outcome is not Outcome.PAST_END
     return Place(
         text,
-        held.path,
+        candidate.path,
         image.id,
         image.location,
         image.format,
         image.arch,
-        sighting.function,
+        match.function,
         offset,
-        sighting.frames,
-        sighting.outcome,
-        extent.start + (offset or 0) if extent and is_placed else None,
-        tuple(_notes(image, sighting)),
-        _fix(image, sighting),
+        match.frames,
+        match.outcome,
+        extent.start + (offset or 0) if extent and has_address else None,
+        tuple(_notes(image, match)),
+        _fix(image, match),
     )
 
 
-def _notes(image: DeviceImage, sighting: QueryMatch) -> Iterator[str]:
-    if sighting.outcome is Outcome.PAST_END and sighting.extent:
-        yield f"the offset is past the end of the function, which has {sighting.extent.size:#x} bytes"
-    elif sighting.outcome is Outcome.NO_ADDRESSES:
+def _notes(image: DeviceImage, match: QueryMatch) -> Iterator[str]:
+    if match.outcome is Outcome.PAST_END and match.extent:
+        yield f"the offset is past the end of the function, which has {match.extent.size:#x} bytes"
+    elif match.outcome is Outcome.NO_ADDRESSES:
         yield f"the function is there only as {image.format}, which gets its instructions when it is compiled further"
-    elif sighting.outcome in _NOTES:
-        yield _NOTES[sighting.outcome]
-    if sighting.outcome is not Outcome.LINE:
+    elif match.outcome in _NOTES:
+        yield _NOTES[match.outcome]
+    if match.outcome is not Outcome.LINE:
         return
-    if sighting.holder.stale is StaleDebugData.MISLEADING:
+    if match.holder.stale is StaleDebugData.MISLEADING:
         yield "a debugger shows other lines here, from the stale debug data of a copy that the device link discarded"
-    if not sighting.is_whole:
+    if not match.is_whole:
         yield "the inlined calls are recorded wrongly here, so frames may be missing"
-    elif image.content.missing_dwo and len(sighting.frames) == 1:
+    elif image.content.missing_dwo and len(match.frames) == 1:
         yield sentence(
             "inline frames may be missing: they are in {}, which was not found",
             listed(map(FilePath, image.content.missing_dwo)),
         )
-    elif not (sighting.marks_inlining or toolchain_of(image).marks_inlining_in_lines()):
+    elif not (match.marks_inlining or toolchain_of(image).marks_inlining_in_lines()):
         yield "the image records no inline frames, so the line may be of a function that was inlined"
 
 

@@ -32,7 +32,7 @@ def breakpoints(view: DebugView, file: str, line: int) -> list[Breakpoint]:
 
 def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterator[tuple[DefinedFunction, Breakpoint]]:
     """A debugger takes the line itself if any function has a statement there, and else the next that has one."""
-    with_code = [(function, own, first) for function, own in rows if (first := _first(own, path, line))]
+    with_code = [(function, own, first) for function, own in rows if (first := _first_row(own, path, line))]
     stops = [_stop(view, function, own, path, line) for function, own, _ in with_code]
     if with_code and not any(stops):
         later = later_stop(view, rows, path, line)
@@ -47,7 +47,7 @@ def is_reachable(function: DefinedFunction) -> bool:
     return function.unreachable in (None, UnreachableReason.OUTSIDE_UNIT_RANGE)
 
 
-def _first(rows: Sequence[LineTableRow], path: str, line: int) -> LineTableRow | None:
+def _first_row(rows: Sequence[LineTableRow], path: str, line: int) -> LineTableRow | None:
     return next((row for row in rows if row.line == line and row.file == path), None)
 
 
@@ -70,7 +70,7 @@ def _stop(
     view: DebugView, function: DefinedFunction, rows: Sequence[LineTableRow], path: str, line: int
 ) -> LineTableRow | None:
     statements = _statements(rows) if is_reachable(function) else []
-    first = _first(statements, path, line)
+    first = _first_row(statements, path, line)
     if first is None or callee_of(function.name) != function.name:  # cuda-gdb takes that for a part of its kernel
         return first
     if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # without an entry it has no prologue to skip
@@ -79,8 +79,8 @@ def _stop(
     if body is None or first.offset >= body.offset:
         return first
     # Where the body starts with inlined code that has an entry, the stop is at its call.
-    stretches = view.scopes(function) if function.level >= Level.LINE_TABLES else ()
-    call = next((stretch.frames[-1] for stretch in stretches if stretch.offset == body.offset), None)
+    spans = view.scopes(function) if function.level >= Level.LINE_TABLES else ()
+    call = next((span.frames[-1] for span in spans if span.offset == body.offset), None)
     return LineTableRow(body.offset, call.file, call.line) if call and call.file and call.line else body
 
 

@@ -67,7 +67,7 @@ def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOpti
         visitor = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
         images, later = read(visitor, inputs, scan_options._replace(progress=None), wanted, ArchFilter(wanted.arch))
         troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # the file may have changed
-        lookups |= {text: _elsewhere(text, query, images) for text, query in missing.items()}
+        lookups |= {text: _inlined_or_in_ir(text, query, images) for text, query in missing.items()}
     return Whereabouts(tuple(filter(None, lookups.values())), troubles=troubles)
 
 
@@ -96,28 +96,35 @@ def _may_answer(view: DebugView, query: CodeQuery) -> bool:
 
 
 def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImage]) -> Lookup | None:
-    if matches := [item for item in _sightings(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
+    if matches := [item for item in _matches_of(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
         return answers.answer_from_matches(text, query, matches)
     if isinstance(query, AddressQuery):
-        has_addresses = any(held.answer.has_addresses for held in images if isinstance(held.answer, _ImageMatches))
+        has_addresses = any(
+            candidate.answer.has_addresses for candidate in images if isinstance(candidate.answer, _ImageMatches)
+        )
         return answers.no_such_address(text, images, has_addresses)
     return None
 
 
-def _elsewhere(text: str, query: OffsetQuery | NameQuery, images: Sequence[CandidateImage]) -> Lookup:
+def _inlined_or_in_ir(text: str, query: OffsetQuery | NameQuery, images: Sequence[CandidateImage]) -> Lookup:
     """For a name that no symbol of machine code has. It may be inlined, or there as IR alone."""
-    if matches := _sightings(query, images):
+    if matches := _matches_of(query, images):
         return answers.answer_from_matches(text, query, matches)
-    if copies := _sightings(NameQuery(query.name), images):
+    if copies := _matches_of(NameQuery(query.name), images):
         return answers.only_inlined(text, answers.answer_from_matches(text, NameQuery(query.name), copies))
-    inlined = (name for held in images if isinstance(held.answer, _ImageMatches) for name in held.answer.inlined_names)
+    inlined = (
+        name
+        for candidate in images
+        if isinstance(candidate.answer, _ImageMatches)
+        for name in candidate.answer.inlined_names
+    )
     return answers.no_such_name(text, query.name, images, inlined)
 
 
-def _sightings(query: CodeQuery, images: Sequence[CandidateImage]) -> list[tuple[CandidateImage, QueryMatch]]:
+def _matches_of(query: CodeQuery, images: Sequence[CandidateImage]) -> list[tuple[CandidateImage, QueryMatch]]:
     return [
         item
-        for held in images
-        if isinstance(held.answer, _ImageMatches)
-        for item in answers.selected_matches(held, held.answer.matches.get(query, ()))
+        for candidate in images
+        if isinstance(candidate.answer, _ImageMatches)
+        for item in answers.selected_matches(candidate, candidate.answer.matches.get(query, ()))
     ]

@@ -23,7 +23,7 @@ from .results import BreakpointStop, Landing, LineLookup, Outcome, Place, Wherea
 _WITH_KNOWN_DEBUGGER = (Format.CUBIN, Format.AMDGCN, Format.CPU_ELF)
 
 
-class _Use(NamedTuple):
+class _LineHit(NamedTuple):
     breakpoint: Breakpoint
     stop: BreakpointStop
     frames: tuple[Frame, ...]
@@ -32,27 +32,27 @@ class _Use(NamedTuple):
 
 class _LineMatches(NamedTuple):
     files: list[str]
-    uses: list[_Use]
+    hits: list[_LineHit]
     nearest: dict[str, set[int]]  # by function
     later: list[int]  # where a breakpoint goes, if the line has no code
 
 
 def _visit(queries: Sequence[LineQuery], view: DebugView) -> dict[LineQuery, _LineMatches]:
-    return {query: _seen(query, view) for query in queries}
+    return {query: _line_matches(query, view) for query in queries}
 
 
-def _seen(asked: LineQuery, view: DebugView) -> _LineMatches:
+def _line_matches(asked: LineQuery, view: DebugView) -> _LineMatches:
     file, line = asked
     files = [source.path for source in view.files()]
     paths = [path for path in files if has_suffix(path, file)]
     rows = [(function, view.rows(function)) for function in view.functions()] if paths else []
-    uses = [_use(view, *item, line) for path in paths for item in breakpoints_in(view, rows, path, line)]
-    later = [stop.line for path in paths if not uses and (stop := later_stop(view, rows, path, line))]
+    hits = [_line_hit(view, *item, line) for path in paths for item in breakpoints_in(view, rows, path, line)]
+    later = [stop.line for path in paths if not hits and (stop := later_stop(view, rows, path, line))]
     nearest: dict[str, set[int]] = {}
     for function, own in rows:
         lines = {row.line for row in own if row.line and row.file in paths}
         nearest.setdefault(function.name, set()).update(_neighbours(lines, line))
-    return _LineMatches(files, uses, nearest, later)
+    return _LineMatches(files, hits, nearest, later)
 
 
 def locate(queries: dict[str, LineQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
@@ -63,16 +63,24 @@ def locate(queries: dict[str, LineQuery], inputs: Inputs, scan_options: ScanOpti
 
 
 def _answer(text: str, query: LineQuery, images: Sequence[CandidateImage]) -> LineLookup:
-    seen: list[tuple[CandidateImage, _LineMatches]] = [
-        (held, held.answer[query]) for held in images if isinstance(held.answer, dict)
+    per_image: list[tuple[CandidateImage, _LineMatches]] = [
+        (candidate, candidate.answer[query]) for candidate in images if isinstance(candidate.answer, dict)
     ]
-    places = tuple(place for held, answer in seen for place in _places(text, held, answer.uses))
-    lines = {line for held, answer in seen for name in held.names for line in answer.nearest.get(name, ())}
-    files = sorted({path for held, answer in seen if held.image.level > Level.NONE for path in answer.files})
+    places = tuple(place for candidate, answer in per_image for place in _places(text, candidate, answer.hits))
+    lines = {
+        line for candidate, answer in per_image for name in candidate.names for line in answer.nearest.get(name, ())
+    }
+    files = sorted(
+        {path for candidate, answer in per_image if candidate.image.level > Level.NONE for path in answer.files}
+    )
     is_recorded = any(has_suffix(path, query.file) for path in files)
-    unknown = sum(held.image.level is Level.UNKNOWN for held in images)
-    later = (line for held, answer in seen if _moves_on(held.image) for line in answer.later)
-    unlined = (group for held in images for group in held.image.user_groups if group.level is Level.NONE)
+    unknown = sum(candidate.image.level is Level.UNKNOWN for candidate in images)
+    later = (
+        line for candidate, answer in per_image if _debugger_tries_next_line(candidate.image) for line in answer.later
+    )
+    without_lines = (
+        group for candidate in images for group in candidate.image.user_groups if group.level is Level.NONE
+    )
     return LineLookup(
         text,
         *query,
@@ -83,17 +91,19 @@ def _answer(text: str, query: LineQuery, images: Sequence[CandidateImage]) -> Li
         () if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
         tuple(path for path in files if lines or places or not has_suffix(path, query.file)),
         len(images),
-        sum(held.image.level > Level.NONE for held in images),
+        sum(candidate.image.level > Level.NONE for candidate in images),
         unknown,
-        any(group.stale for held, answer in seen if answer.nearest for group in held.image.content.groups),
-        len({callee_of(name) for group in unlined for name in group.names}),
+        any(
+            group.stale for candidate, answer in per_image if answer.nearest for group in candidate.image.content.groups
+        ),
+        len({callee_of(name) for group in without_lines for name in group.names}),
     )
 
 
-def _moves_on(image: DeviceImage) -> bool:
+def _debugger_tries_next_line(image: DeviceImage) -> bool:
     """In a cubin that has entries, cuda-gdb refuses a line without code."""
-    has_entries = image.format is Format.CUBIN and image.level >= Level.LINE_TABLES
-    return image.format in _WITH_KNOWN_DEBUGGER and not has_entries
+    has_dies = image.format is Format.CUBIN and image.level >= Level.LINE_TABLES
+    return image.format in _WITH_KNOWN_DEBUGGER and not has_dies
 
 
 def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:
@@ -101,27 +111,27 @@ def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:
     return tuple(filter(None, (before, after)))
 
 
-def _use(view: DebugView, function: DefinedFunction, found: Breakpoint, line: int) -> _Use:
+def _line_hit(view: DebugView, function: DefinedFunction, found: Breakpoint, line: int) -> _LineHit:
     if found.lands_on is None:
         stop = BreakpointStop(Landing.MISSED if is_reachable(function) else Landing.UNREACHABLE)
     else:
         stays = (found.lands_in, found.lands_on) == (found.file, line)
         stop = BreakpointStop(Landing.STAYS if stays else Landing.MOVES, found.lands_in, found.lands_on)
-    chain = next((stretch.frames for stretch in view.scopes(function) if stretch.offset == found.offset), ())
+    chain = next((span.frames for span in view.scopes(function) if span.offset == found.offset), ())
     # The line may be that of a call, whose code at this offset is inlined.
     depth = next((n for n, frame in enumerate(chain) if (frame.file, frame.line) == (found.file, line)), None)
     frames = (Frame(function.name, found.file, line),) if depth is None else chain[depth:]
     frames = tuple(frame._replace(function=callee_of(frame.function)) for frame in frames)
-    return _Use(found, stop, frames, view.extent(function))
+    return _LineHit(found, stop, frames, view.extent(function))
 
 
-def _places(text: str, held: CandidateImage, uses: Sequence[_Use]) -> Iterator[Place]:
-    image, names = held.image, held.names
-    for found, stop, frames, extent in sorted(uses, key=lambda use: (use.breakpoint.file, use.breakpoint.function)):
+def _places(text: str, candidate: CandidateImage, hits: Sequence[_LineHit]) -> Iterator[Place]:
+    image, names = candidate.image, candidate.names
+    for found, stop, frames, extent in sorted(hits, key=lambda hit: (hit.breakpoint.file, hit.breakpoint.function)):
         if found.function in names:
             yield Place(
                 text,
-                held.path,
+                candidate.path,
                 image.id,
                 image.location,
                 image.format,

@@ -61,7 +61,7 @@ class LogParser:
     def __call__(self, line: str) -> LogLocation | None:
         line = _COLOUR.sub("", line).strip()
         if SANITIZER_MARGIN in line:
-            return _of_sanitizer(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None
+            return _sanitizer_location(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None
         if listing := _LISTING.search(line):
             self._function, self._loaded = listing[1], range(0)
         elif symbol := " in section " in line and _INFO_SYMBOL.match(line):
@@ -94,7 +94,7 @@ class LogParser:
         return None if address is None else LogLocation(AddressQuery(address), LogLineKind.SINGLE)
 
 
-def _of_sanitizer(text: str) -> LogLocation | None:
+def _sanitizer_location(text: str) -> LogLocation | None:
     if not (start := _SANITIZER.match(text)):
         return None
     kind, rest = LogLineKind.CALLER if start["caller"] else LogLineKind.FAULT, _HAZARDS.sub("", start[2])
