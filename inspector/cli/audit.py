@@ -59,7 +59,16 @@ def run(arguments: Sequence[str]) -> int:
     with open_inputs(options.paths, options, read_options) as (inputs, scan_options):
         editor = editor_for(options.build, scan_options.limits)
         report = run_audit(
-            options.paths, inputs, AuditRequest(scan_options, policy, wanted, is_attachment, editor, finder)
+            options.paths,
+            inputs,
+            AuditRequest(
+                scan_options=scan_options,
+                policy=policy,
+                wanted=wanted,
+                with_hashes=is_attachment,
+                editor=editor,
+                finder=finder,
+            ),
         )
     report = redacted(report, options.redact, options.redact_names)
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]

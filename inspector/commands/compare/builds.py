@@ -91,7 +91,13 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
     if "functions" not in saved:
         raise UsageError("lists no functions; save it with --functions --format json")
     groups = tuple(
-        FunctionGroup(bool(item["kernel"]), bool(item["runtime"]), Level(item["level"]), None, (str(item["name"]),))
+        FunctionGroup(
+            kernel=bool(item["kernel"]),
+            runtime=bool(item["runtime"]),
+            level=Level(item["level"]),
+            source=None,
+            names=(str(item["name"]),),
+        )
         for item in saved["functions"]
     )
     arch = None if saved["arch"] is None else str(saved["arch"])
@@ -109,7 +115,14 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
             if item["origin"] in OPTIONS_OF_PRIVATE_IR
         ),
     )
-    return DeviceImage(str(saved["id"]), ForeignText(saved["location"]), (), "", Role(saved["role"]), content)
+    return DeviceImage(
+        id=str(saved["id"]),
+        location=ForeignText(saved["location"]),
+        members=(),
+        location_in_member="",
+        role=Role(saved["role"]),
+        content=content,
+    )
 
 
 def _members(image: dict[str, Any], path: str) -> list[str]:

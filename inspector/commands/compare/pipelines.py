@@ -46,7 +46,13 @@ class _Item(NamedTuple):
 
 def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
     items = [
-        _Item(_JobKey(False, "", ""), position, build.path, _step(placed, frozenset()), placed)
+        _Item(
+            job=_JobKey(False, "", ""),
+            position=position,
+            path=build.path,
+            step=_step(placed, frozenset()),
+            placed=placed,
+        )
         for position, build in enumerate(builds)
         for placed in _code_images(build)
     ]
@@ -60,7 +66,9 @@ def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob
     stepped.sort(key=lambda pair: (pair[0], steps.is_reworked(pair[1].file.path), pair[1].file.path))
     positions = {path: index for index, path in enumerate(dict.fromkeys(placed.file.path for _, placed in stepped))}
     jobs = zip(_jobs_of(stepped), stepped, strict=True)
-    return _by_target([_Item(job, positions[p.file.path], _path(p), step, p) for job, (step, p) in jobs])
+    return _by_target(
+        [_Item(job=job, position=positions[p.file.path], path=_path(p), step=step, placed=p) for job, (step, p) in jobs]
+    )
 
 
 def _path(placed: BuildImage) -> str:

@@ -145,8 +145,19 @@ class _Walk:
             loss = _why(source, output, image, old, new)
             kernels = tuple(dict.fromkeys(change.name for change, is_kernel in members if is_kernel))
             functions = tuple(dict.fromkeys(change.name for change, is_kernel in members if not is_kernel))
-            places = (output.step.shown, loss.tool, source.output.path, output.path)
-            yield StageChange(self._arch, *places, old, new, kernels, functions, loss.cause, loss.fix)
+            yield StageChange(
+                arch=self._arch,
+                step=output.step.shown,
+                tool=loss.tool,
+                before=source.output.path,
+                after=output.path,
+                old=old,
+                new=new,
+                kernels=kernels,
+                device_functions=functions,
+                cause=loss.cause,
+                fix=loss.fix,
+            )
 
 
 def _why(source: _Holder, output: StepOutput, image: DeviceImage, old: Level, new: Level) -> steps.StepLoss:
@@ -167,7 +178,14 @@ def _stage(output: StepOutput, fell: bool) -> Stage:
         lowest |= {name: min(group.level, lowest.get(name, group.level)) for name in group.names}
     levels = dict(sorted(Counter(lowest.values()).items())) or {Level.UNKNOWN: 0}
     formats = tuple(dict.fromkeys(image.format for image in images))
-    return Stage(output.path, output.step.shown, steps.tool_of(output.step, images[0]), formats, levels, fell)
+    return Stage(
+        path=output.path,
+        step=output.step.shown,
+        tool=steps.tool_of(output.step, images[0]),
+        formats=formats,
+        levels=levels,
+        fell=fell,
+    )
 
 
 def _shortfall(arch: str | None, job: BuildJob) -> Iterator[Shortfall]:

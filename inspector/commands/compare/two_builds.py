@@ -24,9 +24,7 @@ class Change(NamedTuple):
     arch: Public | None
     old: Level | None
     new: Level | None
-    member: str | None = (
-        None  # the file of a folder or member of an archive that holds it; the new one, if there is one
-    )
+    member: str | None = None
 
 
 class BuildSummary(NamedTuple):
@@ -107,8 +105,8 @@ def compare(old: Build, new: Build, fail_on: tuple[str, ...]) -> Comparison:
     functions = list(_changes(_copies(old, of_kernels=False), _copies(new, of_kernels=False), paired))
     by_kind, functions_by_kind = _by_kind(kernels), _by_kind(functions)
     return Comparison(
-        _summary_of(old),
-        _summary_of(new),
+        old=_summary_of(old),
+        new=_summary_of(new),
         **by_kind,
         matched=_matched(kernels),
         unchanged=sum(not changes for changes in kernels),
@@ -164,10 +162,10 @@ def _changes(old: _Copies, new: _Copies, paired: Mapping[str, str]) -> Iterator[
             yield [change for before, after in pairs for change in _moves(before, after, key[0] or other[0])]
         if not partners:
             copy = _lowest(copies)
-            yield [Change(copy.name, key[0], None, copy.level, copy.member or None)]
+            yield [Change(name=copy.name, arch=key[0], old=None, new=copy.level, member=copy.member or None)]
     for key in old.keys() - matched_old:
         copy = _lowest(old[key])
-        yield [Change(copy.name, key[0], copy.level, None, copy.member or None)]
+        yield [Change(name=copy.name, arch=key[0], old=copy.level, new=None, member=copy.member or None)]
 
 
 def _member_by_member(
@@ -196,7 +194,7 @@ def _moves(old: list[_Copy], new: list[_Copy], arch: str | None) -> Iterator[Cha
     """The lowest copy may be the one that runs, and the highest one ships."""
 
     def change(before: _Copy, after: _Copy) -> Change:
-        return Change(after.name, arch, before.level, after.level, after.member or None)
+        return Change(name=after.name, arch=arch, old=before.level, new=after.level, member=after.member or None)
 
     lowest = change(_lowest(old), _lowest(new))
     if lowest.old is not lowest.new or lowest.new is Level.UNKNOWN:

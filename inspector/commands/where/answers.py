@@ -132,19 +132,19 @@ def _place(text: str, candidate: CandidateImage, match: QueryMatch) -> Place:
     image, extent, offset = candidate.image, match.extent, match.offset
     has_address = extent is not None and extent.is_address and match.outcome is not Outcome.PAST_END
     return Place(
-        text,
-        candidate.path,
-        image.id,
-        image.location,
-        image.format,
-        image.arch,
-        match.function,
-        offset,
-        match.frames,
-        match.outcome,
-        extent.start + (offset or 0) if extent and has_address else None,
-        tuple(_notes(image, match)),
-        _fix(image, match),
+        query=text,
+        path=candidate.path,
+        image=image.id,
+        location=image.location,
+        format=image.format,
+        arch=image.arch,
+        function=match.function,
+        offset=offset,
+        frames=match.frames,
+        outcome=match.outcome,
+        address=extent.start + (offset or 0) if extent and has_address else None,
+        notes=tuple(_notes(image, match)),
+        fix=_fix(image, match),
     )
 
 

@@ -39,7 +39,17 @@ def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterato
         stops = [later if is_reachable(function) else None for function, _, _ in with_code]
     for (function, _, first), stop in zip(with_code, stops, strict=True):
         lands_in, lands_on = (stop.file, stop.line) if stop else (None, None)
-        yield function, Breakpoint(function.name, path, first.offset, lands_in, lands_on, function.unreachable)
+        yield (
+            function,
+            Breakpoint(
+                function=function.name,
+                file=path,
+                offset=first.offset,
+                lands_in=lands_in,
+                lands_on=lands_on,
+                unreachable=function.unreachable,
+            ),
+        )
 
 
 def is_reachable(function: DefinedFunction) -> bool:

@@ -82,21 +82,22 @@ def _answer(text: str, query: LineQuery, images: Sequence[CandidateImage]) -> Li
         group for candidate in images for group in candidate.image.user_groups if group.level is Level.NONE
     )
     return LineLookup(
-        text,
-        *query,
-        places,
-        EXIT_OK if places else EXIT_UNDECIDED if unknown else EXIT_BROKEN,
-        () if places else _neighbours(lines, query.line),
-        None if places else min(later, default=None),
-        () if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
-        tuple(path for path in files if lines or places or not has_suffix(path, query.file)),
-        len(images),
-        sum(candidate.image.level > Level.NONE for candidate in images),
-        unknown,
-        any(
+        query=text,
+        file=query.file,
+        line=query.line,
+        places=places,
+        exit_status=EXIT_OK if places else EXIT_UNDECIDED if unknown else EXIT_BROKEN,
+        nearest=() if places else _neighbours(lines, query.line),
+        moves_to=None if places else min(later, default=None),
+        recorded_paths=() if is_recorded else tuple(path for path in files if base_name(path) == base_name(query.file)),
+        covered_files=tuple(path for path in files if lines or places or not has_suffix(path, query.file)),
+        images=len(images),
+        images_with_lines=sum(candidate.image.level > Level.NONE for candidate in images),
+        unknown_images=unknown,
+        has_stale_lines=any(
             group.stale for candidate, answer in per_image if answer.nearest for group in candidate.image.content.groups
         ),
-        len({callee_of(name) for group in without_lines for name in group.names}),
+        functions_without_lines=len({callee_of(name) for group in without_lines for name in group.names}),
     )
 
 
@@ -130,16 +131,16 @@ def _places(text: str, candidate: CandidateImage, hits: Sequence[_LineHit]) -> I
     for found, stop, frames, extent in sorted(hits, key=lambda hit: (hit.breakpoint.file, hit.breakpoint.function)):
         if found.function in names:
             yield Place(
-                text,
-                candidate.path,
-                image.id,
-                image.location,
-                image.format,
-                image.arch,
-                found.function,
-                found.offset if extent else None,
-                frames,
-                Outcome.LINE,
-                extent.start + found.offset if extent and extent.is_address else None,
+                query=text,
+                path=candidate.path,
+                image=image.id,
+                location=image.location,
+                format=image.format,
+                arch=image.arch,
+                function=found.function,
+                offset=found.offset if extent else None,
+                frames=frames,
+                outcome=Outcome.LINE,
+                address=extent.start + found.offset if extent and extent.is_address else None,
                 breakpoint=stop if image.format in _WITH_KNOWN_DEBUGGER else None,
             )

@@ -146,7 +146,14 @@ class FunctionIndex:
         data = self._loader.load(payload.source)
         limits = self._loader.limits_for(len(data))
         label, neighbours = payload.label or NO_LABEL, SiblingMembers(self._loader)
-        context = ReadContext(self._scan_options.read_options, limits, label, payload.source.path, payload, neighbours)
+        context = ReadContext(
+            read_options=self._scan_options.read_options,
+            limits=limits,
+            label=label,
+            input_path=payload.source.path,
+            payload=payload,
+            neighbours=neighbours,
+        )
         view = open_view(payload.kind or identify(data, in_device_container=True), data, context)
         (image,) = make_device_image(
             [ReadImage(payload, summarize(view), listed.host, listed.host_units)], candidate.path, 0

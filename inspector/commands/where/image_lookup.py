@@ -75,8 +75,21 @@ class ImageIndex:
     def _at_offset(self, index: int, offset: int, may_leave: bool = False) -> QueryMatch:
         function, extent = self._functions[index], self._extents[index]
         if extent is None:
-            return QueryMatch(function.name, function.name, offset, function, Outcome.NO_ADDRESSES)
-        match = QueryMatch(function.name, function.name, offset, function, Outcome.PAST_END, extent=extent)
+            return QueryMatch(
+                matched=function.name,
+                function=function.name,
+                offset=offset,
+                holder=function,
+                outcome=Outcome.NO_ADDRESSES,
+            )
+        match = QueryMatch(
+            matched=function.name,
+            function=function.name,
+            offset=offset,
+            holder=function,
+            outcome=Outcome.PAST_END,
+            extent=extent,
+        )
         holder = self._function_at(extent.section, extent.start + offset)
         if holder is None or (own := self._extents[holder]) is None or not (may_leave or offset < extent.size):
             return match
@@ -96,7 +109,14 @@ class ImageIndex:
         names = set(wanted.pick(inlined | {function.name for function in self._functions}))
         for index, function in enumerate(self._functions):
             extent = self._extents[index]
-            own = QueryMatch(function.name, function.name, extent and 0, function, Outcome.NO_ADDRESSES, extent=extent)
+            own = QueryMatch(
+                matched=function.name,
+                function=function.name,
+                offset=extent and 0,
+                holder=function,
+                outcome=Outcome.NO_ADDRESSES,
+                extent=extent,
+            )
             if function.name in names and extent:
                 start = next((span for span in self._inline_ranges_of(index) if span.frames[-1].line), None)
                 yield self._with_frames(own, index, start and start._replace(frames=start.frames[-1:]))
