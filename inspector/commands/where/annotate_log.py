@@ -21,6 +21,8 @@ _BARE_ADDRESS = "only the running program knows where its code was loaded; in th
 
 
 class LogAnnotator:
+    """The state of one log: which locations were answered, and which frame still waits for its caller."""
+
     def __init__(self, open_index: Callable[[], FunctionIndex]) -> None:
         self._open_index = open_index
         self._parse = LogParser()
@@ -29,11 +31,11 @@ class LogAnnotator:
         self._inlined: dict[LogLocation, Lookup | None] = {}
         self._reported: dict[Lookup, None] = {}
         self._unanswered: dict[LogLocation, None] = {}
-        self._waiting: LogLocation | None = None  # for the frame that names the function from which it counts
-        self._is_inside_chain = False  # the frames up to that one have been given already
+        self._waiting: LogLocation | None = None  # This frame waits for a later one to name its holder.
+        self._is_inside_chain = False  # If set, the frames up to the holder's have been printed already.
 
     def read(self, line: str) -> list[Lookup]:
-        """What goes under this line."""
+        """Return the answers to print under this line of the log."""
         self.is_utf16 = self.is_utf16 or "=\0=\0=\0" in line
         location = self._parse(line)
         if location is None:
@@ -43,7 +45,10 @@ class LogAnnotator:
         return earlier + self._report(self._resolve(location))
 
     def end_report(self) -> list[Lookup]:
-        """The answer for a location that waited in vain: its name is then taken literally."""
+        """End the sanitizer's current report, and return the answer for a frame that still waits for its holder.
+
+        No holder came, so its offset is counted from the function that it names.
+        """
         waiting, self._waiting, self._is_inside_chain = self._waiting, None, False
         if waiting is None:
             return []
@@ -52,7 +57,7 @@ class LogAnnotator:
         return self._report(direct)
 
     def result(self) -> tuple[Whereabouts, list[Lookup]]:
-        """Every distinct answer, and those among them that are not in the log."""
+        """Return every distinct answer, and separately those that were not printed under a line of the log."""
         queries = {location.text: location.query for location in self._unanswered}
         missing = [self._index.why_not_found(text, query) for text, query in queries.items()]
         if self._parse.bare_addresses and not self._reported:
@@ -61,10 +66,11 @@ class LogAnnotator:
 
     @cached_property
     def _index(self) -> FunctionIndex:
-        """Not before it is needed, so that the log starts to flow at once."""
+        """The index of functions. It is built on first use, so that copying the log starts at once."""
         return self._open_index()
 
     def _resolve(self, location: LogLocation) -> Lookup | None:
+        """Return the answer to print for this location, or None if it is unknown, deferred or already printed."""
         direct = self._direct_lookup(location)
         if location.kind in (LogLineKind.SINGLE, LogLineKind.MAYBE_HOST):
             if not direct and location.kind is LogLineKind.SINGLE:
@@ -85,20 +91,24 @@ class LogAnnotator:
         return inlined
 
     def _direct_lookup(self, location: LogLocation) -> Lookup | None:
+        """Return the answer that results from counting the offset from the function that the log names."""
         if location not in self._answers:
             lookup = self._index.look_up(location.text, location.query)
             self._answers[location] = lookup and _narrowed_by_log(lookup, location)
         return self._answers[location]
 
     def _counts_from_itself(self, lookup: Lookup, location: LogLocation) -> bool:
-        """A device function can have code of its direct, and be inlined elsewhere too. A kernel is never inlined."""
+        """Return whether the offset really counts from the function that the log names.
+
+        A device function can have code of its own and be inlined elsewhere too. A kernel is never inlined.
+        """
         return any(
             self._index.is_kernel(place.function) or not location.source or _agrees(place, location)
             for place in lookup.places
         )
 
     def _paired(self, inner: LogLocation, holder: LogLocation) -> Lookup | None:
-        """The inner frame's offset in the holder, if the code there is indeed the inner function's."""
+        """Return the answer for the inner frame's offset in the holder, if the code there is the inner function's."""
         assert isinstance(inner.query, OffsetQuery) and isinstance(holder.query, OffsetQuery)
         lookup = self._direct_lookup(inner._replace(query=holder.query._replace(offset=inner.query.offset)))
         wanted = name_pattern(inner.query.name, in_full=True)
@@ -110,7 +120,7 @@ class LogAnnotator:
         return _with_places(lookup, places) if lookup and places else None
 
     def _as_inlined(self, location: LogLocation) -> Lookup | None:
-        """Only where the image leaves no doubt about the holder."""
+        """Return the answer for an inlined function, if exactly one holder has it at that offset."""
         if location not in self._inlined:
             assert isinstance(location.query, OffsetQuery)
             lookup = self._index.look_up_inlined(location.text, location.query)
@@ -120,6 +130,7 @@ class LogAnnotator:
         return self._inlined[location]
 
     def _report(self, lookup: Lookup | None) -> list[Lookup]:
+        """Record the answer as printed, and return it in a list that is empty for None."""
         if lookup is None:
             return []
         self._reported[lookup] = None
@@ -127,7 +138,10 @@ class LogAnnotator:
 
 
 def _narrowed_by_log(lookup: Lookup, location: LogLocation) -> Lookup:
-    """The line or the address in the log tells targets and copies apart."""
+    """Keep the places that agree with the line or address in the log, which tells targets and copies apart.
+
+    If none agrees, all are kept, and those with a different line get a note.
+    """
     fitting = [
         place
         for place in lookup.places
@@ -143,6 +157,7 @@ def _with_mismatch_note(places: tuple[Place, ...], location: LogLocation) -> Ite
 
 
 def _agrees(place: Place, location: LogLocation) -> bool:
+    """Return whether a frame of the place has the file name and line that the log gives."""
     if location.source is None:
         return False
     file, line = location.source

@@ -1,4 +1,4 @@
-"""Turns what each image shows into the answer to a query: its places, why one has no line, and the exit status."""
+"""Combines the matches from all images into the answer to a query: its places, notes and exit status."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -29,20 +29,25 @@ _NOTES = {
 
 
 class CandidateImage(NamedTuple):
-    """An image that can run, as far as the filters select it."""
+    """An image that can run, reduced to the functions that the filters select."""
 
     path: str
     image: DeviceImage
     payload: Payload
     answer: object
+    """What the scan's visitor returned for this image, if it ran. Its type depends on the visitor."""
 
     @property
     def names(self) -> set[str]:
+        """The symbols of the selected functions."""
         return {name for group in self.image.content.groups for name in group.names}
 
 
 def running_images(files: Iterable[ScannedFile], wanted: Selector) -> list[CandidateImage]:
-    """Link inputs and embedded IR never run, so no address and no breakpoint lies in them."""
+    """Return the selected images that can run.
+
+    Link inputs and embedded IR never run, so no address and no breakpoint lies in them.
+    """
     return [
         CandidateImage(item.file.shown, _without_borrowed_compiler(kept), payload, answer)
         for item in files
@@ -52,19 +57,26 @@ def running_images(files: Iterable[ScannedFile], wanted: Selector) -> list[Candi
 
 
 def _without_borrowed_compiler(image: DeviceImage) -> DeviceImage:
-    """Without a compiler that it owes to its neighbours in a bare container, since a lookup may skip those."""
+    """Return the image without a compiler that was inferred from its neighbours in a bare container.
+
+    A lookup may skip those neighbours, and its answer must not depend on whether it did.
+    """
     return image if image.host or not image.model else identified(image._replace(compiler=None, candidates=()))
 
 
 def selected_matches(
     candidate: CandidateImage, matches: Sequence[QueryMatch]
 ) -> Iterator[tuple[CandidateImage, QueryMatch]]:
+    """Yield each match that lies in a function which the filters select, paired with its image."""
     names = candidate.names if matches else ()
     return ((candidate, match) for match in matches if match.function in names)
 
 
 def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
-    """There is at least one match. An image offers its closest names, and another may have closer ones."""
+    """Return the answer that the matches give to a query. There must be at least one match.
+
+    Each image offers the names that fit best within it, so only the best of all images are kept here.
+    """
     if not isinstance(query, AddressQuery):
         wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
         best = set(wanted.pick({match.matched for _, match in matches}))
@@ -77,12 +89,16 @@ def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[Can
 
 
 def status_of(places: Sequence[Place]) -> int:
-    """An offset that lies inside the function for one target cannot have come from another, where it does not."""
+    """Return the worst exit status of the places.
+
+    An offset past the end of the function is ignored if it fits another target, since it must have come from that one.
+    """
     inside = [place for place in places if place.outcome is not Outcome.PAST_END] or places
     return worst_status(_STATUS.get(place.outcome, EXIT_BROKEN) for place in inside)
 
 
 def no_such_address(text: str, images: Sequence[CandidateImage], has_addresses: bool) -> Lookup:
+    """Return the answer for an address that lies in no function."""
     if has_addresses:
         reason = "no function has this address; from a running program's, subtract that at which the image was loaded"
         return Lookup(text, (), EXIT_BROKEN, reason=reason)
@@ -93,12 +109,14 @@ def no_such_address(text: str, images: Sequence[CandidateImage], has_addresses: 
 
 
 def only_inlined(text: str, copies: Lookup) -> Lookup:
+    """Return the answer for an offset from a function that exists only as the inlined `copies`."""
     reason = "this function has no code of its own, so the offset counts from one that it was inlined into"
     holders = dict.fromkeys(place.function for place in copies.places)
     return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=tuple(holders))
 
 
 def no_such_name(text: str, name: str, images: Sequence[CandidateImage], inlined: Iterable[str] = ()) -> Lookup:
+    """Return the answer for a name that no function has, with similar names or a likely reason."""
     near = tuple(
         name_pattern(name).near(sorted({*inlined, *(name for candidate in images for name in candidate.names)}))
     )

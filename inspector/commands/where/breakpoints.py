@@ -1,4 +1,4 @@
-"""Where `break FILE:LINE` stops in gdb and cuda-gdb. `make test-debuggers` compares this with both."""
+"""Predicts where `break FILE:LINE` stops in gdb and cuda-gdb. `make test-debuggers` compares this with both."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,25 +13,31 @@ Rows = Sequence[tuple[DefinedFunction, Sequence[LineTableRow]]]
 
 
 class Breakpoint(NamedTuple):
-    """A function that has code for the line."""
+    """A function that has code for a source line, and where a breakpoint on that line stops in it."""
 
     function: str
     file: str
-    offset: int  # of its first code for the line
-    lands_in: str | None  # the file and line of the stop; None if the debugger does not stop for this function
+    offset: int
+    """The offset of the function's first code for the line."""
+    lands_in: str | None
+    """The file in which the debugger stops, or None if it does not stop for this function."""
     lands_on: int | None
+    """The line on which the debugger stops, or None likewise."""
     unreachable: UnreachableReason | None
 
 
 def breakpoints(view: DebugView, file: str, line: int) -> list[Breakpoint]:
-    """For machine code. `file` is the end of a recorded path."""
+    """Return a Breakpoint for each function with machine code for the line. `file` is the end of a recorded path."""
     rows = [(function, view.rows(function)) for function in view.functions()]
     paths = [source.path for source in view.files() if has_suffix(source.path, file)]
     return [found for path in paths for _, found in breakpoints_in(view, rows, path, line)]
 
 
 def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterator[tuple[DefinedFunction, Breakpoint]]:
-    """A debugger takes the line itself if any function has a statement there, and else the next that has one."""
+    """Yield each function that has code for this line of the recorded `path`, with its Breakpoint.
+
+    A debugger uses the line itself if any function has a statement there, and otherwise the next line that has one.
+    """
     with_code = [(function, own, first) for function, own in rows if (first := _first_row(own, path, line))]
     stops = [_stop(view, function, own, path, line) for function, own, _ in with_code]
     if with_code and not any(stops):
@@ -53,7 +59,7 @@ def breakpoints_in(view: DebugView, rows: Rows, path: str, line: int) -> Iterato
 
 
 def is_reachable(function: DefinedFunction) -> bool:
-    """Whether a line leads a debugger to the function's code."""
+    """Return whether a debugger can find the function's code from a source line."""
     return function.unreachable in (None, UnreachableReason.OUTSIDE_UNIT_RANGE)
 
 
@@ -62,7 +68,7 @@ def _first_row(rows: Sequence[LineTableRow], path: str, line: int) -> LineTableR
 
 
 def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> LineTableRow | None:
-    """For a line without a statement."""
+    """Return the row at which a breakpoint on a line without a statement stops, or None if no statement follows."""
     later = [
         (row.line, index)
         for index, (function, own) in enumerate(rows)
@@ -79,23 +85,24 @@ def later_stop(view: DebugView, rows: Rows, path: str, line: int) -> LineTableRo
 def _stop(
     view: DebugView, function: DefinedFunction, rows: Sequence[LineTableRow], path: str, line: int
 ) -> LineTableRow | None:
+    """Return the row at which a breakpoint on the line stops in this function, or None if it does not stop."""
     statements = _statements(rows) if is_reachable(function) else []
     first = _first_row(statements, path, line)
-    if first is None or callee_of(function.name) != function.name:  # cuda-gdb takes that for a part of its kernel
+    if first is None or callee_of(function.name) != function.name:  # cuda-gdb treats this as part of its kernel
         return first
-    if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # without an entry it has no prologue to skip
+    if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # without a DIE, no prologue is skipped
         return first
     body = _after_prologue(statements)
     if body is None or first.offset >= body.offset:
         return first
-    # Where the body starts with inlined code that has an entry, the stop is at its call.
+    # Where the body starts with inlined code that has a DIE, the stop is at its call.
     spans = view.scopes(function) if function.level >= Level.LINE_TABLES else ()
     call = next((span.frames[-1] for span in spans if span.offset == body.offset), None)
     return LineTableRow(body.offset, call.file, call.line) if call and call.file and call.line else body
 
 
 def _statements(rows: Sequence[LineTableRow]) -> list[LineTableRow]:
-    """Those that gdb keeps. Where the file changes at one address, it drops the rows before the change."""
+    """Return the statement rows that gdb keeps. Where the file changes at one address, it drops the earlier rows."""
     kept: list[LineTableRow] = []
     for _, together in groupby(rows, key=lambda row: row.offset):
         statements = [row for row in together if row.is_statement and row.line]
@@ -105,7 +112,10 @@ def _statements(rows: Sequence[LineTableRow]) -> list[LineTableRow]:
 
 
 def _after_prologue(rows: Sequence[LineTableRow]) -> LineTableRow | None:
-    """Without a mark, the prologue is the first line's code, and that of any earlier lines which follow it."""
+    """Return the first row after the prologue, or None if the debugger skips nothing.
+
+    Without a `prologue_end` mark, the prologue is the code of the first line, and of any lower lines that follow it.
+    """
     last_at = {row.offset: row for row in rows}
     if marked := next((row for row in rows if row.ends_prologue), None):
         return last_at[marked.offset] if marked.file == rows[0].file else None

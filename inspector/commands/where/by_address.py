@@ -1,4 +1,4 @@
-"""Answers queries for offsets, addresses and functions, decoding only the images that can hold them."""
+"""Answers queries for offsets, addresses and functions, decoding only the images that can contain them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Lookup, Outcome, Whereabouts
 
 _IR = (Format.PTX, *LLVM_IR, Format.SPIRV, Format.TILE_IR)
-# To offer an inlined function as a near name takes decoding all of an image, which is worth it only in a small one.
+# Suggesting an inlined function for a misspelt name means decoding the whole image, so it is done only in small ones.
 _SMALL_IMAGE = 256 << 10
 
 
@@ -30,6 +30,8 @@ class _ImageMatches(NamedTuple):
 
 
 class _CodeVisitor(SelectiveVisitor):
+    """A visitor that looks the queries up in each image that may answer one of them."""
+
     def __init__(self, queries: Sequence[CodeQuery], for_near_names: bool = False) -> None:
         self._queries, self._for_near_names = queries, for_near_names
 
@@ -48,14 +50,18 @@ class _CodeVisitor(SelectiveVisitor):
 
 
 class AddressSearchFilter(ArchFilter):
-    """Besides other targets, IR: it has no addresses."""
+    """A filter that skips the images for other targets, and also all IR, which has no addresses."""
 
     def __call__(self, label: EntryLabel) -> bool:
         return label.format in _IR or super().__call__(label)
 
 
 def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
-    """`queries` is by the text as typed."""
+    """Answer the queries, which are keyed by their text as typed.
+
+    The first pass reads only machine code. Names that it does not find get a second pass, which also looks in IR and
+    among inlined functions, and collects similar names.
+    """
     visitor = _CodeVisitor(list(queries.values()))
     images, troubles = read(visitor, inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
     lookups = {text: _in_machine_code(text, query, images) for text, query in queries.items()}
@@ -78,8 +84,8 @@ def read(
     wanted: Selector,
     skips: ArchFilter,
 ) -> tuple[list[CandidateImage], tuple[str, ...]]:
-    """The images with their answers, and what could not be read."""
-    # An image can owe its unit to another, which must then be read too.
+    """Scan the inputs with the visitor. Return the images with its results, and a message for each read error."""
+    # An image's source file may be known only from another image, so --unit needs every image read.
     shortcuts = scan_options.read_options.shortcuts and not wanted.unit
     read_options = ReadOptions(shortcuts=shortcuts, visitor=visitor, needs_addresses=True)
     files = list(scan_inputs(inputs, scan_options._replace(read_options=read_options, skips=skips)))
@@ -96,6 +102,7 @@ def _may_answer(view: DebugView, query: CodeQuery) -> bool:
 
 
 def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImage]) -> Lookup | None:
+    """Return the answer from machine code, or None if the query names a function that was not found there."""
     if matches := [item for item in _matches_of(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
         return answers.answer_from_matches(text, query, matches)
     if isinstance(query, AddressQuery):
@@ -107,7 +114,7 @@ def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImag
 
 
 def _inlined_or_in_ir(text: str, query: OffsetQuery | NameQuery, images: Sequence[CandidateImage]) -> Lookup:
-    """For a name that no symbol of machine code has. It may be inlined, or there as IR alone."""
+    """Return the answer for a name that no symbol of machine code has. It may be inlined, or exist only as IR."""
     if matches := _matches_of(query, images):
         return answers.answer_from_matches(text, query, matches)
     if copies := _matches_of(NameQuery(query.name), images):

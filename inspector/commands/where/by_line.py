@@ -24,6 +24,8 @@ _WITH_KNOWN_DEBUGGER = (Format.CUBIN, Format.AMDGCN, Format.CPU_ELF)
 
 
 class _LineHit(NamedTuple):
+    """The first code for the requested line in one function."""
+
     breakpoint: Breakpoint
     stop: BreakpointStop
     frames: tuple[Frame, ...]
@@ -31,10 +33,15 @@ class _LineHit(NamedTuple):
 
 
 class _LineMatches(NamedTuple):
+    """What one image says about one FILE:LINE."""
+
     files: list[str]
+    """Every source file that the image records."""
     hits: list[_LineHit]
-    nearest: dict[str, set[int]]  # by function
-    later: list[int]  # where a breakpoint goes, if the line has no code
+    nearest: dict[str, set[int]]
+    """For each function, its nearest lines with code before and after the requested one."""
+    later: list[int]
+    """The lines to which a breakpoint moves if the requested one has no code."""
 
 
 def _visit(queries: Sequence[LineQuery], view: DebugView) -> dict[LineQuery, _LineMatches]:
@@ -56,7 +63,7 @@ def _line_matches(asked: LineQuery, view: DebugView) -> _LineMatches:
 
 
 def locate(queries: dict[str, LineQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
-    """`queries` is by the text as typed."""
+    """Answer the queries, which are keyed by their text as typed."""
     visitor = partial(_visit, list(queries.values()))
     images, troubles = read(visitor, inputs, scan_options, wanted, ArchFilter(wanted.arch))
     return Whereabouts(tuple(_answer(text, query, images) for text, query in queries.items()), troubles)
@@ -102,12 +109,16 @@ def _answer(text: str, query: LineQuery, images: Sequence[CandidateImage]) -> Li
 
 
 def _debugger_tries_next_line(image: DeviceImage) -> bool:
-    """In a cubin that has entries, cuda-gdb refuses a line without code."""
+    """Return whether the debugger moves a breakpoint from a line without code to a later line.
+
+    In a cubin that has DIEs, cuda-gdb refuses such a breakpoint instead.
+    """
     has_dies = image.format is Format.CUBIN and image.level >= Level.LINE_TABLES
     return image.format in _WITH_KNOWN_DEBUGGER and not has_dies
 
 
 def _neighbours(lines: set[int], line: int) -> tuple[int, ...]:
+    """Return the closest of `lines` before `line` and the closest after it, where they exist."""
     before, after = max((n for n in lines if n < line), default=0), min((n for n in lines if n > line), default=0)
     return tuple(filter(None, (before, after)))
 

@@ -1,4 +1,4 @@
-"""Answers queries as they come. It lists every image's functions first, and decodes an image when one is asked for."""
+"""Answers queries one at a time, as a log needs, without scanning the inputs again for each."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -28,11 +28,13 @@ from .image_lookup import ImageIndex, QueryMatch
 from .queries import AddressQuery, OffsetQuery
 from .results import Lookup, Outcome
 
-# To find an inlined function by its name takes decoding every image, which would hold a log up for long.
+# Finding an inlined function by name means decoding every image, which in a large input would stall the log.
 _MOST_BYTES_TO_SEARCH = 32 << 20
 
 
 class _NamesOnly(SelectiveVisitor):
+    """A visitor that asks for no image to be decoded, so that the scan only lists the functions."""
+
     def applies_to(self, view: DebugView) -> bool:
         return False
 
@@ -41,6 +43,8 @@ class _NamesOnly(SelectiveVisitor):
 
 
 class FunctionIndex:
+    """The function names of every image. An image is decoded when a query first names one of its functions."""
+
     def __init__(self, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> None:
         self._inputs, self._scan_options, self._wanted = inputs, scan_options, wanted
         self._loader, self._watch = Loader(scan_options.limits), Watch(file.path for file in inputs.files)
@@ -51,7 +55,7 @@ class FunctionIndex:
         self.troubles = list(troubles)
 
     def look_up(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup | None:
-        """None if no machine code has that function or address."""
+        """Return the answer to the query, or None if no machine code has that function or address."""
         if isinstance(query, AddressQuery):
             images = [candidate for candidate in self._images if candidate.answer]
         else:
@@ -60,7 +64,10 @@ class FunctionIndex:
         return answers.answer_from_matches(text, query, matches) if matches else None
 
     def look_up_inlined(self, text: str, query: OffsetQuery) -> Lookup | None:
-        """For an offset that counts from whichever function the named one was inlined into."""
+        """Return the answer for an offset that counts from whichever function the named one was inlined into.
+
+        Return None if there is no such function, or too much code to search.
+        """
         readable = [candidate for candidate in self._images if not candidate.image.content.problem]
         if sum(candidate.image.content.size for candidate in readable) > _MOST_BYTES_TO_SEARCH:
             return None
@@ -68,9 +75,11 @@ class FunctionIndex:
         return answers.answer_from_matches(text, query, matches) if matches else None
 
     def is_kernel(self, symbol: str) -> bool:
+        """Return whether any image defines this symbol as a kernel."""
         return symbol in self._kernels
 
     def why_not_found(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup:
+        """Return the answer that explains why `look_up` found nothing for this query."""
         if isinstance(query, AddressQuery):
             return answers.no_such_address(text, self._images, any(candidate.answer for candidate in self._images))
         wanted = name_pattern(query.name, query.in_full)
@@ -81,6 +90,7 @@ class FunctionIndex:
 
     @cached_property
     def _with_ir(self) -> list[CandidateImage]:
+        """The selected images including IR, which the first scan skipped."""
         scan_options = self._scan_options._replace(progress=None)
         return read(_NamesOnly(), self._inputs, scan_options, self._wanted, ArchFilter(self._wanted.arch))[0]
 
@@ -130,7 +140,10 @@ class FunctionIndex:
             return []
 
     def _is_unchanged(self, candidate: CandidateImage) -> bool:
-        """A log can outlast the build that wrote it, and the lines of the next build would be wrong."""
+        """Return whether the image's file is as it was at the start, and report it once if not.
+
+        The file can be rebuilt while the log is still running, and the lines of the new build would be wrong.
+        """
         path = candidate.payload.source.path
         if path not in self._changed and self._watch.has_changed(path):
             self._changed.add(path)
@@ -142,6 +155,7 @@ class FunctionIndex:
         self.troubles += troubles_of(candidate.path, None, [broken])
 
     def _open(self, candidate: CandidateImage) -> tuple[CandidateImage, ImageIndex] | None:
+        """Decode the image in full. Return None if it is damaged, or if the filters select nothing in it."""
         payload, listed = candidate.payload, candidate.image
         data = self._loader.load(payload.source)
         limits = self._loader.limits_for(len(data))

@@ -1,4 +1,4 @@
-"""Looks queries up in one image."""
+"""Finds the code and the inline frames that match a query within one image."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -14,21 +14,27 @@ from .results import Outcome
 
 
 class QueryMatch(NamedTuple):
-    """It holds no bytes, so a worker can send it."""
+    """A position in an image that matches a query. It holds no image bytes, so a worker process can send it back."""
 
-    matched: str  # the symbol that the query's name was taken for
+    matched: str
+    """The symbol that the name in the query matched."""
     function: str
+    """The symbol from which `offset` counts."""
     offset: int | None
-    holder: DefinedFunction  # whose code is there: in a cubin, a kernel's extent includes its callees
+    holder: DefinedFunction
+    """The function whose code is there. It can differ from `function`: in a cubin, a kernel includes its callees."""
     outcome: Outcome
     frames: tuple[Frame, ...] = ()
-    extent: CodeExtent | None = None  # of `function`
+    extent: CodeExtent | None = None
+    """The range of code that `function` occupies, or None in IR."""
     is_whole: bool = True
+    """False if the inlined calls are recorded wrongly here, so that frames may be missing."""
     marks_inlining: bool = True
+    """False if the function has only line directives and the image's line table marks no inlined calls."""
 
 
 class ImageIndex:
-    """Decodes a function when it is first asked for, and keeps it."""
+    """The functions of one image, ready for lookups. Each is decoded when it is first needed, and then cached."""
 
     def __init__(self, view: DebugView) -> None:
         self._view = view
@@ -37,6 +43,7 @@ class ImageIndex:
         self._indices_by_pattern: dict[NamePattern, list[int]] = {}
 
     def matches(self, query: CodeQuery) -> list[QueryMatch]:
+        """Return the positions in this image that match the query."""
         if isinstance(query, AddressQuery):
             return list(self._at_address(query.address))
         if isinstance(query, NameQuery):
@@ -45,7 +52,7 @@ class ImageIndex:
         return [self._at_offset(index, query.offset, query.may_leave) for index in named]
 
     def inlined_at(self, query: OffsetQuery) -> list[QueryMatch]:
-        """The functions in which this offset lies in an inlined copy of the named one."""
+        """Return a match for each function in which this offset lies in an inlined copy of the named function."""
         wanted = name_pattern(query.name, query.in_full)
         if not self._view.may_have_inlined(wanted.needle):
             return []
@@ -55,6 +62,7 @@ class ImageIndex:
         return [found._replace(matched=name) for found in inlined if (name := found.frames[0].function) in names]
 
     def inlined_names(self) -> set[str]:
+        """Return the symbols of all functions that were inlined anywhere. This decodes the whole image."""
         every = (span for index in range(len(self._functions)) for span in self._inline_ranges_of(index))
         return {frame.function for span in every for frame in span.frames[:-1] if frame.function}
 
@@ -73,6 +81,7 @@ class ImageIndex:
                 yield self._at_offset(index, address - extent.start)
 
     def _at_offset(self, index: int, offset: int, may_leave: bool = False) -> QueryMatch:
+        """Return the match at `offset` from the function with this index. See OffsetQuery for `may_leave`."""
         function, extent = self._functions[index], self._extents[index]
         if extent is None:
             return QueryMatch(
@@ -93,7 +102,7 @@ class ImageIndex:
         holder = self._function_at(extent.section, extent.start + offset)
         if holder is None or (own := self._extents[holder]) is None or not (may_leave or offset < extent.size):
             return match
-        if own.start == extent.start:  # an alias
+        if own.start == extent.start:  # Both symbols name the same code, so keep the one that was asked for.
             holder = index
         inside = extent.start + offset - own.start
         if not 0 <= offset < extent.size:
@@ -104,7 +113,7 @@ class ImageIndex:
         return self._with_frames(match, holder, span)
 
     def _copies(self, wanted: NamePattern) -> Iterator[QueryMatch]:
-        """Each function of that name, and the first instruction of each chain of calls that inlined one."""
+        """Yield each function of that name, and the first instruction of each chain of calls that inlined one."""
         inlined = self.inlined_names() if self._view.may_have_inlined(wanted.needle) else set()
         names = set(wanted.pick(inlined | {function.name for function in self._functions}))
         for index, function in enumerate(self._functions):
@@ -128,6 +137,7 @@ class ImageIndex:
                     yield self._with_frames(copy, index, span)
 
     def _with_frames(self, match: QueryMatch, holder: int, span: InlineRange | None) -> QueryMatch:
+        """Return the match with the frames of `span` and the outcome that follows from them."""
         function = self._functions[holder]
         frames = span.frames if span else (Frame(function.name),)
         return match._replace(
@@ -139,7 +149,7 @@ class ImageIndex:
         )
 
     def _function_at(self, section: int, position: int) -> int | None:
-        """Of the functions whose extents have this position, the one that starts last."""
+        """Return the index of the function that contains this position. Of several, the last to start is chosen."""
         extents = self._by_section[section]
         before = extents[: bisect_right(extents, position, key=lambda item: item[0].start)]
         return next((index for extent, index in reversed(before) if position < extent.start + extent.size), None)
@@ -178,7 +188,10 @@ def _outcome(function: DefinedFunction, frames: Sequence[Frame]) -> Outcome:
 
 
 def _first_of_each_chain(spans: Sequence[InlineRange], names: set[str]) -> list[InlineRange]:
-    """The chains start at a named function. One with a line there is preferred."""
+    """Return the first range of each distinct chain of calls that inlined one of the named functions.
+
+    Frames further in than the named function are dropped. A range in which that function has a line is preferred.
+    """
     first: dict[tuple[str, tuple[Frame, ...]], InlineRange] = {}
     for span in spans:
         for depth, frame in enumerate(span.frames[:-1]):

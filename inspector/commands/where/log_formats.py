@@ -21,7 +21,7 @@ _SANITIZER_FORMS = [
         rf"(?:{_SOURCE}:(?!:))?(?P<name>.+) \[(?P<offset>{_HEX})\](?: in .*)?",  # a caller, before CUDA 12.3
     )
 ]
-_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")  # NAME (HOLDER : 0xa0)
+_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")  # cuda-memcheck prints NAME (HOLDER : 0xa0).
 _LISTING = re.compile(r"(?:Disassembly|Dump of assembler code) for function (.+):")
 _LOADED = re.compile(rf"loaded at: \[({_HEX})-({_HEX})\]")
 _CURRENT = re.compile(rf"=>\s*({_HEX})(?: <\+(\d{{1,10}})>)?:")
@@ -32,33 +32,45 @@ _INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in sect
 
 
 class LogLineKind(Enum):
-    FAULT = auto()  # the first frame of a sanitizer's report
-    CALLER = auto()  # a later one
+    """The role of the log line in which a location was found."""
+
+    FAULT = auto()
+    """The first frame of a sanitizer's report."""
+    CALLER = auto()
+    """A later frame of a sanitizer's report."""
     SINGLE = auto()
-    MAYBE_HOST = auto()  # a debugger prints the host's symbols in the same way
+    """A device location that is not part of a backtrace."""
+    MAYBE_HOST = auto()
+    """A location that may be host code, since a debugger prints the host's symbols in the same way."""
 
 
 class LogLocation(NamedTuple):
+    """A code location that was found in a log."""
+
     query: OffsetQuery | AddressQuery
     kind: LogLineKind
-    source: tuple[str, int] | None = None  # the file and line that the tool gave
-    address: int | None = None  # in the code object
+    source: tuple[str, int] | None = None
+    """The file and line that the tool printed, if any."""
+    address: int | None = None
+    """The address within the code object, if the log gives its load address."""
 
     @property
     def text(self) -> str:
+        """The location as one would type it on the command line."""
         query = self.query
         return f"{query.address:#x}" if isinstance(query, AddressQuery) else f"{query.name}{query.offset:+#x}"
 
 
 class LogParser:
-    """Takes the lines in order, since a listing names its function only once."""
+    """A parser for one log. It must be given the lines in order, since a disassembly names its function only once."""
 
     def __init__(self) -> None:
-        self.bare_addresses = 0  # which only the running program can place
+        self.bare_addresses = 0  # This counts program counters, which need the load address to be resolved.
         self._function: str | None = None
         self._loaded = range(0)
 
     def __call__(self, line: str) -> LogLocation | None:
+        """Return the location in this line, or None if it has none."""
         line = _COLOUR.sub("", line).strip()
         if SANITIZER_MARGIN in line:
             return _sanitizer_location(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None

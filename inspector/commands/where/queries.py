@@ -1,4 +1,4 @@
-"""What can be asked, and how it is typed."""
+"""Defines the kinds of query, and parses them from the command line."""
 
 import os
 import re
@@ -16,21 +16,31 @@ _FORMS = "FILE:LINE, FUNCTION+OFFSET, an address or a function"
 
 
 class OffsetQuery(NamedTuple):
+    """A query of the form FUNCTION+OFFSET."""
+
     name: str
     offset: int
-    in_full: bool = False  # a tool printed the name, so that it lacks no namespace
-    may_leave: bool = False  # the offset counts from the function, and may lead to any other in its section
+    in_full: bool = False
+    """Whether a tool printed the name, in which case no namespace was left out."""
+    may_leave: bool = False
+    """Whether the offset may lead out of the function, to any other in its section."""
 
 
 class AddressQuery(NamedTuple):
+    """A query for an address in a linked code object or a loaded cubin."""
+
     address: int
 
 
 class NameQuery(NamedTuple):
+    """A query for every copy of a function, inlined or not."""
+
     name: str
 
 
 class LineQuery(NamedTuple):
+    """A query of the form FILE:LINE."""
+
     file: str
     line: int
 
@@ -39,6 +49,7 @@ CodeQuery = OffsetQuery | AddressQuery | NameQuery
 
 
 def parse(text: str) -> CodeQuery | LineQuery:
+    """Return the query that `text` spells, or raise UsageError if it spells none."""
     query = text.strip()
     if _is_source_line(query):
         return _source_line(text)
@@ -56,7 +67,10 @@ def parse(text: str) -> CodeQuery | LineQuery:
 
 
 def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The paths and the queries. The first word is a path and the last a query, whatever files there are."""
+    """Split the arguments into paths and queries.
+
+    The first word is always a path and the last a query, whichever files exist.
+    """
     count = 1
     while count < len(words) - 1 and _is_meant_as_path(words[count]):
         count += 1
@@ -76,7 +90,10 @@ def _is_meant_as_path(word: str) -> bool:
 
 
 def _is_source_line(text: str) -> bool:
-    """A name has colons only in pairs, or in brackets: `f[abi:cxx11]`."""
+    """Return whether `text` is meant as FILE:LINE.
+
+    A function's name has colons only in pairs, or in brackets as in `f[abi:cxx11]`.
+    """
     return re.search(r":\d+$|(?<!:):(?!:)[^\])>]*$", text) is not None
 
 
@@ -85,7 +102,7 @@ def _is_path(text: str) -> bool:
 
 
 def _source_line(text: str) -> LineQuery:
-    """Compilers and our own frames add a column, which a breakpoint does not take."""
+    """Parse FILE:LINE. A column, which compilers and our own frames add, is dropped: a breakpoint takes none."""
     file, _, line = re.sub(r"(:[0-9]+):[0-9]+$", r"\1", text.strip()).rpartition(":")
     if not file or not re.fullmatch(r"[0-9]{1,10}", line) or int(line) < 1:
         raise UsageError(sentence("expected FILE:LINE, such as kernel.cu:42, and found {!r}", FilePath(text)))

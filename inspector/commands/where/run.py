@@ -1,4 +1,4 @@
-"""Parses the queries, and hands them to the module for their kind."""
+"""Parses the queries, and passes each to the module that answers its kind."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,7 +15,10 @@ from .results import Whereabouts
 
 
 def search_for(texts: Sequence[str]) -> Callable[[Inputs, ScanOptions, Selector], Whereabouts]:
-    """A mistake in a query is raised here, before anything is read."""
+    """Return a function that answers these queries for the inputs that it is given.
+
+    The queries are parsed here, so that a mistake in one raises UsageError before anything is read.
+    """
     queries = {text: parse(text) for text in texts}
     if not queries:
         raise UsageError("no location given")
@@ -39,7 +42,7 @@ def _search(
 def unmatched_in(inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Selector:
     """Return the filters that select nothing. A lookup skips most images, so this reads the inputs again.
 
-    That is spared where each kind of filter is given once, since one that misses then leaves no answer at all.
+    That is skipped where no kind of filter is given twice, since one that misses then leaves no answer at all.
     """
     if not has_alternatives(wanted):
         return Selector()
