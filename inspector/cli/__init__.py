@@ -1,4 +1,4 @@
-"""The command line: picks the command, and turns every way of ending into an exit status."""
+"""Runs the command that the arguments name, and turns every way in which it can end into an exit status."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run debugaudit with these arguments, by default those of the process, and return the exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else "audit"
     try:
@@ -39,5 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _redacted_if_asked(message: str, arguments: Sequence[str]) -> str:
-    """Redact an error's message if the arguments ask for that. They may be what could not be parsed."""
+    """Return an error message, redacted if the arguments ask for that.
+
+    The raw arguments are searched, since the error may be that they could not be parsed.
+    """
     return redacted(message, "--redact" in arguments, "--redact-names" in arguments, TextKind.SENTENCE)

@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""Defines and parses the options that several commands share."""
 
 import argparse
 import os
@@ -15,6 +15,8 @@ _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that raises UsageError instead of exiting, and can add the shared groups of options."""
+
     def __init__(self, command: str, usage: str, description: str, epilog: str) -> None:
         super().__init__(
             f"debugaudit {command}".strip(),
@@ -23,13 +25,14 @@ class Parser(argparse.ArgumentParser):
             epilog,
             # With a width of its own, argparse does not import shutil, which imports every compression module.
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=24, width=100),
-            allow_abbrev=False,  # an abbreviation that works today would break when a flag is added
+            allow_abbrev=False,  # An abbreviation that works today would break when a flag is added.
         )
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(sentence("{}; see '{} --help'", message, self.prog))
 
     def parse(self, arguments: Sequence[str]) -> argparse.Namespace:
+        """Return the options, which may be mixed with the paths. An unknown flag raises UsageError."""
         # Everything after "--" is a path, which parse_known_intermixed_args forgets before Python 3.12.
         parse = self.parse_known_args if "--" in arguments else self.parse_known_intermixed_args
         options, rest = parse(arguments)
@@ -42,6 +45,7 @@ class Parser(argparse.ArgumentParser):
         return options
 
     def add_filters(self) -> None:
+        """Add `--arch`, `--kernel` and `--unit`."""
         group = self.add_argument_group("filters (each can be repeated)")
         group.add_argument("--arch", action="append", default=[], metavar="GLOB", help='only these targets: "sm_8*"')
         kernel_help = "only these kernels, by symbol or demangled name"
@@ -49,6 +53,7 @@ class Parser(argparse.ArgumentParser):
         group.add_argument("--unit", action="append", default=[], metavar="GLOB", help="only these source files")
 
     def add_output(self, formats: Iterable[str], functions_help: str) -> argparse._ArgumentGroup:
+        """Add `--format`, `-o` and `--functions`, and return their group. The first format is the default."""
         group, valid = self.add_argument_group("output"), list(formats)
         group.add_argument("--format", default=valid[0], action=one_of("format", valid), help=" | ".join(valid))
         group.add_argument("-o", "--output", metavar="FILE", help="write to FILE, whole or not at all")
@@ -56,10 +61,12 @@ class Parser(argparse.ArgumentParser):
         return group
 
     def add_redaction(self, group: argparse._ArgumentGroup) -> None:
+        """Add `--redact` and `--redact-names` to the group."""
         group.add_argument("--redact", action="store_true", help="hide folders, and drop the values of -D")
         group.add_argument("--redact-names", action="store_true", help="also replace kernel and file names with tokens")
 
     def add_reading(self) -> None:
+        """Add the options that control how inputs are read, and the limits on unpacking."""
         group, limits = self.add_argument_group("reading"), Limits()
         group.add_argument("--follow-libs", action="store_true", help="also read the shared libraries that it needs")
         group.add_argument(
@@ -75,7 +82,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def one_of(kind: str, valid: Sequence[str]) -> type[argparse.Action]:
-    """Like `choices`, but it suggests the nearest spelling."""
+    """Return an action that accepts only the `valid` words, like `choices`, but suggests the nearest spelling."""
 
     class Store(argparse.Action):
         def __call__(self, parser: object, namespace: object, value: object, option_string: object = None) -> None:
@@ -87,11 +94,12 @@ def one_of(kind: str, valid: Sequence[str]) -> type[argparse.Action]:
 
 
 def selector_from(options: argparse.Namespace) -> Selector:
+    """Return the filters that the options give."""
     return Selector(arch=tuple(options.arch), kernel=tuple(options.kernel), unit=tuple(options.unit))
 
 
 def _expanded(typed: str) -> list[str]:
-    """Neither cmd nor PowerShell expands `dist\\*.whl`."""
+    """Return the paths that a wildcard matches, since neither cmd nor PowerShell expands `dist\\*.whl`."""
     import glob
 
     return [typed] if os.path.lexists(typed) else sorted(glob.glob(typed)) or [typed]

@@ -1,4 +1,4 @@
-"""`debugaudit PATH...`"""
+"""Implements the command line of the audit, `debugaudit PATH...`."""
 
 import argparse
 import os
@@ -42,6 +42,7 @@ exit status:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Audit the paths, write the reports, and return the exit status."""
     parser = _parser()
     options = parser.parse(arguments)
     if options.cmake_dir:

@@ -1,4 +1,4 @@
-"""`debugaudit compare OLD NEW`, `compare A B C...` and `compare --stages FOLDER`"""
+"""Implements the command line of `debugaudit compare OLD NEW`, `compare A B C...` and `compare --stages FOLDER`."""
 
 import argparse
 import os
@@ -43,6 +43,7 @@ _RENDERERS: dict[str, dict[type, Callable[[Any, RenderOptions], str]]] = {
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Compare the builds or stages, write the report, and return the exit status."""
     parser = _parser()
     options = parser.parse(arguments)
     paths, fail_on = options.paths, parse_directions(options.fail_on)

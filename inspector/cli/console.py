@@ -1,4 +1,4 @@
-"""Standard output, standard error and `-o`."""
+"""Writes to standard output, to standard error and to the file that `-o` names."""
 
 import errno
 import os
@@ -23,6 +23,7 @@ _SECONDS_BEFORE_PROGRESS = 0.5
 
 
 def complain(*lines: str) -> None:
+    """Print the lines on standard error, up to a limit, each after the program's name."""
     shown = list(lines[:_MOST_COMPLAINTS])
     if len(lines) > _MOST_COMPLAINTS:
         shown.append(f"and {len(lines) - _MOST_COMPLAINTS:,} more")
@@ -31,12 +32,16 @@ def complain(*lines: str) -> None:
 
 
 def wants_colour(output: str | None) -> bool:
+    """Return whether a report for this `-o` value goes to a terminal on which colour is allowed."""
     is_refused = bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
     return output is None and _is_terminal(sys.stdout) and not is_refused
 
 
 def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
-    """Before the work starts. A slip such as `-o a.out` must not cost the user a binary."""
+    """Raise UsageError if `output` is no place for a report, or would overwrite an input or a binary.
+
+    Call this before the work starts. A slip such as `-o a.out` must not cost the user a binary.
+    """
     if output is None or _descriptor(output) is not None:
         return
     if not output or os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
@@ -56,7 +61,7 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
 
 
 def emit(text: str | bytes, output: str | None = None) -> bool:
-    """False if the reader has gone, as `head` does."""
+    """Write the text to `output` or standard output. Return False if the reader closed the pipe, as `head` does."""
     descriptor = _descriptor(output)
     try:
         if output is None or descriptor == 1:
@@ -68,7 +73,7 @@ def emit(text: str | bytes, output: str | None = None) -> bool:
             write_atomically(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
     except OSError as error:
         if descriptor == 1:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Otherwise Python retries the write as it exits.
         if not isinstance(error, BrokenPipeError):
             raise cannot_write(output or "to standard output", error) from None
         return False
@@ -76,6 +81,7 @@ def emit(text: str | bytes, output: str | None = None) -> bool:
 
 
 def is_standard_output(output: str | None) -> bool:
+    """Return whether this `-o` value means standard output."""
     return _descriptor(output) == 1
 
 
@@ -85,6 +91,10 @@ def _descriptor(output: str | None) -> int | None:
 
 @contextmanager
 def progress_bar(sizes: Sequence[int]) -> Iterator[Progress | None]:
+    """Yield a callback that takes the number of bytes read, or None if standard error is not a terminal.
+
+    The bar appears only once the work has taken a noticeable time.
+    """
     if not _is_terminal(sys.stderr):
         yield None
         return
@@ -95,12 +105,12 @@ def progress_bar(sizes: Sequence[int]) -> Iterator[Progress | None]:
         if not bars and time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
             from tqdm import tqdm
 
-            tqdm.monitor_interval = 0  # no thread, as workers may still be forked
+            tqdm.monitor_interval = 0  # tqdm must start no thread, as workers may still be forked.
             bars.append(tqdm(total=total, initial=done, unit="B", unit_scale=True, leave=False, desc="reading"))
         for bar in bars:
             bar.update(max(0, done - bar.n))
             if done >= total:
-                bar.close()  # before a command prints under it
+                bar.close()  # The bar must be gone before the command prints.
 
     try:
         yield advance
@@ -114,18 +124,18 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 
 def _encoded(text: str | bytes) -> bytes:
-    """Always UTF-8, so that a report does not depend on the locale."""
+    """Return the text as UTF-8, so that a report does not depend on the locale."""
     return text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
 
 
 def _write(stream: TextIO | None, text: str | bytes) -> None:
-    if stream is not None:  # None where the descriptor was closed
+    if stream is not None:  # The stream is None if its descriptor was closed.
         _write_all(stream.buffer, _encoded(text))
         stream.flush()
 
 
 def _write_all(stream: BinaryIO, data: bytes) -> None:
-    """An unbuffered stream may take only a part, and gives the reason when it is offered the rest."""
+    """Write all the data. An unbuffered stream may accept only a part, and raises its error at the next write."""
     rest = memoryview(data)
     while rest:
         if not (written := stream.write(rest)):

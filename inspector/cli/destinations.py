@@ -1,4 +1,4 @@
-"""Where the reports of one audit go: `--format` with `-o`, `--also` and `--quiet`."""
+"""Sends the reports of one audit where `--format`, `-o`, `--also` and `--quiet` say."""
 
 import argparse
 import os
@@ -15,12 +15,15 @@ from . import console
 
 
 class Destination(NamedTuple):
+    """One report to write: its format and where it goes."""
+
     format: str
-    path: str | None  # None for standard output
+    path: str | None
+    """The file to write, or None for standard output."""
 
 
 def destinations_from(options: argparse.Namespace, inputs: Sequence[str | None]) -> list[Destination]:
-    """Checked before the work starts. The first is that of `--format`."""
+    """Return the destination of `--format` and then those of `--also`, or raise UsageError if one is unusable."""
     asked = [(options.format, options.output), *map(_format_and_path, options.also)]
     destinations = [Destination(form, None if console.is_standard_output(path) else path) for form, path in asked]
     taken = set()
@@ -35,7 +38,10 @@ def destinations_from(options: argparse.Namespace, inputs: Sequence[str | None])
 
 
 def deliver(report: Report, destinations: Iterable[Destination], functions: bool, quiet: bool) -> None:
-    """Files come first, so that a PASS is never printed for a run that then fails to write them."""
+    """Write the report to every destination.
+
+    Files come first, so that a PASS is never printed for a run that then fails to write them.
+    """
     printed = None
     for output_format, path in destinations:
         if path is None:
@@ -46,7 +52,7 @@ def deliver(report: Report, destinations: Iterable[Destination], functions: bool
         console.emit(printable(report.headline) + "\n")
     elif printed is None:
         if report.verdict and report.exit_status != EXIT_OK:
-            console.complain(report.headline)  # a build log should say why the step failed
+            console.complain(report.headline)  # A build log should say why the step failed.
     elif printed != "table" or not _no_file_was_readable(report):
         console.emit(render(report, printed, RenderOptions(functions, console.wants_colour(None))))
 
@@ -59,14 +65,18 @@ def _format_and_path(text: str) -> tuple[str, str]:
         )
     if output_format.lower() not in RENDERERS:
         raise unknown_word("format", output_format, RENDERERS)
-    return output_format.lower(), os.path.expanduser(path)  # no shell expands a ~ that follows the =
+    return output_format.lower(), os.path.expanduser(path)  # The shell does not expand a ~ that follows the =.
 
 
 def _needs_no_attention(report: Report) -> bool:
-    """Without a policy there is no pass, and a warning is what the user came for."""
+    """Return whether `--quiet` may reduce the report to one line.
+
+    Without a policy nothing passes or fails, and a warning is then what the user wants to see.
+    """
     warns = any(finding.severity is not Severity.NOTE and not finding.exempt for finding in report.findings)
     return report.exit_status == EXIT_OK and (report.verdict is not None or not warns)
 
 
 def _no_file_was_readable(report: Report) -> bool:
+    """Return whether every file had a problem, in which case a table would only repeat the error messages."""
     return bool(report.files) and all(file.problem for file in report.files)

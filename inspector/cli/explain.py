@@ -1,4 +1,4 @@
-"""`debugaudit explain [RULE]`"""
+"""Implements the command line of `debugaudit explain [RULE]`."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from .arguments import Parser, one_of
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Print one rule in full, or list all rules, and return the exit status."""
     description = "Prints a rule's causes and fixes, or lists the rules."
     parser = Parser(
         "explain", "debugaudit explain [RULE]", description, "example:\n  debugaudit explain host-only-debug"

@@ -1,4 +1,4 @@
-"""`debugaudit extract PATH -o DIR`"""
+"""Implements the command line of `debugaudit extract PATH -o DIR`."""
 
 from collections.abc import Sequence
 
@@ -25,6 +25,7 @@ exit status:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Extract the images, print the paths that were written, and return the exit status."""
     parser = Parser("extract", "debugaudit extract PATH... -o DIR [options]", _DESCRIPTION, _EPILOG)
     parser.add_argument("paths", nargs="+", metavar="PATH")
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder, made if need be")
@@ -33,7 +34,7 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_reading()
     options = parser.parse(arguments)
     wanted = selector_from(options)
-    # An image can owe its unit to one for another target.
+    # An image's source file may be known only from an image for another target, so --unit skips none.
     skips = None if wanted.unit else ArchFilter(wanted.arch)
     with open_inputs(options.paths, options, ReadOptions()) as (inputs, scan_options):
         watch = Watch(file.path for file in inputs.files)

@@ -1,4 +1,4 @@
-"""Copies a log as it comes, byte for byte, and puts frames between its lines."""
+"""Copies a log as it arrives, byte for byte, and inserts source frames between its lines."""
 
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase
@@ -8,14 +8,17 @@ from ..commands.where.annotate_log import LogAnnotator
 from ..commands.where.results import Lookup
 
 _PIECE = 1 << 16
-_LONGEST_LINE = 1 << 17  # the rest of a longer one is copied and not looked at
+_LONGEST_LINE = 1 << 17  # The rest of a longer line is copied without being parsed.
 
 
 def annotated(stream: BufferedIOBase, log: LogAnnotator, frames: Callable[[Lookup], list[str]]) -> Iterator[bytes]:
-    """Whatever has arrived is passed on before more is read, even a part of a line: it may be a prompt."""
+    """Yield the log in pieces, with frames inserted under each line that has a location.
+
+    Whatever has arrived is passed on before more is read, even a part of a line, since it may be a prompt.
+    """
 
     def read(line: bytes) -> list[Lookup]:
-        """A progress bar ends its lines with a carriage return alone."""
+        """Return the answers for a line. It is split at carriage returns, with which a progress bar ends its lines."""
         return [lookup for part in line[:_LONGEST_LINE].split(b"\r") if part for lookup in log.read(text_of(part))]
 
     def added(lookups: list[Lookup], ending: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""The start that every command shares."""
+"""Turns the paths and reading options of any command into the inputs of a scan."""
 
 import argparse
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from .console import progress_bar
 def open_inputs(
     paths: Sequence[str], options: argparse.Namespace, read_options: ReadOptions
 ) -> Iterator[tuple[Inputs, ScanOptions]]:
-    """The files behind `paths`, and how the options say to read them, with a progress bar."""
+    """Yield the files that `paths` lead to, and the options for scanning them, which include a progress bar."""
     limits = Limits(options.max_unpacked, options.max_depth, options.max_entries)
     read_options = read_options._replace(shortcuts=not options.no_shortcuts)
     with (

@@ -15,7 +15,10 @@ class _Ended(BaseException):
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
-    """The process still ends by the signal, which is what a shell or a build tool looks for."""
+    """Turn a terminating signal into an exception within the block, and raise the signal again after it.
+
+    The process thus still ends by the signal, which is what a shell or a build tool looks for.
+    """
     caught: list[int] = []
 
     def end(number: int, _: object) -> None:
@@ -24,16 +27,16 @@ def unwinding_on_signals() -> Iterator[None]:
         raise _Ended(number)
 
     try:
-        with suppress(ValueError):  # only the main thread may set a handler
+        with suppress(ValueError):  # Only the main thread may set a handler.
             for number in _ENDING:
-                if signal.getsignal(number) is signal.SIG_DFL:  # nohup's choice stands
+                if signal.getsignal(number) is signal.SIG_DFL:  # A signal that nohup ignores stays ignored.
                     signal.signal(number, end)
                     caught.append(number)
         yield
     except _Ended as ended:
         signal.signal(ended.number, signal.SIG_DFL)
         signal.raise_signal(ended.number)
-        os._exit(128 + ended.number)  # a container's first process is not ended by a signal of its own
+        os._exit(128 + ended.number)  # A container's first process is not ended by a signal that it sends itself.
     finally:
         for number in caught:
             signal.signal(number, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""`debugaudit where PATH... LOCATION...`"""
+"""Implements the command line of `debugaudit where PATH... LOCATION...`."""
 
 import argparse
 import sys
@@ -35,6 +35,7 @@ exit status:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Look up the locations, or annotate a log, and return the exit status."""
     parser = Parser("where", _USAGE, _DESCRIPTION, _EPILOG)
     parser.add_argument("paths", nargs="+", metavar="PATH")
     parser.add_argument("last", metavar="LOCATION", help="as in the examples; - for a log on standard input")
@@ -58,6 +59,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOptions) -> int:
+    """Copy the log on standard input with frames added, or write its places as JSON. Return the exit status."""
     from ..commands.where.annotate_log import LogAnnotator
     from ..commands.where.function_index import FunctionIndex
     from .log_stream import annotated

@@ -1,1 +1,1 @@
-"""The work of the commands other than the audit."""
+"""Implements the commands other than the audit: `where`, `compare` and `extract`."""

@@ -25,13 +25,18 @@ _LONGEST_PART = 60
 
 
 class PlannedFile(NamedTuple):
+    """An image to extract, with the payload that holds its bytes and the path to write them to."""
+
     image: DeviceImage
     payload: Payload
     path: str
 
 
 def plan(files: Sequence[ScannedFile], wanted: Selector, folder: str) -> Iterator[PlannedFile]:
-    """GIMPLE is not one run of bytes, and damaged images are reported instead."""
+    """Yield a file in `folder` for each selected image.
+
+    GIMPLE is left out, as it is not one contiguous run of bytes. So are damaged images, which the caller reports.
+    """
     for surveyed in files:
         for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
             ending = ending_for(image.format, payload.kind)
@@ -45,7 +50,10 @@ def plan(files: Sequence[ScannedFile], wanted: Selector, folder: str) -> Iterato
 def write(
     items: Sequence[PlannedFile], folder: str, force: bool, limits: Limits, watch: Watch
 ) -> Iterator[tuple[PlannedFile, str | None]]:
-    """Yields each item once it is dealt with, and why not if it could not be written."""
+    """Write the files, and yield each with None, or with the reason why its image could not be read.
+
+    Unless `force` is set, raise UsageError before anything is written if one of the paths exists.
+    """
     if not force and (taken := [item.path for item in items if os.path.lexists(item.path)]):
         raise UsageError(f"{shown_path(taken[0])} exists, so nothing was written; use --force, or another folder")
     try:
@@ -57,7 +65,7 @@ def write(
     for item in items:
         try:
             watch.check(item.payload.source.path)
-            data = memoryview(bytes(loader.load(item.payload.source)))  # a copy, which no later change can spoil
+            data = memoryview(bytes(loader.load(item.payload.source)))  # The copy is safe from later changes.
             watch.check(item.payload.source.path)
         except ReadError as error:
             yield item, str(error)

@@ -1,4 +1,4 @@
-"""The result of `compare OLD NEW`, as text, Markdown and JSON."""
+"""Renders the result of `compare OLD NEW` as text, Markdown and JSON."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,11 +12,12 @@ from .json_report import document
 from .text import WIDTH, RenderOptions, clipped, clipped_path, columns, printable, wrapped
 
 _KINDS = ("fell", "rose", "unknown", "removed", "added")
-_MOST_ROWS = 15  # of each kind, which also keeps the Markdown within what GitHub takes
+_MOST_ROWS = 15  # This limit for each kind of change also keeps the Markdown within GitHub's size limit.
 _LONGEST_IN_MARKDOWN = 200
 
 
 def as_json(comparison: Comparison, options: RenderOptions) -> str:
+    """Return the comparison as a JSON document, which always lists every change."""
     changes = {kind: [change._asdict() for change in getattr(comparison, kind)] for kind in _KINDS}
     matched, fell, rose = comparison.device_functions
     body = {
@@ -43,6 +44,7 @@ def as_json(comparison: Comparison, options: RenderOptions) -> str:
 
 
 def as_text(comparison: Comparison, options: RenderOptions) -> str:
+    """Return the comparison as tables for a terminal, with the summary last."""
     sides = {"old": comparison.old, "new": comparison.new}
     blocks = [[f"{name}  {clipped_path(printable(side.path), WIDTH - 5)}" for name, side in sides.items()]]
     for member, headers, rows in _tables(comparison, options):
@@ -61,6 +63,7 @@ def as_text(comparison: Comparison, options: RenderOptions) -> str:
 
 
 def as_markdown(comparison: Comparison, options: RenderOptions) -> str:
+    """Return the comparison as Markdown, with the summary first."""
     blocks = [f"**{summary(comparison)}**", f"- Old: {_code(comparison.old.path)}\n- New: {_code(comparison.new.path)}"]
     for member, headers, rows in _tables(comparison, options):
         cells = [[kind, _code(arch), old, new, _code(name)] for kind, arch, old, new, name in rows]
@@ -72,6 +75,7 @@ def as_markdown(comparison: Comparison, options: RenderOptions) -> str:
 
 
 def summary(comparison: Comparison) -> str:
+    """Return the sentences that say how many functions matched, and how many changed in each way."""
     functions = comparison.device_functions
     if not comparison.has_matches:
         return "No kernel matches by target and name, so there is nothing to compare."
@@ -100,7 +104,7 @@ def _sentence(matched: int, noun: str, by_kind: dict[str, list[Change]]) -> str:
 
 
 def _shown(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[str, list[tuple[Change, bool]], int]]:
-    """For each kind of change: the first of them, each with whether it is a kernel's, and how many are left out."""
+    """Yield each kind of change, the changes to list with whether each is a kernel's, and the number left out."""
     for kind in _KINDS:
         changes = [(change, True) for change in getattr(comparison, kind)]
         changes += [(change, False) for change in getattr(comparison.device_functions, kind, ())]
@@ -109,7 +113,7 @@ def _shown(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[str
 
 
 def _tables(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[str | None, list[str], list[list[str]]]]:
-    """One for the kernels of each member, and one for its device functions."""
+    """Yield the member, headers and rows of each table. A member has one for kernels and one for device functions."""
     tables: dict[tuple[str | None, bool], list[list[str]]] = {}
     for kind, shown, _ in _shown(comparison, options):
         for (name, arch, old, new, member), is_kernel in shown:

@@ -1,4 +1,4 @@
-"""The chains of inlined calls that answer one query, as text."""
+"""Renders the answer to an offset, address or function as text: one chain of inlined calls for each place."""
 
 import re
 from collections import Counter
@@ -13,10 +13,11 @@ from .text import WIDTH, RenderOptions, clipped, printable, wrapped
 
 _MOST_BLOCKS, _MOST_TARGETS, _WIDEST_NAME = 12, 12, 56
 
-_Images = dict[tuple[str, str | None], set[str]]  # their ids, by function and target
+_Images = dict[tuple[str, str | None], set[str]]  # This maps a function and a target to the ids of their images.
 
 
 def as_lines(lookup: Lookup, options: RenderOptions) -> list[str]:
+    """Return the lines of one answer. Targets with the same frames share a block."""
     title = options.paint(heading(lookup.query, options.functions), "strong")
     if not lookup.places:
         return [title, *wrapped(why_not_found(lookup), "  ")]
@@ -45,16 +46,18 @@ def as_lines(lookup: Lookup, options: RenderOptions) -> list[str]:
 
 
 def heading(query: str, in_full: bool = False) -> str:
+    """Return the query as a heading, with a long name shortened unless `in_full` is set."""
     name, offset = _name_and_offset(query)
     return printable(query if in_full or len(name) <= _WIDEST_NAME else _short(readable(name)) + offset)
 
 
 def why_not_found(lookup: Lookup) -> str:
+    """Return the reason why the query has no place, with the names that may have been meant."""
     near = list(dict.fromkeys(_short(readable(name)) for name in lookup.near))
     asked = abridged(readable(_name_and_offset(lookup.query)[0]))
     if (
         near == [asked] and "<...>" in asked
-    ):  # abridged, the other instances would read like the name that was asked for
+    ):  # Once abridged, the other instances would read like the name that was asked for.
         name = asked.replace("<...>", "")
         return f"{lookup.reason}; {name} has other template arguments here, and without any means every instance"
     return f"{lookup.reason}; did you mean {listed(near, joint='or')}?" if near else lookup.reason
@@ -65,7 +68,7 @@ def _name_and_offset(query: str) -> list[str]:
 
 
 class _Names:
-    """Long names are abridged, unless the reader has to tell their functions apart."""
+    """A formatter that abridges long function names, unless two functions would then look the same."""
 
     def __init__(self, blocks: Sequence[Sequence[Place]], in_full: bool) -> None:
         self._in_full = in_full
@@ -77,18 +80,19 @@ class _Names:
         return printable(name if self._in_full else _short(name))
 
     def of_holder(self, symbol: str) -> str:
+        """Return the shortest form of the name that no other function in the answer shares."""
         name = readable(symbol)
         distinct = (form for form in _forms(name) if self._uses[form] == 1 and not self._in_full)
         return printable(next(distinct, name))
 
 
 def _forms(name: str) -> tuple[str, str]:
-    """Abridged, and then with its template arguments."""
+    """Return two short forms of the name: the abridged one, and one that keeps the template arguments."""
     return _short(name), without_parameters(name)
 
 
 def _short(name: str) -> str:
-    """The template arguments go last, as they tell one instance from another."""
+    """Return the name cut to fit. Template arguments are dropped last, as they tell one instance from another."""
     fitting = (form for form in (name, without_parameters(name)) if len(form) <= _WIDEST_NAME)
     return next(fitting, None) or clipped(abridged(name), WIDTH)
 
@@ -102,7 +106,7 @@ def _grouped_by_answer(places: Sequence[Place]) -> list[list[Place]]:
 
 
 def _position(places: Sequence[Place], names: _Names) -> str:
-    """A copy of a function starts elsewhere for each target."""
+    """Return FUNCTION+OFFSET, or the function alone if the offset differs between the targets."""
     offset, *others = {place.offset for place in places}
     return names.of_holder(places[0].function) + ("" if others or offset is None else f"+{offset:#x}")
 
@@ -115,7 +119,7 @@ def _images_by_target(places: Sequence[Place]) -> _Images:
 
 
 def _targets(places: Sequence[Place], images: _Images) -> str:
-    """With the images, if a different one has another answer for the same function and target."""
+    """Return the targets of the places. Name the images too if another has a different answer for the same target."""
     targets = sorted({printable(place.arch or place.format) for place in places}, key=natural_order)
     text = listed(targets, _MOST_TARGETS)
     if any(own != images[target] for target, own in _images_by_target(places).items()):

@@ -1,4 +1,4 @@
-"""What a binary says about how it was built, gathered over its images."""
+"""Collects what the images of a binary record about how they were built."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,6 +12,7 @@ _MOST_SOURCES = 5
 
 
 def compilers_in(files: Sequence[FileReport]) -> list[str]:
+    """Return the distinct producer strings of the images and their hosts, in the order found."""
     found: dict[str | None, None] = {}
     for image in (image for file in files for image in file.images):
         found |= dict.fromkeys(image.content.made_by)
@@ -21,14 +22,18 @@ def compilers_in(files: Sequence[FileReport]) -> list[str]:
 
 
 class RecordedCommand(NamedTuple):
+    """A command line that a binary records, and what it built."""
+
     recorded: RecordedOptions
-    subject: str  # what it built
+    subject: str
+    """The sources or the linked image that the command built, in words for the report."""
 
 
 def commands_in(files: Sequence[FileReport]) -> list[RecordedCommand]:
-    """In the order of their subjects, so that the commands of one source stand together."""
+    """Return the recorded command lines, sorted by subject so that those of one source stand together."""
     certain: dict[RecordedOptions, dict[str, None]] = {}
-    linked: dict[RecordedOptions, dict[str, None]] = {}  # an image of several units does not say whose command this is
+    # An image linked from several units does not say which of them a command built.
+    linked: dict[RecordedOptions, dict[str, None]] = {}
     for path, image in [(file.path, image) for file in files for image in file.images]:
         for unit in image.host_units:
             if unit.recorded:
@@ -48,7 +53,7 @@ def commands_in(files: Sequence[FileReport]) -> list[RecordedCommand]:
 
 
 def _built_by(recorded: RecordedOptions, sources: Sequence[str]) -> Sequence[str]:
-    """A driver's command line names its source."""
+    """Return the sources that the command line names, as a driver's does, or all of them if it names none."""
     if len(sources) < 2:
         return sources
     arguments = [argument.removeprefix("./") for argument in recorded.arguments]
@@ -56,7 +61,10 @@ def _built_by(recorded: RecordedOptions, sources: Sequence[str]) -> Sequence[str
 
 
 def files_with_lines(files: Sequence[FileReport]) -> list[str]:
-    """The translation units come first, so that system headers are what a shortened list leaves out."""
+    """Return the source files that have line info.
+
+    The translation units come first, so that a shortened list leaves out the system headers.
+    """
     contents = [image.content for file in files for image in file.images]
     units = {source.rpartition("/")[2] for content in contents for source in content.sources}
     paths = {path for file in files for image in file.images for path in image.details.line_files}

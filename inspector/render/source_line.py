@@ -1,4 +1,4 @@
-"""The answer to `where FILE:LINE`, as text."""
+"""Renders the answer to `where FILE:LINE` as text."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ _MOST_ROWS = 40
 
 
 def as_lines(answer: LineLookup, troubles: int, options: RenderOptions) -> list[str]:
+    """Return the summary and a table of the places. `troubles` is the number of read errors."""
     lines = [options.paint(line, "strong") for line in wrapped(summary(answer, troubles), rest="")]
     shown = answer.places if options.functions else answer.places[:_MOST_ROWS]
     varying = [name for name in ("Input", "Source") if len({_cells(place)[name] for place in answer.places}) > 1]
@@ -32,6 +33,7 @@ def as_lines(answer: LineLookup, troubles: int, options: RenderOptions) -> list[
 
 
 def summary(answer: LineLookup, troubles: int) -> str:
+    """Return the sentences that say whether the line has code, and what a breakpoint on it does."""
     position = f"{answer.file}:{answer.line}"
     if answer.places:
         images = len({place.image for place in answer.places})
@@ -66,6 +68,7 @@ def summary(answer: LineLookup, troubles: int) -> str:
 
 
 def _on_breakpoints(answer: LineLookup) -> Iterator[str]:
+    """Yield a sentence for each way in which a breakpoint fails to stop on the line."""
     stops = [(place, place.breakpoint.landing) for place in answer.places if place.breakpoint]
 
     def those(landing: Landing) -> tuple[list[Place], str]:

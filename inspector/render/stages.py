@@ -1,4 +1,4 @@
-"""The result of `compare --stages` and of `compare A B C`, as text, Markdown and JSON."""
+"""Renders the result of `compare --stages` and of `compare A B C` as text, Markdown and JSON."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -17,6 +17,7 @@ _LONGEST_IN_MARKDOWN = 200
 
 
 def as_json(result: StageComparison, options: RenderOptions) -> str:
+    """Return the result as a JSON document, which always lists every pipeline."""
     pipelines = [{"arch": arch, "stages": [stage._asdict() for stage in stages]} for arch, stages in result.pipelines]
     body = {
         "exit_status": result.exit_status,
@@ -34,6 +35,7 @@ def as_json(result: StageComparison, options: RenderOptions) -> str:
 
 
 def as_text(result: StageComparison, options: RenderOptions) -> str:
+    """Return a table of stages for each target, then the changes with their causes, and the summary last."""
     blocks = []
     by_target, left_out = _shown(result, options)
     for arch, pipelines in by_target.items():
@@ -54,6 +56,7 @@ def as_text(result: StageComparison, options: RenderOptions) -> str:
 
 
 def as_markdown(result: StageComparison, options: RenderOptions) -> str:
+    """Return the result as Markdown: the summary, the changes with their causes, and then the tables."""
     blocks = [f"**{_prose(summary(result))}**"]
     for kind, title, details in _remarks(result, options):
         items = (
@@ -70,6 +73,7 @@ def as_markdown(result: StageComparison, options: RenderOptions) -> str:
 
 
 def summary(result: StageComparison) -> str:
+    """Return the sentences that say what fell, and at which step it first did."""
     unread = " Some input could not be read." if result.troubles else ""
     unread += " The level of some images is unknown." if result.has_gap else ""
     if not result.followed:
@@ -84,7 +88,7 @@ def summary(result: StageComparison) -> str:
 
 
 def _shown(result: StageComparison, options: RenderOptions) -> tuple[dict[str | None, list[list[Stage]]], str]:
-    """The pipelines of each target, and a line about those that a large folder leaves no room for."""
+    """Return the pipelines to list for each target, and a line that counts the rest. Those with a fall are preferred."""
     kept, rows = set(), 0
     for pipeline in sorted(result.pipelines, key=lambda pipeline: not any(stage.fell for stage in pipeline.stages)):
         if options.functions or rows < _MOST_ROWS:
@@ -99,7 +103,7 @@ def _shown(result: StageComparison, options: RenderOptions) -> tuple[dict[str | 
 
 
 def _table(pipelines: list[list[Stage]], options: RenderOptions) -> Iterator[str]:
-    """An empty line sets each compile and each link apart."""
+    """Yield the lines of one target's table, with an empty line between its pipelines."""
     stages = [stage for pipeline in pipelines for stage in pipeline]
     rows = [[stage.step, stage.tool or "-", _level(stage)] for stage in stages]
     room = WIDTH - sum(max(len(row[column]) for row in (*rows, _HEADERS)) + 2 for column in range(3))
@@ -120,7 +124,7 @@ def _level(stage: Stage) -> str:
 
 
 def _remarks(result: StageComparison, options: RenderOptions) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
-    """Each with its kind, its title, and labelled details. Targets that fared alike share one."""
+    """Yield the kind, title and labelled details of each remark. Targets with the same change share one."""
     most = None if options.functions else _MOST_MOVES
     alike: dict[object, list[StageChange]] = {}
     for move in (*result.fell, *(result.rose if "rose" in result.fail_on else ())):
@@ -142,6 +146,7 @@ def _remarks(result: StageComparison, options: RenderOptions) -> Iterator[tuple[
 
 
 def _what(moves: list[StageChange]) -> str:
+    """Return the number of functions that changed, as in "2 kernels and 1 device function"."""
     kernels = {name for move in moves for name in move.kernels}
     functions = {name for move in moves for name in move.device_functions}
     nouns = {"kernel": kernels, "device function": functions}

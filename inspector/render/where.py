@@ -1,4 +1,4 @@
-"""The result of `where`, as text and as JSON."""
+"""Renders the result of `where` as text and as JSON."""
 
 from ..commands.where.results import LineLookup, Lookup, Place, Whereabouts
 from ..errors import EXIT_OK
@@ -12,6 +12,7 @@ _LOG_MARGIN = "    >>> "
 
 
 def as_text(found: Whereabouts, options: RenderOptions) -> str:
+    """Return all answers as text, separated by empty lines."""
     blocks = (
         frames.as_lines(answer, options)
         if isinstance(answer, Lookup)
@@ -22,16 +23,18 @@ def as_text(found: Whereabouts, options: RenderOptions) -> str:
 
 
 def under_log_line(lookup: Lookup, options: RenderOptions) -> list[str]:
+    """Return the lines of an answer, marked so that they stand out from the log around them."""
     return [options.paint(_LOG_MARGIN, "faint") + line for line in frames.as_lines(lookup, options) if line]
 
 
 def in_one_line(lookup: Lookup) -> str:
-    """For an answer without frames."""
+    """Return one line that says why a query has no frames."""
     why = [frames.why_not_found(lookup)] if lookup.reason else [note for place in lookup.places for note in place.notes]
     return f"{frames.heading(lookup.query)}: {'; '.join(dict.fromkeys(why))}"
 
 
 def as_json(found: Whereabouts) -> str:
+    """Return the JSON document. If the only query is FILE:LINE, its keys are at the top level."""
     answered = sum(answer.exit_status == EXIT_OK for answer in found.answers)
     summary = f"There is a line for {answered:,} of {counted(len(found.answers), 'location')}."
     body: Json = {"exit_status": found.exit_status, "summary": summary}

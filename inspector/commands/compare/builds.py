@@ -1,4 +1,4 @@
-"""What is compared: the images of a build, from its binaries or from a saved JSON report."""
+"""Reads the images of a build, from its binaries or from a saved JSON report."""
 
 import json
 import os
@@ -24,19 +24,26 @@ _SCHEMAS = (1,)
 
 
 class BuildImage(NamedTuple):
+    """An image, with its position in the build."""
+
     file: InputFile
-    member: str  # the way to it through the folder and the archives; "" in a plain file that was named
+    member: str
+    """The path to the image through the folder and any archives. It is empty in a plain file that the user named."""
     image: DeviceImage
 
 
 class Build(NamedTuple):
+    """The images of one file, folder or saved report that is being compared."""
+
     path: str
     images: list[BuildImage]
-    troubles: list[str]  # a line for each thing that could not be read
+    troubles: list[str]
+    """A message for each thing that could not be read."""
     unmatched_filters: Selector = Selector()
 
 
 def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Build:
+    """Return the build at `path`, reduced to what the filters select."""
     shown = shown_path(path)
     if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
         images, troubles = saved
@@ -55,6 +62,7 @@ def _member(file: str, members: Iterable[str]) -> str:
 
 
 def _saved_report(file: InputFile) -> tuple[list[BuildImage], list[str]] | None:
+    """Return the images and read errors of a saved JSON report, or None if the file does not look like JSON."""
     try:
         data = open_regular(file.path)
     except ReadError:
@@ -126,7 +134,10 @@ def _image(saved: dict[str, Any]) -> DeviceImage:
 
 
 def _members(image: dict[str, Any], path: str) -> list[str]:
-    """The first reports name a member only in the location: `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    """Return the archive members that lead to a saved image.
+
+    Reports of the first releases name them only in the location, as in `pkg.whl!lib/x.so:.nv_fatbin[0]`.
+    """
     found = re.fullmatch(re.escape(path) + r"!(.*?)(?:[:\[][^!/]*)?", image["location"], re.DOTALL)
     return found[1].split("!") if found else []
 

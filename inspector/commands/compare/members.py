@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Collection
 
-# Such as 1.2.0, cpython-311, and the hash that auditwheel puts in a library's name.
+# This matches versions such as 1.2.0 and cpython-311, and the hash that auditwheel puts in a library's name.
 _VERSION = r"[-.][0-9a-f]{8}(?=\.)|(?<=[-._])v?\d+(?:\.\d+)*(?![a-z\d])"
 
 
 def pair(old: Collection[str], new: Collection[str]) -> dict[str, str]:
-    """Leads from a new member to the old one. The longest ending that just one member on each side has decides."""
+    """Return a map from each new member to its old counterpart, where it has one.
+
+    Two members are paired by the longest ending of their paths that exactly one member on each side has.
+    """
     pairs = {member: member for member in new if member and member in old}
     depth = max((len(_components(member)) for member in (*old, *new)), default=0)
     for length in range(depth, 0, -1):

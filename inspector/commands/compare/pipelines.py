@@ -16,7 +16,7 @@ _IR = (*LLVM_IR, Format.PTX, Format.SPIRV, Format.TILE_IR)
 
 
 class StepOutput(NamedTuple):
-    """What one file holds of one job, for one target."""
+    """The images in one file that belong to one job and one target."""
 
     path: str
     step: BuildStep
@@ -24,7 +24,7 @@ class StepOutput(NamedTuple):
 
 
 class BuildJob(NamedTuple):
-    """The compile of one source, or one link, which takes in what the compiles made."""
+    """The compile of one source, or one link, which consumes the outputs of the compiles."""
 
     is_link: bool
     outputs: list[StepOutput]
@@ -37,6 +37,8 @@ class _JobKey(NamedTuple):
 
 
 class _Item(NamedTuple):
+    """An image with its job, its step, and the position of its file in the order of the build."""
+
     job: _JobKey
     position: int
     path: str
@@ -45,6 +47,7 @@ class _Item(NamedTuple):
 
 
 def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
+    """Return one job for each target, whose stages are the builds in the order given."""
     items = [
         _Item(
             job=_JobKey(False, "", ""),
@@ -60,6 +63,7 @@ def in_given_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
 
 
 def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob]]:
+    """Return the jobs of each target, ordered by the names that compiler drivers give their temporary files."""
     images = [placed for build in builds for placed in _code_images(build)]
     names = frozenset(os.path.basename(placed.file.path) for placed in images)
     stepped = [(_step(placed, names), placed) for placed in images]
@@ -72,7 +76,7 @@ def in_pipeline_order(builds: Sequence[Build]) -> dict[str | None, list[BuildJob
 
 
 def _path(placed: BuildImage) -> str:
-    """From the folder on."""
+    """Return the path of the image's file: as typed if the user named it, and otherwise relative to the folder."""
     return placed.file.shown if placed.file.named else placed.member.partition("!")[0]
 
 
@@ -88,7 +92,10 @@ def _step(placed: BuildImage, names: frozenset[str]) -> BuildStep:
 
 
 def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKey]:
-    """Which compile or link each image came out of. Two units can hold one template at different levels."""
+    """Yield the compile or link that produced each image.
+
+    Jobs are kept apart because two translation units can hold one template at different levels.
+    """
     originals: dict[object, list[_JobKey]] = {}
     for step, placed in stepped:
         folder, name = os.path.split(placed.file.path)
@@ -96,7 +103,7 @@ def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKe
             step is BuildStep.FINAL_FILE or steps.is_of_a_link(name, placed.image), folder, steps.stem_of(name)
         )
         alike = originals.setdefault(_content_key(placed.image), [])
-        if step >= BuildStep.PACKAGER and alike:  # a copy belongs with its original, whatever it is called
+        if step >= BuildStep.PACKAGER and alike:  # A copy belongs to its original's job, whatever its name.
             yield min(alike, key=lambda job: (job.stem != own.stem, job.is_link != own.is_link))
         else:
             alike.append(own)
@@ -104,12 +111,16 @@ def _jobs_of(stepped: Sequence[tuple[BuildStep, BuildImage]]) -> Iterator[_JobKe
 
 
 def _content_key(image: DeviceImage) -> object:
-    """Equal for an image and its copy. A fatbin holds PTX without its comments, so that size says nothing."""
+    """Return a value that is equal for an image and its copy.
+
+    The size of PTX is left out, because a fatbin holds PTX without its comments.
+    """
     functions = frozenset((name, group.level) for group in image.content.groups for name in group.names)
     return image.format, image.arch, functions, 0 if image.format is Format.PTX else image.content.size
 
 
 def _by_target(items: Sequence[_Item]) -> dict[str | None, list[BuildJob]]:
+    """Return the jobs of each target. IR that was compiled for other targets is listed only under those."""
     by_arch: dict[str | None, list[_Item]] = {}
     for item in items:
         by_arch.setdefault(item.placed.image.arch, []).append(item)
@@ -123,7 +134,10 @@ def _by_target(items: Sequence[_Item]) -> dict[str | None, list[BuildJob]]:
 
 
 def _ir_for(arch: str, by_arch: dict[str | None, list[_Item]]) -> Iterator[_Item]:
-    """Native code with no IR of its own came from the nearest older PTX, or from IR that suits any processor."""
+    """Yield the IR from which a target with no IR of its own was compiled.
+
+    That is the nearest older PTX, or else IR that names no processor.
+    """
     first = min(by_arch[arch], key=lambda item: item.position)
     if first.placed.image.format in _IR:
         return

@@ -20,71 +20,111 @@ from .two_builds import Change, compare, matching_name
 
 
 class Stage(NamedTuple):
+    """What one file of a build contains for one target."""
+
     path: str
+    """The file."""
     step: Public
+    """The build step that wrote the file, such as "front end" or "device link"."""
     tool: Public
+    """The tool that ran the step, or an empty string if that is not known."""
     formats: tuple[Format, ...]
-    levels: dict[Level, int]  # of its kernels, or of its functions if it has no kernel
+    """The formats of the file's images."""
+    levels: dict[Level, int]
+    """The number of kernels at each level, or of device functions if the file has no kernel."""
     fell: bool
+    """Whether the level of some function is lower here than in the last earlier file that has it."""
 
 
 class Pipeline(NamedTuple):
-    """The compile of one source for one target, or a link."""
+    """The files of one compile of a source, or of one link, for one target."""
 
     arch: Public | None
+    """The target, or None for IR that names no processor."""
     stages: list[Stage]
+    """The files, in the order in which they were made."""
 
 
 class StageChange(NamedTuple):
-    """Functions whose level changed alike at one step."""
+    """A group of functions whose level changed in the same way at one step."""
 
     arch: Public | None
+    """The target, or None for IR that names no processor."""
     step: Public
+    """The build step at which the level changed."""
     tool: Public
+    """The tool that ran the step, or an empty string if that is not known."""
     before: str
+    """The last earlier file that has the functions."""
     after: str
+    """The file that the step wrote."""
     old: Level
+    """The level in `before`."""
     new: Level
+    """The level in `after`."""
     kernels: tuple[Symbol, ...]
+    """The symbols of the kernels that changed."""
     device_functions: tuple[Symbol, ...]
+    """The symbols of the other functions that changed."""
     cause: Sentence
+    """Why the level changed."""
     fix: Sentence
+    """The change to the build that keeps the level."""
 
 
 class Shortfall(NamedTuple):
-    """The first file of a compile already has less than the build asked for."""
+    """A compile whose first file already has less debug info than the build asked for."""
 
     arch: Public | None
+    """The target, or None for IR that names no processor."""
     path: str
+    """The file that the front end wrote."""
     seen: Sentence
+    """The evidence of what was asked for and what arrived."""
     cause: Sentence
+    """Why the front end gave less."""
     fix: Sentence
+    """The change to the build that gives the level which was asked for."""
 
 
 class StageComparison(NamedTuple):
+    """The result of following each function through the files of one build."""
+
     pipelines: list[Pipeline]
-    fell: list[StageChange]  # for each target, the earliest step comes first
+    """For each target, its compiles and then its links."""
+    fell: list[StageChange]
+    """The steps at which a level fell. Within a pipeline, the earliest comes first."""
     rose: list[StageChange]
+    """The steps at which a level rose."""
     shortfalls: list[Shortfall]
-    followed: int  # kernels and device functions that are in two stages or more, counted once for each target
+    """The compiles whose front end already gave less than was asked for."""
+    followed: int
+    """The number of kernels and device functions that are in two stages or more, counted once for each target."""
     fail_on: tuple[Public, ...]
+    """The directions, of "fell" and "rose", that give exit status 1."""
     troubles: list[Sentence]
-    unmatched_filters: Selector  # in every file
+    """A sentence for each input or image that could not be read."""
+    unmatched_filters: Selector
+    """The filters that selected nothing in any file."""
 
     @property
     def exit_status(self) -> int:
+        """The command's exit status: 1 if a level moved as `fail_on` names, 3 if that cannot be told, or else 0."""
         if any({"fell": self.fell, "rose": self.rose}[direction] for direction in self.fail_on):
             return EXIT_BROKEN
         return EXIT_UNDECIDED if self.troubles or self.has_gap or not self.followed else EXIT_OK
 
     @property
     def has_gap(self) -> bool:
-        """Whether some compile or link ends in an image of unknown level, so that nothing can be said of the next."""
+        """Whether some compile or link ends in an image of unknown level, so that the next step cannot be judged."""
         return any(Level.UNKNOWN in pipeline.stages[-1].levels for pipeline in self.pipelines)
 
 
 def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) -> StageComparison:
-    """The builds are the stages themselves if they are `in_order`, and otherwise hold the files to put in order."""
+    """Return the steps at which the level of a function changed.
+
+    If `in_order` is set, each build is one stage. Otherwise the builds' files are sorted into the order of the steps.
+    """
     by_target = pipelines.in_given_order(builds) if in_order else pipelines.in_pipeline_order(builds)
     walks = [_Walk(arch, jobs) for arch, jobs in by_target.items()]
     moves = [move for walk in walks for move in walk.moves]
@@ -101,14 +141,14 @@ def stages(builds: Sequence[Build], in_order: bool, fail_on: tuple[str, ...]) ->
 
 
 class _Holder(NamedTuple):
-    """An image, cut down to the functions that no later stage has held yet."""
+    """An image of an earlier stage, reduced to the functions for which it is still the latest file."""
 
     output: StepOutput
     placed: BuildImage
 
 
 class _Walk:
-    """One target's jobs, from the first file to the last."""
+    """A pass over one target's jobs, from the first file to the last, which collects every change of level."""
 
     def __init__(self, arch: str | None, jobs: Iterable[BuildJob]) -> None:
         self._arch = arch
@@ -127,6 +167,7 @@ class _Walk:
             self.pipelines.append(Pipeline(arch, shown))
 
     def _moves(self, holders: Sequence[_Holder], output: StepOutput) -> Iterator[StageChange]:
+        """Yield the changes between the earlier stages and this output, grouped by earlier file and levels."""
         earlier = [holder.placed for holder in holders]
         self.followed |= _names(earlier) & _names(output.images)
         result = compare(Build("", earlier, []), Build("", output.images, []), ())
@@ -211,6 +252,7 @@ def _names(images: Iterable[BuildImage]) -> set[str]:
 
 
 def _without(holders: Iterable[_Holder], names: set[str]) -> Iterator[_Holder]:
+    """Yield the holders with the named functions removed, leaving out those that become empty."""
     for output, placed in holders:
         image = placed.image
         groups = (

@@ -9,26 +9,38 @@ from ...model.image import DeviceImage, Role
 from ...scan.lto_inputs import recorded_request
 from .builds import Build
 
-_Key = tuple[str | None, Format, str | None]  # the target, the format, and the member on the new side
+_Key = tuple[str | None, Format, str | None]  # These are the target, the format and the new side's member.
 
 
 class ImageChange(NamedTuple):
-    """The images of one target and format in one member moved in a direction, or may have."""
+    """A change of level, certain or possible, in the images of one target and format in one member."""
 
-    direction: Public  # "fell" or "rose"
+    direction: Public
+    """Either "fell" or "rose"."""
     arch: Public | None
+    """The target of the images, or None if they name no processor."""
     format: Format
+    """The format of the images."""
     member: str | None
+    """The file of a folder or member of an archive in the new build. It is None if it has no counterpart or name."""
 
 
 class FunctionlessChanges(NamedTuple):
-    variables: list[ImageChange]  # debug info that belongs to no function came or went
-    private: list[ImageChange]  # the level cannot be read, and nothing shows that it did not move this way
-    matched: int  # images without a function that were compared by their variables
+    """The changes in images that have no function by which they could be matched."""
+
+    variables: list[ImageChange]
+    """The images in which debug info that describes only variables appeared or disappeared."""
+    private: list[ImageChange]
+    """The images in a private format whose level cannot be read, and may have moved in the given direction."""
+    matched: int
+    """The number of images without a function that were compared by the debug info of their variables."""
 
 
 def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str]) -> FunctionlessChanges:
-    """`paired` leads from a new member to its old one. The members without a counterpart are compared as one lot."""
+    """Return the changes that no function shows.
+
+    `paired` maps each new member to its old one. The members without a counterpart are compared as one group.
+    """
     before = _grouped_images(old, {earlier: later for later, earlier in paired.items()})
     after = _grouped_images(new, {later: later for later in paired})
     variables, private, matched = [], [], 0
@@ -57,9 +69,10 @@ def _has_only_variables(image: DeviceImage) -> bool:
 
 
 def _gained_variables(lower: list[DeviceImage], higher: list[DeviceImage], is_one_member: bool) -> bool:
-    """Images without debug info have no name to be matched by, so they are counted.
+    """Return whether `higher` has debug info for variables that `lower` lacks.
 
-    A link can merge images, so a count that only shrinks or grows proves nothing unless the rest is alike.
+    Images without debug info have no name to be matched by, so they are counted. A link can merge images, so a
+    different count proves a change only if `lower` has no full debug info, or both are one member with as many images.
     """
     if any(image.content.unused_level is Level.UNKNOWN for image in (*lower, *higher)):
         return False
@@ -86,5 +99,6 @@ def _may_be_higher(lower: list[DeviceImage], higher: list[DeviceImage]) -> bool:
 
 
 def _requests(images: list[DeviceImage], unless_in: list[DeviceImage]) -> Iterator[Level]:
+    """Yield the level that each image's recorded options ask for, unless the same bytes are in `unless_in`."""
     unchanged = {image.content.digest for image in unless_in} - {None}
     return (recorded_request(image) or Level.UNKNOWN for image in images if image.content.digest not in unchanged)
