@@ -38,17 +38,17 @@ class FolderWalk:
         while pending or links:
             if not pending:
                 pending, links = links[::-1], []
-            path, way, is_new = pending.pop()
+            path, parents, is_new = pending.pop()
             try:
                 found = os.stat(path)
                 if stat.S_ISREG(found.st_mode):
                     yield path, found
                 elif not stat.S_ISDIR(found.st_mode):
                     self._skip("special file", is_new)
-                elif self._enters(path, folder := identity_of(path, found), way, is_new):
+                elif self._enters(path, folder := identity_of(path, found), parents, is_new):
                     with os.scandir(path) as listing:
                         entries = sorted(listing, key=lambda entry: os.fsencode(entry.name))
-                    inside = (*way, folder), self._visits[folder] == 1
+                    inside = (*parents, folder), self._visits[folder] == 1
                     links += [(entry.path, *inside) for entry in entries if entry.is_symlink()]
                     pending += [(entry.path, *inside) for entry in reversed(entries) if not entry.is_symlink()]
             except OSError as error:
@@ -57,10 +57,10 @@ class FolderWalk:
                 elif is_new:
                     yield path, error
 
-    def _enters(self, path: str, folder: Identity, way: tuple[Identity, ...], is_new: bool) -> bool:
-        if folder in way:
+    def _enters(self, path: str, folder: Identity, parents: tuple[Identity, ...], is_new: bool) -> bool:
+        if folder in parents:
             return False
-        if way and folder in self._above:
+        if parents and folder in self._above:
             self._skip("ancestor link", is_new)
             return False
         self._visits[folder] += 1

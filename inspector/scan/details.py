@@ -37,7 +37,7 @@ class DetailOptions(NamedTuple):
             )
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
-        return found._replace(files_to_check=_lined_files(view)) if self.sources else found
+        return found._replace(files_to_check=_files_with_lines(view)) if self.sources else found
 
     def _detail_of(self, view: DebugView, function: DefinedFunction) -> FunctionDetail:
         variables = view.variables(function)
@@ -51,13 +51,15 @@ class DetailOptions(NamedTuple):
         )
 
 
-def _lined_files(view: DebugView) -> tuple[FileToCheck, ...]:
+def _files_with_lines(view: DebugView) -> tuple[FileToCheck, ...]:
     """Those of the user's functions."""
-    lined = [f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)]
-    if not lined:
+    with_lines = [
+        f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)
+    ]
+    if not with_lines:
         return ()
     facts = view.facts()
     if facts.format in _SHOWN_FROM_THE_IMAGE and EmbeddedText.SOURCE_TEXT in facts.embedded_text:
         return ()
-    found = (FileToCheck(file, line) for file, line in view.last_lines(lined).items() if file.path)
-    return tuple(sorted(found, key=lambda lined: lined.file.path))
+    found = (FileToCheck(file, line) for file, line in view.last_lines(with_lines).items() if file.path)
+    return tuple(sorted(found, key=lambda item: item.file.path))

@@ -28,29 +28,29 @@ def with_proxies(images: Sequence[DeviceImage], placements: Sequence[Placement |
     for image, placement in placed:
         if placement and image.format in (Format.PTX, Format.CUBIN):
             by_fatbin.setdefault(placement, []).append(image)
-    return [_with_stand_in(image, by_fatbin[at]) if at in by_fatbin else image for image, at in placed]
+    return [_with_proxy(image, by_fatbin[at]) if at in by_fatbin else image for image, at in placed]
 
 
 def _is_lto_input(image: DeviceImage) -> bool:
     return image.format is Format.NVVM_LTO and not image.damage
 
 
-def _with_stand_in(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:
+def _with_proxy(image: DeviceImage, beside: Sequence[DeviceImage]) -> DeviceImage:
     if not (
         _is_lto_input(image) and any(item.origin is OptionsOrigin.FATBIN_LTO_OPTIONS for item in image.content.recorded)
     ):
         return image
-    level = _asked_of(image)
-    agree = all(_asked_of(other) is level and _has_what_was_asked(other, level) for other in beside)
+    level = _recorded_level(image)
+    agree = all(_recorded_level(other) is level and _has_level(other, level) for other in beside)
     return image._replace(proxy=ProxyImage(beside[0].id, level)) if agree else image
 
 
-def _has_what_was_asked(image: DeviceImage, level: Level) -> bool:
+def _has_level(image: DeviceImage, level: Level) -> bool:
     """With `-Xptxas -suppress-debug-info` a cubin has less than was asked, and less than the IR."""
     return image.level is not Level.UNKNOWN and user_level(image.content) is level
 
 
-def _asked_of(image: DeviceImage) -> Level:
+def _recorded_level(image: DeviceImage) -> Level:
     """The fatbin's own flag says only that some debug info was wanted."""
     requests = {item.origin: asked for item in image.content.recorded if (asked := request_of(item, image.arch))}
     flagged = requests.pop(OptionsOrigin.FATBIN_FLAG, None)

@@ -28,13 +28,13 @@ def with_lto_only_lines(
         linked_file = list(run)
         inputs = _LinkInputs([image for image, _ in linked_file if image.role is Role.PRELINK])
         for image, payload in linked_file:
-            unlined: tuple[LtoOnlyLine, ...] = ()
-            if payload.kind and (suspects := inputs.suspects_in(image)):
+            lines: tuple[LtoOnlyLine, ...] = ()
+            if payload.kind and (candidates := inputs.candidates_in(image)):
                 with suppress(ReadError):  # the level stands, and --deep reports such damage
                     context = ReadContext(read_options, limits, payload.label or NO_LABEL, payload.source.path)
                     view = open_view(payload.kind, loader.load(payload.source), context)
-                    unlined = tuple(inputs.unlined_among(suspects, view))
-            result.append(image._replace(details=image.details._replace(lto_only_lines=unlined)) if unlined else image)
+                    lines = tuple(inputs.lto_only_lines(candidates, view))
+            result.append(image._replace(details=image.details._replace(lto_only_lines=lines)) if lines else image)
     return result
 
 
@@ -43,30 +43,34 @@ class _LinkInputs:
 
     def __init__(self, inputs: Sequence[DeviceImage]) -> None:
         opaque = [image for image in inputs if image.format is Format.NVVM_LTO and image.content.recorded]
-        self._lined_sources = {source for image in opaque if _asks_for_lines(image) for source in image.content.sources}
-        self._unlined_sources = {s for image in opaque if not _asks_for_lines(image) for s in image.content.sources}
+        self._sources_with_lines = {
+            source for image in opaque if _asks_for_lines(image) for source in image.content.sources
+        }
+        self._sources_without_lines = {
+            s for image in opaque if not _asks_for_lines(image) for s in image.content.sources
+        }
         self._has_lines: dict[str, bool] = {}  # in any readable copy
         for group in (group for image in inputs for group in image.user_groups):
             for name in group.names:
                 self._has_lines[name] = group.level > Level.NONE or self._has_lines.get(name, False)
 
-    def suspects_in(self, image: DeviceImage) -> set[str]:
+    def candidates_in(self, image: DeviceImage) -> set[str]:
         groups = image.user_groups if image.role is Role.CODE and image.format is Format.CUBIN else ()
         names = (name for group in groups if group.level > Level.NONE for name in group.names)
-        return {name for name in names if not self._has_lines.get(name, not self._unlined_sources)}
+        return {name for name in names if not self._has_lines.get(name, not self._sources_without_lines)}
 
-    def unlined_among(self, suspects: set[str], view: DebugView) -> Iterator[LtoOnlyLine]:
+    def lto_only_lines(self, candidates: set[str], view: DebugView) -> Iterator[LtoOnlyLine]:
         for function in view.functions():
-            if function.name in suspects and view.distinct_lines(function) == 1:
+            if function.name in candidates and view.distinct_lines(function) == 1:
                 file = next(row.file for row in view.rows(function) if row.line)
-                if function.name in self._has_lines or self._is_unlined(file):
+                if function.name in self._has_lines or self._was_compiled_without_lines(file):
                     yield LtoOnlyLine(function.name, file)
 
-    def _is_unlined(self, file: str) -> bool:
+    def _was_compiled_without_lines(self, file: str) -> bool:
         def is_among(sources: set[str]) -> bool:
             return any(may_be_same_file(file, source) for source in sources)
 
-        return is_among(self._unlined_sources) and not is_among(self._lined_sources)
+        return is_among(self._sources_without_lines) and not is_among(self._sources_with_lines)
 
 
 def _asks_for_lines(image: DeviceImage) -> bool:

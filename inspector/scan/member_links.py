@@ -30,11 +30,11 @@ class LinkedNames:
         real = dict.fromkeys(payload.members for payload in payloads) if self._links else ()
         self.pairs = list(islice(((old, new) for old in real for new in self._further(old)), MOST_NAMES + 1))
 
-    def contents(self, standing: Callable[[Members], Hashable]) -> PayloadContents:
-        """With each member once more for every standing that only a link to it has."""
+    def contents(self, policy_key: Callable[[Members], Hashable]) -> PayloadContents:
+        """With each member once more for every policy_key that only a link to it has."""
         names: dict[Members, dict[Hashable, Members]] = {}
         for old, new in self.pairs:
-            names.setdefault(old, {standing(old): old}).setdefault(standing(new), new)
+            names.setdefault(old, {policy_key(old): old}).setdefault(policy_key(new), new)
 
         def renamed(payload: Payload) -> Iterable[Payload]:
             further = list(names.get(payload.members, {}).values())[1:]

@@ -21,7 +21,7 @@ from .device_image import make_device_image
 from .scheduler import Progress, read_files
 
 # From a file's name and a member of it, to whatever decides how they are judged.
-Standing = Callable[[str, Sequence[str]], Hashable]
+PolicyKey = Callable[[str, Sequence[str]], Hashable]
 
 
 class ScanOptions(NamedTuple):
@@ -62,49 +62,51 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
             yield join(": ", filter(None, ("" if image.members else FilePath(path), image.location, found.reason)))
 
 
-def scan_inputs(inputs: Inputs, scan_options: ScanOptions, standing: Standing | None = None) -> Iterator[ScannedFile]:
+def scan_inputs(
+    inputs: Inputs, scan_options: ScanOptions, policy_key: PolicyKey | None = None
+) -> Iterator[ScannedFile]:
     """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
 
-    A file with several names is yielded once for each `standing` that they have.
+    A file with several names is yielded once for each `policy_key` that they have.
     """
     number = 1
     new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips)
     for file, read in read_files(inputs.files, new_reader, scan_options.jobs, scan_options.progress):
-        for name, contents in _under_each_name(file, read, standing):
-            surveyed = _survey_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
-            if surveyed:
+        for name, contents in _under_each_name(file, read, policy_key):
+            scanned = _scan_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
+            if scanned:
                 number += 1
-                surveyed = _with_unlined_functions(surveyed, scan_options)
-                yield _with_llvm_checks(surveyed, scan_options.limits) if scan_options.read_options.deep else surveyed
+                scanned = _with_lto_only_lines(scanned, scan_options)
+                yield _with_llvm_checks(scanned, scan_options.limits) if scan_options.read_options.deep else scanned
 
 
 def _under_each_name(
-    file: InputFile, contents: PayloadContents, standing: Standing | None
+    file: InputFile, contents: PayloadContents, policy_key: PolicyKey | None
 ) -> Iterable[tuple[InputFile, PayloadContents]]:
-    if not (standing and contents.links):
-        return ((name, contents) for name in _distinct_names(file, contents, (), standing))
+    if not (policy_key and contents.links):
+        return ((name, contents) for name in _distinct_names(file, contents, (), policy_key))
     from .member_links import LinkedNames
 
     linked = LinkedNames(contents)
-    names = _distinct_names(file, contents, (new for _, new in linked.pairs), standing)
-    return ((name, linked.contents(partial(standing, name.shown))) for name in names)
+    names = _distinct_names(file, contents, (new for _, new in linked.pairs), policy_key)
+    return ((name, linked.contents(partial(policy_key, name.shown))) for name in names)
 
 
 def _distinct_names(
-    file: InputFile, contents: PayloadContents, linked: Iterable[tuple[str, ...]], standing: Standing | None
+    file: InputFile, contents: PayloadContents, linked: Iterable[tuple[str, ...]], policy_key: PolicyKey | None
 ) -> Iterable[InputFile]:
     if not file.other_names:
         return [file]
     members = dict.fromkeys([(), *(found.payload.members for found in contents.images), *linked])
     first: dict[Hashable, InputFile] = {}
     for name in (file, *file.other_names):
-        key = tuple(standing(name.shown, member) for member in members) if standing else None
+        key = tuple(policy_key(name.shown, member) for member in members) if policy_key else None
         alike = first.get(key, name)
         first[key] = alike._replace(arguments=alike.arguments | name.arguments)
     return first.values()
 
 
-def _survey_file(file: InputFile, contents: PayloadContents, number: int, skipped: Counter[str]) -> ScannedFile | None:
+def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped: Counter[str]) -> ScannedFile | None:
     payloads = [found.payload for found in contents.images]
     whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
     if whole and whole.kind is ProblemKind.UNREADABLE and len(payloads) == 1:
@@ -119,8 +121,8 @@ def _survey_file(file: InputFile, contents: PayloadContents, number: int, skippe
         skipped["debug companion"] += companions
     if contents.kind and contents.kind.row.is_source and not file.named:
         payloads = []
-    has_story = payloads or any(host.external_code or host.offload_kernels for _, host in hosts)
-    if not has_story and not file.named:
+    is_relevant = payloads or any(host.external_code or host.offload_kernels for _, host in hosts)
+    if not is_relevant and not file.named:
         if not companions:
             skipped["host-only file" if contents.hosts else "other file"] += 1
         return None
@@ -156,19 +158,19 @@ def _description(contents: PayloadContents, images: list[DeviceImage]) -> str:
     return contents.kind.row.description if contents.kind else ""
 
 
-def _with_unlined_functions(surveyed: ScannedFile, scan_options: ScanOptions) -> ScannedFile:
-    if not any(image.role is Role.PRELINK for image in surveyed.images):
-        return surveyed
+def _with_lto_only_lines(scanned: ScannedFile, scan_options: ScanOptions) -> ScannedFile:
+    if not any(image.role is Role.PRELINK for image in scanned.images):
+        return scanned
     from .lto_without_lines import with_lto_only_lines
 
-    return surveyed._replace(
-        images=with_lto_only_lines(surveyed.images, surveyed.payloads, scan_options.limits, scan_options.read_options)
+    return scanned._replace(
+        images=with_lto_only_lines(scanned.images, scanned.payloads, scan_options.limits, scan_options.read_options)
     )
 
 
-def _with_llvm_checks(surveyed: ScannedFile, limits: Limits) -> ScannedFile:
+def _with_llvm_checks(scanned: ScannedFile, limits: Limits) -> ScannedFile:
     loader = Loader(limits)
-    for index, (image, payload) in enumerate(zip(surveyed.images, surveyed.payloads, strict=True)):
+    for index, (image, payload) in enumerate(zip(scanned.images, scanned.payloads, strict=True)):
         if image.format in LLVM_IR and image.level > Level.NONE:
             from .llvm_verifier import check
 
@@ -176,8 +178,8 @@ def _with_llvm_checks(surveyed: ScannedFile, limits: Limits) -> ScannedFile:
                 answer = check(loader.load(payload.source), is_text=image.format is Format.LLVM_TEXT)
             except ReadError as error:
                 answer = LlvmCheck(None, error.message)
-            surveyed.images[index] = image._replace(llvm_check=answer)
-    return surveyed
+            scanned.images[index] = image._replace(llvm_check=answer)
+    return scanned
 
 
 def usable_cpus() -> int:

@@ -85,7 +85,7 @@ class _Assembly:
 
 
 class _ReadStep(NamedTuple):
-    whole: _Assembly
+    assembly: _Assembly
     # A bare payload is a problem, a link, or a host, which needs the images before it. None ends an input.
     work: _Task | Payload | None
     spools: _Spools  # kept alive until the work is done
@@ -112,18 +112,18 @@ def read_files(
     steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
     done = offset = 0
     for batch, results in _started(_batches(steps, reader), new_reader, jobs):
-        parts = iter(results() if any(work and not whole.meter.spent for whole, work, _ in batch.steps) else ())
-        for whole, work, spools in batch.steps:
+        parts = iter(results() if any(work and not assembly.meter.spent for assembly, work, _ in batch.steps) else ())
+        for assembly, work, spools in batch.steps:
             part = next(parts, None) if isinstance(work, _Task) else None
             if work is None:
-                yield whole.file, whole.finished(reader)
-                done, offset = done + whole.file.size, 0
-            elif whole.meter.spent:
+                yield assembly.file, assembly.finished(reader)
+                done, offset = done + assembly.file.size, 0
+            elif assembly.meter.spent:
                 continue
             elif isinstance(work, Payload):
-                whole.add_item(work, spools, reader)
+                assembly.add_item(work, spools, reader)
             elif part:
-                whole.add_part(part)
+                assembly.add_part(part)
                 offset = sum(span.offset for span in work.payloads[-1].source.spans[:1])
         batch.steps.clear()  # which lets go of their spools
         if progress:
@@ -131,24 +131,24 @@ def read_files(
 
 
 def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
-    whole = _Assembly(file, limits)
+    assembly = _Assembly(file, limits)
     if file.problem:
-        yield _ReadStep(whole, whole.root._replace(problem=Problem(ProblemKind.UNREADABLE, file.problem)), {})
+        yield _ReadStep(assembly, assembly.root._replace(problem=Problem(ProblemKind.UNREADABLE, file.problem)), {})
     elif not split:
-        yield _ReadStep(whole, _Task([whole.root], file.size, {}), {})
+        yield _ReadStep(assembly, _Task([assembly.root], file.size, {}), {})
     else:
         loader = SpoolingLoader(limits)
         walk = ContainerWalk(loader, file.size, hold=partial(_is_task, loader))
         unread = 0  # this runs far ahead of the assembly, which would stop at the same part
-        for payload in walk(whole.root):
-            if whole.meter.spent or unread > whole.meter.bounds.unread:
+        for payload in walk(assembly.root):
+            if assembly.meter.spent or unread > assembly.meter.bounds.unread:
                 break
             unread += bool(payload.problem) and is_unread(unknown_image(payload))
             spools = loader.spools_for(payload.source)
             is_read_here = payload.problem or payload.kind in HOSTS or payload.leads_to is not None
-            yield _ReadStep(whole, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
-        whole.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
-    yield _ReadStep(whole, None, {})
+            yield _ReadStep(assembly, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
+        assembly.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
+    yield _ReadStep(assembly, None, {})
 
 
 def _paths(spools: _Spools) -> dict[ByteSource, str]:
@@ -173,7 +173,11 @@ def _batches(steps: Iterable[_ReadStep], reader: PayloadReader) -> Iterator[_Bat
     batch, weight = list[_ReadStep](), 0
     for step in steps:
         work = step.work
-        last = batch[-1].work if batch and batch[-1].whole is step.whole and batch[-1].spools == step.spools else None
+        last = (
+            batch[-1].work
+            if batch and batch[-1].assembly is step.assembly and batch[-1].spools == step.spools
+            else None
+        )
         if isinstance(work, _Task) and isinstance(last, _Task):
             last.payloads.extend(work.payloads)
         else:

@@ -28,7 +28,9 @@ _SONAMES = {_CURAND: "libcurand."}
 def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
     """For the images of one linked host."""
     has_gcc_kernels = any(image.kernel_groups for image in filter(_is_gcc_ptx, images))
-    vendors = [next(_signs(image, has_gcc_kernels), None) if _is_candidate(image) else None for image in images]
+    vendors = [
+        next(_recognized_vendors(image, has_gcc_kernels), None) if _is_candidate(image) else None for image in images
+    ]
     soname = (images[0].host.soname or "") if images and images[0].host else ""
     return [vendor if vendor and not soname.startswith(_SONAMES.get(vendor.name, "\0")) else None for vendor in vendors]
 
@@ -41,7 +43,7 @@ def _is_candidate(image: DeviceImage) -> bool:
     return _CUDA_DEVICE_RUNTIME in kernel or _is_curand_kernel(kernel)
 
 
-def _signs(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:
+def _recognized_vendors(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:
     if has_gcc_kernels and _is_gcc_ptx(image) and not image.kernel_groups and not image.host_units:
         yield Vendor("GCC's libraries", "PTX from GCC without a kernel, beside the PTX that has the kernels")
     sources = [stem_of(unit.source) for unit in image.host_units if unit.generated_by]

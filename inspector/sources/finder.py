@@ -24,7 +24,7 @@ _WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
 def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
     rules = []
     for text in texts:
-        old, equals, new = _divided(text)
+        old, equals, new = _split_rule(text)
         if not (old and equals and new):
             raise UsageError(
                 sentence("--source-map takes OLD=NEW, such as /build/src=., and not {!r}", FolderPath(text))
@@ -35,7 +35,7 @@ def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
     return tuple(rules)
 
 
-def _divided(text: str) -> tuple[str, str, str]:
+def _split_rule(text: str) -> tuple[str, str, str]:
     """Divide OLD=NEW at the first equals sign that an existing path follows, since a folder's name may have one too."""
     ways = ((text[:at], "=", text[at + 1 :]) for at, character in enumerate(text) if character == "=")
     return next((way for way in ways if os.path.exists(os.path.expanduser(way[2]))), text.partition("="))
@@ -46,10 +46,10 @@ class SourceFinder:
         self._map = source_map
         self._source = cache(self._look_up)
 
-    def looked_up(self, surveyed: ScannedFile) -> ScannedFile:
-        near = os.path.dirname(os.path.abspath(surveyed.file.path))
-        records = _sole_records(surveyed.images)
-        return surveyed._replace(images=[self._with_sources(image, records, near) for image in surveyed.images])
+    def looked_up(self, scanned: ScannedFile) -> ScannedFile:
+        near = os.path.dirname(os.path.abspath(scanned.file.path))
+        records = _sole_records(scanned.images)
+        return scanned._replace(images=[self._with_sources(image, records, near) for image in scanned.images])
 
     def checked(self, images: Iterable[DeviceImage]) -> SourcesReport:
         """A file that several images name counts once, as the worst that it is to any of them."""
@@ -62,13 +62,13 @@ class SourceFinder:
         return SourcesReport(own, headers, tuple(worst.values()))
 
     def _with_sources(self, image: DeviceImage, records: dict[str, SourceFile], near: str) -> DeviceImage:
-        lined = image.details.files_to_check if image.role is Role.CODE else ()
-        files = (FileToCheck(records.get(file.path, file), last_line) for file, last_line in lined)
+        to_check = image.details.files_to_check if image.role is Role.CODE else ()
+        files = (FileToCheck(records.get(file.path, file), last_line) for file, last_line in to_check)
         sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
         return image._replace(details=image.details._replace(files_to_check=(), sources=sources))
 
-    def _look_up(self, lined: FileToCheck, is_toolchain_file: bool, near: str) -> SourceCheck:
-        file, last_line = lined
+    def _look_up(self, to_check: FileToCheck, is_toolchain_file: bool, near: str) -> SourceCheck:
+        file, last_line = to_check
         missing = SourceCheck(file.path, SourceState.MISSING, is_toolchain_file)
         for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
             try:
@@ -116,12 +116,12 @@ def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
     cuts = [(path[:at], path[at + 1 :]) for at, character in enumerate(path) if character == "/" and at]
     for old, rest in cuts[-_MOST_CUTS:] if is_absolute(path) else [(".", name) for name in _spellings(file)]:
         for root in roots:
-            if _is_it(file, last_line, os.path.join(root, rest.lstrip("/"))):
+            if _is_unchanged(file, last_line, os.path.join(root, rest.lstrip("/"))):
                 return Substitution(old, str(root))
     return None
 
 
-def _is_it(file: SourceFile, last_line: int, path: str) -> bool:
+def _is_unchanged(file: SourceFile, last_line: int, path: str) -> bool:
     try:
         return is_regular(path) and not difference(file, last_line, path)
     except OSError:
