@@ -42,11 +42,17 @@ class Inputs:
 
     def add_file(self, path: str, found: os.stat_result, argument: int, named: bool, shown: str = "") -> None:
         self._add(
-            identity_of(path, found), InputFile(path, shown or shown_path(path), found.st_size, named, {argument})
+            identity_of(path, found),
+            InputFile(
+                path=path, shown=shown or shown_path(path), size=found.st_size, named=named, arguments={argument}
+            ),
         )
 
     def add_unreadable(self, path: str, problem: str, argument: int, named: bool) -> None:
-        self._add(path, InputFile(path, marked_path(path), 0, named, {argument}, problem))
+        self._add(
+            path,
+            InputFile(path=path, shown=marked_path(path), size=0, named=named, arguments={argument}, problem=problem),
+        )
 
     def add_folder(self, top: str, argument: int) -> None:
         walk = FolderWalk(top)

@@ -143,7 +143,14 @@ class DeviceImage(NamedTuple):
     def functions(self) -> list[Function]:
         details = self.details.by_function or {}
         return [
-            Function(name, group.kernel, group.runtime, group.level, group.source, details.get(name))
+            Function(
+                name=name,
+                kernel=group.kernel,
+                runtime=group.runtime,
+                level=group.level,
+                source=group.source,
+                detail=details.get(name),
+            )
             for group in self.content.groups
             for name in sorted(group.names)
         ]

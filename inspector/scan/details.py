@@ -43,11 +43,11 @@ class DetailOptions(NamedTuple):
         variables = view.variables(function)
         is_named = variables and function.kernel and self.kernels and matches_name(function.name, self.kernels)
         return FunctionDetail(
-            view.line_coverage(function),
-            variables,
-            view.distinct_lines(function),
-            view.scope_bytes(function),
-            tuple(view.gone_variables(function)) if is_named else None,
+            line_coverage=view.line_coverage(function),
+            variables=variables,
+            distinct_lines=view.distinct_lines(function),
+            scope_bytes=view.scope_bytes(function),
+            gone_variables=tuple(view.gone_variables(function)) if is_named else None,
         )
 
 

@@ -110,7 +110,9 @@ def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped:
     payloads = [found.payload for found in contents.images]
     whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
     if whole and whole.kind is ProblemKind.UNREADABLE and len(payloads) == 1:
-        return ScannedFile(file, Status.UNREADABLE, "", [], [], [], whole.reason)
+        return ScannedFile(
+            file=file, status=Status.UNREADABLE, description="", images=[], payloads=[], hosts=[], problem=whole.reason
+        )
     hosts, companions = [], 0
     for payload, host in contents.hosts:
         if host.external_code and not host.external_code.kpack and (payload.packaged or not file.named):
@@ -127,14 +129,24 @@ def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped:
             skipped["host-only file" if contents.hosts else "other file"] += 1
         return None
     if file.named and (problem := _unrecognized(file, contents.kind, payloads)):
-        return ScannedFile(file, Status.UNRECOGNIZED, "", [], [], [], problem)
+        return ScannedFile(
+            file=file, status=Status.UNRECOGNIZED, description="", images=[], payloads=[], hosts=[], problem=problem
+        )
     images = make_device_image(contents.images, file.shown, number)
     if any(image.damage for image in images):
         status = Status.DAMAGED
     else:
         status = Status.OK if images or any(host.external_code for _, host in hosts) else Status.NO_DEVICE_CODE
     answers = [found.answer for found in contents.images]
-    return ScannedFile(file, status, _description(contents, images), images, payloads, hosts, answers=answers)
+    return ScannedFile(
+        file=file,
+        status=status,
+        description=_description(contents, images),
+        images=images,
+        payloads=payloads,
+        hosts=hosts,
+        answers=answers,
+    )
 
 
 def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:
