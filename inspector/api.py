@@ -1,4 +1,4 @@
-"""The command line's work as functions."""
+"""Offers the work of the command line as Python functions."""
 
 import os
 from collections.abc import Iterable
@@ -50,7 +50,7 @@ def audit(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> Report:
-    """Audits files and folders. Each keyword means what the flag of that name does.
+    """Audit files and folders. Each keyword means what the flag of that name does.
 
     Unlike the command, it reads a configuration only if given one, and starts no worker unless `jobs` says so.
     What cannot be read is in the report. A missing path, or a bad level, rule or configuration, raises `UsageError`.
@@ -83,7 +83,7 @@ def compare(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> "Comparison":
-    """Shows whose level fell or rose between two builds. Each is a file, a folder or a saved report."""
+    """Return the kernels whose level fell or rose between two builds. Each is a file, a folder or a saved report."""
     from .commands.compare import two_builds as command
 
     directions = command.parse_directions(_texts(fail_on))
@@ -106,7 +106,7 @@ def compare_stages(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> "StageComparison":
-    """Names the step at which a level fell, among a build's temporary files or among paths that are `in_order`."""
+    """Find the step at which a level fell, among a build's temporary files or among paths that are `in_order`."""
     from .commands.compare.stages import stages
     from .commands.compare.two_builds import parse_directions
 
@@ -129,7 +129,7 @@ def where(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> "Whereabouts":
-    """Looks up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does."""
+    """Look up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does."""
     from .commands.where.run import search_for
 
     names, search = _names([paths], jobs), search_for(locations)
@@ -152,6 +152,7 @@ def _builds(
 
 
 def _names(paths: Iterable[Path | Iterable[Path]], jobs: int) -> list[str]:
+    """Return the paths as a flat list of strings. Raise `UsageError` if there is none, or if `jobs` is below 1."""
     names = [os.fspath(path) for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
     if not names or jobs < 1:
         raise UsageError("jobs must be 1 or more" if names else "no path given")

@@ -9,7 +9,7 @@ from .errors import UsageError
 
 
 def write_atomically(path: str, data: bytes | memoryview) -> None:
-    """Replaces `path` itself, even if it is a link."""
+    """Write `data` to a temporary file and rename that to `path`. A link at `path` is replaced, not followed."""
     partial = os.path.join(os.path.dirname(path), f".debugaudit-{os.urandom(6).hex()}")
     try:
         with open(partial, "xb") as file:
@@ -26,4 +26,5 @@ def write_atomically(path: str, data: bytes | memoryview) -> None:
 
 
 def cannot_write(path: str, error: OSError) -> UsageError:
+    """Return the error to raise when `path` cannot be written."""
     return UsageError(sentence("cannot write {}: {}", FilePath(shown_path(path)), error.strerror))

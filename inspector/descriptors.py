@@ -1,13 +1,16 @@
-"""Paths such as /dev/stderr, which stand for something that is open already."""
+"""Recognises paths such as /dev/stderr, which name a file descriptor that is already open."""
 
 import os
 
-_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}  # spelled out for systems without them
+_STANDARD = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}  # Some systems have no such files.
 _MOST_LINKS = 40
 
 
 def descriptor_named(path: str) -> int | None:
-    """To open such a path again would replace the log behind it, or wait for a pipe's writer that has finished."""
+    """Return the file descriptor that `path` names, or None for an ordinary path.
+
+    Opening such a path again would truncate the log behind it, or wait for a pipe's writer that has finished.
+    """
     for _ in range(_MOST_LINKS):
         folder, name = os.path.split(path)
         if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):

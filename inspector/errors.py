@@ -1,4 +1,4 @@
-"""Mistakes in what the user asked for, as opposed to trouble with what was read."""
+"""Defines the exit statuses, and the error for a mistake in the request, as opposed to a problem in an input."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ EXIT_OK, EXIT_BROKEN, EXIT_USAGE, EXIT_UNDECIDED = range(4)
 
 
 class UsageError(ValueError):
-    """Bad usage, bad configuration, or a path that does not exist."""
+    """Raised for bad usage, a bad configuration, or a path that does not exist."""
 
     @property
     def message(self) -> str:
@@ -16,6 +16,7 @@ class UsageError(ValueError):
 
 
 def unknown_word(kind: str, word: str, choices: Iterable[str]) -> UsageError:
+    """Return the error for a `word` that is not among `choices`, with the nearest choice as a hint."""
     import difflib
 
     valid = list(map(str, choices))

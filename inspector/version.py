@@ -1,1 +1,3 @@
+"""Holds the version of the package."""
+
 VERSION = "0.2.0"

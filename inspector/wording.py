@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader would write them."""
+"""Formats numbers and lists for messages."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,12 +6,14 @@ from ..parsers.sentences import join
 
 
 def counted(count: int, noun: str) -> str:
+    """Return the count with its noun, such as `1 kernel` or `3 libraries`."""
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{count:,} {noun}s"
 
 
 def byte_size(size: int) -> str:
+    """Return a size in decimal units, such as `12 B` or `3.4 MB`."""
     scaled = float(size)
     for unit in ("B", "kB", "MB", "GB"):
         if abs(scaled) < 999.95 or unit == "GB":
@@ -21,7 +23,7 @@ def byte_size(size: int) -> str:
 
 
 def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
-    """`a, b and c`, or `a, b, c and 7 more`, without repeats."""
+    """Return the distinct items as `a, b and c`, or beyond `most` as `a, b, c and 7 more`."""
     distinct = list(dict.fromkeys(items))
     if len(distinct) > most:
         distinct[most:] = [f"{len(distinct) - most:,} more"]
@@ -29,17 +31,17 @@ def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
 
 
 def percent(share: float) -> str:
-    """Only all is 100%, and only nothing is 0%."""
+    """Return a share as a whole percentage. It is never rounded up to 100% or down to 0%."""
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
 def shortened(lines: Sequence[str], most: int) -> list[str]:
-    """The first `most`, and a line that counts the rest."""
+    """Return the first `most` lines, followed by a line that counts the rest."""
     return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else list(lines)
 
 
 def natural_order(text: str) -> tuple[str, int, str]:
-    """Sorts sm_90 before sm_100."""
+    """Return a sort key that puts sm_90 before sm_100."""
     stem = text.rstrip("0123456789abcdef")
     number = text[len(stem) :]
     return stem, len(number.rstrip("af") if stem.startswith("sm") else number), number

@@ -1,1 +1,1 @@
-"""From the paths that the user gave to the files to read."""
+"""Turns the paths that the user gave into the files to read."""

@@ -21,26 +21,32 @@ class InputFile(NamedTuple):
 
     path: str
     shown: str
+    """The name that the report uses."""
     size: int
-    named: bool  # given on the command line, as opposed to met in a folder or among libraries
-    arguments: set[int]  # the indexes of the arguments that lead here
+    named: bool
+    """Whether the user named the file, as opposed to its being found in a folder or as a needed library."""
+    arguments: set[int]
+    """The indexes of the command-line arguments that lead to the file."""
     problem: str | None = None
     other_names: tuple["InputFile", ...] = ()
 
 
 class Inputs:
+    """The files to read, and what was skipped or not found while collecting them."""
+
     def __init__(self) -> None:
         self._names: dict[Identity, dict[str, InputFile]] = {}
         self.skipped: Counter[str] = Counter()
         self.missing_libraries: list[str] = []
-        self.unfollowed: list[str] = []  # further names of folders that have too many
+        self.unfollowed: list[str] = []  # These paths lead to folders that already have too many names.
 
     @property
     def files(self) -> list[InputFile]:
-        """Each under the name that the user gave, or else under the first that is no link."""
+        """Each file once, under the name that the user gave, or else under its first name that is not a link."""
         return [_under_best_name(list(names.values())) for names in self._names.values()]
 
     def add_file(self, path: str, found: os.stat_result, argument: int, named: bool, shown: str = "") -> None:
+        """Add a file that the argument with index `argument` leads to. `found` is its `stat` result."""
         self._add(
             identity_of(path, found),
             InputFile(
@@ -49,12 +55,14 @@ class Inputs:
         )
 
     def add_unreadable(self, path: str, problem: str, argument: int, named: bool) -> None:
+        """Add a path that cannot be read, so that the report lists it with its problem."""
         self._add(
             path,
             InputFile(path=path, shown=marked_path(path), size=0, named=named, arguments={argument}, problem=problem),
         )
 
     def add_folder(self, top: str, argument: int) -> None:
+        """Add every file below the folder `top`."""
         walk = FolderWalk(top)
         for path, found in walk:
             if isinstance(found, OSError):
@@ -80,11 +88,11 @@ def _under_best_name(names: list[InputFile]) -> InputFile:
 
 @contextmanager
 def gather(paths: Sequence[str], follow_libs: bool, limits: Limits) -> Iterator[Inputs]:
-    """The copies made of pipes last as long as the context."""
+    """Collect the files that `paths` lead to. A pipe is copied to a file that lasts as long as the context."""
     check_exists(paths)
     inputs = Inputs()
     with ExitStack() as cleanup:
-        copies: dict[Identity, str] = {}  # a pipe can be read only once
+        copies: dict[Identity, str] = {}  # A pipe can be read only once.
         for argument, path in enumerate(paths):
             try:
                 found = os.fstat(0) if path == STANDARD_INPUT else os.stat(path)
@@ -111,7 +119,10 @@ def marked_path(path: str) -> str:
 
 
 def check_exists(paths: Sequence[str]) -> None:
-    """A path that may exist and cannot be reached is no mistake of usage. It is reported as not read."""
+    """Raise `UsageError` if one of the paths does not exist.
+
+    A path that may exist but cannot be reached is not a usage error. It is reported as unreadable.
+    """
     for path in paths:
         try:
             if path != STANDARD_INPUT:

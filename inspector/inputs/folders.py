@@ -6,33 +6,38 @@ import stat
 from collections import Counter
 from collections.abc import Iterator
 
-MOST_NAMES = 32  # of one folder: a dozen folders that link to each other have a billion between them
+MOST_NAMES = 32  # This is per folder. A dozen folders that link to each other have a billion names between them.
 
 Identity = tuple[int, int] | str
 
 
 def identity_of(path: str, found: os.stat_result) -> Identity:
-    """Some network file systems have no inode numbers."""
+    """Return the file's device and inode, or its real path on a network file system that has no inode numbers."""
     return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(path)
 
 
 def leads_nowhere(path: str, error: OSError) -> bool:
-    """Whether the error says that there is no such file, and not just that it cannot be reached."""
-    if error.errno == errno.ELOOP:  # also for a chain of links that is only long
+    """Return whether the error means that there is no such file, and not just that it cannot be reached."""
+    if error.errno == errno.ELOOP:  # A chain of links that is merely long gives this too.
         return not os.path.exists(os.path.realpath(path))
-    return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL)  # the last for a name that Windows forbids
+    return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL)  # Windows gives EINVAL for a forbidden name.
 
 
 class FolderWalk:
+    """An iterable over the files below a folder, which also records what it skips."""
+
     def __init__(self, top: str) -> None:
         self.skipped: Counter[str] = Counter()
-        self.with_more_names: list[str] = []  # names of folders that were not followed, being past MOST_NAMES
+        self.with_more_names: list[str] = []  # These paths were not followed, as their folders exceed MOST_NAMES.
         self._top = top
         self._above = set(_ancestors(top))
         self._visits: Counter[Identity] = Counter()
 
     def __iter__(self) -> Iterator[tuple[str, os.stat_result | OSError]]:
-        """Each regular file, and whatever could not be looked at. Real names come before those that need a link."""
+        """Yield each regular file with its `stat` result, and each path that cannot be examined with its error.
+
+        Real names come before those that go through a link.
+        """
         pending: list[tuple[str, tuple[Identity, ...], bool]] = [(self._top, (), True)]
         links = pending[:0]
         while pending or links:
@@ -58,6 +63,7 @@ class FolderWalk:
                     yield path, error
 
     def _enters(self, path: str, folder: Identity, parents: tuple[Identity, ...], is_new: bool) -> bool:
+        """Count a visit to the folder, and return whether to descend into it."""
         if folder in parents:
             return False
         if parents and folder in self._above:
@@ -74,7 +80,7 @@ class FolderWalk:
 
 
 def _ancestors(top: str) -> Iterator[Identity]:
-    """Of the name as it was given, and of the folder that it leads to."""
+    """Yield the folders above `top`, both as it was written and with its links resolved."""
     for path in (os.path.abspath(top), os.path.realpath(top)):
         while (parent := os.path.dirname(path)) != path:
             path = parent

@@ -1,4 +1,4 @@
-"""The places where glibc's loader looks for a library, on this machine or on another with the same files."""
+"""Lists the places where glibc's loader looks for a library, on this machine or on another with the same files."""
 
 import glob
 import os
@@ -22,29 +22,36 @@ _OLD_HWCAPS = (("tls",), _PLATFORMS, ("avx512_1", "sse2", "atomics", "altivec", 
 
 
 class SearchPath(NamedTuple):
+    """A folder or file that the loader tries."""
+
     path: str
-    is_certain: bool = True  # False where only some machines look
+    is_certain: bool = True
+    """Whether the loader tries it on every machine, and not only on some processors or distributions."""
 
 
 class LoaderPaths:
+    """The loader's search folders and its cache, each looked up once."""
+
     def __init__(self) -> None:
         self._variants: dict[str, list[str]] = {}
 
     def folders(self, search_path: str | None, origin: str) -> list[SearchPath]:
-        """For an RPATH, a RUNPATH or LD_LIBRARY_PATH."""
+        """Return the folders that an RPATH, a RUNPATH or LD_LIBRARY_PATH expands to, in search order."""
         entries = search_path.split(":") if search_path else []
         return [place for entry in entries for folder in expand(entry or ".", origin) for place in self._within(folder)]
 
     def cached(self, name: str) -> list[SearchPath]:
+        """Return the paths that ld.so.cache lists for a library's name."""
         return self._cache.get(name, [])
 
     @cached_property
     def default_folders(self) -> list[SearchPath]:
+        """The system's folders, which the loader searches last."""
         multiarch = sorted(glob.glob("/usr/lib/*-linux-*") + glob.glob("/usr/*-linux-*/lib"))
         return [place for folder in (*multiarch, *_DEFAULT_FOLDERS) for place in self._within(SearchPath(folder))]
 
     def _within(self, folder: SearchPath) -> list[SearchPath]:
-        """The folder, after those in it that hold builds for particular processors."""
+        """Return the subfolders that hold builds for particular processors, followed by the folder itself."""
         if folder.path not in self._variants:
             nested = [folder.path]
             for level in _OLD_HWCAPS:
@@ -54,11 +61,11 @@ class LoaderPaths:
 
     @cached_property
     def _cache(self) -> dict[str, list[SearchPath]]:
-        """What ldconfig found. The loader reads this, and never ld.so.conf."""
+        """The libraries that ldconfig found, by name. The loader reads this cache, and never ld.so.conf."""
         places: dict[str, list[SearchPath]] = {}
-        with suppress(ReadError):  # as the loader does, go on without it
+        with suppress(ReadError):  # The loader, too, goes on without a cache that it cannot read.
             data = open_regular(CACHE)
-            if (start := bytes(data).find(_CACHE_MAGIC)) >= 0:  # an older format may come first
+            if (start := bytes(data).find(_CACHE_MAGIC)) >= 0:  # An older format may come first.
                 (count,) = unpack_at("=I", data, start + len(_CACHE_MAGIC), CACHE)
                 table = window(data, start + _CACHE_HEADER, count * _CACHE_ENTRY, CACHE)
                 strings = StringTable(data[start:], CACHE)
@@ -70,7 +77,7 @@ class LoaderPaths:
 
 
 def expand(text: str, origin: str) -> list[SearchPath]:
-    """With $LIB or $PLATFORM, every existing path that the text can stand for."""
+    """Substitute $ORIGIN in `text`. If it has $LIB or $PLATFORM, return every existing path that it can mean."""
     if not re.search(_token("LIB|PLATFORM"), text):
         return [SearchPath(re.sub(_token("ORIGIN"), lambda _: origin, text))]
     patterns = [glob.escape(text)]

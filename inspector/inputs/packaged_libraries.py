@@ -28,14 +28,15 @@ _PACKAGES = (
 
 
 class PackageContents:
-    """The archives in one file form one tree, as do the layers of a container image once they are unpacked.
+    """The linked ELF files inside one input.
 
-    A member's path is written as if the file were a folder: `/dist/a.whl/pkg/ext.so`. No file on disk has such a path.
+    The archives in one file form one tree, as do the layers of a container image once they are unpacked. A member's
+    path is written as if the file were a folder: `/dist/a.whl/pkg/ext.so`. No file on disk has such a path.
     """
 
     def __init__(self, path: str, size: int, limits: Limits) -> None:
         self.path, self._root = path, os.path.realpath(path)
-        self.unread: dict[str, str] = {}  # by member, why it is not known what it needs
+        self.unread: dict[str, str] = {}  # This maps a member to the reason why its needs cannot be read.
         self._tree = MemberTree[list[LinkedElf]]()
         self._loader = Loader(limits)
         self._walk = ContainerWalk(self._loader, size, hold=lambda payload: True)
@@ -43,11 +44,13 @@ class PackageContents:
         self._loader.close()
 
     def members(self) -> list[tuple[str, LinkedElf]]:
+        """Return each program and library in the package, with its path."""
         return [
             (os.path.join(self._root, name), linked) for name, alike in self._tree.files.items() for linked in alike
         ]
 
     def holds(self, path: str) -> bool:
+        """Return whether `path` lies inside the package."""
         return path.startswith(self._root + os.sep)
 
     def library_at(self, path: str, abi: object) -> tuple[str, LinkedElf] | None:
@@ -75,12 +78,12 @@ class PackageContents:
             self._tree.links[name] = payload.leads_to
         elif not (payload.problem or payload.label) and self._may_hold_members(payload, name):
             for inner in self._walk(payload):
-                if inner.depth > payload.depth:  # the walk ends with the host itself
+                if inner.depth > payload.depth:  # The walk ends with the host itself.
                     self._add(inner)
 
     def _may_hold_members(self, payload: Payload, name: str) -> bool:
         """Note the payload if it is a linked file, and return whether further files can lie inside it."""
-        with suppress(ReadError, MemoryError):  # the audit of the package reports what cannot be unpacked
+        with suppress(ReadError, MemoryError):  # The audit of the package reports what cannot be unpacked.
             data = self._loader.load(
                 payload.source, self._walk.meter.count_unpacked if payload.source.is_stream else None
             )
@@ -92,5 +95,5 @@ class PackageContents:
                     self._tree.files.setdefault(name, []).append(linked)
             except ReadError as error:
                 self.unread[name] = error.message
-            return elf.Elf(data).extent() < len(data)  # an installer has its archive there
+            return elf.Elf(data).extent() < len(data)  # An installer has its archive after the ELF data.
         return False

@@ -12,7 +12,7 @@ from ..errors import UsageError
 
 @contextmanager
 def spool(fifo: str | None) -> Iterator[str]:
-    """`None` stands for standard input. A FIFO waits for its writer."""
+    """Copy a FIFO, or standard input for None, and yield the copy's path. A FIFO waits for its writer."""
     if fifo is None and os.isatty(0):
         raise UsageError("'-' reads standard input, which is a terminal; pipe or redirect a file into it")
     descriptor = 0 if fifo is None else descriptor_named(fifo)

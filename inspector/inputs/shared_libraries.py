@@ -26,19 +26,29 @@ _RUNTIME = r"(?:ld-linux[-\w]*|ld64|libc\.musl-\w+|lib(?:c|m|mvec|dl|rt|pthread|
 
 
 class NeededLibraries(NamedTuple):
-    found: dict[str, os.stat_result]  # by path, in the loader's breadth-first order
-    missing: list[str]  # by name
-    unread: dict[str, str]  # by path, why it is not known what a file is or needs
+    """The result of following a program's dependencies."""
+
+    found: dict[str, os.stat_result]
+    """The `stat` result of each library by its path, in the loader's breadth-first order."""
+    missing: list[str]
+    """The names of the libraries that were not found."""
+    unread: dict[str, str]
+    """The reason, by path, why a file or its dependencies could not be read."""
 
 
 class _Loaded(NamedTuple):
+    """A program or library whose dependencies are still to be followed."""
+
     dynamic: DynamicSection
     origin: str
-    inherited: list[SearchPath]  # the RPATH of those that led here
+    inherited: list[SearchPath]
+    """The RPATH folders of the files that led to this one."""
     is_certain: bool
 
 
 class LibrarySearch:
+    """A search that honours the LD_LIBRARY_PATH and LD_PRELOAD of `environment`, and reads each file once."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         self._library_path = environment.get("LD_LIBRARY_PATH", "").replace(";", ":")
         preloads = environment.get("LD_PRELOAD", "")
@@ -50,6 +60,7 @@ class LibrarySearch:
         self._problems: dict[str, str] = {}
 
     def needs_of(self, program: str) -> NeededLibraries:
+        """Return the libraries that a program or library on disk needs, directly or indirectly."""
         needs = NeededLibraries({}, [], {})
         root = self._read(program, needs)
         if root is None:
@@ -78,9 +89,10 @@ class LibrarySearch:
         return needs
 
     def _follow(self, root: LinkedElf, origin: str, needs: NeededLibraries, package: PackageContents | None) -> None:
+        """Add the dependencies of `root` to `needs`, breadth first."""
         visited = set()
         environment = self._paths.folders(self._library_path, origin)
-        # The names that need no further search, and those that have a library on at least some machines.
+        # `settled` names need no further search. `provided` names have a library on at least some machines.
         settled, provided = {root.dynamic.soname}, set[str | None]()
         queue, preloads = deque([_Loaded(root.dynamic, origin, [], is_certain=True)]), self._preloads
         while queue:
@@ -124,7 +136,7 @@ class LibrarySearch:
     def _first_of(
         self, places: Iterable[SearchPath], root: LinkedElf, needs: NeededLibraries, package: PackageContents | None
     ) -> Iterator[tuple[SearchPath, LinkedElf]]:
-        """Those that some machine would load: up to the first that every machine finds."""
+        """Yield the libraries that some machine would load, up to the first that every machine finds."""
         for place in places:
             library: LinkedElf | None
             if package and (member := package.library_at(place.path, root.abi)):
@@ -167,6 +179,6 @@ def _absolute(path: str) -> str:
 
 
 def _tidy(path: str) -> str:
-    """`..` after a link to a folder leads to the parent of that link's target."""
+    """Normalise a path as the kernel does, where `..` after a link leads to the parent of the link's target."""
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name) if ".." in folder.split("/") else os.path.normpath(path)

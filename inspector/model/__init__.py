@@ -1,1 +1,1 @@
-"""The records of a report, and how to select from them."""
+"""Defines the records of a report, and selects from them."""

@@ -1,4 +1,4 @@
-"""What debug data costs: unpacked, and as it is stored."""
+"""Adds up the size of debug info, both unpacked and as it is stored."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -8,8 +8,11 @@ from .image import DeviceImage
 
 
 class DebugSize(NamedTuple):
+    """The size of some debug info, in bytes."""
+
     unpacked: int
-    stored: int  # an estimate where the two differ
+    stored: int
+    """The size in the input, which is an estimate if it differs from `unpacked`."""
 
     def __str__(self) -> str:
         unpacked, stored = map(byte_size, self)
@@ -17,6 +20,7 @@ class DebugSize(NamedTuple):
 
 
 def debug_size_of(images: Iterable[DeviceImage]) -> DebugSize:
+    """Return the total size of the debug info in `images`."""
     unpacked = stored = 0
     for image in images:
         if image.content.debug_bytes:

@@ -1,4 +1,4 @@
-"""Globs for paths and targets, as people type them."""
+"""Matches paths and GPU targets against globs, as people type them."""
 
 import fnmatch
 import os
@@ -12,18 +12,22 @@ Globs = tuple[str, ...]
 
 _ANCHORED = r"\.{0,2}/|[A-Za-z]:/|\.{1,2}$"
 _NVIDIA_TARGET = r"^(?:(?:sm|compute)[_-]?(?=[\d*?\[])|(?=\d[\d.]+[af]?$))(?:(\d+)\.)?"
-_MOST_DOUBLE_STARS = 4  # each doubles the spellings of a glob
+_MOST_DOUBLE_STARS = 4  # Each `**/` doubles the patterns that a glob expands to.
 
 
 class FileNames(NamedTuple):
-    """What a `path` glob is tried on."""
+    """The names of one file that a `path` glob is matched against."""
 
     short: tuple[str, ...] = ()
-    full: tuple[str, ...] = ()  # only for a glob that starts at the root, at `.` or at `..`
+    full: tuple[str, ...] = ()
+    """The names that are tried only for a glob that starts at the root, at `.` or at `..`."""
 
 
 def matches_file(names: FileNames, globs: Globs) -> bool:
-    """Unlike a recorded source, a file has a known place, so `./dist` does not mean `build/dist`."""
+    """Return whether a glob matches one of a file's names.
+
+    Unlike a recorded source, a file has a known place, so `./dist` does not mean `build/dist`.
+    """
     ignores_case = os.name == "nt"
     for glob in globs:
         is_anchored = bool(re.match(_ANCHORED, _with_slashes(glob)))
@@ -34,11 +38,12 @@ def matches_file(names: FileNames, globs: Globs) -> bool:
 
 
 def matches_path(path: str, globs: Globs) -> bool:
-    """A glob matches the whole path, its last components, or a folder on the way. `*` crosses folders."""
+    """Return whether a glob matches the whole path, its last components, or one of its folders. `*` matches `/` too."""
     return any(_path_matcher(glob, False, False)(_plain(path)) for glob in globs)
 
 
 def matches_target(targets: Iterable[str], globs: Globs) -> bool:
+    """Return whether a glob matches one of the targets, ignoring case."""
     return any(fnmatch.fnmatchcase(target.lower(), glob) for target in targets for glob in _target_globs(globs))
 
 
@@ -48,11 +53,12 @@ def single_targets(globs: Globs) -> Globs:
 
 
 def names_one_file(glob: str) -> bool:
+    """Return whether the glob is a plain file name or path, with an extension and no wildcard."""
     return not (_has_wildcard(glob) or _may_be_folder(glob))
 
 
 def last_component(glob: str) -> str:
-    """What the glob asks of a file's base name."""
+    """Return the part of the glob that a file's base name must match."""
     return "*" if _may_be_folder(glob) else posixpath.basename(_with_slashes(glob))
 
 
@@ -80,7 +86,7 @@ def _path_matcher(glob: str, is_anchored: bool, ignores_case: bool) -> Callable[
     spellings = [first]
     for part in rest:
         spellings = [start + folders + part for start in spellings for folders in ("", "*/")]
-    spellings += [spelling.replace("[", "[[]") for spelling in spellings]  # brackets may be a part of the name
+    spellings += [spelling.replace("[", "[[]") for spelling in spellings]  # Brackets may be a part of the name.
     starts = ("",) if is_anchored else ("", "*/")
     patterns = (start + spelling + end for start in starts for spelling in spellings for end in ("", "/*"))
     expression = "|".join(map(fnmatch.translate, dict.fromkeys(patterns)))
@@ -89,5 +95,8 @@ def _path_matcher(glob: str, is_anchored: bool, ignores_case: bool) -> Callable[
 
 @lru_cache(maxsize=1024)
 def _target_globs(globs: Globs) -> list[str]:
-    """`SM_80`, `sm80`, `compute_80`, `80` and `8.0` all mean sm_80, and one text may list several targets."""
+    """Return one normalised glob for each target.
+
+    `SM_80`, `sm80`, `compute_80`, `80` and `8.0` all mean sm_80, and one text may list several targets.
+    """
     return [re.sub(_NVIDIA_TARGET, r"sm_\1", word.lower()) for word in single_targets(globs)]

@@ -1,4 +1,4 @@
-"""What an audit learns of an image beyond its levels."""
+"""Defines what an audit learns about an image beyond its levels."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -10,11 +10,16 @@ from ...parsers.privacy import Folder, Sentence, Symbol
 
 
 class FunctionDetail(NamedTuple):
+    """The line and variable statistics of one function, which `--deep` gathers."""
+
     line_coverage: float
-    variables: VariableCounts | None  # None where locations are not decided yet (bitcode) or there is no description
+    variables: VariableCounts | None
+    """The counts, or None if no variables are described or, as in bitcode, they have no locations yet."""
     distinct_lines: int = 0
-    scope_bytes: ScopeBytes | None = None  # None in IR, which has no addresses
-    gone_variables: tuple[Symbol, ...] | None = None  # only for the kernels selected by name
+    scope_bytes: ScopeBytes | None = None
+    """The code bytes in the variables' scopes, or None in IR, which has no addresses."""
+    gone_variables: tuple[Symbol, ...] | None = None
+    """The variables that were optimised out. They are listed only for kernels that were selected by name."""
 
 
 class LtoOnlyLine(NamedTuple):
@@ -25,11 +30,15 @@ class LtoOnlyLine(NamedTuple):
 
 
 class FileToCheck(NamedTuple):
+    """A source file that a line table refers to, with the highest line number that has code."""
+
     file: SourceFile
     last_line: int
 
 
 class SourceState(StrEnum):
+    """The outcome of looking for a source file on this machine."""
+
     FOUND = "found"
     MISSING = "missing"
     CHANGED = "changed"
@@ -43,20 +52,27 @@ class Substitution(NamedTuple):
 
 
 class SourceCheck(NamedTuple):
-    """A file that has lines, and what became of the search for it."""
+    """The result of looking for one source file that a line table refers to."""
 
-    path: str  # as recorded
+    path: str
+    """The path as the debug info records it."""
     state: SourceState
     is_toolchain_file: bool = False
     found_at: str | None = None
     difference: Sentence | None = None
-    substitution: Substitution | None = None  # that leads to a missing file
+    substitution: Substitution | None = None
+    """A rule that would lead a debugger to the file, if it is missing and was found elsewhere."""
 
 
 class ImageDetails(NamedTuple):
-    by_function: Mapping[Symbol, FunctionDetail] | None = None  # None without --deep
+    """The facts about an image that are gathered only on request."""
+
+    by_function: Mapping[Symbol, FunctionDetail] | None = None
+    """The statistics of each function, or None without `--deep`."""
     defects: tuple[Defect, ...] = ()
     line_files: tuple[str, ...] = ()
-    files_to_check: tuple[FileToCheck, ...] = ()  # to be looked for, which turns them into `sources`
-    sources: tuple[SourceCheck, ...] | None = None  # None without --sources
+    files_to_check: tuple[FileToCheck, ...] = ()
+    """The files that are still to be looked for. `SourceFinder` replaces them with `sources`."""
+    sources: tuple[SourceCheck, ...] | None = None
+    """The result for each source file, or None without `--sources`."""
     lto_only_lines: tuple[LtoOnlyLine, ...] = ()

@@ -11,11 +11,12 @@ Copies = Iterable[tuple[DeviceImage, Groups]]
 
 
 def distinct(copies: Copies) -> set[Kernel]:
+    """Return the kernels in `copies`, each once."""
     return set().union(*by_level(copies).values())
 
 
 def by_level(copies: Copies) -> dict[Level, set[Kernel]]:
-    """Lowest first. A kernel whose copies differ is at each of their levels."""
+    """Return the distinct kernels by level, lowest first. A kernel whose copies differ is at each of their levels."""
     found: dict[Level, set[Kernel]] = {}
     for image, groups in copies:
         # Shaders are never linked, and most are called `main`.
@@ -27,7 +28,7 @@ def by_level(copies: Copies) -> dict[Level, set[Kernel]]:
 
 
 def counted_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[DeviceImage, Groups]]]:
-    """What a sentence about these images counts, with its noun: their kernels, or without any, their functions."""
+    """Return the noun and the copies that a message counts: the kernels or, without any, the device functions."""
     images = list(images)
     if kernels := [(image, groups) for image in images if (groups := image.kernel_groups)]:
         return "kernel", kernels
@@ -35,7 +36,7 @@ def counted_copies(images: Iterable[DeviceImage]) -> tuple[str, list[tuple[Devic
 
 
 def name_for(image: DeviceImage) -> str | None:
-    """An entry of a JIT's cache goes by its kernels."""
+    """Return a name for an entry of a JIT's cache, made from its kernels. Return None for any other image."""
     names = sorted(name for group in image.judged_groups for name in group.names) if image.cached else ()
     if not names:
         return None

@@ -10,14 +10,17 @@ from ...parsers.privacy import TextKind
 from ...parsers.sentences import Marked
 
 Tree = TypeVar("Tree")
-# Is given the texts of one field together, as a command line makes sense only as a whole.
+# A mapper gets the texts of one field together, as a command line makes sense only as a whole.
 StringMapper = Callable[[TextKind, Sequence[str]], Sequence[str]]
 
 
 def map_strings(tree: Tree, change: StringMapper, holds: TextKind = TextKind.PRIVATE) -> Tree:
-    """A copy of `tree`. A value that cannot be looked into raises `TypeError`, since it might hold text."""
-    copies: dict[int, Any] = {}  # thousands of images can share one host
-    originals = []  # a mapping may make its records on demand, and the id of one that is gone is given to another
+    """Return a copy of `tree` in which `change` has been applied to every string.
+
+    A value of an unknown type raises `TypeError`, since it might hold text.
+    """
+    copies: dict[int, Any] = {}  # Thousands of images can share one host.
+    originals = []  # A mapping may make records on demand. Keeping them alive stops their ids from being reused.
 
     def copy(value: Any, holds: TextKind) -> Any:
         if value is None or isinstance(value, Enum | int | float | range) or callable(value):
@@ -42,13 +45,13 @@ def map_strings(tree: Tree, change: StringMapper, holds: TextKind = TextKind.PRI
 
 
 def escape_invalid_bytes(tree: Tree) -> Tree:
-    r"""For callers of the API: a byte that is not UTF-8 becomes `\xff`, as its surrogate could not be printed."""
+    r"""Return `tree` with each byte that is not UTF-8 spelled like `\xff`, so that API callers can print it."""
     return map_strings(tree, lambda _, texts: [bytes_of(text).decode(errors="backslashreplace") for text in texts])
 
 
 @cache
 def _fields_hold(record: type) -> list[TextKind]:
-    """A field whose type names several kinds of text is private as a whole."""
+    """Return the kind of text in each field of a record. A field whose type names several kinds is private."""
     kinds = [set(_declared(hint)) for hint in get_type_hints(record, include_extras=True).values()]
     return [found.pop() if len(found) == 1 else TextKind.PRIVATE for found in kinds]
 

@@ -16,17 +16,22 @@ from .unit_globs import may_mean, means
 
 
 class Selector(NamedTuple):
-    """Every kind of glob that is given must match. Within a kind, any one will do."""
+    """A set of globs that selects images and functions.
+
+    Every field that has globs must match. Within a field, any one glob is enough.
+    """
 
     path: Globs = ()
     unit: Globs = ()
     arch: tuple[Public, ...] = ()
     format: tuple[Public, ...] = ()
     kernel: tuple[Symbol, ...] = ()
-    location: tuple[Foreign, ...] = ()  # inside the file or member, such as `.rodata+0x40`
+    location: tuple[Foreign, ...] = ()
+    """Globs for the location inside the file or archive member, such as `.rodata+0x40`."""
 
     @property
     def scope(self) -> str:
+        """The globs in words, such as `arch sm_80 or sm_90, kernel saxpy`."""
         return ", ".join(f"{kind} {' or '.join(globs)}" for kind, globs in self._asdict().items() if globs)
 
     @property
@@ -36,10 +41,14 @@ class Selector(NamedTuple):
 
     @property
     def picks_functions(self) -> bool:
+        """Whether the selector can select some functions of an image and leave out others."""
         return bool(self.unit or self.kernel)
 
     def covers(self, names: FileNames, image: DeviceImage | None) -> bool:
-        """Leaves aside which functions are picked. Without an image, only `path` can match."""
+        """Return whether the file and the image match, ignoring `unit` and `kernel`.
+
+        Without an image, only a selector that has nothing but `path` can match.
+        """
         if self.path and not matches_file(names, self.path):
             return False
         if image is None:
@@ -51,7 +60,10 @@ class Selector(NamedTuple):
         return not self.format or _matches([image.format], self.format)
 
     def split(self, image: DeviceImage, groups: Groups, when_unsure: bool = False) -> tuple[Groups, Groups]:
-        """The functions picked, and the rest. `when_unsure` is for one that could be from several units."""
+        """Divide `groups` into the functions that are selected and the rest.
+
+        With `when_unsure`, a function whose compile unit is uncertain is selected if any possible unit matches.
+        """
         picked, rest = [], []
         for group in groups:
             names = group.names
@@ -76,17 +88,21 @@ class Selector(NamedTuple):
         return bool(sources) and all(means(source, self.unit, image.has_namesake) for source in sources)
 
     def picks_any(self, image: DeviceImage) -> bool:
+        """Return whether `unit` and `kernel` select anything in the image."""
         return not self.picks_functions or bool(self.split(image, image.content.groups)[0]) or self.picks_whole(image)
 
     def picks_whole(self, image: DeviceImage) -> bool:
-        """Whether all that the user wrote in this image is picked."""
+        """Return whether `unit` and `kernel` select every function by which the image is judged."""
         if groups := image.judged_groups:
             return not self.split(image, groups)[1]
         return not self.kernel and (not self.unit or self._means_all(image, image.content.sources))
 
 
 def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
-    """The part of the image that the filters select. What could not be read stays unless its label rules it out."""
+    """Return the part of the image that the filters select, or None if they select nothing.
+
+    An unreadable image is kept unless its container's label rules it out.
+    """
     content = image.content
     if image.level is Level.UNKNOWN:
         is_other_arch = bool(image.arch) and not wanted.covers(FileNames(), image)
@@ -108,11 +124,12 @@ def narrowed(image: DeviceImage, wanted: Selector) -> DeviceImage | None:
 
 
 def possible_sources(image: DeviceImage, group: FunctionGroup) -> Sequence[str]:
+    """Return the sources of the compile units that the functions of `group` may come from."""
     if group.source:
         return (group.source,)
     sources = image.content.sources
     if len(sources) == 1 and group.level > Level.NONE and not image.content.version_of(KnownProducer.NVLINK):
-        return sources  # all its lines are in headers
+        return sources  # All the function's lines are in headers.
     # It is from one of the units that no function with debug info names.
     described = {other.source for other in image.content.groups if other.level > Level.NONE}
     return [source for source in sources if source not in described] or (sources if group.runtime else ())
@@ -127,6 +144,7 @@ def _matches(texts: Iterable[str], globs: Globs) -> bool:
 
 
 def matches_name(name: str, globs: Globs) -> bool:
+    """Return whether a glob matches the symbol, its demangled signature or a short form of that."""
     if _matches([name], globs):
         return True
     signature = demangled(name)
@@ -134,7 +152,7 @@ def matches_name(name: str, globs: Globs) -> bool:
 
 
 def plain_name(name: str) -> str:
-    """A kernel glob for every instance of this function, such as `ns::scale`."""
+    """Return a kernel glob that matches every instance of this function, such as `ns::scale`."""
     signature = demangled(name)
     return (_short_names(signature)[1] or name) if signature != name else name
 
@@ -145,14 +163,14 @@ def _matches_signature(signature: str, globs: Globs) -> bool:
 
 
 def _short_names(signature: str) -> list[str]:
-    """For `void ns::scale<float>(float*)`: `ns::scale<float>`, `ns::scale` and `scale`."""
+    """Return `ns::scale<float>`, `ns::scale` and `scale` for `void ns::scale<float>(float*)`."""
     depth, full, plain = 0, "", ""
     for token in re.findall(r"[<>( ]|[^<>( ]+", signature.replace("(anonymous namespace)::", "")):
         if depth == 0 and token == "(":
             break
         depth += (token == "<") - (token == ">")
         if depth == 0 and token == " ":
-            full = plain = ""  # that was the return type
+            full = plain = ""  # What came before was the return type.
         else:
             full += token
             plain += token if depth == 0 and token != ">" else ""

@@ -1,4 +1,4 @@
-"""Short names for the sources of the images of one file."""
+"""Gives short, distinct names to the sources of the images in one file."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,14 +8,17 @@ from .image import DeviceImage, Role
 
 
 def short_names(images: Sequence[DeviceImage]) -> dict[str, str]:
-    """Beside a namesake whose folder is not recorded, a source keeps its own."""
+    """Map each source path to its shortest unique name.
+
+    A source keeps its folder if another one with the same base name is recorded without a folder.
+    """
     short = shortest_unique_names(source for image in images for source in image.content.sources)
     unplaced = ambiguous_base_names(images)
     return {path: "/".join(components(path)[-2:]) if name in unplaced else name for path, name in short.items()}
 
 
 def ambiguous_base_names(images: Sequence[DeviceImage]) -> set[str]:
-    """Sources that are recorded by a base name alone, which another compile for the same target has too."""
+    """Return the sources that are recorded as a bare name which another compile for the same target has too."""
     kinds = Counter(
         (image.members, image.target, image.format, base_name(source))
         for image in images

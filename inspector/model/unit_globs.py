@@ -1,4 +1,4 @@
-"""Matches `unit` globs against recorded sources, of which nvcc often leaves the stem alone."""
+"""Matches `unit` globs against recorded source names, which nvcc often records without their extension."""
 
 import posixpath
 
@@ -33,5 +33,5 @@ def _spellings(source: str, globs: Globs) -> list[str]:
 
 
 def _matches(source: str, globs: Globs) -> bool:
-    """A source may be recorded as `a.cu` and asked for by its whole path."""
+    """Return whether a glob matches the source. A source may be recorded as `a.cu` and asked for by its whole path."""
     return matches_path(source, globs) or any(names_one_file(glob) and has_suffix(glob, source) for glob in globs)

@@ -50,7 +50,10 @@ def _selects_any(wanted: Selector, images: Sequence[DeviceImage]) -> bool:
 
 
 def _could_be_tried(wanted: Selector, image: DeviceImage) -> bool:
-    """An unreadable image stays in a selection for lack of evidence, which does not make it a match."""
+    """Return whether enough is known about the image to test the filters on it.
+
+    An unreadable image stays in a selection for lack of evidence, which does not make it a match.
+    """
     if image.level is not Level.UNKNOWN:
         return True
     return not (wanted.kernel or (wanted.arch and not image.arch) or (wanted.unit and not image.content.sources))

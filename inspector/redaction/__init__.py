@@ -8,9 +8,9 @@ Result = TypeVar("Result")
 
 
 def redacted(result: Result, paths: bool, names: bool, holds: TextKind = TextKind.PRIVATE) -> Result:
-    """`result` is any tree of records, such as a report. `holds` is for a text outside any record.
+    """Return `result` with its paths redacted if `paths` is set, or its paths and names if `names` is set.
 
-    `names` implies `paths`.
+    `result` is any tree of records, such as a report. `holds` is the kind of any text that is outside a record.
     """
     if not (paths or names):
         return result

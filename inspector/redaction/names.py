@@ -1,4 +1,7 @@
-"""`--redact-names`: besides, a name becomes a token. It is the same in every report, so that two can be compared."""
+"""Implements `--redact-names`, which also replaces file and function names with tokens.
+
+A name has the same token in every report, so that two reports can be compared.
+"""
 
 import hashlib
 import re
@@ -24,8 +27,10 @@ _HARMLESS_VALUE = r"(?:sm|compute|lto)_\d+[af]?|gfx\w+(?::\w+[+-])*|[\d.]+|(?:nv
 
 
 class NameRedactor(PathRedactor):
+    """A redactor that also replaces each file name and symbol with a token made from its hash."""
+
     def __init__(self, result: object) -> None:
-        self._symbols: dict[str, str] = {}  # by their signatures
+        self._symbols: dict[str, str] = {}  # This maps demangled signatures to their symbols.
         super().__init__(result)
         self._symbols |= {demangled(symbol): symbol for symbol in sorted(self.known[TextKind.SYMBOL])}
 
@@ -62,7 +67,7 @@ class NameRedactor(PathRedactor):
         return self.symbol(found[0]) if found["symbol"] else self.path(found[0])
 
     def _word(self, word: str) -> str:
-        """Any word but an option's name, a number or a target may name something."""
+        """Redact one word of a command. Anything but an option's name, a number or a target may be a private name."""
         option = re.match(_OPTION_NAME, word)
         prefix = option[0] if option else ""
         value = word[len(prefix) :].rstrip("'")

@@ -1,4 +1,4 @@
-"""`--redact`: a path is cut to its last name, and a macro loses its value."""
+"""Implements `--redact`, which cuts each path to its base name and removes the values of macros."""
 
 import re
 from collections import defaultdict
@@ -64,7 +64,10 @@ _REPOSITORY = r"(?<![\w+.])(?:[\w+]+://|\w+@[\w.-]+:|/|[A-Za-z]:\\)[^()]*?(?=\s+
 
 
 class PathRedactor:
-    """Knows the paths in the fields of `result`, so that it finds them in text that has no marks."""
+    """A mapper for `map_strings` that redacts paths and macro values.
+
+    It first collects the paths in the fields of `result`, so that it also finds them in text that has no marks.
+    """
 
     def __init__(self, result: object) -> None:
         self.known: dict[TextKind, set[str]] = defaultdict(set)
@@ -77,7 +80,7 @@ class PathRedactor:
             TextKind.PUBLIC: str,
             TextKind.FOLDER: lambda folder: _FOLDER,
             TextKind.SYMBOL: cache(self._symbol_or_position),
-            TextKind.SENTENCE: cache(self._paths.replaced),  # for a path that lost its mark
+            TextKind.SENTENCE: cache(self._paths.replaced),  # This catches a path that lost its mark.
             TextKind.FOREIGN: cache(self.foreign_text),
             TextKind.PRODUCER: cache(self._producer),
         }
@@ -89,19 +92,24 @@ class PathRedactor:
         return [self._changed(holds, text) for text in texts]
 
     def path(self, path: str) -> str:
+        """Return the redacted form of a file's path."""
         return _last_name(_without_macro_values(path))
 
     def symbol(self, name: str) -> str:
+        """Return the redacted form of a symbol. `--redact` alone keeps it."""
         return name
 
     def section(self, name: str) -> str:
+        """Return the redacted form of a section's name. `--redact` alone keeps it."""
         return name
 
     def foreign_text(self, text: str) -> str:
+        """Redact text that another program wrote, in which paths must be found by their shape."""
         text = _without_macro_values(self._paths.replaced(text))
         return re.sub(_PATH_IN_MESSAGE, lambda found: (found["option"] or "") + self.path(found["path"]), text)
 
     def command_line(self, arguments: tuple[str, ...]) -> list[str]:
+        """Redact the arguments of one command together, since a path may have been split among several."""
         line = _without_macro_values(" ".join(self._paths.replaced(word).replace(" ", "\0") for word in arguments))
         for pattern in (_WHOLE_ARGUMENT, _PATH_IN_COMMAND):
             line = re.sub(pattern, _cut_in_command, line)
@@ -123,7 +131,7 @@ class PathRedactor:
         return self._changes[_MARKS.get(type(text), holds)](text)
 
     def _symbol_or_position(self, text: str) -> str:
-        """A query of `where` can be FILE:LINE, and no symbol ends like that."""
+        """Redact a symbol, or a FILE:LINE query of `where`. No symbol ends in a colon and a number."""
         found = re.fullmatch(r"(?s)(.+?)((?::\d+){1,2})\s*", text)
         return self.path(found[1]) + found[2] if found else self.symbol(text)
 
@@ -149,7 +157,7 @@ def _cut_in_command(found: re.Match[str]) -> str:
 
 
 def _last_name(path: str) -> str:
-    """The last name of a home folder is its user's."""
+    """Return the base name of a path, or `~` for a home folder, whose base name is its user's name."""
     name = base_name(path)
     is_home = re.match(_ROOT, path) and re.search(_HOME, path)
     return "~" if is_home and not re.search(_FILE_ENDING + "$", name) else name or path

@@ -7,16 +7,17 @@ _WORD = re.compile(r"\w+|\S")
 
 
 class Phrases:
-    """A phrase matches whole words only, and the longest wins."""
+    """A table of phrases and their replacements. A phrase matches whole words only, and the longest wins."""
 
     def __init__(self, replacements: Mapping[str, str]) -> None:
         self._replacements = replacements
-        self._lengths: dict[str, set[int]] = {}  # by the first word
+        self._lengths: dict[str, set[int]] = {}  # This maps a first word to the lengths of its phrases.
         for phrase in replacements:
             if first := _WORD.match(phrase):
                 self._lengths.setdefault(first[0], set()).add(len(phrase))
 
     def replaced(self, text: str) -> str:
+        """Return `text` with every known phrase replaced."""
         words = list(_WORD.finditer(text))
         ends = {word.end() for word in words}
         parts, done = [], 0

@@ -1,1 +1,1 @@
-"""Which images are in these files, what each is to its program, and which level its build asked for."""
+"""Finds the images in the input files, with the role of each and the level that its build requested."""

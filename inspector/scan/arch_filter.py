@@ -7,7 +7,10 @@ from ...parsers.unpack.payload import EntryLabel
 
 
 class ArchFilter:
-    """A label can lack the suffix or the features that the image has, so only the processors are compared."""
+    """A predicate that is true for the label of an image that `--arch` cannot select.
+
+    A label can lack the suffix or the features that the image has, so only the processors are compared.
+    """
 
     def __init__(self, globs: Iterable[str]) -> None:
         self._wanted = [_processor(glob) for glob in globs]
@@ -18,6 +21,6 @@ class ArchFilter:
 
 
 def _processor(target: str) -> str:
-    """As far as it is spelled out: `sm_90` for `sm_90a`, `gfx9` for `gfx9*`, and nothing for `*90`."""
+    """Return the literal start of a processor's name: `sm_90` for `sm_90a`, `gfx9` for `gfx9*`, nothing for `*90`."""
     found = re.match(r"sm_\d*|gfx[0-9a-f]*", target.lower())
     return found[0] if found else ""

@@ -1,4 +1,4 @@
-"""The question that an audit puts to each image's view. It is answered where the image is read, often in a worker."""
+"""Gathers an image's optional details from its debug view. This runs where the image is read, often in a worker."""
 
 from itertools import islice
 from typing import NamedTuple
@@ -9,24 +9,26 @@ from ...parsers.model import EmbeddedText, Format, Level, ReadOptions
 from ..model.image_details import FileToCheck, FunctionDetail, ImageDetails
 from ..model.selection import matches_name
 
-_SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # shader debuggers prefer embedded text; gdb ignores it
-_MOST_DEFECTS = 20  # of one image; one fault of a producer can show in every entry
+_SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # Shader debuggers prefer embedded text; gdb ignores it.
+_MOST_DEFECTS = 20  # This is per image. One bug in a producer can show in every DIE.
 
 
 class DetailOptions(NamedTuple):
-    """What to find out. Each item costs time."""
+    """The details to gather about each image. Each of them costs time."""
 
     deep: bool = False
     line_files: bool = False
-    kernels: tuple[str, ...] = ()  # globs; under `deep`, the gone variables of these are named
+    kernels: tuple[str, ...] = ()
+    """Globs for the kernels whose optimised-out variables are listed under `deep`."""
     sources: bool = False
 
     def read_options(self) -> ReadOptions:
-        """How to read, so that this is asked."""
+        """Return the read options that gather these details."""
         is_asked = self.deep or self.line_files or self.sources
         return ReadOptions(deep=self.deep, visitor=self.answer if is_asked else None)
 
     def answer(self, view: DebugView) -> ImageDetails:
+        """Return the requested details of the image that `view` shows."""
         found = ImageDetails()
         if self.deep:
             from .packed_details import PackedDetails
@@ -52,7 +54,7 @@ class DetailOptions(NamedTuple):
 
 
 def _files_with_lines(view: DebugView) -> tuple[FileToCheck, ...]:
-    """Those of the user's functions."""
+    """Return the source files that the line tables of the user's functions refer to."""
     with_lines = [
         f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)
     ]

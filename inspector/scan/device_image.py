@@ -20,6 +20,7 @@ _UNEXAMINED = ImageDetails()
 
 
 def make_device_image(found: Sequence[ReadImage], file_path: str, file_number: int) -> list[DeviceImage]:
+    """Return a `DeviceImage` for each image that was read from one input file, in the same order."""
     images: list[DeviceImage] = []
     for _, run in groupby(found, key=lambda item: item.payload.members):
         together = list(run)
@@ -33,7 +34,7 @@ def make_device_image(found: Sequence[ReadImage], file_path: str, file_number: i
 
 
 def location_of(file_path: str, members: Sequence[str], place: str) -> str:
-    """`.nv_fatbin[0]`, or inside an archive `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
+    """Return a location such as `.nv_fatbin[0]` or, inside an archive, `pkg.whl!lib/x.so:.nv_fatbin[0]`."""
     if not members:
         return place
     return join("!", map(FilePath, (file_path, *members))) + (":" if place[:1] not in "[" else "") + place
@@ -73,7 +74,11 @@ def _image(
 
 
 def _is_prebuilt(found: ReadImage, label: EntryLabel, host_has_own: bool) -> bool:
-    """A container that only the scan found may still be the host's own, in a section that was merged or renamed."""
+    """Return whether the host holds the image as plain data.
+
+    A container that was found only by searching for its magic number may still be the host's own, in a section that was
+    merged or renamed.
+    """
     placement = found.payload.placement
     if not found.host or not placement or placement.registered or found.units:
         return False
@@ -81,6 +86,7 @@ def _is_prebuilt(found: ReadImage, label: EntryLabel, host_has_own: bool) -> boo
 
 
 def _with_label(found: ReadImage, label: EntryLabel) -> Image:
+    """Return the image's facts, completed from its container's label and the host's compile units."""
     image = found.image
     recorded = image.recorded + label.recorded
     optimized = image.optimized

@@ -17,6 +17,7 @@ _SECONDS, _SECONDS_PER_MEGABYTE = 30, 2
 
 
 def check(module: memoryview, is_text: bool = False) -> LlvmCheck:
+    """Parse a module of bitcode or textual IR with llvmlite, and return whether LLVM discards its debug info."""
     if not find_spec("llvmlite"):
         return LlvmCheck(None, NOT_INSTALLED)
     padded = bytes(module) + bytes(0 if is_text else -len(module) % 4)
@@ -29,7 +30,7 @@ def check(module: memoryview, is_text: bool = False) -> LlvmCheck:
         return LlvmCheck(None, f"llvmlite gave no answer: {type(error).__name__}")
     said = [line.strip() for line in child.stderr.decode(errors="backslashreplace").splitlines() if line.strip()]
     if child.returncode:
-        errors = [line for line in said if "error: " in line] or said  # for text, the faulty line is quoted last
+        errors = [line for line in said if "error: " in line] or said  # For text, the faulty line is quoted last.
         how = errors[-1][:200] if errors and child.returncode > 0 else f"it stopped with signal {-child.returncode}"
         return LlvmCheck(
             None, sentence("llvmlite cannot read this module, which may be from a newer LLVM: {}", ForeignText(how))

@@ -23,12 +23,16 @@ def links_by_digest(programs: Sequence[Sequence[DeviceImage]], wanted: Selector)
 
 
 def with_link(image: DeviceImage, links: dict[str, ProxyImage]) -> DeviceImage:
+    """Return the image with `linked_as` set, if it is LTO IR that an audited program was linked from."""
     link = links.get(image.content.digest or "") if image.role is Role.CODE else None
     return image._replace(linked_as=link) if link else image
 
 
 def _cubins(images: Sequence[DeviceImage], wanted: Selector) -> Iterator[ProxyImage]:
-    """Yield the levels by which a floor judges the selected cubins. Nothing says which of them an input went into."""
+    """Yield the levels by which `--require` judges the selected cubins.
+
+    Nothing records which cubin a link input went into.
+    """
     for image in images:
         if image.role is Role.CODE and image.format is Format.CUBIN and not image.content.problem:
             selected = narrowed(image, wanted)

@@ -23,6 +23,7 @@ from ..model.image_details import LtoOnlyLine
 def with_lto_only_lines(
     images: Sequence[DeviceImage], payloads: Sequence[Payload], limits: Limits, read_options: ReadOptions
 ) -> list[DeviceImage]:
+    """Return the images, with `details.lto_only_lines` set on the linked cubins that have such functions."""
     loader, result = Loader(limits), []
     for _, run in groupby(zip(images, payloads, strict=True), key=lambda pair: pair[0].members):
         linked_file = list(run)
@@ -30,7 +31,7 @@ def with_lto_only_lines(
         for image, payload in linked_file:
             lines: tuple[LtoOnlyLine, ...] = ()
             if payload.kind and (candidates := inputs.candidates_in(image)):
-                with suppress(ReadError):  # the level stands, and --deep reports such damage
+                with suppress(ReadError):  # The level is still right, and --deep reports such damage.
                     context = ReadContext(read_options, limits, payload.label or NO_LABEL, payload.source.path)
                     view = open_view(payload.kind, loader.load(payload.source), context)
                     lines = tuple(inputs.lto_only_lines(candidates, view))
@@ -39,7 +40,7 @@ def with_lto_only_lines(
 
 
 class _LinkInputs:
-    """Those that were left in one linked file."""
+    """The inputs of the device link that were left in one linked file."""
 
     def __init__(self, inputs: Sequence[DeviceImage]) -> None:
         opaque = [image for image in inputs if image.format is Format.NVVM_LTO and image.content.recorded]
@@ -49,17 +50,19 @@ class _LinkInputs:
         self._sources_without_lines = {
             s for image in opaque if not _asks_for_lines(image) for s in image.content.sources
         }
-        self._has_lines: dict[str, bool] = {}  # in any readable copy
+        self._has_lines: dict[str, bool] = {}  # This tells whether any readable copy of a function has lines.
         for group in (group for image in inputs for group in image.user_groups):
             for name in group.names:
                 self._has_lines[name] = group.level > Level.NONE or self._has_lines.get(name, False)
 
     def candidates_in(self, image: DeviceImage) -> set[str]:
+        """Return the functions that have lines in this cubin and may have had none before the link."""
         groups = image.user_groups if image.role is Role.CODE and image.format is Format.CUBIN else ()
         names = (name for group in groups if group.level > Level.NONE for name in group.names)
         return {name for name in names if not self._has_lines.get(name, not self._sources_without_lines)}
 
     def lto_only_lines(self, candidates: set[str], view: DebugView) -> Iterator[LtoOnlyLine]:
+        """Yield the candidates that have a single line, in a source that was compiled without lines."""
         for function in view.functions():
             if function.name in candidates and view.distinct_lines(function) == 1:
                 file = next(row.file for row in view.rows(function) if row.line)

@@ -8,8 +8,10 @@ from ..model.image_details import FunctionDetail
 
 
 class PackedDetails(Mapping[str, FunctionDetail]):
+    """A mapping from function names to their details, which are stored pickled."""
+
     def __init__(self, details: Mapping[str, FunctionDetail]) -> None:
-        self._places = {name: place for place, name in enumerate(details)}  # the names are shared with the groups
+        self._places = {name: place for place, name in enumerate(details)}  # The groups share these strings.
         self._packed = pickle.dumps(list(details.values()))
 
     def __getitem__(self, name: str) -> FunctionDetail:
@@ -22,6 +24,6 @@ class PackedDetails(Mapping[str, FunctionDetail]):
         return len(self._places)
 
 
-@lru_cache(maxsize=1)  # images are looked at one after the other
+@lru_cache(maxsize=1)  # Images are looked at one after the other.
 def _unpacked(packed: bytes) -> list[FunctionDetail]:
     return list(pickle.loads(packed))

@@ -31,6 +31,7 @@ class Process:
                 raise
 
     def kill(self) -> None:
+        """End the process at once, without waiting for it."""
         self._process.kill()
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Infers the level that a build asked for. No evidence, no claim."""
+"""Infers the debug level that a build requested, where the binary holds evidence of it."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -18,14 +18,15 @@ _ANY_LEVEL_TOOLS = (Tool.NVLINK, Tool.FATBINARY, Tool.SYCL_JIT, Tool.OCLOC)
 def infer_request(
     recorded: tuple[RecordedOptions, ...], units: Sequence[HostUnit], arch: str | None, reached: Level
 ) -> RequestedLevel | None:
-    """The driver's command line, else the host's DWARF, else what the driver told its tools.
+    """Return the level that the build requested, or None if there is no evidence.
 
-    The tools come last because a driver may lower the request before they see it.
+    The best evidence is the driver's command line, then the host's DWARF, then the options that the driver gave its
+    tools. The tools come last because a driver may lower the request before they see it.
     """
     requests = image_requests(recorded, arch, reached)
     if not units and not requests:
         return None
-    own = [unit for unit in units if not unit.generated_by]  # nvcc's -g is for the host alone
+    own = [unit for unit in units if not unit.generated_by]  # nvcc's -g is for the host alone.
     by_host = [asked for unit in own if unit.recorded and (asked := request_of(unit.recorded, arch))]
     # The image's own record comes first: clang leaves -Xarch_device out of the host's.
     if by_driver := [asked for asked in requests if asked.tool in (Tool.DRIVER, Tool.CC1)] or by_host:
@@ -41,7 +42,10 @@ def infer_request(
 def request_from_commands(
     commands: Sequence[RecordedOptions], arch: str | None, otherwise: RequestedLevel | None
 ) -> RequestedLevel:
-    """The whole commands are the best evidence. A request that they pass on to a tool shows only in `otherwise`."""
+    """Return the level that an image's compile commands request.
+
+    Whole commands are the best evidence. A request that they pass on to a tool shows only in `otherwise`.
+    """
     if requests := [asked for command in commands if (asked := request_of(command, arch))]:
         return _highest(requests)
     return otherwise or RequestedLevel(Level.NONE, commands[0].tool, "", commands[0].origin)
@@ -51,7 +55,7 @@ def request_from_commands(
 def image_requests(
     recorded: tuple[RecordedOptions, ...], arch: str | None, reached: Level
 ) -> tuple[RequestedLevel, ...]:
-    """What the options kept with an image ask for, given the highest level of the user's functions."""
+    """Return the requests in an image's recorded options. `reached` is the highest level of the user's functions."""
     if reached is Level.NONE:
         # A linked image also records its libraries' options. A unit with DWARF is then not the user's,
         # and neither need be one ptxas run among several.
@@ -64,12 +68,16 @@ def image_requests(
 
 
 def lowest_satisfying_level(asked: RequestedLevel) -> Level:
-    """A unit that has no variable reads as line-tables even with -g, and ptxas gets -g for line tables too."""
+    """Return the lowest level that an image can have although the request was honoured.
+
+    A unit that has no variable reads as line-tables even with -g, and ptxas gets -g for line tables too.
+    """
     return min(asked.level, Level.LINE_DIRECTIVES if asked.tool in _ANY_LEVEL_TOOLS else Level.LINE_TABLES)
 
 
 @lru_cache(maxsize=1024)
 def recorded_optimization(recorded: tuple[RecordedOptions, ...], arch: str | None) -> bool | None:
+    """Return whether the driver's recorded options turn optimisation on, or None if they have no -O flag."""
     for item in recorded:
         if item.tool in (Tool.DRIVER, Tool.CC1) and (flag := last_optimization(item.arguments, arch)):
             return flag != "-O0"

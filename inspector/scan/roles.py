@@ -9,7 +9,7 @@ from .vendor_libraries import vendors_of
 
 
 def with_roles(images: Sequence[DeviceImage], found: Sequence[ReadImage]) -> list[DeviceImage]:
-    """For the images of one host, or of one bare device file."""
+    """Return the images of one host, or of one bare device file, with their roles and vendors set."""
     is_linked = bool(images[0].host and images[0].host.linked)
     vendors = vendors_of(images) if is_linked else [None] * len(images)
     is_input = [is_linked and bool(item.payload.placement and item.payload.placement.relocatable) for item in found]
@@ -35,7 +35,10 @@ def with_roles(images: Sequence[DeviceImage], found: Sequence[ReadImage]) -> lis
 
 
 def _was_linked(image: DeviceImage, linked_kernels: dict[str | None, set[str]]) -> bool:
-    """PTX that no linked image stands for is compiled and linked by the driver, so it is the code that runs."""
+    """Return whether a relocatable image went into a cubin of the same file.
+
+    PTX without such a cubin is compiled and linked by the driver, so it is the code that runs.
+    """
     if image.format is Format.PTX:
         kernels = image.kernels
         return image.arch in linked_kernels and (not kernels or not linked_kernels[image.arch].isdisjoint(kernels))

@@ -20,12 +20,12 @@ from ..model.report import Status
 from .device_image import make_device_image
 from .scheduler import Progress, read_files
 
-# From a file's name and a member of it, to whatever decides how they are judged.
+# This maps a file's name and one of its members to a key. The policy treats names with equal keys alike.
 PolicyKey = Callable[[str, Sequence[str]], Hashable]
 
 
 class ScanOptions(NamedTuple):
-    """How to read."""
+    """The options for reading the inputs."""
 
     read_options: ReadOptions = ReadOptions()
     limits: Limits = Limits()
@@ -34,27 +34,33 @@ class ScanOptions(NamedTuple):
     skips: LabelFilter | None = None
 
     def for_verdict(self) -> "ScanOptions":
-        """Return the reading that meets all the damage that `--no-shortcuts` would."""
+        """Return options under which reading finds all the damage that `--no-shortcuts` would."""
         return self._replace(read_options=self.read_options._replace(decides=True))
 
 
 class ScannedFile(NamedTuple):
+    """One input file with the images that were read from it, before any rule is applied."""
+
     file: InputFile
     status: Status
     description: str
     images: list[DeviceImage]
-    payloads: list[Payload]  # one for each image
-    hosts: list[tuple[tuple[str, ...], Host]]  # with the zip or tar members that lead to each
+    payloads: list[Payload]
+    """The payload of each image, in the order of `images`."""
+    hosts: list[tuple[tuple[str, ...], Host]]
+    """Each host binary, preceded by the names of the zip or tar members that lead to it."""
     problem: str | None = None
-    answers: Sequence[object] = ()  # of each image, to `ReadOptions.visitor`
+    answers: Sequence[object] = ()
+    """What `ReadOptions.visitor` returned for each image."""
 
     @property
     def troubles(self) -> list[str]:
+        """One message for each part of the file that could not be read."""
         return list(troubles_of(self.file.shown, self.problem, self.images))
 
 
 def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -> Iterator[str]:
-    """One line for each thing that could not be read: the file, the place inside it, and what is wrong."""
+    """Yield a message for each part that could not be read. It names the file, the location and the problem."""
     if problem:
         yield sentence("{} {}", as_path(path), problem)
     for image in images:
@@ -65,9 +71,10 @@ def troubles_of(path: str, problem: str | None, images: Iterable[DeviceImage]) -
 def scan_inputs(
     inputs: Inputs, scan_options: ScanOptions, policy_key: PolicyKey | None = None
 ) -> Iterator[ScannedFile]:
-    """Files that were not named and are of no interest are counted in `inputs.skipped`, and not yielded.
+    """Read the inputs, and yield a `ScannedFile` for each.
 
-    A file with several names is yielded once for each `policy_key` that they have.
+    A file that the user did not name and that has no device code is only counted in `inputs.skipped`. A file with
+    several names is yielded once for each distinct `policy_key` among them.
     """
     number = 1
     new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips)
@@ -95,6 +102,7 @@ def _under_each_name(
 def _distinct_names(
     file: InputFile, contents: PayloadContents, linked: Iterable[tuple[str, ...]], policy_key: PolicyKey | None
 ) -> Iterable[InputFile]:
+    """Return one name of the file for each way in which the policy treats its names."""
     if not file.other_names:
         return [file]
     members = dict.fromkeys([(), *(found.payload.members for found in contents.images), *linked])
@@ -107,6 +115,7 @@ def _distinct_names(
 
 
 def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped: Counter[str]) -> ScannedFile | None:
+    """Describe one file, or count it in `skipped` and return None if it does not belong in the report."""
     payloads = [found.payload for found in contents.images]
     whole = next((payload.problem for payload in payloads if not payload.source.spans and not payload.depth), None)
     if whole and whole.kind is ProblemKind.UNREADABLE and len(payloads) == 1:
@@ -150,7 +159,7 @@ def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped:
 
 
 def _unrecognized(file: InputFile, kind: Kind | None, payloads: list[Payload]) -> str | None:
-    """To name such a file is a mistake, with or without a policy."""
+    """Return the problem if the file is of no known kind. Naming such a file is an error, even without a policy."""
     unknown = "is not a binary, archive or device image of any known kind"
     if kind is Kind.OTHER and not file.size:
         return "is empty"
@@ -195,4 +204,5 @@ def _with_llvm_checks(scanned: ScannedFile, limits: Limits) -> ScannedFile:
 
 
 def usable_cpus() -> int:
+    """Return the number of CPUs that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -30,16 +30,16 @@ from ..inputs.files import InputFile
 
 _SPLIT_FROM = 2 * MIB
 _LARGEST_WHOLE = 2 * MIB
-_SPOOL_FROM = 32 * MIB  # a smaller member is unpacked and read by one worker
-_FATBIN_RATIO = 4  # its entries are usually compressed
+_SPOOL_FROM = 32 * MIB  # A smaller member is unpacked and read by one worker.
+_FATBIN_RATIO = 4  # A fatbin's entries are usually compressed.
 _SPLIT_AMONG_MANY_FROM, _MANY_FILES = 64 * MIB, 16
 _BATCH_WEIGHT, _BATCH_STEPS = 8 * MIB, 512
-_TASK_WEIGHT = 32 << 10  # what any task costs, in the bytes that take as long to read
+_TASK_WEIGHT = 32 << 10  # The overhead of a task is about the time that reading this many bytes takes.
 # Less than this is read before a pool would have started. A fork starts sooner than a new interpreter.
 _POOL_FROM = (16 if sys.platform == "linux" else 48) * MIB
 _BATCHES_AHEAD_PER_JOB = 8
 
-Progress = Callable[[int], None]  # told how many bytes of the inputs are done
+Progress = Callable[[int], None]  # It is called with the number of input bytes that are done.
 _Spools = dict[ByteSource, Spool]
 
 
@@ -58,12 +58,13 @@ class _Assembly:
         self.file = file
         self.root = Payload(ByteSource(file.path), is_named=file.named)
         self.contents = PayloadContents([], [], [])
-        self.meter = ResourceMeter(limits, file.size)  # each task has its own, and a bomb can be spread over many
+        self.meter = ResourceMeter(limits, file.size)  # A decompression bomb can be spread over many tasks.
         self.split_kind: Kind | None = None
         self._last_kind: Kind | None = None
         self._watch = Watch([file.path])
 
     def add_part(self, part: PayloadContents) -> None:
+        """Append the result of a task, and count its resource use against the limits of the whole input."""
         self.contents.images.extend(part.images)
         self.contents.hosts.extend(part.hosts)
         self.contents.links.extend(part.links)
@@ -71,12 +72,14 @@ class _Assembly:
         charge_usage(self.contents, part.used, self.meter)
 
     def add_item(self, payload: Payload, spools: _Spools, reader: PayloadReader) -> None:
+        """Read a payload in this process, and append the result."""
         before = len(self.contents.images)
         reader.loader.unpacked_at = _paths(spools)
         reader.add(payload, self.contents)
         count_unread(self.contents, before, self.meter)
 
     def finished(self, reader: PayloadReader) -> PayloadContents:
+        """Return the contents of the input, with a problem if the file changed while it was being read."""
         if self._watch.has_changed(self.file.path):
             # Any other damage that was met may be only the effect of this.
             self.contents.images[:] = [found for found in self.contents.images if not _is_damaged(found)]
@@ -85,13 +88,17 @@ class _Assembly:
 
 
 class _ReadStep(NamedTuple):
+    """One step in reading an input."""
+
     assembly: _Assembly
     # A bare payload is a problem, a link, or a host, which needs the images before it. None ends an input.
     work: _Task | Payload | None
-    spools: _Spools  # kept alive until the work is done
+    spools: _Spools  # This reference keeps the temporary files alive until the work is done.
 
 
 class _Batch(NamedTuple):
+    """Consecutive steps whose tasks go to one worker together. `weight` estimates their cost in bytes."""
+
     steps: list[_ReadStep]
     weight: int
 
@@ -106,6 +113,7 @@ _Started = tuple[_Batch, Callable[[], list[PayloadContents]]]
 def read_files(
     files: Sequence[InputFile], new_reader: Callable[[], PayloadReader], jobs: int, progress: Progress | None = None
 ) -> Iterator[tuple[InputFile, PayloadContents]]:
+    """Yield each file with its contents, in order, using up to `jobs` worker processes."""
     reader = new_reader()
     limits = reader.loader.limits
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
@@ -125,12 +133,13 @@ def read_files(
             elif part:
                 assembly.add_part(part)
                 offset = sum(span.offset for span in work.payloads[-1].source.spans[:1])
-        batch.steps.clear()  # which lets go of their spools
+        batch.steps.clear()  # This releases their temporary files.
         if progress:
             progress(done + offset)
 
 
 def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
+    """Yield the steps that read one file. With `split`, its containers are opened here and their parts become tasks."""
     assembly = _Assembly(file, limits)
     if file.problem:
         yield _ReadStep(assembly, assembly.root._replace(problem=Problem(ProblemKind.UNREADABLE, file.problem)), {})
@@ -139,7 +148,7 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
     else:
         loader = SpoolingLoader(limits)
         walk = ContainerWalk(loader, file.size, hold=partial(_is_task, loader))
-        unread = 0  # this runs far ahead of the assembly, which would stop at the same part
+        unread = 0  # This loop runs far ahead of the assembly, so it applies the same limit by itself.
         for payload in walk(assembly.root):
             if assembly.meter.spent or unread > assembly.meter.bounds.unread:
                 break
@@ -156,7 +165,11 @@ def _paths(spools: _Spools) -> dict[ByteSource, str]:
 
 
 def _is_task(loader: SpoolingLoader, payload: Payload) -> bool:
-    """Whatever is still compressed, except a large file; and small containers whole, as opening them is work."""
+    """Return whether a payload goes to a worker whole, instead of being opened here.
+
+    That holds for anything still compressed, except a large file. It also holds for small containers, since opening
+    them is work too.
+    """
     if payload.source.layers > len(loader.spools_for(payload.source)):
         is_large_file = not payload.label and payload.source.spans[-1].codec and payload.weight >= _SPOOL_FROM
         return not is_large_file
@@ -191,7 +204,7 @@ def _batches(steps: Iterable[_ReadStep], reader: PayloadReader) -> Iterator[_Bat
 
 
 def _started(batches: Iterator[_Batch], new_reader: Callable[[], PayloadReader], jobs: int) -> Iterator[_Started]:
-    """Each batch in order, with the function that gives its results."""
+    """Start the batches, and yield each in order with a function that returns its results."""
     first, weight = list[_Batch](), 0
     while jobs > 1 and (weight < _POOL_FROM or len(first) < 2) and (batch := next(batches, None)):
         first.append(batch)
@@ -220,7 +233,10 @@ def _started(batches: Iterator[_Batch], new_reader: Callable[[], PayloadReader],
 
 
 def _windows(batches: Iterable[_Batch], size: int) -> Iterator[list[_Batch]]:
-    """The first ones have few parts, as a flood of damaged ones is noticed only in the results."""
+    """Group the batches into lists of at most `size` that are submitted together.
+
+    The first lists have few parts, because a flood of damaged parts is noticed only in the results.
+    """
     window, parts, most_parts = list[_Batch](), 0, 2 * _BATCH_STEPS
     for batch in batches:
         window.append(batch)

@@ -7,17 +7,20 @@ from ...parsers.model import Format, FunctionGroup, HostUnit, Image, Level
 from ...parsers.paths import base_name, lacks_ending, may_be_same_file
 from ..model.image import DeviceImage, Role
 
-_LINK_STUB = ".stub"  # the host unit that registers the output of a device link, and has no device code itself
-_UNNAMED = ""  # the source of a link input without debug info, in a stripped file
+_LINK_STUB = ".stub"  # This host unit registers the output of a device link, and has no device code itself.
+_UNNAMED = ""  # In a stripped file, a link input without debug info names no source.
 
 
 def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | None) -> Image:
-    """A unit without debug info is known only to the host, or to the label of its container."""
+    """Return the image with the sources that the host's compile units or the container's label name.
+
+    These are the only evidence of a compile unit that has no debug info.
+    """
     named, units = image.sources, [unit for unit in units if unit.source and not unit.source.endswith(_LINK_STUB)]
     if not units:
         return image._replace(sources=(labelled,)) if labelled and not named else image
     if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):
-        return image  # the folders can differ by a prefix map
+        return image  # The folders can differ by a prefix map.
     others = [
         labelled if labelled and _is_source_of(unit, labelled) and len(labelled) > len(unit.source) else unit.source
         for unit in units
@@ -44,7 +47,10 @@ def _is_source_of(unit: HostUnit, source: str) -> bool:
 
 
 def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
-    """For the images of one linked file. Each input of its device link is one unit, and names its source."""
+    """Return the images of one linked file, with each function attributed to the source of its link input.
+
+    Each input of the device link is one compile unit, and names its source.
+    """
     copies: dict[str, dict[Level, dict[str, None]]] = {}
     for image in images:
         if image.role is Role.PRELINK:
@@ -56,7 +62,7 @@ def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
         return images
 
     def sources_of(name: str, level: Level) -> Iterable[str]:
-        """Of a template, the link kept a copy that has its level."""
+        """Return a function's possible sources. Of a template's copies, the link kept one that has `level`."""
         by_level = copies.get(name, {})
         found = by_level.get(level) or {source: None for sources in by_level.values() for source in sources}
         return () if _UNNAMED in found else found
@@ -65,7 +71,7 @@ def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
 
 
 def with_sources(image: DeviceImage, sources_of: Callable[[str, Level], Iterable[str]]) -> DeviceImage:
-    """Gives each function the source that `sources_of` names for it, unless that names several."""
+    """Give each function the source that `sources_of` names for it, unless that names several."""
     regrouped: dict[FunctionGroup, list[str]] = {}
     met: dict[str, None] = {}
     for group in image.content.groups:

@@ -1,6 +1,6 @@
 """Recognises libraries that come prebuilt from a vendor, by what their images contain.
 
-A user's image taken for a vendor's would escape the gate, so each sign is an exact one.
+A user's image that was mistaken for a vendor's would escape the gate, so every test here is an exact match.
 """
 
 import re
@@ -21,12 +21,12 @@ _CURAND_KERNELS = (
     r"|MT19937_kernel|mt19937_(?:scratch_convert|jump_ahead)|curandMT19937\w*_kernel"
 )
 _CUDA_DEVICE_RUNTIME = "cuda_device_runtime"
-# By the start of the SONAME: audited by itself, a library is the code in question.
+# A host whose SONAME starts like this is the vendor's library itself, so its images are the code to be audited.
 _SONAMES = {_CURAND: "libcurand."}
 
 
 def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
-    """For the images of one linked host."""
+    """Return the vendor of each image of one linked host, or None where the image is the user's."""
     has_gcc_kernels = any(image.kernel_groups for image in filter(_is_gcc_ptx, images))
     vendors = [
         next(_recognized_vendors(image, has_gcc_kernels), None) if _is_candidate(image) else None for image in images
@@ -36,7 +36,7 @@ def vendors_of(images: Sequence[DeviceImage]) -> list[Vendor | None]:
 
 
 def _is_candidate(image: DeviceImage) -> bool:
-    """A quick test that nearly every image fails: one kernel that is nobody's rules it out."""
+    """Return whether the image could be a vendor's. This quick test looks at one kernel, and most images fail it."""
     kernel = next((group.names[0] for group in image.content.groups if group.kernel), None)
     if kernel is None or image.host_units:
         return image.content.format in (Format.CUBIN, Format.PTX)

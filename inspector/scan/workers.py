@@ -18,28 +18,30 @@ from ...parsers.read import PayloadContents, PayloadReader, ReadImage, unknown_i
 from ...parsers.unpack.payload import ByteSource, Payload
 from . import processes
 
-Task = tuple[list[Payload], int, dict[ByteSource, str]]  # the arguments of `PayloadReader.read_parts`
-_Answer = list[PayloadContents] | Exception | None  # None if no worker took the tasks
+Task = tuple[list[Payload], int, dict[ByteSource, str]]  # These are the arguments of `PayloadReader.read_parts`.
+_Answer = list[PayloadContents] | Exception | None  # None means that no worker took the tasks.
 
 _DIED = Problem(ProblemKind.UNREADABLE, "a worker process died while this was being read; try again with --jobs 1")
-_CANNOT_START = (OSError, RuntimeError)  # no descriptor, process or thread is left
+_CANNOT_START = (OSError, RuntimeError)  # These are raised when no descriptor, process or thread is left.
 _SECONDS_TO_START = 60
 _DESCRIPTORS_PER_WORKER, _SPARE_DESCRIPTORS = 3, 32
 
 
 class Pool:
+    """Up to `jobs` worker processes. If none can be started, the tasks are read in this process."""
+
     def __init__(self, jobs: int, new_reader: Callable[[], PayloadReader]) -> None:
         self._new_reader, self._own_reader = new_reader, new_reader()
         self._jobs = _affordable(jobs)
         self.workers: list[_Worker] = []
-        self._threads: list[threading.Thread] = []  # each feeds one worker, and waits for its answers
+        self._threads: list[threading.Thread] = []  # Each feeds one worker, and waits for its results.
         self._orders: SimpleQueue[tuple[Sequence[Task], SimpleQueue[_Answer]] | None] = SimpleQueue()
         # Forks come before the first thread. Other workers start slowly, and so only when there is work for them.
         while processes.FORKS and len(self.workers) < self._jobs:
             self._add_worker()
 
     def submit(self, tasks: Sequence[Task]) -> Callable[[], list[PayloadContents]]:
-        """Starts the work, and returns the function that waits for it."""
+        """Start the tasks, and return a function that waits for their results."""
         if len(self.workers) < self._jobs:
             self._add_worker()
         if len(self._threads) < len(self.workers):
@@ -51,11 +53,12 @@ class Pool:
         return partial(self._result, answer, tasks)
 
     def wind_down(self) -> None:
-        """Nothing more is submitted. Each worker ends when it runs out of work, and not while `close` waits."""
+        """Let each worker end as soon as it runs out of work, so that `close` waits less. Submit nothing after this."""
         for _ in self._threads:
             self._orders.put(None)
 
     def close(self) -> None:
+        """Kill the workers, and wait for them and their threads."""
         self.wind_down()
         for worker in self.workers:
             worker.process.kill()
@@ -83,7 +86,7 @@ class Pool:
                 answer.put(worker.read(tasks))
             except Exception as error:
                 answer.put(error)
-            # The last to die stays, and turns down whatever is still waiting.
+            # The thread of the last worker to die keeps running, and hands the remaining tasks back unread.
             if not worker.is_alive and any(other.is_alive for other in self.workers[: len(self._threads)]):
                 break
         worker.process.kill()
@@ -103,7 +106,7 @@ class _Worker:
         self.is_alive, self._is_ready = True, False
 
     def read(self, tasks: Sequence[Task]) -> _Answer:
-        """None if it was gone before it was given the tasks, or never started."""
+        """Return the worker's results for the tasks, or None if it never started or had already died."""
         pipe = self.process.pipe
         with suppress(EOFError, OSError):
             if self.is_alive and not self._is_ready and pipe.poll(_SECONDS_TO_START):
@@ -122,7 +125,7 @@ class _Worker:
 
 
 def _interned(found: ReadImage) -> ReadImage:
-    """Again, as each answer brings its own copy of the names, and they run to hundreds of characters."""
+    """Intern the function names again. Each result brings its own copies, which run to hundreds of characters."""
     if not any(len(group.names) > 1 for group in found.image.groups):
         return found
     groups = tuple([group._replace(names=tuple(map(sys.intern, group.names))) for group in found.image.groups])
@@ -130,7 +133,10 @@ def _interned(found: ReadImage) -> ReadImage:
 
 
 def _affordable(jobs: int) -> int:
-    """Workers that take the last descriptors would leave none for the inputs. A single one would gain nothing."""
+    """Return how many workers to start, which may be none.
+
+    Workers that took the last file descriptors would leave none for the inputs. A single worker would gain nothing.
+    """
     if not processes.may_start():
         return 0
     if sys.platform != "win32":
@@ -152,7 +158,7 @@ def _serve(new_reader: Callable[[], PayloadReader], pipe: Connection) -> None:
 def _answer(reader: PayloadReader, tasks: Sequence[Task]) -> list[PayloadContents] | Exception:
     try:
         return _read(reader, tasks)
-    except Exception as error:  # for the parent to raise
+    except Exception as error:  # The parent raises it.
         return error
 
 

@@ -1,1 +1,1 @@
-"""`--sources`: looks on this machine for each file that has lines, as a debugger would."""
+"""Implements `--sources`, which looks on this machine for each file in the line tables, as a debugger would."""

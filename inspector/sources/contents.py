@@ -1,4 +1,4 @@
-"""Tells whether a file on disk is the one that was compiled. A time alone is no change: a checkout sets it."""
+"""Tells whether a file on disk is the one that was compiled. File times are ignored, since a checkout sets them."""
 
 import codecs
 import hashlib
@@ -9,15 +9,19 @@ from collections.abc import Iterator
 from ...parsers.images.view import SourceFile
 from ..wording import counted
 
-_LARGEST_READ = 64 << 20  # the path comes from the binary, and may lead to anything
+_LARGEST_READ = 64 << 20  # The path comes from the binary, and may lead to anything.
 
 
 def is_regular(path: str) -> bool:
+    """Return whether `path` is a regular file that may be read."""
     return os.path.isfile(path) and os.access(path, os.R_OK)
 
 
 def difference(file: SourceFile, last_line: int, path: str) -> str | None:
-    """How the file at `path` differs, in words that quote none of it. Raises `OSError`."""
+    """Return how the file at `path` differs from the recorded one, or None if no difference shows.
+
+    The message quotes nothing from the file. A file that cannot be read raises `OSError`.
+    """
     text = _contents(path)
     if text is None:
         return None
@@ -33,7 +37,10 @@ def difference(file: SourceFile, last_line: int, path: str) -> str | None:
 
 
 def _contents(path: str) -> bytes | None:
-    """None if it is too large to be a source. Taking no more than its size keeps from waiting on a file of /proc."""
+    """Return the file's bytes, or None if it is not a regular file or is too large to be a source.
+
+    Reading no more than the stated size avoids waiting on a file in /proc.
+    """
     flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     with open(os.open(path, flags), "rb") as file:
         found = os.fstat(file.fileno())
@@ -41,7 +48,10 @@ def _contents(path: str) -> bytes | None:
 
 
 def _as_checked_out(text: bytes) -> Iterator[bytes]:
-    """Git and editors change line endings and the byte order mark, and that moves no line."""
+    """Yield the text with each kind of line ending, with and without a byte order mark.
+
+    Git and editors change both, and neither moves a line.
+    """
     yield text
     plain = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     for form in (plain, plain.replace(b"\n", b"\r\n")):

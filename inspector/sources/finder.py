@@ -1,4 +1,4 @@
-"""Finds each recorded file where the debugger will look, and for one that is not there, where else it is."""
+"""Looks for each recorded source file where a debugger would, and searches nearby for one that is not there."""
 
 import os
 from collections import Counter
@@ -17,11 +17,12 @@ from ..scan.scan import ScannedFile
 from ..toolchains import toolchain_sources
 from .contents import difference, is_regular
 
-_MOST_CUTS = 32  # the path comes from the binary, and may be of any depth
+_MOST_CUTS = 32  # The path comes from the binary, and may be of any depth.
 _WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
 
 
 def parse_map(texts: Sequence[str]) -> tuple[Substitution, ...]:
+    """Parse the OLD=NEW values of `--source-map`. Raise `UsageError` if one is malformed or NEW does not exist."""
     rules = []
     for text in texts:
         old, equals, new = _split_rule(text)
@@ -42,17 +43,20 @@ def _split_rule(text: str) -> tuple[str, str, str]:
 
 
 class SourceFinder:
+    """A search for source files that applies the rules of `--source-map`, and remembers its results."""
+
     def __init__(self, source_map: Sequence[Substitution]) -> None:
         self._map = source_map
         self._source = cache(self._look_up)
 
     def looked_up(self, scanned: ScannedFile) -> ScannedFile:
+        """Return the scanned file with `details.sources` filled in for each of its images."""
         near = os.path.dirname(os.path.abspath(scanned.file.path))
         records = _sole_records(scanned.images)
         return scanned._replace(images=[self._with_sources(image, records, near) for image in scanned.images])
 
     def checked(self, images: Iterable[DeviceImage]) -> SourcesReport:
-        """A file that several images name counts once, as the worst that it is to any of them."""
+        """Return the totals for the report. A file that several images name counts once, with its worst state."""
         worst: dict[str, SourceCheck] = {}
         sources = (source for image in images for source in image.details.sources or ())
         for source in sorted(sources, key=lambda source: _WORST_FIRST.index(source.state)):
@@ -81,16 +85,23 @@ class SourceFinder:
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
     def _places(self, recorded: str) -> Iterator[str]:
-        """A path that a rule fits is not looked for where it was. `a/../b` is tried both ways: `a` may be a link."""
+        """Yield the existing files that a recorded path can mean.
+
+        A path that matches a rule is looked for only where the rule leads. `a/../b` is tried both as written and
+        normalised, since `a` may be a link.
+        """
         path = normalized(recorded)
         rests = ((new, rest) for old, new in self._map if (rest := _below(old, path)) is not None)
         mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
-        is_remote = os.name == "nt" and path.startswith("//")  # even a look at it would go over the network
+        is_remote = os.name == "nt" and path.startswith("//")  # Even a `stat` of it would go over the network.
         return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
 
 
 def _spellings(file: SourceFile) -> list[str]:
-    """A prefix map leaves the unit a relative folder, and gdb then tries a name both with that folder and without."""
+    """Return the paths under which gdb looks for the file.
+
+    A prefix map can leave the compile unit a relative folder, and gdb then tries a name with and without that folder.
+    """
     if not file.folder or is_absolute(file.folder) or is_absolute(file.path):
         return [file.path]
     name = _below(normalized(file.folder), normalized(file.path))
@@ -98,7 +109,10 @@ def _spellings(file: SourceFile) -> list[str]:
 
 
 def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
-    """By path, where the images agree. PTX records no size, and borrows it from the cubin beside it."""
+    """Return the recorded size and checksum of each path on which the images agree.
+
+    PTX records no size, and borrows it from the cubin beside it.
+    """
     files = {file for image in images for file, _ in image.details.files_to_check if file.size or file.checksum}
     counts = Counter(path for path, _, _ in {(file.path, file.size, file.checksum) for file in files})
     return {file.path: file for file in files if counts[file.path] == 1}
@@ -110,7 +124,10 @@ def _is_toolchains(path: str, image: DeviceImage) -> bool:
 
 
 def _search(file: SourceFile, last_line: int, near: str) -> Substitution | None:
-    """Tries ever shorter endings of the path under the working folder, and under the binary's and those above it."""
+    """Return a substitution that leads to an unchanged copy of the file, or None if none is found.
+
+    Ever shorter endings of the path are tried under the working folder, the binary's folder and those above that.
+    """
     path = normalized(file.path)
     roots = list(dict.fromkeys([Path.cwd(), Path(near), *Path(near).parents]))
     cuts = [(path[:at], path[at + 1 :]) for at, character in enumerate(path) if character == "/" and at]
@@ -129,7 +146,7 @@ def _is_unchanged(file: SourceFile, last_line: int, path: str) -> bool:
 
 
 def _below(folder: str, path: str) -> str | None:
-    """What follows `folder` in `path`, by whole components."""
+    """Return the part of `path` below `folder`, or None if it is not inside that folder."""
     if folder == "." and not is_absolute(path):
         return path
     prefix = folder.rstrip("/") + "/"

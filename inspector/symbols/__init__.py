@@ -1,1 +1,1 @@
-"""Symbol names, as people read and compare them."""
+"""Demangles, matches and compares symbol names."""

@@ -1,6 +1,6 @@
 """Demangles in a child process. Each back-reference can double a name, so 300 bytes can stand for gigabytes.
 
-Run as a script, this is that child: a name in and a name out on each line.
+Run as a script, this module is that child. It reads one name from each line, and writes one line back.
 """
 
 import subprocess
@@ -12,14 +12,17 @@ _MOST_FAILURES = 3
 
 
 class GuardedDemangler:
-    """For one thread of one process: the answers come in the order of the questions."""
+    """A demangler that runs in a child process with bounded memory and time.
+
+    It serves one thread of one process, since replies are matched to requests only by their order.
+    """
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
         self._failures = 0
 
     def demangle(self, name: str) -> str | None:
-        """The name as it is if it is not a mangled one, and None if the child gave no answer within the bounds."""
+        """Return the demangled name, or `name` if it is not mangled. Return None if the child failed or hit a bound."""
         if self._failures >= _MOST_FAILURES or not sys.executable:
             return None
         answer = b""
@@ -36,10 +39,11 @@ class GuardedDemangler:
         return None
 
     def stop(self) -> None:
+        """Kill the child, if one is running, and wait for it."""
         if child := self._child:
             self._child = None
             child.kill()
-            with suppress(OSError), child:  # closes the pipes, and waits
+            with suppress(OSError), child:  # Leaving the block closes the pipes and waits.
                 pass
 
 
@@ -51,7 +55,7 @@ def _start() -> "subprocess.Popen[bytes]":
 def _serve() -> None:
     import faulthandler
 
-    sys.path += sys.argv[1:]  # the parent may have found its packages in a folder that it added itself
+    sys.path += sys.argv[1:]  # The parent may have found its packages in a folder that it added itself.
     from pydemumble import demangle
 
     with suppress(ImportError, ValueError):
@@ -59,9 +63,9 @@ def _serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    # As bytes, since Windows would end each line of text with a carriage return.
+    # The pipes carry bytes, since Windows would end each line of text with a carriage return.
     for line in sys.stdin.buffer:
-        faulthandler.dump_traceback_later(_SECONDS, exit=True)  # for systems that do not bound memory
+        faulthandler.dump_traceback_later(_SECONDS, exit=True)  # Some systems do not bound memory.
         text = demangle(line.decode().rstrip("\n"))
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.buffer.write(text.encode() + b"\n" if len(text) <= _LONGEST else b"\n")

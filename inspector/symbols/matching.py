@@ -1,4 +1,4 @@
-"""Which symbols a name means, as a person types it or a tool prints it."""
+"""Finds the symbols that a function's name means, as a person types it or a tool prints it."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ from .names import demangled, without_static_prefix
 from .signatures import NameScope, Signature, is_word, parse, tokens_of
 
 _ELLIPSES = ("...", "\N{HORIZONTAL ELLIPSIS}")
-# A shorter text is taken as it stands, or `add(int)` would be the end of `vector_add(int)`.
+# A shorter text is never treated as truncated, or `add(int)` would match the end of `vector_add(int)`.
 _SHORTEST_CUT_SIGNATURE, _SHORTEST_CUT_SYMBOL = 80, 16
-_PLACEHOLDER = r"T\d+"  # NVIDIA's tools leave a template's parameters unfilled
-# Words that a mangled name abbreviates.
+_PLACEHOLDER = r"T\d+"  # NVIDIA's tools leave a template's parameters unfilled.
+# A mangled name abbreviates these words.
 _NOT_SPELLED_OUT = (
     r"operator.*|lambda.*|T?\d+|#\d+|void|bool|char|short|int|long|float|double|(?:un)?signed|__int128|_Float16"
     r"|std|allocator|(?:basic_)?(?:string|i?o?stream)|char_traits|decltype|nullptr(?:_t)?|w?char\d*_t"
@@ -20,16 +20,23 @@ _NOT_SPELLED_OUT = (
 
 
 def callee_of(symbol: str) -> str:
-    """ptxas calls a function that it placed inside a kernel's section `$kernel$function`."""
+    """Return the function in a `$kernel$function` symbol, and any other symbol unchanged.
+
+    ptxas gives such a name to a function that it placed inside a kernel's section.
+    """
     return (symbol.startswith("$") and symbol[1:].partition("$")[2]) or symbol
 
 
 def readable(symbol: str) -> str:
+    """Return the demangled name of the function that a symbol stands for."""
     return demangled(callee_of(symbol))
 
 
 class NamePattern:
-    """With `in_full`, a signature names all its namespaces, as a tool's does. A person may leave some out."""
+    """A function's name, which may be mangled, demangled or truncated, to be matched against symbols.
+
+    With `in_full`, a signature must name all its namespaces, as a tool's does. A person may leave some out.
+    """
 
     def __init__(self, text: str, in_full: bool = False) -> None:
         self.text = text
@@ -43,7 +50,7 @@ class NamePattern:
         self.needle = self._needle()
 
     def pick(self, symbols: Iterable[str]) -> list[str]:
-        """Those that fit best. A name without its parameters or template arguments means every such function."""
+        """Return the symbols that match best. A name without parameters or template arguments matches all its forms."""
         candidates = [symbol for symbol in symbols if self.needle in symbol]
         exact = [symbol for symbol in candidates if self._is_symbol(symbol)]
         if exact and self._bare.startswith(("_Z", "$")):
@@ -52,7 +59,7 @@ class NamePattern:
         return self._closest(whole) or [symbol for symbol in candidates if self._is_part_of(symbol)]
 
     def near(self, symbols: Collection[str], most: int = 3) -> list[str]:
-        """For a name that means no symbol: its namesakes in full, or else names that are spelled much like it."""
+        """Suggest names for a pattern that matches nothing: signatures with the same name, or else similar names."""
         import difflib
 
         signature = parse(readable(self._bare))
@@ -68,7 +75,7 @@ class NamePattern:
         return list(dict.fromkeys([*difflib.get_close_matches(name, by_name, most, cutoff=0.7), *longer]))[:most]
 
     def _needle(self) -> str:
-        """Text that every fitting symbol contains, so that few need to be demangled."""
+        """Return text that every matching symbol contains, so that few symbols need to be demangled."""
         if self._is_one_word:
             return self._bare
         if self._signature:
@@ -93,6 +100,7 @@ class NamePattern:
         return is_template or found.parameters is None or _parameters_fit(wanted, found)
 
     def _is_part_of(self, symbol: str) -> bool:
+        """Return whether the pattern could be a truncated form of the symbol's name."""
         if self._is_one_word:
             is_at_an_end = symbol.startswith(self._bare) or symbol.endswith(self._bare)
             is_long = len(self._bare) >= _SHORTEST_CUT_SYMBOL and symbol.startswith("_Z")
@@ -110,7 +118,7 @@ class NamePattern:
 
     @cached_property
     def _sure_words(self) -> str:
-        """Without what a cut has left of a cast, a lambda's number or a last word."""
+        """The pattern's words, without what truncation has left of a cast, a lambda's number or the last word."""
         words = _words(re.sub(r"^[^(<,]*\)(?=-?\d|\])|\([^(),<]*$", "", self._bare))
         return words if self._has_its_end or words.count(" ") < 3 else words.rpartition(" ")[0]
 
@@ -135,12 +143,12 @@ class NamePattern:
 
 @lru_cache(maxsize=1 << 10)
 def name_pattern(text: str, in_full: bool = False) -> NamePattern:
-    """A log repeats a few names, and every image is asked for each."""
+    """Return a cached `NamePattern`. A log repeats a few names, and each is looked up in every image."""
     return NamePattern(text, in_full)
 
 
 def _scopes_fit(wanted: tuple[NameScope, ...], found: tuple[NameScope, ...]) -> bool:
-    """Namespaces may be left out, also in the middle: `cub::DeviceScanKernel`."""
+    """Return whether the scopes match. Any namespace may be left out, as in `cub::DeviceScanKernel`."""
 
     def fits(one: NameScope, other: NameScope) -> bool:
         return one.name == other.name and one.arguments in (None, other.arguments)
@@ -151,7 +159,7 @@ def _scopes_fit(wanted: tuple[NameScope, ...], found: tuple[NameScope, ...]) -> 
 
 def _parameters_fit(wanted: Signature, found: Signature) -> bool:
     mine, theirs = wanted.parameters or (), found.parameters or ()
-    if mine and mine[-1].endswith("..."):  # a pack stands for any number
+    if mine and mine[-1].endswith("..."):  # A parameter pack matches any number of parameters.
         mine, theirs = mine[:-1], theirs[: len(mine) - 1]
     return len(mine) == len(theirs) and all(
         one == other or re.search(rf"\b{_PLACEHOLDER}\b", one) for one, other in zip(mine, theirs, strict=True)
@@ -160,13 +168,19 @@ def _parameters_fit(wanted: Signature, found: Signature) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _words(text: str) -> str:
-    """What demanglers agree on in a name that cannot be parsed. They put casts and lambdas' numbers differently."""
+    """Return the words that demanglers agree on, for a name that cannot be parsed.
+
+    Casts and the numbers of lambdas are left out, since each demangler spells them differently.
+    """
     tokens = tokens_of(re.sub(r"\([^()]*\)(?=-?\d)", "", text))
     return " ".join(token for token in tokens if is_word(token) and token[0] != "#")
 
 
 def _leading_name(symbol: str) -> str:
-    """The last name before any template argument, read from the symbol itself: a library has too many to demangle."""
+    """Return the last identifier before any template argument.
+
+    It is read from the mangled symbol, because a library has too many symbols to demangle them all.
+    """
     name = symbol = without_static_prefix(callee_of(symbol))
     start = re.match(r"_Z(?:L|(N)K?(?:St)?)?", symbol)
     position = start.end() if start else len(symbol)

@@ -1,4 +1,4 @@
-"""A function's name in a form that does not depend on who demangled it.
+"""Parses a function's signature into a form that does not depend on which tool demangled it.
 
 For one symbol, NVIDIA's tools print `void k<(int)256, (bool)1>(const T1 *)`, LLVM's `void k<256, true>(float const*)`,
 and cuda-memcheck `void k<int=256, bool=1>(float const *)`. Each spells lambdas and unnamed namespaces its own way.
@@ -27,17 +27,24 @@ _DEEPEST = 200
 
 
 class NameScope(NamedTuple):
+    """One component of a qualified name: a namespace, a class or the function itself."""
+
     name: str
-    arguments: str | None = None  # of a template
+    arguments: str | None = None
+    """The normalised template arguments, or None if there are none."""
 
 
 class Signature(NamedTuple):
-    scopes: tuple[NameScope, ...]  # outermost first; the last is the function
+    """A function's qualified name and parameter types, without its return type."""
+
+    scopes: tuple[NameScope, ...]
+    """The components of the name, outermost first. The last is the function."""
     parameters: tuple[str, ...] | None
+    """The normalised parameter types, or None if the text has no parameter list."""
 
 
 class _Group(NamedTuple):
-    """What stands between two brackets, split at its commas."""
+    """The tokens between two matching brackets, split at their commas."""
 
     bracket: str
     entries: list[list["str | _Group"]]
@@ -45,6 +52,7 @@ class _Group(NamedTuple):
 
 @lru_cache(maxsize=1 << 12)
 def tokens_of(text: str) -> tuple[str, ...]:
+    """Split a demangled name into tokens, after unifying the spellings on which demanglers differ."""
     text = re.sub(r"'lambda(\d{0,9})'", lambda found: f"lambda#{int(found[1] or -1) + 2}", text)
     for pattern, replacement in _SAME_SPELLING:
         text = re.sub(pattern, replacement, text)
@@ -52,12 +60,13 @@ def tokens_of(text: str) -> tuple[str, ...]:
 
 
 def is_word(token: str) -> bool:
+    """Return whether a token is a name or a number, as opposed to punctuation or a qualifier."""
     return (token[0].isalnum() or token[0] in "_$~#") and token not in _QUALIFIERS
 
 
 @lru_cache(maxsize=1 << 12)
 def parse(text: str) -> Signature | None:
-    """None if the brackets do not pair up, as in a name that was cut."""
+    """Parse a demangled name. Return None if it names nothing or, as in a truncated name, brackets do not pair up."""
     items = _grouped(tokens_of(text))
     if items is None:
         return None
@@ -80,7 +89,10 @@ def parse(text: str) -> Signature | None:
 
 
 def abridged(text: str) -> str:
-    """`cub::Agent<...>::Load<...>`: no return type, arguments or parameters, and only the outermost namespace."""
+    """Shorten a signature to a form such as `cub::Agent<...>::Load<...>`.
+
+    The return type, template arguments and parameters are dropped, and so are the namespaces in the middle.
+    """
     signature = parse(text)
     if signature is None:
         return text
@@ -91,14 +103,14 @@ def abridged(text: str) -> str:
 
 
 def without_parameters(text: str) -> str:
-    """`geo::norm<double, 3>`. A return type goes too, unless it has brackets."""
+    """Return a name such as `geo::norm<double, 3>`. The return type is removed too, unless it has brackets."""
     whole = text.removesuffix(" const")
     name = split_at_open_parenthesis(whole[:-1])[0] if whole.endswith(")") else text
     return name if "operator " in name else re.sub(r"^[\w:*& ]+ ", "", name)
 
 
 def split_at_open_parenthesis(text: str) -> tuple[str, str]:
-    """What comes before and after the last parenthesis that is not closed."""
+    """Return the text before and after the last unclosed parenthesis, or the whole text twice if there is none."""
     depth = 0
     for index in reversed(range(len(text))):
         depth += (text[index] == ")") - (text[index] == "(")
@@ -108,6 +120,7 @@ def split_at_open_parenthesis(text: str) -> tuple[str, str]:
 
 
 def _grouped(tokens: tuple[str, ...]) -> list[str | _Group] | None:
+    """Nest the tokens by their brackets. Return None if the brackets do not pair up or nest too deeply."""
     outermost = _Group("", [[]])
     open_groups = [outermost]
     for token in tokens:
@@ -128,7 +141,7 @@ def _grouped(tokens: tuple[str, ...]) -> list[str | _Group] | None:
 
 
 def _start_of_name(items: list[str | _Group], end: int) -> int:
-    """Where the qualified name that ends at `end` starts. What comes before it is a return type."""
+    """Return the index at which the qualified name that ends at `end` starts. A return type comes before it."""
     for index in reversed(range(end)):
         item = items[index]
         if isinstance(item, str) and is_word(item) and item[0] != "#" and items[index - 1 : index] != ["::"]:
@@ -141,13 +154,16 @@ def _arguments(group: _Group) -> str:
 
 
 def _spelled(items: list[str | _Group]) -> str:
-    """One type or value, without what is in parentheses: casts, and the parameters of a lambda or its function."""
+    """Return the normalised text of one type or value.
+
+    Whatever is in parentheses is left out: casts, and the parameters of a lambda or of its enclosing function.
+    """
     if "=" in items:
         items = items[items.index("=") + 1 :]
     qualifiers = sorted(item for item in items if isinstance(item, str) and item in _QUALIFIERS)
     for index, item in enumerate(items):
         if isinstance(item, _Group) and item.bracket == "(" and "::" in items[index + 1 : index + 3]:
-            items, qualifiers = items[_start_of_name(items, index) :], []  # a type that is local to a function
+            items, qualifiers = items[_start_of_name(items, index) :], []  # The type is local to a function.
             break
     pieces = (
         item if isinstance(item, str) else f"<{_arguments(item)}>"
