@@ -88,7 +88,7 @@ def summary(result: StageComparison) -> str:
 
 
 def _shown(result: StageComparison, options: RenderOptions) -> tuple[dict[str | None, list[list[Stage]]], str]:
-    """Return the pipelines to list for each target, and a line that counts the rest. Those with a fall are preferred."""
+    """Return the pipelines to list by target, and a line that counts the rest. Those with a fall have priority."""
     kept, rows = set(), 0
     for pipeline in sorted(result.pipelines, key=lambda pipeline: not any(stage.fell for stage in pipeline.stages)):
         if options.functions or rows < _MOST_ROWS:

@@ -90,7 +90,7 @@ def _stop(
     first = _first_row(statements, path, line)
     if first is None or callee_of(function.name) != function.name:  # cuda-gdb treats this as part of its kernel
         return first
-    if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # without a DIE, no prologue is skipped
+    if function.unreachable is UnreachableReason.OUTSIDE_UNIT_RANGE:  # Without a DIE, no prologue is skipped.
         return first
     body = _after_prologue(statements)
     if body is None or first.offset >= body.offset:
@@ -120,7 +120,7 @@ def _after_prologue(rows: Sequence[LineTableRow]) -> LineTableRow | None:
     if marked := next((row for row in rows if row.ends_prologue), None):
         return last_at[marked.offset] if marked.file == rows[0].file else None
     before, *rest = last_at.values()
-    if before is not rows[0]:  # two lines at the first address mean that there is no prologue
+    if before is not rows[0]:  # Two lines at the first address mean that there is no prologue.
         return None
     for row in rest:
         if row.file != before.file or row.line >= before.line:

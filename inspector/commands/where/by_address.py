@@ -72,7 +72,7 @@ def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOpti
         by_name = [NameQuery(query.name) for query in missing.values()]
         visitor = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
         images, later = read(visitor, inputs, scan_options._replace(progress=None), wanted, ArchFilter(wanted.arch))
-        troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # the file may have changed
+        troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # The file may have changed.
         lookups |= {text: _inlined_or_in_ir(text, query, images) for text, query in missing.items()}
     return Whereabouts(tuple(filter(None, lookups.values())), troubles=troubles)
 

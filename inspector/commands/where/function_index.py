@@ -134,7 +134,7 @@ class FunctionIndex:
                 self._opened[candidate.image.id] = self._open(candidate)
             opened = self._opened[candidate.image.id]
             return list(answers.selected_matches(opened[0], visitor(opened[1]))) if opened else []
-        except Exception as error:  # the log must go on, whatever is wrong with an image
+        except Exception as error:  # The log must go on, whatever is wrong with an image.
             self._opened[candidate.image.id] = None
             self._report(candidate, problem_of(error))
             return []
