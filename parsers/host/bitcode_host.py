@@ -21,13 +21,13 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
         return Host(description), []
     producers = tuple(dict.fromkeys(named_strings(module, "llvm.ident")))
     compiled = list(compile_units(module).values())
-    tied: HostUnits = ()
+    units: HostUnits = ()
     if len(compiled) <= 1 and module.source_name and not module.source_name.endswith(_GENERATED):
         unit = compiled[0] if compiled else None
         stem = nvcc_stem(module.source_name)
         recorded = (unit and unit.recorded) or next(command_lines(module), None)
         source = source_for(stem) if stem else module.source_name
-        tied = (
+        units = (
             HostUnit(
                 source,
                 unit.level if unit else Level.NONE,
@@ -37,4 +37,4 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
             ),
         )
     host = Host(description, has_debug_info=bool(compiled), producers=producers)
-    return host, [tied if image.placement.registered else () for image in images]
+    return host, [units if image.placement.registered else () for image in images]

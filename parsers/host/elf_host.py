@@ -31,7 +31,7 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
     host = Host(
         _description(file), file.is_linked, stripped=file.is_linked and not file.section_of_type(elf.SHT_SYMTAB)
     )
-    host = host._replace(external_code=_elsewhere(file, context.input_path))
+    host = host._replace(external_code=_external_device_code(file, context.input_path))
     if not images:
         return host._replace(offload_kernels=_listed_kernels(file)), []
     debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context)
@@ -91,7 +91,7 @@ def _real_entries(file: elf.Elf, section: elf.ElfSection, layout: str) -> list[t
     return [e for index, e in enumerate(entries) if pointers.pointer_at(section.address + index * size + name_field)]
 
 
-def _elsewhere(file: elf.Elf, path: str) -> ExternalDeviceCode | None:
+def _external_device_code(file: elf.Elf, path: str) -> ExternalDeviceCode | None:
     """Return where the device code is if kpack or a debug split removed it from this file, or else None."""
     if file.section(KPACK_REFERENCE_SECTION):
         from ..formats.kpack import read_reference

@@ -39,12 +39,12 @@ def map_images_to_units(
         from .dwarf import HostDwarf
 
         dwarf = HostDwarf(debug, context)
-    finder = _Finder(file, debug.file if debug and debug.file.symbols else file, dwarf, images)
-    units = [finder.units_of(image) for image in images]
+    mapper = _UnitMapper(file, debug.file if debug and debug.file.symbols else file, dwarf, images)
+    units = [mapper.units_of(image) for image in images]
     return _with_link_inputs(images, units)
 
 
-class _Finder:
+class _UnitMapper:
     """The evidence in a host's symbols, DWARF and registration code about where its images came from."""
 
     def __init__(
@@ -66,7 +66,7 @@ class _Finder:
             return (unit,) if placement.registered and (unit.source or unit.generated_by) else ()
         names = self._by_fatbin.get(placement.offset, ())
         by_symbol = tuple(dict.fromkeys(map(self._unit_named, names)))
-        if len(names) == 1 and not image.sources and (left := self._left_over(names[0], placement.offset)):
+        if len(names) == 1 and not image.sources and (left := self._unit_by_elimination(names[0], placement.offset)):
             return (left,)
         if by_symbol and all(unit.level for unit in by_symbol):
             return by_symbol
@@ -109,7 +109,7 @@ class _Finder:
         (name,) = self._file_names
         if self._dwarf and len(self._dwarf.names) == 1:
             unit = self._dwarf.unit(*self._dwarf.names)
-            bare = self._bare_unit(name)
+            bare = self._unit_from_symbol(name)
             is_named = unit.source and not lacks_ending(unit.source)
             return unit._replace(
                 source=unit.source if is_named else bare.source, generated_by=bare.generated_by or unit.generated_by
@@ -121,7 +121,7 @@ class _Finder:
             self._named[name] = self._match_name(name)
         return self._named[name]
 
-    def _bare_unit(self, name: str) -> HostUnit:
+    def _unit_from_symbol(self, name: str) -> HostUnit:
         """Return what a file symbol says of its unit. A module id helps unless two units could own it."""
         if not (stem := nvcc_stem(name)):
             return HostUnit(name, None)
@@ -140,7 +140,7 @@ class _Finder:
 
     def _match_name(self, name: str) -> HostUnit:
         """Return the unit for a file symbol, which holds only a base name and exists for units without DWARF too."""
-        bare = self._bare_unit(name)
+        bare = self._unit_from_symbol(name)
         dwarf = self._dwarf
         offsets = dwarf.by_base_name.get(name, []) if dwarf else []
         if not dwarf:
@@ -154,16 +154,16 @@ class _Finder:
             return bare
         return units[0] if len(units) == 1 else bare._replace(level=units[0].level, producer=units[0].producer)
 
-    def _left_over(self, name: str, fatbin: int) -> HostUnit | None:
+    def _unit_by_elimination(self, name: str, fatbin: int) -> HostUnit | None:
         """Return the only unit with this base name that no other fat binary names as its source, if there is one."""
         offsets = self._dwarf.by_base_name.get(name, []) if self._dwarf else []
         if not self._dwarf or not 1 < len(offsets) == self._file_names[name]:
             return None
-        left = [offset for offset in offsets if self._fatbin_naming.get(offset, fatbin) == fatbin]
+        left = [offset for offset in offsets if self._fatbin_by_unit.get(offset, fatbin) == fatbin]
         return self._dwarf.unit(left[0]) if len(left) == 1 else None
 
     @cached_property
-    def _fatbin_naming(self) -> dict[int, int]:
+    def _fatbin_by_unit(self) -> dict[int, int]:
         """A map from the offset of a unit to the offset of the fat binary that names it as a source."""
         own = (hosted for hosted in self._images if hosted.placement.registered)
         return {offset: placement.offset for image, placement in own for offset in self._offsets_by_source(image)}
@@ -239,17 +239,19 @@ class _Finder:
 def _with_link_inputs(images: Sequence[HostedImage], units: list[HostUnits]) -> list[HostUnits]:
     """Give nvlink's output, which a stub registers, the units of the link inputs that have its kernels."""
     inputs: dict[str, HostUnits] = {}
-    for (image, placement), tied in zip(images, units, strict=True):
+    for (image, placement), own_units in zip(images, units, strict=True):
         if placement.relocatable:
-            inputs.update((name, inputs.get(name, ()) + tied) for name in _kernels(image) if tied != inputs.get(name))
+            inputs.update(
+                (name, inputs.get(name, ()) + own_units) for name in _kernels(image) if own_units != inputs.get(name)
+            )
     if not inputs:
         return units
     return [
-        tied
+        own_units
         # An input that shares a template with another unit does not belong to that unit.
-        if tied or placement.relocatable
+        if own_units or placement.relocatable
         else tuple(dict.fromkeys(unit for name in _kernels(image) for unit in inputs.get(name, ())))
-        for (image, placement), tied in zip(images, units, strict=True)
+        for (image, placement), own_units in zip(images, units, strict=True)
     ]
 
 

@@ -8,7 +8,7 @@ from ..formats.elf_pointers import Pointers
 from .disassembly import Disassembler
 
 UnitAt = Callable[[int], int | None]
-_LONGEST_STRETCH = 4 << 20
+_LONGEST_SEARCHED_RANGE = 4 << 20
 
 
 def units_by_fatbin(file: elf.Elf, wrappers: dict[int, int], unit_at: UnitAt) -> dict[int, int]:
@@ -52,7 +52,7 @@ def _launching_unit(
     stubs = {handle: handle if code.is_code(handle) else pointers.pointer_at(handle) for handle in handles}
     stubs = {handle: stub for handle, stub in stubs.items() if code.is_code(stub)}
     start, end = min([constructor, *stubs.values()]), max([constructor, *stubs.values()])
-    if end - start > _LONGEST_STRETCH:
+    if end - start > _LONGEST_SEARCHED_RANGE:
         return None
     units = set(map(unit_at, code.references(start, end, stubs.keys()))) - {None}
     return units.pop() if len(units) == 1 else None

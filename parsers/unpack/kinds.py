@@ -51,7 +51,7 @@ class KindSpec(NamedTuple):
     is_source: bool = False  # The kind is text that is assembled into an image, and counts only where it is named.
 
 
-def _unopened(
+def _unsupported(
     description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None
 ) -> KindSpec:
     return KindSpec(KindGroup.CONTAINER, "unsupported", magics, test, description, remedy=remedy)
@@ -60,11 +60,13 @@ def _unopened(
 def _package(
     description: str, command: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None
 ) -> KindSpec:
-    return _unopened(description, f"unpack it with `{command}`, and audit what comes out", magics, test)
+    return _unsupported(description, f"unpack it with `{command}`, and audit what comes out", magics, test)
 
 
 def _assembly(description: str, command: str, test: _Test) -> KindSpec:
-    return _unopened(description, f"assemble it with `{command}`, and audit that", test=test)._replace(is_source=True)
+    return _unsupported(description, f"assemble it with `{command}`, and audit that", test=test)._replace(
+        is_source=True
+    )
 
 
 class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
@@ -81,7 +83,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
 
     # ELF files
     CUDA_CORE = KindSpec(KindGroup.CONTAINER, "cuda_core", _ELF, signatures.is_cuda_core_dump, "CUDA core dump")
-    ROCM_CORE = _unopened(
+    ROCM_CORE = _unsupported(
         "ROCm core dump", "audit the program that wrote it, and its libraries", _ELF, signatures.is_rocm_core_dump
     )
     CUBIN = KindSpec(
@@ -92,7 +94,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     )
     INTEL_ELF = KindSpec(KindGroup.CONTAINER, "intel_elf", _ELF, signatures.is_intel_elf, scanned=True)
     UPX = _package("program packed by UPX", "upx -d", _PROGRAMS, package_signatures.is_upx)
-    PYINSTALLER = _unopened(
+    PYINSTALLER = _unsupported(
         "PyInstaller bundle", "build it with --onedir, and audit that", _PROGRAMS, package_signatures.is_pyinstaller
     )
     HOST_ELF = KindSpec(KindGroup.CONTAINER, "host_elf", _ELF, host="elf_host")
@@ -153,7 +155,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
         layout="nvvm_header",
     )
     OPTIX_IR = KindSpec(KindGroup.CONTAINER, "nvvm_ir", format=Format.OPTIX_IR, ending=".optixir")
-    METALLIB = _unopened(
+    METALLIB = _unsupported(
         "Apple Metal library",
         "look into it with Xcode's `metal-objdump`, or exempt it",
         (b"MTLB",),
@@ -203,9 +205,9 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     BZIP3 = _package("bzip3 file", "bzip3 -d", (b"BZ3v1",), signatures.is_binary)
     ZPAQ = _package("ZPAQ archive", "zpaq x", (b"7kSt\xa0\x31\x83\xd3",))
     ARJ = _package("ARJ archive", "7z x", (b"\x60\xea",), package_signatures.is_arj)
-    FLATPAK = _unopened("Flatpak bundle", "install it, and audit its folder", (b"flatpak\0\1\0",))
+    FLATPAK = _unsupported("Flatpak bundle", "install it, and audit its folder", (b"flatpak\0\1\0",))
     COMPRESS = _package("file packed by compress", "gzip -d", (b"\x1f\x9d",), package_signatures.is_unix_compress)
-    ENCRYPTED = _unopened("encrypted file", "audit it decrypted", (b"Salted__", b"age-encryption.org/v1\n"))
+    ENCRYPTED = _unsupported("encrypted file", "audit it decrypted", (b"Salted__", b"age-encryption.org/v1\n"))
     SQUASHFS = _package("SquashFS image", "unsquashfs", (b"hsqs", b"sqsh"), signatures.is_binary)
     APPTAINER = _package(
         "Apptainer image", "apptainer build --sandbox", (b"#!",), package_signatures.is_apptainer_image
@@ -214,7 +216,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     VIRTUAL_DISK = _package("virtual disk", "7z x", (b"QFI\xfb", b"KDMV", b"vhdxfile"), signatures.is_binary)
     DISC = _package("disc image", "7z x", test=package_signatures.is_disc_image)
     DMG = _package("Apple disk image", "7z x", test=package_signatures.is_apple_disk_image)
-    FILE_SYSTEM = _unopened(
+    FILE_SYSTEM = _unsupported(
         "file system image", "mount it, and audit that folder", test=package_signatures.is_linux_file_system
     )
 
@@ -233,7 +235,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
         KindGroup.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text"
     )
     LLVM_TEXT = KindSpec(KindGroup.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
-    UTF16_CODE = _unopened(
+    UTF16_CODE = _unsupported(
         "PTX or LLVM IR in UTF-16", "save it as UTF-8", (b"\xff\xfe", b"\xfe\xff"), signatures.is_utf16_code
     )
     AMDGPU_ASSEMBLY = _assembly(

@@ -24,13 +24,13 @@ class Loader:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.unpacked_at: Mapping[ByteSource, str] = {}  # Another loader has unpacked these sources into these files.
-        self._room = ReusingAllocator()
+        self._allocator = ReusingAllocator()
         self._touched = 0  # About this many bytes of the file are resident.
         self._path: str | None = None
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
 
-    def load(self, source: ByteSource, tally: SizeCallback | None = None) -> memoryview:
+    def load(self, source: ByteSource, count_size: SizeCallback | None = None) -> memoryview:
         """Return the bytes that `source` refers to, and report the sizes of what is decompressed to the callback."""
         if source.path != self._path:
             self.close()
@@ -42,7 +42,7 @@ class Loader:
                 del self._chain[index:]
                 try:
                     packed = window(data, span.offset, span.size, "payload")
-                    decoded = packed if span.is_slice else self._decode(packed, source.up_to(index), tally)
+                    decoded = packed if span.is_slice else self._decode(packed, source.up_to(index), count_size)
                 except ReadError as error:  # The error is kept, as every image in a damaged block asks for it again.
                     error.__cause__ = error.__context__ = None  # Their frames hold buffers.
                     self._chain.append((span, error.with_traceback(None)))
@@ -98,16 +98,16 @@ class Loader:
         """Drop the open file and all buffers."""
         self._path, self._file, self._chain = None, memoryview(b""), []
 
-    def _decode(self, data: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
+    def _decode(self, data: memoryview, source: ByteSource, count_size: SizeCallback | None) -> memoryview:
         """Apply the last span of `source` to its packed bytes."""
         span = source.spans[-1]
         if source in self.unpacked_at:
             with suppress(Unreadable):
                 return open_regular(self.unpacked_at[source], is_temporary=True)
         if span.codec is Codec.LZ4:
-            data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)), self._room)
+            data = decompress(span.codec, data, span.unpacked or 0, self.limits_for(len(data)), self._allocator)
         elif span.codec:
-            return self._unpacked(data, source, tally)
+            return self._unpacked(data, source, count_size)
         if span.shift:
             data = shifted(data, span.shift)
         if span.is_7_bit:
@@ -118,19 +118,19 @@ class Loader:
             _check_crc(span.crc, crc32(data))
         return data
 
-    def _unpacked(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
-        return collect(self._pieces(packed, source, tally), source.spans[-1].unpacked or 0, self._room)
+    def _unpacked(self, packed: memoryview, source: ByteSource, count_size: SizeCallback | None) -> memoryview:
+        return collect(self._pieces(packed, source, count_size), source.spans[-1].unpacked or 0, self._allocator)
 
-    def _pieces(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> Iterator[bytes]:
+    def _pieces(self, packed: memoryview, source: ByteSource, count_size: SizeCallback | None) -> Iterator[bytes]:
         span, limits = source.spans[-1], self.limits_for(len(packed))
         assert span.codec is not None
         if span.codec is Codec.SQLITE:
             is_on_disk = len(source.spans) == 1 and len(packed) == len(self._file)
-            pieces = Kind.SQLITE.module.as_tar(packed, source.path if is_on_disk else None, limits, tally)
+            pieces = Kind.SQLITE.module.as_tar(packed, source.path if is_on_disk else None, limits, count_size)
         elif span.codec is Codec.RPM:
-            pieces = Kind.RPM.module.as_tar(packed, limits, tally)
+            pieces = Kind.RPM.module.as_tar(packed, limits, count_size)
         else:
-            pieces = decompress_chunks(span.codec, packed, span.unpacked, limits, tally)
+            pieces = decompress_chunks(span.codec, packed, span.unpacked, limits, count_size)
         if span.crc is not None:
             return _checked(pieces, span.crc)
         return _until_incomplete(pieces) if span.salvage else pieces

@@ -9,7 +9,7 @@ from ..paths import base_name
 from .loader import Loader
 from .payload import ByteSource, Payload
 
-_MOST_NAMESAKES = 64
+_MOST_CANDIDATES = 64
 
 
 class SiblingMembers:
@@ -34,8 +34,8 @@ class SiblingMembers:
         if asker.package.source != self._listed:
             self._list(asker.package)
         folder = posixpath.dirname(asker.members[asker.packaged - 1])
-        namesakes = self._by_base_name.get(base_name(path), [])
-        for _, source in sorted(namesakes, key=lambda found: found[0] != folder)[:_MOST_NAMESAKES]:
+        candidates = self._by_base_name.get(base_name(path), [])
+        for _, source in sorted(candidates, key=lambda found: found[0] != folder)[:_MOST_CANDIDATES]:
             with suppress(ReadError):
                 if self._loaded is None or self._loaded[0] != source:
                     self._loaded = source, self._loader.load_aside(source)

@@ -37,11 +37,11 @@ class SpoolingLoader(Loader):
         """Return the temporary files that lead to `source`. The caller must keep them until it has been read."""
         return {outer: spool for outer, spool in self._spools.items() if source.lies_in(outer)}
 
-    def _unpacked(self, packed: memoryview, source: ByteSource, tally: SizeCallback | None) -> memoryview:
+    def _unpacked(self, packed: memoryview, source: ByteSource, count_size: SizeCallback | None) -> memoryview:
         try:
             spool = Spool()
-            data = collect_in(spool.file, self._pieces(packed, source, tally))
+            data = collect_in(spool.file, self._pieces(packed, source, count_size))
         except (OSError, Unreadable):  # With no room in the temporary folder, each process unpacks its own copy.
-            return super()._unpacked(packed, source, tally)
+            return super()._unpacked(packed, source, count_size)
         self._spools = self.spools_for(source) | {source: spool}
         return data

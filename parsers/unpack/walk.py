@@ -100,9 +100,9 @@ class ContainerWalk:
         """
         spans = payload.source.spans
         is_undeclared = payload.source.is_stream
-        tally = partial(self.meter.count_unpacked, is_nested=payload.source.layers > 1) if is_undeclared else None
+        count_size = partial(self.meter.count_unpacked, is_nested=payload.source.layers > 1) if is_undeclared else None
         try:
-            data = self._loader.load(payload.source, tally)
+            data = self._loader.load(payload.source, count_size)
             kind = payload.kind or identify(data, in_device_container=payload.label is not None)
             size = len(data) if payload.kind else image_size(kind, data)
         except Exception as error:

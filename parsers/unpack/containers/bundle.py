@@ -25,8 +25,8 @@ def extent(data: memoryview) -> int:
     """Return the end of the last entry, since no total size is stored. `unpack` reports entries out of bounds."""
     entries, table_end = _table(data)
     places = [(entry.offset, entry.size) for entry in entries]
-    astray = out_of_bounds(places, table_end, len(data), "bundle entry")
-    return max([table_end, *(sum(place) for index, place in enumerate(places) if index not in astray)])
+    misplaced = out_of_bounds(places, table_end, len(data), "bundle entry")
+    return max([table_end, *(sum(place) for index, place in enumerate(places) if index not in misplaced)])
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:

@@ -16,18 +16,18 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     """Yield each container in turn. After a damaged one, report it and search for the next."""
     placement = parent.placement
     is_section = placement is not None and parent.label is None
-    offset, index, is_sound = skip_zeros(data, 0), 0, True
+    offset, index, is_intact = skip_zeros(data, 0), 0, True
     if offset == len(data):
         raise ReadError("expected a device container, found only zeros", 0)
     while offset < len(data):
         here = placement._replace(offset=placement.offset + offset) if placement and is_section else placement
-        if index and is_sound and not is_section and _is_another_file(data[offset:]):
+        if index and is_intact and not is_section and _is_another_file(data[offset:]):
             yield from after_image(data, parent, offset)
             return
         try:
             kind, size = _container_at(data, offset)
         except ReadError as error:
-            is_sound = False
+            is_intact = False
             yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or EntryLabel(), here, error.problem)
             end = _next_container(data, offset + 1)
         else:
@@ -63,14 +63,14 @@ def _container_at(data: memoryview, offset: int) -> tuple[Kind, int]:
         return kind, _next_container(data, offset + 1) - offset
     following = skip_zeros(data, offset + size)
     if following < len(data) and not device_container_at(data, following):
-        size = _straddler(data, offset + 1, offset + size) - offset
+        size = _overlapping_start(data, offset + 1, offset + size) - offset
     return kind, size
 
 
-def _straddler(data: memoryview, start: int, end: int) -> int:
+def _overlapping_start(data: memoryview, start: int, end: int) -> int:
     """Return the start of a container that reaches past `end`, and so is not nested, or `end` if there is none."""
-    hits = starts(data, start, CONTAINER_MAGICS)
-    return min(end, next((hit.offset for hit in hits if hit.offset + hit.size > end), end))
+    matches = starts(data, start, CONTAINER_MAGICS)
+    return min(end, next((match.offset for match in matches if match.offset + match.size > end), end))
 
 
 def _next_container(data: memoryview, offset: int) -> int:

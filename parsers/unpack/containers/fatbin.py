@@ -87,7 +87,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
                 yield from _group(data, entry, parent.child(f"[{index}]", _span(entry)))
             else:
                 label = _label(data, entry, ptx_of.get(entry.sm))
-                problem = _opacity(entry)
+                problem = _why_unreadable(entry)
                 span = Span(entry.start + entry.header_size, entry.size) if problem else _span(entry)
                 yield parent.child(f"[{index}]", span, label=label, problem=problem)
         except ReadError as error:
@@ -124,7 +124,7 @@ def _span(entry: _FatbinEntry) -> Span:
     return Span(start, entry.packed_size, Codec.ZSTD if entry.flags & _ZSTD else Codec.LZ4, entry.unpacked_size)
 
 
-def _opacity(entry: _FatbinEntry) -> Problem | None:
+def _why_unreadable(entry: _FatbinEntry) -> Problem | None:
     """Return why the entry's content cannot be read, or None if it can."""
     if entry.kind not in _FORMATS:
         return Problem(ProblemKind.OPAQUE, f"fatbin entry kind {entry.kind:#x} is not a known one")
@@ -189,4 +189,4 @@ def _group(data: memoryview, group: _FatbinEntry, block: Payload) -> Iterator[Pa
         if index in problems:
             yield block.broken(f"[{index}]", 0, problems[index], label)
         else:
-            yield block.child(f"[{index}]", Span(*places[index]), label=label, problem=_opacity(entry))
+            yield block.child(f"[{index}]", Span(*places[index]), label=label, problem=_why_unreadable(entry))

@@ -15,10 +15,10 @@ from .scan import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS, search
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     """Yield the device code that is found at each of the eight bit shifts, and the PTX in 7-bit strings."""
-    hits, string_shifts = [], set[int]()
+    matches, string_shifts = [], set[int]()
     for shift in range(8):
         view = shifted(data, shift)
-        hits += [(8 * hit.offset + shift, hit) for hit in search(view, len(BITCODE_MAGIC), ALL_MAGICS)]
+        matches += [(8 * match.offset + shift, match) for match in search(view, len(BITCODE_MAGIC), ALL_MAGICS)]
         string_shifts.update((8 * at + shift) % 7 for at in occurrences(view, PTX_MARK_IN_7_BITS))
     try:
         names = BitcodeModule(data).data_sections
@@ -27,18 +27,18 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield parent.broken("", 0, error.problem)
     sections = [name for name in names if holds_containers(name)]
     relocatable = any(name in RELOCATABLE_FATBINS for name in sections)
-    for bit, hit in sorted(hits):
+    for bit, match in sorted(matches):
         shift = bit % 8
-        registered = bool(sections) and hit.kind in DEVICE_CONTAINERS
-        span = hit.span(0)
+        registered = bool(sections) and match.kind in DEVICE_CONTAINERS
+        span = match.span(0)
         # One byte more holds the bits that the shift pulls in.
-        size = min(span.offset + span.size + 1, len(data) - hit.offset)
-        holder = parent.child("", Span(hit.offset, size, shift=shift))
-        placement = Placement(hit.offset, registered, relocatable)
-        yield holder.child(f"constant+{hit.offset:#x}.{shift}", span, hit.kind, hit.label, placement)
+        size = min(span.offset + span.size + 1, len(data) - match.offset)
+        holder = parent.child("", Span(match.offset, size, shift=shift))
+        placement = Placement(match.offset, registered, relocatable)
+        yield holder.child(f"constant+{match.offset:#x}.{shift}", span, match.kind, match.label, placement)
     for shift in sorted(string_shifts):
         yield from _ptx_strings(data, parent, shift)
-    has_container = any(hit.kind in DEVICE_CONTAINERS for _, hit in hits)
+    has_container = any(match.kind in DEVICE_CONTAINERS for _, match in matches)
     if sections and not has_container:
         raise ReadError(f"expected a device container for the section {sections[0]}, found none", 0)
     if ".nvFatBinSegment" in names and not has_container:
@@ -48,8 +48,8 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 def _ptx_strings(data: memoryview, parent: Payload, shift: int) -> Iterator[Payload]:
     """Yield the PTX in the C strings whose 7-bit characters start `shift` bits after a multiple of seven."""
     strings = parent.child("", Span(0, len(data), shift=shift, is_7_bit=True))
-    for hit in search(widened(shifted(data, shift)), 0, (PTX_MARK,)):
-        offset, bit = divmod(7 * hit.offset + shift, 8)
+    for match in search(widened(shifted(data, shift)), 0, (PTX_MARK,)):
+        offset, bit = divmod(7 * match.offset + shift, 8)
         yield strings.child(
-            f"constant+{offset:#x}.{bit}", hit.span(hit.offset), hit.kind, EntryLabel(), Placement(offset)
+            f"constant+{offset:#x}.{bit}", match.span(match.offset), match.kind, EntryLabel(), Placement(offset)
         )

@@ -36,12 +36,12 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         yield parent.child("", Span(header.end, len(data) - header.end))
 
 
-def as_tar(data: memoryview, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
+def as_tar(data: memoryview, limits: Limits, count_size: SizeCallback | None) -> Iterator[bytes]:
     """Join the names in the header with the contents in the archive, as `rpm2archive` does."""
     header = RpmHeader(data)
     files, packed = header.files(), data[header.end :]
     codec = codec_of(packed)
-    archive = _CpioStream(decompress_chunks(codec, packed, None, limits, tally) if codec else [packed])
+    archive = _CpioStream(decompress_chunks(codec, packed, None, limits, count_size) if codec else [packed])
     seen = set()
     while entry := re.match(_ENTRY, start := archive.read(_ENTRY_SIZE)):
         index = int(entry[1], 16)

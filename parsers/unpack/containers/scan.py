@@ -31,13 +31,13 @@ ALL_MAGICS = (*BINARY_MAGICS, PTX_MARK, _LLVM_TEXT_MARK)
 # These sections hold a host's own bitcode, from -fembed-bitcode or -ffat-lto-objects, which repeats what the other
 # sections hold.
 _OWN_BITCODE = (".llvmbc", ".llvm.lto")
-# Windows start small so that little is searched inside a large hit, and stay within the processor's cache.
+# Windows start small so that little is searched inside a large match, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
 _BYTES_PER_RELEASE = 1 << 24
 _PADDING = 4096
 # A stray magic costs 1, and a candidate that fails only after its contents were read costs more.
-_PATIENCE, _FRAGMENT, _NO_END, _COSTLY = 500_000, 32, 100, 4_000
-_FAILED_STREAM, _UNPACKED_PER_COST = 32, 4096
+_FALSE_START_BUDGET, _FRAGMENT_COST, _UNKNOWN_END_COST, _FAILED_READ_COST = 500_000, 32, 100, 4_000
+_FAILED_STREAM_COST, _UNPACKED_PER_COST = 32, 4096
 _BYTES_PER_CHANCE = 256  # Large data earns one more false start for each, since short magics occur in it by chance.
 
 
@@ -75,24 +75,26 @@ def scan(
     if start >= end or name in _OWN_BITCODE:
         return
     origin = start if origin is None else origin
-    for hit in search(data[start:end], 0, magics):
-        offset = start + hit.offset
-        yield parent.child(f"{name}+{offset - origin:#x}", hit.span(offset), hit.kind, hit.label, Placement(offset))
+    for match in search(data[start:end], 0, magics):
+        offset = start + match.offset
+        yield parent.child(
+            f"{name}+{offset - origin:#x}", match.span(offset), match.kind, match.label, Placement(offset)
+        )
 
 
 def search(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator[MagicMatch]:
     """Yield the matches of `starts`. One of unknown size extends to the next, and its reader reports the damage."""
     pending = None
-    for hit in starts(data, offset, magics):
-        if pending and pending.kind is Kind.FATBIN and hit.kind not in DEVICE_CONTAINERS:
+    for match in starts(data, offset, magics):
+        if pending and pending.kind is Kind.FATBIN and match.kind not in DEVICE_CONTAINERS:
             continue  # This is one of the fatbin's own entries.
-        if pending and pending.kind in DEVICE_CONTAINERS and hit.stream:
+        if pending and pending.kind in DEVICE_CONTAINERS and match.stream:
             continue  # This is the container's own compressed content.
         if pending:
-            yield pending._replace(size=hit.offset - pending.offset)
-        pending = None if hit.size else hit
-        if hit.size:
-            yield hit
+            yield pending._replace(size=match.offset - pending.offset)
+        pending = None if match.size else match
+        if match.size:
+            yield match
     if pending:
         yield pending._replace(size=len(data) - pending.offset)
 
@@ -105,11 +107,11 @@ def starts(data: memoryview, offset: int, magics: Collection[bytes]) -> Iterator
     while offset < len(data):
         end = offset + size
         for at, magic in _candidates(data, magics, offset, end + overlap):
-            if at < end and (hit := validator.check(at, magic, floor)):
-                while hit:
-                    yield hit
-                    floor = end = hit.offset + (hit.size or 1)
-                    hit = _adjacent_container(data, end) if hit.size else None
+            if at < end and (match := validator.check(at, magic, floor)):
+                while match:
+                    yield match
+                    floor = end = match.offset + (match.size or 1)
+                    match = _adjacent_container(data, end) if match.size else None
                 size = _FIRST_WINDOW
                 break
         else:
@@ -161,7 +163,7 @@ class _Validator:
 
     def __init__(self, data: memoryview) -> None:
         self._data = data
-        self._patience = _PATIENCE + len(data) // _BYTES_PER_CHANCE
+        self._budget = _FALSE_START_BUDGET + len(data) // _BYTES_PER_CHANCE
 
     def check(self, at: int, magic: bytes, floor: int) -> MagicMatch | None:
         """Return the match for the magic at `at`, or None if it is false.
@@ -169,23 +171,23 @@ class _Validator:
         A match of text starts no earlier than `floor`.
         """
         if magic in streams.CODECS:
-            hit = self._stream(at, magic)
+            match = self._stream(at, magic)
         elif magic == BITCODE_MAGIC:
-            hit = self._bitcode(at)
+            match = self._bitcode(at)
         elif magic == elf.MAGIC:
-            hit = self._device_elf(at)
+            match = self._device_elf(at)
         elif magic == _LLVM_TEXT_MARK:
-            hit = self._llvm_text(at, floor)
+            match = self._llvm_text(at, floor)
         elif magic == PTX_MARK:
-            hit = self._ptx(at, floor)
+            match = self._ptx(at, floor)
         elif _SCANNED[magic] in DEVICE_CONTAINERS:
-            hit = _container(self._data, at)
+            match = _container(self._data, at)
         else:
-            hit = self._measured(at, _SCANNED[magic])
-        self._patience -= 1 if hit is None else 0 if hit.size else _NO_END
-        if self._patience < 0:
+            match = self._measured(at, _SCANNED[magic])
+        self._budget -= 1 if match is None else 0 if match.size else _UNKNOWN_END_COST
+        if self._budget < 0:
             raise ReadError("holds too many false starts of device code to be searched to the end", at)
-        return hit
+        return match
 
     def _device_elf(self, at: int) -> MagicMatch | None:
         rest = self._data[at:]
@@ -200,7 +202,7 @@ class _Validator:
         with suppress(ReadError):
             if image.sections:
                 return MagicMatch(at, image.extent(), kind)
-        self._patience -= _COSTLY
+        self._budget -= _FAILED_READ_COST
         return MagicMatch(at, 0, kind) if header.shnum else None
 
     def _measured(self, at: int, kind: Kind) -> MagicMatch | None:
@@ -210,7 +212,7 @@ class _Validator:
         with suppress(ReadError):
             if (size := kind.layout.embedded_size(rest)) is not None:
                 return MagicMatch(at, size, kind)
-        self._patience -= _COSTLY
+        self._budget -= _FAILED_READ_COST
         return None
 
     def _ptx(self, at: int, floor: int) -> MagicMatch | None:
@@ -221,7 +223,7 @@ class _Validator:
 
         if found := embedded_range(data, at, floor):
             return MagicMatch(found.start, len(found), Kind.PTX)
-        self._pay_for_fragment(at)
+        self._charge_for_fragment(at)
         return None
 
     def _llvm_text(self, at: int, floor: int) -> MagicMatch | None:
@@ -231,14 +233,14 @@ class _Validator:
 
         if found := embedded_range(self._data, at, floor):
             return MagicMatch(found.start, len(found), Kind.LLVM_TEXT)
-        self._pay_for_fragment(at)
+        self._charge_for_fragment(at)
         return None
 
-    def _pay_for_fragment(self, at: int) -> None:
+    def _charge_for_fragment(self, at: int) -> None:
         """Charge the budget for text that was no module. An open comment or brace is followed up to the next NUL."""
         terminator = stringzilla.find(self._data, b"\0", at)
         size = (len(self._data) if terminator < 0 else terminator) - at
-        self._patience -= min(_COSTLY, _FRAGMENT + size // 64)
+        self._budget -= min(_FAILED_READ_COST, _FRAGMENT_COST + size // 64)
 
     def _bitcode(self, at: int) -> MagicMatch | None:
         from ...formats.bitcode.layout import embedded_size
@@ -252,9 +254,9 @@ class _Validator:
             if is_for_a_device(module):
                 return MagicMatch(at, size, Kind.BITCODE)
         except ReadError:
-            self._patience -= _COSTLY
+            self._budget -= _FAILED_READ_COST
             return None
-        self._patience -= size // _BYTES_PER_CHANCE
+        self._budget -= size // _BYTES_PER_CHANCE
         return MagicMatch(at, size, Kind.HOST_BITCODE) if _bitcode_holds_images(module) else None
 
     def _stream(self, at: int, magic: bytes) -> MagicMatch | None:
@@ -265,7 +267,7 @@ class _Validator:
             return MagicMatch(at, end - at, Kind.STREAM_CONTENT, span._replace(offset=span.offset - at))
         if unpacked >= MIB:  # It holds nothing, but what it unpacked before it failed counts against the limits.
             return MagicMatch(at, len(magic), Kind.STREAM_CONTENT, Span(0, 0, unpacked=unpacked))
-        self._patience -= _FAILED_STREAM + unpacked // _UNPACKED_PER_COST
+        self._budget -= _FAILED_STREAM_COST + unpacked // _UNPACKED_PER_COST
         return None
 
 

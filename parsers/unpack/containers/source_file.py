@@ -34,14 +34,14 @@ def payloads(data: memoryview, parent: Payload, with_base64: bool = True) -> Ite
     line, counted, end = 1, 0, 0
     spans = [*_arrays(data), *_strings(data), *(_base64(data) if with_base64 else ())]
     for span in sorted(spans, key=lambda span: span.offset):
-        if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_hit(data, span)):
+        if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_match(data, span)):
             line += stringzilla.count(data[: span.offset], b"\n", counted)
             counted, end = span.offset, span.offset + span.size
             kind, label = (Kind.STREAM_CONTENT, None) if span.codec else (Kind.PTX, EntryLabel())
             yield parent.child(f"line {line}", span, kind, label)
 
 
-def _has_hit(data: memoryview, span: Span) -> bool:
+def _has_match(data: memoryview, span: Span) -> bool:
     """Return whether the decoded literal holds a match. Millions of other literals would reach the entry limit."""
     assert span.codec
     content = b"".join(decompress_chunks(span.codec, data[span.offset : span.offset + span.size], None, Limits()))

@@ -37,7 +37,7 @@ _DELETED_ROWS = Problem(
     "clear that with `sqlite3 FILE VACUUM`",
 )
 # Modules of PTX start alike at every level, so their line directives are compared too.
-_LINE_DIRECTIVE, _TRACE_SIZE = re.compile(rb"\.loc\s+\d+\s+\d+\s+\d"), 64
+_LINE_DIRECTIVE, _FINGERPRINT_SIZE = re.compile(rb"\.loc\s+\d+\s+\d+\s+\d"), 64
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -52,7 +52,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield parent.child("", Span(0, len(data)), problem=_LOG_IS_APART)
 
 
-def as_tar(data: memoryview, path: str | None, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
+def as_tar(data: memoryview, path: str | None, limits: Limits, count_size: SizeCallback | None) -> Iterator[bytes]:
     """Yield a tar archive with a member TABLE/ROW/COLUMN for each value that may be device code.
 
     A value is not one run of bytes in the database file, so a span cannot refer to it there.
@@ -64,8 +64,8 @@ def as_tar(data: memoryview, path: str | None, limits: Limits, tally: SizeCallba
                 size += len(value)  # A column's default is stored once, but is the value in every row.
                 limits.check_unpacked(size, len(data))
                 if _may_hold_device_code(value):
-                    if tally:
-                        tally(len(value))
+                    if count_size:
+                        count_size(len(value))
                     entry = tarfile.TarInfo(name)
                     entry.size = len(value)
                     yield entry.tobuf(tarfile.GNU_FORMAT, "utf-8") + value + bytes(-len(value) % tarfile.BLOCKSIZE)
@@ -80,20 +80,28 @@ def _has_deleted_code(data: memoryview, path: str | None) -> bool:
     if path and (log := next(open_any([path + _LOG_ENDING]), None)):
         _replay(log, copy := bytearray(data))
         current = memoryview(copy)
-    if not (left := {trace for space in free_space(current) for trace in _traces(space)}):
+    if not (left := {fingerprint for space in free_space(current) for fingerprint in _fingerprints(space)}):
         return False
     try:
         with closing(_connect(data, path)) as database:
-            kept = sorted({trace for _, value in _values(database, len(data)) for trace in _traces(memoryview(value))})
+            kept = sorted(
+                {
+                    fingerprint
+                    for _, value in _values(database, len(data))
+                    for fingerprint in _fingerprints(memoryview(value))
+                }
+            )
     except (sqlite3.Error, UnicodeError):  # The reading of the rows reports this.
         return False
-    return not all(b"".join(kept[(at := bisect_left(kept, trace)) : at + 1]).startswith(trace) for trace in left)
+    return not all(
+        b"".join(kept[(at := bisect_left(kept, fingerprint)) : at + 1]).startswith(fingerprint) for fingerprint in left
+    )
 
 
-def _traces(data: memoryview) -> Iterator[bytes]:
+def _fingerprints(data: memoryview) -> Iterator[bytes]:
     """Yield the image headers and PTX line directives in the data, by which copies of an image are recognised."""
     if len(data) >= _SMALLEST_IMAGE and skip_zeros(data, 0) < len(data):
-        yield from (bytes(data[at : at + _TRACE_SIZE]) for at in header_offsets(data))
+        yield from (bytes(data[at : at + _FINGERPRINT_SIZE]) for at in header_offsets(data))
         yield from (found[0] for found in _LINE_DIRECTIVE.finditer(data))
 
 

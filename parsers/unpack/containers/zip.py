@@ -42,24 +42,24 @@ def _members(
     data: memoryview, parent: Payload, entries: Iterable[zipfile.ZipInfo], end: int | None
 ) -> Iterator[Payload]:
     """Yield the members and, if `end` gives the end of the last one, whatever lies between them."""
-    free_from, is_sound = 0, end is not None
+    free_from, is_intact = 0, end is not None
     for entry in entries:
-        if is_sound:
+        if is_intact:
             yield from _gap(data, parent, free_from, entry.header_offset)
         try:
             span = _span(data, entry, free_from)
         except ReadError as error:
             member = parent.member(_name(entry), Span(max(0, entry.header_offset), 0), packaged=True)
             yield member._replace(problem=error.problem)
-            is_sound = False
+            is_intact = False
             continue
-        free_from, is_sound = span.offset + span.size, end is not None
+        free_from, is_intact = span.offset + span.size, end is not None
         is_empty = not entry.file_size and entry.compress_size <= 2
         if stat.S_ISLNK(entry.external_attr >> 16) and not span.codec and span.size < _LONGEST_LINK:
             yield parent.link(_name(entry), text_of(data[span.offset : free_from]))
         if not (is_empty and entry.filename.endswith("/")):  # This includes a link, as most tools unpack it as a file.
             yield parent.member(_name(entry), Span(span.offset, 0) if is_empty else span, packaged=True)
-    if is_sound:
+    if is_intact:
         yield from _gap(data, parent, free_from, end or 0)
 
 

@@ -134,5 +134,5 @@ def endless_spirv():
     ids=["ptx", "spirv", "fatbin"],
 )
 def test_the_search_gives_up_on_a_sea_of_false_starts(read, monkeypatch, start, count):
-    monkeypatch.setattr("debugaudit.parsers.unpack.containers.scan._PATIENCE", 2000)
+    monkeypatch.setattr("debugaudit.parsers.unpack.containers.scan._FALSE_START_BUDGET", 2000)
     assert "false starts" in read(in_section(start * count)).only_problem(ProblemKind.DAMAGED)
