@@ -29,11 +29,11 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
         source = source_for(stem) if stem else module.source_name
         units = (
             HostUnit(
-                source,
-                unit.level if unit else Level.NONE,
-                unit and unit.producer,
-                recorded,
-                KnownProducer.NVCC if stem else None,
+                source=source,
+                level=unit.level if unit else Level.NONE,
+                producer=unit and unit.producer,
+                recorded=recorded,
+                generated_by=KnownProducer.NVCC if stem else None,
             ),
         )
     host = Host(description, has_debug_info=bool(compiled), producers=producers)

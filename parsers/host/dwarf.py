@@ -79,7 +79,13 @@ class HostDwarf:
         stem = nvcc_stem(name)
         source = self._nvcc_source(unit, stem) if stem else name
         recorded = found.recorded or self._command_line
-        return HostUnit(source, found.level, found.producer, recorded, KnownProducer.NVCC if stem else None)
+        return HostUnit(
+            source=source,
+            level=found.level,
+            producer=found.producer,
+            recorded=recorded,
+            generated_by=KnownProducer.NVCC if stem else None,
+        )
 
     def _nvcc_source(self, unit: Unit, stem: str) -> str:
         """Return the real source from the line table, since the unit is named after the file that nvcc generated."""

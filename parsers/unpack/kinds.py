@@ -54,7 +54,9 @@ class KindSpec(NamedTuple):
 def _unsupported(
     description: str, remedy: str, magics: tuple[bytes, ...] = _ANY_START, test: _Test | None = None
 ) -> KindSpec:
-    return KindSpec(KindGroup.CONTAINER, "unsupported", magics, test, description, remedy=remedy)
+    return KindSpec(
+        KindGroup.CONTAINER, "unsupported", magics=magics, test=test, description=description, remedy=remedy
+    )
 
 
 def _package(
@@ -79,20 +81,36 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
         kind._value_, kind.row = int(kind), KindSpec._make(fields)
         return kind
 
-    TAR = KindSpec(KindGroup.CONTAINER, "tar", _ANY_START, package_signatures.is_tar, description="tar archive")
+    TAR = KindSpec(
+        KindGroup.CONTAINER, "tar", magics=_ANY_START, test=package_signatures.is_tar, description="tar archive"
+    )
 
     # ELF files
-    CUDA_CORE = KindSpec(KindGroup.CONTAINER, "cuda_core", _ELF, signatures.is_cuda_core_dump, "CUDA core dump")
+    CUDA_CORE = KindSpec(
+        KindGroup.CONTAINER, "cuda_core", magics=_ELF, test=signatures.is_cuda_core_dump, description="CUDA core dump"
+    )
     ROCM_CORE = _unsupported(
         "ROCm core dump", "audit the program that wrote it, and its libraries", _ELF, signatures.is_rocm_core_dump
     )
     CUBIN = KindSpec(
-        KindGroup.IMAGE, "cubin", _ELF, signatures.is_cuda_elf, format=Format.CUBIN, ending=".cubin", scanned=True
+        KindGroup.IMAGE,
+        "cubin",
+        magics=_ELF,
+        test=signatures.is_cuda_elf,
+        format=Format.CUBIN,
+        ending=".cubin",
+        scanned=True,
     )
     AMDGCN = KindSpec(
-        KindGroup.IMAGE, "amdgcn", _ELF, signatures.is_amdgpu_elf, format=Format.AMDGCN, ending=".hsaco", scanned=True
+        KindGroup.IMAGE,
+        "amdgcn",
+        magics=_ELF,
+        test=signatures.is_amdgpu_elf,
+        format=Format.AMDGCN,
+        ending=".hsaco",
+        scanned=True,
     )
-    INTEL_ELF = KindSpec(KindGroup.CONTAINER, "intel_elf", _ELF, signatures.is_intel_elf, scanned=True)
+    INTEL_ELF = KindSpec(KindGroup.CONTAINER, "intel_elf", magics=_ELF, test=signatures.is_intel_elf, scanned=True)
     UPX = _package("program packed by UPX", "upx -d", _PROGRAMS, package_signatures.is_upx)
     PYINSTALLER = _unsupported(
         "PyInstaller bundle", "build it with --onedir, and audit that", _PROGRAMS, package_signatures.is_pyinstaller
@@ -108,7 +126,11 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     OFFLOAD_BINARY = KindSpec(KindGroup.DEVICE_CONTAINER, "offload_binary", (b"\x10\xff\x10\xad",), scanned=True)
     BUNDLE = KindSpec(KindGroup.DEVICE_CONTAINER, "bundle", (signatures.BUNDLE_MAGIC,), scanned=True)
     COMPRESSED_BUNDLE = KindSpec(
-        KindGroup.DEVICE_CONTAINER, "compressed_bundle", (b"CCOB",), signatures.has_small_version, scanned=True
+        KindGroup.DEVICE_CONTAINER,
+        "compressed_bundle",
+        magics=(b"CCOB",),
+        test=signatures.has_small_version,
+        scanned=True,
     )
 
     # Intermediate code
@@ -120,7 +142,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     SPIRV = KindSpec(
         KindGroup.IMAGE,
         "spirv",
-        (signatures.SPIRV_MAGIC, signatures.SPIRV_MAGIC[::-1]),
+        magics=(signatures.SPIRV_MAGIC, signatures.SPIRV_MAGIC[::-1]),
         format=Format.SPIRV,
         ending=".spv",
         scanned=True,
@@ -129,7 +151,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     TILE_IR = KindSpec(
         KindGroup.IMAGE,
         "tile_ir",
-        (b"\x7fTileIR\0",),
+        magics=(b"\x7fTileIR\0",),
         format=Format.TILE_IR,
         ending=".tilebc",
         scanned=True,
@@ -138,8 +160,8 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     DXIL = KindSpec(
         KindGroup.IMAGE,
         "dxil",
-        (b"DXBC",),
-        signatures.is_binary,
+        magics=(b"DXBC",),
+        test=signatures.is_binary,
         format=Format.DXIL,
         ending=".dxil",
         scanned=True,
@@ -148,7 +170,7 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     NVVM_IR = KindSpec(
         KindGroup.CONTAINER,
         "nvvm_ir",
-        (b"\xed\x43\x4e\x7f",),
+        magics=(b"\xed\x43\x4e\x7f",),
         format=Format.NVVM_LTO,
         ending=".ltoir",
         scanned=True,
@@ -175,9 +197,15 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     ZIP = KindSpec(KindGroup.CONTAINER, "zip", (b"PK\x03\x04", b"PK\x05\x06"), description="zip archive")
     RPM = KindSpec(KindGroup.CONTAINER, "rpm", (b"\xed\xab\xee\xdb",), description="RPM package")
     CPIO = KindSpec(
-        KindGroup.CONTAINER, "cpio", (b"0707", b"\xc7\x71", b"\x71\xc7"), package_signatures.is_cpio, "cpio archive"
+        KindGroup.CONTAINER,
+        "cpio",
+        magics=(b"0707", b"\xc7\x71", b"\x71\xc7"),
+        test=package_signatures.is_cpio,
+        description="cpio archive",
     )
-    KPACK = KindSpec(KindGroup.CONTAINER, "kpack", (b"KPAK",), signatures.has_small_version, "kpack archive")
+    KPACK = KindSpec(
+        KindGroup.CONTAINER, "kpack", magics=(b"KPAK",), test=signatures.has_small_version, description="kpack archive"
+    )
     KPACK_REFERENCE = KindSpec(KindGroup.REFERENCE, "kpack_reference")
     SQLITE = KindSpec(
         KindGroup.CONTAINER,
@@ -221,18 +249,32 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
     )
 
     # No fixed magic
-    SCRIPT = KindSpec(KindGroup.CONTAINER, "script", (b"#!",), package_signatures.is_self_extracting, "script")
+    SCRIPT = KindSpec(
+        KindGroup.CONTAINER, "script", magics=(b"#!",), test=package_signatures.is_self_extracting, description="script"
+    )
     COMPRESSED = KindSpec(KindGroup.CONTAINER, "compressed", _ANY_START, package_signatures.is_compressed)
     CUPY_CACHE = KindSpec(
-        KindGroup.CONTAINER, "cupy_cache", _ANY_START, signatures.is_cupy_cache_entry, "CuPy cache entry"
+        KindGroup.CONTAINER,
+        "cupy_cache",
+        magics=_ANY_START,
+        test=signatures.is_cupy_cache_entry,
+        description="CuPy cache entry",
     )
-    COFF = KindSpec(KindGroup.CONTAINER, "coff", _ANY_START, signatures.is_coff, host="coff_host")
+    COFF = KindSpec(KindGroup.CONTAINER, "coff", magics=_ANY_START, test=signatures.is_coff, host="coff_host")
     TEXT_BUNDLE = KindSpec(
-        KindGroup.CONTAINER, "text_bundle", _ANY_START, signatures.is_text_bundle, "offload bundle as text"
+        KindGroup.CONTAINER,
+        "text_bundle",
+        magics=_ANY_START,
+        test=signatures.is_text_bundle,
+        description="offload bundle as text",
     )
-    PTX = KindSpec(KindGroup.IMAGE, "ptx", _ANY_START, signatures.is_ptx, format=Format.PTX, ending=".ptx")
+    PTX = KindSpec(KindGroup.IMAGE, "ptx", magics=_ANY_START, test=signatures.is_ptx, format=Format.PTX, ending=".ptx")
     LLVM_TEXT_FILES = KindSpec(
-        KindGroup.CONTAINER, "llvm_text_files", _ANY_START, signatures.is_llvm_text, "LLVM IR text"
+        KindGroup.CONTAINER,
+        "llvm_text_files",
+        magics=_ANY_START,
+        test=signatures.is_llvm_text,
+        description="LLVM IR text",
     )
     LLVM_TEXT = KindSpec(KindGroup.IMAGE, "llvm_text", format=Format.LLVM_TEXT, ending=".ll")
     UTF16_CODE = _unsupported(
@@ -242,7 +284,9 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
         "AMDGPU assembly", "clang --target=amdgcn-amd-amdhsa -mcpu=TARGET -c", signatures.is_amdgpu_assembly
     )
     SPIRV_ASSEMBLY = _assembly("SPIR-V assembly", "spirv-as", signatures.is_spirv_assembly)
-    PREFIXED_ZIP = KindSpec(KindGroup.CONTAINER, "zip", _ANY_START, package_signatures.ends_as_zip, "zip archive")
+    PREFIXED_ZIP = KindSpec(
+        KindGroup.CONTAINER, "zip", magics=_ANY_START, test=package_signatures.ends_as_zip, description="zip archive"
+    )
     STREAM_CONTENT = KindSpec(KindGroup.CONTAINER, "stream_content")
     OTHER = KindSpec(
         KindGroup.CONTAINER, "unknown_file", description="data file", ending=".bin"

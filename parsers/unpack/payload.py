@@ -121,16 +121,16 @@ class Payload(NamedTuple):
     ) -> "Payload":
         """Return a payload inside this one, with `step` added to its location. It inherits the label and placement."""
         return Payload(
-            self.source.within(span),
-            kind,
-            self.members,
-            self.packaged,
-            self.location + step,
-            self.depth + 1,
-            label or self.label,
-            placement or self.placement,
-            problem,
-            self.package,
+            source=self.source.within(span),
+            kind=kind,
+            members=self.members,
+            packaged=self.packaged,
+            location=self.location + step,
+            depth=self.depth + 1,
+            label=label or self.label,
+            placement=placement or self.placement,
+            problem=problem,
+            package=self.package,
         )
 
     def broken(self, step: str, offset: int, problem: Problem, label: EntryLabel | None = None) -> "Payload":

@@ -28,7 +28,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             kind, size = _container_at(data, offset)
         except ReadError as error:
             is_intact = False
-            yield parent.child(f"[{index}]", Span(offset, 0), None, parent.label or EntryLabel(), here, error.problem)
+            yield parent.child(
+                f"[{index}]", Span(offset, 0), label=parent.label or EntryLabel(), placement=here, problem=error.problem
+            )
             end = _next_container(data, offset + 1)
         else:
             end = skip_zeros(data, offset + size)

@@ -52,14 +52,16 @@ def _header(cursor: Cursor) -> _Header:
     try:
         if magic in (b"070701", b"070702"):
             inode, mode, links, size, name_size = (int(text, 16) for text in cursor.fields("6x8s8s16x8s8x8s32x8s8x"))
-            header = _Header(inode, mode, links, name_size, size, 4)
+            header = _Header(inode=inode, mode=mode, links=links, name_size=name_size, size=size, alignment=4)
         elif magic == b"070707":
             inode, mode, links, name_size, size = (int(text, 8) for text in cursor.fields("12x6s6s12x6s17x6s11s"))
-            header = _Header(inode, mode, links, name_size, size, 1)
+            header = _Header(inode=inode, mode=mode, links=links, name_size=name_size, size=size, alignment=1)
         elif magic[:2] in (b"\xc7\x71", b"\x71\xc7"):
             order = "<" if magic[0] == 0xC7 else ">"
             inode, mode, links, name_size, high, low = cursor.fields(order + "4xHH4xH6xHHH")
-            header = _Header(inode, mode, links, name_size, high << 16 | low, 2)
+            header = _Header(
+                inode=inode, mode=mode, links=links, name_size=name_size, size=high << 16 | low, alignment=2
+            )
         elif magic == b"07070X":
             reason = "RPM's own cpio format cannot be read without the package's header"
             raise Unsupported(reason, remedy="audit the .rpm file itself")

@@ -144,7 +144,12 @@ def _shared_label(kind: int, sm: int, flags: int, source: str | None = None, opt
         tool, origin = _OWN_OPTIONS.get(image_format, (Tool.PTXAS, OptionsOrigin.FATBIN_PTX_OPTIONS))
         recorded.append(RecordedOptions(tool, origin, split_arguments(options)))
     return EntryLabel(
-        True, image_format, f"sm_{sm}{suffix}", None, None, ProgrammingModel.CUDA, source, tuple(recorded)
+        promised=True,
+        format=image_format,
+        arch=f"sm_{sm}{suffix}",
+        model=ProgrammingModel.CUDA,
+        source=source,
+        recorded=tuple(recorded),
     )
 
 

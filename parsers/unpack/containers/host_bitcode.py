@@ -35,7 +35,9 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         size = min(span.offset + span.size + 1, len(data) - match.offset)
         holder = parent.child("", Span(match.offset, size, shift=shift))
         placement = Placement(match.offset, registered, relocatable)
-        yield holder.child(f"constant+{match.offset:#x}.{shift}", span, match.kind, match.label, placement)
+        yield holder.child(
+            f"constant+{match.offset:#x}.{shift}", span, kind=match.kind, label=match.label, placement=placement
+        )
     for shift in sorted(string_shifts):
         yield from _ptx_strings(data, parent, shift)
     has_container = any(match.kind in DEVICE_CONTAINERS for _, match in matches)
@@ -51,5 +53,9 @@ def _ptx_strings(data: memoryview, parent: Payload, shift: int) -> Iterator[Payl
     for match in search(widened(shifted(data, shift)), 0, (PTX_MARK,)):
         offset, bit = divmod(7 * match.offset + shift, 8)
         yield strings.child(
-            f"constant+{offset:#x}.{bit}", match.span(match.offset), match.kind, EntryLabel(), Placement(offset)
+            f"constant+{offset:#x}.{bit}",
+            match.span(match.offset),
+            kind=match.kind,
+            label=EntryLabel(),
+            placement=Placement(offset),
         )

@@ -126,4 +126,6 @@ def _gcc_object(host: elf.Elf, section: elf.ElfSection, parent: Payload) -> Iter
         recorded=(RecordedOptions(Tool.DRIVER, OptionsOrigin.GCC_OFFLOAD_OPTIONS, options),),
     )
     placement = Placement(section.offset, registered=True)
-    yield parent.child(".gnu.offload_lto_*", Span(section.offset, 0), None, label, placement, _GIMPLE_IS_PRIVATE)
+    yield parent.child(
+        ".gnu.offload_lto_*", Span(section.offset, 0), label=label, placement=placement, problem=_GIMPLE_IS_PRIVATE
+    )

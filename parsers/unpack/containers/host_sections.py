@@ -32,7 +32,9 @@ def holds_device_code(name: str) -> bool:
 def unassembled_fatbin(parent: Payload) -> Payload:
     """Return an unreadable payload that represents the device code of an nvcc object whose host side is LTO IR."""
     label = EntryLabel(model=ProgrammingModel.CUDA)
-    return parent.child("(assembly)", Span(0, 0), None, label, Placement(0, registered=True), _AS_ASSEMBLY)
+    return parent.child(
+        "(assembly)", Span(0, 0), label=label, placement=Placement(0, registered=True), problem=_AS_ASSEMBLY
+    )
 
 
 class DeviceSections:

@@ -78,7 +78,11 @@ def scan(
     for match in search(data[start:end], 0, magics):
         offset = start + match.offset
         yield parent.child(
-            f"{name}+{offset - origin:#x}", match.span(offset), match.kind, match.label, Placement(offset)
+            f"{name}+{offset - origin:#x}",
+            match.span(offset),
+            kind=match.kind,
+            label=match.label,
+            placement=Placement(offset),
         )
 
 

@@ -23,7 +23,11 @@ def target_label(
     found = _PROCESSOR.search(processor)
     target_id = found[1] if found else None
     return EntryLabel(
-        promised, arch=target_id and target_id.partition(":")[0], target_id=target_id, triple=triple, model=model
+        promised=promised,
+        arch=target_id and target_id.partition(":")[0],
+        target_id=target_id,
+        triple=triple,
+        model=model,
     )
 
 

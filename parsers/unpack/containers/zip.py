@@ -131,4 +131,6 @@ def _span(data: memoryview, entry: zipfile.ZipInfo, free_from: int) -> Span:
     codec = _METHODS[entry.compress_type]
     if codec is Codec.ZIP_LZMA and not entry.flag_bits & _LZMA_END_MARK:
         codec = Codec.ZIP_LZMA_UNMARKED
-    return Span(start, entry.compress_size, codec, entry.file_size if codec else None, entry.CRC)
+    return Span(
+        offset=start, size=entry.compress_size, codec=codec, unpacked=entry.file_size if codec else None, crc=entry.CRC
+    )
