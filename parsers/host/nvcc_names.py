@@ -9,7 +9,7 @@ from ..provenance import KnownProducer
 
 # nvcc compiles a generated file: tmpxft_<pid>_00000000-6_NAME[.compute_NN].cudafe1.cpp, or NAME... with --keep.
 _GENERATED = r"(?:.*[/\\])?(?:tmpxft_\w+?-\d+_)?(.+?)(?:\.compute_\w+)?\.cudafe1\.cpp"
-_SCCACHE_STEM = r"x_\d+"  # sccache gives it to the intermediate files of every source
+_SCCACHE_STEM = r"x_\d+"  # sccache gives this stem to the intermediate files of every source.
 # A module id is _HASH_LENGTH_NAME_..., where NAME is the source's base name with `_` for all punctuation.
 _MODULE_ID = r"_[0-9a-f]{8}_(\d{1,3})_"
 

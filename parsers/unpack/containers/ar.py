@@ -3,18 +3,33 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
-from ...binary.cursor import align, check_range, records, text_of, unpack_at, window
+from ...binary.cursor import align, check_range, records, text_of, window
+from ...binary.layout import Layout
 from ...errors import ReadError
 from ...formats.signatures import ARCHIVE_MAGIC, THIN_ARCHIVE_MAGIC
 from ..payload import ByteSource, Payload, Span
 
-_HEADER = "16s32x10s2s"
-_HEADER_SIZE = 60
 _INDEXES = {b"/": ">I", b"/SYM64/": ">Q"}
 _BOOKKEEPING = re.compile(rb"__\.SYMDEF.*|/<\w+>/")
 _PADDING = re.compile(rb"pad_\d+")  # Intel's fat binaries have such members.
 _LONGEST_NAME = 4096
+
+
+class _MemberHeader(NamedTuple):
+    """`struct ar_hdr`, whose fields are text padded with spaces."""
+
+    ar_name: Annotated[bytes, "16s"]
+    ar_date: Annotated[bytes, "12s"]
+    ar_uid: Annotated[bytes, "6s"]
+    ar_gid: Annotated[bytes, "6s"]
+    ar_mode: Annotated[bytes, "8s"]
+    ar_size: Annotated[bytes, "10s"]
+    ar_fmag: Annotated[bytes, "2s"]
+
+
+_HEADER = Layout(_MemberHeader, "<")
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -27,7 +42,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     seen: set[bytes] = set()
     offset = len(ARCHIVE_MAGIC)
     while offset < len(data):
-        is_first, start = offset == len(ARCHIVE_MAGIC), offset + _HEADER_SIZE
+        is_first, start = offset == len(ARCHIVE_MAGIC), offset + _HEADER.size
         try:
             name, size = _header(data, offset)
             is_table = name == b"//" or name in _INDEXES
@@ -60,15 +75,15 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 def _next_header(data: memoryview, offset: int) -> int:
     """Find the next header by its last twelve bytes, since a damaged header gives no size to step by."""
-    found = re.compile(rb"`\n(?<=\d[\d ]{9}`\n)").search(data, offset + _HEADER_SIZE - 2)
-    return found.end() - _HEADER_SIZE if found else len(data)
+    found = re.compile(rb"`\n(?<=\d[\d ]{9}`\n)").search(data, offset + _HEADER.size - 2)
+    return found.end() - _HEADER.size if found else len(data)
 
 
 def _header(data: memoryview, offset: int) -> tuple[bytes, int]:
-    name, size, end = unpack_at(_HEADER, data, offset, "archive member header")
-    if end != b"`\n" or not size.strip().isdigit():
+    header = _HEADER.read(data, offset, "archive member header")
+    if header.ar_fmag != b"`\n" or not header.ar_size.strip().isdigit():
         raise ReadError("expected a decimal size and the end mark", offset, "archive member header")
-    return name.rstrip(), int(size)
+    return header.ar_name.rstrip(), int(header.ar_size)
 
 
 def _member_name(data: memoryview, name: bytes, start: int, long_names: memoryview) -> tuple[bytes, int]:

@@ -2,9 +2,10 @@
 
 import stat
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ...binary.cursor import Cursor, align, check_range, text_of
+from ...binary.layout import U16, Layout
 from ...errors import Unsupported
 from ..payload import Payload, Span
 from .unclaimed_bytes import unclaimed
@@ -13,7 +14,66 @@ _END_MARK = "TRAILER!!!"
 _LONGEST_LINK = 4096
 
 
+class _NewAsciiHeader(NamedTuple):
+    """A header in the new ASCII format, whose numbers are hexadecimal."""
+
+    c_magic: Annotated[bytes, "6s"]
+    c_ino: Annotated[bytes, "8s"]
+    c_mode: Annotated[bytes, "8s"]
+    c_uid: Annotated[bytes, "8s"]
+    c_gid: Annotated[bytes, "8s"]
+    c_nlink: Annotated[bytes, "8s"]
+    c_mtime: Annotated[bytes, "8s"]
+    c_filesize: Annotated[bytes, "8s"]
+    c_devmajor: Annotated[bytes, "8s"]
+    c_devminor: Annotated[bytes, "8s"]
+    c_rdevmajor: Annotated[bytes, "8s"]
+    c_rdevminor: Annotated[bytes, "8s"]
+    c_namesize: Annotated[bytes, "8s"]
+    c_check: Annotated[bytes, "8s"]
+
+
+class _OldAsciiHeader(NamedTuple):
+    """A header in the old ASCII format, whose numbers are octal."""
+
+    c_magic: Annotated[bytes, "6s"]
+    c_dev: Annotated[bytes, "6s"]
+    c_ino: Annotated[bytes, "6s"]
+    c_mode: Annotated[bytes, "6s"]
+    c_uid: Annotated[bytes, "6s"]
+    c_gid: Annotated[bytes, "6s"]
+    c_nlink: Annotated[bytes, "6s"]
+    c_rdev: Annotated[bytes, "6s"]
+    c_mtime: Annotated[bytes, "11s"]
+    c_namesize: Annotated[bytes, "6s"]
+    c_filesize: Annotated[bytes, "11s"]
+
+
+class _BinaryHeader(NamedTuple):
+    """A header in the binary format, in the byte order of the machine that wrote it."""
+
+    c_magic: U16
+    c_dev: U16
+    c_ino: U16
+    c_mode: U16
+    c_uid: U16
+    c_gid: U16
+    c_nlink: U16
+    c_rdev: U16
+    c_mtime_high: U16
+    c_mtime_low: U16
+    c_namesize: U16
+    c_filesize_high: U16
+    c_filesize_low: U16
+
+
+_NEW_ASCII, _OLD_ASCII = Layout(_NewAsciiHeader, "<"), Layout(_OldAsciiHeader, "<")
+_BINARY = {b"\xc7\x71": Layout(_BinaryHeader, "<"), b"\x71\xc7": Layout(_BinaryHeader, ">")}
+
+
 class _Header(NamedTuple):
+    """The numbers that are needed from a header of any format."""
+
     inode: int
     mode: int
     links: int
@@ -51,17 +111,11 @@ def _header(cursor: Cursor) -> _Header:
     magic = bytes(cursor.data[cursor.offset : cursor.offset + 6])
     try:
         if magic in (b"070701", b"070702"):
-            inode, mode, links, size, name_size = (int(text, 16) for text in cursor.fields("6x8s8s16x8s8x8s32x8s8x"))
-            header = _Header(inode=inode, mode=mode, links=links, name_size=name_size, size=size, alignment=4)
+            header = _from_ascii(_NEW_ASCII.take(cursor), base=16, alignment=4)
         elif magic == b"070707":
-            inode, mode, links, name_size, size = (int(text, 8) for text in cursor.fields("12x6s6s12x6s17x6s11s"))
-            header = _Header(inode=inode, mode=mode, links=links, name_size=name_size, size=size, alignment=1)
-        elif magic[:2] in (b"\xc7\x71", b"\x71\xc7"):
-            order = "<" if magic[0] == 0xC7 else ">"
-            inode, mode, links, name_size, high, low = cursor.fields(order + "4xHH4xH6xHHH")
-            header = _Header(
-                inode=inode, mode=mode, links=links, name_size=name_size, size=high << 16 | low, alignment=2
-            )
+            header = _from_ascii(_OLD_ASCII.take(cursor), base=8, alignment=1)
+        elif magic[:2] in _BINARY:
+            header = _from_binary(_BINARY[magic[:2]].take(cursor))
         elif magic == b"07070X":
             reason = "RPM's own cpio format cannot be read without the package's header"
             raise Unsupported(reason, remedy="audit the .rpm file itself")
@@ -72,3 +126,25 @@ def _header(cursor: Cursor) -> _Header:
     if min(header) < 0:
         raise cursor.error("expected numbers that are not negative")
     return header
+
+
+def _from_ascii(raw: _NewAsciiHeader | _OldAsciiHeader, base: int, alignment: int) -> _Header:
+    return _Header(
+        inode=int(raw.c_ino, base),
+        mode=int(raw.c_mode, base),
+        links=int(raw.c_nlink, base),
+        name_size=int(raw.c_namesize, base),
+        size=int(raw.c_filesize, base),
+        alignment=alignment,
+    )
+
+
+def _from_binary(raw: _BinaryHeader) -> _Header:
+    return _Header(
+        inode=raw.c_ino,
+        mode=raw.c_mode,
+        links=raw.c_nlink,
+        name_size=raw.c_namesize,
+        size=raw.c_filesize_high << 16 | raw.c_filesize_low,
+        alignment=2,
+    )

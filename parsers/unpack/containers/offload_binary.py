@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...binary.cursor import StringTable, check_range, records, text_of, unpack_at, window
+from ...binary.cursor import StringTable, check_range, records, text_of, window
+from ...binary.layout import U16, U32, U64, Layout
 from ...errors import ReadError, Unsupported
 from ...provenance import ProgrammingModel
 from ..payload import EntryLabel, Payload, Span
@@ -11,8 +12,6 @@ from .concatenated import overlapped_containers
 from .entry_bounds import out_of_bounds
 from .targets import target_label
 
-_HEADER, _HEADER_SIZE = "<4xIQQQ", 32
-_ENTRY, _ENTRY_SIZE = "<HHIQQQQ", 40
 _STRING_PAIRS = {1: ("<QQ", 16), 2: ("<QQQ", 24)}
 _KNOWN_IMAGE_KINDS = range(1, 7)
 _OIF_METADATA = 0x1
@@ -28,14 +27,29 @@ _MODELS = {
 }  # HIP is 3 up to LLVM 20.
 
 
+class _OffloadHeader(NamedTuple):
+    """`OffloadBinary::Header`, with LLVM's field names in snake case."""
+
+    magic: U32
+    version: U32
+    size: U64
+    entry_offset: U64
+    entry_count: U64  # In version 1 this is EntrySize, the size of the only entry.
+
+
 class _OffloadEntry(NamedTuple):
-    kind: int
-    producer: int
-    flags: int
-    pairs: int
-    pair_count: int
-    offset: int
-    size: int
+    """`OffloadBinary::Entry`, which describes one image, with LLVM's field names in snake case."""
+
+    image_kind: U16
+    offload_kind: U16
+    flags: U32
+    string_offset: U64
+    num_strings: U64
+    image_offset: U64
+    image_size: U64
+
+
+_HEADER, _ENTRY = Layout(_OffloadHeader, "<"), Layout(_OffloadEntry, "<")
 
 
 def is_plausible(data: memoryview) -> bool:
@@ -43,40 +57,40 @@ def is_plausible(data: memoryview) -> bool:
 
     A later version may move that offset, so there the total size is checked instead.
     """
-    version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
+    header = _HEADER.read(data, 0, "offload binary header")
+    version, size, table = header.version, header.size, header.entry_offset
     if version in _STRING_PAIRS:
-        return bool(_HEADER_SIZE <= table < 256)
-    return bool(0 < version < 16 and _HEADER_SIZE < size < 1 << 32)
+        return _HEADER.size <= table < 256
+    return 0 < version < 16 and _HEADER.size < size < 1 << 32
 
 
 def extent(data: memoryview) -> int:
     """Return the total size that the header declares."""
-    version, size, table, _ = unpack_at(_HEADER, data, 0, "offload binary header")
-    if version not in _STRING_PAIRS and not _HEADER_SIZE <= size <= len(data):
+    header = _HEADER.read(data, 0, "offload binary header")
+    version, size, table = header.version, header.size, header.entry_offset
+    if version not in _STRING_PAIRS and not _HEADER.size <= size <= len(data):
         raise _unknown_version(version)
-    if size < _HEADER_SIZE or (version in _STRING_PAIRS and not _HEADER_SIZE <= table < size):
+    if size < _HEADER.size or (version in _STRING_PAIRS and not _HEADER.size <= table < size):
         raise ReadError(f"expected an entry table within its {size:,} bytes", 8, "offload binary header")
-    return int(size)
+    return size
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     """Yield the images, each labelled with its target and programming model."""
-    version, total, table, count = unpack_at(_HEADER, data, 0, "offload binary header")
+    header = _HEADER.read(data, 0, "offload binary header")
+    version = header.version
     if version not in _STRING_PAIRS:
         raise _unknown_version(version)
-    if version == 1:  # In version 1 the field is the size of the only entry.
-        count = 1
+    count = 1 if version == 1 else header.entry_count
     if not 0 < count <= _MOST_ENTRIES:
         raise ReadError(f"expected a plausible number of entries, found {count:,}", 24, "offload binary header")
-    entries = list(
-        map(_OffloadEntry._make, records(_ENTRY, window(data, table, count * _ENTRY_SIZE, "offload entries")))
-    )
+    entries = list(_ENTRY.table(window(data, header.entry_offset, count * _ENTRY.size, "offload entries")))
     problems = out_of_bounds(
-        [(entry.offset, entry.size) for entry in entries], _HEADER_SIZE, len(data), "offload image"
+        [(entry.image_offset, entry.image_size) for entry in entries], _HEADER.size, len(data), "offload image"
     )
     targets = _Targets(data, version)
     for index, entry in enumerate(entries):
-        if version > 1 and entry.flags & _OIF_METADATA and not entry.size:
+        if version > 1 and entry.flags & _OIF_METADATA and not entry.image_size:
             continue
         step = f"[{index}]" if count > 1 else ""
         try:
@@ -87,11 +101,11 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         if index in problems:
             yield parent.broken(step, 0, problems[index], label)
         else:
-            yield parent.child(step, Span(entry.offset, entry.size), label=label)
+            yield parent.child(step, Span(entry.image_offset, entry.image_size), label=label)
     if not problems:
-        check_range(data, 0, total, "offload binary")
+        check_range(data, 0, header.size, "offload binary")
         yield from overlapped_containers(
-            data, parent, max(entry.offset + entry.size for entry in entries), "offload binary"
+            data, parent, max(entry.image_offset + entry.image_size for entry in entries), "offload binary"
         )
 
 
@@ -106,13 +120,13 @@ class _Targets:
 
     def label(self, entry: _OffloadEntry) -> EntryLabel:
         """Return the entry's triple, architecture and programming model as a label."""
-        table = window(self._data, entry.pairs, entry.pair_count * self._pair_size, "offload binary strings")
-        self._budget -= entry.pair_count
+        table = window(self._data, entry.string_offset, entry.num_strings * self._pair_size, "offload binary strings")
+        self._budget -= entry.num_strings
         if self._budget < 0:
-            raise ReadError("the entries' tables overlap beyond reason", entry.pairs, "offload binary strings")
+            raise ReadError("the entries' tables overlap beyond reason", entry.string_offset, "offload binary strings")
         values = {self._strings[key]: value for key, *value in records(self._layout, table)}
         triple, arch = (self._value(*values[key]) if key in values else None for key in ("triple", "arch"))
-        return target_label(_MODELS.get(entry.producer), triple, arch or "", entry.kind in _KNOWN_IMAGE_KINDS)
+        return target_label(_MODELS.get(entry.offload_kind), triple, arch or "", entry.image_kind in _KNOWN_IMAGE_KINDS)
 
     def _value(self, offset: int, size: int | None = None) -> str:
         """Return the string at `offset`. From version 2 on, a value has a size and need not end in a NUL."""

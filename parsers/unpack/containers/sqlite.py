@@ -8,10 +8,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Annotated, NamedTuple
 
 from ...binary.codecs import Codec, SizeCallback
-from ...binary.cursor import records, skip_zeros, unpack_at
+from ...binary.cursor import skip_zeros
 from ...binary.files import open_any
+from ...binary.layout import U32, U64, Layout
 from ...errors import Problem, ProblemKind, ReadError
 from ...formats.sqlite import free_space
 from ...limits import MIB, Limits
@@ -22,7 +24,6 @@ from .headers import header_offsets
 from .scan import ALL_MAGICS, starts
 
 _LOG_ENDING = "-wal"
-_LOG_HEADER, _LOG_HEADER_SIZE = ">8xI4x8s8x", 32  # The fields are the page size and the salt.
 _SMALLEST_IMAGE = 32
 _LARGEST_COPY = 8 * MIB  # A larger file is opened by its name, to save memory.
 _STEPS_PER_CALL, _BYTES_PER_CALL = 100_000, 1024  # A valid database takes far fewer than 100 steps for each byte.
@@ -40,13 +41,36 @@ _DELETED_ROWS = Problem(
 _LINE_DIRECTIVE, _FINGERPRINT_SIZE = re.compile(rb"\.loc\s+\d+\s+\d+\s+\d"), 64
 
 
+class _LogHeader(NamedTuple):
+    """The header of a write-ahead log. Only the frames that repeat its salt are current."""
+
+    magic: U32
+    format_version: U32
+    page_size: U32
+    checkpoint_sequence: U32
+    salt: Annotated[bytes, "8s"]
+    checksum: U64
+
+
+class _FrameHeader(NamedTuple):
+    """The header before each page in a write-ahead log."""
+
+    page_number: U32
+    pages_after_commit: U32  # This is 0 unless the frame ends a transaction.
+    salt: Annotated[bytes, "8s"]
+    checksum: U64
+
+
+_LOG_HEADER, _FRAME_HEADER = Layout(_LogHeader, ">"), Layout(_FrameHeader, ">")
+
+
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     """Yield the values as a tar archive, and a problem for code in deleted rows or a log without its database."""
     if bytes(data[:6]) == b"SQLite":
         yield parent.child("", Span(0, len(data), Codec.SQLITE), Kind.TAR)
         if _has_deleted_code(data, None if parent.source.spans else parent.source.path):
             yield parent.broken("(free space)", 0, _DELETED_ROWS)
-    elif len(data) > _LOG_HEADER_SIZE:
+    elif len(data) > _LOG_HEADER.size:
         path = parent.source.path
         if parent.source.spans or not (path.endswith(_LOG_ENDING) and os.path.isfile(path.removesuffix(_LOG_ENDING))):
             yield parent.child("", Span(0, len(data)), problem=_LOG_IS_APART)
@@ -120,13 +144,15 @@ def _connect(data: memoryview, path: str | None) -> sqlite3.Connection:
 
 def _replay(log: memoryview, database: bytearray) -> None:
     """Apply a write-ahead log's committed pages to `database`. SQLite would do so only by writing beside the input."""
-    page_size, salt = unpack_at(_LOG_HEADER, log, 0, "SQLite log")
+    header = _LOG_HEADER.read(log, 0, "SQLite log")
+    page_size, frame_size = header.page_size, _FRAME_HEADER.size + header.page_size
     pending = []
-    for number, is_commit, frame_salt, page in records(f">II8s8x{page_size}s", log[_LOG_HEADER_SIZE:]):
-        if frame_salt != salt or not 0 < number * page_size <= len(database) + len(log):
+    for start in range(_LOG_HEADER.size, len(log) - frame_size + 1, frame_size):
+        frame = _FRAME_HEADER.read(log, start, "SQLite log")
+        if frame.salt != header.salt or not 0 < frame.page_number * page_size <= len(database) + len(log):
             break
-        pending.append(((number - 1) * page_size, page))
-        if is_commit:
+        pending.append(((frame.page_number - 1) * page_size, log[start + _FRAME_HEADER.size : start + frame_size]))
+        if frame.pages_after_commit:
             for offset, content in pending:
                 database.extend(bytes(max(0, offset - len(database))))
                 database[offset : offset + page_size] = content

@@ -1,7 +1,6 @@
 """Recognises compressed streams among other bytes. Only decoding one proves it, and tells where it ends."""
 
 import re
-import struct
 import zlib
 from collections.abc import Iterator
 from functools import cache
@@ -15,12 +14,12 @@ from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import skippable_frame
 from ...limits import DEFAULT_UNPACKED
 from ..payload import Span
+from .zip_header import LOCAL_HEADER, LOCAL_MAGIC
 
 if TYPE_CHECKING:
     from ...binary.lz4_snappy import FramedStream
 
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
-_ZIP_MEMBER = b"PK\x03\x04"
 _LZMA_PROPERTIES = b"\x5d\0\0"
 # This matches the rest of the dictionary's size, a size that is unknown or from 256 bytes to 4 GiB, and the start of
 # the data.
@@ -34,10 +33,9 @@ CODECS = {
     b"BZh": Codec.BZ2,
     b"LZIP\x01": Codec.LZIP,
     _LZMA_PROPERTIES: Codec.LZMA,
-    _ZIP_MEMBER: Codec.DEFLATE,
+    LOCAL_MAGIC: Codec.DEFLATE,
     **dict.fromkeys(ZLIB_HEADERS, Codec.ZLIB),
 }
-_ZIP_HEADER = struct.Struct("<8xH16xHH")  # the method, and the sizes of the name and the extra field
 _ZIP_DEFLATED = 8
 _TRIAL = 512
 _READ_AHEAD = 128 << 10  # A decoder may have read this far past the end of a stream.
@@ -91,7 +89,7 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
     Parallel compressors cut one file into such streams, so an image can lie across them.
     """
     codec = CODECS[magic]
-    start = _deflated_member(data, at) if magic == _ZIP_MEMBER else at
+    start = _deflated_member(data, at) if magic == LOCAL_MAGIC else at
     if start is None:
         return DecodeAttempt(None, at, 0)
     end, unpacked = start, 0
@@ -131,12 +129,12 @@ def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:
     index = skippable_frame(data, at) if magic == ZSTD_MAGIC else None  # pzstd puts one before each frame.
     if index is not None and len(index) <= _LONGEST_INDEX_FRAME:
         at = index.stop
-    return at if magic != _ZIP_MEMBER and data[at : at + len(magic)] == magic else None
+    return at if magic != LOCAL_MAGIC and data[at : at + len(magic)] == magic else None
 
 
 def _deflated_member(data: memoryview, at: int) -> int | None:
     """Return where the stream starts after a zip member's header. A stored member is searched as it lies."""
-    if at + _ZIP_HEADER.size > len(data):
+    if at + LOCAL_HEADER.size > len(data):
         return None
-    method, name_size, extra_size = _ZIP_HEADER.unpack_from(data, at)
-    return at + _ZIP_HEADER.size + name_size + extra_size if method == _ZIP_DEFLATED else None
+    header = LOCAL_HEADER.read(data, at, "zip member header")
+    return at + header.data_offset if header.compression_method == _ZIP_DEFLATED else None

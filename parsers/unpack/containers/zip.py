@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ...binary.codecs import Codec
-from ...binary.cursor import check_range, text_of, unpack_at
+from ...binary.cursor import check_range, text_of
 from ...binary.view_file import file_over
 from ...errors import ReadError, Unsupported
 from ...formats.package_signatures import ends_as_zip, zip_end
@@ -15,9 +15,9 @@ from ...sentences import ForeignText, sentence
 from ..payload import Payload, Span
 from .scan import scan
 from .unclaimed_bytes import unclaimed
+from .zip_header import LOCAL_HEADER, LOCAL_MAGIC
 
 _METHODS = {0: None, 8: Codec.DEFLATE, 12: Codec.BZ2, 14: Codec.ZIP_LZMA, 93: Codec.ZSTD, 95: Codec.XZ}
-_LOCAL_MAGIC, _LOCAL_HEADER = b"PK\x03\x04", struct.Struct("<4s2xHH4xIIIHH")
 _DIRECTORY_MAGIC = b"PK\x01\x02"
 _NO_MEMBER = "(no member)"
 _ENCRYPTED, _LZMA_END_MARK, _SIZES_FOLLOW, _UTF8_NAME = 0x1, 0x2, 0x8, 0x800
@@ -86,7 +86,7 @@ def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
         raise ReadError(sentence("expected a zip directory at the end ({})", ForeignText(error)), len(data)) from error
     entries = sorted(archive.infolist(), key=lambda entry: entry.header_offset)
     # zipfile takes the last directory that it finds. In a cut file that can be the one of a stored zip member.
-    has_first = data[:4] == _LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members.
+    has_first = data[:4] == LOCAL_MAGIC and any(data[26:28])  # Android's tools pad with nameless members.
     before = data[: entries[0].header_offset if entries else len(data)]
     if has_first and before and not (entries and ends_as_zip(before)):  # Zip files can be joined with cat.
         raise ReadError("the zip directory does not list the first member", 0)
@@ -95,15 +95,16 @@ def _directory(data: memoryview) -> tuple[list[zipfile.ZipInfo], int]:
 
 def _local_entries(data: memoryview, offset: int) -> Iterator[tuple[zipfile.ZipInfo, int]]:
     """Yield each member and its end from the local headers, for as long as those headers give the sizes."""
-    while data[offset : offset + 4] == _LOCAL_MAGIC and offset + _LOCAL_HEADER.size <= len(data):
-        _, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(data, offset)
-        start = offset + _LOCAL_HEADER.size
-        if flags & _SIZES_FOLLOW or _IN_ZIP64_FIELD in (packed, size):
+    while data[offset : offset + 4] == LOCAL_MAGIC and offset + LOCAL_HEADER.size <= len(data):
+        header = LOCAL_HEADER.read(data, offset, "zip member header")
+        start = offset + LOCAL_HEADER.size
+        if header.flags & _SIZES_FOLLOW or _IN_ZIP64_FIELD in (header.compressed_size, header.uncompressed_size):
             return
-        entry = zipfile.ZipInfo(text_of(data[start : start + name_size]))
-        entry.header_offset, entry.flag_bits, entry.compress_type = offset, flags | _UTF8_NAME, method
-        entry.CRC, entry.compress_size, entry.file_size = crc, packed, size
-        offset = start + name_size + extra_size + packed
+        entry = zipfile.ZipInfo(text_of(data[start : start + header.file_name_length]))
+        entry.header_offset, entry.flag_bits = offset, header.flags | _UTF8_NAME
+        entry.compress_type, entry.CRC = header.compression_method, header.crc32
+        entry.compress_size, entry.file_size = header.compressed_size, header.uncompressed_size
+        offset += header.data_offset + header.compressed_size
         yield entry, offset
 
 
@@ -118,15 +119,15 @@ def _name(entry: zipfile.ZipInfo) -> str:
 def _span(data: memoryview, entry: zipfile.ZipInfo, free_from: int) -> Span:
     if entry.header_offset < free_from:
         raise ReadError("overlaps the member before it", max(0, entry.header_offset), "zip member")
-    magic, *_, name_size, extra_size = unpack_at(_LOCAL_HEADER.format, data, entry.header_offset, "zip member header")
-    if magic != _LOCAL_MAGIC:
+    header = LOCAL_HEADER.read(data, entry.header_offset, "zip member header")
+    if header.signature != LOCAL_MAGIC:
         raise ReadError("expected the zip member magic", entry.header_offset, "zip member header")
     if entry.flag_bits & _ENCRYPTED:
         raise Unsupported("the zip member is encrypted", remedy="unpack it with its password, and audit what comes out")
     if entry.compress_type not in _METHODS:
         reason = f"zip compression method {entry.compress_type} is not supported"
         raise Unsupported(reason, remedy="unpack it with `7z x`, and audit what comes out")
-    start = entry.header_offset + _LOCAL_HEADER.size + name_size + extra_size
+    start = entry.header_offset + header.data_offset
     check_range(data, start, entry.compress_size, "zip member")
     codec = _METHODS[entry.compress_type]
     if codec is Codec.ZIP_LZMA and not entry.flag_bits & _LZMA_END_MARK:
