@@ -58,9 +58,9 @@ def _check(case: Case, path: Path) -> None:
     found = Counter((image["format"], image["level"]) for image in images)
     if found != case.images:
         raise SystemExit(f"{case.name}: expected {case.images}, and found {dict(found)}")
-    tied = len({unit["source"] for image in images for unit in image.get("host_units", ())})
-    if case.host_units not in (None, tied):
-        raise SystemExit(f"{case.name}: expected {case.host_units} host units, and found {tied}")
+    matched = len({unit["source"] for image in images for unit in image.get("host_units", ())})
+    if case.host_units not in (None, matched):
+        raise SystemExit(f"{case.name}: expected {case.host_units} host units, and found {matched}")
     for flags in (["--no-shortcuts"], ["--jobs", "1"]):
         if _report(path, *flags) != report:
             raise SystemExit(f"{case.name}: {' '.join(flags)} changes the report")

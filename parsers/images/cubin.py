@@ -25,7 +25,7 @@ _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _FIRST_SM_WITH_SUFFIX = 90  # For earlier GPUs, old toolkits gave the flag's bit another meaning.
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
 _TOOLS = {KnownProducer.PTXAS: Tool.PTXAS, KnownProducer.NVLINK: Tool.NVLINK}
-_NOTE_WRITERS = (*_TOOLS, KnownProducer.JIT_LINKER)
+_NOTE_PRODUCERS = (*_TOOLS, KnownProducer.JIT_LINKER)
 _LIBRARY_BUILD = "Build system must define"  # NVRTC and nvJitLink have this in place of a build number.
 _UNOPTIMIZED = frozenset({"-g", "--device-debug", "-O0", "-O=0", "--opt-level=0"})
 _UNOPTIMIZED_PAIRS = frozenset({("-O", "0"), ("--opt-level", "0")})
@@ -159,9 +159,9 @@ def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
 
 def _tool_version(program: str, release: str, build: str) -> ToolVersion | None:
     """Identify a known program by the start of its file name, which those who ship a copy may lengthen."""
-    for writer in _NOTE_WRITERS:
-        if program.startswith(writer):
-            return ToolVersion(writer, release, program.removeprefix(writer), build.startswith(_LIBRARY_BUILD))
+    for producer in _NOTE_PRODUCERS:
+        if program.startswith(producer):
+            return ToolVersion(producer, release, program.removeprefix(producer), build.startswith(_LIBRARY_BUILD))
     return None
 
 

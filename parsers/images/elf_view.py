@@ -123,11 +123,11 @@ class ElfView(DebugView):
             return self
         from copy import copy
 
-        outline = copy(self)
-        outline.dwarf = None
-        outline._has_dwarf = False
-        outline._functions = functions_at(Level.UNKNOWN, (code[:2] for code in self.code))
-        return outline
+        summary = copy(self)
+        summary.dwarf = None
+        summary._has_dwarf = False
+        summary._functions = functions_at(Level.UNKNOWN, (code[:2] for code in self.code))
+        return summary
 
     def debug_size(self) -> int:
         return sum(section.size for section in map(self.dwarf_file.section, _DWARF_SECTIONS) if section)
@@ -160,30 +160,30 @@ class ElfView(DebugView):
         return self.dwarf.files() if self.dwarf else ()
 
     def rows(self, function: DefinedFunction) -> Sequence[LineTableRow]:
-        return self.dwarf.rows(self._described(function)) if self.dwarf else ()
+        return self.dwarf.rows(self._dwarf_symbol_of(function)) if self.dwarf else ()
 
     def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
-        return self.dwarf.last_lines(map(self._described, functions)) if self.dwarf else {}
+        return self.dwarf.last_lines(map(self._dwarf_symbol_of, functions)) if self.dwarf else {}
 
     def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
-        return self.dwarf.scopes(function.name, self._described(function)) if self.dwarf else ()
+        return self.dwarf.scopes(function.name, self._dwarf_symbol_of(function)) if self.dwarf else ()
 
     def line_coverage(self, function: DefinedFunction) -> float:
-        return self.dwarf.line_coverage(self._described(function)) if self.dwarf else 0.0
+        return self.dwarf.line_coverage(self._dwarf_symbol_of(function)) if self.dwarf else 0.0
 
     def distinct_lines(self, function: DefinedFunction) -> int:
-        return self.dwarf.distinct_lines(self._described(function)) if self.dwarf else 0
+        return self.dwarf.distinct_lines(self._dwarf_symbol_of(function)) if self.dwarf else 0
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
-        found = self.dwarf and self.dwarf.data_of(self._described(function))
+        found = self.dwarf and self.dwarf.statistics_of(self._dwarf_symbol_of(function))
         return found.variables if found else None
 
     def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:
-        found = self.dwarf and self.dwarf.data_of(self._described(function))
+        found = self.dwarf and self.dwarf.statistics_of(self._dwarf_symbol_of(function))
         return found.scope_bytes if found else None
 
     def gone_variables(self, function: DefinedFunction) -> Sequence[str]:
-        named = self.dwarf.named_variables(self._described(function)) if self.dwarf else ()
+        named = self.dwarf.named_variables(self._dwarf_symbol_of(function)) if self.dwarf else ()
         return [variable.full_name for variable in named if not variable.is_located]
 
     def defects(self) -> Iterable[Defect]:
@@ -193,7 +193,7 @@ class ElfView(DebugView):
         """Return the ELF symbol of a function that `functions` returned."""
         return self._symbols[id(function)]
 
-    def _described(self, function: DefinedFunction) -> elf.ElfSymbol:
+    def _dwarf_symbol_of(self, function: DefinedFunction) -> elf.ElfSymbol:
         return self._for_dwarf(self.symbol_of(function))
 
     def _for_dwarf(self, symbol: elf.ElfSymbol) -> elf.ElfSymbol:

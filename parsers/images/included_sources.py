@@ -15,8 +15,8 @@ def with_included_sources(image: Image, view: DebugView) -> Image:
     own = {base_name(source) for source in (*(g.source for g in image.groups), *image.unused_sources) if source}
     if not any(file.path.endswith(C_FAMILY_ENDINGS) and base_name(file.path) not in own for file in view.files()):
         return image
-    lined = (function for function in view.functions() if function.level > Level.NONE)
-    files = {(function.name, function.source): view.defining_file(function) or "" for function in lined}
+    with_lines = (function for function in view.functions() if function.level > Level.NONE)
+    files = {(function.name, function.source): view.defining_file(function) or "" for function in with_lines}
     divided: dict[FunctionGroup, list[str]] = {}
     for group in image.groups:
         for name in group.names:

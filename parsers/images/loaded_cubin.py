@@ -46,7 +46,7 @@ class LoadedSections(ElfDwarfSections):
     def _relocated(self, section: elf.ElfSection, data: memoryview) -> Bytes:
         tables = [table for table in self._relocation_tables if table.info == section.number and table.size]
         if not tables:
-            return self._tied_by_size(data) if section.name == ".debug_line" else data
+            return self._match_by_size(data) if section.name == ".debug_line" else data
         # RELA gives the same result when it is applied again. REL would add the symbol a second time.
         return super()._relocated(section, self._with_addends(data, [t for t in tables if t.type == elf.SHT_REL]))
 
@@ -64,18 +64,18 @@ class LoadedSections(ElfDwarfSections):
                         _ADDRESS.pack_into(restored, offset, (stored - self.address_of(symbol)) % 2**64)
         return memoryview(restored)
 
-    def _tied_by_size(self, lines: memoryview) -> Bytes:
+    def _match_by_size(self, lines: memoryview) -> Bytes:
         """Point each sequence at address 0 to an unloaded function of its length, the only clue without relocations."""
         sections = self._unloaded_by_size()
         if not sections:
             return lines
-        tied = bytearray(lines)
+        patched = bytearray(lines)
         for size, fields in _sequences_at_zero(lines).items():
             candidates = sections.get(size, [])
             for field, code in zip(fields, candidates, strict=False):
-                _ADDRESS.pack_into(tied, field, code.start)
+                _ADDRESS.pack_into(patched, field, code.start)
                 self.tied_by_size[code] = len(fields) == len(candidates) == 1
-        return tied
+        return patched
 
     def _unloaded_by_size(self) -> dict[int, list[range]]:
         """Group the unloaded code sections by size, in the order in which they are given sequences.
@@ -100,6 +100,6 @@ def _sequences_at_zero(lines: memoryview) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {}
     for program in read_programs(PlainSections({"line": lines})):
         for opcode in occurrences(lines, _SET_ADDRESS + bytes(_ADDRESS.size), program.start, program.end):
-            if run := next(program.sequences(opcode, one_sequence=True), None):
-                found.setdefault(run.end, []).append(opcode + len(_SET_ADDRESS))
+            if sequence := next(program.sequences(opcode, one_sequence=True), None):
+                found.setdefault(sequence.end, []).append(opcode + len(_SET_ADDRESS))
     return found

@@ -77,7 +77,7 @@ class _PatchTokenView(DebugView):
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         units = self._kernels[function.name].units
-        return next((counts for unit in units for _, counts in count_variables(unit.entries, unit.skeleton)), None)
+        return next((counts for unit in units for _, counts in count_variables(unit.die_unit, unit.skeleton)), None)
 
 
 class _Kernel(NamedTuple):
@@ -138,9 +138,9 @@ def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _K
     sections = _KernelSections(elf.Elf(file), context.limits)
     units = describe_units(sections, context)
     parts = [
-        FunctionRows(0, program, run, run.rows, run.end)
+        FunctionRows(0, program, sequence, sequence.rows, sequence.end)
         for program in read_programs(sections)
-        for run in program.sequences()
+        for sequence in program.sequences()
     ]
     return _Kernel(size, units, parts)
 

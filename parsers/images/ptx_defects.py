@@ -43,12 +43,12 @@ def defects_of(module: PtxModule) -> Iterator[Defect]:
 def _in_locations(module: PtxModule, labels: set[bytes]) -> Iterator[Defect]:
     earlier = set()
     for function in module.functions:
-        for place, name_label, inlined_at in locations.distinct_in(module.code_of(function)):
-            where = sentence("the .loc for line {} in {}", place.line, SymbolName(function.name))
-            if place.line and place.file not in module.files:
+        for position, name_label, inlined_at in locations.distinct_in(module.code_of(function)):
+            where = sentence("the .loc for line {} in {}", position.line, SymbolName(function.name))
+            if position.line and position.file not in module.files:
                 yield Defect(
                     DefectKind.DANGLING_REFERENCE,
-                    sentence("{} names file {}, which no .file declares", where, place.file),
+                    sentence("{} names file {}, which no .file declares", where, position.file),
                 )
             if name_label and name_label not in labels and not name_label.startswith(b"."):
                 seen = sentence("{} names the label {}, which no section has", where, SymbolName(text_of(name_label)))
@@ -58,7 +58,7 @@ def _in_locations(module: PtxModule, labels: set[bytes]) -> Iterator[Defect]:
                     "{} is inlined at {}:{}, which no earlier .loc has", where, inlined_at.line, inlined_at.column
                 )
                 yield Defect(DefectKind.INLINE_CONTEXT, seen)
-            earlier.add(place)
+            earlier.add(position)
 
 
 def _words_outside_sections(module: PtxModule) -> Iterator[list[bytes]]:

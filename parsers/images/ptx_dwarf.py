@@ -70,16 +70,16 @@ class PtxDwarf:
     def unit_of(self, function: PtxBlock, file: str) -> OwningUnit | None:
         """Return the unit of a function whose first line is in `file`, or None if it has only line directives."""
         if not self._unit_by_address:
-            return self._tie_by_file(list(range(len(self.units))), file)
+            return self._unit_by_file(list(range(len(self.units))), file)
         index = self._unit_by_address.get(self.address_of(function))
-        return self._tie_by_file(self._terse_units, file) if index is None else OwningUnit(self.units[index])
+        return self._unit_by_file(self._line_tables_units, file) if index is None else OwningUnit(self.units[index])
 
-    def _tie_by_file(self, indexes: list[int], file: str) -> OwningUnit | None:
+    def _unit_by_file(self, indexes: list[int], file: str) -> OwningUnit | None:
         if not indexes:
             return None
         named = [index for index in indexes if has_suffix(file, self.units[index].source or "")]
         index = (named or indexes)[0]
-        return OwningUnit(self.units[index], bool(named), self._obstacles[index])
+        return OwningUnit(self.units[index], bool(named), self._unreachable_reasons[index])
 
     @cached_property
     def _unit_by_address(self) -> dict[int, int]:
@@ -93,15 +93,15 @@ class PtxDwarf:
         return {self._address_at(label): max(0, bisect(self._headers, label) - 1) for label in labels}
 
     @cached_property
-    def _terse_units(self) -> list[int]:
+    def _line_tables_units(self) -> list[int]:
         """The indexes of the line-tables-only units, where a function has a DIE only if a call was inlined in it."""
         below_full = (index for index, unit in enumerate(self.units) if unit.level is not Level.FULL)
         return [index for index in below_full if not _declares_functions(self.descriptions[index])]
 
     @cached_property
-    def _obstacles(self) -> list[UnreachableReason | None]:
+    def _unreachable_reasons(self) -> list[UnreachableReason | None]:
         return [
-            None if unit.level is Level.FULL else reachability_of(self.descriptions[index], Format.PTX, True).obstacle
+            None if unit.level is Level.FULL else reachability_of(self.descriptions[index], Format.PTX, True).reason
             for index, unit in enumerate(self.units)
         ]
 
@@ -134,5 +134,5 @@ def _address(symbol: bytes) -> int:
 
 
 def _declares_functions(description: UnitInfo) -> bool:
-    unit = description.entries
+    unit = description.die_unit
     return any(DW_AT_decl_line in unit.attributes(kind, at) for _, kind, at in unit.dies({DW_TAG_subprogram}))

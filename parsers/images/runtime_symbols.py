@@ -64,7 +64,7 @@ def _callee(name: str) -> str:
 
 def runtime_predicate(kernel: bool, level: Level) -> Callable[[str], bool]:
     """Return a test of whether a function of this kind and level is the toolchain's, given its name."""
-    return _is_supplied_kernel if kernel else lambda name: _is_supplied(_callee(name), level)
+    return _is_runtime_kernel if kernel else lambda name: _is_runtime_function(_callee(name), level)
 
 
 def split_runtime_functions(names: list[str], kernel: bool, level: Level) -> Iterable[tuple[bool, Iterable[str]]]:
@@ -74,7 +74,7 @@ def split_runtime_functions(names: list[str], kernel: bool, level: Level) -> Ite
     return groupby(names, runtime_predicate(kernel, level))
 
 
-def _is_supplied_kernel(name: str) -> bool:
+def _is_runtime_kernel(name: str) -> bool:
     return name in _KERNELS or (name.startswith(_STATIC) and _CUDA_DEVICE_RUNTIME in name)
 
 
@@ -84,7 +84,7 @@ def _is_plainly_the_users(name: str) -> bool:
 
 
 @lru_cache(maxsize=4096)  # ptxas copies the same few helpers into each kernel
-def _is_supplied(name: str, level: Level) -> bool:
+def _is_runtime_function(name: str, level: Level) -> bool:
     if _is_plainly_the_users(name):
         return False
     if name.startswith(_PTXAS_HELPER):

@@ -63,7 +63,7 @@ class _SpirvView(DebugView):
             debug_bytes=4 * module.debug_words,
             optimized=_optimized(info, [body for _, kernel, body in self._named if kernel]),
             producers=distinct([*(module.string(e.operand(2)) for e in entry_points), *_producers(module)]),
-            tool_versions=_stamps(module.generator),
+            tool_versions=_tool_versions(module.generator),
             recorded=tuple(dict.fromkeys(_recorded(module, entry_points))),
             absolute_paths=absolute_folders((file.path for file in self.files()), folders_in_strings(module)),
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if has_source_text(module) else (),
@@ -167,7 +167,7 @@ def _producers(module: SpirvModule) -> Iterator[str]:
     return (text.removeprefix(_PRODUCER_PREFIX) for text in module.processed if text.startswith(_PRODUCER_PREFIX))
 
 
-def _stamps(generator: int) -> tuple[ToolVersion, ...]:
+def _tool_versions(generator: int) -> tuple[ToolVersion, ...]:
     tool, version = divmod(generator, 1 << 16)
     if tool == _LLVM_BACKEND:
         return (ToolVersion(KnownProducer.LLVM_SPIRV_BACKEND, str(version)),)
@@ -180,7 +180,7 @@ def _recorded(module: SpirvModule, entry_points: list[DebugInstruction]) -> Iter
     tool = next(
         (
             _TOOLS[tool_version.producer]
-            for tool_version in _stamps(module.generator)
+            for tool_version in _tool_versions(module.generator)
             if tool_version.producer in _TOOLS
         ),
         Tool.DRIVER,

@@ -148,7 +148,7 @@ class DebugView(ABC):
     def defining_file(self, function: DefinedFunction) -> str | None:
         """Return the file of the function's own lines. Its code may start with a call that was inlined."""
         files = list(dict.fromkeys(row.file for row in self.rows(function) if row.line))
-        outermost = (stretch.frames[-1].file for stretch in self.scopes(function)) if len(files) > 1 else ()
+        outermost = (inline_range.frames[-1].file for inline_range in self.scopes(function)) if len(files) > 1 else ()
         return next(filter(None, chain(outermost, files)), None)
 
     def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
@@ -161,8 +161,8 @@ class DebugView(ABC):
             last[row.file] = max(row.line, last.get(row.file, 0))
         folders = {unit.folder or "" for unit in self.units()}
         folder = folders.pop() if len(folders) == 1 else ""
-        lined = (file for file in self.files() if file.path in last)
-        return {file._replace(path=joined(folder, file.path), folder=folder): last[file.path] for file in lined}
+        with_lines = (file for file in self.files() if file.path in last)
+        return {file._replace(path=joined(folder, file.path), folder=folder): last[file.path] for file in with_lines}
 
     def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
         """Return the function's ranges and their inlined calls, by offset. Code without a row has no range."""

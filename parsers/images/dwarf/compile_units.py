@@ -28,7 +28,7 @@ class UnitInfo(NamedTuple):
     """The facts about one compile unit, with the units that hold its attributes and its DIEs."""
 
     skeleton: Unit  # This is the unit in the file itself, which names the line program.
-    entries: Unit  # This is the split unit in the .dwo if one was found, and otherwise `skeleton` itself.
+    die_unit: Unit  # This is the split unit in the .dwo if one was found, and otherwise `skeleton` itself.
     level: Level
     source: str | None
     folder: str | None
@@ -72,19 +72,19 @@ class UnitInfoReader:
 
     def describe(self, unit: Unit) -> UnitInfo:
         """Return the facts about a unit. Its level is `full` if it, or a unit it imports, has a variable or a type."""
-        entries = self.dies_of(unit)
-        is_full = entries.describes_data or (entries.may_import and self._imported_units.describe_data(entries))
-        producer, recorded = split_producer(entries.text(DW_AT_producer), entries.text(DW_AT_APPLE_flags))
+        die_unit = self.dies_of(unit)
+        is_full = die_unit.describes_data or (die_unit.may_import and self._imported_units.describe_data(die_unit))
+        producer, recorded = split_producer(die_unit.text(DW_AT_producer), die_unit.text(DW_AT_APPLE_flags))
         return UnitInfo(
             unit,
-            entries,
+            die_unit,
             Level.FULL if is_full else Level.LINE_TABLES,
-            entries.text(DW_AT_name),
+            die_unit.text(DW_AT_name),
             unit.text(DW_AT_comp_dir),
             producer,
             recorded,
-            True if entries.number(DW_AT_APPLE_optimized) else None,
-            unit.dwo_name if entries is unit else None,
+            True if die_unit.number(DW_AT_APPLE_optimized) else None,
+            unit.dwo_name if die_unit is unit else None,
         )
 
     @cached_property

@@ -32,29 +32,29 @@ class ReferenceCheck:
         self.targets: set[int] = set()
         self._found: list[str] = []
 
-    def watch(self, unit: Unit, entries: Iterable[DieValues]) -> Iterator[DieValues]:
+    def watch(self, unit: Unit, dies: Iterable[DieValues]) -> Iterator[DieValues]:
         """Yield the DIEs unchanged, while recording where each is and what it refers to."""
         batches: defaultdict[DieLayout, list[tuple[int, ...]]] = defaultdict(list)
         has_values = self.has_values
-        for entry in entries:
-            _, offset, layout, values = entry
+        for die in dies:
+            _, offset, layout, values = die
             has_values[offset] = 1
             batch = batches[layout]
             batch.append(values)
             if len(batch) == _BATCH:
-                self._note(unit, layout, batches.pop(layout))
-            yield entry
+                self._check_batch(unit, layout, batches.pop(layout))
+            yield die
         for layout, batch in batches.items():
-            self._note(unit, layout, batch)
+            self._check_batch(unit, layout, batch)
 
     def dangling(self) -> Iterator[str]:
         """Yield a message for each dangling reference. Call this after all units have been walked."""
         yield from self._found
         for target in sorted(self.targets):
-            if not self._is_entry(target):
+            if not self._is_die(target):
                 yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
 
-    def _note(self, unit: Unit, layout: DieLayout, batch: list[tuple[int, ...]]) -> None:
+    def _check_batch(self, unit: Unit, layout: DieLayout, batch: list[tuple[int, ...]]) -> None:
         """Check or record the references of several DIEs that have the same layout."""
         columns = list(zip(*batch, strict=True))
         for attribute, (form, index) in layout.where.items():
@@ -73,7 +73,7 @@ class ReferenceCheck:
             else:
                 self.targets.update(unit.offset + offset for offset in column)
 
-    def _is_entry(self, offset: int) -> bool:
+    def _is_die(self, offset: int) -> bool:
         cursor = Cursor(self._data, ".debug_info", offset)
         try:
             return bool(cursor.uleb() and self.has_values[cursor.offset])

@@ -29,20 +29,20 @@ class DieStatistics:
         """
         self._units = units
         self._found: dict[int, tuple[FunctionStatistics, Unit, PcRangeReader]] = {}
-        self._places: list[PcRangeReader] = []
+        self._range_readers: list[PcRangeReader] = []
         self._checks: dict[int, ReferenceCheck] = {}  # The image's own section has one, and so has each .dwo.
         for unit in units:
-            entries, program = unit.entries, unit.skeleton.number(DW_AT_stmt_list)
-            places = PcRangeReader(entries, unit.skeleton, has_addresses)
-            self._places.append(places)
-            if id(entries.data) not in self._checks:
-                self._checks[id(entries.data)] = ReferenceCheck(entries.data)
-            check = self._checks[id(entries.data)]
-            quick = _in_bulk(unit, check) if shortcuts else None
-            plain = function_statistics(check.watch(entries, read_die_values(entries, is_counted_attribute)), places)
+            die_unit, program = unit.die_unit, unit.skeleton.number(DW_AT_stmt_list)
+            ranges = PcRangeReader(die_unit, unit.skeleton, has_addresses)
+            self._range_readers.append(ranges)
+            if id(die_unit.data) not in self._checks:
+                self._checks[id(die_unit.data)] = ReferenceCheck(die_unit.data)
+            check = self._checks[id(die_unit.data)]
+            quick = _bulk_statistics(unit, check) if shortcuts else None
+            plain = function_statistics(check.watch(die_unit, read_die_values(die_unit, is_counted_attribute)), ranges)
             for function in plain if quick is None else quick:
                 if unit.level is Level.FULL and program_of.get(function.start) == program:
-                    self._found[function.start] = function, entries, places
+                    self._found[function.start] = function, die_unit, ranges
 
     def function_at(self, start: int) -> FunctionStatistics | None:
         """Return the statistics of the function at `start`, or None if no full unit describes it."""
@@ -52,30 +52,30 @@ class DieStatistics:
         """Return the variables of the function at `start`."""
         if start not in self._found:
             return []
-        function, unit, places = self._found[start]
-        return named_variables(unit, function.entry, places, self._references[id(unit.data)])
+        function, unit, ranges = self._found[start]
+        return named_variables(unit, function.die_offset, ranges, self._references[id(unit.data)])
 
     def defects(self) -> Iterator[Defect]:
         """Yield the dangling references, and the range or location lists that could not be read."""
         for check in self._checks.values():
-            yield from (Defect(DefectKind.DANGLING_REFERENCE, seen) for seen in check.dangling())
-        for places in self._places:
-            if places.broken:
-                seen = f"an entry names a list of addresses that cannot be read: {places.broken}"
-                yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+            yield from (Defect(DefectKind.DANGLING_REFERENCE, message) for message in check.dangling())
+        for ranges in self._range_readers:
+            if ranges.broken:
+                message = f"an entry names a list of addresses that cannot be read: {ranges.broken}"
+                yield Defect(DefectKind.DANGLING_REFERENCE, message)
 
     @cached_property
     def _references(self) -> dict[int, DieReferences]:
         by_section: dict[int, list[Unit]] = {}
         for unit in self._units:
-            by_section.setdefault(id(unit.entries.data), []).append(unit.entries)
+            by_section.setdefault(id(unit.die_unit.data), []).append(unit.die_unit)
         return {section: DieReferences(units) for section, units in by_section.items()}
 
 
-def _in_bulk(unit: UnitInfo, check: ReferenceCheck) -> list[FunctionStatistics] | None:
+def _bulk_statistics(unit: UnitInfo, check: ReferenceCheck) -> list[FunctionStatistics] | None:
     """Return the statistics of a large DWARF 5 unit from the fast path, or None if that does not apply."""
-    if unit.entries.end - unit.entries.offset < SMALLEST_FOR_BULK or unit.entries.encoding.version < 5:
+    if unit.die_unit.end - unit.die_unit.offset < SMALLEST_FOR_BULK or unit.die_unit.encoding.version < 5:
         return None
     from ..fast_paths import bulk_statistics
 
-    return bulk_statistics.unit_statistics(unit.entries, unit.skeleton, check)
+    return bulk_statistics.unit_statistics(unit.die_unit, unit.skeleton, check)

@@ -22,7 +22,7 @@ _INTERMEDIATE = ".nv.merc"
 _WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # In relocatable code, ptxas adds a number to this name.
 _ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # These are R_CUDA_64 and its intermediate-code equivalents.
 _SET_ADDRESS = b"\x00\x09\x02"
-_FRAME_ENTRY_HEAD = 20  # An FDE's length and CIE pointer come before its address.
+_FDE_HEAD_SIZE = 20  # An FDE's length and CIE pointer come before its address.
 # These match the bytes before a code address, to find the addresses in a loaded cubin that has no relocations.
 _ADDRESS_FIELDS = {
     "debug_line": re.compile(rb"\x00\x09\x02(?=(.{8}))", re.DOTALL),
@@ -53,15 +53,17 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
     if cubin.symbols is None or tables.symbols is None or len(tables.programs) != len(levels):
         return []
     keeps_last = cubin.header.abi_version > _LAST_OLD_ABI or cubin.header.version >= _FIRST_TIDY_RELEASE
-    frame_places = tables.places("debug_frame")
+    frame_fields = tables.address_fields("debug_frame")
     found = {}
-    for index, places in tables.places("debug_line").items():
+    for index, address_fields in tables.address_fields("debug_line").items():
         symbol = tables.symbols[index]
-        frames = [tables.frame_at(place) for place in frame_places.get(index, ())]
-        if len(places) == 1 and [frame.size for frame in frames] == [symbol.size]:
+        frames = [tables.frame_at(field_offset) for field_offset in frame_fields.get(index, ())]
+        if len(address_fields) == 1 and [frame.size for frame in frames] == [symbol.size]:
             continue  # the only copy, as most are: no need to decode it
         if tables.starts_section(symbol):
-            copies = _judge(symbol.size, list(tables.sequences_at(places, symbol)), frames, levels, keeps_last)
+            copies = _find_discarded(
+                symbol.size, list(tables.sequences_at(address_fields, symbol)), frames, levels, keeps_last
+            )
             if copies.stale or copies.is_undecided:
                 found[tables.symbols.name(symbol)] = copies
     # The two symbol tables share their names alone.
@@ -69,7 +71,7 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
     return [(symbol, found[name]) for symbol in functions if (name := cubin.symbols.name(symbol)) in found]
 
 
-def _judge(
+def _find_discarded(
     size: int, sequences: list[tuple[int, int]], frames: list[_Frame], levels: Sequence[Level], keeps_last: bool
 ) -> DiscardedCopies:
     """Decide which programs describe discarded copies of a function, given the `size` of the code that was kept.
@@ -80,13 +82,13 @@ def _judge(
     fitting = {program for program, length in sequences if length == size}
     stale = frozenset(program for program, _ in sequences) - fitting
     described = {program for program in fitting if levels[program] >= Level.LINE_TABLES}
-    rivals = [frame for frame in frames if frame.size == size]
+    same_size = [frame for frame in frames if frame.size == size]
     # Line info alone changes no code, so only a debug build and an optimised one of equal size are in doubt.
-    if not described or (described == fitting and len({frame.is_debug_build for frame in rivals}) < 2):
+    if not described or (described == fitting and len({frame.is_debug_build for frame in same_size}) < 2):
         return DiscardedCopies(stale)
-    if not keeps_last or not rivals:
+    if not keeps_last or not same_size:
         return DiscardedCopies(stale, is_undecided=True)
-    return DiscardedCopies(stale | (fitting - described if rivals[-1].is_debug_build else described))
+    return DiscardedCopies(stale | (fitting - described if same_size[-1].is_debug_build else described))
 
 
 class _Tables:
@@ -100,17 +102,19 @@ class _Tables:
         self.programs: list[LineProgram] = list(read_programs(PlainSections({"line": self._lines})))
         self._program_starts = [program.offset for program in self.programs]
 
-    def places(self, section: str) -> dict[int, list[int]]:
+    def address_fields(self, section: str) -> dict[int, list[int]]:
         """Map each symbol's index to the offsets at which the section holds its address, in link order."""
         found: dict[int, list[int]] = {}
         for kind, section_type in (("rel", elf.SHT_REL), ("rela", elf.SHT_RELA)):
             if table := self._cubin.section(f"{self._prefix}.{kind}.{section}"):
-                for place, relocation_type, symbol, addend in self._cubin.relocations(
+                for field_offset, relocation_type, symbol, addend in self._cubin.relocations(
                     table._replace(type=section_type)
                 ):
                     if relocation_type in _ADDRESS_RELOCATIONS and not addend:
-                        found.setdefault(symbol, []).append(place)
-        return {symbol: sorted(places) for symbol, places in found.items()} or self._applied_places(section)
+                        found.setdefault(symbol, []).append(field_offset)
+        return {
+            symbol: sorted(address_fields) for symbol, address_fields in found.items()
+        } or self._applied_address_fields(section)
 
     def starts_section(self, symbol: elf.ElfSymbol) -> bool:
         """Return whether the symbol is a function at the start of its section."""
@@ -118,8 +122,8 @@ class _Tables:
             return False
         return not (symbol.value if self._prefix else self._cubin.offset_in_section(symbol))
 
-    def _applied_places(self, section: str) -> dict[int, list[int]]:
-        """Return what `places` does, for a loaded cubin whose relocations were applied and then emptied."""
+    def _applied_address_fields(self, section: str) -> dict[int, list[int]]:
+        """Return what `address_fields` does, for a loaded cubin whose relocations were applied and then emptied."""
         if self._prefix or self.symbols is None:
             return {}
         functions = {index: self.symbols[index] for index in self.symbols.indexes_of(elf.STT_FUNC)}
@@ -132,18 +136,18 @@ class _Tables:
                 found.setdefault(index, []).append(field.start(1))
         return found
 
-    def frame_at(self, place: int) -> _Frame:
+    def frame_at(self, field_offset: int) -> _Frame:
         """Read the FDE whose address field is at this offset. Its distance from its CIE gives the CIE's size."""
-        cie, _, size = unpack_at("<QQQ", self._frames, place - 8, ".debug_frame")
-        return _Frame(size, place - _FRAME_ENTRY_HEAD - cie >= _LEAST_DEBUG_CIE)
+        cie, _, size = unpack_at("<QQQ", self._frames, field_offset - 8, ".debug_frame")
+        return _Frame(size, field_offset - _FDE_HEAD_SIZE - cie >= _LEAST_DEBUG_CIE)
 
-    def sequences_at(self, places: list[int], function: elf.ElfSymbol) -> Iterator[tuple[int, int]]:
+    def sequences_at(self, address_fields: list[int], function: elf.ElfSymbol) -> Iterator[tuple[int, int]]:
         """Yield the program index and the length of each sequence that starts at the function's first byte."""
         starts = [_SET_ADDRESS + address.to_bytes(8, "little") for address in (0, function.value)]
-        for place in places:
-            opcode = place - len(_SET_ADDRESS)
-            program = bisect_right(self._program_starts, place) - 1
-            if self._lines[opcode : place + 8] in starts:
+        for field_offset in address_fields:
+            opcode = field_offset - len(_SET_ADDRESS)
+            program = bisect_right(self._program_starts, field_offset) - 1
+            if self._lines[opcode : field_offset + 8] in starts:
                 for sequence in self.programs[program].sequences(opcode, one_sequence=True):
                     yield program, sequence.end - sequence.start
                     break

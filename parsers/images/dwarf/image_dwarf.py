@@ -74,8 +74,8 @@ class ImageDwarf:
             start: (programs[0] if len(programs) == 1 else max(programs, key=self._level_of)).offset
             for start, programs in self.row_index.programs().items()
         }
-        self._own_origins = self._origins_by_entry() if image_format is Format.CUBIN else {}
-        self._reaches = {
+        self._die_origins = self._origins_by_die() if image_format is Format.CUBIN else {}
+        self._reachability = {
             program: reachability_of(self.owners.get(program), image_format, bool(self.units))
             for program in set(self.program_of.values())
         }
@@ -89,9 +89,9 @@ class ImageDwarf:
         program = self.program_of.get(start)
         if program is None:
             return Level.NONE, None, self._staleness(start, Level.NONE), None
-        level, source = self._own_origins.get(start) or self._origins[program]
-        obstacle, spared = self._reaches[program]
-        return level, source, self._staleness(start, level), None if start in spared else obstacle
+        level, source = self._die_origins.get(start) or self._origins[program]
+        reason, exempt = self._reachability[program]
+        return level, source, self._staleness(start, level), None if start in exempt else reason
 
     def _level_of(self, program: LineProgram) -> Level:
         return self._origins[program.offset][0]
@@ -102,15 +102,15 @@ class ImageDwarf:
         That is done only in a loaded cubin without relocations, whose DIEs then point at no code. Return None for a
         function that was matched by address.
         """
-        tied = self.sections.tied_by_size
-        code = self.code.section_of(start) if tied else None
-        return tied.get(code) if code else None
+        matched = self.sections.tied_by_size
+        code = self.code.section_of(start) if matched else None
+        return matched.get(code) if code else None
 
     def _covered(self, start: int) -> Sequence[FunctionRows]:
         """Return the function's rows, or none if its match by size was ambiguous: that gives a level, but no lines."""
         return () if self._is_sure_match(start) is False else self.row_index.covered(start)
 
-    def _origins_by_entry(self) -> dict[int, tuple[Level, str | None]]:
+    def _origins_by_die(self) -> dict[int, tuple[Level, str | None]]:
         """Return levels and sources from the functions' DIEs, where a full unit may not describe all of its program."""
         starts_in: dict[int, set[int]] = {}
         for start, offset in self.program_of.items():
@@ -139,8 +139,8 @@ class ImageDwarf:
             return None
         if copies.is_undecided:
             return StaleDebugData.UNDECIDED
-        is_fuller = any(self._level_of(self.programs[at]) > level for at in copies.stale)
-        return StaleDebugData.MISLEADING if is_fuller else StaleDebugData.SPARE
+        has_higher_level = any(self._level_of(self.programs[at]) > level for at in copies.stale)
+        return StaleDebugData.MISLEADING if has_higher_level else StaleDebugData.SPARE
 
     def facts(self) -> Image:
         """Return what the DWARF says about the image as a whole."""
@@ -183,10 +183,10 @@ class ImageDwarf:
         """
         last: dict[SourceFile, int] = {}
         # These files still need rows. Skipping the functions that have none of them takes XGBoost from 20 s to 12 s.
-        unsettled = {program: set(program.files.entries) for program in self.programs}
+        pending = {program: set(program.files.entries) for program in self.programs}
         for start in map(self.sections.address_of, symbols):
-            for part in self.row_index.covered(start) if self.row_index.may_have_files(start, unsettled) else ():
-                program, numbers = part.program, unsettled[part.program]
+            for part in self.row_index.covered(start) if self.row_index.may_have_files(start, pending) else ():
+                program, numbers = part.program, pending[part.program]
                 for number, line in dict(sorted(lines_in(part))).items():
                     if number in numbers:
                         file = _source_file(program, number, self.owners.get(program.offset))
@@ -201,10 +201,10 @@ class ImageDwarf:
         """Return the function's code as ranges, each with its chain of inlined calls."""
         start = self.sections.address_of(symbol)
         parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
-        stretches = self._inlining.inline_ranges(name, parts)
+        ranges = self._inlining.inline_ranges(name, parts)
         if self._is_sure_match(start) and self.program_of.get(start) in self.owners:
-            return [stretch._replace(is_whole=False) for stretch in stretches]
-        return stretches
+            return [inline_range._replace(is_whole=False) for inline_range in ranges]
+        return ranges
 
     @cached_property
     def _inlining(self) -> "Inlining":
@@ -215,34 +215,34 @@ class ImageDwarf:
     def line_coverage(self, symbol: elf.ElfSymbol) -> float:
         """Return the fraction of the function's bytes that have a source line."""
         start = self.sections.address_of(symbol)
-        covered = self._rows.counts_at(start).covered_bytes
+        covered = self._line_statistics.counts_at(start).covered_bytes
         return min(1.0, covered / max(1, self.code.ends.get(start, start) - start))
 
     def distinct_lines(self, symbol: elf.ElfSymbol) -> int:
         """Return how many different source lines the function has."""
-        return self._rows.counts_at(self.sections.address_of(symbol)).distinct_lines
+        return self._line_statistics.counts_at(self.sections.address_of(symbol)).distinct_lines
 
-    def data_of(self, symbol: elf.ElfSymbol) -> "FunctionStatistics | None":
+    def statistics_of(self, symbol: elf.ElfSymbol) -> "FunctionStatistics | None":
         """Return the function's variable statistics, or None if no full unit describes it."""
-        return self._survey.function_at(self.sections.address_of(symbol))
+        return self._die_statistics.function_at(self.sections.address_of(symbol))
 
     def named_variables(self, symbol: elf.ElfSymbol) -> "list[NamedVariable]":
         """Return the function's variables, with those of its inlined calls."""
-        return self._survey.named_variables(self.sections.address_of(symbol))
+        return self._die_statistics.named_variables(self.sections.address_of(symbol))
 
     def defects(self) -> Iterator[Defect]:
         """Yield the defects in the DIEs and then those in the line programs."""
-        yield from self._survey.defects()
-        yield from self._rows.defects(self.program_of)
+        yield from self._die_statistics.defects()
+        yield from self._line_statistics.defects(self.program_of)
 
     @cached_property
-    def _rows(self) -> "LineStatistics":
+    def _line_statistics(self) -> "LineStatistics":
         from .line_statistics import LineStatistics
 
         return LineStatistics(self.row_index)
 
     @cached_property
-    def _survey(self) -> "DieStatistics":
+    def _die_statistics(self) -> "DieStatistics":
         from .die_statistics import DieStatistics
 
         return DieStatistics(self.units, self.program_of, self._shortcuts)

@@ -38,7 +38,7 @@ _EVERY_TAG = range(1 << 16)
 _DEEPEST = 1000  # Thrust reaches a depth of about 60.
 
 # This holds the number of functions around a DIE, its abbreviation, and the offset of its attribute values.
-_Entry = tuple[int, Abbreviation, int]
+_ScopeDie = tuple[int, Abbreviation, int]
 
 
 class _Scope(NamedTuple):
@@ -50,88 +50,88 @@ class _Scope(NamedTuple):
 class Inlining:
     """The inlined calls in the compile units of one image."""
 
-    def __init__(self, units: Sequence[UnitInfo], holder_of: Callable[[int], int | None]) -> None:
-        """Index the units. `holder_of` maps an address to the start of the function that contains it."""
-        shared = DieReferences(unit.entries for unit in units if unit.entries is unit.skeleton)
+    def __init__(self, units: Sequence[UnitInfo], function_at: Callable[[int], int | None]) -> None:
+        """Index the units. `function_at` maps an address to the start of the function that contains it."""
+        shared = DieReferences(unit.die_unit for unit in units if unit.die_unit is unit.skeleton)
         self._units: dict[int | None, list[_UnitScopes]] = {}
         for unit in units:
-            references = shared if unit.entries is unit.skeleton else DieReferences([unit.entries])
-            scopes = _UnitScopes(unit, references, holder_of)
+            references = shared if unit.die_unit is unit.skeleton else DieReferences([unit.die_unit])
+            scopes = _UnitScopes(unit, references, function_at)
             self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
 
     def inline_ranges(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
         """Split the rows of the function `name` into ranges with one chain of calls each, ordered by offset."""
         found = (
-            stretch for part in parts for stretch in _stretches(name, part, self._units.get(part.program.offset, ()))
+            inline_range
+            for part in parts
+            for inline_range in _split_into_ranges(name, part, self._units.get(part.program.offset, ()))
         )
-        return sorted(found, key=lambda stretch: stretch.offset)
+        return sorted(found, key=lambda inline_range: inline_range.offset)
 
 
 class _UnitScopes:
     """The functions of one unit, found in one pass. Their inlined calls are decoded only on demand."""
 
-    def __init__(self, unit: UnitInfo, references: DieReferences, holder_of: Callable[[int], int | None]) -> None:
-        self._unit, self._references, self._holder_of = unit, references, holder_of
+    def __init__(self, unit: UnitInfo, references: DieReferences, function_at: Callable[[int], int | None]) -> None:
+        self._unit, self._references, self._function_at = unit, references, function_at
         self._names: dict[tuple[int, int], str] = {}
 
     def within(self, name: str, start: int, program: LineProgram) -> Iterator[tuple[list[range], _Scope]]:
         """Yield the address ranges and call chain of each scope of the function at `start`, outer ones first."""
-        for entries in self._subprograms.get(start, ()):
+        for dies in self._subprograms.get(start, ()):
             enclosing: list[tuple[int, _Scope]] = []
-            for depth, abbreviation, offset in entries:
-                entry = self._unit.entries.attributes(abbreviation, offset)
-                code = code_ranges(self._unit.entries, self._unit.skeleton, entry)
+            for depth, abbreviation, offset in dies:
+                die = self._unit.die_unit.attributes(abbreviation, offset)
+                code = code_ranges(self._unit.die_unit, self._unit.skeleton, die)
                 while enclosing and depth <= enclosing[-1][0]:
                     enclosing.pop()
                 if not enclosing:
                     # Intel's compiler appends a kernel's subroutines to it, without symbols.
                     is_appended = all(piece.start != start for piece in code)
-                    scope = _Scope((is_appended and self._name(entry)) or name)
+                    scope = _Scope((is_appended and self._name(die)) or name)
                 elif len(enclosing) < _DEEPEST:
                     caller = enclosing[-1][1]
-                    scope = _Scope(self._name(entry), (_call(caller.function, entry, program), *caller.callers))
+                    scope = _Scope(self._name(die), (_call(caller.function, die, program), *caller.callers))
                 else:
                     continue
                 enclosing.append((depth, scope))
                 yield code, scope
 
     @cached_property
-    def _subprograms(self) -> dict[int, list[list[_Entry]]]:
+    def _subprograms(self) -> dict[int, list[list[_ScopeDie]]]:
         """Map each function's start to its subprogram DIEs, each followed by the DIEs of its inlined calls."""
-        found: dict[int, list[list[_Entry]]] = {}
-        unit, enclosing = self._unit.entries, list[tuple[int, list[_Entry]]]()
+        found: dict[int, list[list[_ScopeDie]]] = {}
+        unit, enclosing = self._unit.die_unit, list[tuple[int, list[_ScopeDie]]]()
         # Any DIE ends the scopes that are as deep as it: what follows may lie deeper again, inside a block.
         for depth, abbreviation, offset in unit.dies(_EVERY_TAG):
             while enclosing and depth <= enclosing[-1][0]:
                 enclosing.pop()
             if abbreviation.tag == DW_TAG_subprogram:
-                entries = [(len(enclosing), abbreviation, offset)]
-                enclosing.append((depth, entries))
+                dies = [(len(enclosing), abbreviation, offset)]
+                enclosing.append((depth, dies))
                 if any(spec[0] in (DW_AT_low_pc, DW_AT_ranges) for spec in abbreviation.specs):
                     code = code_ranges(unit, self._unit.skeleton, unit.attributes(abbreviation, offset))
-                    for start in {self._holder_of(piece.start) for piece in code if piece}:
+                    for start in {self._function_at(piece.start) for piece in code if piece}:
                         if start is not None:
-                            found.setdefault(start, []).append(entries)
+                            found.setdefault(start, []).append(dies)
             elif abbreviation.tag == DW_TAG_inlined_subroutine and enclosing:
-                entries = enclosing[-1][1]
-                entries.append((len(enclosing), abbreviation, offset))
-                enclosing.append((depth, entries))
+                dies = enclosing[-1][1]
+                dies.append((len(enclosing), abbreviation, offset))
+                enclosing.append((depth, dies))
         return found
 
-    def _name(self, entry: Attributes) -> str:
-        form, origin = entry.get(DW_AT_abstract_origin, (0, None))
+    def _name(self, die: Attributes) -> str:
+        form, origin = die.get(DW_AT_abstract_origin, (0, None))
         if not isinstance(origin, int):
-            return self._references.text(self._unit.entries, entry, *_NAMES) or ""
+            return self._references.text(self._unit.die_unit, die, *_NAMES) or ""
         if (form, origin) not in self._names:
-            self._names[form, origin] = self._references.text(self._unit.entries, entry, *_NAMES) or ""
+            self._names[form, origin] = self._references.text(self._unit.die_unit, die, *_NAMES) or ""
         return self._names[form, origin]
 
 
-def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
+def _call(caller: str, die: Attributes, program: LineProgram) -> Frame:
     """Return the caller's frame, at the call site that an inlined subroutine's DIE records."""
-    file, line, column = (
-        entry.get(name, (0, None))[1] for name in (DW_AT_call_file, DW_AT_call_line, DW_AT_call_column)
-    )
+    file, line, column = (die.get(name, (0, None))[1] for name in (DW_AT_call_file, DW_AT_call_line, DW_AT_call_column))
     return Frame(
         caller,
         program.files.by_number.get(file) if isinstance(file, int) else None,
@@ -140,7 +140,7 @@ def _call(caller: str, entry: Attributes, program: LineProgram) -> Frame:
     )
 
 
-def _stretches(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
+def _split_into_ranges(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
     """Yield a range for each row or scope boundary. Rows at one address run from the outside in, so the last counts."""
     has_contexts = any(row[5] for row in part.sequence.rows)
     scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]

@@ -136,4 +136,4 @@ def covered_bytes(rows: list[LineRow], end: int) -> int:
 
 def lines_in(part: FunctionRows) -> list[tuple[int, int]]:
     """Return the distinct pairs of file number and line in the rows, except those with line 0."""
-    return [place for place in set(map(itemgetter(1, 2), part.rows)) if place[1]]
+    return [position for position in set(map(itemgetter(1, 2), part.rows)) if position[1]]

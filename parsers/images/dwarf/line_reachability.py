@@ -11,8 +11,8 @@ from .compile_units import UnitInfo
 class LineReachability(NamedTuple):
     """The reason, if any, why a debugger misses a line program's rows, and the functions that it does not affect."""
 
-    obstacle: UnreachableReason | None = None
-    spared: frozenset[int] = frozenset()  # The functions at these addresses are found all the same.
+    reason: UnreachableReason | None = None
+    exempt: frozenset[int] = frozenset()  # The functions at these addresses are found all the same.
 
 
 def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units: bool) -> LineReachability:
@@ -38,6 +38,8 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
 
 def function_starts(unit: UnitInfo) -> frozenset[int]:
     """Return the start of every address range of the unit's DW_TAG_subprogram DIEs."""
-    entries = unit.entries
-    functions = (entries.attributes(kind, offset) for _, kind, offset in entries.dies({DW_TAG_subprogram}))
-    return frozenset(piece.start for function in functions for piece in code_ranges(entries, unit.skeleton, function))
+    die_unit = unit.die_unit
+    functions = (
+        die_unit.attributes(abbreviation, offset) for _, abbreviation, offset in die_unit.dies({DW_TAG_subprogram})
+    )
+    return frozenset(piece.start for function in functions for piece in code_ranges(die_unit, unit.skeleton, function))

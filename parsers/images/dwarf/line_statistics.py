@@ -33,7 +33,7 @@ class LineStatistics:
         """Return the counts of the function at `start`."""
         if start not in self._counts:
             parts = self._index.covered(start)
-            lines = {line for part in parts for line in self._noted(part)}
+            lines = {line for part in parts for line in self._record_lines(part)}
             self._counts[start] = LineCounts(sum(covered_bytes(part.rows, part.end) for part in parts), len(lines))
         return self._counts[start]
 
@@ -42,10 +42,10 @@ class LineStatistics:
         for start in starts:
             self.counts_at(start)
         for program, last_lines in self._last_lines.items():
-            yield from _lines_that_are_nowhere(program, last_lines)
+            yield from _invalid_lines(program, last_lines)
         yield from dict.fromkeys(self._wrong_contexts)
 
-    def _noted(self, part: FunctionRows) -> list[tuple[str | None, int]]:
+    def _record_lines(self, part: FunctionRows) -> list[tuple[str | None, int]]:
         """Record what `defects` needs from these rows, and return their distinct paths and lines."""
         program, lines = part.program, sorted(lines_in(part))
         last_lines = self._last_lines.setdefault(program, {})
@@ -57,12 +57,12 @@ class LineStatistics:
         return [(paths.get(file), line) for file, line in lines]
 
 
-def _lines_that_are_nowhere(program: LineProgram, last_lines: dict[int, int]) -> Iterator[Defect]:
+def _invalid_lines(program: LineProgram, last_lines: dict[int, int]) -> Iterator[Defect]:
     paths = program.files.by_number
     for file, line in last_lines.items():
         if file not in paths:
-            seen = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
-            yield Defect(DefectKind.DANGLING_REFERENCE, seen)
+            message = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
+            yield Defect(DefectKind.DANGLING_REFERENCE, message)
         elif (text := program.source_text(file)).strip():
             yield from lines_past_the_end([LineTableRow(0, paths[file], line)], {paths[file]: text})
 

@@ -35,8 +35,8 @@ class PcRangeReader:
     def of_scope(self, layout: DieLayout, values: tuple[int, ...]) -> Bounds:
         """Return the address ranges of a scope's DIE."""
         try:
-            entry: Attributes = {name: (form, values[index]) for name, (form, index) in layout.where.items()}
-            return _flat(code_ranges(self._unit, self._skeleton, entry))
+            die: Attributes = {name: (form, values[index]) for name, (form, index) in layout.where.items()}
+            return _flat(code_ranges(self._unit, self._skeleton, die))
         except ReadError as error:
             self.broken = self.broken or error
             return []
@@ -66,13 +66,13 @@ class PcRangeReader:
 class DwarfScope:
     """A function, an inlined call or a block. Its ranges are read when first needed, as many hold no variable."""
 
-    def __init__(self, places: PcRangeReader, layout: DieLayout, values: tuple[int, ...]) -> None:
-        self._entry = places, layout, values
+    def __init__(self, ranges: PcRangeReader, layout: DieLayout, values: tuple[int, ...]) -> None:
+        self._die = ranges, layout, values
 
     @cached_property
     def _bounds(self) -> Bounds:
-        places, layout, values = self._entry
-        return places.of_scope(layout, values)
+        ranges, layout, values = self._die
+        return ranges.of_scope(layout, values)
 
     @property
     def start(self) -> int | None:

@@ -24,21 +24,25 @@ class NamedVariable(NamedTuple):
         return f"{self.inlined_from}::{self.name}" if self.inlined_from else self.name
 
 
-def named_variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> list[NamedVariable]:
+def named_variables(
+    unit: Unit, die_offset: int, ranges: PcRangeReader, references: DieReferences
+) -> list[NamedVariable]:
     """Return the variables of the function whose DIE is at this offset.
 
     A name that occurs twice is located if either occurrence is.
     """
     located: dict[tuple[str, str | None], bool] = {}
-    for name, inlined_from, is_located in _variables(unit, entry, places, references):
+    for name, inlined_from, is_located in _variables(unit, die_offset, ranges, references):
         located[name, inlined_from] = is_located or located.get((name, inlined_from), False)
     return [NamedVariable(*key, is_located) for key, is_located in located.items()]
 
 
-def _variables(unit: Unit, entry: int, places: PcRangeReader, references: DieReferences) -> Iterator[NamedVariable]:
+def _variables(
+    unit: Unit, die_offset: int, ranges: PcRangeReader, references: DieReferences
+) -> Iterator[NamedVariable]:
     owners: list[tuple[int, str | None]] = []  # Each has a depth and the inlined function's name.
     origins: set[tuple[Unit, int]] = set()
-    for depth, offset, layout, values in _function_entries(unit, entry):
+    for depth, offset, layout, values in _function_dies(unit, die_offset):
         while owners and depth <= owners[-1][0]:
             owners.pop()
         attributes = unit.attributes(layout.abbreviation, offset)
@@ -54,21 +58,21 @@ def _variables(unit: Unit, entry: int, places: PcRangeReader, references: DieRef
                 )
         elif layout.tag in DATA_TAGS and name and owners:
             yield NamedVariable(
-                name, owners[-1][1], places.covered(DwarfScope(places, layout, values), layout, values) is not None
+                name, owners[-1][1], ranges.covered(DwarfScope(ranges, layout, values), layout, values) is not None
             )
 
 
-def _declared(unit: Unit, entry: int, references: DieReferences) -> Iterator[str]:
-    for _, offset, layout, _ in _function_entries(unit, entry):
+def _declared(unit: Unit, die_offset: int, references: DieReferences) -> Iterator[str]:
+    for _, offset, layout, _ in _function_dies(unit, die_offset):
         if layout.tag in DATA_TAGS:
             yield from filter(None, [references.text(unit, unit.attributes(layout.abbreviation, offset), DW_AT_name)])
 
 
-def _function_entries(unit: Unit, entry: int) -> Iterator[DieValues]:
+def _function_dies(unit: Unit, die_offset: int) -> Iterator[DieValues]:
     """Yield a function's DIE and those of its blocks, inlined calls and variables, but no members of local types."""
-    entries = read_die_values(unit, is_range_attribute, entry)
+    dies = read_die_values(unit, is_range_attribute, die_offset)
     deepest = 1
-    for found in chain([next(entries)], takewhile(lambda found: found[0] > 0, entries)):
+    for found in chain([next(dies)], takewhile(lambda found: found[0] > 0, dies)):
         depth, _, layout, _ = found
         if depth <= deepest:
             deepest = depth + (not depth or layout.tag in BLOCK_TAGS)

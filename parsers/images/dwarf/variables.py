@@ -28,7 +28,7 @@ class FunctionStatistics(NamedTuple):
     """The variable counts and location coverage of one function."""
 
     start: int  # This is the function's address.
-    entry: int  # This is the offset of its DIE in .debug_info.
+    die_offset: int  # This is the offset of its DIE in .debug_info.
     variables: VariableCounts
     scope_bytes: ScopeBytes
 
@@ -46,13 +46,13 @@ def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, VariableC
     return ((function.start, function.variables) for function in found)
 
 
-def function_statistics(entries: Iterable[DieValues], places: PcRangeReader) -> Iterator[FunctionStatistics]:
+def function_statistics(dies: Iterable[DieValues], ranges: PcRangeReader) -> Iterator[FunctionStatistics]:
     """Yield the statistics of each function that has code. Inlined calls count toward their caller."""
     # A function has its start, its DIE's offset and six sums: the fields of VariableCounts, then those of ScopeBytes.
     functions: list[tuple[int, int, list[int]]] = []
     # This is the stack of enclosing DIEs, each with its depth, its scope and its function's sums.
     owners: list[tuple[int, DwarfScope | None, list[int]]] = [(-1, None, [])]
-    for depth, offset, layout, values in entries:
+    for depth, offset, layout, values in dies:
         while depth <= owners[-1][0] and len(owners) > 1:
             owners.pop()
         _, scope, sums = owners[-1]
@@ -60,19 +60,19 @@ def function_statistics(entries: Iterable[DieValues], places: PcRangeReader) -> 
         if tag in DATA_TAGS:
             if scope:
                 column = 0 if tag == DW_TAG_formal_parameter else 2
-                covered = places.covered(scope, layout, values)
+                covered = ranges.covered(scope, layout, values)
                 sums[column] += 1
                 sums[4] += scope.size
                 if covered is not None:
                     sums[column + 1] += 1
                     sums[5] += covered
         elif tag == DW_TAG_subprogram:
-            scope, sums = DwarfScope(places, layout, values), [0] * 6
+            scope, sums = DwarfScope(ranges, layout, values), [0] * 6
             if (start := scope.start) is not None:
                 functions.append((start, offset - layout.abbreviation.code_size, sums))
             owners.append((depth, None if start is None else scope, sums))
         elif tag in OWNERS:
             is_code = scope and tag in BLOCK_TAGS
-            owners.append((depth, DwarfScope(places, layout, values) if is_code else None, sums))
+            owners.append((depth, DwarfScope(ranges, layout, values) if is_code else None, sums))
     for start, offset, sums in functions:
         yield FunctionStatistics(start, offset, VariableCounts(*sums[:4]), ScopeBytes(*sums[4:]))

@@ -36,16 +36,16 @@ def unit_statistics(unit: Unit, skeleton: Unit, check: ReferenceCheck) -> list[F
     """Return the statistics of the unit's functions and update `check`, or return None to use the plain reader."""
     if unit.encoding == skeleton.encoding == (5, 8, 4) and unit.order == "little":
         with suppress(NeedsSlowPath, ReadError, IndexError, OverflowError):
-            entries, functions, targets = DieArrays.of(unit, is_counted_attribute), [], []
+            dies, functions, targets = DieArrays.of(unit, is_counted_attribute), [], []
             is_start = np.zeros(unit.end - unit.offset, bool)
-            is_start[entries.start - unit.offset] = True
-            for part in entries.parts():
+            is_start[dies.start - unit.offset] = True
+            for part in dies.parts():
                 release(memoryview(unit.data))  # This saves 8 MB on the largest image.
                 values = part.values()
                 _check_references(unit, values, is_start)
                 targets += values.value[values.form == forms.DW_FORM_ref_addr].tolist()
                 functions += _functions(_Attributes(unit, skeleton, values), part)
-            np.frombuffer(check.has_values, np.uint8)[entries.offset] = 1
+            np.frombuffer(check.has_values, np.uint8)[dies.offset] = 1
             check.targets.update(targets)
             return functions
     return None
@@ -67,20 +67,20 @@ class _Attributes:
     def of(self, attribute: int, among: IntArray, *allowed: int) -> AttributeArrays:
         """Return one attribute of the DIEs for which `among` is not 0. If `allowed` lists forms, it must have one."""
         these = np.flatnonzero(self._values.attribute == attribute)
-        these = these[among[self._values.entry[these]] != 0]
+        these = these[among[self._values.die[these]] != 0]
         found = AttributeArrays._make(column[these] for column in self._values)
-        if (allowed and not np.isin(found.form, allowed).all()) or np.bincount(found.entry).max(initial=0) > 1:
+        if (allowed and not np.isin(found.form, allowed).all()) or np.bincount(found.die).max(initial=0) > 1:
             raise NeedsSlowPath
         return found
 
-    def pieces(self, section: str, base_attribute: int, entry: IntArray, index: IntArray) -> Iterator[RangeArrays]:
+    def pieces(self, section: str, base_attribute: int, die: IntArray, index: IntArray) -> Iterator[RangeArrays]:
         for owner, start, end in list_ranges(self.unit, self.skeleton, section, base_attribute, index):
-            yield RangeArrays(entry[owner], start, np.maximum(start, end))
+            yield RangeArrays(die[owner], start, np.maximum(start, end))
 
 
-def _functions(attributes: _Attributes, entries: DieArrays) -> list[FunctionStatistics]:
-    tag, count = entries.tag, len(entries.kind)
-    parent = entries.parents()
+def _functions(attributes: _Attributes, dies: DieArrays) -> list[FunctionStatistics]:
+    tag, count = dies.tag, len(dies.kind)
+    parent = dies.parents()
     owner = _nearest(parent, np.isin(tag, list(OWNERS)))[parent]
     function = _nearest(owner, ~np.isin(tag, BLOCK_TAGS))[owner]
     is_function = tag == DW_TAG_subprogram
@@ -96,8 +96,8 @@ def _functions(attributes: _Attributes, entries: DieArrays) -> list[FunctionStat
     columns = (is_parameter, is_parameter & is_located, ~is_parameter, ~is_parameter & is_located, size, covered)
     sums = zip(*(_sums(function[is_data], c[is_data], count)[with_code].tolist() for c in columns), strict=True)
     return [
-        FunctionStatistics(start, entry, VariableCounts(*own[:4]), ScopeBytes(*own[4:]))
-        for start, entry, own in zip(starts, entries.start[with_code].tolist(), sums, strict=True)
+        FunctionStatistics(start, die, VariableCounts(*own[:4]), ScopeBytes(*own[4:]))
+        for start, die, own in zip(starts, dies.start[with_code].tolist(), sums, strict=True)
     ]
 
 
@@ -112,11 +112,11 @@ def _nearest(above: IntArray, is_wanted: BoolArray) -> IntArray:
 def _scopes(attributes: _Attributes, among: IntArray) -> RangeArrays:
     ranges = attributes.of(DW_AT_ranges, among, DW_FORM_rnglistx)
     low, high = attributes.of(DW_AT_low_pc, among, DW_FORM_addrx), attributes.of(DW_AT_high_pc, among, DW_FORM_data4)
-    if np.isin(low.entry, ranges.entry).any():
+    if np.isin(low.die, ranges.die).any():
         raise NeedsSlowPath
     start = addresses(attributes.skeleton, low.value)
-    whole = RangeArrays(low.entry, start, checked(start + _sums(high.entry, high.value, len(among))[low.entry]))
-    listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.entry, ranges.value)
+    whole = RangeArrays(low.die, start, checked(start + _sums(high.die, high.value, len(among))[low.die]))
+    listed = attributes.pieces("rnglists", DW_AT_rnglists_base, ranges.die, ranges.value)
     return RangeArrays(*map(np.concatenate, zip(whole, *listed, strict=True)))
 
 
@@ -124,12 +124,12 @@ def _locations(
     attributes: _Attributes, among: IntArray, scope: IntArray, size: IntArray, scopes: RangeArrays
 ) -> tuple[BoolArray, IntArray]:
     """Return for each DIE whether it has a location, and for how many bytes of its scope."""
-    entry, _, form, value = attributes.of(DW_AT_location, among, DW_FORM_loclistx, forms.DW_FORM_exprloc)
+    die, _, form, value = attributes.of(DW_AT_location, among, DW_FORM_loclistx, forms.DW_FORM_exprloc)
     is_list = form == DW_FORM_loclistx
     is_everywhere = np.zeros(len(among), bool)
-    is_everywhere[entry[~is_list & (value > 0)]] = is_everywhere[attributes.of(DW_AT_const_value, among).entry] = True
+    is_everywhere[die[~is_list & (value > 0)]] = is_everywhere[attributes.of(DW_AT_const_value, among).die] = True
     anywhere, in_scope, line = np.zeros_like(size), np.zeros_like(size), _EndToEnd(scopes)
-    for owner, start, end in attributes.pieces("loclists", DW_AT_loclists_base, entry[is_list], value[is_list]):
+    for owner, start, end in attributes.pieces("loclists", DW_AT_loclists_base, die[is_list], value[is_list]):
         np.add.at(anywhere, owner, end - start)
         np.add.at(in_scope, owner, line.bytes_below(scope[owner], end) - line.bytes_below(scope[owner], start))
     return is_everywhere | (anywhere > 0), np.where(is_everywhere, size, np.clip(in_scope, 0, size))

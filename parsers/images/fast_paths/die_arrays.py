@@ -14,13 +14,13 @@ from ...formats.dwarf.units import Abbreviation, DW_TAG_subprogram, Unit
 from .arrays import LEB_BLOCK, IntArray, NeedsSlowPath, checked, read, uleb
 
 # All of a unit at once took 130 MB for the largest image of rocSPARSE.
-ENTRIES_AT_ONCE = 1 << 14
+DIES_AT_ONCE = 1 << 14
 
 
 class AttributeArrays(NamedTuple):
     """Parallel arrays with one element for each attribute of each DIE. A block's value is its length."""
 
-    entry: IntArray
+    die: IntArray
     attribute: NDArray[np.uint16]
     form: NDArray[np.uint16]
     value: IntArray
@@ -41,24 +41,24 @@ class DieArrays(NamedTuple):
         """Find the DIEs of a unit. `is_chosen` selects, by attribute and form, what `values` will decode."""
         starts = np.frombuffer(_starts(unit), np.int64) + unit.first
         codes = checked(uleb(np.frombuffer(unit.data, np.uint8), starts)[0])
-        is_entry = codes != 0
-        used = np.flatnonzero(np.bincount(codes[is_entry]))
+        is_die = codes != 0
+        used = np.flatnonzero(np.bincount(codes[is_die]))
         table = [unit.abbreviation(code, unit.offset) for code in used.tolist()]
-        kind = np.searchsorted(used, codes[is_entry])
+        kind = np.searchsorted(used, codes[is_die])
         step = np.full(len(starts), -1, np.int8)
-        step[is_entry] = np.array([own.has_children for own in table])[kind]
-        depth = (np.cumsum(step, dtype=np.int64) - step)[is_entry]
-        return cls(unit, table, _specs(unit, table, is_chosen), kind, starts[is_entry], depth)
+        step[is_die] = np.array([abbreviation.has_children for abbreviation in table])[kind]
+        depth = (np.cumsum(step, dtype=np.int64) - step)[is_die]
+        return cls(unit, table, _specs(unit, table, is_chosen), kind, starts[is_die], depth)
 
     @property
     def tag(self) -> IntArray:
         """The tag of each DIE."""
-        return np.array([own.tag for own in self.table])[self.kind]
+        return np.array([abbreviation.tag for abbreviation in self.table])[self.kind]
 
     @property
     def offset(self) -> IntArray:
         """The offset of each DIE's attribute values."""
-        code_sizes: IntArray = np.array([own.code_size for own in self.table])
+        code_sizes: IntArray = np.array([abbreviation.code_size for abbreviation in self.table])
         return self.start + code_sizes[self.kind]
 
     def parts(self) -> Iterator["DieArrays"]:
@@ -66,16 +66,16 @@ class DieArrays(NamedTuple):
         if self.depth[1:].min(initial=1) < 1:
             raise NeedsSlowPath
         is_function, cuts = self.tag == DW_TAG_subprogram, set()
-        for at in range(0, len(self.depth), ENTRIES_AT_ONCE):
-            cuts.add(next((int(entry) for entry in self._around(at) if is_function[entry]), at))
+        for at in range(0, len(self.depth), DIES_AT_ONCE):
+            cuts.add(next((int(die) for die in self._ancestors(at) if is_function[die]), at))
         for first, end in pairwise([*sorted(cuts), len(self.depth)]):
-            these = np.concatenate([self._around(first), np.arange(first, end)])
+            these = np.concatenate([self._ancestors(first), np.arange(first, end)])
             yield self._replace(kind=self.kind[these], start=self.start[these], depth=self.depth[these])
 
-    def _around(self, entry: int) -> IntArray:
+    def _ancestors(self, die: int) -> IntArray:
         """Return the indexes of a DIE's ancestors, starting at the root."""
-        least_after = np.minimum.accumulate(self.depth[entry::-1])[::-1]
-        return np.flatnonzero(self.depth[:entry] < least_after[1:])
+        least_after = np.minimum.accumulate(self.depth[die::-1])[::-1]
+        return np.flatnonzero(self.depth[:die] < least_after[1:])
 
     def parents(self) -> IntArray:
         """Return the index of each DIE's parent. The root is its own parent."""
@@ -91,11 +91,11 @@ class DieArrays(NamedTuple):
         data, found = np.frombuffer(self.unit.data, np.uint8), []
         is_kept_at = self.specs[3]
         counts = (is_kept_at * np.arange(1, len(is_kept_at) + 1)[:, None]).max(axis=0, initial=0)
-        entry, kind, at = np.arange(len(self.kind)), self.kind, self.offset
-        for place in range(counts.max()):
-            goes_on = counts[kind] > place
-            entry, kind, at = entry[goes_on], kind[goes_on], at[goes_on]
-            attribute, form, sizes, is_kept = self.specs[:, place]
+        die, kind, at = np.arange(len(self.kind)), self.kind, self.offset
+        for position in range(counts.max()):
+            goes_on = counts[kind] > position
+            die, kind, at = die[goes_on], kind[goes_on], at[goes_on]
+            attribute, form, sizes, is_kept = self.specs[:, position]
             size = sizes[kind]
             value, following = np.zeros_like(at), at + size
             for own_size in set(sizes[(sizes < 0) | (is_kept > 0)].tolist()):
@@ -103,7 +103,7 @@ class DieArrays(NamedTuple):
                 value[these], following[these] = read(data, at[these], own_size)
             kept = np.flatnonzero(is_kept[kind])
             labels = (column.astype(np.uint16)[kind[kept]] for column in (attribute, form))
-            found.append((entry[kept], *labels, value[kept]))
+            found.append((die[kept], *labels, value[kept]))
             at = following
         if not found:
             raise NeedsSlowPath
@@ -111,13 +111,13 @@ class DieArrays(NamedTuple):
 
 
 def _specs(unit: Unit, table: list[Abbreviation], is_chosen: Callable[[int, int], bool]) -> IntArray:
-    specs = np.zeros((4, max((len(own.specs) for own in table), default=0), len(table)), np.int64)
-    for kind, own in enumerate(table):
-        for place, (attribute, form, _) in enumerate(own.specs):
+    specs = np.zeros((4, max((len(abbreviation.specs) for abbreviation in table), default=0), len(table)), np.int64)
+    for kind, abbreviation in enumerate(table):
+        for position, (attribute, form, _) in enumerate(abbreviation.specs):
             size = LEB_BLOCK if form == forms.DW_FORM_exprloc else forms.size_of(form, unit.encoding)
             if size in (forms.STRING, forms.OTHER) or attribute > 0xFFFF:
                 raise NeedsSlowPath
-            specs[:, place, kind] = attribute, form, size, is_chosen(attribute, form)
+            specs[:, position, kind] = attribute, form, size, is_chosen(attribute, form)
     return specs
 
 

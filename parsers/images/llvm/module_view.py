@@ -89,15 +89,17 @@ class ModuleView(DebugView):
         if function.level is Level.NONE:  # Optimisation remarks make locations too, but none reaches the code.
             return []
         body = self._body(function.name)
-        places = {(at.scope, at.line, at.column) for at in body.locations() if at and at.line}
-        files = {scope: path_of(file) for scope, _, _ in places if (file := file_of(body, scope))}
-        return sorted({LineTableRow(0, files[scope], line, column) for scope, line, column in places if scope in files})
+        positions = {(at.scope, at.line, at.column) for at in body.locations() if at and at.line}
+        files = {scope: path_of(file) for scope, _, _ in positions if (file := file_of(body, scope))}
+        return sorted(
+            {LineTableRow(0, files[scope], line, column) for scope, line, column in positions if scope in files}
+        )
 
     def line_coverage(self, function: DefinedFunction) -> float:
         if function.level is Level.NONE:
             return 0.0
-        lined = [bool(at and at.line) for at in self._body(function.name).locations()]
-        return sum(lined) / len(lined)
+        has_line = [bool(at and at.line) for at in self._body(function.name).locations()]
+        return sum(has_line) / len(has_line)
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         return counts_of(self._examined(function.name).variables) if function.level is Level.FULL else None

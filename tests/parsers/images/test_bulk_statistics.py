@@ -24,7 +24,7 @@ def taken(monkeypatch):
         return found
 
     monkeypatch.setattr(die_statistics, "SMALLEST_FOR_BULK", 0)
-    monkeypatch.setattr(die_arrays, "ENTRIES_AT_ONCE", 16)
+    monkeypatch.setattr(die_arrays, "DIES_AT_ONCE", 16)
     monkeypatch.setattr(bulk_statistics, "unit_statistics", watched)
     return taken
 
