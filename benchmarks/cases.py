@@ -59,31 +59,52 @@ def _cases() -> list[Case]:
 
     def without_locals(name: str, count: int) -> Case:
         peers = (Peer("our time with symbols", f"{DEBUGAUDIT} {{}}.symbols", 3),)
-        return Case(name, partial(many_units.library, count), {("amdgcn", "none"): count}, peers, 200, host_units=count)
+        return Case(
+            name=name,
+            path=partial(many_units.library, count),
+            images={("amdgcn", "none"): count},
+            peers=peers,
+            memory_goal=200,
+            host_units=count,
+        )
 
     small = {("cubin", "line-directives"): 1, ("ptx", "line-directives"): 1}
     cuda_statistics = f"cuobjdump -all -xelf all -xptx all {{}} && {_STATISTICS.format('*.cubin')}"
     our_table = Peer("our table", f"{DEBUGAUDIT} {{}}", None)
     xgboost = partial(library, "xgboost")
     return [
-        Case("xgboost", xgboost, _XGBOOST, (cuobjdump(0.5),), 200),
-        Case("xgboost-markdown", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format markdown"),
-        Case("xgboost-html", xgboost, _XGBOOST, (cuobjdump(1), our_table), flags="--format html"),
+        Case(name="xgboost", path=xgboost, images=_XGBOOST, peers=(cuobjdump(0.5),), memory_goal=200),
         Case(
-            "xgboost-where",
-            xgboost,
-            _XGBOOST,
-            (Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
+            name="xgboost-markdown",
+            path=xgboost,
+            images=_XGBOOST,
+            peers=(cuobjdump(1), our_table),
+            flags="--format markdown",
+        ),
+        Case(
+            name="xgboost-html", path=xgboost, images=_XGBOOST, peers=(cuobjdump(1), our_table), flags="--format html"
+        ),
+        Case(
+            name="xgboost-where",
+            path=xgboost,
+            images=_XGBOOST,
+            peers=(Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
             flags="EvaluateSplitsKernel+0x19f0 --arch sm_80",
             lines=(442, 607, 288),  # from nvdisasm -gi
         ),
-        Case("xgboost-wheel", lambda: wheel("xgboost"), _XGBOOST, (Peer("unzip", "unzip -q {}", 1.2),), 200),
         Case(
-            "torch",
-            lambda: library("torch"),
-            {("cubin", "none"): 2975},
-            (cuobjdump(0.1), Peer("decompressing it all", _DECOMPRESS, 0.6)),
-            200,
+            name="xgboost-wheel",
+            path=lambda: wheel("xgboost"),
+            images=_XGBOOST,
+            peers=(Peer("unzip", "unzip -q {}", 1.2),),
+            memory_goal=200,
+        ),
+        Case(
+            name="torch",
+            path=lambda: library("torch"),
+            images={("cubin", "none"): 2975},
+            peers=(cuobjdump(0.1), Peer("decompressing it all", _DECOMPRESS, 0.6)),
+            memory_goal=200,
         ),
         Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.7),)),
         Case("cutlass", cutlass, {("cubin", "none"): 400, ("ptx", "none"): 400}, (cuobjdump(0.7),)),
@@ -91,21 +112,27 @@ def _cases() -> list[Case]:
             "attention", lambda: library("attention"), {("cubin", "none"): 96, ("ptx", "none"): 48}, (cuobjdump(0.7),)
         ),
         Case("nvjpeg", lambda: library("nvjpeg"), {("cubin", "none"): 165, ("ptx", "none"): 10}, (cuobjdump(None),)),
-        Case("rocsparse", lambda: library("rocsparse"), _ROCSPARSE, (Peer("llvm-objdump", _EXTRACT, 2),), 150),
         Case(
-            "rocsparse-deep",
-            lambda: library("rocsparse"),
-            _ROCSPARSE,
-            (Peer("llvm-dwarfdump", _AMD_STATISTICS, 0.5),),
-            200,
-            "--deep",
+            name="rocsparse",
+            path=lambda: library("rocsparse"),
+            images=_ROCSPARSE,
+            peers=(Peer("llvm-objdump", _EXTRACT, 2),),
+            memory_goal=150,
         ),
         Case(
-            "cufft",
-            lambda: library("cufft"),
-            {("cubin", "none"): 3125, ("ptx", "none"): 8131, ("nvvm-lto", "unknown"): 12728},
-            (Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 2),),
-            150,
+            name="rocsparse-deep",
+            path=lambda: library("rocsparse"),
+            images=_ROCSPARSE,
+            peers=(Peer("llvm-dwarfdump", _AMD_STATISTICS, 0.5),),
+            memory_goal=200,
+            flags="--deep",
+        ),
+        Case(
+            name="cufft",
+            path=lambda: library("cufft"),
+            images={("cubin", "none"): 3125, ("ptx", "none"): 8131, ("nvvm-lto", "unknown"): 12728},
+            peers=(Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 2),),
+            memory_goal=150,
         ),
         Case(
             "large-cuda",
@@ -127,7 +154,7 @@ def _cases() -> list[Case]:
         ),
         without_locals("many-hip-units", many_units.UNITS),
         without_locals("many-host-units", 10),
-        Case("small-json", _small, small, python(9), flags="--format json"),
+        Case(name="small-json", path=_small, images=small, peers=python(9), flags="--format json"),
         Case("small-table", _small, small, python(9)),
     ]
 

@@ -7,6 +7,7 @@ import sys
 import cramjam
 
 _MAGIC, _ZSTD, _LZ4 = b"\x50\xed\x55\xba\x01\x00\x10\x00", 0x8000, 0x2000
+_SIZES_AT, _FLAGS_AT = 4, 40  # These are offsets in an entry's header.
 
 
 def main(path: str) -> None:
@@ -18,7 +19,8 @@ def main(path: str) -> None:
         entry = start + 16
         end = entry + struct.unpack_from("<Q", data, start + 8)[0]
         while entry < end:
-            header, stored, packed, flags, size = struct.unpack_from("<4xIQI20xQ8xQ", data, entry)
+            header, stored, packed = struct.unpack_from("<IQI", data, entry + _SIZES_AT)
+            flags, size = struct.unpack_from("<Q8xQ", data, entry + _FLAGS_AT)
             if size > len(output):
                 output = bytearray(size)
             if flags & _ZSTD:

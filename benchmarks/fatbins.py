@@ -20,8 +20,19 @@ def fatbin_of_cuda_12(cubin: bytes, ptx: bytes) -> bytes:
 def _entry(kind: int, image: bytes) -> bytes:
     packed = bytes(cramjam.lz4.compress_block(image, store_size=False))
     padding = bytes(-len(packed) % 8)
-    sizes = struct.pack("<IQI", _HEADER_SIZE, len(packed + padding), len(packed))
-    target = struct.pack("<HHI", 0, 8, 80)  # minor and major version, and the SM number
-    header = struct.pack("<HH16sI8s8xQ8xQ", kind, 0x0101, sizes, _OPTIONS_AT, target, _LINUX_64_BIT_LZ4, len(image))
+    fields = {
+        "kind": ("H", kind),
+        "version": ("H", 0x0101),
+        "header_size": ("I", _HEADER_SIZE),
+        "stored_size": ("Q", len(packed + padding)),
+        "compressed_size": ("I", len(packed)),
+        "options_offset": ("I", _OPTIONS_AT),
+        "minor_version": ("H", 0),
+        "major_version": ("H", 8),
+        "sm": ("I", 80),
+        "flags": ("8xQ", _LINUX_64_BIT_LZ4),
+        "uncompressed_size": ("8xQ", len(image)),
+    }
+    header = b"".join(struct.pack(f"<{code}", value) for code, value in fields.values())
     no_options = struct.pack("<II8x", _OPTIONS_TEXT_AT, 0)
     return header + no_options + packed + padding

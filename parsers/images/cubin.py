@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from ..binary.cursor import StringTable, unpack_at
+from ..binary.cursor import StringTable
+from ..binary.layout import U32, Layout
 from ..context import ReadContext
 from ..errors import Unsupported
 from ..formats import elf
@@ -124,6 +125,18 @@ def asks_unoptimized(recorded: tuple[RecordedOptions, ...]) -> bool:
     return any(_UNOPTIMIZED.intersection(run) or _UNOPTIMIZED_PAIRS.intersection(pairwise(run)) for run in runs)
 
 
+class _NoteHeader(NamedTuple):
+    """The start of a toolkit note. Each field is an offset into the strings that follow it."""
+
+    program: Annotated[int, "8x I"]
+    banner: U32
+    build: U32
+    arguments: U32
+
+
+_NOTE_HEADER = Layout(_NoteHeader, "<")
+
+
 class _ToolRun(NamedTuple):
     program: str
     release: str
@@ -151,8 +164,8 @@ def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
     """Yield the run of ptxas or, after a link, the runs of the linker and of ptxas for each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
-            strings = StringTable(note.data[24:], _TOOLKIT_NOTE)
-            program, banner, build, arguments = (strings[at] for at in unpack_at("<8x4I", note.data, 0, _TOOLKIT_NOTE))
+            strings = StringTable(note.data[_NOTE_HEADER.size :], _TOOLKIT_NOTE)
+            program, banner, build, arguments = (strings[at] for at in _NOTE_HEADER.read(note.data, 0, _TOOLKIT_NOTE))
             release = banner.rpartition(", V")[2]
             yield _ToolRun(program, release, _tool_version(program, release, build), split_arguments(arguments))
 

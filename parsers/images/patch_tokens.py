@@ -1,9 +1,10 @@
 """Reads Intel's format before zebin, which is a list of kernels and a list with one DWARF file for each."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..binary.cursor import Cursor, text_of
+from ..binary.layout import U32, Layout
 from ..context import ReadContext
 from ..formats import elf
 from ..formats.dwarf.lines import read_programs
@@ -23,6 +24,45 @@ _DEBUG = "Intel(R) OpenCL Device Debug"
 _MAGIC = b"CTNI"
 _CORE_FAMILIES = {11: "gen8", 12: "gen9", 15: "gen11", 16: "gen11lp", 17: "gen12", 18: "gen12lp"}
 _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
+
+
+class _ProgramHeader(NamedTuple):
+    """Intel's SProgramBinaryHeader, after its magic."""
+
+    Version: U32
+    Device: U32
+    GPUPointerSizeInBytes: U32
+    NumberOfKernels: U32
+    SteppingId: U32
+    PatchListSize: U32
+
+
+class _KernelHeader(NamedTuple):
+    """Intel's SKernelBinaryHeaderCommon. The name, the four heaps and the patch list follow it."""
+
+    KernelNameSize: Annotated[int, "12x I"]  # CheckSum and ShaderHashCode are skipped.
+    PatchListSize: U32
+    KernelHeapSize: U32
+    GeneralStateHeapSize: U32
+    DynamicStateHeapSize: U32
+    SurfaceStateHeapSize: U32
+    KernelUnpaddedSize: U32
+
+
+class _DebugHeader(NamedTuple):
+    """Intel's SProgramDebugDataHeaderIGC, after its magic."""
+
+    Version: U32
+    Size: U32
+    Device: U32
+    SteppingId: U32
+    GPUPointerSizeInBytes: U32
+    NumberOfKernels: U32
+
+
+_PROGRAM_HEADER = Layout(_ProgramHeader, "<")
+_KERNEL_HEADER = Layout(_KernelHeader, "<")
+_DEBUG_HEADER = Layout(_DebugHeader, "<")
 
 
 def view(data: memoryview, context: ReadContext) -> DebugView:
@@ -102,29 +142,31 @@ class _Kernel(NamedTuple):
         return highest([Level.LINE_DIRECTIVES, *(unit.level for unit in self.units)]) if self.paths else Level.NONE
 
 
-def _header(data: memoryview, what: str) -> tuple[Cursor, tuple[int, ...]]:
+def _after_magic(data: memoryview, what: str) -> Cursor:
     cursor = Cursor(data, what)
     if cursor.take(4) != _MAGIC:
         raise cursor.error("expected the magic CTNI")
-    return cursor, cursor.fields("<6I")
+    return cursor
 
 
 def _kernels(data: memoryview) -> tuple[int, dict[str, int]]:
     """Return the GPU core family, and the code size of each kernel."""
-    cursor, (_, core, _, count, _, patch_list_size) = _header(data, "device binary")
-    cursor.skip(patch_list_size)
+    cursor = _after_magic(data, "device binary")
+    program = _PROGRAM_HEADER.take(cursor)
+    cursor.skip(program.PatchListSize)
     sizes = {}
-    for _ in range(count):
-        name_size, *parts, code_size = cursor.fields("<12x7I")
-        sizes[text_of(cursor.take(name_size)).rstrip("\0")] = code_size
-        cursor.skip(sum(parts))
+    for _ in range(program.NumberOfKernels):
+        kernel = _KERNEL_HEADER.take(cursor)
+        sizes[text_of(cursor.take(kernel.KernelNameSize)).rstrip("\0")] = kernel.KernelUnpaddedSize
+        state_heaps = kernel.GeneralStateHeapSize + kernel.DynamicStateHeapSize + kernel.SurfaceStateHeapSize
+        cursor.skip(kernel.KernelHeapSize + state_heaps + kernel.PatchListSize)
     sizes.pop(_NOT_A_KERNEL, None)
-    return core, sizes
+    return program.Device, sizes
 
 
 def _debug_files(data: memoryview) -> Iterator[tuple[str, memoryview]]:
-    cursor, (*_, count) = _header(data, "device debug data")
-    for _ in range(count):
+    cursor = _after_magic(data, "device debug data")
+    for _ in range(_DEBUG_HEADER.take(cursor).NumberOfKernels):
         name_size, file_size, extra_size = cursor.fields("<3I")
         name = text_of(cursor.take(name_size)).rstrip("\0")
         yield name, memoryview(cursor.take(file_size))
@@ -138,7 +180,7 @@ def _read_kernel(size: int, file: memoryview | None, context: ReadContext) -> _K
     sections = _KernelSections(elf.Elf(file), context.limits)
     units = describe_units(sections, context)
     parts = [
-        FunctionRows(0, program, sequence, sequence.rows, sequence.end)
+        FunctionRows(start=0, program=program, sequence=sequence, rows=sequence.rows, end=sequence.end)
         for program in read_programs(sections)
         for sequence in program.sequences()
     ]

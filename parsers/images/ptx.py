@@ -121,7 +121,9 @@ class _PtxView(DebugView):
         if owner is None:
             return DefinedFunction(name, is_kernel, Level.LINE_DIRECTIVES, main_source([file, self._fallback_source]))
         source = owner.unit.source if owner.is_certain else main_source([file, owner.unit.source or ""])
-        return DefinedFunction(name, is_kernel, owner.unit.level, source, unreachable=owner.unreachable)
+        return DefinedFunction(
+            name=name, kernel=is_kernel, level=owner.unit.level, source=source, unreachable=owner.unreachable
+        )
 
     @cached_property
     def _fallback_source(self) -> str:

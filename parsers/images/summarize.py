@@ -21,7 +21,18 @@ def summarize(view: DebugView) -> Image:
         for runtime, members in split_runtime_functions(list(map(itemgetter(0), alike)), kernel, level):
             names.setdefault((kernel, runtime, level, source, stale, unreachable), []).extend(members)
     # A library holds each kernel once for every target. As one object, its name is sent between processes once.
-    groups = tuple(FunctionGroup(*key[:4], tuple(map(sys.intern, alike)), *key[4:]) for key, alike in names.items())
+    groups = tuple(
+        FunctionGroup(
+            kernel=kernel,
+            runtime=runtime,
+            level=level,
+            source=source,
+            names=tuple(map(sys.intern, alike)),
+            stale=stale,
+            unreachable=unreachable,
+        )
+        for (kernel, runtime, level, source, stale, unreachable), alike in names.items()
+    )
     facts = view.facts()
     image = facts._replace(
         level=Level.UNKNOWN if facts.problem else highest(group.level for group in groups),

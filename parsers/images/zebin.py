@@ -58,7 +58,11 @@ def view(data: memoryview, context: ReadContext) -> DebugView:
     zebin = elf.Elf(data)
     kernels = [
         FunctionSymbol(
-            section.name.removeprefix(_TEXT), True, elf.ElfSymbol(0, elf.STT_FUNC, 0, section.number, 0, section.size)
+            section.name.removeprefix(_TEXT),
+            True,
+            elf.ElfSymbol(
+                name_offset=0, info=elf.STT_FUNC, other=0, section=section.number, value=0, size=section.size
+            ),
         )
         for section in zebin.sections
         if section.name.startswith(_TEXT) and section.name != _FUNCTIONS_SECTION

@@ -76,15 +76,15 @@ class UnitInfoReader:
         is_full = die_unit.describes_data or (die_unit.may_import and self._imported_units.describe_data(die_unit))
         producer, recorded = split_producer(die_unit.text(DW_AT_producer), die_unit.text(DW_AT_APPLE_flags))
         return UnitInfo(
-            unit,
-            die_unit,
-            Level.FULL if is_full else Level.LINE_TABLES,
-            die_unit.text(DW_AT_name),
-            unit.text(DW_AT_comp_dir),
-            producer,
-            recorded,
-            True if die_unit.number(DW_AT_APPLE_optimized) else None,
-            unit.dwo_name if die_unit is unit else None,
+            skeleton=unit,
+            die_unit=die_unit,
+            level=Level.FULL if is_full else Level.LINE_TABLES,
+            source=die_unit.text(DW_AT_name),
+            folder=unit.text(DW_AT_comp_dir),
+            producer=producer,
+            recorded=recorded,
+            optimized=True if die_unit.number(DW_AT_APPLE_optimized) else None,
+            missing_dwo=unit.dwo_name if die_unit is unit else None,
         )
 
     @cached_property

@@ -250,7 +250,14 @@ class ImageDwarf:
 
 def compile_unit(unit: UnitInfo) -> CompileUnit:
     """Convert a DWARF unit to the form that all image formats share."""
-    return CompileUnit(unit.level, unit.source, unit.folder, unit.producer, unit.recorded, unit.optimized)
+    return CompileUnit(
+        level=unit.level,
+        source=unit.source,
+        folder=unit.folder,
+        producer=unit.producer,
+        recorded=unit.recorded,
+        optimized=unit.optimized,
+    )
 
 
 def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list[LineTableRow]:
@@ -258,7 +265,12 @@ def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list
     paths = program.files.by_number
     return [
         LineTableRow(
-            address - start, paths.get(file, ""), line, column, bool(flags & IS_STATEMENT), bool(flags & ENDS_PROLOGUE)
+            offset=address - start,
+            file=paths.get(file, ""),
+            line=line,
+            column=column,
+            is_statement=bool(flags & IS_STATEMENT),
+            ends_prologue=bool(flags & ENDS_PROLOGUE),
         )
         for address, file, line, column, flags, _ in rows
     ]

@@ -124,7 +124,9 @@ def attribute_rows(
         first, done = bisect_left(rows, (start,), done), bisect_left(rows, (end,), done)
         inside = rows[first:done]
         if any(row[2] for row in inside):
-            yield FunctionRows(start, program, sequence, inside, min(end, sequence.end, limit))
+            yield FunctionRows(
+                start=start, program=program, sequence=sequence, rows=inside, end=min(end, sequence.end, limit)
+            )
 
 
 def covered_bytes(rows: list[LineRow], end: int) -> int:

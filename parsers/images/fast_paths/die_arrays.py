@@ -48,7 +48,9 @@ class DieArrays(NamedTuple):
         step = np.full(len(starts), -1, np.int8)
         step[is_die] = np.array([abbreviation.has_children for abbreviation in table])[kind]
         depth = (np.cumsum(step, dtype=np.int64) - step)[is_die]
-        return cls(unit, table, _specs(unit, table, is_chosen), kind, starts[is_die], depth)
+        return cls(
+            unit=unit, table=table, specs=_specs(unit, table, is_chosen), kind=kind, start=starts[is_die], depth=depth
+        )
 
     @property
     def tag(self) -> IntArray:

@@ -71,7 +71,14 @@ def compile_unit(nodes: ir.MetadataNodes, reference: ir.NodeReference) -> Compil
     file = node_as(ir.DIFile, nodes, unit.file)
     source, folder = (file.name, file.directory) if file else ("", "")
     producer, recorded = split_producer(unit.producer, unit.flags)
-    return CompileUnit(_LEVELS[unit.emission_kind], source, folder, producer, recorded, unit.is_optimized)
+    return CompileUnit(
+        level=_LEVELS[unit.emission_kind],
+        source=source,
+        folder=folder,
+        producer=producer,
+        recorded=recorded,
+        optimized=unit.is_optimized,
+    )
 
 
 def path_of(file: ir.DIFile) -> str:
