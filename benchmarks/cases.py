@@ -90,7 +90,7 @@ def _cases() -> list[Case]:
             images=_XGBOOST,
             peers=(Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
             flags="EvaluateSplitsKernel+0x19f0 --arch sm_80",
-            lines=(442, 607, 288),  # from nvdisasm -gi
+            lines=(442, 607, 288),  # These come from nvdisasm -gi.
         ),
         Case(
             name="xgboost-wheel",

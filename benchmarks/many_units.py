@@ -47,7 +47,7 @@ def library(hip_units: int) -> Path:
             objects += _copies(folder, _GCC, _GCC_SOURCE, range(hip_units, UNITS))
             link = ["ld.lld-22", "-shared", "-z", "muldefs", *objects]  # The copies share a marker symbol.
             subprocess.run([*link, "-o", f"{path}.symbols"], cwd=folder, check=True)
-            subprocess.run([*link, "-x", "-o", path], cwd=folder, check=True)  # strip's -x drops the DWARF too
+            subprocess.run([*link, "-x", "-o", path], cwd=folder, check=True)  # strip's -x drops the DWARF too.
     return path
 
 

@@ -46,7 +46,7 @@ def strings_in_elf(file: elf.Elf) -> Iterator[str]:
         return
     for section in file.sections:
         is_data = section.flags & (elf.SHF_ALLOC | elf.SHF_EXECINSTR) == elf.SHF_ALLOC
-        if is_data and section.offset + section.size <= len(file.data):  # a cubin's shared memory has no bytes
+        if is_data and section.offset + section.size <= len(file.data):  # A cubin's shared memory has no bytes.
             yield from _strings_in(file.contents(section))
 
 

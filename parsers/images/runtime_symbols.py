@@ -83,7 +83,7 @@ def _is_plainly_the_users(name: str) -> bool:
     return name.startswith("_Z") and not name.startswith(("_ZN", "_ZSt")) and not any(mark in name for mark in _MARKS)
 
 
-@lru_cache(maxsize=4096)  # ptxas copies the same few helpers into each kernel
+@lru_cache(maxsize=4096)  # ptxas copies the same few helpers into each kernel.
 def _is_runtime_function(name: str, level: Level) -> bool:
     if _is_plainly_the_users(name):
         return False

@@ -117,7 +117,7 @@ def split_producer(producer: str | None, flags: str | None = None) -> tuple[str 
     """
     name, dash, options = (producer or "").partition(" -")
     head, _, last = name.rpartition(" ")
-    if dash and last.startswith("/"):  # clang starts the command line with its own path
+    if dash and last.startswith("/"):  # clang starts the command line with its own path.
         name, options = head, f"{last} -{options}"
     elif dash:
         options = "-" + options

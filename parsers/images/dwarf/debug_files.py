@@ -94,7 +94,7 @@ def _supplement_named(file: elf.Elf) -> tuple[str, str]:
         cursor = Cursor(link, ".gnu_debugaltlink")
         return cursor.string(), link[cursor.offset :].hex()
     cursor = Cursor(file.named(".debug_sup"), ".debug_sup")
-    cursor.skip(3)  # version, is_supplementary
+    cursor.skip(3)  # Skip the version and is_supplementary.
     return cursor.string(), cursor.take(cursor.uleb()).hex()
 
 

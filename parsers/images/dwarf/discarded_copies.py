@@ -59,7 +59,7 @@ def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.
         symbol = tables.symbols[index]
         frames = [tables.frame_at(field_offset) for field_offset in frame_fields.get(index, ())]
         if len(address_fields) == 1 and [frame.size for frame in frames] == [symbol.size]:
-            continue  # the only copy, as most are: no need to decode it
+            continue  # This is the only copy, as most are, so it needs no decoding.
         if tables.starts_section(symbol):
             copies = _find_discarded(
                 symbol.size, list(tables.sequences_at(address_fields, symbol)), frames, levels, keeps_last

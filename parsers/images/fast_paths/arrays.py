@@ -44,7 +44,7 @@ def uleb(data: ByteArray, at: IntArray) -> tuple[IntArray, IntArray]:
             return value, following
         place = following[longer]
         byte = data.take(place).astype(np.int64)
-        value[longer] += (byte - 1) << shift  # the - 1 clears the previous byte's continuation bit
+        value[longer] += (byte - 1) << shift  # The - 1 clears the previous byte's continuation bit.
         following[longer] = place + 1
         longer = longer[byte > 0x7F]
     if len(longer):
