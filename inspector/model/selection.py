@@ -22,10 +22,15 @@ class Selector(NamedTuple):
     """
 
     path: Globs = ()
+    """Globs for the path of a file or archive member."""
     unit: Globs = ()
+    """Globs for the source file of a translation unit, as `--unit` takes."""
     arch: tuple[Public, ...] = ()
+    """Globs for the target, as `--arch` takes."""
     format: tuple[Public, ...] = ()
+    """Globs for the format of an image."""
     kernel: tuple[Symbol, ...] = ()
+    """Globs for a kernel's symbol or demangled name, as `--kernel` takes."""
     location: tuple[Foreign, ...] = ()
     """Globs for the location inside the file or archive member, such as `.rodata+0x40`."""
 

@@ -73,12 +73,16 @@ class CodeExtent(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """A function, and the line in it. What is not recorded is None."""
+    """One function in a chain of inlined calls, and the source position in it."""
 
     function: Symbol
+    """The symbol of the function."""
     file: str | None = None
+    """The source file, or None if it is not recorded."""
     line: int | None = None
+    """The line, or None if it is not recorded. In an outer frame, it is the line of the inlined call."""
     column: int | None = None
+    """The column, or None if it is not recorded."""
 
 
 class InlineRange(NamedTuple):
