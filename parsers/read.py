@@ -106,7 +106,14 @@ class PayloadReader:
             data = self.loader.load(payload.source)
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
             label = payload.label or NO_LABEL
-            context = ReadContext(self._inquiry, limits, label, payload.source.path, payload, self._neighbours)
+            context = ReadContext(
+                read_options=self._inquiry,
+                limits=limits,
+                label=label,
+                input_path=payload.source.path,
+                payload=payload,
+                neighbours=self._neighbours,
+            )
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
@@ -238,4 +245,11 @@ def unknown_image(payload: Payload) -> Image:
     label = payload.label or NO_LABEL
     image_format = payload.kind.row.format if payload.kind and payload.kind in IMAGES else label.format
     size = (payload.source.spans[-1].size if payload.source.spans else 0) if payload.label else 0
-    return Image(image_format, Level.UNKNOWN, (), label.arch, label.target_id, size=size, problem=payload.problem)
+    return Image(
+        format=image_format,
+        level=Level.UNKNOWN,
+        arch=label.arch,
+        target_id=label.target_id,
+        size=size,
+        problem=payload.problem,
+    )

@@ -1,17 +1,45 @@
 """The section table of a PE image or a COFF object."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..binary.cursor import StringTable, records, text_of, unpack_at, window
+from ..binary.layout import U16, U32, Layout
 from .signatures import COFF_MACHINES
 
-_FILE_HEADER = "<HH4xIIHH"
-_BIGOBJ_HEADER = "<6xH36xIII"
-_SECTION, _SECTION_SIZE = "<8sIIII16x", 40
-_DEBUG_ENTRY, _DEBUG_ENTRY_SIZE = "<12xI12x", 28
+_DEBUG_TYPE, _DEBUG_ENTRY_SIZE = "<12xI12x", 28  # Only the Type of an IMAGE_DEBUG_DIRECTORY is read.
 _PE32_PLUS, _DEBUG_DIRECTORY, _IMAGE_DEBUG_TYPE_CODEVIEW = 0x20B, 6, 2
 _IMAGE_FILE_DLL = 0x2000
 _BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
+
+class _FileHeader(NamedTuple):
+    Machine: U16
+    NumberOfSections: U16
+    TimeDateStamp: U32
+    PointerToSymbolTable: U32
+    NumberOfSymbols: U32
+    SizeOfOptionalHeader: U16
+    Characteristics: U16
+
+
+class _BigObjHeader(NamedTuple):
+    Machine: Annotated[int, "6x H"]
+    NumberOfSections: Annotated[int, "36x I"]
+    PointerToSymbolTable: U32
+    NumberOfSymbols: U32
+
+
+class _SectionHeader(NamedTuple):
+    Name: Annotated[bytes, "8s"]
+    VirtualSize: U32
+    VirtualAddress: U32
+    SizeOfRawData: U32
+    PointerToRawData: Annotated[int, "I 16x"]
+
+
+_FILE_HEADER = Layout(_FileHeader, "<")
+_BIGOBJ_HEADER = Layout(_BigObjHeader, "<")
+_SECTION_HEADER = Layout(_SectionHeader, "<")
 
 
 class CoffSection(NamedTuple):
@@ -30,26 +58,27 @@ class Coff(NamedTuple):
 
 def read_coff(data: memoryview) -> Coff:
     is_linked = bytes(data[:2]) == b"MZ"
+    header: _FileHeader | _BigObjHeader
     if bytes(data[:4]) == b"\0\0\xff\xff":
-        machine, count, symbols, symbol_count = unpack_at(_BIGOBJ_HEADER, data, 0, "COFF header")
-        table, symbol_size, flags = 56, 20, 0
+        header = _BIGOBJ_HEADER.read(data, 0, "COFF header")
+        table, symbol_size, flags = _BIGOBJ_HEADER.size, 20, 0
     else:
         start = unpack_at("<I", data, 0x3C, "DOS header")[0] + 4 if is_linked else 0
-        machine, count, symbols, symbol_count, optional_size, flags = unpack_at(
-            _FILE_HEADER, data, start, "COFF header"
-        )
-        table, symbol_size = start + 20 + optional_size, 18
-    names_at = symbols + symbol_count * symbol_size
+        header = _FILE_HEADER.read(data, start, "COFF header")
+        table, symbol_size, flags = start + _FILE_HEADER.size + header.SizeOfOptionalHeader, 18, header.Characteristics
+    symbols = header.PointerToSymbolTable
+    names_at = symbols + header.NumberOfSymbols * symbol_size
     names = StringTable(data[names_at:] if symbols else b"", "COFF string table")
     sections = []
-    rows = records(_SECTION, window(data, table, count * _SECTION_SIZE, "COFF section table"))
-    for raw_name, virtual_size, address, raw_size, offset in rows:
+    rows = window(data, table, header.NumberOfSections * _SECTION_HEADER.size, "COFF section table")
+    for row in _SECTION_HEADER.table(rows):
         # An image pads each section to the file alignment; the virtual size is the real one.
-        size = min(raw_size, virtual_size) if is_linked and virtual_size else raw_size
-        name = _name(text_of(raw_name.rstrip(b"\0")), names) if symbols else text_of(raw_name.rstrip(b"\0"))
-        sections.append(CoffSection(name, offset, size if offset else 0, address))
+        size = min(row.SizeOfRawData, row.VirtualSize) if is_linked and row.VirtualSize else row.SizeOfRawData
+        short_name, offset = text_of(row.Name.rstrip(b"\0")), row.PointerToRawData
+        name = _name(short_name, names) if symbols else short_name
+        sections.append(CoffSection(name, offset, size if offset else 0, row.VirtualAddress))
     end = names_at + unpack_at("<I", data, names_at, "COFF string table")[0] if symbols else 0
-    cpu = COFF_MACHINES.get(machine, f"machine {machine:#x}")
+    cpu = COFF_MACHINES.get(header.Machine, f"machine {header.Machine:#x}")
     kind = "DLL" if flags & _IMAGE_FILE_DLL else "executable"
     return Coff(f"PE {cpu} {kind}" if is_linked else f"COFF {cpu} object", is_linked, sections, end)
 
@@ -70,7 +99,7 @@ def has_codeview(data: memoryview, coff: Coff) -> bool:
     entries = window(
         data, holder.offset + address - holder.address, size - size % _DEBUG_ENTRY_SIZE, "PE debug directory"
     )
-    return (_IMAGE_DEBUG_TYPE_CODEVIEW,) in records(_DEBUG_ENTRY, entries)
+    return (_IMAGE_DEBUG_TYPE_CODEVIEW,) in records(_DEBUG_TYPE, entries)
 
 
 def _name(short: str, names: StringTable) -> str:

@@ -1,15 +1,38 @@
 """DirectX's shader container, DXBC: parts named by four letters, some of which hold LLVM 3.7 bitcode (DXIL)."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from ..binary.cursor import Cursor, check_range, text_of, unpack_at, window
+from ..binary.layout import U8, U16, U32, Layout
 from ..errors import Unsupported
 
 CODE, CODE_WITH_DEBUG_INFO, PDB_NAME, SOURCES = b"DXIL", b"ILDB", b"ILDN", b"SRCI"
 SHADER_MODEL_5_CODE = (b"SHDR", b"SHEX")
 SHADER_MODEL_5_DEBUG_INFO = (b"SDBG", b"SPDB")
-_HEADER = "<4x16xHHII"  # after the magic and a digest: major and minor version, size, number of parts
 _STAGES = ("ps", "vs", "gs", "hs", "ds", "cs", "lib", *["lib"] * 6, "ms", "as")  # 7 to 12 are ray tracing's
+
+
+class _ContainerHeader(NamedTuple):
+    HeaderFourCC: Annotated[bytes, "4s"]
+    Hash: Annotated[bytes, "16s"]
+    Major: U16
+    Minor: U16
+    ContainerSizeInBytes: U32
+    PartCount: U32
+
+
+class _ProgramHeader(NamedTuple):
+    ShaderModel: U8
+    ShaderKind: Annotated[int, "x H"]
+    SizeInUint32: U32
+    DxilMagic: U32
+    DxilVersion: U32
+    BitcodeOffset: U32  # This counts from DxilMagic.
+    BitcodeSize: U32
+
+
+_HEADER = Layout(_ContainerHeader, "<")
+_PROGRAM_HEADER = Layout(_ProgramHeader, "<")
 
 
 class DxilProgram(NamedTuple):
@@ -29,17 +52,17 @@ def embedded_size(data: memoryview) -> int | None:
 
 
 def extent(data: memoryview) -> int:
-    major, minor, size, _ = unpack_at(_HEADER, data, 0, "DXBC header")
-    if major != 1:
-        raise Unsupported(f"DXBC version {major}.{minor} is not version 1, the one that can be read")
-    return int(size)
+    header = _HEADER.read(data, 0, "DXBC header")
+    if header.Major != 1:
+        raise Unsupported(f"DXBC version {header.Major}.{header.Minor} is not version 1, the one that can be read")
+    return header.ContainerSizeInBytes
 
 
 def read_parts(data: memoryview) -> dict[bytes, memoryview]:
     data = window(data, 0, extent(data), "DXBC container")
     cursor = Cursor(data, "DXBC header")
     parts = {}
-    for _ in range(cursor.fields(_HEADER)[-1]):
+    for _ in range(_HEADER.take(cursor).PartCount):
         offset = cursor.uint(4)
         name, size = unpack_at("<4sI", data, offset, "DXBC part")
         parts[name] = window(data, offset + 8, size, "DXBC part")
@@ -47,8 +70,9 @@ def read_parts(data: memoryview) -> dict[bytes, memoryview]:
 
 
 def read_program(part: memoryview) -> DxilProgram:
-    model, stage, offset, size = unpack_at("<BxH12xII", part, 0, "DXIL header")
-    return DxilProgram(_profile(model, stage), window(part, 8 + offset, size, "DXIL bitcode"))
+    header = _PROGRAM_HEADER.read(part, 0, "DXIL header")
+    bitcode = window(part, 8 + header.BitcodeOffset, header.BitcodeSize, "DXIL bitcode")
+    return DxilProgram(_profile(header.ShaderModel, header.ShaderKind), bitcode)
 
 
 def bytecode_profile(part: memoryview) -> str:

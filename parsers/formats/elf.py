@@ -33,6 +33,65 @@ PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE = 0, 1, 2, 3, 4
 PN_XNUM = 0xFFFF
 COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
 
+# These layouts are plain format strings, because every audit loads this module and decodes thousands of rows with it.
+# `{word}` is `Q` in a 64-bit file and `I` in a 32-bit one.
+_HEADER_AFTER_IDENT = (
+    "H"  # e_type
+    "H"  # e_machine
+    "I"  # e_version
+    "{word}"  # e_entry
+    "{word}"  # e_phoff
+    "{word}"  # e_shoff
+    "I"  # e_flags
+    "H"  # e_ehsize
+    "H"  # e_phentsize
+    "H"  # e_phnum
+    "H"  # e_shentsize
+    "H"  # e_shnum
+    "H"  # e_shstrndx
+)
+_SECTION_HEADER = (
+    "I"  # sh_name
+    "I"  # sh_type
+    "{word}"  # sh_flags
+    "{word}"  # sh_addr
+    "{word}"  # sh_offset
+    "{word}"  # sh_size
+    "I"  # sh_link
+    "I"  # sh_info
+    "{word}"  # sh_addralign
+    "{word}"  # sh_entsize
+)
+_SH_NAME, _SH_TYPE, _SH_FLAGS, _SH_ADDR, _SH_OFFSET, _SH_SIZE, _SH_LINK, _SH_INFO, _SH_ADDRALIGN = range(9)
+_PROGRAM_HEADER_64 = (
+    "I4x"  # p_type
+    "Q"  # p_offset
+    "Q8x"  # p_vaddr
+    "Q16x"  # p_filesz
+)
+_PROGRAM_HEADER_32 = (
+    "I"  # p_type
+    "I"  # p_offset
+    "I4x"  # p_vaddr
+    "I12x"  # p_filesz
+)
+_SYMBOL_64 = (
+    "I"  # st_name
+    "B"  # st_info
+    "B"  # st_other
+    "H"  # st_shndx
+    "Q"  # st_value
+    "Q"  # st_size
+)
+_SYMBOL_32 = (
+    "I"  # st_name
+    "I"  # st_value
+    "I"  # st_size
+    "B"  # st_info
+    "B"  # st_other
+    "H"  # st_shndx
+)
+
 
 class ElfHeader(NamedTuple):
     is_64: bool
@@ -105,8 +164,14 @@ def read_header(data: memoryview) -> ElfHeader:
     if elf_class not in (1, 2) or encoding not in (1, 2):
         raise ReadError(f"expected class and byte order 1 or 2, found {elf_class} and {encoding}", 4, "ELF header")
     prefix = "<" if encoding == 1 else ">"
-    fields = unpack_at(prefix + ("HHIQQQI6H" if elf_class == 2 else "HHIIIII6H"), data, 16, "ELF header")
+    layout = _for_class(_HEADER_AFTER_IDENT, is_64=elf_class == 2)
+    fields = unpack_at(prefix + layout, data, 16, "ELF header")
     return ElfHeader(elf_class == 2, prefix, os_abi, abi_version, *fields)
+
+
+@cache
+def _for_class(layout: str, is_64: bool) -> str:
+    return layout.format(word="Q" if is_64 else "I")
 
 
 def read_notes(data: memoryview, prefix: str = "<") -> Iterator[Note]:
@@ -137,7 +202,7 @@ class SymbolTable:
     def __init__(self, header: ElfHeader, rows: memoryview, names: Bytes, wide_indexes: Bytes = b"") -> None:
         self._rows, self._wide_indexes = rows, wide_indexes
         self._is_64 = header.is_64
-        self._layout = header.prefix + ("IBBHQQ" if self._is_64 else "IIIBBH")
+        self._layout = header.prefix + (_SYMBOL_64 if self._is_64 else _SYMBOL_32)
         self._row_size = 24 if self._is_64 else 16
         self._index_layout = header.prefix + "I"
         self.names = StringTable(names, "symbol names")
@@ -161,8 +226,8 @@ class SymbolTable:
         layout = struct.Struct(self._layout[0] + ("IxBH" if self._is_64 else "I9xBH"))
         offsets = compress(count(0, self._row_size), self._having((STT_FUNC,)))
         rows = map(layout.unpack_from, repeat(self._rows), offsets)
-        found = [row for row in rows if 0 < row[2] < SHN_LORESERVE or row[2] == SHN_XINDEX]
-        return self.names.many([row[0] for row in found]), [row[1] for row in found]
+        found = [(name, other) for name, other, section in rows if 0 < section < SHN_LORESERVE or section == SHN_XINDEX]
+        return self.names.many([name for name, _ in found]), [other for _, other in found]
 
     def names_of(self, symbols: Iterable[ElfSymbol]) -> list[str]:
         return self.names.many([symbol.name_offset for symbol in symbols])
@@ -199,7 +264,7 @@ class SymbolTable:
             (section,) = unpack_at(self._index_layout, self._wide_indexes, 4 * index, "extended section indexes")
         elif section >= SHN_LORESERVE:
             section = -1
-        return ElfSymbol(name, info, other, section, value, size)
+        return ElfSymbol(name, info, other, section, value, size)  # Keywords would slow down this hot path.
 
 
 class Elf:
@@ -218,17 +283,17 @@ class Elf:
             number = rows.index(zeroed, 1)
             at = self.header.shoff + number * self.header.shentsize
             raise ReadError(f"expected the header of section {number}, found only zeros", at, "section table")
-        index = rows[0][6] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
+        index = rows[0][_SH_LINK] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
         if not index:  # SHN_UNDEF: the sections have no names
-            return [ElfSection(number, "", *row[1:8]) for number, row in enumerate(rows)]
+            return [ElfSection(number, "", *row[_SH_TYPE:_SH_ADDRALIGN]) for number, row in enumerate(rows)]
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
-        table = window(self.data, rows[index][4], rows[index][5], "section names")
+        table = window(self.data, rows[index][_SH_OFFSET], rows[index][_SH_SIZE], "section names")
         names = StringTable(table, "section names")
-        name_offsets, *fields = self._section_columns[:8]
+        name_offsets, *fields = self._section_columns[_SH_NAME:_SH_ADDRALIGN]
         texts = names.many(name_offsets)
         if "" in texts[1:]:
-            _check_not_zeroed(table, name_offsets, rows[index][4])
+            _check_not_zeroed(table, name_offsets, rows[index][_SH_OFFSET])
         return list(map(ElfSection._make, zip(count(), texts, *fields, strict=False)))
 
     @cached_property
@@ -241,10 +306,10 @@ class Elf:
         header = self.header
         if not header.shoff:
             return []
-        layout, size = ("IIQQQQIIQQ", 64) if header.is_64 else ("10I", 40)
+        layout, size = _for_class(_SECTION_HEADER, header.is_64), 64 if header.is_64 else 40
         if header.shentsize != size:
             raise ReadError(f"expected section headers of {size} bytes, found {header.shentsize}", 0, "ELF header")
-        rows = header.shnum or unpack_at(header.prefix + layout, self.data, header.shoff, "section table")[5]
+        rows = header.shnum or unpack_at(header.prefix + layout, self.data, header.shoff, "section table")[_SH_SIZE]
         return list(records(header.prefix + layout, window(self.data, header.shoff, rows * size, "section table")))
 
     @cached_property
@@ -254,10 +319,10 @@ class Elf:
     @cached_property
     def segments(self) -> list[Segment]:
         header = self.header
-        count = self._section_rows[0][7] if header.phnum == PN_XNUM and self._section_rows else header.phnum
+        count = self._section_rows[0][_SH_INFO] if header.phnum == PN_XNUM and self._section_rows else header.phnum
         if not header.phoff or not count:
             return []
-        layout, size = ("I4xQQ8xQ16x", 56) if header.is_64 else ("III4xI12x", 32)
+        layout, size = (_PROGRAM_HEADER_64, 56) if header.is_64 else (_PROGRAM_HEADER_32, 32)
         table = window(self.data, header.phoff, count * size, "program header table")
         return list(map(Segment._make, records(header.prefix + layout, table)))
 
@@ -294,7 +359,7 @@ class Elf:
         return next(self.sections_of_type(section_type), None)
 
     def sections_of_type(self, *types: int) -> Iterator[ElfSection]:
-        return compress(self.sections, map(types.__contains__, self._section_columns[1]))
+        return compress(self.sections, map(types.__contains__, self._section_columns[_SH_TYPE]))
 
     def section_at(self, index: int) -> ElfSection:
         if not 0 <= index < len(self.sections):
@@ -342,10 +407,11 @@ class Elf:
     def extent(self) -> int:
         """Where the file ends. Raises if any table, section or segment lies beyond the bytes at hand."""
         header, parts = self.header, []
-        if max(map(add, *self._section_columns[4:6]), default=0) > header.shoff:  # else the table ends later
+        columns = self._section_columns
+        if max(map(add, columns[_SH_OFFSET], columns[_SH_SIZE]), default=0) > header.shoff:  # else the table ends later
             # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
-            stored = [row for row in self._section_rows[1:] if row[1] != SHT_NOBITS and row[1] >> 28 != 7]
-            parts = [(row[4], row[5], "a section") for row in stored]
+            stored = [row for row in self._section_rows[1:] if row[_SH_TYPE] != SHT_NOBITS and row[_SH_TYPE] >> 28 != 7]
+            parts = [(row[_SH_OFFSET], row[_SH_SIZE], "a section") for row in stored]
         used = (segment for segment in self.segments if segment.size and segment.type != PT_NULL)
         parts += [(segment.offset, segment.size, "a segment") for segment in used]
         parts.append((header.shoff, len(self._section_rows) * header.shentsize, "section table"))

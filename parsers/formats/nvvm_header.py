@@ -1,13 +1,23 @@
 """The clear header of NVIDIA's LTO IR and OptiX IR. What follows it is private."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from ..binary.cursor import records, unpack_at, window
+from ..binary.cursor import records, window
+from ..binary.layout import U16, U32, Layout
 
 LTO, OPTIX = 1, 2
-_HEADER, _HEADER_SIZE = "<12xHHII", 24  # its size, the kind, where the tags end, where the body starts
 _MOST_TAG_BYTES = 4096
 _TAG_SM, _TAG_DEBUG = 1, 4
+
+
+class _FixedHeader(NamedTuple):
+    size: Annotated[int, "12x H"]
+    kind: U16
+    tags_end: U32
+    body_start: U32
+
+
+_HEADER = Layout(_FixedHeader, "<")
 
 
 class NvvmHeader(NamedTuple):
@@ -17,17 +27,23 @@ class NvvmHeader(NamedTuple):
 
 
 def read_header(data: memoryview) -> NvvmHeader:
-    size, kind, tags_end, _ = unpack_at(_HEADER, data, 0, "NVVM header")
-    tags = dict(records("<HH", window(data, size, tags_end - size, "NVVM header")[:_MOST_TAG_BYTES]))
-    return NvvmHeader(kind, tags.get(_TAG_SM, 0) // 10 or None, tags.get(_TAG_DEBUG, 0))
+    header = _HEADER.read(data, 0, "NVVM header")
+    tags = dict(
+        records("<HH", window(data, header.size, header.tags_end - header.size, "NVVM header")[:_MOST_TAG_BYTES])
+    )
+    return NvvmHeader(header.kind, tags.get(_TAG_SM, 0) // 10 or None, tags.get(_TAG_DEBUG, 0))
 
 
 def is_plausible(data: memoryview) -> bool:
     """NVIDIA's compilers hold the magic too."""
-    if len(data) < _HEADER_SIZE:
+    if len(data) < _HEADER.size:
         return False
-    size, kind, tags_end, body = unpack_at(_HEADER, data, 0, "NVVM header")
-    return bool(size == _HEADER_SIZE and kind in (LTO, OPTIX) and size <= tags_end <= body < _MOST_TAG_BYTES)
+    header = _HEADER.read(data, 0, "NVVM header")
+    return (
+        header.size == _HEADER.size
+        and header.kind in (LTO, OPTIX)
+        and header.size <= header.tags_end <= header.body_start < _MOST_TAG_BYTES
+    )
 
 
 def embedded_size(data: memoryview) -> int:

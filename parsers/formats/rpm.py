@@ -1,18 +1,35 @@
 """The headers of an RPM package: a lead, a signature header padded to 8 bytes, and the main header."""
 
 import stat
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from ..binary.cursor import Cursor, align, records, unpack_at
+from ..binary.cursor import Cursor, align, unpack_at
+from ..binary.layout import U32, Layout
 from ..errors import ReadError
 
 _WHAT = "RPM header"
 _LEAD_SIZE = 96
-_HEADER, _HEADER_MAGIC = ">4s4xII", b"\x8e\xad\xe8\x01"  # the magic, the number of tags, the size of their values
-_TAG, _TAG_SIZE = ">I4xII", 16  # the tag, the offset of its values, their number
+_HEADER_MAGIC = b"\x8e\xad\xe8\x01"
 _MODES, _FLAGS, _DEVICES, _INODES = 1030, 1037, 1095, 1096
 _FOLDER_INDEXES, _BASE_NAMES, _FOLDERS, _LONG_SIZES = 1116, 1117, 1118, 5008
 _GHOST = 0x40  # the flag of a file that the package owns and does not hold
+
+
+class _HeaderRecord(NamedTuple):
+    magic: Annotated[bytes, "4s"]
+    reserved: U32
+    nindex: U32  # This is the number of index records.
+    hsize: U32  # This is the size of their values, in bytes.
+
+
+class _IndexRecord(NamedTuple):
+    tag: U32
+    type: U32
+    offset: U32
+    value_count: U32
+
+
+_HEADER, _INDEX_RECORD = Layout(_HeaderRecord, ">"), Layout(_IndexRecord, ">")
 
 
 class RpmFile(NamedTuple):
@@ -50,12 +67,12 @@ class RpmHeader:
             raise ReadError("expected a name, a mode and a size for each file", _LEAD_SIZE, _WHAT) from None
 
     def _read_tags(self, cursor: Cursor) -> None:
-        magic, count, size = cursor.fields(_HEADER)
-        if magic != _HEADER_MAGIC:
+        header = _HEADER.take(cursor)
+        if header.magic != _HEADER_MAGIC:
             raise cursor.error("expected the header's magic")
-        index = memoryview(cursor.take(count * _TAG_SIZE))
-        self._tags = {tag: (offset, number) for tag, offset, number in records(_TAG, index)}
-        self._values = memoryview(cursor.take(size))
+        index = _INDEX_RECORD.table(cursor.take(header.nindex * _INDEX_RECORD.size))
+        self._tags = {record.tag: (record.offset, record.value_count) for record in index}
+        self._values = memoryview(cursor.take(header.hsize))
 
     def _numbers(self, tag: int, letter: str) -> tuple[int, ...]:
         offset, count = self._tags.get(tag, (0, 0))

@@ -1,12 +1,24 @@
 """The free space of a SQLite database, where deleted rows stay until it is used again."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..binary.cursor import unpack_at
+from ..binary.layout import U8, U16, Layout
 
 _WHAT = "SQLite page"
 _FILE_HEADER = 100
 _INTERIOR_PAGES, _LEAF_PAGES = (2, 5), (10, 13)
+
+
+class _PageHeader(NamedTuple):
+    page_type: U8
+    first_freeblock: U16
+    cell_count: U16
+    cell_content_start: U16
+
+
+_PAGE_HEADER = Layout(_PageHeader, ">")
 
 
 def free_space(data: memoryview) -> Iterator[memoryview]:
@@ -29,11 +41,12 @@ def free_space(data: memoryview) -> Iterator[memoryview]:
 
 
 def _free_stretches(page: memoryview, start: int) -> Iterator[memoryview]:
-    kind, block, cells, content = unpack_at(">BHHH", page, start, _WHAT)
-    if kind not in _INTERIOR_PAGES + _LEAF_PAGES:
+    header = _PAGE_HEADER.read(page, start, _WHAT)
+    if header.page_type not in _INTERIOR_PAGES + _LEAF_PAGES:
         return
-    end = start + (12 if kind in _INTERIOR_PAGES else 8) + 2 * cells
-    yield page[end : content or len(page)]
+    end = start + (12 if header.page_type in _INTERIOR_PAGES else 8) + 2 * header.cell_count
+    yield page[end : header.cell_content_start or len(page)]
+    block = header.first_freeblock
     while end <= block <= len(page) - 4:
         following, size = unpack_at(">HH", page, block, _WHAT)
         yield page[block : block + size]

@@ -77,11 +77,19 @@ class BitcodeNodes:
                 unit, retained = at(15), at(18)
             else:
                 unit, retained = self._old_units.get(reference, 0), at(len(record.operands) - 1)
-            return ir.DISubprogram(text(2), text(3), at(4), at(5), unit, retained)
+            return ir.DISubprogram(
+                name=text(2), linkage_name=text(3), file=at(4), line=at(5), unit=unit, retained_nodes=retained
+            )
         if code in (_NODE, _DISTINCT_NODE):
             return ir.MDTuple(record.operands)
         if code == _FILE:
-            return ir.DIFile(text(1), text(2), _CHECKSUM_KINDS.get(at(3), ""), text(4), text(5))
+            return ir.DIFile(
+                name=text(1),
+                directory=text(2),
+                checksum_kind=_CHECKSUM_KINDS.get(at(3), ""),
+                checksum=text(4),
+                source=text(5),
+            )
         if code == _COMPILE_UNIT:
             if at(8) >= len(ir.EmissionKind):
                 raise Unsupported(f"the emission kind {at(8)} is not a known one")

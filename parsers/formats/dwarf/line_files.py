@@ -91,7 +91,14 @@ def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: 
     name_base = table.uint(4) if table.end - table.offset >= 4 else None
     texts = {number: entry.text for number, entry in entries.items() if entry.text}
     has_source_text = any(_text(text, sections, budget).strip() for text in texts.values())
-    return FileTable(paths, folders, has_source_text, name_base, texts, entries)
+    return FileTable(
+        by_number=paths,
+        folders=folders,
+        has_source_text=has_source_text,
+        name_base=name_base,
+        texts=texts,
+        entries=entries,
+    )
 
 
 def _entries(
@@ -107,7 +114,8 @@ def _entries(
         path = string_of(sections, *row.get(DW_LNCT_path, (0, ""))) or ""
         folder, time, size, md5 = (_number(row.get(content)) for content in _NUMERIC_CONTENTS)
         budget.spend(len(path) + len(columns))
-        yield FileEntry(path, folder, time, size, md5, row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source))
+        text = row.get(DW_LNCT_LLVM_source) or row.get(DW_LNCT_source)
+        yield FileEntry(name=path, folder=folder, time=time, size=size, md5=md5, text=text)
 
 
 def _text(field: _Field, sections: DwarfSections, budget: WorkBudget) -> str:

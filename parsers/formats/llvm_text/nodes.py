@@ -57,11 +57,22 @@ def _specialized(kind: bytes, fields: _Fields) -> ir.Node:
         case b"DISubprogram":
             retained = node("retainedNodes") or node("variables")
             return ir.DISubprogram(
-                text("name"), text("linkageName"), node("file"), number("line"), node("unit"), retained
+                name=text("name"),
+                linkage_name=text("linkageName"),
+                file=node("file"),
+                line=number("line"),
+                unit=node("unit"),
+                retained_nodes=retained,
             )
         case b"DIFile":
             checksum_kind = text("checksumkind").removeprefix("CSK_")
-            return ir.DIFile(text("filename"), text("directory"), checksum_kind, text("checksum"), text("source"))
+            return ir.DIFile(
+                name=text("filename"),
+                directory=text("directory"),
+                checksum_kind=checksum_kind,
+                checksum=text("checksum"),
+                source=text("source"),
+            )
         case b"DICompileUnit":
             if node("subprograms"):
                 raise Unsupported("the text has debug metadata from before LLVM 3.9; its bitcode can be read")
