@@ -50,7 +50,7 @@ class PayloadReader:
     def __init__(self, limits: Limits, read_options: ReadOptions, skips: LabelFilter | None = None) -> None:
         self.loader = Loader(limits)
         self._neighbours = SiblingMembers(self.loader)
-        self._inquiry = read_options
+        self._read_options = read_options
         self._skips = skips if read_options.shortcuts else None
         visitor = read_options.visitor if read_options.shortcuts else None
         self._selective = visitor if isinstance(visitor, SelectiveVisitor) else None
@@ -78,7 +78,7 @@ class PayloadReader:
                 elif payload.kind or payload.problem or payload.leads_to is not None:
                     self.add(payload, contents, sections)
                 elif self._may_read_prefix(payload) and (view := self._read_prefix(payload)):
-                    contents.images.append(self._found(payload, view))
+                    contents.images.append(self._read_image(payload, view))
                 else:
                     for inner in walk.open(payload):
                         self.add(inner, contents, sections)
@@ -107,7 +107,7 @@ class PayloadReader:
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
             label = payload.label or NO_LABEL
             context = ReadContext(
-                read_options=self._inquiry,
+                read_options=self._read_options,
                 limits=limits,
                 label=label,
                 input_path=payload.source.path,
@@ -117,7 +117,7 @@ class PayloadReader:
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
-                contents.images.append(self._found(payload, open_view(payload.kind, data, context)))
+                contents.images.append(self._read_image(payload, open_view(payload.kind, data, context)))
         except Exception as error:
             payload = payload._replace(problem=problem_of(error))
             contents.images.append(ReadImage(payload, unknown_image(payload)))
@@ -135,8 +135,8 @@ class PayloadReader:
         except ReadError:
             return None
 
-    def _found(self, payload: Payload, view: DebugView) -> ReadImage:
-        visitor = self._inquiry.visitor
+    def _read_image(self, payload: Payload, view: DebugView) -> ReadImage:
+        visitor = self._read_options.visitor
         if self._selective and not self._selective.applies_to(view):
             view = view.symbol_summary()
         image = summarize(view)
@@ -163,9 +163,9 @@ class PayloadReader:
         if any(images[index].payload.members != payload.members for index in own):  # a reference was followed
             host = host._replace(external_code=None)
         contents.hosts.append((payload, host))
-        for index, tied in zip(placed, units, strict=True):
+        for index, host_units in zip(placed, units, strict=True):
             found = images[index]
-            named = with_real_name(tied, found.image, (found.payload.label or NO_LABEL).source)
+            named = with_real_name(host_units, found.image, (found.payload.label or NO_LABEL).source)
             images[index] = found._replace(host=host, units=named)
 
     def _stays_packed(self, payload: Payload) -> bool:
@@ -178,7 +178,9 @@ class PayloadReader:
         return is_one_image and self._skips(payload.label)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
-        return _is_large_zstd_cubin(payload) and self._inquiry.may_shortcut and not self._inquiry.needs_addresses
+        return (
+            _is_large_zstd_cubin(payload) and self._read_options.may_shortcut and not self._read_options.needs_addresses
+        )
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.fast_paths import cubin_prefix

@@ -6,16 +6,16 @@ from ..errors import ReadError
 from ..limits import Limits
 from .buffers import allocate
 
-_FIRST_ROOM, _GROWTH = 1 << 16, 8
+_FIRST_SIZE, _GROWTH = 1 << 16, 8
 
 
 def unpacked(packed: memoryview, limits: Limits) -> memoryview:
-    """Decode into ever more room, since the library cannot hand its output over in pieces."""
-    size = _FIRST_ROOM
+    """Decode into ever more buffer, since the library cannot hand its output over in pieces."""
+    size = _FIRST_SIZE
     while True:
-        room = allocate(size := min(size, limits.unpacked_bound(len(packed))))
+        buffer = allocate(size := min(size, limits.unpacked_bound(len(packed))))
         try:
-            return room[: cramjam.brotli.decompress_into(packed, room)]
+            return buffer[: cramjam.brotli.decompress_into(packed, buffer)]
         except cramjam.DecompressionError as error:
             if "whole buffer" not in str(error):
                 raise ReadError(str(error), 0, "Brotli stream") from error

@@ -27,7 +27,7 @@ def allocate(size: int) -> memoryview:
 
 
 class ReusingAllocator:
-    """Gives the last large room again, once nothing looks at it. Fresh pages cost libxgboost.so a twentieth more."""
+    """Gives the last large buffer again, once nothing looks at it. Fresh pages cost libxgboost.so a twentieth more."""
 
     def __init__(self) -> None:
         self._last: mmap.mmap | None = None
@@ -35,13 +35,13 @@ class ReusingAllocator:
     def __call__(self, size: int) -> memoryview:
         if size < _REUSED_FROM or sys.platform != "linux":
             return allocate(size)
-        if self._last is None or not _is_taken_over(self._last, size):
+        if self._last is None or not _try_to_reuse(self._last, size):
             self._last = None
             self._last = _pages(max(size, _HUGE_PAGES_FROM))
         return memoryview(self._last)[:size]
 
 
-def _is_taken_over(pages: mmap.mmap, size: int) -> bool:
+def _try_to_reuse(pages: mmap.mmap, size: int) -> bool:
     try:
         pages.resize(max(size, len(pages)))
     except (BufferError, OSError):  # there is still a view of it, or no memory
@@ -62,11 +62,11 @@ def _pages(size: int) -> mmap.mmap:
 def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = allocate) -> memoryview:
     """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
     if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
-        room, size = allocate(expected_size), 0
+        buffer, size = allocate(expected_size), 0
         for piece in pieces:
-            room[size : size + len(piece)] = piece
+            buffer[size : size + len(piece)] = piece
             size += len(piece)
-        return room[:size]
+        return buffer[:size]
     pieces = iter(pieces)
     held = bytearray()
     if expected_size <= _IN_MEMORY:

@@ -21,7 +21,7 @@ _LZ4_BEST_RATIO = 255
 _XZ_MEMORY = 512 * MIB
 _ZSTD_WINDOW_LOG = 31  # `zstd --long=31`. The library's default refuses windows above 128 MB.
 _PIECES_PER_RELEASE = 64
-_COST_OF_NOTHING = 64 << 10  # millions of empty streams take time too
+_COST_OF_EMPTY_CHUNK = 64 << 10  # millions of empty streams take time too
 _LZIP_HEADER, _LZIP_TRAILER = 6, 20
 
 SizeCallback = Callable[[int], None]  # hears how much each piece adds
@@ -155,32 +155,32 @@ def zstd_frame_size(data: memoryview) -> int:
 
 
 def decompress(
-    codec: Codec, packed: memoryview, declared: int, limits: Limits, room: Allocator = allocate
+    codec: Codec, packed: memoryview, declared: int, limits: Limits, allocator: Allocator = allocate
 ) -> memoryview:
     if codec is not Codec.LZ4:
-        return collect(decompress_chunks(codec, packed, declared, limits), declared, room)
-    _admit(declared, packed, limits)
-    data = _lz4_block(packed, declared, room)
+        return collect(decompress_chunks(codec, packed, declared, limits), declared, allocator)
+    _charge_declared_size(declared, packed, limits)
+    data = _lz4_block(packed, declared, allocator)
     _check_size(codec, declared, len(data))
     return data
 
 
 def decompress_chunks(
-    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: SizeCallback | None = None
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, on_output: SizeCallback | None = None
 ) -> Iterator[bytes]:
-    """For every codec but a raw LZ4 block. `tally` hears of each piece, even if the rest fails."""
+    """For every codec but a raw LZ4 block. `on_output` hears of each piece, even if the rest fails."""
     if declared is not None:
-        _admit(declared, packed, limits)
+        _charge_declared_size(declared, packed, limits)
     if codec in (Codec.NUMBERS, Codec.STRINGS):
         from .literals import bytes_of_numbers, bytes_of_strings
 
         return iter([bytes_of_numbers(packed) if codec is Codec.NUMBERS else bytes_of_strings(packed)])
     if codec is Codec.BROTLI:
-        return _brotli(packed, limits, tally)
-    return _base64(packed) if codec is Codec.BASE64 else _bounded(codec, packed, declared, limits, tally)
+        return _brotli(packed, limits, on_output)
+    return _base64(packed) if codec is Codec.BASE64 else _bounded(codec, packed, declared, limits, on_output)
 
 
-def _admit(declared: int, packed: memoryview, limits: Limits) -> None:
+def _charge_declared_size(declared: int, packed: memoryview, limits: Limits) -> None:
     limits.check_unpacked(declared, len(packed))
     if limits.meter:
         limits.meter.count_unpacked(declared)
@@ -200,7 +200,7 @@ def stream_at(codec: Codec, packed: memoryview, offset: int) -> "DecompressionSt
 
 
 def _bounded(
-    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, tally: SizeCallback | None
+    codec: Codec, packed: memoryview, declared: int | None, limits: Limits, on_output: SizeCallback | None
 ) -> Iterator[bytes]:
     if codec in (Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
         # zip keeps the five property bytes and drops the size that follows them in .lzma. All ones is "unknown".
@@ -214,8 +214,8 @@ def _bounded(
             for piece in stream:
                 size += len(piece)
                 count += 1
-                if tally:
-                    tally(len(piece) or _COST_OF_NOTHING)
+                if on_output:
+                    on_output(len(piece) or _COST_OF_EMPTY_CHUNK)
                 limits.check_unpacked(size, len(packed))
                 if declared is not None and size > declared:
                     raise ReadError(f"expected {declared:,} unpacked bytes, found more", 0, f"{codec} stream")
@@ -223,8 +223,8 @@ def _bounded(
                     release(packed)
                 yield piece
         except ReadError as error:
-            if tally and not isinstance(error, OverLimit):
-                tally(MIB)  # the piece that was lost with the failure
+            if on_output and not isinstance(error, OverLimit):
+                on_output(MIB)  # the piece that was lost with the failure
             if offset and size == size_before and type(error) is ReadError:
                 raise IncompleteStream(
                     "expected the end of the file or another stream", offset, f"{codec} file"
@@ -236,12 +236,12 @@ def _bounded(
     _check_size(codec, declared, size)
 
 
-def _brotli(packed: memoryview, limits: Limits, tally: SizeCallback | None) -> Iterator[bytes]:
+def _brotli(packed: memoryview, limits: Limits, on_output: SizeCallback | None) -> Iterator[bytes]:
     from .brotli import unpacked
 
     data = unpacked(packed, limits)
-    if tally:
-        tally(len(data))
+    if on_output:
+        on_output(len(data))
     yield from (bytes(data[start : start + MIB]) for start in range(0, len(data), MIB))
 
 
@@ -254,12 +254,12 @@ def _base64(text: memoryview) -> Iterator[bytes]:
         raise ReadError(str(error), 0, "base64 text") from error
 
 
-def _lz4_block(packed: memoryview, declared: int, room: Allocator) -> memoryview:
+def _lz4_block(packed: memoryview, declared: int, allocator: Allocator) -> memoryview:
     import cramjam
 
     if not 0 < declared <= _LZ4_BEST_RATIO * len(packed):
         raise ReadError(f"{len(packed):,} bytes cannot unpack to {declared:,}", 0, "LZ4 block")
-    output = room(declared)
+    output = allocator(declared)
     try:
         return output[: cramjam.lz4.decompress_block_into(packed, output, output_len=declared)]
     except cramjam.DecompressionError as error:

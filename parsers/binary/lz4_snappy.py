@@ -61,10 +61,10 @@ class FramedStream:
 
     def _legacy_lz4(self) -> Iterator[bytes]:
         """There is no end mark: only the last block is short."""
-        room, size = memoryview(bytearray(_LEGACY_BLOCK)), _LEGACY_BLOCK
+        buffer, size = memoryview(bytearray(_LEGACY_BLOCK)), _LEGACY_BLOCK
         while size == _LEGACY_BLOCK and self.end < self._cursor.end:
-            size = cramjam.lz4.decompress_block_into(self._take(self._uint(4)), room, output_len=_LEGACY_BLOCK)
-            yield bytes(room[:size])
+            size = cramjam.lz4.decompress_block_into(self._take(self._uint(4)), buffer, output_len=_LEGACY_BLOCK)
+            yield bytes(buffer[:size])
 
     def _snappy(self) -> Iterator[bytes]:
         while self.end < self._cursor.end:

@@ -17,7 +17,7 @@ DW_LNCT_path, DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_
 DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
 _NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
 _PATH_BYTES_PER_HEADER_BYTE = 256
-_LARGEST_REMEMBERED, _STRINGS_PER_TABLE_BYTE = 64 << 10, 16
+_LARGEST_CACHED, _STRINGS_PER_TABLE_BYTE = 64 << 10, 16
 _Field = tuple[int, forms.Value]  # a form and its value
 
 
@@ -45,15 +45,15 @@ def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sectio
     """A source has the same table for each of its targets. Reading it once saves rocSPARSE an eighth of its time."""
     size = table.end - table.offset
     strings = sections.get("line_str") if encoding.version == 5 else b""
-    if size <= _LARGEST_REMEMBERED and len(strings) <= _STRINGS_PER_TABLE_BYTE * size:
+    if size <= _LARGEST_CACHED and len(strings) <= _STRINGS_PER_TABLE_BYTE * size:
         raw = bytes(table.data[table.offset : table.end])
-        if files := _remembered(raw, header_size, encoding, table.order, bytes(strings)):
+        if files := _parse_cached(raw, header_size, encoding, table.order, bytes(strings)):
             return files
     return _files(table, header_size, encoding, sections)
 
 
 @lru_cache(maxsize=16)
-def _remembered(
+def _parse_cached(
     table: bytes, header_size: int, encoding: forms.Encoding, order: ByteOrder, strings: bytes
 ) -> FileTable | None:
     """None if it is damaged, or depends on more than this."""

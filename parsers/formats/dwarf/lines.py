@@ -53,7 +53,7 @@ class LineProgram:
         # Trust the stored length over the fields: with inlining, ptxas adds a word to the header.
         header = Cursor(cursor.data, _WHAT, cursor.skip(header_size), cursor.offset, cursor.order)
         self.data, self.start, self.end, self.order = cursor.data, cursor.offset, cursor.end, cursor.order
-        self.quantum = header.byte()
+        self.min_instruction_length = header.byte()
         header.skip(1 if version >= 4 else 0)  # maximum_operations_per_instruction
         self._first_flags = IS_STATEMENT if header.byte() else 0
         line_base, line_range, self.opcode_base = header.fields("bBB")
@@ -70,7 +70,7 @@ class LineProgram:
 
     @property
     def special_opcodes(self) -> list[tuple[int, int]]:
-        return _special_opcodes(self.opcode_base, self._line_base, self._line_range, self.quantum)
+        return _special_opcodes(self.opcode_base, self._line_base, self._line_range, self.min_instruction_length)
 
     def checksum(self, entry: FileEntry) -> str:
         """In hexadecimal. The form is read as a number, in the file's byte order."""
@@ -115,7 +115,11 @@ class LineProgram:
     def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[LineSequence]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
-        opcode_base, quantum, special = self.opcode_base, self.quantum, self.special_opcodes
+        opcode_base, min_instruction_length, special = (
+            self.opcode_base,
+            self.min_instruction_length,
+            self.special_opcodes,
+        )
         start = address = column = 0
         file = line = 1
         flags, context = self._first_flags, b""
@@ -149,7 +153,7 @@ class LineProgram:
                 elif opcode == DW_LNS_set_file:
                     file = operand
                 elif opcode == DW_LNS_advance_pc:
-                    address = (address + operand * quantum) & 0xFFFFFFFFFFFFFFFF
+                    address = (address + operand * min_instruction_length) & 0xFFFFFFFFFFFFFFFF
                     if rows and context != rows[-1][5] and data[offset] != DW_LNS_copy:
                         rows.append((address, file, line, column, IS_IMPLIED, context))
                 else:
@@ -228,10 +232,12 @@ def read_programs(sections: DwarfSections) -> Iterator[LineProgram]:
 
 
 @lru_cache(maxsize=16)  # a producer gives all its programs the same parameters
-def _special_opcodes(opcode_base: int, line_base: int, line_range: int, quantum: int) -> list[tuple[int, int]]:
+def _special_opcodes(
+    opcode_base: int, line_base: int, line_range: int, min_instruction_length: int
+) -> list[tuple[int, int]]:
     """The address and line advance of each opcode."""
     adjusted = (divmod(opcode - opcode_base, line_range) for opcode in range(256))
-    return [(operations * quantum, line_base + line) for operations, line in adjusted]
+    return [(operations * min_instruction_length, line_base + line) for operations, line in adjusted]
 
 
 def _cut_short(end: int) -> ReadError:

@@ -26,18 +26,18 @@ class ListEntry(IntEnum):
     START_LENGTH = 7
 
 
-def code_ranges(unit: Unit, skeleton: Unit, entry: Attributes) -> list[range]:
+def code_ranges(unit: Unit, skeleton: Unit, die: Attributes) -> list[range]:
     """The pieces of an entry of `unit`. Compilers list the one with the entry point first. A piece can be empty.
 
     `skeleton` holds the addresses; it is `unit` itself unless the DWARF is split.
     """
-    form, value = entry.get(DW_AT_ranges, (0, None))
+    form, value = die.get(DW_AT_ranges, (0, None))
     if isinstance(value, int):
         return list(_listed(unit, skeleton, form, value))
-    start = skeleton.address(*entry[DW_AT_low_pc]) if DW_AT_low_pc in entry else None
+    start = skeleton.address(*die[DW_AT_low_pc]) if DW_AT_low_pc in die else None
     if start is None:
         return []
-    form, value = entry.get(DW_AT_high_pc, (0, 0))
+    form, value = die.get(DW_AT_high_pc, (0, 0))
     if not isinstance(value, int):
         return []
     end = skeleton.address(form, value) if form in _ADDRESS_FORMS else start + value

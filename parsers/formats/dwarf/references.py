@@ -17,9 +17,9 @@ class DieReferences:
         self._units = sorted(units, key=lambda unit: unit.offset)
         self._starts = [unit.offset for unit in self._units]
 
-    def text(self, unit: Unit, entry: Attributes, *attributes: int) -> str | None:
+    def text(self, unit: Unit, die: Attributes, *attributes: int) -> str | None:
         """The first of these attributes that the entry has or inherits."""
-        chain = [(unit, entry)]
+        chain = [(unit, die)]
         while len(chain) < _LONGEST_CHAIN and (origin := self._origin(*chain[-1])):
             chain.append(origin)
         found = (owner.string(*values[wanted]) for wanted in attributes for owner, values in chain if wanted in values)
@@ -35,6 +35,6 @@ class DieReferences:
             return self._units[following - 1], value
         return None
 
-    def _origin(self, unit: Unit, entry: Attributes) -> tuple[Unit, Attributes] | None:
-        found = self.target(unit, *entry.get(DW_AT_abstract_origin) or entry.get(DW_AT_specification) or (0, 0))
+    def _origin(self, unit: Unit, die: Attributes) -> tuple[Unit, Attributes] | None:
+        found = self.target(unit, *die.get(DW_AT_abstract_origin) or die.get(DW_AT_specification) or (0, 0))
         return found and (found[0], found[0].die_at(found[1]))

@@ -28,7 +28,7 @@ _TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 
 FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
 _MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
 _COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
-_LONGEST_REMEMBERED = 128
+_LONGEST_CACHED = 128
 _MOST_TABLES_KEPT = 128  # a host has thousands, and a parsed one takes 100 kB
 
 _STRING_SECTIONS = {
@@ -90,15 +90,15 @@ class Abbreviations:
 
 def _declaration(cursor: Cursor) -> _Declaration:
     """Units repeat the same few hundred, and looking one up takes a quarter of the time of reading it."""
-    end = _find_two_nuls(cursor.data, cursor.offset + 2, cursor.offset + _LONGEST_REMEMBERED)
-    if end and (known := _remembered(bytes(cursor.data[cursor.offset : end.end()]))):
+    end = _find_two_nuls(cursor.data, cursor.offset + 2, cursor.offset + _LONGEST_CACHED)
+    if end and (known := _parse_cached(bytes(cursor.data[cursor.offset : end.end()]))):
         cursor.offset = end.end()
         return known
     return _read_declaration(cursor)
 
 
 @lru_cache(maxsize=2048)
-def _remembered(raw: bytes) -> _Declaration | None:
+def _parse_cached(raw: bytes) -> _Declaration | None:
     """None unless these bytes are just one declaration."""
     cursor = Cursor(raw, "")
     try:

@@ -15,7 +15,7 @@ from ...binary.search import occurrences
 from ...errors import ReadError
 
 # Comments, strings and line markers must be found in one pass: each can hold what starts another.
-_NOISE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|#[^\r\n]*+|("(?:[^"\\\r\n]|\\.)*+"?)')
+_NON_CODE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|#[^\r\n]*+|("(?:[^"\\\r\n]|\\.)*+"?)')
 # No search can match in a comment such as "// begin inline asm", so it need not be known. CUTLASS writes millions.
 _MISLEADING_COMMENT = rb'/(?=\*|/(?:\S|[^\r\n/*"{};.\xc2]*+[^\r\n]))'
 _SOURCE_QUOTE = rb"//\S+\.\w+:\d+ "  # nvcc -src-in-ptx writes "//file:line text"
@@ -36,7 +36,7 @@ class PtxText:
         is_usual = stringzilla.find_first_of(data, _UNUSUAL) < 0  # one pass in place of three
         if not is_usual and (nul := stringzilla.find(data, b"\0")) >= 0:
             raise ReadError("expected text, found a NUL byte", nul, "PTX")
-        self._find_noise(is_usual)
+        self._find_non_code(is_usual)
         if not is_usual and (space := next(self.find(_NO_BREAK_SPACE), None)) is not None:
             raise ReadError("expected a space, found a no-break space as web pages have them", space, "PTX")
 
@@ -64,27 +64,27 @@ class PtxText:
         """The offset of each such directive, and the match of `pattern` after it."""
         for at in self.directives(word, start, end):
             rest = bytes(self.data[at + len(word) : at + _LONGEST_OPERANDS])
-            if found := pattern.match(rest) or pattern.match(_NOISE.sub(rb" \1", rest)):
+            if found := pattern.match(rest) or pattern.match(_NON_CODE.sub(rb" \1", rest)):
                 yield at, found
 
     def before_strings(self) -> list[tuple[int, int]]:
-        """The stretches in which a directive can start that has a string among its operands."""
-        stretches: list[tuple[int, int]] = []
+        """The ranges in which a directive can start that has a string among its operands."""
+        ranges: list[tuple[int, int]] = []
         for at in self._starts:
             if self.data[at] == _QUOTE:
-                is_joined = stretches and at - _LONGEST_OPERANDS <= stretches[-1][1]
-                stretches.append((stretches.pop()[0] if is_joined else max(0, at - _LONGEST_OPERANDS), at))
-        return stretches
+                is_joined = ranges and at - _LONGEST_OPERANDS <= ranges[-1][1]
+                ranges.append((ranges.pop()[0] if is_joined else max(0, at - _LONGEST_OPERANDS), at))
+        return ranges
 
     def plain(self, start: int, end: int) -> bytes:
         """That part, with a space for each comment, string and line marker."""
         part = bytes(self.data[start:end])
-        return _NOISE.sub(b" ", part) if b"/" in part or b'"' in part or b"#" in part else part
+        return _NON_CODE.sub(b" ", part) if b"/" in part or b'"' in part or b"#" in part else part
 
     def open_braces(self, start: int, end: int) -> int:
         """How many more are opened than closed."""
-        noise = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))
-        hidden = b"".join(self.data[self._starts[index] : self._ends[index]] for index in noise)
+        non_code = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))
+        hidden = b"".join(self.data[self._starts[index] : self._ends[index]] for index in non_code)
         return _open_braces(self.data[start:end]) - _open_braces(hidden)
 
     def size_of_lines(self, start_of_each: bytes, start: int, end: int) -> int:
@@ -107,10 +107,10 @@ class PtxText:
         after = bisect_right(self._starts, offset)
         return not after or self._ends[after - 1] <= offset
 
-    def _find_noise(self, is_usual: bool) -> None:
+    def _find_non_code(self, is_usual: bool) -> None:
         end = 0
         for start in sorted([*self._misleading_comments(is_usual), *occurrences(self.data, b'"')]):
-            if start < end or not (found := _NOISE.match(self.data, start)):
+            if start < end or not (found := _NON_CODE.match(self.data, start)):
                 continue
             token, end = found[0], found.end()
             self._starts.append(start)
