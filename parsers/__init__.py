@@ -1,1 +1,1 @@
-"""Bytes in, facts out. Nothing here knows of policy or prints anything."""
+"""Reads files and returns facts about their device images. Nothing here applies a policy or prints anything."""

@@ -1,4 +1,4 @@
-"""What an image reader is given besides the bytes."""
+"""Defines what an image reader is given besides the image's bytes."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,8 @@ from .unpack.sibling_members import SiblingMembers
 
 
 class ReadContext(NamedTuple):
+    """The options and limits for reading one image, and the means to find the files that it refers to."""
+
     read_options: ReadOptions
     limits: Limits
     label: EntryLabel
@@ -21,15 +23,19 @@ class ReadContext(NamedTuple):
 
     @property
     def member(self) -> str | None:
-        """The name of the package's member that is being read, or that holds what is."""
+        """The name of the package member that is or contains the payload being read."""
         return self.payload.members[self.payload.packaged - 1] if self.payload and self.payload.package else None
 
     def in_package(self, path: str) -> Iterator[memoryview]:
-        """The members of the same package that may be this file."""
+        """Yield the contents of the members of the same package that may be the file at `path`."""
         return self.neighbours.named(self.payload, path) if self.neighbours and self.payload else iter(())
 
     def side_files(self, names: Sequence[str]) -> Iterator[memoryview]:
-        """Spellings of one file. Each is tried in the same package, as recorded, and from the input's folder."""
+        """Yield the contents of each candidate for a file that the image refers to.
+
+        `names` are alternative spellings of its path. The search covers the same package, the paths as recorded, and
+        the input's folder.
+        """
         yield from self.in_package(names[0])
         folders = ("", os.path.dirname(self.input_path), os.path.dirname(os.path.realpath(self.input_path)))
         yield from open_any(os.path.join(folder, native_path(name)) for name in names for folder in folders)

@@ -1,4 +1,4 @@
-"""Why something could not be read: as an exception while reading, and as a value in the result."""
+"""Describes why something could not be read, as an exception while reading and as a value in the result."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,7 +8,9 @@ from .sentences import ForeignText, join
 
 
 class ProblemKind(StrEnum):
-    OPAQUE = "opaque"  # well formed as far as can be seen, in a private or future format
+    """The kind of reason why something could not be read."""
+
+    OPAQUE = "opaque"  # It seems well formed, but its format is private or too new.
     DAMAGED = "damaged"
     LIMIT = "limit"
     UNREADABLE = "unreadable"
@@ -16,9 +18,11 @@ class ProblemKind(StrEnum):
 
 
 class Problem(NamedTuple):
+    """The reason why something could not be read."""
+
     kind: ProblemKind
     reason: Sentence
-    remedy: Public = ""  # how to get at the content, where the format tells
+    remedy: Public = ""  # This says how to get at the content, if a way is known for the format.
 
 
 class ReadError(Exception):
@@ -29,32 +33,39 @@ class ReadError(Exception):
     def __init__(self, reason: str, offset: int | None = None, part: str = "", remedy: str = "") -> None:
         self.remedy = remedy
         place = join(" ", filter(None, (part, "" if offset is None else f"at offset {offset:#x}")))
-        self.message = join(": ", (place, reason)) if place else reason  # `str(error)` would drop the marks
+        self.message = join(": ", (place, reason)) if place else reason  # `str(error)` would drop the redaction marks.
         super().__init__(self.message)
 
     @property
     def problem(self) -> Problem:
+        """This error as a value that can be stored in a result."""
         return Problem(self.kind, self.message, self.remedy)
 
 
 class IncompleteStream(ReadError):
-    """A compressed stream is cut short, or followed by something else. What it gave until then is sound."""
+    """A compressed stream is truncated or followed by other data. Its output up to that point is valid."""
 
 
 class Unsupported(ReadError):
+    """The input uses a format, version or feature that cannot be read."""
+
     kind = ProblemKind.OPAQUE
 
 
 class OverLimit(ReadError):
+    """Reading the input would exceed a resource limit."""
+
     kind = ProblemKind.LIMIT
 
 
 class Unreadable(ReadError):
+    """The operating system could not open the input or store its unpacked content."""
+
     kind = ProblemKind.UNREADABLE
 
 
 def problem_of(error: Exception) -> Problem:
-    """Describes any failure, so that one payload cannot take the rest of the report with it."""
+    """Return a `Problem` for any exception, so that one failing payload does not abort the whole report."""
     if isinstance(error, ReadError):
         return error.problem
     if isinstance(error, MemoryError):

@@ -1,4 +1,4 @@
-"""The facts that readers return. They hold no buffer, so they are cheap to keep and to send between processes."""
+"""Defines the facts that readers return. They hold no buffers, so they are cheap to keep and to send to a process."""
 
 from collections.abc import Callable, Iterable
 from enum import StrEnum
@@ -13,10 +13,15 @@ class Level(StrEnum):
     """A debug level. Levels compare by rank; like NaN, `UNKNOWN` is neither above nor below any other."""
 
     NONE = "none"
+    """No code has a source line."""
     LINE_DIRECTIVES = "line-directives"
+    """The code has source lines but no compile unit describes it, as with `nvcc -lineinfo`."""
     LINE_TABLES = "line-tables"
+    """The code has lines and a compile unit, but the unit describes no variable, parameter or type."""
     FULL = "full"
+    """The code has lines, and its compile unit describes a variable, parameter or type, as with `nvcc -G`."""
     UNKNOWN = "unknown"
+    """The level cannot be determined, because the image is damaged or in a format that cannot be read."""
 
     def __lt__(self, other: str) -> bool:
         return _RANK[self] < _RANK[other]
@@ -35,26 +40,45 @@ _RANK: dict[str, float] = {level: float("nan") if level is Level.UNKNOWN else ra
 
 
 def highest(levels: Iterable[Level]) -> Level:
+    """Return the highest of the levels, `UNKNOWN` if any is unknown, or `NONE` if there are none."""
     distinct = set(levels)
     return Level.UNKNOWN if Level.UNKNOWN in distinct else max(distinct, default=Level.NONE)
 
 
 class Format(StrEnum):
+    """The file format of a device image."""
+
     CUBIN = "cubin"
+    """An ELF file with machine code for an NVIDIA GPU."""
     PTX = "ptx"
+    """NVIDIA's virtual assembly language, as text."""
     AMDGCN = "amdgcn"
+    """An ELF code object with machine code for an AMD GPU."""
     SPIRV = "spirv"
+    """A binary SPIR-V module."""
     BITCODE = "bitcode"
+    """LLVM IR as bitcode."""
     LLVM_TEXT = "llvm-text"
+    """LLVM IR as text, as in a `.ll` file."""
     DXIL = "dxil"
+    """A DirectX shader in a DXBC container."""
     TILE_IR = "tile-ir"
+    """CUDA Tile IR bytecode."""
     ZEBIN = "zebin"
+    """Machine code for an Intel GPU, as a zebin or in the older patch token format."""
+    """A binary with machine code for an Intel GPU."""
     CPU_ELF = "cpu-elf"
+    """An ELF offload image whose target is a CPU."""
     NVVM_LTO = "nvvm-lto"
+    """NVIDIA's private IR for link-time optimisation."""
     OPTIX_IR = "optix-ir"
+    """NVIDIA's private IR for OptiX programs."""
     METALLIB = "metallib"
+    """An Apple Metal library."""
     GCC_LTO = "gcc-lto"
+    """GCC's intermediate code for an offload target."""
     UNKNOWN = "unknown"
+    """A format that was not recognised."""
 
 
 LLVM_IR = (Format.BITCODE, Format.LLVM_TEXT)
@@ -70,25 +94,25 @@ class EmbeddedText(StrEnum):
 
 
 class StaleDebugData(StrEnum):
-    """Debug data of a copy that the device link discarded is tied to a function's code."""
+    """The effect of debug data that points at a function but describes a copy that the device link discarded."""
 
-    MISLEADING = "misleading"  # it is fuller than what really describes the code, so a debugger prefers it
-    SPARE = "spare"  # the code's own is there too, and as full
-    UNDECIDED = "undecided"  # nothing shows which copy was kept, and the level is that of the fullest
+    MISLEADING = "misleading"  # It is fuller than the function's own debug data, so a debugger prefers it.
+    SPARE = "spare"  # The function's own debug data is present too, and is as full.
+    UNDECIDED = "undecided"  # Nothing shows which copy was kept, so the level is that of the fullest.
 
 
 class UnreachableReason(StrEnum):
-    """Why a debugger does not find a function's rows."""
+    """The reason why a debugger does not find a function's line table rows."""
 
     NO_UNIT = "no-unit"
-    BESIDE_UNITS = "beside-units"  # they have no unit, in a cubin in which other code has one
+    BESIDE_UNITS = "beside-units"  # The rows have no compile unit, although other code in the cubin has one.
     UNIT_WITHOUT_RANGE = "unit-without-range"
-    OUTSIDE_UNIT_RANGE = "outside-unit-range"  # a line still leads to an address, but no address to a line
+    OUTSIDE_UNIT_RANGE = "outside-unit-range"  # A line still maps to an address, but no address maps to a line.
     SPLIT_UNIT_MISSING = "split-unit-missing"
 
 
 class FunctionGroup(NamedTuple):
-    """Functions that differ only in name. A library can have 100,000 kernels and few kinds of them."""
+    """A group of functions that differ only in name. A library can have 100,000 kernels and few kinds of them."""
 
     kernel: bool
     runtime: bool
@@ -97,10 +121,13 @@ class FunctionGroup(NamedTuple):
     names: tuple[Symbol, ...]
     stale: StaleDebugData | None = None
     unreachable: UnreachableReason | None = None
-    included_source: str | None = None  # defines them, where their unit includes other sources as a unity build does
+    # This is the source that defines them, if their compile unit includes other sources as a unity build does.
+    included_source: str | None = None
 
 
 class VariableCounts(NamedTuple):
+    """The numbers of parameters and local variables, and how many of each have a location."""
+
     parameters: int = 0
     located_parameters: int = 0
     locals: int = 0
@@ -108,76 +135,85 @@ class VariableCounts(NamedTuple):
 
 
 class ScopeBytes(NamedTuple):
-    """Over a function's variables: the bytes of code in their scopes, and those in which they have a location."""
+    """The bytes of code in the scopes of a function's variables, and those in which the variables have a location."""
 
     total: int = 0
     located: int = 0
 
 
 class DefectKind(StrEnum):
+    """A kind of fault in an image's debug info."""
+
     DANGLING_REFERENCE = "dangling-reference"
     UNDECLARED_SYMBOL = "undeclared-symbol"
     LINE_PAST_SOURCE = "line-past-source"
     MISPLACED_INSTRUCTION = "misplaced-instruction"
     INLINE_CONTEXT = "inline-context"
-    LOST_CALLS = "lost-calls"  # only the chains of inlined calls are wrong, and no option causes it
+    LOST_CALLS = "lost-calls"  # Only the chains of inlined calls are wrong, and no option causes it.
 
 
 class Defect(NamedTuple):
     """Something in the debug info that makes a debugger reject or misread the image."""
 
     kind: DefectKind
-    seen: Sentence  # reads on from "in the sm_80 cubin of a.cu, "
+    seen: Sentence  # This continues a sentence that starts like "in the sm_80 cubin of a.cu, ".
 
 
 class ShaderDebugFile(NamedTuple):
-    """An image's debug info was split off into a file that only a debugger is given."""
+    """The separate file into which a shader's debug info was split, and which only a debugger is given."""
 
-    name: str | None  # None where a shader has only an id to match that file by
+    name: str | None  # This is None if the shader identifies the file only by an id.
 
 
 class DebugTarget(NamedTuple):
-    """PTX's `.target` says `debug`, which turns optimisation off for all of its functions."""
+    """The `debug` option of a PTX `.target` directive, which turns optimisation off for the whole module."""
 
-    units: tuple[str, ...]  # the sources of the units with DWARF entries, any of which makes LLVM write the word
+    # These are the sources of the compile units with DIEs, any of which makes LLVM write the option.
+    units: tuple[str, ...]
 
 
 class Image(NamedTuple):
+    """The facts that were read from one device image."""
+
     format: Format
     level: Level = Level.NONE
     groups: tuple[FunctionGroup, ...] = ()
     arch: Public | None = None
-    target_id: Public | None = None  # the processor with its features
+    target_id: Public | None = None  # This is the processor with its features.
     triple: Public | None = None
     size: int = 0
     debug_bytes: int = 0
     optimized: bool | None = None
-    producers: tuple[Producer, ...] = ()  # as the image spells them
+    producers: tuple[Producer, ...] = ()  # These are spelled as in the image.
     tool_versions: tuple[ToolVersion, ...] = ()
     recorded: tuple[RecordedOptions, ...] = ()
-    sources: tuple[str, ...] = ()  # one per translation unit
+    sources: tuple[str, ...] = ()  # There is one for each translation unit.
     absolute_paths: tuple[Folder, ...] = ()
-    has_paths_in_locations: bool = False  # some of those are in OpenMP's location strings, and not debug info
+    # If true, some absolute paths are in OpenMP's location strings, which are not debug info.
+    has_paths_in_locations: bool = False
     embedded_text: tuple[EmbeddedText, ...] = ()
-    dated_files: tuple[tuple[str, int], ...] = ()  # each path with its recorded time, in seconds since 1970
+    dated_files: tuple[tuple[str, int], ...] = ()  # Each path has its recorded time, in seconds since 1970.
     missing_dwo: tuple[str, ...] = ()
     companion: ShaderDebugFile | None = None
     debug_target: DebugTarget | None = None
-    debug_sets: tuple[Public, ...] = ()  # the SPIR-V sets in use
-    has_debug_unit: bool = False  # IR can describe a unit and still have no line
-    unused_level: Level = Level.NONE  # of the units that give no function their level, such as those of variables
-    unused_sources: tuple[str, ...] = ()  # of the units that make `unused_level` full
-    is_split_dwarf: bool = False  # a .dwo or a .dwp
+    debug_sets: tuple[Public, ...] = ()  # These are the SPIR-V debug instruction sets in use.
+    has_debug_unit: bool = False  # IR can have a compile unit and still have no line.
+    # This is the level of the compile units that cover no function, such as those with only variables.
+    unused_level: Level = Level.NONE
+    unused_sources: tuple[str, ...] = ()  # These are the sources of the units that make `unused_level` full.
+    is_split_dwarf: bool = False  # This is true for a .dwo or .dwp file.
     remarks: tuple[Sentence, ...] = ()
     problem: Problem | None = None
-    digest: Public | None = None  # of an image in a private format, to recognise the same bytes in another file
+    # An image in a private format has this hash, so that the same bytes can be recognised in another file.
+    digest: Public | None = None
 
     @property
     def made_by(self) -> tuple[str, ...]:
-        """For display."""
+        """The distinct producers and tool versions, for display."""
         return tuple(dict.fromkeys([*self.producers, *map(str, self.tool_versions)]))
 
     def version_of(self, writer: KnownProducer) -> ToolVersion | None:
+        """Return the recorded version of this tool, or None if the image does not name the tool."""
         for tool_version in self.tool_versions:
             if tool_version.producer is writer:
                 return tool_version
@@ -185,44 +221,50 @@ class Image(NamedTuple):
 
 
 class ReadOptions(NamedTuple):
-    """What a command wants of each image, besides its levels."""
+    """The options that say what a command needs from each image, besides its levels."""
 
-    deep: bool = False  # the question touches everything, so skipping gains nothing and would hide damage
+    deep: bool = False  # If true, the visitor reads everything, so skipping gains nothing and would hide damage.
     shortcuts: bool = True
-    visitor: Callable[[Any], object] | None = None  # put to each image's view; see `ReadImage.answer`
-    needs_addresses: bool = False  # the question asks where code lies, even in an image without debug data
-    decides: bool = False  # a verdict rests on the answer, so no shortcut may skip bytes that could be damaged
+    # This is called with each image's view, and its result becomes `ReadImage.answer`.
+    visitor: Callable[[Any], object] | None = None
+    needs_addresses: bool = False  # If true, the visitor needs code addresses, even in an image without debug data.
+    # If true, a verdict depends on the result, so no fast path may skip bytes that could be damaged.
+    decides: bool = False
 
     @property
     def may_shortcut(self) -> bool:
+        """Whether a fast path may leave parts of an image unread."""
         return self.shortcuts and not (self.deep or self.decides)
 
 
 class HostUnit(NamedTuple):
+    """A translation unit of the host code."""
+
     source: str
-    level: Level | None  # None where the host's DWARF is gone or cannot be matched
+    level: Level | None  # This is None if the host's DWARF is missing or cannot be matched.
     producer: Producer | None = None
     recorded: RecordedOptions | None = None
-    generated_by: KnownProducer | None = (
-        None  # set where the host compiler saw a file that this tool made from the source
-    )
+    generated_by: KnownProducer | None = None
+    """The tool that generated the host compiler's input from the source, if any did."""
 
 
 class Host(NamedTuple):
-    description: Public  # "ELF x86-64 executable"
+    """The facts that were read from a host file, such as an object, a library or an executable."""
+
+    description: Public  # An example is "ELF x86-64 executable".
     linked: bool = False
     stripped: bool = False
-    has_debug_info: bool | None = None  # None where the host's debug info is in a format that is not read
+    has_debug_info: bool | None = None  # This is None if the debug info is in a format that is not read.
     soname: str | None = None
     producers: tuple[Producer, ...] = ()
-    offload_kernels: int = 0  # kernels that the host lists, looked for only when it has no image
+    offload_kernels: int = 0  # The kernels that the host lists are counted only if it has no image.
     external_code: "ExternalDeviceCode | None" = None
-    has_codeview: bool = False  # an object has CodeView types, or a linked file names a PDB
+    has_codeview: bool = False  # This is true if an object has CodeView types or a linked file names a PDB.
 
 
 class ExternalDeviceCode(NamedTuple):
     """Device code that belongs to a host file and is kept outside it."""
 
-    kpack: bool  # otherwise the file is a debug companion
+    kpack: bool  # If false, the file is a debug companion.
     places: tuple[str, ...] = ()
     build_id: Public | None = None

@@ -1,4 +1,4 @@
-"""What a binary records of how it was made: the tools that wrote it, and their options."""
+"""Describes what a binary records about its build: the tools that wrote it, and their options."""
 
 import re
 from enum import StrEnum
@@ -8,7 +8,7 @@ from .privacy import Argument, Public
 
 
 class ProgrammingModel(StrEnum):
-    """The programming model."""
+    """The programming model in which device code was written."""
 
     CUDA = "CUDA"
     HIP = "HIP"
@@ -40,19 +40,21 @@ class KnownProducer(StrEnum):
 
 
 class ToolVersion(NamedTuple):
+    """A tool that took part in making an image, with its release."""
+
     producer: KnownProducer
     release: Public = ""
-    variant: Public = ""  # what its program's name has after the usual one, such as `-blackwell`
-    in_process: bool = False  # it ran as part of a library, and not as a program
+    variant: Public = ""  # This is the suffix of the program's name, such as `-blackwell`.
+    in_process: bool = False  # This is true if the tool ran inside a library rather than as a program.
 
     def __str__(self) -> str:
         return f"{self.producer}{self.variant} {self.release}".strip()
 
 
 class Tool(StrEnum):
-    """Whose options were recorded. The same flag means different things to each."""
+    """The tool whose options were recorded. The same flag means different things to different tools."""
 
-    DRIVER = "driver"  # clang, gcc, icpx
+    DRIVER = "driver"  # This is clang, gcc or icpx.
     CC1 = "cc1"
     NVCC = "nvcc"
     PTXAS = "ptxas"
@@ -68,7 +70,7 @@ class Tool(StrEnum):
 
 
 class OptionsOrigin(StrEnum):
-    """Where options were recorded."""
+    """The place in which options were recorded."""
 
     COMPILE_COMMANDS = "compile_commands.json"
     DWARF_PRODUCER = "DW_AT_producer"
@@ -90,7 +92,7 @@ class OptionsOrigin(StrEnum):
 
 
 class RecordedOptions(NamedTuple):
-    """Options kept in the binary: evidence of what was asked, never of what arrived."""
+    """Options that the binary records. They show what was requested, never what the image really has."""
 
     tool: Tool
     origin: OptionsOrigin
@@ -98,12 +100,15 @@ class RecordedOptions(NamedTuple):
 
     @property
     def options(self) -> str:
-        """For display."""
+        """The arguments as one string, for display."""
         return " ".join(argument.replace(" ", "\\ ") for argument in self.arguments)
 
 
 def split_arguments(command_line: str) -> tuple[str, ...]:
-    """Clang puts a backslash before a space or a backslash, and other tools quote nothing. No shell has read this."""
+    """Split a recorded command line into its arguments.
+
+    Shell quoting does not apply: Clang puts a backslash before a space or a backslash, and other tools quote nothing.
+    """
     if "\\" not in command_line:
         return tuple(command_line.split())
     return tuple(re.sub(r"\\([ \\])", r"\1", word) for word in re.findall(r"(?:\\[ \\]|\S)+", command_line))

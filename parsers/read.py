@@ -1,4 +1,4 @@
-"""Reads the payloads of a stream: images by their readers, and each host once its images are known."""
+"""Reads the payloads of an input: first each device image, and then the host file that contains them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile
@@ -24,29 +24,34 @@ from .unpack.walk import ContainerWalk
 SMALLEST_FOR_PREFIX = 256 << 10
 _SKIPPED = Problem(ProblemKind.OPAQUE, "it was not read, as the filters leave it out")
 
-LabelFilter = Callable[[EntryLabel], bool]  # picks the images that the caller would drop anyway
+LabelFilter = Callable[[EntryLabel], bool]  # It selects the images that the caller would drop anyway.
 
 
 class ReadImage(NamedTuple):
+    """A device image that has been read, with its location and the host code that it belongs to."""
+
     payload: Payload
     image: Image
     host: Host | None = None
     units: tuple[HostUnit, ...] = ()
-    answer: object = None  # to the question, if there is one and the image can be read
-    compression_ratio: float = 1.0  # below 1 where it is compressed; worked out only for an image with debug data
+    answer: object = None  # This is the visitor's result, if there is a visitor and the image can be read.
+    # This is below 1 if the image is compressed. It is computed only for an image with debug data.
+    compression_ratio: float = 1.0
 
 
 class PayloadContents(NamedTuple):
-    """What lies inside one payload."""
+    """The images, host files and links that were found inside one payload."""
 
     images: list[ReadImage]
     hosts: list[tuple[Payload, Host]]
     links: list[Payload]
-    kind: Kind | None = None  # of the payload itself, behind any compression
-    used: ResourceUsage = ResourceUsage()  # of the limits
+    kind: Kind | None = None  # This is the kind of the payload itself, after any decompression.
+    used: ResourceUsage = ResourceUsage()  # This is how much of the limits the payload used.
 
 
 class PayloadReader:
+    """A reader that walks payloads and summarizes the images and host files in them."""
+
     def __init__(self, limits: Limits, read_options: ReadOptions, skips: LabelFilter | None = None) -> None:
         self.loader = Loader(limits)
         self._neighbours = SiblingMembers(self.loader)
@@ -56,23 +61,24 @@ class PayloadReader:
         self._selective = visitor if isinstance(visitor, SelectiveVisitor) else None
 
     def read(self, root: Payload, input_size: int) -> PayloadContents:
-        """Everything inside `root`."""
+        """Return everything that is found inside `root`."""
         return self.read_parts([root], input_size)
 
     def read_parts(
         self, roots: Iterable[Payload], input_size: int, unpacked_at: Mapping[ByteSource, str] | None = None
     ) -> PayloadContents:
-        """Everything inside these parts of one input, as far as the limits allow."""
+        """Return everything that is found inside these parts of one input, as far as the limits allow."""
         self.loader.unpacked_at = unpacked_at or {}
         contents = PayloadContents([], [], [])
         zeroed = zeroed_count()
         walk = ContainerWalk(self.loader, input_size, hold=self._stays_packed)
-        # Not the walk's own meter: a reader may pass over an error, and the walk must never stop in silence.
+        # Sections are counted separately, because a reader may ignore an `OverLimit` and the walk must never stop
+        # silently.
         sections = ResourceMeter(self.loader.limits, input_size)
         for root in takewhile(lambda _: not walk.meter.spent, roots):
             for payload in [root] if self._stays_packed(root) else walk(root):
                 before = len(contents.images)
-                # One that is skipped keeps its place, so that the others keep their ids.
+                # A skipped image keeps its place, so that the others keep their ids.
                 if self._is_skipped(payload):
                     self.add(payload._replace(problem=_SKIPPED), contents)
                 elif payload.kind or payload.problem or payload.leads_to is not None:
@@ -84,17 +90,20 @@ class PayloadReader:
                         self.add(inner, contents, sections)
                 count_unread(contents, before, walk.meter)
             self.loader.release()
-        if zeroed_count() > zeroed:  # the input, or a file that it names
+        if zeroed_count() > zeroed:  # The input, or a file that it refers to, was truncated.
             contents.images.append(error_record(CHANGED))
         used = walk.meter.used._replace(unpacked=max(walk.meter.used.unpacked, sections.used.unpacked))
         return contents._replace(kind=walk.first_kind, used=used)
 
     def weight_of(self, payload: Payload) -> int:
-        """Roughly how many bytes this reader will touch. Workers that find nothing to do cost a lookup 0.2 s."""
+        """Estimate how many bytes this reader will touch.
+
+        Starting workers that have nothing to do costs a lookup 0.2 s.
+        """
         return 0 if self._is_skipped(payload) else payload.weight
 
     def add(self, payload: Payload, contents: PayloadContents, meter: ResourceMeter | None = None) -> None:
-        """Reads one item of a walk into `contents`, which holds the items before it."""
+        """Read one item of a walk into `contents`, which holds the items before it."""
         if payload.leads_to is not None:
             contents.links.append(payload)
             return
@@ -158,9 +167,10 @@ class PayloadReader:
             host, units = read_host(kind, data, list(placed.values()), context)
         except ReadError:
             if len(placed) < len(own):
-                return  # the walk has reported this damage already
+                return  # The walk has reported this damage already.
             raise
-        if any(images[index].payload.members != payload.members for index in own):  # a reference was followed
+        # A reference to external code was followed.
+        if any(images[index].payload.members != payload.members for index in own):
             host = host._replace(external_code=None)
         contents.hosts.append((payload, host))
         for index, host_units in zip(placed, units, strict=True):
@@ -202,21 +212,24 @@ def _is_large_zstd_cubin(payload: Payload) -> bool:
 
 
 def count_unread(contents: PayloadContents, first: int, meter: ResourceMeter) -> None:
-    """Of the images from `first` on."""
+    """Charge `meter` for the unreadable images from index `first` on."""
     unread = len([found for found in contents.images[first:] if is_unread(found.image)])
     if unread and not meter.spent:
         charge_usage(contents, ResourceUsage(unread=unread), meter)
 
 
 def is_unread(image: Image) -> bool:
-    """For the limit on such parts. A library can hold thousands in a private format, and those do not count."""
+    """Return whether the image counts towards the limit on unreadable parts.
+
+    Images in a known private format do not count, because a library can hold thousands of them.
+    """
     return image.problem is not None and (
         image.problem.kind is not ProblemKind.OPAQUE or image.format is Format.UNKNOWN
     )
 
 
 def charge_usage(contents: PayloadContents, usage: ResourceUsage, meter: ResourceMeter) -> None:
-    """The reading ends where this spends the meter, so that goes on record."""
+    """Add `usage` to `meter`. If that exceeds a limit, record in `contents` why the reading ends."""
     try:
         meter.add(*usage)
     except OverLimit as error:
@@ -225,13 +238,16 @@ def charge_usage(contents: PayloadContents, usage: ResourceUsage, meter: Resourc
 
 
 def error_record(problem: Problem) -> ReadImage:
-    """For what is left unread of the input as a whole."""
+    """Return a placeholder image that reports a problem with the input as a whole."""
     whole = Payload(ByteSource(""), problem=problem)
     return ReadImage(whole, unknown_image(whole))
 
 
 def _inside(host: Payload, images: list[ReadImage]) -> list[int]:
-    """Which of the last images are this host's. An archive that is appended to it holds files of their own."""
+    """Return the indexes of the latest images that belong to this host.
+
+    An archive that is appended to the host holds separate files, whose images are left out.
+    """
     own = []
     for index in reversed(range(len(images))):
         payload = images[index].payload
@@ -244,6 +260,7 @@ def _inside(host: Payload, images: list[ReadImage]) -> list[int]:
 
 
 def unknown_image(payload: Payload) -> Image:
+    """Return an image of unknown level for a payload that could not be read."""
     label = payload.label or NO_LABEL
     image_format = payload.kind.row.format if payload.kind and payload.kind in IMAGES else label.format
     size = (payload.source.spans[-1].size if payload.source.spans else 0) if payload.label else 0

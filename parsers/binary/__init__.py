@@ -1,1 +1,1 @@
-"""Bytes: opening files, decompressing, and reading with bounds."""
+"""Opens files, decompresses data, and reads bytes with bounds checks."""

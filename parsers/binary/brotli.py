@@ -1,4 +1,4 @@
-"""Brotli, which has no magic: only decoding a file to its end shows that it is one."""
+"""Decompresses Brotli. The format has no magic, so only decoding a file to its end identifies it."""
 
 import cramjam
 
@@ -10,7 +10,7 @@ _FIRST_SIZE, _GROWTH = 1 << 16, 8
 
 
 def unpacked(packed: memoryview, limits: Limits) -> memoryview:
-    """Decode into ever more buffer, since the library cannot hand its output over in pieces."""
+    """Return the decompressed data. The library cannot stream its output, so this retries with ever larger buffers."""
     size = _FIRST_SIZE
     while True:
         buffer = allocate(size := min(size, limits.unpacked_bound(len(packed))))

@@ -1,4 +1,4 @@
-"""Where unpacked bytes are kept: in memory, or in a temporary file that has no name."""
+"""Stores unpacked bytes in memory or in an anonymous temporary file."""
 
 import mmap
 import sys
@@ -11,7 +11,7 @@ from ..limits import MIB
 from .cursor import Bytes
 from .files import map_descriptor
 
-_IN_MEMORY = 192 * MIB  # above the largest real cubin; anything larger goes to a temporary file
+_IN_MEMORY = 192 * MIB  # This is above the largest real cubin. Anything larger goes to a temporary file.
 _HUGE_PAGES_FROM = 4 * MIB
 _REUSED_FROM = 256 << 10
 
@@ -19,15 +19,19 @@ _REUSED_FROM = 256 << 10
 # On a library of 400 images of 0.5 MB, that spares 150,000 page faults and a third of the time.
 bytes(_HUGE_PAGES_FROM)
 
-Allocator = Callable[[int], memoryview]  # gives that many bytes to write to
+Allocator = Callable[[int], memoryview]  # It returns a writable buffer of the given size.
 
 
 def allocate(size: int) -> memoryview:
+    """Return a new writable buffer of `size` bytes."""
     return memoryview(bytearray(size) if size < _HUGE_PAGES_FROM else _pages(size))
 
 
 class ReusingAllocator:
-    """Gives the last large buffer again, once nothing looks at it. Fresh pages cost libxgboost.so a twentieth more."""
+    """An allocator that reuses its last large buffer once no view of it is left.
+
+    Allocating fresh pages instead makes an audit of libxgboost.so take 5% longer.
+    """
 
     def __init__(self) -> None:
         self._last: mmap.mmap | None = None
@@ -44,7 +48,7 @@ class ReusingAllocator:
 def _try_to_reuse(pages: mmap.mmap, size: int) -> bool:
     try:
         pages.resize(max(size, len(pages)))
-    except (BufferError, OSError):  # there is still a view of it, or no memory
+    except (BufferError, OSError):  # A view of it still exists, or there is no memory.
         return False
     return True
 
@@ -54,13 +58,16 @@ def _pages(size: int) -> mmap.mmap:
         pages = mmap.mmap(-1, size) if sys.platform == "win32" else mmap.mmap(-1, size, mmap.MAP_PRIVATE)
     except OSError as error:
         raise MemoryError from error
-    with suppress(OSError, AttributeError):  # faulting small pages in takes longer than a codec takes to fill them
+    with suppress(OSError, AttributeError):  # Faulting in small pages takes longer than a codec takes to fill them.
         pages.madvise(mmap.MADV_HUGEPAGE)
     return pages
 
 
 def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = allocate) -> memoryview:
-    """`expected_size` is 0 if not known, and otherwise `pieces` come to no more."""
+    """Concatenate the pieces in memory or, if they are too large, in a temporary file.
+
+    `expected_size` is an upper bound on their total size, or 0 if that is unknown.
+    """
     if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
         buffer, size = allocate(expected_size), 0
         for piece in pieces:
@@ -88,6 +95,7 @@ def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = a
 
 
 def collect_in(file: IO[bytes], pieces: Iterable[Bytes]) -> memoryview:
+    """Append the pieces to `file`, and return a mapping of the whole file."""
     try:
         file.writelines(pieces)
         file.flush()
@@ -100,4 +108,5 @@ def collect_in(file: IO[bytes], pieces: Iterable[Bytes]) -> memoryview:
 
 
 def no_room(error: OSError) -> Unreadable:
+    """Return the error to raise when a temporary file cannot be written."""
     return Unreadable(f"cannot be unpacked into the temporary folder (TMPDIR): {error.strerror}")

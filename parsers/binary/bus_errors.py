@@ -13,9 +13,9 @@ from collections.abc import Callable
 
 assert sys.platform != "win32"
 
-_MAP_FIXED = 0x10  # on Linux, macOS and the BSDs
+_MAP_FIXED = 0x10  # The value is the same on Linux, macOS and the BSDs.
 _Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
-_Struct = ctypes.c_void_p * 64  # room for a `struct sigaction` or a `Py_buffer`
+_Struct = ctypes.c_void_p * 64  # This is large enough for a `struct sigaction` or a `Py_buffer`.
 
 _libc = ctypes.CDLL(None)
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long]
@@ -23,7 +23,7 @@ _libc.mmap.restype = ctypes.c_void_p
 
 
 class Guard:
-    """Handles SIGBUS from now on. If `repair` finds nothing to repair, the signal goes to the earlier handler."""
+    """A handler for SIGBUS, installed on creation. If `repair` returns false, the earlier handler gets the signal."""
 
     def __init__(self, repair: Callable[[], bool]) -> None:
         self._repair = repair
@@ -38,7 +38,7 @@ class Guard:
 
 
 def replace_with_zeros(mapping: mmap.mmap) -> bool:
-    """Return whether it worked. Every view of the mapping stays valid."""
+    """Replace the mapping's pages with zeros, and return whether that worked. Every view of it stays valid."""
     buffer = _Struct()
     ctypes.pythonapi.PyObject_GetBuffer(ctypes.py_object(mapping), buffer, 0)
     address = buffer[0]

@@ -11,23 +11,25 @@ from ..errors import Problem, ProblemKind, ReadError
 
 CHANGED = Problem(ProblemKind.DAMAGED, "the file changed while it was being read; try again once it is complete")
 
-_State = tuple[int, int] | None  # the size and the time of the last change, if the file exists
+_State = tuple[int, int] | None  # This is a file's size and modification time, or None if it does not exist.
 
 _mappings: WeakKeyDictionary[mmap.mmap, tuple[str, _State]] = WeakKeyDictionary()
 _zeroed: list[str] = []
 
 
 class Watch:
-    """Remembers each file as it was at the start, or when it was first asked about."""
+    """A record of each file's size and modification time at the start, or when the file was first checked."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._states = {path: _state(path) for path in paths}
 
     def has_changed(self, path: str) -> bool:
+        """Return whether the file differs from its recorded state."""
         state = _state(path)
         return self._states.setdefault(path, state) != state
 
     def check(self, path: str) -> None:
+        """Raise a `ReadError` if the file has changed."""
         if self.has_changed(path):
             raise ReadError(CHANGED.reason)
 

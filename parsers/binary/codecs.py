@@ -1,4 +1,4 @@
-"""Decompression that never produces more than the limits allow."""
+"""Decompresses data without ever producing more than the limits allow."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -19,28 +19,30 @@ if TYPE_CHECKING:
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LZ4_BEST_RATIO = 255
 _XZ_MEMORY = 512 * MIB
-_ZSTD_WINDOW_LOG = 31  # `zstd --long=31`. The library's default refuses windows above 128 MB.
+_ZSTD_WINDOW_LOG = 31  # This allows `zstd --long=31`. The library's default refuses windows above 128 MB.
 _PIECES_PER_RELEASE = 64
-_COST_OF_EMPTY_CHUNK = 64 << 10  # millions of empty streams take time too
+_COST_OF_EMPTY_CHUNK = 64 << 10  # Empty output is charged too, because millions of empty streams take time.
 _LZIP_HEADER, _LZIP_TRAILER = 6, 20
 
-SizeCallback = Callable[[int], None]  # hears how much each piece adds
+SizeCallback = Callable[[int], None]  # It is called with the size of each decompressed chunk.
 
 
 class Codec(StrEnum):
+    """A compression format or encoding that must be undone to get at a payload."""
+
     BASE64 = "base64"
     BROTLI = "Brotli"
     BZ2 = "bzip2"
     DEFLATE = "deflate"
     GZIP = "gzip"
-    LZ4 = "LZ4"  # one raw block
+    LZ4 = "LZ4"  # This is one raw block.
     LZ4_FRAMES = "lz4"
     LZIP = "lzip"
     LZMA = "lzma"
-    NUMBERS = "list of numbers"  # in a source file
-    RPM = "RPM"  # the loader turns the files of a package of format 6 into a tar file
+    NUMBERS = "list of numbers"  # This is an array initializer in a source file.
+    RPM = "RPM"  # The loader turns the files of a package of format 6 into a tar file.
     SNAPPY = "snappy"
-    SQLITE = "SQLite"  # the loader turns the values of a database into a tar file
+    SQLITE = "SQLite"  # The loader turns the values of a database into a tar file.
     STRINGS = "string literals"
     XZ = "xz"
     ZIP_LZMA = "LZMA"
@@ -60,7 +62,7 @@ class _Decoder(Protocol):
 
 
 class _Inflater:
-    """Gives zlib the interface that bz2, lzma and zstd share."""
+    """An adapter that gives zlib the interface that bz2, lzma and zstd share."""
 
     def __init__(self, window_bits: int) -> None:
         self._stream = fast_zlib().decompressobj(window_bits)
@@ -75,7 +77,10 @@ class _Inflater:
 
 @cache
 def fast_zlib() -> ModuleType:
-    """ISA-L inflates twice as fast as zlib. It is installed on the processors for which it has wheels."""
+    """Return ISA-L's zlib module, or the standard one if it is missing.
+
+    ISA-L inflates twice as fast, and is installed on the processors for which it has wheels.
+    """
     try:
         from isal import isal_zlib
     except ImportError:
@@ -143,11 +148,15 @@ class DecompressionStream:
 
 
 def _failure_type(message: str) -> type[ReadError]:
-    """The libraries have one exception type, also for a sound stream whose window is too large to hold."""
+    """Return the error class for a library's message.
+
+    The libraries raise the same exception for damage and for a valid stream whose window is too large to hold.
+    """
     return Unsupported if "memory" in message.lower() else ReadError
 
 
 def zstd_frame_size(data: memoryview) -> int:
+    """Return the compressed size of the zstd frame at the start of `data`."""
     try:
         return int(_zstd().get_frame_size(data))
     except _zstd().ZstdError as error:
@@ -157,6 +166,7 @@ def zstd_frame_size(data: memoryview) -> int:
 def decompress(
     codec: Codec, packed: memoryview, declared: int, limits: Limits, allocator: Allocator = allocate
 ) -> memoryview:
+    """Return the decompressed data, which must be exactly `declared` bytes long."""
     if codec is not Codec.LZ4:
         return collect(decompress_chunks(codec, packed, declared, limits), declared, allocator)
     _charge_declared_size(declared, packed, limits)
@@ -168,7 +178,10 @@ def decompress(
 def decompress_chunks(
     codec: Codec, packed: memoryview, declared: int | None, limits: Limits, on_output: SizeCallback | None = None
 ) -> Iterator[bytes]:
-    """For every codec but a raw LZ4 block. `on_output` hears of each piece, even if the rest fails."""
+    """Yield the decompressed data in chunks, for every codec but a raw LZ4 block.
+
+    `on_output` is called with the size of each chunk, even if a later one fails.
+    """
     if declared is not None:
         _charge_declared_size(declared, packed, limits)
     if codec in (Codec.NUMBERS, Codec.STRINGS):
@@ -192,6 +205,7 @@ def _check_size(codec: Codec, declared: int | None, size: int) -> None:
 
 
 def stream_at(codec: Codec, packed: memoryview, offset: int) -> "DecompressionStream | FramedStream":
+    """Return a decoder for the single stream that starts at `offset`."""
     if codec in (Codec.LZ4_FRAMES, Codec.SNAPPY):
         from .lz4_snappy import FramedStream
 
@@ -207,7 +221,7 @@ def _bounded(
         size_field = b"\xff" * 8 if codec is Codec.ZIP_LZMA else (declared or 0).to_bytes(8, "little")
         packed = memoryview(bytes(packed[4:9]) + size_field + packed[9:])
     size = offset = count = 0
-    while True:  # pigz, pbzip2 and pzstd write several streams in a row
+    while True:  # pigz, pbzip2 and pzstd write several streams in a row.
         stream = stream_at(codec, packed, offset)
         size_before = size
         try:
@@ -224,7 +238,7 @@ def _bounded(
                 yield piece
         except ReadError as error:
             if on_output and not isinstance(error, OverLimit):
-                on_output(MIB)  # the piece that was lost with the failure
+                on_output(MIB)  # This charges for the chunk that was lost with the failure.
             if offset and size == size_before and type(error) is ReadError:
                 raise IncompleteStream(
                     "expected the end of the file or another stream", offset, f"{codec} file"

@@ -1,4 +1,4 @@
-"""Bounds-checked reading, so that a parser reads like its format's layout table."""
+"""Reads numbers, strings and records from a buffer, and raises a `ReadError` for anything outside its bounds."""
 
 import re
 import struct
@@ -18,38 +18,45 @@ _BYTES_PER_NAME, _LONGEST_SEARCH = 4096, 1 << 36
 
 
 def text_of(raw: Bytes) -> str:
-    """Bytes that are not UTF-8 are kept, as surrogates. The renderers spell them out."""
+    """Decode UTF-8, keeping invalid bytes as surrogates. The renderers show those as escapes."""
     return str(raw, "utf-8", "surrogateescape")
 
 
 def bytes_of(text: str) -> bytes:
+    """Return the bytes that `text_of` decoded to this text."""
     return text.encode("utf-8", "surrogateescape")
 
 
 def skip_zeros(data: Bytes, offset: int) -> int:
+    """Return the offset of the first non-zero byte from `offset` on, or the length of `data` if there is none."""
     found = _find_non_zero(data, offset)
     return found.start() if found else len(data)
 
 
 def align(value: int, multiple: int) -> int:
+    """Round `value` up to a multiple of `multiple`."""
     return value + -value % multiple
 
 
 def beyond_end(end: int, offset: int, size: int, what: str) -> ReadError:
+    """Return the error for `size` bytes at `offset` that do not fit in data that stops at `end`."""
     return ReadError(f"expected {size:,} bytes, found {max(0, end - offset):,}", offset, what)
 
 
 def check_range(data: Bytes, offset: int, size: int, what: str) -> None:
+    """Raise a `ReadError` that names `what` unless `data` has `size` bytes at `offset`."""
     if offset < 0 or size < 0 or offset + size > len(data):
         raise beyond_end(len(data), offset, size, what)
 
 
 def window(data: memoryview, offset: int, size: int, what: str) -> memoryview:
+    """Return a view of the `size` bytes at `offset`, after checking that they exist."""
     check_range(data, offset, size, what)
     return data[offset : offset + size]
 
 
 def unpack_at(layout: str, data: Bytes, offset: int, what: str) -> tuple[Any, ...]:
+    """Unpack the `struct` format `layout` at `offset`. Raise a `ReadError` that names `what` if it does not fit."""
     try:
         if offset >= 0:
             return struct.unpack_from(layout, data, offset)
@@ -59,7 +66,7 @@ def unpack_at(layout: str, data: Bytes, offset: int, what: str) -> tuple[Any, ..
 
 
 def records(layout: str, data: memoryview) -> Iterator[tuple[Any, ...]]:
-    """The whole records of a table."""
+    """Iterate over the records of a table in the `struct` format `layout`, ignoring an incomplete one at the end."""
     return struct.iter_unpack(layout, data[: len(data) - len(data) % struct.calcsize(layout)])
 
 
@@ -83,7 +90,10 @@ class StringTable:
         return text_of(self._data[offset:end])
 
     def many(self, offsets: Sequence[int]) -> list[str]:
-        """Three times faster than one by one, for offsets that cover much of the table."""
+        """Return the strings at these offsets.
+
+        If they cover much of the table, this is three times as fast as looking them up one by one.
+        """
         size = len(self._data)
         if size <= _BYTES_PER_NAME * len(offsets) and size * len(offsets) <= _LONGEST_SEARCH:
             raw = bytes(self._data) if isinstance(self._data, memoryview) else self._data
@@ -95,6 +105,8 @@ class StringTable:
 
 
 class Cursor:
+    """A position in a buffer that advances with each read. `what` names the data in error messages."""
+
     def __init__(self, data: Bytes, what: str, offset: int = 0, end: int | None = None, order: ByteOrder = "little"):
         self.data = data
         self.what = what
@@ -103,10 +115,11 @@ class Cursor:
         self.order: ByteOrder = order
 
     def error(self, reason: str) -> ReadError:
+        """Return a `ReadError` at the current position."""
         return ReadError(reason, self.offset, self.what)
 
     def skip(self, size: int) -> int:
-        """Steps over `size` bytes and returns where they start."""
+        """Step over `size` bytes, and return the offset at which they start."""
         start = self.offset
         if size < 0 or start + size > self.end:
             raise self.error(f"expected {size:,} bytes, found {max(0, self.end - start):,}")
@@ -114,19 +127,24 @@ class Cursor:
         return start
 
     def take(self, size: int) -> Bytes:
+        """Read `size` bytes."""
         start = self.skip(size)
         return self.data[start : self.offset]
 
     def fields(self, layout: str) -> tuple[Any, ...]:
+        """Read the values of the `struct` format `layout`."""
         return struct.unpack_from(layout, self.data, self.skip(struct.calcsize(layout)))
 
     def byte(self) -> int:
+        """Read one unsigned byte."""
         return self.data[self.skip(1)]
 
     def uint(self, size: int) -> int:
+        """Read an unsigned integer of `size` bytes in the cursor's byte order."""
         return int.from_bytes(self.take(size), self.order)
 
     def uleb(self) -> int:
+        """Read an unsigned LEB128 number."""
         value = 0
         for shift in range(0, _LEB_BITS, 7):
             if self.offset >= self.end:
@@ -139,12 +157,14 @@ class Cursor:
         raise self.error("expected the end of a LEB128 number")
 
     def sleb(self) -> int:
+        """Read a signed LEB128 number."""
         start = self.offset
         value = self.uleb()
         bits = 7 * (self.offset - start)
         return value - (1 << bits) if value >> (bits - 1) else value
 
     def string(self) -> str:
+        """Read a NUL-terminated string."""
         found = _find_nul(self.data, self.offset, self.end) if self.offset < self.end else None
         if not found:
             raise self.error("expected a NUL-terminated string")

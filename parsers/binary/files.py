@@ -19,6 +19,7 @@ class MappedFile(mmap.mmap):
 
 
 def map_descriptor(descriptor: int) -> memoryview:
+    """Map the whole of an open file for reading."""
     try:
         return memoryview(MappedFile(descriptor, 0, access=mmap.ACCESS_READ))
     except OSError as error:
@@ -26,10 +27,13 @@ def map_descriptor(descriptor: int) -> memoryview:
 
 
 def open_regular(path: str, is_temporary: bool = False) -> memoryview:
-    """Windows opens a file that is to be deleted on closing only for those who say that they know."""
+    """Return the contents of a regular file, or raise `Unreadable`.
+
+    Set `is_temporary` for a file that is deleted on closing, which Windows opens only with a matching flag.
+    """
     extra = getattr(os, "O_NONBLOCK", 0) | (getattr(os, "O_TEMPORARY", 0) if is_temporary else 0)
     try:
-        # Opening a device can have effects of its own, so look first. The flag covers a swap in between.
+        # Opening a device can have side effects, so check first. O_NONBLOCK covers a file that is swapped in between.
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise Unreadable("is not a regular file")
         with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | extra)) as file:
@@ -42,12 +46,12 @@ def open_regular(path: str, is_temporary: bool = False) -> memoryview:
             return data
     except OSError as error:
         raise Unreadable(f"cannot be opened: {error.strerror}") from error
-    except ValueError as error:  # a NUL in the name, or a file emptied just before it was mapped
+    except ValueError as error:  # The name holds a NUL, or the file was emptied just before it was mapped.
         raise Unreadable(sentence("cannot be opened: {}", ForeignText(error))) from error
 
 
 def open_any(paths: Iterable[str]) -> Iterator[memoryview]:
-    """The candidates that exist and are regular files, for paths named inside an input."""
+    """Yield the contents of those paths that are readable regular files. This is for paths named inside an input."""
     for path in dict.fromkeys(paths):
         try:
             yield open_regular(path)
@@ -56,21 +60,24 @@ def open_any(paths: Iterable[str]) -> Iterator[memoryview]:
 
 
 def native_path(text: str) -> str:
-    """A UTF-8 path from inside a binary, spelled so that it opens under any locale."""
+    """Return a UTF-8 path from inside a binary in the form that opens under the current locale."""
     return os.fsdecode(bytes_of(text))
 
 
 def shown_path(path: str) -> str:
-    """The same under every locale."""
+    """Return a file system path in a form for display that is the same under every locale."""
     return text_of(os.fsencode(path))
 
 
 def text_encoding(head: bytes) -> str:
-    """Of a file that a user saved. Windows PowerShell writes UTF-16 with a byte order mark."""
+    """Return the encoding of a text file that starts with `head`.
+
+    Windows PowerShell writes UTF-16 with a byte order mark.
+    """
     return "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
 
 
 def release(data: memoryview) -> None:
-    """Drops the resident pages of the file behind `data`, which keeps memory flat on gigabyte libraries."""
+    """Drop the resident pages of the file behind `data`, which keeps memory flat on gigabyte libraries."""
     if isinstance(data.obj, MappedFile) and hasattr(mmap, "MADV_DONTNEED"):
         data.obj.madvise(mmap.MADV_DONTNEED)

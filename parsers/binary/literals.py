@@ -23,6 +23,7 @@ _LETTERS |= {b"\n": b"", b"\r\n": b""}
 
 
 def bytes_of_numbers(text: memoryview) -> bytes:
+    """Return the bytes that a list of integer literals stands for."""
     words = re.findall(rb"%s|(?<!\w)(%s)" % (_COMMENT, _INTEGER), text)
     return packed([int(word, 16 if b"x" in word.lower() else 10) for word in words if word])
 

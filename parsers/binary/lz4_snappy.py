@@ -1,4 +1,4 @@
-"""LZ4 and Snappy files. cramjam decodes them only whole, so they are cut into blocks here, each of a bounded size."""
+"""Decodes LZ4 and Snappy files in blocks of bounded size, because cramjam by itself decodes only whole files."""
 
 from collections.abc import Iterator
 
@@ -13,18 +13,20 @@ _SKIPPABLE_MAGICS = range(0x184D2A50, 0x184D2A60)
 _HAS_DICTIONARY, _HAS_CHECKSUM, _HAS_SIZE, _HAS_BLOCK_CHECKSUMS, _IS_INDEPENDENT = 0x1, 0x4, 0x8, 0x10, 0x20
 _IS_STORED = 1 << 31
 _LZ4_WINDOW, _LEGACY_BLOCK = 64 << 10, 8 * MIB
-_LINKED_FRAME = bytes.fromhex("04224d18 4070df")  # a header for blocks of up to 4 MB that may refer to earlier ones
+# This frame header allows blocks of up to 4 MB that may refer to earlier ones.
+_LINKED_FRAME = bytes.fromhex("04224d18 4070df")
 _SNAPPY_HEADER = b"\xff\x06\0\0sNaPpY"
 
 
 class FramedStream:
-    """Has the interface of `codecs.DecompressionStream`."""
+    """One LZ4 or Snappy stream, with the interface of `codecs.DecompressionStream`."""
 
     def __init__(self, packed: memoryview, start: int, what: str) -> None:
         self._cursor = Cursor(packed, what, start)
 
     @property
     def end(self) -> int:
+        """The offset after the bytes that have been decoded so far."""
         return self._cursor.offset
 
     def __iter__(self) -> Iterator[bytes]:
@@ -60,7 +62,7 @@ class FramedStream:
         yield b""
 
     def _legacy_lz4(self) -> Iterator[bytes]:
-        """There is no end mark: only the last block is short."""
+        """Yield the blocks of a legacy frame. It has no end mark, but only its last block is short."""
         buffer, size = memoryview(bytearray(_LEGACY_BLOCK)), _LEGACY_BLOCK
         while size == _LEGACY_BLOCK and self.end < self._cursor.end:
             size = cramjam.lz4.decompress_block_into(self._take(self._uint(4)), buffer, output_len=_LEGACY_BLOCK)

@@ -8,7 +8,7 @@ from .cursor import Bytes
 
 
 def occurrences(data: Bytes, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
-    """The offsets of those that do not overlap."""
+    """Yield the offsets of the non-overlapping occurrences of `what`."""
     end = len(data) if end is None else end
     while (found := stringzilla.find(data, what, start, end)) >= 0:
         yield found

@@ -1,10 +1,12 @@
-"""A read-only file over a buffer. Unlike BytesIO it does not copy, and the buffer may be gigabytes."""
+"""Presents a buffer as a read-only file. Unlike BytesIO it does not copy the buffer, which may be gigabytes."""
 
 import io
 from typing import IO, cast
 
 
 class ViewFile(io.RawIOBase):
+    """A seekable, read-only file whose content is a memoryview."""
+
     def __init__(self, data: memoryview) -> None:
         self._data = data
         self._position = 0
@@ -32,4 +34,5 @@ class ViewFile(io.RawIOBase):
 
 
 def file_over(data: memoryview) -> IO[bytes]:
+    """Return a binary file object that reads from `data`."""
     return cast("IO[bytes]", ViewFile(data))

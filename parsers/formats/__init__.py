@@ -1,1 +1,1 @@
-"""Layouts, as their specifications give them. Nothing here knows of debug levels."""
+"""Decodes file formats as their specifications define them. Nothing here decides a debug level."""

@@ -1,4 +1,4 @@
-"""The section table of a PE image or a COFF object."""
+"""Reads the section table of a PE image or a COFF object."""
 
 from typing import Annotated, NamedTuple
 
@@ -43,6 +43,8 @@ _SECTION_HEADER = Layout(_SectionHeader, "<")
 
 
 class CoffSection(NamedTuple):
+    """A section's name, its extent in the file, and its relative virtual address."""
+
     name: str
     offset: int
     size: int
@@ -50,13 +52,16 @@ class CoffSection(NamedTuple):
 
 
 class Coff(NamedTuple):
+    """The description and the sections of a PE image or a COFF object."""
+
     description: str
     is_linked: bool
     sections: list[CoffSection]
-    end: int  # of the symbols and their names, which follow everything else
+    end: int  # This is the end of the symbols and their names, which follow everything else.
 
 
 def read_coff(data: memoryview) -> Coff:
+    """Read the headers of a PE image, a COFF object or a /bigobj object."""
     is_linked = bytes(data[:2]) == b"MZ"
     header: _FileHeader | _BigObjHeader
     if bytes(data[:4]) == b"\0\0\xff\xff":
@@ -84,7 +89,10 @@ def read_coff(data: memoryview) -> Coff:
 
 
 def has_codeview(data: memoryview, coff: Coff) -> bool:
-    """Clang 22 writes `.debug$S` into every object, for its own name, so only the types tell."""
+    """Return whether an object has CodeView types, or a linked file names a PDB.
+
+    `.debug$S` is no evidence, because Clang 22 writes it into every object to record its own name.
+    """
     if not coff.is_linked:
         return any(section.name in (".debug$T", ".debug$P") for section in coff.sections)
     optional_header = unpack_at("<I", data, 0x3C, "DOS header")[0] + 24
@@ -103,7 +111,10 @@ def has_codeview(data: memoryview, coff: Coff) -> bool:
 
 
 def _name(short: str, names: StringTable) -> str:
-    """A long name is `/` and a decimal offset into the string table, or `//` and one in base 64."""
+    """Return a section's full name.
+
+    A long name is `/` and a decimal offset into the string table, or `//` and one in base 64.
+    """
     if short.startswith("//") and all(digit in _BASE64 for digit in short[2:]):
         return names[sum(_BASE64.index(digit) << 6 * place for place, digit in enumerate(reversed(short[2:])))]
     return names[int(short[1:])] if short[:1] == "/" and short[1:].isdecimal() else short

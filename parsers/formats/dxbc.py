@@ -1,4 +1,4 @@
-"""DirectX's shader container, DXBC: parts named by four letters, some of which hold LLVM 3.7 bitcode (DXIL)."""
+"""Reads DXBC, DirectX's shader container. Its parts have four-letter names, and some hold LLVM 3.7 bitcode (DXIL)."""
 
 from typing import Annotated, NamedTuple
 
@@ -9,7 +9,8 @@ from ..errors import Unsupported
 CODE, CODE_WITH_DEBUG_INFO, PDB_NAME, SOURCES = b"DXIL", b"ILDB", b"ILDN", b"SRCI"
 SHADER_MODEL_5_CODE = (b"SHDR", b"SHEX")
 SHADER_MODEL_5_DEBUG_INFO = (b"SDBG", b"SPDB")
-_STAGES = ("ps", "vs", "gs", "hs", "ds", "cs", "lib", *["lib"] * 6, "ms", "as")  # 7 to 12 are ray tracing's
+# Kinds 7 to 12 are the ray tracing stages.
+_STAGES = ("ps", "vs", "gs", "hs", "ds", "cs", "lib", *["lib"] * 6, "ms", "as")
 
 
 class _ContainerHeader(NamedTuple):
@@ -36,22 +37,25 @@ _PROGRAM_HEADER = Layout(_ProgramHeader, "<")
 
 
 class DxilProgram(NamedTuple):
-    profile: str  # such as cs_6_0
+    """The shader profile and the bitcode of a DXIL part."""
+
+    profile: str  # An example is cs_6_0.
     bitcode: memoryview
 
 
 def is_plausible(data: memoryview) -> bool:
-    """Tools that read the format hold its magic too, but not the version 1.0 after a digest."""
+    """Return whether version 1.0 follows the magic and the hash. Tools that read DXBC contain the bare magic too."""
     return bytes(data[20:24]) == b"\1\0\0\0"
 
 
 def embedded_size(data: memoryview) -> int | None:
-    """None for a container without code, such as a root signature."""
+    """Return the container's size, or None if it has no code, as with a root signature."""
     has_content = not read_parts(data).keys().isdisjoint((CODE, CODE_WITH_DEBUG_INFO, SOURCES, *SHADER_MODEL_5_CODE))
     return extent(data) if has_content else None
 
 
 def extent(data: memoryview) -> int:
+    """Return the container's size, as its header states it."""
     header = _HEADER.read(data, 0, "DXBC header")
     if header.Major != 1:
         raise Unsupported(f"DXBC version {header.Major}.{header.Minor} is not version 1, the one that can be read")
@@ -59,6 +63,7 @@ def extent(data: memoryview) -> int:
 
 
 def read_parts(data: memoryview) -> dict[bytes, memoryview]:
+    """Return the contents of each part, by name."""
     data = window(data, 0, extent(data), "DXBC container")
     cursor = Cursor(data, "DXBC header")
     parts = {}
@@ -70,6 +75,7 @@ def read_parts(data: memoryview) -> dict[bytes, memoryview]:
 
 
 def read_program(part: memoryview) -> DxilProgram:
+    """Read a DXIL or ILDB part."""
     header = _PROGRAM_HEADER.read(part, 0, "DXIL header")
     bitcode = window(part, 8 + header.BitcodeOffset, header.BitcodeSize, "DXIL bitcode")
     return DxilProgram(_profile(header.ShaderModel, header.ShaderKind), bitcode)
@@ -88,5 +94,6 @@ def _profile(model: int, stage: int) -> str:
 
 
 def pdb_name(part: memoryview) -> str:
+    """Return the name of the debug file that an ILDN part records."""
     (size,) = unpack_at("<2xH", part, 0, "ILDN part")
     return text_of(window(part, 4, size, "ILDN part"))

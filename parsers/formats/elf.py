@@ -1,4 +1,4 @@
-"""ELF tables, for any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
+"""Reads ELF tables of any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
 import struct
 from collections.abc import Collection, Iterable, Iterator
@@ -31,7 +31,7 @@ STT_OBJECT, STT_FUNC, STT_FILE = 1, 2, 4
 SHN_LORESERVE, SHN_XINDEX = 0xFF00, 0xFFFF
 PT_NULL, PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE = 0, 1, 2, 3, 4
 PN_XNUM = 0xFFFF
-COMMAND_LINES = ".GCC.command.line"  # the section that -frecord-command-line fills
+COMMAND_LINES = ".GCC.command.line"  # -frecord-command-line fills this section.
 
 # These layouts are plain format strings, because every audit loads this module and decodes thousands of rows with it.
 # `{word}` is `Q` in a 64-bit file and `I` in a 32-bit one.
@@ -94,8 +94,10 @@ _SYMBOL_32 = (
 
 
 class ElfHeader(NamedTuple):
+    """The ELF file header. The fields from `type` on are the specification's `e_` fields, in order."""
+
     is_64: bool
-    prefix: str  # for struct layouts
+    prefix: str  # This is the byte order as a `struct` prefix.
     os_abi: int
     abi_version: int
     type: int
@@ -114,6 +116,8 @@ class ElfHeader(NamedTuple):
 
 
 class ElfSection(NamedTuple):
+    """A section header, with the section's index and name."""
+
     number: int
     name: str
     type: int
@@ -126,40 +130,49 @@ class ElfSection(NamedTuple):
 
 
 class Segment(NamedTuple):
+    """The fields of a program header that locate a segment."""
+
     type: int
     offset: int
     address: int
-    size: int  # in the file
+    size: int  # This is the size in the file, not in memory.
 
 
 class ElfSymbol(NamedTuple):
+    """An entry of a symbol table."""
+
     name_offset: int
     info: int
     other: int
-    section: int  # 0 if undefined, -1 if absolute or common
+    section: int  # This is 0 if the symbol is undefined, and -1 if it is absolute or common.
     value: int
     size: int
 
     @property
     def type(self) -> int:
+        """The symbol's `STT_` type."""
         return self.info & 0xF
 
     @property
     def is_local(self) -> bool:
+        """Whether the symbol's binding is `STB_LOCAL`."""
         return self.info < 0x10
 
 
-# Offset, type, symbol and addend. The addend is None for REL, where it is stored in place.
+# A relocation is an offset, a type, a symbol and an addend. The addend is None for REL, which stores it in place.
 Relocation = tuple[int, int, int, int | None]
 
 
 class Note(NamedTuple):
+    """An entry of a note section or segment."""
+
     owner: str
     type: int
     data: memoryview
 
 
 def read_header(data: memoryview) -> ElfHeader:
+    """Read the ELF file header at the start of `data`."""
     elf_class, encoding, _, os_abi, abi_version = unpack_at("5B", data, 4, "ELF header")
     if elf_class not in (1, 2) or encoding not in (1, 2):
         raise ReadError(f"expected class and byte order 1 or 2, found {elf_class} and {encoding}", 4, "ELF header")
@@ -175,6 +188,7 @@ def _for_class(layout: str, is_64: bool) -> str:
 
 
 def read_notes(data: memoryview, prefix: str = "<") -> Iterator[Note]:
+    """Yield the notes in the contents of a note section or segment."""
     cursor = Cursor(data, "ELF note")
     while cursor.end - cursor.offset >= 12:
         name_size, data_size, note_type = cursor.fields(prefix + "III")
@@ -190,14 +204,20 @@ def _type_filter(types: tuple[int, ...]) -> bytes:
 
 
 def _check_not_zeroed(names: memoryview, offsets: Iterable[int], start: int) -> None:
-    """A section without a name points at the table's first byte or at the end of another name, never into zeros."""
+    """Raise a `ReadError` if part of the section name table has been zeroed.
+
+    A section without a name points at the table's first byte or at the end of another name, never into zeros.
+    """
     for number, offset in enumerate(offsets):
         if offset and b"\0\0" in bytes(names[offset - 1 : offset + 2]) and not any(names[offset : offset + 1]):
             raise ReadError(f"expected the name of section {number}, found only zeros", start + offset, "section names")
 
 
 class SymbolTable:
-    """Symbols are decoded on demand: a host library has hundreds of thousands, and few of them matter."""
+    """A symbol table that is decoded on demand.
+
+    A host library has hundreds of thousands of symbols, and few of them matter.
+    """
 
     def __init__(self, header: ElfHeader, rows: memoryview, names: Bytes, wide_indexes: Bytes = b"") -> None:
         self._rows, self._wide_indexes = rows, wide_indexes
@@ -211,9 +231,10 @@ class SymbolTable:
         return self._symbol(index, unpack_at(self._layout, self._rows, index * self._row_size, "symbol table"))
 
     def of_types(self, *types: int) -> list[ElfSymbol]:
+        """Return the symbols that have one of these `STT_` types."""
         if not self._is_64:
             return list(map(self.__getitem__, self.indexes_of(*types)))
-        # Such a row is a `ElfSymbol` as it stands, and making them in C is four times as fast.
+        # A 64-bit row has the field order of `ElfSymbol`, and building the tuples in C is four times as fast.
         offsets = list(compress(count(0, self._row_size), self._having(types)))
         symbols = map(ElfSymbol._make, map(struct.Struct(self._layout).unpack_from, repeat(self._rows), offsets))
         return [
@@ -222,7 +243,7 @@ class SymbolTable:
         ]
 
     def function_flags(self) -> tuple[list[str], list[int]]:
-        """The name and `st_other` of each defined function. It needs no extended section indexes."""
+        """Return the names and `st_other` values of the defined functions, without using extended section indexes."""
         layout = struct.Struct(self._layout[0] + ("IxBH" if self._is_64 else "I9xBH"))
         offsets = compress(count(0, self._row_size), self._having((STT_FUNC,)))
         rows = map(layout.unpack_from, repeat(self._rows), offsets)
@@ -230,21 +251,23 @@ class SymbolTable:
         return self.names.many([name for name, _ in found]), [other for _, other in found]
 
     def names_of(self, symbols: Iterable[ElfSymbol]) -> list[str]:
+        """Return the names of these symbols."""
         return self.names.many([symbol.name_offset for symbol in symbols])
 
     def indexes_of(self, *types: int) -> Iterator[int]:
+        """Yield the indexes of the symbols that have one of these `STT_` types."""
         return compress(count(), self._having(types))
 
     def _having(self, types: tuple[int, ...]) -> bytes:
-        """A flag for each symbol."""
+        """Return one byte for each symbol, which is 1 if the symbol has one of these types."""
         return self._column(4 if self._is_64 else 12).translate(_type_filter(types))
 
     def _column(self, place: int) -> bytes:
-        """One byte of each row, by which symbols are picked without running any Python."""
+        """Return the byte at offset `place` of each row, so that symbols can be filtered without a Python loop."""
         return bytes(self._rows[place :: self._row_size][: len(self._rows) // self._row_size])
 
     def indexes_in(self, sections: Collection[int]) -> Iterator[int]:
-        """Of the symbols that are defined in one of these sections."""
+        """Yield the indexes of the symbols that are defined in one of these sections."""
         if max(sections, default=0) >= SHN_LORESERVE:
             sections = {SHN_XINDEX, *sections}
         low_bytes = {number & 0xFF for number in sections}
@@ -253,6 +276,7 @@ class SymbolTable:
         return (index for index in candidates if self[index].section in sections)
 
     def name(self, symbol: ElfSymbol) -> str:
+        """Return the symbol's name."""
         return self.names[symbol.name_offset]
 
     def _symbol(self, index: int, row: tuple[Any, ...]) -> ElfSymbol:
@@ -268,6 +292,8 @@ class SymbolTable:
 
 
 class Elf:
+    """An ELF file whose tables are read on first use."""
+
     def __init__(self, data: memoryview) -> None:
         self.data = data
         self.header = read_header(data)
@@ -276,15 +302,17 @@ class Elf:
 
     @cached_property
     def sections(self) -> list[ElfSection]:
+        """The sections, in the order of the section header table."""
         rows = self._section_rows
         if not rows:
             return []
-        if (zeroed := (0,) * len(rows[0])) in rows[1:]:  # what a lost page leaves; the sections there would go unseen
+        # A lost page leaves zeroed headers, and the sections that they described would be missed.
+        if (zeroed := (0,) * len(rows[0])) in rows[1:]:
             number = rows.index(zeroed, 1)
             at = self.header.shoff + number * self.header.shentsize
             raise ReadError(f"expected the header of section {number}, found only zeros", at, "section table")
         index = rows[0][_SH_LINK] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
-        if not index:  # SHN_UNDEF: the sections have no names
+        if not index:  # SHN_UNDEF means that the sections have no names.
             return [ElfSection(number, "", *row[_SH_TYPE:_SH_ADDRALIGN]) for number, row in enumerate(rows)]
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
@@ -298,7 +326,10 @@ class Elf:
 
     @cached_property
     def _section_columns(self) -> list[tuple[int, ...]]:
-        """With these, the loops over a table run in C. A cubin has several sections for each kernel."""
+        """The section header table by column, which lets loops over it run in C.
+
+        A cubin has several sections for each kernel.
+        """
         return list(zip(*self._section_rows, strict=True)) or [()] * 10
 
     @cached_property
@@ -318,6 +349,7 @@ class Elf:
 
     @cached_property
     def segments(self) -> list[Segment]:
+        """The segments, in the order of the program header table."""
         header = self.header
         count = self._section_rows[0][_SH_INFO] if header.phnum == PN_XNUM and self._section_rows else header.phnum
         if not header.phoff or not count:
@@ -328,40 +360,51 @@ class Elf:
 
     @cached_property
     def symbols(self) -> SymbolTable | None:
-        # By type, not through sh_link: CUDA 12.0 writes a wrong link into relocation sections.
+        """The static symbol table, or None if there is none."""
+        # The table is found by type, because CUDA 12.0 writes a wrong sh_link into relocation sections.
         section = self.section_of_type(SHT_SYMTAB)
         return self.symbol_table(section) if section else None
 
     @cached_property
     def dynamic_symbols(self) -> SymbolTable | None:
+        """The dynamic symbol table, or None if there is none."""
         section = self.section_of_type(SHT_DYNSYM)
         return self.symbol_table(section) if section else None
 
     def symbol_table(self, section: ElfSection) -> SymbolTable:
+        """Return the symbol table that this section holds."""
         wide = next((s for s in self.sections_of_type(SHT_SYMTAB_SHNDX) if s.link == section.number), None)
         names = self.contents(self.section_at(section.link))
         return SymbolTable(self.header, self.contents(section), names, self.contents(wide))
 
     @property
     def is_linked(self) -> bool:
+        """Whether the file is an executable or a shared object."""
         return self.header.type in (ET_EXEC, ET_DYN)
 
     @property
     def tables_end(self) -> int:
-        """In nearly every file one of the two tables comes last, and this is its end. It reads the header alone."""
+        """The end of the later of the two header tables, computed from the file header alone.
+
+        In nearly every file, one of these tables comes last.
+        """
         header = self.header
         return max(header.shoff + header.shnum * header.shentsize, header.phoff + header.phnum * header.phentsize)
 
     def section(self, name: str) -> ElfSection | None:
+        """Return the first section with this name, or None."""
         return self._by_name.get(name)
 
     def section_of_type(self, section_type: int) -> ElfSection | None:
+        """Return the first section of this type, or None."""
         return next(self.sections_of_type(section_type), None)
 
     def sections_of_type(self, *types: int) -> Iterator[ElfSection]:
+        """Yield the sections that have one of these types."""
         return compress(self.sections, map(types.__contains__, self._section_columns[_SH_TYPE]))
 
     def section_at(self, index: int) -> ElfSection:
+        """Return the section with this index, or raise a `ReadError` if there is none."""
         if not 0 <= index < len(self.sections):
             raise ReadError(f"expected one of {len(self.sections)} sections, found {index}", self.header.shoff)
         return self.sections[index]
@@ -372,26 +415,31 @@ class Elf:
         return symbol.value - address if symbol.value >= address else symbol.value
 
     def contents(self, section: ElfSection | None) -> memoryview:
+        """Return the bytes that a section has in the file. They are empty for None."""
         if section is None or section.type == SHT_NOBITS:
             return self.data[:0]
         return window(self.data, section.offset, section.size, f"section {section.number}")
 
     def named(self, name: str) -> memoryview:
-        """The contents of a section, empty if there is none."""
+        """Return the contents of the section with this name. They are empty if there is no such section."""
         return self.contents(self.section(name))
 
     def strings_in(self, name: str) -> tuple[str, ...]:
+        """Return the distinct NUL-separated strings in the section with this name."""
         return tuple(dict.fromkeys(filter(None, text_of(self.named(name)).split("\0"))))
 
     def compilers(self) -> tuple[str, ...]:
-        """As `.comment` names them."""
+        """Return the compilers that `.comment` names."""
         return tuple(text for text in self.strings_in(".comment") if not text.startswith("Linker: "))
 
     def notes(self, name: str) -> Iterator[Note]:
+        """Yield the notes in the section with this name."""
         return read_notes(self.named(name), self.header.prefix)
 
     def relocations(self, section: ElfSection) -> Iterator[Relocation]:
-        if self.header.is_64 and self.order == "little":  # type and symbol are whole fields, so no Python need run
+        """Yield the entries of a REL or RELA section."""
+        # In this layout the type and the symbol are separate 32-bit words, so no Python loop is needed.
+        if self.header.is_64 and self.order == "little":
             if section.type == SHT_RELA:
                 return records("<QIIq", self.contents(section))
             return map(add, records("<QII", self.contents(section)), repeat((None,)))
@@ -405,10 +453,11 @@ class Elf:
         return ((at, info & mask, info >> bits, None) for at, info in records(layout, table))
 
     def extent(self) -> int:
-        """Where the file ends. Raises if any table, section or segment lies beyond the bytes at hand."""
+        """Return the file's size. Raise a `ReadError` if a table, section or segment lies beyond the data."""
         header, parts = self.header, []
         columns = self._section_columns
-        if max(map(add, columns[_SH_OFFSET], columns[_SH_SIZE]), default=0) > header.shoff:  # else the table ends later
+        # Otherwise the section header table ends after every section.
+        if max(map(add, columns[_SH_OFFSET], columns[_SH_SIZE]), default=0) > header.shoff:
             # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
             stored = [row for row in self._section_rows[1:] if row[_SH_TYPE] != SHT_NOBITS and row[_SH_TYPE] >> 28 != 7]
             parts = [(row[_SH_OFFSET], row[_SH_SIZE], "a section") for row in stored]

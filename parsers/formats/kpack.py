@@ -1,4 +1,4 @@
-"""ROCm's kpack: the table of an archive, and the reference to it that a split library keeps."""
+"""Reads the table of a ROCm kpack archive, and the reference to that archive in a split library."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -6,35 +6,42 @@ from typing import Any, NamedTuple
 from ..binary.cursor import Cursor, align, check_range, unpack_at
 from ..errors import ReadError, Unsupported
 
-_HEADER = "<4xIQ"  # the version, and where the table starts
+_HEADER = "<4xIQ"  # The magic is followed by the version and the offset of the table.
 _WHAT = "kpack table"
 _UNLISTED = "(not in the table)"
 _BUNDLE_ALIGNMENT = 4096
 
 
 class KpackEntry(NamedTuple):
-    binary: str  # the library that it was taken from
+    """One blob in a kpack archive."""
+
+    binary: str  # This is the library that the blob was taken from.
     offset: int
     size: int
     is_compressed: bool
     unpacked: int | None = None
-    unit: str = ""  # which of that library's bundles
+    unit: str = ""  # This identifies one of that library's offload bundles.
     target: str = ""
     is_code_object: bool = False
 
 
 class KpackTable(NamedTuple):
+    """The entries of a kpack archive, and the extent of the table that lists them."""
+
     entries: list[KpackEntry]
     start: int
     end: int
 
 
 class KpackReference(NamedTuple):
+    """The name under which a library's code is archived, and the paths at which to look for the archive."""
+
     binary: str | None
     search_paths: tuple[str, ...]
 
 
 def read_table(data: memoryview) -> KpackTable:
+    """Read the table of the archive in `data`."""
     version, start = unpack_at(_HEADER, data, 0, "kpack header")
     if version != 1:
         raise Unsupported(f"kpack version {version} is not version 1, the one that can be read")
@@ -47,6 +54,7 @@ def read_table(data: memoryview) -> KpackTable:
 
 
 def read_reference(data: memoryview) -> KpackReference:
+    """Read a library's reference to its archive. The result is empty if the reference is malformed."""
     try:
         fields, _ = _first_value(data)
         name, paths = fields.get("kernel_name"), fields["kpack_search_paths"]
@@ -57,14 +65,17 @@ def read_reference(data: memoryview) -> KpackReference:
 
 
 def bundled_size(entries: Iterable[KpackEntry]) -> int:
-    """Return the most room that these took in their library: a page for each bundle's header, and whole pages each."""
+    """Return the most bytes that these entries took in their library.
+
+    Each bundle's header takes a page, and each entry takes whole pages.
+    """
     sizes = {(entry.unit, entry.target): entry.unpacked or entry.size for entry in entries}
     headers = len({unit for unit, _ in sizes}) * _BUNDLE_ALIGNMENT
-    return headers + sum(align(size + 1, _BUNDLE_ALIGNMENT) for size in sizes.values())  # a zero may end a bundle
+    return headers + sum(align(size + 1, _BUNDLE_ALIGNMENT) for size in sizes.values())  # A zero byte may end a bundle.
 
 
 def _first_value(data: memoryview) -> tuple[Any, int]:
-    """A msgpack value, and its size."""
+    """Return the first msgpack value in `data`, and its size in bytes."""
     import msgpack
 
     try:

@@ -1,4 +1,4 @@
-"""What an LLVM module says about its debug info, in the terms that its bitcode and its text share."""
+"""Describes an LLVM module's debug info in terms that its bitcode and its text share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
@@ -6,10 +6,12 @@ from typing import NamedTuple, Protocol
 
 from ..binary.cursor import Bytes
 
-NodeReference = int | bytes  # to a node, in a form that only its module understands; false for none
+NodeReference = int | bytes  # Only its own module can resolve a reference. A false value refers to no node.
 
 
 class EmissionKind(IntEnum):
+    """The amount of debug info that a compile unit asks for, with LLVM's names and numbers."""
+
     NoDebug = 0
     FullDebug = 1
     LineTablesOnly = 2
@@ -17,23 +19,29 @@ class EmissionKind(IntEnum):
 
 
 class DIFile(NamedTuple):
+    """A source file, with its checksum and embedded text if it has them."""
+
     name: str
     directory: str
-    checksum_kind: str  # MD5, SHA1, SHA256, or empty
+    checksum_kind: str  # This is MD5, SHA1, SHA256 or empty.
     checksum: str
     source: str
 
 
 class DICompileUnit(NamedTuple):
+    """The debug metadata of a compile unit."""
+
     file: NodeReference
     producer: str
     is_optimized: bool
     flags: str
     emission_kind: EmissionKind
-    data_lists: tuple[NodeReference, ...]  # its enumerations, retained types and global variables
+    data_lists: tuple[NodeReference, ...]  # These list its enumerations, retained types and global variables.
 
 
 class DISubprogram(NamedTuple):
+    """The debug metadata of a function."""
+
     name: str
     linkage_name: str
     file: NodeReference
@@ -43,11 +51,15 @@ class DISubprogram(NamedTuple):
 
 
 class DILexicalBlock(NamedTuple):
+    """A nested scope. This also stands for a DILexicalBlockFile."""
+
     scope: NodeReference
     file: NodeReference
 
 
 class DILocation(NamedTuple):
+    """A source position, with the call into which it was inlined, if any."""
+
     line: int
     column: int
     scope: NodeReference
@@ -55,12 +67,16 @@ class DILocation(NamedTuple):
 
 
 class DILocalVariable(NamedTuple):
+    """A parameter or a local variable."""
+
     name: str
     scope: NodeReference
-    argument: int  # from 1; 0 for a local
+    argument: int  # Parameters count from 1, and a local variable has 0.
 
 
 class MDTuple(NamedTuple):
+    """A list of metadata nodes."""
+
     items: Sequence[NodeReference]
 
 
@@ -70,7 +86,7 @@ class FunctionOperand(NamedTuple):
     name: str
 
 
-# A string is itself. None is no node, or one of a kind that says nothing about levels, lines and variables.
+# A metadata string is a `str`. None is a missing node, or one that says nothing about levels, lines and variables.
 Node = (
     DIFile
     | DICompileUnit
@@ -86,14 +102,16 @@ Node = (
 
 
 class IrFunction(NamedTuple):
+    """A function that the module defines."""
+
     name: str
-    is_kernel: bool  # by its calling convention
+    is_kernel: bool  # This is judged by the calling convention alone.
     target_cpu: str | None
     optnone: bool
 
 
 def symbol_name(name: str) -> str:
-    """A first byte of 1 tells the code generator to add no prefix, and is no part of the name."""
+    """Return the name without a leading byte 1, which only tells the code generator to add no prefix."""
     return name.removeprefix("\1")
 
 
@@ -102,43 +120,54 @@ class DebugRecord(NamedTuple):
 
     variable: NodeReference
     location: DILocation | None
-    has_value: bool  # not undef, poison or empty
+    has_value: bool  # This is false if the value is undef, poison or empty.
 
 
 class MetadataNodes(Protocol):
-    def node(self, reference: NodeReference) -> Node: ...
+    """Anything that can resolve references to metadata nodes."""
+
+    def node(self, reference: NodeReference) -> Node:
+        """Return the node that `reference` refers to."""
 
 
 class IrBody(MetadataNodes, Protocol):
     """A function's definition. Its nodes are the module's and its own."""
 
     @property
-    def subprogram(self) -> NodeReference: ...
+    def subprogram(self) -> NodeReference:
+        """The reference to the function's DISubprogram, which is false if it has none."""
 
     def locations(self) -> Iterator[DILocation | None]:
-        """Of each instruction, leaving out the debug intrinsics."""
+        """Yield the location of each instruction, or None if it has none, leaving out the debug intrinsics."""
 
-    def bindings(self) -> Iterator[DebugRecord]: ...
+    def bindings(self) -> Iterator[DebugRecord]:
+        """Yield the debug records that bind variables to values."""
 
 
 class IrModule(MetadataNodes, Protocol):
+    """An LLVM module, read from bitcode or from text."""
+
     triple: str
     producer: str | None
 
     @property
     def functions(self) -> Sequence[IrFunction]:
-        """Those that it defines."""
+        """The functions that the module defines."""
 
     @property
-    def named(self) -> Mapping[str, Sequence[NodeReference]]: ...
+    def named(self) -> Mapping[str, Sequence[NodeReference]]:
+        """The operands of each named metadata node, such as `llvm.dbg.cu`."""
 
     @property
-    def metadata_bytes(self) -> int: ...
+    def metadata_bytes(self) -> int:
+        """The number of bytes that the metadata takes."""
 
     @property
-    def data(self) -> Bytes: ...
+    def data(self) -> Bytes:
+        """The bytes that the module was read from."""
 
-    def body(self, index: int) -> IrBody: ...
+    def body(self, index: int) -> IrBody:
+        """Return the body of the function at this index of `functions`."""
 
     def strings(self) -> Iterable[str]:
         """Yield the constant strings of its variables, without their final zeros."""

@@ -1,4 +1,4 @@
-"""The clear header of NVIDIA's LTO IR and OptiX IR. What follows it is private."""
+"""Reads the plain header of NVIDIA's LTO IR and OptiX IR. What follows the header is in a private format."""
 
 from typing import Annotated, NamedTuple
 
@@ -21,12 +21,15 @@ _HEADER = Layout(_FixedHeader, "<")
 
 
 class NvvmHeader(NamedTuple):
+    """The kind of IR, its target and its debug option."""
+
     kind: int
     sm: int | None
-    debug: int  # in OptiX IR: 0 for no flag, 1 for lines, 2 for everything
+    debug: int  # In OptiX IR, 0 means no debug option, 1 means lines, and 2 means full debug info.
 
 
 def read_header(data: memoryview) -> NvvmHeader:
+    """Read the header and its tags."""
     header = _HEADER.read(data, 0, "NVVM header")
     tags = dict(
         records("<HH", window(data, header.size, header.tags_end - header.size, "NVVM header")[:_MOST_TAG_BYTES])
@@ -35,7 +38,7 @@ def read_header(data: memoryview) -> NvvmHeader:
 
 
 def is_plausible(data: memoryview) -> bool:
-    """NVIDIA's compilers hold the magic too."""
+    """Return whether a valid header follows the magic. NVIDIA's compilers contain the bare magic too."""
     if len(data) < _HEADER.size:
         return False
     header = _HEADER.read(data, 0, "NVVM header")
@@ -47,4 +50,5 @@ def is_plausible(data: memoryview) -> bool:
 
 
 def embedded_size(data: memoryview) -> int:
-    return 0  # no size is stored
+    """Return 0, because the format stores no size."""
+    return 0

@@ -1,4 +1,4 @@
-"""How to tell archives, installers and compressed streams whose magic is short, or is not at the start."""
+"""Recognises archives, installers and compressed streams whose magic is short or is not at the start."""
 
 import re
 
@@ -9,13 +9,13 @@ _CODECS = {
     b"\xfd7zXZ\0": Codec.XZ,
     ZSTD_MAGIC: Codec.ZSTD,
     b"\x04\x22\x4d\x18": Codec.LZ4_FRAMES,
-    b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # the legacy format
+    b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # This is the legacy format.
     b"LZIP\x01": Codec.LZIP,
     b"\xff\x06\0\0sNaPpY": Codec.SNAPPY,
 }
 CODEC_MAGICS = (*_CODECS, b"BZh")
 _ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
-_SKIPPABLE_MAGICS = range(0x184D2A50, 0x184D2A60)  # shared by zstd and LZ4
+_SKIPPABLE_MAGICS = range(0x184D2A50, 0x184D2A60)  # zstd and LZ4 share these.
 _MOST_SKIPPED = 64
 _TRIAL = 4096
 _GIT_OBJECT = rb"(?:blob|tree|commit|tag) \d+\0"
@@ -25,6 +25,7 @@ _MSI_CLASS = bytes.fromhex("84100c00 0000 0000 c000000000000046")
 
 
 def codec_of(data: memoryview) -> Codec | None:
+    """Return the codec with which the data is compressed, or None if none is recognised."""
     head = bytes(data[:16])
     if head.startswith(b"BZh") and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
         return Codec.BZ2
@@ -39,11 +40,12 @@ def codec_of(data: memoryview) -> Codec | None:
 
 
 def is_compressed(data: memoryview) -> bool:
+    """Return whether the data starts with a recognised compressed stream."""
     return codec_of(data) is not None
 
 
 def skippable_frame(data: memoryview, offset: int) -> range | None:
-    """The content of the one that starts at `offset`."""
+    """Return the range of the content of the skippable frame at `offset`, or None if no such frame starts there."""
     if int.from_bytes(data[offset : offset + 4], "little") not in _SKIPPABLE_MAGICS:
         return None
     return range(offset + 8, offset + 8 + int.from_bytes(data[offset + 4 : offset + 8], "little"))
@@ -59,7 +61,7 @@ def _after_skippable_frames(data: memoryview) -> int:
 
 
 def _starts_as_zlib(data: memoryview) -> bool:
-    """Two bytes are too little to go by."""
+    """Return whether a trial decompression succeeds and gives no git object. The two header bytes prove too little."""
     start = _first_of_zlib(data)
     return start is not None and not re.match(_GIT_OBJECT, start)
 
@@ -84,7 +86,11 @@ def _first_of_zlib(data: memoryview) -> bytes | None:
 
 
 def _starts_as_lzma(data: memoryview) -> bool:
-    """There is no magic: the properties, the size of the dictionary, the unpacked size or all ones, and a zero."""
+    """Return whether a trial decompression succeeds.
+
+    The format has no magic. It starts with the properties, the dictionary size, the unpacked size or all ones, and a
+    zero.
+    """
     import lzma
 
     try:
@@ -95,6 +101,7 @@ def _starts_as_lzma(data: memoryview) -> bool:
 
 
 def is_tar(data: memoryview) -> bool:
+    """Return whether the data starts with a tar header."""
     checksum = bytes(data[148:156]).strip(b" \0")
     if not checksum.isdigit():
         return False
@@ -105,6 +112,7 @@ def is_tar(data: memoryview) -> bool:
 
 
 def is_cpio(data: memoryview) -> bool:
+    """Return whether a valid header follows the magic of a cpio archive, in a text or the binary format."""
     head = bytes(data[:300])
     if head.startswith(b"0707"):
         return (
@@ -115,7 +123,7 @@ def is_cpio(data: memoryview) -> bool:
 
 
 def zip_end(data: memoryview) -> int | None:
-    """Where the last end record of a zip file ends, with its comment."""
+    """Return the offset after a zip file's last end-of-central-directory record and its comment, or None."""
     start = max(0, len(data) - _ZIP_END_SIZE - _LONGEST_ZIP_COMMENT)
     tail = bytes(data[start:])
     at = tail.rfind(_ZIP_END, 0, len(tail) - _ZIP_END_SIZE + len(_ZIP_END))
@@ -123,21 +131,22 @@ def zip_end(data: memoryview) -> int | None:
 
 
 def ends_as_zip(data: memoryview) -> bool:
-    """A zip file is read from its end, so anything may come before it."""
+    """Return whether the data ends as a zip file does. It is read from its end, so anything may come before it."""
     return zip_end(data) == len(data)
 
 
 def is_self_extracting(data: memoryview) -> bool:
-    """Perhaps: it has bytes that are not text, or a long line of base64 or uuencoded ones."""
+    """Return whether a script may carry an archive: it has a NUL byte, a long base64 line or uuencoded data."""
     return re.search(rb"\0|\n(?:[A-Za-z0-9+/]{60}|begin [0-7]{3})", data) is not None
 
 
 def is_unix_compress(data: memoryview) -> bool:
+    """Return whether a valid code width follows the magic of a `.Z` file."""
     return len(data) > 3 and 9 <= data[2] & 0x7F <= 16
 
 
 def is_arj(data: memoryview) -> bool:
-    """The first header's checksum is right."""
+    """Return whether the first ARJ header has the right checksum."""
     import zlib
 
     end = 4 + int.from_bytes(data[2:4], "little")
@@ -145,34 +154,39 @@ def is_arj(data: memoryview) -> bool:
 
 
 def is_disc_image(data: memoryview) -> bool:
-    """ISO 9660 or UDF."""
+    """Return whether this is an ISO 9660 or UDF image."""
     return bytes(data[0x8001:0x8006]) in (b"CD001", b"BEA01")
 
 
 def is_apple_disk_image(data: memoryview) -> bool:
+    """Return whether the data ends with the trailer of a `.dmg` file."""
     return bytes(data[-512:-500]) == b"koly\0\0\0\4\0\0\2\0"
 
 
 def is_linux_file_system(data: memoryview) -> bool:
-    """EROFS, or ext2 to ext4: the magic, a state and a way to treat errors."""
+    """Return whether this is an EROFS image, or one of ext2 to ext4 with a valid state and error behaviour."""
     is_erofs = bytes(data[0x400:0x404]) == b"\xe2\xe1\xf5\xe0"
     return is_erofs or bytes(data[0x438:0x43E]) in _EXT_MARKS
 
 
 def is_apptainer_image(data: memoryview) -> bool:
+    """Return whether this is a container image in the Singularity Image Format."""
     return bytes(data[32:41]) == b"SIF_MAGIC"
 
 
 def is_windows_installer(data: memoryview) -> bool:
-    """Old office documents are compound files too. The root entry has the class."""
+    """Return whether this compound file has the MSI class id. Old office documents are compound files too."""
     sector = 1 << min(int.from_bytes(data[30:32], "little"), 12)
     root = sector * (int.from_bytes(data[48:52], "little") + 1)
     return bytes(data[root + 80 : root + 96]) == _MSI_CLASS
 
 
 def is_pyinstaller(data: memoryview) -> bool:
-    return b"MEI\x0c\x0b\x0a\x0b\x0e" in bytes(data[-16384:])  # only the section table or a signature follows
+    """Return whether this executable ends with a PyInstaller archive."""
+    # Only the section table or a signature follows the archive.
+    return b"MEI\x0c\x0b\x0a\x0b\x0e" in bytes(data[-16384:])
 
 
 def is_upx(data: memoryview) -> bool:
+    """Return whether this executable was packed with UPX."""
     return b"UPX!" in bytes(data[:1024])

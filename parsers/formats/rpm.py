@@ -1,4 +1,4 @@
-"""The headers of an RPM package: a lead, a signature header padded to 8 bytes, and the main header."""
+"""Reads the headers of an RPM package: a lead, a signature header padded to 8 bytes, and the main header."""
 
 import stat
 from typing import Annotated, NamedTuple
@@ -12,7 +12,7 @@ _LEAD_SIZE = 96
 _HEADER_MAGIC = b"\x8e\xad\xe8\x01"
 _MODES, _FLAGS, _DEVICES, _INODES = 1030, 1037, 1095, 1096
 _FOLDER_INDEXES, _BASE_NAMES, _FOLDERS, _LONG_SIZES = 1116, 1117, 1118, 5008
-_GHOST = 0x40  # the flag of a file that the package owns and does not hold
+_GHOST = 0x40  # This flag marks a file that the package owns but does not contain.
 
 
 class _HeaderRecord(NamedTuple):
@@ -33,13 +33,18 @@ _HEADER, _INDEX_RECORD = Layout(_HeaderRecord, ">"), Layout(_IndexRecord, ">")
 
 
 class RpmFile(NamedTuple):
+    """A file that the package's header lists."""
+
     path: str
     mode: int
     size: int
-    content_at: int  # the index of the file whose entry holds the content, which for hard links is the last of them
+    # This is the index of the file whose archive entry holds the content. For hard links it is the last of them.
+    content_at: int
 
 
 class RpmHeader:
+    """The main header of a package. The archive starts at the offset `end`."""
+
     def __init__(self, data: memoryview) -> None:
         cursor = Cursor(data, _WHAT, _LEAD_SIZE)
         self._read_tags(cursor)
@@ -49,10 +54,11 @@ class RpmHeader:
 
     @property
     def has_stripped_archive(self) -> bool:
-        """Return whether names and sizes are only in this header: in format 6, or with a file above 4 GB."""
+        """Whether names and sizes are only in this header, as in format 6 or with a file above 4 GB."""
         return _LONG_SIZES in self._tags
 
     def files(self) -> list[RpmFile]:
+        """Return the files of a package that has a stripped archive."""
         folders = self._texts(_FOLDERS)
         try:
             places = zip(self._numbers(_FOLDER_INDEXES, "I"), self._texts(_BASE_NAMES), strict=True)

@@ -1,4 +1,4 @@
-"""The free space of a SQLite database, where deleted rows stay until it is used again."""
+"""Finds the free space of a SQLite database, where deleted rows stay until the space is reused."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

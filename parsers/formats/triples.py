@@ -1,4 +1,4 @@
-"""LLVM's target triples."""
+"""Interprets LLVM's target triples."""
 
 import re
 
@@ -7,11 +7,15 @@ _DEVICES = ("amdgcn", "amdgpu", "r600", "nvptx", "spir", "dxil", "air32", "air64
 
 
 def is_device(triple: str) -> bool:
+    """Return whether the triple names a GPU target."""
     return triple.startswith(_DEVICES)
 
 
 def processor_of(triple: str) -> str | None:
-    """LLVM 23 names it in the triple: `amdgpu9.0a` is gfx90a, and the family `amdgpu10.3` is gfx10-3-generic."""
+    """Return the AMD processor that the triple names, or None.
+
+    LLVM 23 writes `amdgpu9.0a` for gfx90a, and `amdgpu10.3` for the family gfx10-3-generic.
+    """
     found = re.match(r"amdgpu(\d+)(?:\.([0-9a-f]+))?(?:-|$)", triple)
     if not found:
         return None

@@ -1,1 +1,1 @@
-"""LLVM bitcode, read from the bitstream so that no LLVM release is too new."""
+"""Reads LLVM bitcode directly from the bitstream, so that no LLVM release is too new."""

@@ -1,4 +1,4 @@
-"""The two attributes of a function that bear on its debug info."""
+"""Reads the two function attributes that affect debug info."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,12 +11,14 @@ _OPTIMIZE_NONE = 37
 
 
 class FunctionAttributes(NamedTuple):
+    """A function's `target-cpu` and `optnone` attributes."""
+
     target_cpu: str | None = None
     optnone: bool = False
 
 
 def read_attributes(group_records: Iterable[Record], list_records: Iterable[Record]) -> dict[int, FunctionAttributes]:
-    """By the number that a function record holds."""
+    """Return the function attributes of each attribute list, by the number with which function records refer to it."""
     groups = {
         record.operands[0]: _function_attributes(record.operands[2:])
         for record in group_records
@@ -27,7 +29,10 @@ def read_attributes(group_records: Iterable[Record], list_records: Iterable[Reco
 
 
 def _function_attributes(values: list[int]) -> FunctionAttributes:
-    """Each attribute is a kind and then a key, or a key and a value; kinds 3 and 4 have NUL-terminated text."""
+    """Decode one attribute group.
+
+    Each attribute is a kind and then a key, or a key and a value; kinds 3 and 4 have NUL-terminated text.
+    """
     found = FunctionAttributes()
     rest = iter(values)
     for kind in rest:
@@ -40,5 +45,5 @@ def _function_attributes(values: list[int]) -> FunctionAttributes:
         elif kind in (1, 6):
             next(rest, 0), next(rest, 0)
         else:
-            break  # ranges, which only parameters have
+            break  # The other kinds are ranges, which only parameters have.
     return found

@@ -1,4 +1,6 @@
-"""A function's block: its own metadata, then instructions, each followed by its location and its debug records."""
+"""Reads a function block, which holds local metadata and then instructions, each followed by its location and debug
+records.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -23,13 +25,15 @@ _IGNORED = frozenset({_DECLAREBLOCKS, _OPERAND_BUNDLE, _BLOCKADDR_USERS, _RECORD
 
 
 class FunctionDefinition(NamedTuple):
+    """A defined function's name, type id and block."""
+
     name: str
     type: int
     block: Block
 
 
 class BodyContext(Protocol):
-    """What a body needs of its module."""
+    """The parts of `BitcodeModule` that a function body needs."""
 
     data: memoryview
     shortcuts: bool
@@ -37,21 +41,26 @@ class BodyContext(Protocol):
     debug_intrinsic_types: set[int]
 
     @property
-    def nodes(self) -> BitcodeNodes: ...
+    def nodes(self) -> BitcodeNodes:
+        """The module-level metadata nodes."""
 
     @property
-    def values(self) -> ValueTable: ...
+    def values(self) -> ValueTable:
+        """The numbering of the module-level values."""
 
-    def reader(self, block: Block) -> BlockReader: ...
+    def reader(self, block: Block) -> BlockReader:
+        """Return a reader for one of the module's blocks."""
 
 
 def leading_blocks(items: Iterable[Record | Block]) -> list[Block]:
-    """Those before a function's first instruction."""
+    """Return the sub-blocks that precede a function's first instruction."""
     leading = takewhile(lambda item: isinstance(item, Block) or item.code == _DECLAREBLOCKS, items)
     return [item for item in leading if isinstance(item, Block)]
 
 
 class BitcodeBody:
+    """An `IrBody` that is read from bitcode."""
+
     def __init__(self, module: BodyContext, definition: FunctionDefinition) -> None:
         self._module = module
         self._definition = definition
@@ -92,9 +101,10 @@ class BitcodeBody:
             if record.code in _OF_VARIABLES:
                 yield self._of_record(record, next_value)
                 continue
-            if self._is_debug_intrinsic(record) and len(record.operands) >= 7:  # a label has fewer
+            # A call of llvm.dbg.label has fewer operands.
+            if self._is_debug_intrinsic(record) and len(record.operands) >= 7:
                 arguments = [absolute_value_id(distance, next_value) + 1 for distance in record.operands[4:]]
-                variable = arguments[2 if len(arguments) == 4 else 1]  # before LLVM 6 an offset came first
+                variable = arguments[2 if len(arguments) == 4 else 1]  # Before LLVM 6, an offset came first.
                 yield ir.DebugRecord(variable, location, any(map(self._has_value, [arguments[0], *arguments[4:5]])))
             next_value += has_result(record, values)
 
@@ -115,12 +125,15 @@ class BitcodeBody:
         return all(part.code == VALUE and operand(part, 1) not in self._module.values.undefined for part in parts)
 
     def _is_debug_intrinsic(self, record: Record) -> bool:
-        """Only such a function has that type, which spares counting values up to its callee."""
+        """Return whether the record calls a debug intrinsic.
+
+        Only those have such a function type, so the callee need not be resolved.
+        """
         types = self._module.debug_intrinsic_types
         return bool(types) and record.code == CALL and operand(record, callee_type_at(record) or 0) in types
 
     def _located(self) -> Iterator[tuple[Record, ir.DILocation | None]]:
-        """Instructions and debug records."""
+        """Yield each instruction and debug record with the location that follows it, or None."""
         pending, location = None, None
         for item in self._items():
             if isinstance(item, Block):
@@ -139,7 +152,7 @@ class BitcodeBody:
             yield pending, None
 
     def _items(self) -> Iterator[Record | Block]:
-        """From the start. Each is decoded once, and not before it is asked for."""
+        """Iterate over the block from its start. Each item is decoded once, when it is first needed."""
         self._unread, items = tee(self._unread)
         return items
 

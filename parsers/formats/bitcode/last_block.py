@@ -7,14 +7,15 @@ words, and that by its header, padded with zeros. For 1,000 kernels in 4.6 MB, i
 from .stream import ENTER_SUBBLOCK, Block
 
 _USELIST_BLOCK = 18
-_WIDTH = 3  # of the ids in both kinds of block
-_LONGEST = 1 << 12  # words
+_WIDTH = 3  # This is the width of the abbreviation ids in both kinds of block.
+_LONGEST = 1 << 12  # This counts 32-bit words.
 
 
 def find_last(data: memoryview, function: Block, block_id: int) -> Block | None:
+    """Return the sub-block with this id at the end of `function`, or None if it cannot be found from the end."""
     words = data[function.start // 8 : function.end // 8].cast("I")
     end = len(words) - 1
-    if end < 0 or words[end]:  # after a sub-block, END_BLOCK is a word of its own
+    if end < 0 or words[end]:  # After a sub-block, END_BLOCK is a word of its own.
         return None
     for wanted in (_USELIST_BLOCK, block_id):
         start = _start_of(words, end, wanted, function.width)
@@ -22,7 +23,7 @@ def find_last(data: memoryview, function: Block, block_id: int) -> Block | None:
             continue
         if wanted == block_id:
             return Block(block_id, _WIDTH, function.start + 32 * start, function.start + 32 * end)
-        end = start - 2  # the header is a whole word if a sub-block comes before it
+        end = start - 2  # The header is a whole word if a sub-block comes before it.
     return None
 
 

@@ -1,4 +1,4 @@
-"""The top level of a bitcode file: its blocks, its extent and its triple."""
+"""Reads the top level of a bitcode file: its blocks, its size and its triple."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ _SYMTAB_BLOCK = 25
 
 
 def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
-    """Up to the end, padding, or the magic of the next file."""
+    """Yield the top-level blocks of the file at `offset`, up to the end, padding, or the magic of the next file."""
     if data[offset : offset + 4] != BITCODE_MAGIC:
         raise ReadError(f"expected the bitcode magic, found {bytes(data[offset : offset + 4]).hex(' ')}", offset)
     bits = BitReader(data[offset:], 32)
@@ -23,11 +23,15 @@ def top_blocks(data: memoryview, offset: int = 0) -> Iterator[Block]:
 
 
 def _starts_a_block(word: memoryview) -> bool:
-    """An id and a width, padded with zeros, unless it is cut. Other files can have the same first bits."""
+    """Return whether the word is truncated, or holds a block id and a width padded with zeros.
+
+    The first two bits alone prove nothing, as other files can start with the same ones.
+    """
     return 0 < len(word) < 4 or 1 << 10 <= int.from_bytes(word, "little") < 1 << 14
 
 
 def file_extent(data: memoryview, offset: int) -> int:
+    """Return the size of the bitcode file at `offset`, or raise a `ReadError` if it has no module."""
     blocks = list(top_blocks(data, offset))
     if not any(block.id == MODULE_BLOCK for block in blocks):
         raise ReadError("expected a module", offset, "bitcode")
@@ -47,10 +51,12 @@ def embedded_size(data: memoryview) -> int | None:
 
 
 def triple_of(data: memoryview) -> str:
+    """Return the module's target triple, or an empty string if it has none."""
     module = next(block for block in top_blocks(data) if block.id == MODULE_BLOCK)
     records = BlockReader(data, module, {}).records()
     return next((characters(record) for record in records if record.code == MODULE_CODE_TRIPLE), "")
 
 
 def characters(record: Record, start: int = 0) -> str:
+    """Return the record's operands from `start` on as text."""
     return text_of(bytes(value & 0xFF for value in record.operands[start:]))

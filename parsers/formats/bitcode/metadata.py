@@ -1,4 +1,4 @@
-"""Metadata records by id. Ids count strings and nodes from 0, and a function's own ids continue the module's."""
+"""Looks up metadata records by id. Ids count strings and nodes from 0, and a function's ids continue the module's."""
 
 from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
@@ -13,12 +13,12 @@ _STRINGS, _GLOBAL_DECL_ATTACHMENT, _INDEX_OFFSET = 35, 36, 38
 _WITHOUT_ID = frozenset({_KIND, _GLOBAL_DECL_ATTACHMENT, _INDEX_OFFSET, metadata_index.INDEX})
 _NOTHING = Record(0, [])
 
-# A string, a node, or the position of a node that has not been decoded yet.
+# An item is a string, a node, or the position of a node that has not been decoded yet.
 _Item = memoryview | Record | int
 
 
 class Metadata:
-    """Blocks are decoded only as far as the highest id that is asked for."""
+    """The metadata of a module or function, decoded only as far as the highest id that is asked for."""
 
     def __init__(self, blocks: list[BlockReader], outer: "Metadata | None" = None, use_index: bool = False) -> None:
         self._outer = outer
@@ -29,23 +29,30 @@ class Metadata:
         self._unread = (item for block in blocks for item in self._read(block))
 
     def count(self) -> int:
+        """Return the number of ids in use, including those of the enclosing module."""
         self._items.extend(self._unread)
         return self._first + len(self._items)
 
     def named(self) -> dict[str, list[int]]:
+        """Return the references that each named metadata node lists."""
         self._items.extend(self._unread)
         return self._named
 
     def record(self, reference: int) -> Record:
-        """The node that an operand refers to. Operands hold the id plus one, and 0 for none."""
+        """Return the node that an operand refers to, or an empty record.
+
+        An operand holds the id plus one, or 0 for none.
+        """
         item = self.item(reference)
         return item if isinstance(item, Record) else _NOTHING
 
     def string(self, reference: int) -> str:
+        """Return the string that an operand refers to, or an empty string."""
         item = self.item(reference)
         return text_of(item) if isinstance(item, memoryview) else ""
 
     def item(self, reference: int) -> memoryview | Record | None:
+        """Return the string or node that an operand refers to, or None."""
         index = reference - 1 - self._first
         if index < 0:
             return self._outer.item(reference) if self._outer else None
@@ -54,7 +61,7 @@ class Metadata:
         item = self._items[index] if index < len(self._items) else None
         if isinstance(item, int):
             assert self._indexed is not None
-            self.count()  # before the reader is moved
+            self.count()  # This finishes the sequential read before the reader is moved.
             self._indexed.position = item
             item = self._items[index] = next(self._indexed.records(), _NOTHING)
         return item

@@ -13,7 +13,10 @@ INDEX = 39
 
 
 def node_positions(reader: BlockReader, offset_record: Record) -> list[int] | None:
-    """Leaves the reader after the index, or where it was if the index is not where the offset says."""
+    """Return the bit position of each node, and leave the reader after the index.
+
+    If the index is not where the offset record says, return None and leave the reader where it was.
+    """
     first, known = reader.position, len(reader.abbreviations)
     with suppress(ReadError):
         if positions := _by_index(reader, first + (operand(offset_record, 0) | operand(offset_record, 1) << 32)):

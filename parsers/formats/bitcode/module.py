@@ -1,4 +1,4 @@
-"""A bitcode module: its functions, attributes and metadata. Function bodies are left undecoded."""
+"""Reads the functions, attributes and metadata of a bitcode module. Function bodies are decoded only on request."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,23 +18,26 @@ from .values import ValueTable, read_values
 _BLOCKINFO_BLOCK, _PARAMATTR_BLOCK, _PARAMATTR_GROUP_BLOCK, _FUNCTION_BLOCK = 0, 9, 10, 12
 _VALUE_SYMTAB_BLOCK, _TYPE_BLOCK = 14, 17
 _VERSION, _SECTION_NAME, _VARIABLE, _FUNCTION, _SOURCE_FILENAME = 1, 5, 7, 8, 16
-_GLOBAL_VALUES = frozenset({_VARIABLE, _FUNCTION, 9, 14, 15})  # also two kinds of alias, and ifunc
-_KERNEL_CONVENTIONS = frozenset({71, 76, 91})  # ptx_kernel, spir_kernel, amdgpu_kernel
+_GLOBAL_VALUES = frozenset({_VARIABLE, _FUNCTION, 9, 14, 15})  # 9 and 14 are aliases, and 15 is an ifunc.
+_KERNEL_CONVENTIONS = frozenset({71, 76, 91})  # These are ptx_kernel, spir_kernel and amdgpu_kernel.
 _IDENTIFICATION_STRING, _EPOCH = 1, 2
-_WITH_STRING_TABLE = 2  # the module version from LLVM 5 on
-_TYPE, _CONVENTION, _IS_DECLARATION, _ATTRIBUTES = 0, 1, 2, 4  # operands of a function, after its name's two
-_INITIALIZER, _SECTION = 2, 5  # those of a variable; both count from 1
-_STRING_CONSTANTS = (8, 9)  # the second has a final zero, which is not stored
-_NAME_STARTS = {1: 1, 3: 2}  # in a symbol table's VST_ENTRY and VST_FNENTRY
+_WITH_STRING_TABLE = 2  # This is the module version from LLVM 5 on.
+# These index a function record's operands, after the two that locate its name.
+_TYPE, _CONVENTION, _IS_DECLARATION, _ATTRIBUTES = 0, 1, 2, 4
+_INITIALIZER, _SECTION = 2, 5  # These index a variable record's operands. Both values count from 1.
+_STRING_CONSTANTS = (8, 9)  # The second kind has a final zero, which is not stored.
+_NAME_STARTS = {1: 1, 3: 2}  # This is the operand at which the name starts in VST_ENTRY and VST_FNENTRY.
 
 
 class BitcodeModule:
+    """An `IrModule` that is read from bitcode."""
+
     def __init__(self, data: memoryview, shortcuts: bool = True) -> None:
         self.data = data
         self.shortcuts = shortcuts
         self.triple = self.source_name = ""
         self.debug_intrinsic_types: set[int] = set()
-        self.defined: dict[int, str] = {}  # the functions' names, by their numbers among the values
+        self.defined: dict[int, str] = {}  # This maps the value id of each defined function to its name.
         self._shared: dict[int, list[AbbreviationOperands]] = {}
         self._blocks: dict[int, list[Block]] = {}
         self._section_names: list[str] = []
@@ -62,16 +65,18 @@ class BitcodeModule:
 
     @cached_property
     def nodes(self) -> BitcodeNodes:
+        """The module-level metadata nodes."""
         readers = [self.reader(block) for block in self._blocks.get(METADATA_BLOCK, ())]
         return BitcodeNodes(Metadata(readers, use_index=self.shortcuts), self.defined)
 
     @cached_property
     def values(self) -> ValueTable:
+        """The numbering of the module-level values."""
         return read_values(self._globals, self._records(_TYPE_BLOCK), self._records(CONSTANTS_BLOCK))
 
     @property
     def data_sections(self) -> list[str]:
-        """The sections in which it defines a variable. A declaration names one too, and puts nothing there."""
+        """The sections in which the module defines a variable. A declaration that names one puts nothing there."""
         skip = 2 if self._version == _WITH_STRING_TABLE else 0
         used = {operand(record, skip + _SECTION) for record in self._variables if operand(record, skip + _INITIALIZER)}
         return [name for number, name in enumerate(self._section_names, 1) if number in used]
@@ -82,7 +87,7 @@ class BitcodeModule:
 
     @property
     def metadata_bytes(self) -> int:
-        """What only one function uses lies in that function's block."""
+        """The size of all metadata blocks, including those inside functions, which hold what only one function uses."""
         own = (block for definition, _ in self._definitions for block in leading_blocks(self.reader(definition.block)))
         blocks = (*self._blocks.get(METADATA_BLOCK, ()), *own)
         return sum(block.end - block.start for block in blocks if block.id == METADATA_BLOCK) // 8
@@ -98,13 +103,17 @@ class BitcodeModule:
         return (characters(record).rstrip("\0") for record in constants if record.code in _STRING_CONSTANTS)
 
     def reader(self, block: Block) -> BlockReader:
+        """Return a reader for one of the module's blocks."""
         return BlockReader(self.data, block, self._shared)
 
     def _records(self, block_id: int) -> Iterator[Record]:
         return (record for block in self._blocks.get(block_id, ()) for record in self.reader(block).records())
 
     def _read_identification(self) -> str | None:
-        """The writer, such as `LLVM19.1.7`. LLVM raises the epoch when old readers must give up."""
+        """Return the producer, such as `LLVM19.1.7`.
+
+        A newer epoch is rejected, as LLVM raises it when old readers must give up.
+        """
         block = self._top.get(layout.IDENTIFICATION_BLOCK)
         records = {record.code: record for record in self.reader(block).records()} if block else {}
         if _EPOCH in records and (epoch := operand(records[_EPOCH], 0)):
@@ -112,14 +121,15 @@ class BitcodeModule:
         return characters(records[_IDENTIFICATION_STRING]) if _IDENTIFICATION_STRING in records else None
 
     def _read_module(self) -> dict[int, Record]:
-        """The records of its functions, by their numbers among the values."""
+        """Read the module block, and return the function records by value id."""
         functions = {}
         for item in self.reader(self._top[layout.MODULE_BLOCK]):
             if isinstance(item, Block):
                 self._blocks.setdefault(item.id, []).append(item)
                 if item.id == _BLOCKINFO_BLOCK:
                     self._shared = read_block_info(self.data, item)
-            elif item.code in _GLOBAL_VALUES and len(item.operands) > 1:  # in LLVM 3.8, an ifunc's code is a count
+            # In LLVM 3.8, the code of an ifunc marks a record that holds only a count.
+            elif item.code in _GLOBAL_VALUES and len(item.operands) > 1:
                 if item.code == _FUNCTION:
                     functions[self._globals] = item
                 elif item.code == _VARIABLE:

@@ -1,4 +1,4 @@
-"""What the operands of a metadata record mean, in each layout that LLVM has had since 3.7."""
+"""Interprets the operands of metadata records, in each layout that LLVM has had since 3.7."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -19,13 +19,16 @@ _OLD_SUBPROGRAMS, _OLD_FUNCTION, _OPERANDS_WITH_OLD_FUNCTION = 11, 15, 19
 
 
 class BitcodeNodes:
+    """Metadata nodes that are decoded on first use."""
+
     def __init__(self, metadata: Metadata, functions: Mapping[int, str]) -> None:
-        """`functions` has the names of the defined ones, by their numbers among the module's values."""
+        """Take the records, and in `functions` the names of the defined functions by value id."""
         self.metadata = metadata
         self._functions = functions
         self._decoded: dict[ir.NodeReference, ir.Node] = {}
 
     def node(self, reference: ir.NodeReference) -> ir.Node:
+        """Return the node that `reference` refers to."""
         if reference not in self._decoded:
             assert isinstance(reference, int)
             item = self.metadata.item(reference)
@@ -37,7 +40,7 @@ class BitcodeNodes:
 
     @cached_property
     def old_subprograms(self) -> dict[str, int]:
-        """By function. In LLVM 3.7 a subprogram names its function, and not the function its subprogram."""
+        """The subprogram of each function name. In LLVM 3.7 a subprogram refers to its function, not the reverse."""
         found = {}
         for reference in self._old_units:
             record = self.metadata.record(reference)
@@ -49,7 +52,10 @@ class BitcodeNodes:
 
     @cached_property
     def _old_units(self) -> dict[int, int]:
-        """By subprogram. Before LLVM 3.9 a unit lists its subprograms, and they do not name it."""
+        """The compile unit of each subprogram.
+
+        Before LLVM 3.9 a unit lists its subprograms, and they do not refer to it.
+        """
         record = self.metadata.record
         units = self.metadata.named().get("llvm.dbg.cu", ())
         lists = {operand(record(unit), _OLD_SUBPROGRAMS): unit for unit in units}
@@ -71,7 +77,7 @@ class BitcodeNodes:
             has_tag = not at(0) & _HAS_ALIGNMENT and len(record.operands) > 8
             return ir.DILocalVariable(text(2 + has_tag), at(1 + has_tag), at(6 + has_tag))
         if code == _SUBPROGRAM:
-            if at(0) & _HAS_SP_FLAGS:  # from LLVM 8 on
+            if at(0) & _HAS_SP_FLAGS:  # This is the layout from LLVM 8 on.
                 unit, retained = at(12), at(15)
             elif at(0) & _HAS_UNIT:
                 unit, retained = at(15), at(18)

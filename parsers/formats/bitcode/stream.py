@@ -1,4 +1,4 @@
-"""The LLVM bitstream: blocks, abbreviations and records. Positions count in bits."""
+"""Reads the blocks, abbreviations and records of the LLVM bitstream. Positions count in bits."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,39 +10,48 @@ _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)
 _CHAR6_SET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 _BLOCKINFO_SETBID = 1
 _WINDOW_BYTES = 64
-_MOST_OPERANDS = 64  # of an abbreviation. Literals take no bits, so a long one would make huge records for free.
+# Literals take no bits, so an abbreviation with more operands could make huge records from little input.
+_MOST_OPERANDS = 64
 
-AbbreviationOperands = tuple[tuple[int, int], ...]  # the kind of each operand, and its width or value
+AbbreviationOperands = tuple[tuple[int, int], ...]  # Each operand has a kind, and a width or a value.
 
 
 class Block(NamedTuple):
+    """A block's id and the bit range of its content."""
+
     id: int
-    width: int  # of the ids inside
+    width: int  # This is the width of the abbreviation ids inside the block.
     start: int
     end: int
 
 
 class Record(NamedTuple):
+    """A decoded record."""
+
     code: int
     operands: list[int]
     blob: memoryview | None = None
 
 
 def operand(record: Record, index: int) -> int:
-    """0 for an operand that an older writer did not have yet."""
+    """Return the operand at `index`, or 0 if the record is from an older writer that did not have it yet."""
     return record.operands[index] if index < len(record.operands) else 0
 
 
 class BitReader:
+    """A position in a bitstream that advances with each read."""
+
     def __init__(self, data: memoryview, position: int = 0, end: int | None = None) -> None:
         self.data = data
         self.position = position
         self.end = 8 * len(data) if end is None else end
 
     def error(self, reason: str) -> ReadError:
+        """Return a `ReadError` at the current position."""
         return ReadError(reason, min(self.position, self.end) // 8, "bitcode")
 
     def fixed(self, width: int) -> int:
+        """Read an unsigned integer of `width` bits."""
         position = self.position
         self.position += width
         if self.position > self.end:
@@ -51,6 +60,7 @@ class BitReader:
         return int.from_bytes(self.data[start : start + 9], "little") >> (position & 7) & ((1 << width) - 1)
 
     def vbr(self, width: int) -> int:
+        """Read a variable-width integer whose chunks have `width` bits."""
         more = 1 << (width - 1)
         value = self.fixed(width)
         if value < more:
@@ -64,13 +74,17 @@ class BitReader:
         raise self.error("expected the end of a number")
 
     def count(self, bits_each: int) -> int:
+        """Read an element count, and check that so many elements of `bits_each` bits fit in the block."""
         count = self.vbr(6)
         if count * bits_each > self.end - self.position:
             raise self.error(f"expected a count that fits its block, found {count:,}")
         return count
 
     def vbr6_list(self, count: int) -> list[int]:
-        """Most of a module is these. They are cut from a window of bits, which saves a call for each."""
+        """Read `count` VBR6 integers.
+
+        They make up most of a module, so they are cut from a window of bits to save a call for each.
+        """
         values: list[int] = []
         value = shift = 0
         position = self.position
@@ -96,10 +110,11 @@ class BitReader:
         return values
 
     def align(self) -> None:
+        """Advance to the next multiple of 32 bits."""
         self.position += -self.position % 32
 
     def block(self) -> Block:
-        """Reads the header after ENTER_SUBBLOCK, and steps over the block."""
+        """Read the header after ENTER_SUBBLOCK, step over the block, and return it."""
         block_id, width = self.vbr(8), self.vbr(4)
         self.align()
         size = 32 * self.fixed(32)
@@ -112,7 +127,7 @@ class BitReader:
 
 
 class BlockReader(BitReader):
-    """Yields a block's records and, unread, its sub-blocks."""
+    """An iterable over a block's records and its sub-blocks, which are left unread."""
 
     def __init__(self, data: memoryview, block: Block, shared: dict[int, list[AbbreviationOperands]]) -> None:
         super().__init__(data, block.start, block.end)
@@ -135,6 +150,7 @@ class BlockReader(BitReader):
             raise self.error("the block ends before its stated length")
 
     def records(self) -> Iterator[Record]:
+        """Yield the records from the current position on, skipping sub-blocks."""
         return (item for item in self if isinstance(item, Record))
 
     def _abbreviation(self) -> AbbreviationOperands:
@@ -188,7 +204,10 @@ class BlockReader(BitReader):
 
 
 def read_block_info(data: memoryview, block: Block) -> dict[int, list[AbbreviationOperands]]:
-    """Block 0 defines abbreviations for other blocks. Each SETBID record names the block for those that follow."""
+    """Return the abbreviations that a BLOCKINFO block defines, by block id.
+
+    Each SETBID record names the block for the abbreviations that follow it.
+    """
     reader = BlockReader(data, block, {})
     marks = [
         (r.operands[0], len(reader.abbreviations))

@@ -1,1 +1,1 @@
-"""A lean DWARF reader, shared by every ELF image and by PTX."""
+"""Reads DWARF for every ELF image and for PTX."""

@@ -1,4 +1,4 @@
-"""Reads chosen attributes of every entry of a unit, four times as fast as `Unit.attributes` would."""
+"""Reads chosen attributes of every DIE of a unit, four times as fast as `Unit.attributes` would."""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -14,11 +14,12 @@ _Step = tuple[Callable[[Bytes, int], tuple[Any, ...]] | None, int, int | None, b
 
 
 class DieLayout:
-    """The chosen attributes of one abbreviation, and how to get at their values."""
+    """The chosen attributes of one abbreviation, and the steps that read their values."""
 
     def __init__(self, unit: Unit, abbreviation: Abbreviation, is_chosen: Callable[[int, int], bool]) -> None:
         self.abbreviation, self.tag = abbreviation, abbreviation.tag
-        self.where: dict[int, tuple[int, int]] = {}  # by attribute, its form and its place among the values
+        # This maps an attribute to its form and its index among the values.
+        self.where: dict[int, tuple[int, int]] = {}
         # Each step reads a run of fixed-size values at once, then the value of this form, which it may keep.
         self.steps: list[_Step] = []
         prefix = "<" if unit.order == "little" else ">"
@@ -40,11 +41,15 @@ class DieLayout:
                 run, run_size = "", 0
 
 
-DieValues = tuple[int, int, DieLayout, tuple[int, ...]]  # depth, offset of the values, layout, chosen values
+# This is a DIE's depth, the offset of its values, its layout and its chosen values.
+DieValues = tuple[int, int, DieLayout, tuple[int, ...]]
 
 
 def read_die_values(unit: Unit, is_chosen: Callable[[int, int], bool], start: int | None = None) -> Iterator[DieValues]:
-    """`is_chosen` takes an attribute and its form. A block or an inline string is given as its length."""
+    """Yield each DIE from `start` on, with the values for which `is_chosen(attribute, form)` is true.
+
+    A block or an inline string is given as its length.
+    """
     data, layouts = unit.data, dict[int, DieLayout]()
     for depth, abbreviation, first in unit.dies(_EVERY_TAG, start):
         if (layout := layouts.get(id(abbreviation))) is None:

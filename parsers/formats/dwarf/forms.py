@@ -1,4 +1,4 @@
-"""Attribute forms (DWARF 5, section 7.5.6) and the GNU and LLVM additions."""
+"""Reads attribute forms (DWARF 5, section 7.5.6), including the GNU and LLVM extensions."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ DW_FORM_indirect, DW_FORM_line_strp, DW_FORM_implicit_const, DW_FORM_LLVM_addrx_
 DW_FORM_block1, DW_FORM_exprloc, DW_FORM_strp_sup, DW_FORM_GNU_strp_alt = 0x0A, 0x18, 0x1D, 0x1F21
 STRING_INDEX_FORMS = frozenset({0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02})  # strx, strx1-4, GNU_str_index
 
-# The size of a form that has no fixed size.
+# These size classes stand in for the size of a form that has no fixed size.
 LEB, STRING, OTHER = -1, -2, -3
 _SIZES = {
     **dict.fromkeys((0x19, DW_FORM_implicit_const), 0),  # flag_present
@@ -35,13 +35,15 @@ Value = int | str | Bytes
 
 
 class Encoding(NamedTuple):
+    """The parameters of a unit or line program that decide the sizes of its forms."""
+
     version: int
     address_size: int
     offset_size: int
 
 
 def read_length(cursor: Cursor) -> tuple[Cursor, int]:
-    """Steps over a unit or a line program. Returns a cursor confined to it, and the size of its offsets."""
+    """Step over a unit or a line program. Return a cursor confined to it, and the size of its offsets."""
     length, offset_size = cursor.uint(4), 4
     if length == 0xFFFFFFFF:
         length, offset_size = cursor.uint(8), 8
@@ -50,6 +52,7 @@ def read_length(cursor: Cursor) -> tuple[Cursor, int]:
 
 
 def read_version(cursor: Cursor) -> int:
+    """Read a DWARF version number, and raise an error unless it is 2 to 5."""
     version = cursor.uint(2)
     if 5 < version < 16:
         raise Unsupported(f"DWARF version {version} is newer than version 5, the last that can be read")
@@ -59,6 +62,7 @@ def read_version(cursor: Cursor) -> int:
 
 
 def size_of(form: int, encoding: Encoding) -> int:
+    """Return the form's size in bytes, or `LEB`, `STRING` or `OTHER` if the size varies."""
     if form == DW_FORM_addr or (form == DW_FORM_ref_addr and encoding.version == 2):
         return encoding.address_size
     if form in _OFFSET_FORMS or form == DW_FORM_ref_addr:
@@ -67,7 +71,7 @@ def size_of(form: int, encoding: Encoding) -> int:
 
 
 def read_form(cursor: Cursor, form: int, encoding: Encoding) -> tuple[int, Value]:
-    """The value, and the form that it really has."""
+    """Read one value. Return its form, with DW_FORM_indirect resolved, and the value."""
     while form == DW_FORM_indirect:
         form = cursor.uleb()
     size = size_of(form, encoding)
@@ -86,5 +90,5 @@ def read_form(cursor: Cursor, form: int, encoding: Encoding) -> tuple[int, Value
 
 
 def has_more(cursor: Cursor) -> bool:
-    """Whether another unit follows. A section may end in a few bytes of padding."""
+    """Return whether another unit follows. A section may end in a few bytes of padding."""
     return cursor.end - cursor.offset >= 16 or any(cursor.data[cursor.offset : cursor.end])

@@ -1,4 +1,4 @@
-"""The table of files in the header of a line program."""
+"""Reads the table of files in the header of a line program."""
 
 import posixpath
 from collections.abc import Iterator
@@ -18,11 +18,11 @@ DW_LNCT_source, DW_LNCT_LLVM_source = 6, 0x2001
 _NUMERIC_CONTENTS = (DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size, DW_LNCT_MD5)
 _PATH_BYTES_PER_HEADER_BYTE = 256
 _LARGEST_CACHED, _STRINGS_PER_TABLE_BYTE = 64 << 10, 16
-_Field = tuple[int, forms.Value]  # a form and its value
+_Field = tuple[int, forms.Value]  # This is a form and its value.
 
 
 class FileEntry(NamedTuple):
-    """A number that is not recorded is 0."""
+    """One file of a line program. A number that is not recorded is 0."""
 
     name: str
     folder: int
@@ -33,16 +33,22 @@ class FileEntry(NamedTuple):
 
 
 class FileTable(NamedTuple):
+    """The files and directories of a line program."""
+
     by_number: dict[int, str]
     folders: list[str]
     has_source_text: bool
-    name_base: int | None  # where the names of inlined functions start in .debug_str, if ptxas says so
-    texts: dict[int, _Field]  # by number, where the source text of each file would be
+    name_base: int | None  # This is where the names of inlined functions start in .debug_str, if ptxas recorded it.
+    texts: dict[int, _Field]  # This maps a file's number to the field that holds or refers to its source text.
     entries: dict[int, FileEntry]
 
 
 def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: DwarfSections) -> FileTable:
-    """A source has the same table for each of its targets. Reading it once saves rocSPARSE an eighth of its time."""
+    """Read the file table at the cursor, through a cache.
+
+    A source has the same table for each of its targets, and reading it only once saves an eighth of the time on
+    rocSPARSE.
+    """
     size = table.end - table.offset
     strings = sections.get("line_str") if encoding.version == 5 else b""
     if size <= _LARGEST_CACHED and len(strings) <= _STRINGS_PER_TABLE_BYTE * size:
@@ -56,7 +62,7 @@ def read_files(table: Cursor, header_size: int, encoding: forms.Encoding, sectio
 def _parse_cached(
     table: bytes, header_size: int, encoding: forms.Encoding, order: ByteOrder, strings: bytes
 ) -> FileTable | None:
-    """None if it is damaged, or depends on more than this."""
+    """Return the parsed table, or None if it is damaged or needs a section other than `.debug_line_str`."""
     try:
         return _files(Cursor(table, "", order=order), header_size, encoding, _LineStringsAlone(order, strings))
     except ReadError:
@@ -104,7 +110,7 @@ def _files(table: Cursor, header_size: int, encoding: forms.Encoding, sections: 
 def _entries(
     table: Cursor, encoding: forms.Encoding, sections: DwarfSections, budget: WorkBudget
 ) -> Iterator[FileEntry]:
-    """Of version 5."""
+    """Yield the entries of a DWARF 5 table of directories or files."""
     columns = [(table.uleb(), table.uleb()) for _ in range(table.byte())]
     count = table.uleb()
     if count > table.end - table.offset:

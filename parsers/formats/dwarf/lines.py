@@ -1,4 +1,4 @@
-"""Line programs, versions 2 to 5. Every program is read, as `-lineinfo` leaves no unit to point at one."""
+"""Decodes line programs of DWARF 2 to 5. Every program is read, because `-lineinfo` leaves no unit to point at one."""
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -18,9 +18,9 @@ DW_LNE_NVIDIA_inlined_call, DW_LNE_NVIDIA_set_function_name = 0x90, 0x91
 _SET_WIDE_ADDRESS = bytes([9, DW_LNE_set_address])
 _WHAT = ".debug_line"
 
-# Address, file number, line, column, flags and context. Line 0 means "no source line". A named tuple takes three
-# times as long to make, and a library has tens of millions of rows. The context is empty unless ptxas marked the row
-# as inlined; it is then the undecoded operands that `inlined_calls` explains.
+# A row holds an address, a file number, a line, a column, flags and a context. Line 0 means "no source line". The
+# context is empty unless ptxas marked the row as inlined; it is then the undecoded operands that `inlined_calls`
+# explains. A named tuple would take three times as long to make, and a library has tens of millions of rows.
 LineRow = tuple[int, int, int, int, int, bytes]
 IS_STATEMENT, ENDS_PROLOGUE = 1, 2
 # Before sm_90, where only the context changes, ptxas sets it and advances the address, but writes no row.
@@ -36,7 +36,9 @@ class LineSequence(NamedTuple):
 
     @property
     def has_wrong_contexts(self) -> bool:
-        """From sm_90 on, ptxas 13.0 to 13.4 can lose the calls with which a relocatable function begins.
+        """Whether the sequence shows a fault of ptxas that makes its inlined calls wrong.
+
+        From sm_90 on, ptxas 13.0 to 13.4 can lose the calls with which a relocatable function begins.
 
         It writes their innermost row twice instead, without a context, and the later contexts name the wrong rows.
         """
@@ -44,6 +46,8 @@ class LineSequence(NamedTuple):
 
 
 class LineProgram:
+    """A line program. Creating one reads its header and moves the cursor `outer` past the program."""
+
     def __init__(self, sections: DwarfSections, outer: Cursor) -> None:
         self.offset = outer.offset
         cursor, offset_size = forms.read_length(outer)
@@ -54,7 +58,7 @@ class LineProgram:
         header = Cursor(cursor.data, _WHAT, cursor.skip(header_size), cursor.offset, cursor.order)
         self.data, self.start, self.end, self.order = cursor.data, cursor.offset, cursor.end, cursor.order
         self.min_instruction_length = header.byte()
-        header.skip(1 if version >= 4 else 0)  # maximum_operations_per_instruction
+        header.skip(1 if version >= 4 else 0)  # This skips maximum_operations_per_instruction.
         self._first_flags = IS_STATEMENT if header.byte() else 0
         line_base, line_range, self.opcode_base = header.fields("bBB")
         if not line_range or not self.opcode_base:
@@ -66,22 +70,26 @@ class LineProgram:
 
     @cached_property
     def files(self) -> FileTable:
+        """The program's table of files and directories."""
         return read_files(self._header, self.start - self.offset, self._encoding, self._sections)
 
     @property
     def special_opcodes(self) -> list[tuple[int, int]]:
+        """The address advance and the line advance of each special opcode, indexed by opcode."""
         return _special_opcodes(self.opcode_base, self._line_base, self._line_range, self.min_instruction_length)
 
     def checksum(self, entry: FileEntry) -> str:
-        """In hexadecimal. The form is read as a number, in the file's byte order."""
+        """Return the file's MD5 in hexadecimal. It was read as a number in the image's byte order."""
         return (entry.md5 % 2**128).to_bytes(16, self.order).hex()
 
     def source_text(self, file: int) -> str:
-        """Empty unless the compiler embedded it."""
+        """Return the embedded text of the file with this number, or an empty string if there is none."""
         return string_of(self._sections, *self.files.texts.get(file, (0, ""))) or ""
 
     def inlined_calls(self, sequence: LineSequence) -> Iterator[tuple[bytes, str, LineRow | None]]:
-        """Each context of a run: the function that was inlined, and the row of its call, unless that is out of range.
+        """Yield each inline context of the sequence, with the inlined function's name and the row of its call.
+
+        The row is None if its number is out of range.
 
         A call's own context comes earlier. Its row is known by its number in the sequence, from 1.
         """
@@ -100,14 +108,18 @@ class LineProgram:
     def sequences(
         self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False
     ) -> Iterator[LineSequence]:
-        """Decodes from the sequence at `offset`: all that follows, that one, or that one up to its first line."""
+        """Yield the line sequences from `offset` on, or from the start of the program if it is 0.
+
+        `one_sequence` stops at the first DW_LNE_end_sequence, and `first_line_only` also stops at the first row with a
+        line.
+        """
         try:
             yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
         except IndexError:
             raise _cut_short(self.end) from None
 
     def starts_with_line(self, offset: int, address: int) -> bool:
-        """Whether the sequence at `offset` starts at this address, with a row that has a line."""
+        """Return whether the sequence at `offset` starts at this address, with a row that has a line."""
         for start, _, rows in self.sequences(offset, first_line_only=True):
             return start == address == rows[0][0] and rows[0][2] != 0
         return False
@@ -144,7 +156,7 @@ class LineProgram:
                 while byte > 0x7F:
                     byte = data[offset]
                     offset += 1
-                    operand += (byte - 1) << bits  # the - 1 clears the previous byte's continuation bit
+                    operand += (byte - 1) << bits  # Subtracting 1 clears the previous byte's continuation bit.
                     bits += 7
                     if bits > 70:
                         raise ReadError("expected the end of a LEB128 number", offset, _WHAT)
@@ -210,7 +222,11 @@ class LineProgram:
             yield LineSequence(start, address + 1, rows)
 
     def _rare_opcode(self, cursor: Cursor, opcode: int) -> tuple[int | None, int]:
-        """The extended opcode that ends a run, with the next address; or None, with an address advance."""
+        """Decode an uncommon opcode.
+
+        If it is an extended opcode that ends a sequence, return it with the next address. Otherwise return None with
+        the address advance.
+        """
         if opcode == DW_LNS_fixed_advance_pc:
             return None, cursor.uint(2)
         if opcode:
@@ -226,16 +242,17 @@ class LineProgram:
 
 
 def read_programs(sections: DwarfSections) -> Iterator[LineProgram]:
+    """Yield every line program in `.debug_line`."""
     cursor = Cursor(sections.get("line"), _WHAT, order=sections.order)
     while forms.has_more(cursor):
         yield LineProgram(sections, cursor)
 
 
-@lru_cache(maxsize=16)  # a producer gives all its programs the same parameters
+@lru_cache(maxsize=16)  # A producer gives all its programs the same parameters.
 def _special_opcodes(
     opcode_base: int, line_base: int, line_range: int, min_instruction_length: int
 ) -> list[tuple[int, int]]:
-    """The address and line advance of each opcode."""
+    """Return the address advance and the line advance of each opcode."""
     adjusted = (divmod(opcode - opcode_base, line_range) for opcode in range(256))
     return [(operations * min_instruction_length, line_base + line) for operations, line in adjusted]
 

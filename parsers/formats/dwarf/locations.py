@@ -1,4 +1,4 @@
-"""Where in the code a variable has a value: location lists (DWARF 5, section 2.6.2).
+"""Reads location lists (DWARF 5, section 2.6.2), which say where in the code a variable has a value.
 
 Expressions are not decoded, as that would fail on vendors' own operations. An empty one says that there is no value.
 """
@@ -16,7 +16,10 @@ EVERYWHERE = range(1 << 64)
 
 
 def located_ranges(unit: Unit, skeleton: Unit, form: int, value: int) -> list[range]:
-    """For a DW_AT_location of `unit` that names a list. `skeleton` is `unit` itself unless the DWARF is split."""
+    """Return the address ranges in which a location list of `unit` gives a value.
+
+    `skeleton` is `unit` itself unless the DWARF is split.
+    """
     defaults: list[range] = []
     if unit.encoding.version == 5:
         if form == DW_FORM_loclistx:
@@ -30,7 +33,7 @@ def located_ranges(unit: Unit, skeleton: Unit, form: int, value: int) -> list[ra
 
 
 def _kinds(cursor: Cursor, defaults: list[range]) -> Iterator[ListEntry]:
-    """Reads the entries that a range list cannot have."""
+    """Yield the range list kind of each entry, and consume the kinds of entry that only location lists have."""
     while kind := cursor.byte():
         if kind < DW_LLE_default_location:
             yield ListEntry(kind)
@@ -46,7 +49,7 @@ def _kinds(cursor: Cursor, defaults: list[range]) -> Iterator[ListEntry]:
 
 
 def _split_pairs(cursor: Cursor, skeleton: Unit) -> Iterator[range]:
-    """A .dwo of DWARF 4 has a list of its own kind, in which compilers write only a start and a length."""
+    """Yield the ranges of a location list in a DWARF 4 .dwo, for which compilers write only a start and a length."""
     while kind := cursor.byte():
         if kind != ListEntry.STARTX_LENGTH:
             raise cursor.error(f"expected a kind of location entry, found {kind:#x}")

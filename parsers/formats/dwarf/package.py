@@ -1,10 +1,10 @@
-"""A .dwp package: the .dwo files of a link in one, with an index by unit id (DWARF 5, section 7.3.5)."""
+"""Reads a .dwp package, which holds the .dwo files of a link with an index by unit id (DWARF 5, section 7.3.5)."""
 
 from ...binary.cursor import Bytes, Cursor, records, window
 from .sections import DwarfSections, ElfDwarfSections
 
 _WHAT = ".debug_cu_index"
-# DW_SECT_*, of the sections that a unit's entries refer to. Version 2 is GNU's, for DWARF 4.
+# These are the DW_SECT_* numbers of the sections that a unit's DIEs refer to. Version 2 is GNU's, for DWARF 4.
 _COLUMNS = {
     2: {1: "info", 3: "abbrev", 4: "line", 5: "loc", 6: "str_offsets"},
     5: {1: "info", 3: "abbrev", 4: "line", 5: "loclists", 6: "str_offsets", 8: "rnglists"},
@@ -12,6 +12,8 @@ _COLUMNS = {
 
 
 class DwarfPackage:
+    """The compile unit index of a .dwp file."""
+
     def __init__(self, sections: ElfDwarfSections, index: Bytes) -> None:
         self._sections = sections
         cursor, prefix = Cursor(index, _WHAT, order=sections.order), sections.file.header.prefix
@@ -28,10 +30,11 @@ class DwarfPackage:
 
     @property
     def unit_ids(self) -> list[int]:
+        """The ids of the split units in the package."""
         return list(self._rows)
 
     def sections_of(self, unit_id: int) -> DwarfSections | None:
-        """What the unit's own .dwo held."""
+        """Return the sections as the unit's own .dwo held them, or None if the package lacks the unit."""
         if unit_id not in self._rows:
             return None
         start = 4 * len(self._names) * self._rows[unit_id]
@@ -49,6 +52,6 @@ class _Contributions:
 
     def get(self, name: str, /) -> Bytes:
         data = self._whole.get(name)
-        if name == "str":  # the units share it
+        if name == "str":  # All units share the string section.
             return data
         return window(memoryview(data), *self._spans.get(name, (0, 0)), f".debug_{name}.dwo")

@@ -1,4 +1,4 @@
-"""The addresses that an entry covers: one pair of attributes, or a range list (DWARF 5, section 2.17)."""
+"""Reads the addresses that a DIE covers, from a pair of attributes or a range list (DWARF 5, section 2.17)."""
 
 from collections.abc import Iterator
 from enum import IntEnum
@@ -9,12 +9,12 @@ from .units import Attributes, DW_AT_low_pc, DW_AT_ranges, Unit
 
 DW_AT_high_pc, DW_AT_rnglists_base, DW_AT_GNU_ranges_base = 0x12, 0x74, 0x2132
 DW_FORM_rnglistx = 0x23
-# addr, addrx, addrx1-4, GNU_addr_index. In any other form DW_AT_high_pc is a length.
+# These are addr, addrx, addrx1-4 and GNU_addr_index. In any other form DW_AT_high_pc is a length.
 _ADDRESS_FORMS = frozenset({forms.DW_FORM_addr, 0x1B, 0x29, 0x2A, 0x2B, 0x2C, 0x1F01, forms.DW_FORM_LLVM_addrx_offset})
 
 
 class ListEntry(IntEnum):
-    """DW_RLE_*. Location lists have the same kinds under other numbers."""
+    """A DW_RLE_* kind of range list entry. Location lists have the same kinds under other numbers."""
 
     END_OF_LIST = 0
     BASE_ADDRESSX = 1
@@ -27,7 +27,9 @@ class ListEntry(IntEnum):
 
 
 def code_ranges(unit: Unit, skeleton: Unit, die: Attributes) -> list[range]:
-    """The pieces of an entry of `unit`. Compilers list the one with the entry point first. A piece can be empty.
+    """Return the address ranges of a DIE of `unit`.
+
+    Compilers list the one with the entry point first, and a range can be empty.
 
     `skeleton` holds the addresses; it is `unit` itself unless the DWARF is split.
     """
@@ -62,17 +64,18 @@ def _kinds(cursor: Cursor) -> Iterator[ListEntry]:
 
 
 def offset_table(unit: Unit, base_attribute: int) -> int:
-    """Where the offsets of the unit's lists are. In a .dwo that is right after the only header."""
+    """Return where the offset table of the unit's lists starts. In a .dwo it follows the section's only header."""
     return unit.number(base_attribute) or (12 if unit.encoding.offset_size == 4 else 20)
 
 
 def list_offset(unit: Unit, section: str, base_attribute: int, index: int) -> int:
+    """Return the section offset of the list that a DW_FORM_rnglistx or DW_FORM_loclistx index names."""
     size, table = unit.encoding.offset_size, offset_table(unit, base_attribute)
     return table + unit.cursor_in(section, table + index * size).uint(size)
 
 
 def address_pairs(cursor: Cursor, skeleton: Unit) -> Iterator[range]:
-    """A list as it is stored before DWARF 5. The caller may read on from `cursor` after each piece."""
+    """Yield the ranges of a list from before DWARF 5. The caller may read on from `cursor` after each range."""
     size, base = skeleton.encoding.address_size, skeleton.base_address
     while True:
         skeleton.budget.spend(2 * size)
@@ -86,7 +89,10 @@ def address_pairs(cursor: Cursor, skeleton: Unit) -> Iterator[range]:
 
 
 def list_entries(cursor: Cursor, skeleton: Unit, kinds: Iterator[ListEntry]) -> Iterator[range]:
-    """A list of DWARF 5. `kinds` reads each entry's first byte, and the caller may read on after each piece."""
+    """Yield the ranges of a DWARF 5 list.
+
+    `kinds` reads the first byte of each entry, and the caller may read on from `cursor` after each range.
+    """
     size, base = skeleton.encoding.address_size, skeleton.base_address
     for kind in kinds:
         skeleton.budget.spend(2 * size)

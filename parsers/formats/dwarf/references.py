@@ -1,4 +1,6 @@
-"""Follows an entry to the ones that complete it: an inlined or out-of-line copy names nothing by itself."""
+"""Follows a DIE to its abstract origin and specification, because an inlined or out-of-line instance has no name
+itself.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -8,17 +10,19 @@ from .units import Attributes, Unit
 
 DW_AT_abstract_origin, DW_AT_specification = 0x31, 0x47
 DW_AT_linkage_name, DW_AT_MIPS_linkage_name = 0x6E, 0x2007
-_LONGEST_CHAIN = 4  # copy, abstract instance, declaration
+_LONGEST_CHAIN = 4  # A chain usually has a concrete instance, an abstract instance and a declaration.
 
 
 class DieReferences:
+    """A resolver of references between DIEs."""
+
     def __init__(self, units: Iterable[Unit]) -> None:
-        """All the units of one section, since link-time optimisation inlines from one into another."""
+        """Take all the units of one section, since link-time optimisation inlines from one unit into another."""
         self._units = sorted(units, key=lambda unit: unit.offset)
         self._starts = [unit.offset for unit in self._units]
 
     def text(self, unit: Unit, die: Attributes, *attributes: int) -> str | None:
-        """The first of these attributes that the entry has or inherits."""
+        """Return the value of the first of these string attributes that the DIE has or inherits, or None."""
         chain = [(unit, die)]
         while len(chain) < _LONGEST_CHAIN and (origin := self._origin(*chain[-1])):
             chain.append(origin)
@@ -26,7 +30,7 @@ class DieReferences:
         return next(filter(None, found), None)
 
     def target(self, unit: Unit, form: int, value: forms.Value) -> tuple[Unit, int] | None:
-        """The unit and the offset of the entry to which an attribute of `unit` leads."""
+        """Return the unit and the offset of the DIE that an attribute value of `unit` refers to, or None."""
         if not isinstance(value, int):
             return None
         if form in forms.UNIT_REFERENCE_FORMS:

@@ -1,4 +1,4 @@
-"""The DWARF sections of an ELF file: decompressed, and relocated into one flat address space."""
+"""Loads the DWARF sections of an ELF file, decompressed and relocated into one flat address space."""
 
 import struct
 from collections.abc import Callable, Mapping
@@ -14,7 +14,7 @@ from .. import elf
 
 SHT_CREL = 0x40000014
 _COMPRESSION = {1: Codec.ZLIB, 2: Codec.ZSTD}
-# By machine: the relocation types that store symbol + addend, and how many bytes they store.
+# For each machine, this maps the relocation types that store symbol + addend to their width in bytes.
 _ABSOLUTE = {
     3: {1: 4},  # x86
     8: {2: 4, 18: 8},  # MIPS
@@ -32,13 +32,17 @@ _ABSOLUTE = {
 
 
 class DwarfSections(Protocol):
+    """A source of DWARF sections."""
+
     order: ByteOrder
 
     def get(self, name: str, /) -> Bytes:
-        """The section `.debug_NAME`, empty if there is none."""
+        """Return the contents of the section `.debug_NAME`. They are empty if there is no such section."""
 
 
 class PlainSections:
+    """Little-endian DWARF sections that are already in memory and need no relocation."""
+
     def __init__(self, contents: Mapping[str, Bytes]) -> None:
         self.order: ByteOrder = "little"
         self._contents = contents
@@ -48,7 +52,7 @@ class PlainSections:
 
 
 class SectionsWithSupplement:
-    """Adds the strings of the file that dwz shares among binaries, as the section `str_sup`."""
+    """A file's sections, plus the strings of the supplementary file that dwz made, as the section `str_sup`."""
 
     def __init__(self, own: DwarfSections, supplement: DwarfSections) -> None:
         self.order = own.order
@@ -59,7 +63,9 @@ class SectionsWithSupplement:
 
 
 class ElfDwarfSections:
-    """In a cubin or an object every function starts at 0 of its own section, and only relocations tell them apart.
+    """The DWARF sections of an ELF file, loaded on first use.
+
+    In a cubin or an object every function starts at 0 of its own section, and only relocations tell them apart.
 
     Each code section gets an address far from 0 instead. Whatever has no relocation, such as the lines of a function
     that the linker dropped, stays near 0 and so belongs to no function.
@@ -70,8 +76,10 @@ class ElfDwarfSections:
         self.file, self._limits, self._suffix = image, limits, suffix
         self._is_placed = image.is_linked and image.header.machine != elf.EM_CUDA
         self._loaded: dict[str, Bytes] = {}
-        self.targets: dict[str, set[int]] = {}  # by a loaded section's name, the symbols that it is relocated against
-        # The code whose lines have lost their relocations and were found by size, and whether only one match fitted.
+        # This maps a loaded section's name to the values of the symbols that it is relocated against.
+        self.targets: dict[str, set[int]] = {}
+        # Each key is code whose line sequence lost its relocation and was matched by size. The value says whether the
+        # match was unique.
         self.tied_by_size: dict[range, bool] = {}
 
     def get(self, name: str, /) -> Bytes:
@@ -80,6 +88,7 @@ class ElfDwarfSections:
         return self._loaded[name]
 
     def has(self, name: str) -> bool:
+        """Return whether the file has a non-empty section `.debug_NAME`, without loading it."""
         return any(section.size and section.type != elf.SHT_NOBITS for section in self._by_name.get(name, ()))
 
     @cached_property
@@ -98,12 +107,13 @@ class ElfDwarfSections:
         return ranges
 
     def address_of(self, symbol: elf.ElfSymbol) -> int:
+        """Return the symbol's address in the flat address space."""
         if self._is_placed or symbol.section not in self.code:
             return symbol.value
         return self.code[symbol.section].start + symbol.value
 
     def relocator(self) -> tuple[Mapping[int, int], Callable[[elf.ElfSymbol], int]]:
-        """The widths of the relocation types to apply, and the value of a symbol."""
+        """Return the width of each relocation type to apply, and a function that gives a symbol's value."""
         machine = self.file.header.machine
         if machine not in _ABSOLUTE:
             raise Unsupported(f"the DWARF needs relocations of ELF machine {machine}, which are not known")
@@ -164,12 +174,12 @@ class ElfDwarfSections:
             if symbol not in values:
                 values[symbol] = value_of(symbols[symbol])
             field, mask = fields[kind]
-            try:  # checking the range first takes as long as all the rest
+            try:  # Checking the range first would double the time of this loop.
                 addend = field.unpack_from(data, offset)[0] if addend is None else addend
                 field.pack_into(patched, offset, (values[symbol] + addend) & mask)
             except (struct.error, OverflowError, IndexError):
                 raise beyond_end(len(data), offset, field.size, f"a relocation of {section.name}") from None
-        # Lines that are tied to no code would read as `none`.
+        # Without relocations, the lines would belong to no code and the level would wrongly be `none`.
         if skipped and not values and section.name.endswith("debug_line"):
             raise Unsupported(f"the relocation type {skipped} is not a known one", part=section.name)
         self.targets[section.name] = set(values.values())
@@ -177,5 +187,5 @@ class ElfDwarfSections:
 
 
 def _field(prefix: str, width: int) -> tuple[struct.Struct, int]:
-    """The layout of what a relocation stores, and the bits that fit."""
+    """Return the layout of a relocated field of this width, and the mask of the bits that fit in it."""
     return struct.Struct(prefix + {4: "I", 8: "Q"}[width]), (1 << 8 * width) - 1

@@ -1,4 +1,7 @@
-"""Units and their entries. Nothing is cached per entry: a device library has hundreds of megabytes of them."""
+"""Reads DWARF units and their DIEs.
+
+Nothing is cached per DIE, because a device library has hundreds of megabytes of them.
+"""
 
 import re
 from collections.abc import Container, Iterator
@@ -21,15 +24,15 @@ DW_AT_GNU_dwo_name, DW_AT_GNU_dwo_id, DW_AT_GNU_addr_base = 0x2130, 0x2131, 0x21
 DW_AT_APPLE_optimized, DW_AT_APPLE_flags = 0x3FE1, 0x3FE2
 DW_UT_compile, DW_UT_type, DW_UT_partial, DW_UT_skeleton, DW_UT_split_compile, DW_UT_split_type = range(1, 7)
 DW_UT_lo_user = 0x80
-_UNIT_TAGS = frozenset({0x11, 0x3C, 0x41, 0x4A})  # compile, partial, type, skeleton
-# Every DW_TAG_*_type of DWARF 5, and DW_TAG_typedef.
+_UNIT_TAGS = frozenset({0x11, 0x3C, 0x41, 0x4A})  # These are the tags of compile, partial, type and skeleton units.
+# These are all the DW_TAG_*_type tags of DWARF 5, and DW_TAG_typedef.
 _TYPE_TAGS = "01 02 04 0f 10 12 13 15 16 17 1f 20 21 24 26 29 2d 31 35 37 38 3b 40 42 44 46 47 4b"
-# One entry with any of these tags makes a unit `full`.
+# One DIE with any of these tags makes a unit `full`.
 FULL_TAGS = frozenset({DW_TAG_formal_parameter, DW_TAG_variable, *bytes.fromhex(_TYPE_TAGS)})
-_MOST_ATTRIBUTES = 256  # of one entry; DWARF 5 defines 120 in all
-_COST_OF_ABBREVIATION_BYTE = 16  # in bytes of text
+_MOST_ATTRIBUTES = 256  # This bounds the attributes of one DIE. DWARF 5 defines 120 in all.
+_COST_OF_ABBREVIATION_BYTE = 16  # Parsing one byte is charged like this many bytes of text.
 _LONGEST_CACHED = 128
-_MOST_TABLES_KEPT = 128  # a host has thousands, and a parsed one takes 100 kB
+_MOST_TABLES_KEPT = 128  # A host has thousands of tables, and a parsed one takes 100 kB.
 
 _STRING_SECTIONS = {
     forms.DW_FORM_strp: "str",
@@ -39,19 +42,22 @@ _STRING_SECTIONS = {
 }
 
 Attributes = dict[int, tuple[int, Value]]
-_Declaration = tuple[int, bool, tuple[tuple[int, int, int], ...]]  # the first fields of an `Abbreviation`
+# These are the first three fields of an `Abbreviation`.
+_Declaration = tuple[int, bool, tuple[tuple[int, int, int], ...]]
 _find_nul, _find_two_nuls = re.compile(b"\0").search, re.compile(b"\0\0").search
 
 
 class Abbreviation(NamedTuple):
+    """An abbreviation declaration, which gives the tag and the attribute forms of the DIEs that use it."""
+
     tag: int
     has_children: bool
-    specs: tuple[tuple[int, int, int], ...]  # attribute, form, implicit constant
-    code_size: int  # the bytes of an entry before its values
+    specs: tuple[tuple[int, int, int], ...]  # Each is an attribute, its form and its implicit constant.
+    code_size: int  # This is the size of the abbreviation code, which precedes a DIE's values.
 
 
 class Abbreviations:
-    """One table, parsed only as far as the codes asked for."""
+    """An abbreviation table that is parsed only as far as needed."""
 
     def __init__(self, sections: DwarfSections, offset: int, budget: WorkBudget) -> None:
         self._data, self._offset = sections.get("abbrev"), offset
@@ -61,11 +67,13 @@ class Abbreviations:
         self._ended = False
 
     def find(self, code: int) -> Abbreviation | None:
+        """Return the abbreviation with this code, or None."""
         while code not in self._known and not self._ended:
             self._read_next()
         return self._known.get(code)
 
     def has_any(self, tags: frozenset[int]) -> bool:
+        """Return whether the table declares any of these tags."""
         found = not tags.isdisjoint(self._tags)
         while not found and not self._ended:
             found = self._read_next() in tags
@@ -82,14 +90,17 @@ class Abbreviations:
         if len(specs) > _MOST_ATTRIBUTES:
             raise ReadError(f"expected at most {_MOST_ATTRIBUTES} attributes, found {len(specs):,}", start, cursor.what)
         self._budget.spend(_COST_OF_ABBREVIATION_BYTE * (cursor.offset - start))
-        self._offset = cursor.offset  # only now, so that a fault is met again
+        self._offset = cursor.offset  # Advancing only now makes a later lookup raise the same error again.
         self._tags.add(tag)
         self._known.setdefault(code, Abbreviation(tag, has_children, specs, code_size))
         return tag
 
 
 def _declaration(cursor: Cursor) -> _Declaration:
-    """Units repeat the same few hundred, and looking one up takes a quarter of the time of reading it."""
+    """Read one declaration through a cache.
+
+    Units repeat the same few hundred, and a lookup takes a quarter of the time of parsing.
+    """
     end = _find_two_nuls(cursor.data, cursor.offset + 2, cursor.offset + _LONGEST_CACHED)
     if end and (known := _parse_cached(bytes(cursor.data[cursor.offset : end.end()]))):
         cursor.offset = end.end()
@@ -99,7 +110,7 @@ def _declaration(cursor: Cursor) -> _Declaration:
 
 @lru_cache(maxsize=2048)
 def _parse_cached(raw: bytes) -> _Declaration | None:
-    """None unless these bytes are just one declaration."""
+    """Return the parsed declaration, or None unless these bytes are exactly one declaration."""
     cursor = Cursor(raw, "")
     try:
         declaration = _read_declaration(cursor)
@@ -117,6 +128,8 @@ def _read_declaration(cursor: Cursor) -> _Declaration:
 
 
 class Unit:
+    """A unit in `.debug_info`. Creating one reads its header and moves the cursor `outer` past the unit."""
+
     def __init__(
         self, sections: DwarfSections, outer: Cursor, tables: dict[int, Abbreviations], budget: WorkBudget | None = None
     ) -> None:
@@ -150,6 +163,7 @@ class Unit:
 
     @cached_property
     def root_abbreviation(self) -> Abbreviation:
+        """The abbreviation of the unit DIE."""
         cursor = self._cursor(self.first)
         abbreviation = self.abbreviation(cursor.uleb(), self.first)
         if abbreviation.tag not in _UNIT_TAGS:
@@ -158,48 +172,60 @@ class Unit:
 
     @cached_property
     def root(self) -> Attributes:
+        """The attributes of the unit DIE."""
         cursor = self._cursor(self.first)
         cursor.uleb()
         return self.attributes(self.root_abbreviation, cursor.offset)
 
     @property
     def is_partial(self) -> bool:
+        """Whether this is a partial unit, which other units import."""
         return self.root_abbreviation.tag == DW_TAG_partial_unit
 
     @property
     def may_import(self) -> bool:
+        """Whether the abbreviation table declares DW_TAG_imported_unit."""
         return self._table.has_any(frozenset({DW_TAG_imported_unit}))
 
     @cached_property
     def base_address(self) -> int:
-        """What the offsets in range and location lists count from."""
+        """The address that the offsets in range and location lists are relative to."""
         return (self.address(*self.root[DW_AT_low_pc]) if DW_AT_low_pc in self.root else None) or 0
 
     @property
     def dwo_id(self) -> int | None:
+        """The id that pairs a skeleton unit with its split unit, or None."""
         return self.number(DW_AT_GNU_dwo_id) if self._header_dwo_id is None else self._header_dwo_id
 
     @property
     def dwo_name(self) -> str | None:
+        """The path of the .dwo file that holds the split unit, or None."""
         return self.text(DW_AT_dwo_name) or self.text(DW_AT_GNU_dwo_name)
 
     @property
     def may_describe_data(self) -> bool:
-        """Without an abbreviation for such an entry there is no need to look. Units can share a table, though."""
+        """Whether the abbreviation table declares a variable, parameter or type.
+
+        Units can share a table, so only a false result is conclusive.
+        """
         return self._table.has_any(FULL_TAGS)
 
     @cached_property
     def describes_data(self) -> bool:
+        """Whether the unit has a DIE for a variable, parameter or type."""
         return self.may_describe_data and next(self.dies(FULL_TAGS), None) is not None
 
     def number(self, attribute: int) -> int | None:
+        """Return the value of an integer attribute of the unit DIE, or None."""
         _, value = self.root.get(attribute, (0, None))
         return value if isinstance(value, int) else None
 
     def text(self, attribute: int) -> str | None:
+        """Return the value of a string attribute of the unit DIE, or None."""
         return self.string(*self.root[attribute]) if attribute in self.root else None
 
     def string(self, form: int, value: Value) -> str | None:
+        """Return the string that an attribute value of this unit holds or refers to, or None."""
         if form in forms.STRING_INDEX_FORMS and isinstance(value, int):
             size = self.encoding.offset_size
             # A .dwo has no base attribute; in DWARF 5 its offsets follow a header.
@@ -210,7 +236,7 @@ class Unit:
         return text
 
     def address(self, form: int, value: Value) -> int | None:
-        """Resolves an address of this unit, or of the split unit that it is the skeleton of."""
+        """Resolve an address attribute of this unit, or of the split unit whose skeleton this is."""
         if not isinstance(value, int):
             return None
         if form == forms.DW_FORM_addr:
@@ -219,16 +245,18 @@ class Unit:
         return self.address_at(index) + extra
 
     def address_at(self, index: int) -> int:
+        """Return the address at this index of the unit's part of `.debug_addr`."""
         base = self.number(DW_AT_addr_base) or self.number(DW_AT_GNU_addr_base) or 0
         return self.cursor_in("addr", base + index * self.encoding.address_size).uint(self.encoding.address_size)
 
     def cursor_in(self, section: str, offset: int) -> Cursor:
-        if offset < 0:  # from a signed form
+        """Return a cursor at `offset` in the section whose name is `.debug_` followed by `section`."""
+        if offset < 0:  # A signed form can give a negative offset.
             raise ReadError(f"expected an offset into .debug_{section}, found {offset}", self.offset, ".debug_info")
         return Cursor(self._sections.get(section), f".debug_{section}", offset, order=self.order)
 
     def attributes(self, abbreviation: Abbreviation, offset: int, last: int | None = None) -> Attributes:
-        """The attributes of the entry whose values start at `offset`, up to the attribute `last`."""
+        """Return the attributes of the DIE whose values start at `offset`, stopping after the attribute `last`."""
         cursor = self._cursor(offset)
         values: Attributes = {}
         for attribute, form, constant in abbreviation.specs:
@@ -239,13 +267,16 @@ class Unit:
         return values
 
     def die_at(self, offset: int) -> Attributes:
+        """Return the attributes of the DIE at this offset in `.debug_info`."""
         if not self.first <= offset < self.end:
             raise ReadError(f"expected a reference to an entry, found {offset:#x}", self.offset, ".debug_info")
         cursor = self._cursor(offset)
         return self.attributes(self.abbreviation(cursor.uleb(), offset), cursor.offset)
 
     def dies(self, tags: Container[int], start: int | None = None) -> Iterator[tuple[int, Abbreviation, int]]:
-        """Depth, abbreviation and offset of the values, for each entry with one of these tags from `start` on."""
+        """Yield the depth, the abbreviation and the offset of the values of each DIE with one of these tags, from
+        `start` on.
+        """
         data, offset, end = self.data, start or self.first, self.end
         plans: dict[int, tuple[Abbreviation | None, int, int, tuple[tuple[int, int, int], ...]]] = {}
         depth = 0
@@ -287,10 +318,15 @@ class Unit:
             raise self.cut_short()
 
     def cut_short(self) -> ReadError:
+        """Return the error for a DIE that runs past the end of the unit."""
         return ReadError("the last entry runs past the end of its unit", self.end, ".debug_info")
 
     def skip_plan(self, abbreviation: Abbreviation) -> tuple[int, tuple[tuple[int, int, int], ...]]:
-        """The fixed bytes at the end, and for each value without a fixed size the fixed bytes before it."""
+        """Return how to step over the values of a DIE with this abbreviation.
+
+        The first item is the number of fixed-size bytes at the end. The second has a step for each variable-size value:
+        the fixed-size bytes before it, its size class and its form.
+        """
         steps, fixed = [], 0
         for _, form, _ in abbreviation.specs:
             size = forms.size_of(form, self.encoding)
@@ -302,6 +338,7 @@ class Unit:
         return fixed, tuple(steps)
 
     def abbreviation(self, code: int, offset: int) -> Abbreviation:
+        """Return the abbreviation with this code, or raise a `ReadError` at `offset` if there is none."""
         abbreviation = self._table.find(code)
         if abbreviation is None:
             raise ReadError(f"expected a known abbreviation code, found {code}", offset, ".debug_info")
@@ -318,16 +355,17 @@ def _budget_for(sections: DwarfSections) -> WorkBudget:
 
 
 def string_of(sections: DwarfSections, form: int, value: Value) -> str | None:
+    """Return the string that an inline or section-offset form gives, or None for any other value."""
     section = _STRING_SECTIONS.get(form)
     if section == "str_sup" and not sections.get(section):
-        return None  # the file that holds it was not found
+        return None  # The supplementary file that holds the string was not found.
     if section and isinstance(value, int):
         return Cursor(sections.get(section), f".debug_{section}", value).string()
     return value if isinstance(value, str) else None
 
 
 def read_units(sections: DwarfSections) -> Iterator[Unit]:
-    """The units that can own code, which type units cannot."""
+    """Yield the units in `.debug_info` other than type units, which cannot own code."""
     cursor = Cursor(sections.get("info"), ".debug_info", order=sections.order)
     tables: dict[int, Abbreviations] = {}
     budget = _budget_for(sections)

@@ -1,1 +1,1 @@
-"""LLVM IR as text (`.ll`), read only as far as its debug info goes."""
+"""Reads the debug info of LLVM IR text (`.ll`), and no more of the module than that needs."""

@@ -1,4 +1,4 @@
-"""A function's instructions as text."""
+"""Reads the locations and debug records of a function in LLVM IR text."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _NO_VALUE = re.compile(rb"\b(?:undef|poison)\s*+(?:[,)]|$)|^!\{\s*+\}$")
 
 
 def attachment(text: bytes) -> bytes:
-    """The reference after `!dbg`."""
+    """Return the metadata reference after `!dbg`, or empty bytes if there is none."""
     found = _DBG.search(text)
     if not found:
         return b""
@@ -30,6 +30,8 @@ def attachment(text: bytes) -> bytes:
 
 
 class TextBody:
+    """An `IrBody` that is read from text."""
+
     def __init__(self, nodes: ir.MetadataNodes, subprogram: bytes, text: bytes) -> None:
         self.node = nodes.node
         self.subprogram = subprogram
@@ -44,11 +46,11 @@ class TextBody:
             if not found:
                 continue
             items = [item.removeprefix(b"metadata").strip() for item in operands(text, found.end() - 1)]
-            if len(items) < 3:  # a label
+            if len(items) < 3:  # This is a label, which binds no variable.
                 continue
             is_record = text.startswith(b"#")
-            variable = items[2 if len(items) == 4 and not is_record else 1]  # before LLVM 6 an offset came first
-            values = [items[0], *items[4:5]]  # an assignment has an address too
+            variable = items[2 if len(items) == 4 and not is_record else 1]  # Before LLVM 6, an offset came first.
+            values = [items[0], *items[4:5]]  # An assignment has an address too.
             location = self._location(items[-1] if is_record else attachment(text))
             yield ir.DebugRecord(variable, location, not all(map(_NO_VALUE.search, values)))
 

@@ -1,4 +1,4 @@
-"""A module as text: its functions, attribute groups and metadata."""
+"""Reads the functions, attribute groups and metadata of a module in LLVM IR text."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,8 @@ class _Definition(NamedTuple):
 
 
 class TextModule:
+    """An `IrModule` that is read from text."""
+
     def __init__(self, data: Bytes) -> None:
         self.data, self._code = data, StrippedText(data)
         self._definitions: list[_Definition] = []
@@ -97,7 +99,7 @@ class TextModule:
         return end
 
     def _check_complete(self) -> None:
-        """Metadata comes last, so a cut shows as a reference to a node that is not there."""
+        """Raise a `ReadError` if a referenced node is undefined. Metadata comes last, so this detects truncation."""
         text = self._code.text
         if missing := set(re.findall(rb"!\d++", text)) - self._numbered.keys():
             first = next(found for found in re.finditer(rb"!\d++", text) if found[0] in missing)

@@ -1,4 +1,4 @@
-"""Metadata as text. A reference is the operand as it is written: `!12`, or a whole node in its place."""
+"""Parses metadata nodes in LLVM IR text. A reference is the operand as written, either `!12` or a whole inline node."""
 
 import re
 
@@ -12,6 +12,7 @@ _LONGEST_NUMBER = 20
 
 
 def read_node(code: StrippedText, text: bytes) -> ir.Node:
+    """Parse one metadata node or operand. Return None for a kind that is not needed."""
     if text.startswith(b'!"'):
         return code.string(text[1:])
     start = NODE_START.match(text)
@@ -26,6 +27,7 @@ def read_node(code: StrippedText, text: bytes) -> ir.Node:
 
 
 def function_name(code: StrippedText, token: bytes) -> str:
+    """Return the name that a token after `@` stands for. An unnamed function keeps the form `@3`."""
     return f"@{token.decode()}" if token.isdigit() else ir.symbol_name(code.string(token))
 
 

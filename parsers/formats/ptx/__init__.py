@@ -1,1 +1,1 @@
-"""PTX, NVIDIA's assembly text."""
+"""Reads PTX, NVIDIA's virtual assembly language."""

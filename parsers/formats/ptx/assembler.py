@@ -12,10 +12,10 @@ _DECIMAL_BYTES = {b"%d" % value: value & 0xFF for value in range(-128, 256)}
 
 
 def assemble(block: bytes, labels: dict[bytes, int], elsewhere: Callable[[bytes], int], what: str) -> bytearray:
-    """Adds the section's labels to `labels`. `elsewhere` gives the value of any other symbol."""
+    """Return a section's bytes, and add its labels to `labels`. `elsewhere` gives the value of any other symbol."""
     data = bytearray()
     position = 0
-    pending = []  # a length can be the difference of labels that come later
+    pending = []  # A length can be the difference of labels that come later.
     for found in _WIDE_OR_LABEL.finditer(block):
         words = _words(block[position : found.start()])
         position = found.end()
@@ -40,7 +40,7 @@ def assemble(block: bytes, labels: dict[bytes, int], elsewhere: Callable[[bytes]
 
 
 def symbols_in(block: bytes) -> list[bytes]:
-    """Those that its values name."""
+    """Return the symbols that the section's values refer to."""
     expressions = b" ".join(dict.fromkeys(expression for _, expression in _WIDE_OR_LABEL.findall(block)))
     return [term for _, term in _TERM.findall(expressions) if not term[:1].isdigit()]
 

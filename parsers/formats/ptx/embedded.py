@@ -27,7 +27,7 @@ _LINE_DIRECTIVE = re.compile(
     rb"\.file\s++\d\w*+\s*+%(string)s(?:[ \t]*+%(string)s)?(?:\s*+,\s*+\d\w*+){0,2}"
     rb"|\.address_size\s++(?:32|64)|\.target\s++\w++(?:\s*+,\s*+\w++)*+|(?:\.loc\s++\d|@@DWARF)[^\r\n\0]*+" % _PARTS
 )
-# A declaration up to its semicolon, or a definition up to its opening brace.
+# This matches a declaration up to its semicolon, or a definition up to its opening brace.
 _STATEMENT = re.compile(
     rb"\.(?:visible|extern|weak|common|entry|func|alias|section|pragma|global|const|shared|local|param|reg|tex)\b"
     rb'(?:[^;{}"/.%(controls)s]++|\.pragma\s*+%(string)s\s*+;|\.(?!version\b)|%(comment)s|%(string)s|/(?!\*))*+([;{])'
@@ -36,7 +36,8 @@ _STATEMENT = re.compile(
 _NEXT_BRACE = re.compile(rb'(?:[^{}"/\0]++|%(comment)s|%(string)s|/(?!\*))*+([{}])' % _PARTS)
 _BETWEEN_STATEMENTS = re.compile(_FILLER)
 _SEMICOLON = re.compile(_FILLER + b";")
-_MESSAGE = re.compile(rb"(?!\.section\s++\.)[^;\n]*+")  # such as ".entry {} is missing"
+# This matches a program's message, such as ".entry {} is missing".
+_MESSAGE = re.compile(rb"(?!\.section\s++\.)[^;\n]*+")
 _LOCATION = re.compile(rb"\n[ \t]*\.loc\s+\d+\s+\d")
 _LAST_LINES = re.compile(rb"%s(?=\0|\Z)|(?:[ \t]*+(?:(?!%s)//[^\r\n\0]*+)?\r?\n)*+" % (_FILLER, _BANNER))
 

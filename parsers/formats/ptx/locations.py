@@ -1,4 +1,4 @@
-"""The `.loc` directives of PTX."""
+"""Reads the `.loc` directives of PTX."""
 
 import re
 from collections.abc import Iterator
@@ -14,23 +14,28 @@ _DIRECTIVE = rb"(?:^|[\s{;])\.\w[^;]*+;"
 
 
 class SourcePosition(NamedTuple):
+    """A line and a column in the file with this `.file` number."""
+
     file: int
     line: int
     column: int = 0
 
 
 class LocDirective(NamedTuple):
+    """The operands of one `.loc` directive."""
+
     position: SourcePosition
-    name_label: bytes  # of the inlined function, if any
+    name_label: bytes  # This labels the name of the inlined function, and is empty if there is none.
     inlined_at: SourcePosition | None
 
 
 def has_any(module: PtxModule) -> bool:
+    """Return whether the module has any `.loc` directive."""
     return bool(module.files) and any(module.text.operands(b".loc", _FILE_AND_LINE))
 
 
 def size_of_all(module: PtxModule) -> int:
-    """Each to the end of its line."""
+    """Return the total size of the `.loc` directives, counting each to the end of its line."""
     if not module.functions:
         return 0
     start, end = module.functions[0].start, module.functions[-1].end
@@ -38,6 +43,7 @@ def size_of_all(module: PtxModule) -> int:
 
 
 def first_with_line(module: PtxModule, function: PtxBlock) -> SourcePosition | None:
+    """Return the position in the function's first `.loc` with a non-zero line, or None."""
     for at, found in module.text.operands(b".loc", _FILE_AND_LINE, function.start, function.end):
         if line := number(found[2], at):
             # The search runs on to the next definition, so the directive may lie after the closing brace.
@@ -47,18 +53,18 @@ def first_with_line(module: PtxModule, function: PtxBlock) -> SourcePosition | N
 
 
 def distinct_in(code: bytes) -> Iterator[LocDirective]:
-    """In the order in which they first occur."""
+    """Yield the distinct `.loc` directives in the order in which they first occur."""
     for found in dict.fromkeys(re.findall(_WHOLE_LOC, code)):
         yield LocDirective(_place(found[:3]), found[3], _place(found[4:]) if found[3] else None)
 
 
 def positions_in(code: bytes) -> set[SourcePosition]:
-    """Without the inlined calls, which make most directives distinct."""
+    """Return the distinct positions of the `.loc` directives, ignoring `inlined_at`, which makes most differ."""
     return set(map(_place, set(re.findall(rb"\.loc" + _PLACE, code))))
 
 
 def coverage_of(code: bytes) -> float:
-    """The share of instructions that follow a `.loc` with a line."""
+    """Return the share of instructions that follow a `.loc` with a line."""
     parts = re.split(rb"\.loc\s++\d\w*+\s++%s[^\r\n;.]*+" % NUMBER, code)
     counts = [part.count(b";") - len(re.findall(_DIRECTIVE, part[: part.rfind(b";") + 1])) for part in parts[::2]]
     covered = sum(count for count, line in zip(counts[1:], parts[1::2], strict=True) if number(line))

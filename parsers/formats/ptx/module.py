@@ -1,4 +1,4 @@
-"""A PTX module: its target, files, functions and sections, and the signs that it is cut."""
+"""Reads the target, files, functions and sections of a PTX module, and detects truncation."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ GCC_BANNER = b"// BEGIN PREAMBLE"
 BOM = b"\xef\xbb\xbf"
 NUMBER = rb"(\d\w{0,33}+)"
 _STRING = rb'"((?:[^"\\\r\n]|\\.)*+)"'
-# Its number, a folder or not, its name, and sometimes its time and size.
+# A `.file` has a number, an optional folder, a name, and sometimes a time and a size.
 _FILE_OPERANDS = re.compile(
     rb"\s++%s\s*+%s(?:\s*+%s)?(?:\s*+,\s*+%s(?:\s*+,\s*+%s)?)?" % (NUMBER, _STRING, _STRING, NUMBER, NUMBER)
 )
@@ -37,29 +37,34 @@ class PtxBlock(NamedTuple):
 
     directive: bytes
     name: str
-    start: int  # of the opening brace
-    end: int  # of a section's closing brace; for a function, of the next definition or of the text
+    start: int  # This is the offset of the opening brace.
+    end: int  # A section ends at its closing brace. A function ends at the next definition or at the end of the text.
 
 
 class PtxModule:
+    """A PTX module whose top-level directives have been read. Function bodies are only located."""
+
     def __init__(self, data: Bytes) -> None:
         self.text = PtxText(data)
         self._check_complete()
         self.arch, self.is_debug = self._read_target()
         self.files: dict[int, str] = {}
-        self.file_sizes: dict[str, int] = {}  # 0 where it is not recorded
-        self.file_times: dict[str, int] = {}  # likewise
+        self.file_sizes: dict[str, int] = {}  # A size that is not recorded is 0.
+        self.file_times: dict[str, int] = {}  # A time that is not recorded is 0.
         self._read_files()
         bodies = list(self._read_bodies())
         self.functions = [body for body in bodies if body.directive != b".section"]
         self.sections = [body for body in bodies if body.directive == b".section"]
 
     def code_of(self, function: PtxBlock) -> bytes:
-        """Without comments."""
+        """Return the text of the function's body, without comments."""
         return self.text.plain(function.start, function.end).rpartition(b"}")[0]
 
     def _check_complete(self) -> None:
-        """PTX has no length field. Open braces or half a statement are the only signs of a cut."""
+        """Raise a `ReadError` if the text is truncated.
+
+        PTX has no length field, so the only signs are unclosed braces and an incomplete statement.
+        """
         text, size = self.text, len(self.text.data)
         if text.open_braces(0, size):
             raise ReadError("expected as many closing braces as opening ones", size, "PTX")
@@ -67,7 +72,7 @@ class PtxModule:
             raise ReadError("expected the end of a statement", size, "PTX")
 
     def _read_target(self) -> tuple[str, bool]:
-        """The processor, and whether the target says `debug`."""
+        """Return the processor, and whether the `.target` directive has the `debug` option."""
         at = next(self.text.directives(b".target"), 0)
         target = _TARGET_OPERANDS.match(self.text.plain(at, at + _LONGEST_TARGET))
         return _target_of(target[1] if target else b"")
@@ -88,7 +93,7 @@ class PtxModule:
                 yield body
 
     def _read_body(self, directive: bytes, start: int, end: int) -> PtxBlock | None:
-        """None for a declaration."""
+        """Return the definition that starts here, or None if it is only a declaration."""
         opening = next(self.text.find(b"{", start, end), None)
         if opening is None:
             return None
@@ -119,7 +124,7 @@ def _unescape(string: bytes) -> bytes:
 
 
 def number(word: bytes, offset: int | None = None) -> int:
-    """An integer constant: decimal, hexadecimal, octal or binary as in C, with an optional U."""
+    """Parse an integer constant, which is decimal, hexadecimal, octal or binary as in C, with an optional U."""
     digits = word.removesuffix(b"U")
     try:
         return int(digits, 8 if digits[:1] == b"0" and digits.isdigit() else 0)

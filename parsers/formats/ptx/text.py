@@ -16,24 +16,26 @@ from ...errors import ReadError
 
 # Comments, strings and line markers must be found in one pass: each can hold what starts another.
 _NON_CODE = re.compile(rb'//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)|#[^\r\n]*+|("(?:[^"\\\r\n]|\\.)*+"?)')
-# No search can match in a comment such as "// begin inline asm", so it need not be known. CUTLASS writes millions.
+# No search can match in a comment such as "// begin inline asm", so it is not indexed. CUTLASS writes millions.
 _MISLEADING_COMMENT = rb'/(?=\*|/(?:\S|[^\r\n/*"{};.\xc2]*+[^\r\n]))'
-_SOURCE_QUOTE = rb"//\S+\.\w+:\d+ "  # nvcc -src-in-ptx writes "//file:line text"
+_SOURCE_QUOTE = rb"//\S+\.\w+:\d+ "  # nvcc -src-in-ptx writes "//file:line text".
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%")
-_LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these
+_LINKAGES = (b".visible", b".weak", b".extern")  # ptxas needs no space after these.
 _QUOTE = ord('"')
 _NO_BREAK_SPACE = b"\xc2\xa0"
 _UNUSUAL = b"\0*" + _NO_BREAK_SPACE[:1]
-_LONGEST_OPERANDS = 4096  # with comments among them
+_LONGEST_OPERANDS = 4096  # This allows for comments among the operands.
 
 
 class PtxText:
+    """PTX text with an index of its strings and of the comments that could be mistaken for code."""
+
     def __init__(self, data: Bytes) -> None:
         self.data = data
         self.quotes_source = False
-        self._starts: list[int] = []  # of the strings and the misleading comments
+        self._starts: list[int] = []  # These are the offsets of the strings and the misleading comments.
         self._ends: list[int] = []
-        is_usual = stringzilla.find_first_of(data, _UNUSUAL) < 0  # one pass in place of three
+        is_usual = stringzilla.find_first_of(data, _UNUSUAL) < 0  # This takes one pass instead of three.
         if not is_usual and (nul := stringzilla.find(data, b"\0")) >= 0:
             raise ReadError("expected text, found a NUL byte", nul, "PTX")
         self._find_non_code(is_usual)
@@ -41,12 +43,15 @@ class PtxText:
             raise ReadError("expected a space, found a no-break space as web pages have them", space, "PTX")
 
     def find(self, what: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
-        """Its offsets. Without a dot, a brace or a semicolon in it, it is also found in a comment of plain words."""
+        """Yield the offsets of `what` outside strings and comments.
+
+        Unless `what` has a dot, a brace or a semicolon, it is also found in a comment of plain words.
+        """
         found = occurrences(self.data, what, start, end)
         return filter(self._is_code, found) if self._starts else found
 
     def directives(self, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
-        """The offsets of whole ones: `.loc` is also how `.local` starts."""
+        """Yield the offsets of the directive `word` as a whole word, so that `.loc` does not match `.local`."""
         for at in self.find(word, start, end):
             before, after = bytes(self.data[max(0, at - 8) : at]), self.data[at + len(word) : at + len(word) + 1]
             starts_word = not before or before[-1] not in _WORD_BYTES or before.endswith(_LINKAGES)
@@ -54,21 +59,25 @@ class PtxText:
                 yield at
 
     def has_directive(self, word: bytes, unlike: bytes) -> bool:
-        """`unlike` is a longer word, which can occur so often that it is better counted than looked at."""
+        """Return whether the directive `word` occurs.
+
+        `unlike` is a longer directive that starts with `word`. It can be so frequent that its occurrences are counted
+        rather than examined.
+        """
         found = stringzilla.count(self.data, word)
         return bool(found and found > stringzilla.count(self.data, unlike) and next(self.directives(word), None))
 
     def operands(
         self, word: bytes, pattern: re.Pattern[bytes], start: int = 0, end: int | None = None
     ) -> Iterator[tuple[int, re.Match[bytes]]]:
-        """The offset of each such directive, and the match of `pattern` after it."""
+        """Yield the offset of each directive `word`, with the match of `pattern` on the text after it."""
         for at in self.directives(word, start, end):
             rest = bytes(self.data[at + len(word) : at + _LONGEST_OPERANDS])
             if found := pattern.match(rest) or pattern.match(_NON_CODE.sub(rb" \1", rest)):
                 yield at, found
 
     def before_strings(self) -> list[tuple[int, int]]:
-        """The ranges in which a directive can start that has a string among its operands."""
+        """Return the ranges in which a directive with a string operand can start."""
         ranges: list[tuple[int, int]] = []
         for at in self._starts:
             if self.data[at] == _QUOTE:
@@ -77,24 +86,27 @@ class PtxText:
         return ranges
 
     def plain(self, start: int, end: int) -> bytes:
-        """That part, with a space for each comment, string and line marker."""
+        """Return the text from `start` to `end`, with a space in place of each comment, string and line marker."""
         part = bytes(self.data[start:end])
         return _NON_CODE.sub(b" ", part) if b"/" in part or b'"' in part or b"#" in part else part
 
     def open_braces(self, start: int, end: int) -> int:
-        """How many more are opened than closed."""
+        """Return how many more braces are opened than closed from `start` to `end`."""
         non_code = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))
         hidden = b"".join(self.data[self._starts[index] : self._ends[index]] for index in non_code)
         return _open_braces(self.data[start:end]) - _open_braces(hidden)
 
     def size_of_lines(self, start_of_each: bytes, start: int, end: int) -> int:
-        """From each such text to the end of its line, in comments too. `re` takes 2.5 times as long."""
+        """Return the total size from each occurrence of `start_of_each` to the end of its line.
+
+        Occurrences in comments count too. `re` would take 2.5 times as long.
+        """
         rests = islice(stringzilla.split_iter(self.data[start:end], start_of_each), 1, None)
         sizes: list[int] = list(map(stringzilla.find, rests, repeat(b"\n")))
         return sum(sizes) + len(start_of_each) * len(sizes)
 
     def last_statement_end(self) -> int:
-        """The offset after the last semicolon or closing brace."""
+        """Return the offset after the last semicolon or closing brace."""
         return max(self._after_last(b";"), self._after_last(b"}"))
 
     def _after_last(self, mark: bytes) -> int:
@@ -122,7 +134,7 @@ class PtxText:
 
     def _misleading_comments(self, is_usual: bool) -> Iterator[int]:
         data = self.data
-        # fatbinary empties every comment. To see that spares a search that takes as long as all the rest.
+        # fatbinary empties every comment. Detecting that avoids a search that takes as long as all the rest.
         has_blocks = not is_usual and stringzilla.find(data, b"/*") >= 0
         if not has_blocks and stringzilla.count(data, b"//") == stringzilla.count(data, b"//\n"):
             return iter(())

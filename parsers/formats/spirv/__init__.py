@@ -1,1 +1,1 @@
-"""SPIR-V, as words and as a module."""
+"""Reads SPIR-V, as a stream of words and as a module."""

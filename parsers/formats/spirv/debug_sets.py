@@ -1,4 +1,4 @@
-"""The debug instruction sets. They number their instructions alike."""
+"""Defines SPIR-V's debug instruction sets, which all number their instructions alike."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -7,10 +7,12 @@ from typing import NamedTuple
 NON_SEMANTIC = "NonSemantic.Shader.DebugInfo."
 FIRST_SET = "DebugInfo"
 LITERAL_SETS = (FIRST_SET, "SPIRV.debug", "OpenCL.DebugInfo.100")
-DATA_TYPES = frozenset({*range(2, 8), 9, 10, 108})  # not the type of a function, which line tables have too
+DATA_TYPES = frozenset({*range(2, 8), 9, 10, 108})  # This leaves out function types, which line tables have too.
 
 
 class DebugOpcode(IntEnum):
+    """The number of a debug instruction, named as in the specification without the `Debug` prefix."""
+
     InfoNone = 0
     CompilationUnit = 1
     TypeFunction = 8
@@ -37,10 +39,12 @@ class DebugOpcode(IntEnum):
 
 
 class DebugInstruction(NamedTuple):
+    """An OpExtInst of one of the debug instruction sets."""
+
     set_name: str
     number: int
     operands: Sequence[int]
 
     def operand(self, index: int) -> int:
-        """0, which is no id, for an operand that is absent."""
+        """Return the operand at `index`, or 0 if it is absent. No id is 0."""
         return self.operands[index] if index < len(self.operands) else 0

@@ -1,5 +1,6 @@
-"""One pass over a SPIR-V module that collects what its debug info says. It does not validate: real modules have
-forward references and operands that differ from the grammar.
+"""Collects the debug info of a SPIR-V module in one pass.
+
+It does not validate, because real modules have forward references and operands that differ from the grammar.
 """
 
 from collections.abc import Sequence
@@ -21,16 +22,18 @@ class VariableBinding(NamedTuple):
 
     variable: int
     value: int
-    member: tuple[int, ...]  # the ids of its indexes; none for the whole variable
+    member: tuple[int, ...]  # These are the ids of the member's indexes. There are none for the whole variable.
 
 
 class SpirvFunction:
+    """The instruction counts, lines, callees and variable bindings of one function."""
+
     def __init__(self, result: int, control: int) -> None:
         self.id = result
         self.control = control
         self.is_defined = False
         self.parameters = self.instructions = self.lined = 0
-        self.lines: set[tuple[int, int]] = set()  # the id of a string or a DebugSource, and a line
+        self.lines: set[tuple[int, int]] = set()  # Each is the id of an OpString or a DebugSource, and a line.
         self.callees: list[int] = []
         self.has_scope = False
         self.debug_function = 0
@@ -38,6 +41,8 @@ class SpirvFunction:
 
 
 class SpirvModule:
+    """The names, constants, functions and debug instructions of a module, mostly keyed by result id."""
+
     def __init__(self, words: Sequence[int]) -> None:
         self.words = words
         self.generator, self.id_bound = words[2], words[3]
@@ -49,24 +54,30 @@ class SpirvModule:
         self.entry_points: list[tuple[int, str]] = []
         self.constants: dict[int, int] = {}
         self.composites: dict[int, Sequence[int]] = {}
-        self.initializers: dict[int, int] = {}  # of every global variable; 0 if it has none
+        # Every global variable has an entry, which is 0 if it has no initializer.
+        self.initializers: dict[int, int] = {}
         self.undefined: set[int] = set()
         self.debug: dict[int, DebugInstruction] = {}
         self.sets_in_use: dict[str, None] = {}
         self.processed: list[str] = []
         self.bodies: dict[int, SpirvFunction] = {}
-        self.source_texts: list[tuple[int, str]] = []  # of OpSource: the id of its file, and the text
-        self.printed: set[int] = set()  # the strings that other sets use, such as the format of a printf
+        self.source_texts: list[tuple[int, str]] = []  # Each is the file id and the text of an OpSource.
+        # These are the strings that other instruction sets use, such as the format of a printf.
+        self.printed: set[int] = set()
         self.has_memory_model = self.has_types = False
         self.debug_words = 0
         self._read(words)
 
     def string(self, string_id: int) -> str:
+        """Return the text of the OpString with this id, or an empty string."""
         if string_id not in self._texts:
             self._texts[string_id] = read_string(self.strings.get(string_id, ()))
         return self._texts[string_id]
 
     def number(self, instruction: DebugInstruction, index: int) -> int:
+        """Return an integer operand, which is the id of a constant in the non-semantic sets and a literal in the
+        others.
+        """
         value = instruction.operand(index)
         return self.constants.get(value, 0) if instruction.set_name.startswith(NON_SEMANTIC) else value
 
@@ -110,7 +121,7 @@ class SpirvModule:
                         body.callees.append(words[at + 3])
                     elif opcode == op.OpExtInst:
                         self.printed.update(words[at + 5 : at + min(size, 6)])
-                    elif opcode in op.TERMINATORS:  # or the last line would leak into a function that has none
+                    elif opcode in op.TERMINATORS:  # Otherwise the last line would leak into a function that has none.
                         line = None
                 at += size
         except IndexError:
@@ -121,7 +132,7 @@ class SpirvModule:
     def _debug_instruction(
         self, words: Sequence[int], body: SpirvFunction | None, line: tuple[int, int] | None
     ) -> tuple[int, int] | None:
-        """Records one, and returns the line in force after it."""
+        """Record one debug instruction, and return the line that is in force after it."""
         instruction = DebugInstruction(self.sets[words[1]], words[2], words[3:])
         if instruction.set_name not in self.sets_in_use:
             if instruction.set_name not in LITERAL_SETS and not instruction.set_name.startswith(NON_SEMANTIC):

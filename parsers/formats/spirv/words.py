@@ -1,4 +1,4 @@
-"""SPIR-V as a stream of words: opcodes, strings, and where an embedded module ends."""
+"""Reads SPIR-V as a stream of words: its opcodes, its strings, and the end of an embedded module."""
 
 import re
 import struct
@@ -18,12 +18,13 @@ OpConstant, OpConstantComposite = 43, 44
 OpFunction, OpFunctionParameter, OpFunctionEnd, OpFunctionCall, OpVariable = 54, 55, 56, 57, 59
 OpDecorate, OpPhi, OpLabel, OpNoLine, OpModuleProcessed, OpExtInstWithForwardRefs = 71, 245, 248, 317, 330, 4433
 OpUntypedVariableKHR, OpPoisonKHR = 4418, 5158
-TYPES = range(19, 40)  # OpTypeVoid to OpTypeForwardPointer
+TYPES = range(19, 40)  # These are OpTypeVoid to OpTypeForwardPointer.
 TERMINATORS = frozenset({*range(249, 256), 4416, 4448, 4449, 5294})
 _MAY_FOLLOW_FUNCTION = frozenset({5 << 16 | OpFunction, 4 << 16 | OpLine, 1 << 16 | OpNoLine})
 
 
 def read_words(data: memoryview) -> Sequence[int]:
+    """Return the module's words in native byte order, after checking its version."""
     if len(data) % 4 or len(data) < 4 * HEADER_WORDS:
         raise ReadError("expected a header and a whole number of words", len(data), "SPIR-V")
     words = array("I")
@@ -37,7 +38,7 @@ def read_words(data: memoryview) -> Sequence[int]:
 
 
 def instructions(words: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
-    """Opcode and operands, of a module whose sizes have been checked."""
+    """Yield the opcode and the operands of each instruction. The instruction sizes must have been checked already."""
     at = HEADER_WORDS
     while at < len(words):
         end = at + (words[at] >> 16)
@@ -46,16 +47,21 @@ def instructions(words: Sequence[int]) -> Iterator[tuple[int, Sequence[int]]]:
 
 
 def read_string(words: Sequence[int]) -> str:
+    """Decode the NUL-terminated literal string at the start of `words`."""
     return text_of(struct.pack(f"<{len(words)}I", *words).partition(b"\0")[0])
 
 
 def is_plausible(data: memoryview) -> bool:
-    """After the magic, in either byte order: version 1.x, two words, schema 0 and OpCapability."""
+    """Return whether version 1.x, two words, schema 0 and OpCapability follow the magic, in either byte order."""
     return re.match(rb"(?s)\0.\x01\0.{8}\0{4}\x11\0\x02\0|\0\x01.\0.{8}\0{4}\0\x02\0\x11", data[4:24]) is not None
 
 
 def embedded_size(data: memoryview) -> int | None:
-    """A module has no length field. It ends with the last function that only a function's neighbours follow."""
+    """Return the size of the module at the start of `data`, or None if there is none.
+
+    A module has no length field. It is taken to end at the first OpFunctionEnd after which comes something that cannot
+    stand between functions.
+    """
     word = struct.Struct("<I" if data[:4] == SPIRV_MAGIC else ">I").unpack_from
     if len(data) < 24 or word(data, 4)[0] & 0xFFFF00FF != 0x10000:
         return None

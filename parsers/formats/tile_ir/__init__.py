@@ -1,1 +1,1 @@
-"""CUDA Tile IR bytecode. docs/formats/images.md has the layout."""
+"""Reads CUDA Tile IR bytecode. docs/formats/images.md describes the layout."""

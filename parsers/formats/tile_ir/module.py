@@ -1,4 +1,4 @@
-"""A Tile IR module: its functions, and the debug attribute of each operation. Bodies are left undecoded."""
+"""Reads the functions of a Tile IR module and the debug attribute of each operation. Bodies are left undecoded."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,27 +9,35 @@ from . import sections
 from .sections import items, numbers, ranges
 
 _IS_KERNEL, _HAS_HINTS = 2, 4
-_WITH_ARGUMENT_ATTRIBUTES = (13, 5)  # from which on every kernel has hints, without the flag
+_WITH_ARGUMENT_ATTRIBUTES = (13, 5)  # From this version on, every kernel has hints even without the flag.
 _INTEGER, _BOOL, _TYPE, _STRING, _ARRAY, _DICTIONARY, _OPTIMIZATION_HINTS = 1, 3, 4, 5, 6, 10, 11
 _NUMBERS_AFTER_TAG = {_INTEGER: 2, _BOOL: 1, _TYPE: 1, _STRING: 1}
 _DEEPEST_ATTRIBUTE = 16
 
 
-# The debug attributes. They refer to each other by number, from 1; 0 is none. Names are numbers of strings, from 0.
+# Debug attributes refer to each other by number, from 1, and 0 is none. A name is the number of a string, from 0.
 class TileCompileUnit(NamedTuple):
+    """The debug attribute of a compile unit."""
+
     file: int
 
 
 class TileFile(NamedTuple):
+    """The debug attribute of a source file."""
+
     name: int
     directory: int
 
 
 class TileLexicalBlock(NamedTuple):
+    """The debug attribute of a nested scope."""
+
     scope: int
 
 
 class TileLocation(NamedTuple):
+    """The debug attribute of a source position."""
+
     scope: int
     file_name: int
     line: int
@@ -37,6 +45,8 @@ class TileLocation(NamedTuple):
 
 
 class TileSubprogram(NamedTuple):
+    """The debug attribute of a function."""
+
     file: int
     line: int
     name: int
@@ -45,6 +55,8 @@ class TileSubprogram(NamedTuple):
 
 
 class TileCallSite(NamedTuple):
+    """The debug attribute that pairs a location in an inlined function with the location of its call."""
+
     callee: int
     caller: int
 
@@ -61,13 +73,17 @@ _BY_TAG: dict[int, type[Attribute]] = {
 
 
 class TileFunction(NamedTuple):
+    """A function, with the numbers of its debug attributes."""
+
     name: str
     is_kernel: bool
     location: int
-    operations: list[int]  # the location of each
+    operations: list[int]  # This holds the location of each operation.
 
 
 class TileModule:
+    """A Tile IR module whose strings, functions and debug attributes have been read."""
+
     def __init__(self, data: memoryview) -> None:
         self.version = sections.read_version(data)
         self._sections, self.size = sections.read_sections(data)
@@ -82,6 +98,7 @@ class TileModule:
         self.functions = list(self._functions(self._cursor(sections.FUNCTIONS, "functions")))
 
     def string(self, number: int) -> str:
+        """Return the string with this number, or raise a `ReadError` if there is none."""
         if number >= len(self._strings):
             raise ReadError(
                 f"expected a string's number below {len(self._strings):,}, found {number:,}", part="Tile IR"
@@ -123,7 +140,7 @@ class TileModule:
 
 
 def _skip_attribute(cursor: Cursor, depth: int = 0) -> None:
-    """Hints have no length, so the next function is found only by decoding them."""
+    """Step over one attribute. Hints have no length, so the next function is found only by decoding them."""
     tag = cursor.uleb()
     if depth > _DEEPEST_ATTRIBUTE:
         raise cursor.error(f"expected attributes that nest at most {_DEEPEST_ATTRIBUTE} deep")
@@ -133,7 +150,7 @@ def _skip_attribute(cursor: Cursor, depth: int = 0) -> None:
     elif tag in (_ARRAY, _DICTIONARY, _OPTIMIZATION_HINTS):
         for _ in range(cursor.uleb()):
             if tag != _ARRAY:
-                cursor.uleb()  # the key
+                cursor.uleb()  # This skips the key.
             _skip_attribute(cursor, depth + 1)
     else:
         raise Unsupported(f"a Tile IR function has the attribute {tag}, which is not a known one")
