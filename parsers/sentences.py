@@ -1,9 +1,9 @@
-"""Messages that remember which of their parts are private, so that redaction never has to guess where a path ends.
+"""Builds messages that remember which parts are private, so that redaction never has to guess where a path ends.
 
     sentence("{file} has no {kernel}", file=FilePath(path), kernel=SymbolName(name))
 
-The result is a `str`, and can be a value in another sentence. `sentence`, `join`, `replaced` and `+` keep the marks.
-An f-string and the methods of `str` drop them, which is right only once the text is on its way to the output.
+The result is a `str`, and can be a value in another sentence. `sentence`, `join`, `replaced` and `+` keep the marks. An
+f-string and the methods of `str` drop them, which is right only once the text is on its way to the output.
 """
 
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ from typing import Any
 
 
 class Marked(str):
-    """A text that redaction treats by its type."""
+    """A string whose subclass tells redaction how to treat it."""
 
     __slots__ = ()
 
@@ -48,12 +48,6 @@ class SectionName(Marked):
     __slots__ = ()
 
 
-class CommandLine(Marked):
-    """Options that a binary or a build system recorded, with spaces between them."""
-
-    __slots__ = ()
-
-
 class ForeignText(Marked):
     """A message that another program or a library wrote. Paths can only be guessed at in it."""
 
@@ -76,7 +70,7 @@ class Spelled(Marked):
 
 
 class Composed(Marked):
-    """Our own words with marked values among them."""
+    """A message made of our own words and marked values."""
 
     parts: tuple[str, ...]
 
@@ -135,4 +129,5 @@ def _parsed(template: str) -> list[tuple[str, str | None, str | None, str | None
 
 
 def parts_of(text: str) -> tuple[str, ...]:
+    """Return the parts of a composed message, or any other string as a single part."""
     return text.parts if isinstance(text, Composed) else (text,)

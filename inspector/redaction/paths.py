@@ -7,9 +7,7 @@ from functools import cache
 
 from ...parsers.paths import base_name
 from ...parsers.privacy import TextKind
-from ...parsers.provenance import split_arguments
 from ...parsers.sentences import (
-    CommandLine,
     Composed,
     FilePath,
     FolderPath,
@@ -126,8 +124,6 @@ class PathRedactor:
                 return text.spell(self._changed(TextKind.SENTENCE, text.value))
             case SectionName():
                 return self.section(text)
-            case CommandLine():
-                return " ".join(self._command_line(split_arguments(text)))
         return self._changes[_MARKS.get(type(text), holds)](text)
 
     def _symbol_or_position(self, text: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from debugaudit.inspector.redaction import redacted
 from debugaudit.inspector.wording import listed
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.sentences import CommandLine, FilePath, FolderPath, Spelled, join, replaced, sentence
+from debugaudit.parsers.sentences import FilePath, FolderPath, Spelled, join, replaced, sentence
 
 PATH = "my (old), work/a {b}.cu"
 FILE = FilePath(PATH)
@@ -22,7 +22,6 @@ FILE = FilePath(PATH)
         (listed([FILE, "others"]), f"{PATH} and others", "a {b}.cu and others"),
         (replaced("{b}: " + FILE, "{b}", FilePath("p q/r")), f"p q/r: {PATH}", "r: a {b}.cu"),
         (Spelled(FilePath("p q/r"), shlex.quote), "'p q/r'", "r"),
-        ("with " + CommandLine("-DK=1 -I/a/b") + " on", "with -DK=1 -I/a/b on", "with -DK -I<folder> on"),
         (
             ReadError("is cut", 2, FILE).problem.reason,
             f"{PATH} at offset 0x2: is cut",
