@@ -74,7 +74,7 @@ class LoadedSections(ElfDwarfSections):
             candidates = sections.get(size, [])
             for field, code in zip(fields, candidates, strict=False):
                 _ADDRESS.pack_into(patched, field, code.start)
-                self.tied_by_size[code] = len(fields) == len(candidates) == 1
+                self.matched_by_size[code] = len(fields) == len(candidates) == 1
         return patched
 
     def _unloaded_by_size(self) -> dict[int, list[range]]:

@@ -94,7 +94,7 @@ class _SpirvView(DebugView):
 
     def line_coverage(self, function: DefinedFunction) -> float:
         body = self._bodies[function.name]
-        return body.lined / max(1, body.instructions)
+        return body.instructions_with_line / max(1, body.instructions)
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         is_described = function.level is Level.FULL
@@ -142,7 +142,7 @@ def _named_bodies(module: SpirvModule) -> Iterator[tuple[str, bool, SpirvFunctio
     for function, name in module.entry_points:
         body = module.bodies[function]
         taken.add(function)
-        if body.instructions == 2 and len(body.callees) == 1 and not body.lined:
+        if body.instructions == 2 and len(body.callees) == 1 and not body.instructions_with_line:
             callee = module.bodies[body.callees[0]]
             if callee.is_defined and _name(module, callee) in (name, None):
                 body = callee

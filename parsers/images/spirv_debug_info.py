@@ -65,7 +65,7 @@ class DebugInfo:
 
     def level(self, body: SpirvFunction) -> Level:
         """Return the function's debug level."""
-        if not body.lined:
+        if not body.instructions_with_line:
             return Level.NONE
         if self.function(body) is None and not body.has_scope:
             return Level.LINE_DIRECTIVES
@@ -77,7 +77,7 @@ class DebugInfo:
         return Level.FULL if is_full else Level.LINE_TABLES
 
     def _source(self, body: SpirvFunction) -> str | None:
-        if not body.lined:
+        if not body.instructions_with_line:
             return None
         own = main_source(sorted({self.file(source) for source, _ in body.lines}))
         unit = self._module.debug.get(self._unit(body))

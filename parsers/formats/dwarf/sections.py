@@ -80,7 +80,7 @@ class ElfDwarfSections:
         self.targets: dict[str, set[int]] = {}
         # Each key is code whose line sequence lost its relocation and was matched by size. The value says whether the
         # match was unique.
-        self.tied_by_size: dict[range, bool] = {}
+        self.matched_by_size: dict[range, bool] = {}
 
     def get(self, name: str, /) -> Bytes:
         if name not in self._loaded:

@@ -32,7 +32,7 @@ class SpirvFunction:
         self.id = result
         self.control = control
         self.is_defined = False
-        self.parameters = self.instructions = self.lined = 0
+        self.parameters = self.instructions = self.instructions_with_line = 0
         self.lines: set[tuple[int, int]] = set()  # Each is the id of an OpString or a DebugSource, and a line.
         self.callees: list[int] = []
         self.has_scope = False
@@ -115,7 +115,7 @@ class SpirvModule:
                 else:
                     body.instructions += 1
                     if line:
-                        body.lined += 1
+                        body.instructions_with_line += 1
                         body.lines.add(line)
                     if opcode == op.OpFunctionCall:
                         body.callees.append(words[at + 3])

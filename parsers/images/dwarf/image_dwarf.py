@@ -102,7 +102,7 @@ class ImageDwarf:
         That is done only in a loaded cubin without relocations, whose DIEs then point at no code. Return None for a
         function that was matched by address.
         """
-        matched = self.sections.tied_by_size
+        matched = self.sections.matched_by_size
         code = self.code.section_of(start) if matched else None
         return matched.get(code) if code else None
 

@@ -60,7 +60,7 @@ def test_no_cubin_as_built_is_taken_for_a_loaded_one():
     for image in sample_images(Kind.CUBIN):
         view = view_of(image.kind, image.data)
         assert not view.has_addresses()
-        assert not (view.dwarf and view.dwarf.sections.tied_by_size), image.name
+        assert not (view.dwarf and view.dwarf.sections.matched_by_size), image.name
 
 
 @pytest.mark.parametrize("form", FORMS)
