@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from .api import audit, compare, compare_stages, where
     from .commands.where.results import Frame, LineLookup, Lookup, Outcome, Place, Whereabouts
     from .errors import UsageError
+    from .model.fix import Environment, Fix, Options
     from .model.image import DeviceImage, Function, Role
-    from .model.report import FileReport, Finding, Report, Severity, Status, Verdict
+    from .model.report import Diagnosis, FileReport, Finding, Report, Severity, Status, Verdict
 
 _NAMES_IN = {
     "..parsers.limits": ("Limits",),
@@ -21,13 +22,17 @@ _NAMES_IN = {
     ".commands.where.results": ("Frame", "LineLookup", "Lookup", "Outcome", "Place", "Whereabouts"),
     ".errors": ("UsageError",),
     ".model.image": ("DeviceImage", "Function", "Role"),
-    ".model.report": ("FileReport", "Finding", "Report", "Severity", "Status", "Verdict"),
+    ".model.fix": ("Environment", "Fix", "Options"),
+    ".model.report": ("Diagnosis", "FileReport", "Finding", "Report", "Severity", "Status", "Verdict"),
 }
 
 __all__ = [
     "DeviceImage",
+    "Diagnosis",
+    "Environment",
     "FileReport",
     "Finding",
+    "Fix",
     "Format",
     "Frame",
     "Function",
@@ -35,6 +40,7 @@ __all__ = [
     "Limits",
     "LineLookup",
     "Lookup",
+    "Options",
     "Outcome",
     "Place",
     "Report",

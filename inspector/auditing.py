@@ -1,4 +1,4 @@
-"""An audit from start to end: path, unpack, read, diagnose, judge."""
+"""An audit from start to end: read the inputs, run the rules, apply the policy, and diagnose."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..parsers.binary.files import shown_path
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Host
-from .diagnosis.findings import findings_across, group_findings
-from .diagnosis.followable import followable
+from .diagnosis.findings import Diagnoser
 from .inputs.files import Inputs, marked_path
 from .model.image import DeviceImage, readable_code
 from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
 from .model.selection import Selector, narrowed
 from .model.source_names import with_namesakes_marked
 from .model.unmatched import unmatched_filters
-from .policy.evaluate import Judge
+from .policy.evaluate import Evaluator
+from .policy.outcome import FileOutcome, FileResult
 from .policy.policy import Policy
-from .policy.verdict import Judged, Tally, conclude, doubts
-from .rules.rule import Subject
+from .policy.verdict import conclude, undecided_reasons
+from .rules.program import Program
 from .scan.scan import ScannedFile, ScanOptions, scan_inputs
-from .summary.capabilities import Checked, outlook
+from .summary.capabilities import Checked, capabilities
+from .summary.headline import headline
 from .wording import counted
 
 if TYPE_CHECKING:
@@ -28,54 +29,79 @@ if TYPE_CHECKING:
 
 
 class AuditRequest(NamedTuple):
+    """All the settings of one audit."""
+
     scan_options: ScanOptions = ScanOptions()
     policy: Policy = Policy()
     wanted: Selector = Selector()
+    """The filters `--arch`, `--kernel` and `--unit`."""
     with_hashes: bool = False
-    editor: "Editor | None" = None  # for -p
-    finder: "SourceFinder | None" = None  # for --sources
+    """Each file's SHA-256 is wanted, as for a report that is attached to a bug."""
+    editor: "Editor | None" = None
+    """Set for `-p`."""
+    finder: "SourceFinder | None" = None
+    """Set for `--sources`."""
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
-    policy, judge = request.policy, Judge(request.policy, request.wanted)
-    judged, unused_overrides = [], set(range(len(policy.overrides)))
-    scan_options = request.scan_options.for_verdict() if policy.is_gate else request.scan_options
-    surveys = list(scan_inputs(inputs, scan_options, policy.standing if policy.path_selectors else None))
-    for surveyed in _with_lto_links(surveys, request.wanted):
-        surveyed = _with_outside_evidence(surveyed, request)
-        if policy.overrides or policy.exemptions:
-            surveyed = surveyed._replace(images=with_namesakes_marked(surveyed.images))
-        judged.append(_judge_file(surveyed, judge, request))
-        unused_overrides -= set(policy.overrides_met(surveyed.file.shown, surveyed.images, unused_overrides))
+    """Audit the `inputs` that were gathered from the `paths` on the command line, and return the report."""
+    policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
+    scanned = _scan(inputs, request)
+    results = [_evaluate_file(file, evaluator, request) for file in scanned]
     named = tuple(map(marked_path, paths))
     undecided: tuple[str, ...] = ()
     if policy.is_gate:
-        unread = judge.unread_libraries(inputs.missing_libraries)
-        undecided = tuple(doubts(named, judged, unread, inputs.unfollowed, policy, is_filtered=any(request.wanted)))
-    stated = _policy_report(policy, judge, unused_overrides)
-    is_blocked = bool(undecided) or any(item.tally.is_broken for item in judged)
-    advised = followable([(item.report.path, item.tally.rulings) for item in judged], policy, is_blocked)
+        unread = evaluator.unread_libraries(inputs.missing_libraries)
+        undecided = tuple(undecided_reasons(named, results, unread, inputs.unfollowed, policy, any(request.wanted)))
+    verdict, exit_status = conclude(results, undecided, policy)
+
+    symptoms = [graded for item in results for graded in item.outcome.symptoms]
+    is_blocked = verdict in (Verdict.FAIL, Verdict.UNDECIDED)
+    diagnoser = Diagnoser(names_files=len(results) > 1, is_blocked=is_blocked, advisor=request.editor)
+    diagnoses, findings = diagnoser.diagnose(symptoms)
+    results = [_with_findings(item, findings.get(item.report.path, ())) for item in results]
+
+    stated = _policy_report(policy, evaluator, scanned)
+    images = [image for item in results for image in item.report.images]
+    sources = request.finder.checked(images) if request.finder else None
+    tells_capabilities = verdict is None or (verdict is Verdict.PASS and stated.require)
+    checked = Checked(request.scan_options.read_options.deep, sources)
+    report = Report(
+        verdict=verdict,
+        exit_status=exit_status,
+        headline=headline(verdict, results, undecided, stated),
+        files=tuple(item.report for item in results),
+        policy=stated,
+        undecided=undecided,
+        skipped=dict(sorted(inputs.skipped.items())),
+        missing_libraries=tuple(inputs.missing_libraries),
+        inputs=named,
+        capabilities=capabilities(readable_code(images), symptoms, checked) if tells_capabilities else (),
+        diagnoses=diagnoses,
+        build=request.editor.project.use() if request.editor else None,
+        sources=sources,
+    )
+    unfiltered = [image for file in scanned for image in file.images]
+    return _with_unmatched(report, unmatched_filters(request.wanted, unfiltered))
+
+
+def _scan(inputs: Inputs, request: AuditRequest) -> list[ScannedFile]:
+    """Read the inputs, and add to each image what the other files, the build folder and the sources say of it."""
+    policy = request.policy
+    options = request.scan_options.for_verdict() if policy.is_gate else request.scan_options
+    scanned = list(scan_inputs(inputs, options, policy.selector_key if policy.path_selectors else None))
+    scanned = _with_lto_links(scanned, request.wanted)
     if request.editor:
-        advised = [(path, request.editor.retold(rulings, path)) for path, rulings in advised]
-    judged = [_with_findings(item, group_findings(*of_file)) for item, of_file in zip(judged, advised, strict=True)]
-    verdict, status, headline = conclude(judged, undecided, policy, stated)
-    files = tuple(item.report for item in judged)
-    skipped, missing = dict(sorted(inputs.skipped.items())), tuple(inputs.missing_libraries)
-    report = Report(verdict, status, headline, files, stated, undecided, skipped, missing, named)
-    images = [image for surveyed in surveys for image in surveyed.images]
-    report = _with_unmatched(report, unmatched_filters(request.wanted, images))
-    build = request.editor.project.use() if request.editor else None
-    report = report._replace(build=build, sources=request.finder.checked(report.images) if request.finder else None)
-    if verdict is None or (verdict is Verdict.PASS and stated.require):
-        rulings = [ruling for item in judged for ruling in item.tally.rulings]
-        checked = Checked(request.scan_options.read_options.deep, report.sources)
-        report = report._replace(capabilities=outlook(readable_code(report.images), rulings, checked))
-    if len(files) == 1:
-        return report._replace(overview=files[0].findings)
-    return report._replace(overview=findings_across(advised))
+        scanned = list(map(request.editor.project.joined, scanned))
+    if request.finder:
+        scanned = list(map(request.finder.looked_up, scanned))
+    if policy.overrides or policy.exemptions:
+        scanned = [file._replace(images=with_namesakes_marked(file.images)) for file in scanned]
+    return scanned
 
 
 def editor_for(build: str | None, limits: Limits) -> "Editor | None":
+    """Return the reader of the build folder that `-p` names, if it names one."""
     if build is None:
         return None
     from .build_system.edits import Editor
@@ -85,6 +111,7 @@ def editor_for(build: str | None, limits: Limits) -> "Editor | None":
 
 
 def finder_for(sources: bool, source_map: Sequence[str]) -> "SourceFinder | None":
+    """Return the finder of source files, if `--sources` or `--source-map` is given."""
     if not (sources or source_map):
         return None
     from .sources.finder import SourceFinder, parse_map
@@ -92,87 +119,88 @@ def finder_for(sources: bool, source_map: Sequence[str]) -> "SourceFinder | None
     return SourceFinder(parse_map(source_map))
 
 
-def _with_lto_links(surveys: list[ScannedFile], wanted: Selector) -> list[ScannedFile]:
-    """Tie the LTO IR of objects to the programs among the inputs that were linked from it."""
-    with_lto = [item for item in surveys if any(image.format is Format.NVVM_LTO for image in item.images)]
+def _with_lto_links(files: list[ScannedFile], wanted: Selector) -> list[ScannedFile]:
+    """Note on the LTO IR of each object which program among the inputs was linked from it."""
+    with_lto = [item for item in files if any(image.format is Format.NVVM_LTO for image in item.images)]
     if not with_lto:
-        return surveys
+        return files
     from .scan.lto_links import links_by_digest, with_link
 
     links = links_by_digest([images for item in with_lto for images, _ in _programs(item).values()], wanted)
-    return [item._replace(images=[with_link(image, links) for image in item.images]) for item in surveys]
+    return [item._replace(images=[with_link(image, links) for image in item.images]) for item in files]
 
 
-def _with_outside_evidence(surveyed: ScannedFile, request: AuditRequest) -> ScannedFile:
-    """What the build folder and the source files say of each image."""
-    if request.editor:
-        surveyed = request.editor.project.joined(surveyed)
-    return request.finder.looked_up(surveyed) if request.finder else surveyed
-
-
-def _judge_file(surveyed: ScannedFile, judge: Judge, request: AuditRequest) -> Judged:
-    file, tally, terms = surveyed.file, Tally(), request.policy.general
-    selected = {image.id: image for image in surveyed.images}
+def _evaluate_file(scanned: ScannedFile, evaluator: Evaluator, request: AuditRequest) -> FileResult:
+    """Apply the policy to one file. Its report gets findings later, when every file has been evaluated."""
+    file, outcome, thresholds = scanned.file, FileOutcome(), request.policy.general
+    selected = {image.id: image for image in scanned.images}
     if any(request.wanted):
-        selected = {image.id: kept for image in surveyed.images if (kept := narrowed(image, request.wanted))}
-    for members, (images, hosts) in _programs(surveyed).items():
-        subject = Subject(images, hosts, request.scan_options.read_options.deep, members, terms.require, terms.max)
-        judge.judge(file.shown, subject, selected, tally)
-    tally.is_unread |= surveyed.problem is not None
+        selected = {image.id: kept for image in scanned.images if (kept := narrowed(image, request.wanted))}
+    for members, (images, hosts) in _programs(scanned).items():
+        deep = request.scan_options.read_options.deep
+        program = Program(path=file.shown, members=members, images=images, hosts=hosts, deep=deep, goal=thresholds.goal)
+        evaluator.evaluate(program, selected, outcome)
+    outcome.is_unread |= scanned.problem is not None
     report = FileReport(
-        file.shown,
-        surveyed.status,
-        surveyed.description,
-        file.size,
-        tuple(selected.values()),
-        (),  # their advice depends on the other files too
-        surveyed.problem,
-        len(surveyed.images) - len(selected),
-        _sha256(file.path) if request.with_hashes else None,
+        path=file.shown,
+        status=scanned.status,
+        description=scanned.description,
+        size=file.size,
+        images=tuple(selected.values()),
+        problem=scanned.problem,
+        left_out=len(scanned.images) - len(selected),
+        sha256=_sha256(file.path) if request.with_hashes else None,
     )
-    return Judged(report, tally, file.arguments)
+    return FileResult(report, outcome, file.arguments)
 
 
 def _with_unmatched(report: Report, unmatched: Selector) -> Report:
-    """A pass says in its one line that it covered less than was asked."""
+    """Add the filters that matched nothing to the report, and to the headline of a pass."""
     if any(unmatched) and report.verdict is Verdict.PASS:
         note = f"; {counted(len(unmatched.as_filters), 'filter')} matched nothing"
         report = report._replace(headline=report.headline + note)
     return report._replace(unmatched_filters=unmatched)
 
 
-def _with_findings(item: Judged, findings: tuple[Finding, ...]) -> Judged:
+def _with_findings(item: FileResult, findings: tuple[Finding, ...]) -> FileResult:
     return item._replace(report=item.report._replace(findings=findings))
 
 
-def _programs(surveyed: ScannedFile) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:
-    """Each member of a zip or tar archive is a program of its own. The objects of a static archive belong together."""
+def _programs(scanned: ScannedFile) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:
+    """Return the images and hosts of each program in a file, by the archive members that lead to it.
+
+    Each member of a zip or tar archive is a program of its own. The objects of a static archive belong together.
+    """
     programs: dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]] = {}
-    for image, payload in zip(surveyed.images, surveyed.payloads, strict=True):
+    for image, payload in zip(scanned.images, scanned.payloads, strict=True):
         programs.setdefault(payload.members[: payload.packaged], ([], []))[0].append(image)
-    for members, host in surveyed.hosts:
+    for members, host in scanned.hosts:
         programs.setdefault(members, ([], []))[1].append(host)
     return programs
 
 
-def _policy_report(policy: Policy, judge: Judge, unused_overrides: set[int]) -> PolicyReport:
+def _policy_report(policy: Policy, evaluator: Evaluator, scanned: Sequence[ScannedFile]) -> PolicyReport:
+    """Return the policy as the report states it, with which of its exemptions and overrides were used."""
+    unused_overrides = set(range(len(policy.overrides)))
+    for file in scanned:
+        unused_overrides -= set(policy.overrides_met(file.file.shown, file.images, unused_overrides))
     exemptions = tuple(
-        ExemptionUse(exemption.selector, exemption.rules, exemption.reason, index in judge.used_exemptions)
+        ExemptionUse(exemption.selector, exemption.rules, exemption.reason, index in evaluator.used_exemptions)
         for index, exemption in enumerate(policy.exemptions)
     )
     overrides = tuple(
         OverrideUse(override.selector, index not in unused_overrides) for index, override in enumerate(policy.overrides)
     )
-    terms, config = policy.general, policy.config and shown_path(policy.config)
+    thresholds, config = policy.general, policy.config and shown_path(policy.config)
     return PolicyReport(
-        terms.require,
-        terms.max,
-        terms.fail_on,
-        policy.allow_empty,
-        config,
-        exemptions,
-        overrides,
-        policy.config_is_idle,
+        require=thresholds.require,
+        max=thresholds.max,
+        fail_on=thresholds.fail_on,
+        allow_empty=policy.allow_empty,
+        config=config,
+        exemptions=exemptions,
+        overrides=overrides,
+        config_is_idle=policy.config_is_idle,
     )
 
 

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Sequence
 
 from ...parsers.sentences import FilePath, join, sentence
+from ..model.fix import BuildEdit
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from ..wording import listed
 from .cmake_files import CMakeFiles
 from .database import CompileCommand
-from .targets import BuildSystem, Edit, spelled
+from .targets import BuildSystem, spelled
 
 _OBJECT_FOLDER = r"(?:^|[/\\])CMakeFiles[/\\]([\w.+-]+)\.dir[/\\]"
 _CONFIGURATION = "-DCMAKE_INTDIR="
@@ -33,7 +34,9 @@ class CMake(BuildSystem):
         defined = (word for word in command.recorded.arguments if word.startswith(_CONFIGURATION))
         return next(defined, "").removeprefix(_CONFIGURATION).strip('\\"') or None
 
-    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+    def edit(
+        self, command: CompileCommand, sources: Sequence[str], removed: Sequence[Option], added: Sequence[Option]
+    ) -> BuildEdit:
         """CMake has no call that takes an option from a target wherever it came from, so the report finds the line."""
         by_origin: dict[tuple[str, tuple[str, ...]], list[Option]] = {}
         for option in removed:
@@ -41,11 +44,13 @@ class CMake(BuildSystem):
         files = tuple(file for _, files in by_origin for file in files)
         if added and len(by_origin) == 1 and not compilers.last_flag_wins(command.recorded):
             ((origin, _),) = by_origin
-            return Edit((sentence("replace {} with {} in {}", spelled(removed), spelled(added), origin),), files=files)
+            return BuildEdit(
+                (sentence("replace {} with {} in {}", spelled(removed), spelled(added), origin),), files=files
+            )
         steps = tuple(
             sentence("remove {} from {}", spelled(options), origin) for (origin, _), options in by_origin.items()
         )
-        return Edit(steps, (self._to_add(command, added),) if added else (), files)
+        return BuildEdit(steps, (self._to_add(command, added),) if added else (), files)
 
     def _to_add(self, command: CompileCommand, options: Sequence[Option]) -> str:
         flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(self._languages(command))}>"

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ...parsers.sentences import FilePath, join, sentence
+from ..model.fix import BuildEdit
 from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from .database import CompileCommand
-from .targets import BuildSystem, Edit, spelled
+from .targets import BuildSystem, spelled
 
 _KEYWORDS = {"CUDA": "cuda_args", "C": "c_args", "Fortran": "fortran_args"}
 _WITHOUT_DEBUG_FLAGS = "override_options: ['optimization=3']"
@@ -29,9 +30,11 @@ class Meson(BuildSystem):
         file = os.path.basename(os.path.dirname(command.output or "")).removesuffix(".p")
         return self._names.get(file, file)
 
-    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
+    def edit(
+        self, command: CompileCommand, sources: Sequence[str], removed: Sequence[Option], added: Sequence[Option]
+    ) -> BuildEdit:
         steps = (self._to_remove(command, removed), self._to_add(command, added) if added else "")
-        return Edit(tuple(filter(None, steps)))
+        return BuildEdit(tuple(filter(None, steps)))
 
     def _to_add(self, command: CompileCommand, options: Sequence[Option]) -> str:
         words = [word for option in options for word in option]

@@ -2,18 +2,15 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from ...parsers.sentences import FilePath, sentence
+from ..model.fix import BuildEdit
 from ..toolchains import commands as compilers
-from ..toolchains.advice import SOURCES
 from ..toolchains.commands import Option
+from ..wording import listed
 from .database import CompileCommand
 
-
-class Edit(NamedTuple):
-    steps: tuple[str, ...] = ()
-    paste: tuple[str, ...] = ()  # lines to add to the build's files as they are
-    files: tuple[str, ...] = ()  # that the steps name
+_MOST_SOURCES = 20
 
 
 class BuildSystem:
@@ -24,13 +21,16 @@ class BuildSystem:
         """Only where one database holds several."""
         return None
 
-    def edit(self, command: CompileCommand, removed: Sequence[Option], added: Sequence[Option]) -> Edit:
-        where = f"the command that compiles {SOURCES}"
+    def edit(
+        self, command: CompileCommand, sources: Sequence[str], removed: Sequence[Option], added: Sequence[Option]
+    ) -> BuildEdit:
+        """Return how to make this change to `command`, and to the like commands that compile the other `sources`."""
+        where = sentence("the command that compiles {}", listed(map(FilePath, sources), most=_MOST_SOURCES))
         if removed and added and not compilers.last_flag_wins(command.recorded):
-            return Edit((f"replace {spelled(removed)} with {spelled(added)} in {where}",))
-        steps = [f"remove {spelled(removed)} from {where}"] if removed else []
-        steps += [f"add {spelled(added)} at the end of {'it' if removed else where}"] if added else []
-        return Edit(tuple(steps))
+            return BuildEdit((sentence("replace {} with {} in {}", spelled(removed), spelled(added), where),))
+        steps = [sentence("remove {} from {}", spelled(removed), where)] if removed else []
+        steps += [sentence("add {} at the end of {}", spelled(added), "it" if removed else where)] if added else []
+        return BuildEdit(tuple(steps))
 
     def to_turn_lto_off(self, command: CompileCommand) -> str | None:
         """A line to paste, where the build system has a switch for it, and that is what turned it on."""

@@ -1,1 +1,1 @@
-"""The findings of a report, with their advice and suggested exemptions."""
+"""Groups symptoms by their cause, and gives each cause one fix that suits the policy."""

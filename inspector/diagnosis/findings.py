@@ -1,125 +1,205 @@
-"""Groups like hits into findings, so that 3,000 images with one fault read as one."""
+"""Turns explained symptoms into the records of a report: one diagnosis for each fix, and its findings.
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+A diagnosis is what people read. A finding is the part of a diagnosis that one rule saw in one file.
+"""
 
-from ...parsers.sentences import FilePath, join, replaced, sentence
-from ..model import kernels
-from ..model.debug_size import debug_size_of
-from ..model.report import Finding, Severity
-from ..model.selection import Selector
-from ..rules import RULES
-from ..rules.rule import Hit, Ruling
-from ..toolchains.advice import SOURCES
-from ..wording import counted, listed, natural_order
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple, Protocol, TypeVar
 
-_MOST_SEEN, _MOST_SOURCES = 10, 20
-_SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
+from ...parsers.sentences import join
+from ..model.fix import Fix
+from ..model.report import Diagnosis, Finding, Prominence, Severity, SuggestedExemption
+from ..policy.outcome import GradedSymptom
+from ..rules.symptom import Fault
+from .causes import ExplainedSymptom, explain
+from .evidence import evidence, member_path, with_the_rest_counted
+from .headlines import headline
+from .suggested_exemption import suggested_exemption
 
-
-def group_findings(path: str, rulings: Iterable[Ruling]) -> tuple[Finding, ...]:
-    """Those of one file."""
-    return findings_across([(path, rulings)], names_files=False)
-
-
-def findings_across(files: Iterable[tuple[str, Iterable[Ruling]]], names_files: bool = True) -> tuple[Finding, ...]:
-    """Those of several files, each given with its path."""
-    alike: dict[object, list[tuple[str, Ruling]]] = {}
-    for path, rulings in files:
-        for ruling in rulings:
-            rule, hit, severity, exempt = ruling
-            key = (rule.id, severity, exempt, hit.message, hit.advice.cause, hit.advice.fix, hit.advice.flags)
-            alike.setdefault(key, []).append((path, ruling))
-    findings = (_finding(group, names_files) for group in alike.values())
-    return tuple(sorted(findings, key=lambda f: (f.exempt is not None, importance(f.rule, f.severity))))
+_Item = TypeVar("_Item")
+_MOST_CAUSES = 3
+_PROMINENCES = list(Prominence)
 
 
-def importance(rule_id: str, severity: Severity) -> tuple[int, int]:
-    """Lower is more important."""
-    return _SEVERITIES.index(severity), _RULE_IDS.index(rule_id)
+class BuildAdvisor(Protocol):
+    """What `-p` adds to a diagnosis."""
+
+    def checked_against_commands(self, item: ExplainedSymptom) -> ExplainedSymptom:
+        """Return the symptom with another cause and fix, if its compile commands show that those are out of date."""
+
+    def as_build_edit(self, fix: Fix, symptoms: Sequence[GradedSymptom]) -> Fix:
+        """Return the fix in the terms of the build system that compiled the code with these symptoms."""
+
+    def compare_flags(self, symptoms: Sequence[GradedSymptom]) -> list[str]:
+        """Return lines of evidence that say how the commands of this code differ from the others."""
 
 
-def _finding(group: Sequence[tuple[str, Ruling]], names_files: bool) -> Finding:
-    rule, first, severity, exempt = group[0][1]
-    hits = [ruling.hit for _, ruling in group]
-    places: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
-    for path, hit in _each_source_first(group):
-        members = hit.image.members if hit.image else hit.members
-        is_digest = hit.image and hit.image.cached and hit.image.content.groups  # a name that would tell nothing
-        places.setdefault((path if names_files and not is_digest else "", members), {})[hit.seen] = None
-    paths = {path for path, _ in group}
-    paste = tuple(dict.fromkeys(line for hit in hits for line in hit.advice.paste))
-    fix = first.advice.fix
-    if first.advice.source:
-        fix = replaced(fix, SOURCES, listed((FilePath(hit.advice.source) for hit in hits), most=_MOST_SOURCES))
-    return Finding(
-        rule.id,
-        severity,
-        _message(first, hits, len(paths)),
-        _seen({_joined(path, *members): list(seen) for (path, members), seen in places.items()}),
-        first.advice.cause,
-        join("\n", filter(None, (fix, *paste))),
-        () if first.advice.drop else first.advice.flags,
-        images=tuple(dict.fromkeys(hit.image.id for hit in hits if hit.image)),
-        kernels=tuple(sorted(set().union(*(group.names for hit in hits for group in hit.groups)))),
-        exempt=exempt,
-        members=tuple(dict.fromkeys(_joined(*members) for _, members in places if members)),
-        suggested_exemption=_way_out(group) if first.advice.exempt else None,
-        paste=paste,
-        build_files=first.advice.files,
-    )
+class Diagnosed(NamedTuple):
+    """All that the symptoms of one audit come to."""
+
+    diagnoses: tuple[Diagnosis, ...]
+    findings: dict[str, tuple[Finding, ...]]
+    """The findings of each file, by its path."""
 
 
-def _each_source_first(group: Sequence[tuple[str, Ruling]]) -> Iterator[tuple[str, Hit]]:
-    """A source has a hit for every target and format, which would crowd the other sources out."""
-    by_source: dict[object, list[tuple[str, Hit]]] = {}
-    for path, (_, hit, _, _) in group:
-        by_source.setdefault((path, hit.image and (hit.image.members, hit.image.content.sources)), []).append(
-            (path, hit)
+class Diagnoser:
+    """Writes the diagnoses and findings of one report."""
+
+    def __init__(self, *, names_files: bool, is_blocked: bool, advisor: BuildAdvisor | None) -> None:
+        self._names_files = names_files
+        self._is_blocked = is_blocked  # The gate failed or is undecided, so an exemption may be wanted.
+        self._advisor = advisor
+
+    def diagnose(self, symptoms: Sequence[GradedSymptom]) -> Diagnosed:
+        """Return the diagnoses, the most severe first, and the findings that make them up."""
+        explained = explain(symptoms)
+        if self._advisor:
+            explained = map(self._advisor.checked_against_commands, explained)
+        groups = _grouped(sorted(explained, key=lambda item: item.graded.rank), _diagnosis_key)
+        groups.sort(key=lambda group: _order(group[0].graded, _prominence(group)))
+        diagnoses: list[Diagnosis] = []
+        findings: dict[str, list[tuple[object, Finding]]] = {}
+        for number, group in enumerate(groups, 1):
+            diagnoses.append(self._diagnosis(f"D{number}", group))
+            for alike in _grouped(group, _finding_key):
+                first = alike[0].graded
+                finding = self._finding(diagnoses[-1].id, group[0].fix, alike)
+                findings.setdefault(first.program.path, []).append(((first.exempt is not None, first.rank), finding))
+        return Diagnosed(tuple(diagnoses), {path: _in_order(found) for path, found in findings.items()})
+
+    def _diagnosis(self, diagnosis_id: str, group: Sequence[ExplainedSymptom]) -> Diagnosis:
+        """Return the diagnosis for symptoms that share a fix. The most important of them comes first."""
+        symptoms, lead = [item.graded for item in group], group[0].graded
+        leading = [item for item in symptoms if item.rank == lead.rank]
+        # Notes that merely go away with an error or a warning add nothing to its evidence or its cause.
+        main = [item for item in group if lead.severity is Severity.NOTE or item.graded.severity is not Severity.NOTE]
+        roots = _without_general_causes([item for item in main if item.is_root] or main)
+        fix, seen = self._with_build(group[0].fix, [item.graded for item in roots], self._names_files)
+        rules = tuple(dict.fromkeys(item.rule.id for item in symptoms))
+        main_rules = {item.graded.rule.id for item in main}
+        prominence = _prominence(group)
+        is_inventory = prominence is Prominence.SHARED_LINE
+        return Diagnosis(
+            id=diagnosis_id,
+            severity=lead.severity,
+            rules=rules,
+            message=headline(leading),
+            seen=seen,
+            cause=join("; elsewhere, ", list(dict.fromkeys(item.cause for item in roots))[:_MOST_CAUSES]),
+            fix=fix,
+            images=_image_ids(symptoms),
+            kernels=_function_names(leading),
+            exempt=lead.exempt,
+            suggested_exemption=self._exemption(group[0].fix, symptoms),
+            side_effects=tuple(rule for rule in rules if rule not in main_rules),
+            contents=tuple(dict.fromkeys(item.symptom.claim.rest for item in symptoms if is_inventory)),
+            lists_kernels=lead.severity is Severity.ERROR or lead.rule.names_functions,
+            prominence=prominence,
         )
-    return (item for turn in zip_longest(*by_source.values()) for item in turn if item)
+
+    def _finding(self, diagnosis_id: str, general_fix: Fix, alike: Sequence[ExplainedSymptom]) -> Finding:
+        symptoms, first = [item.graded for item in alike], alike[0].graded
+        fix, seen = self._with_build(general_fix, symptoms, names_files=False)
+        is_prebuilt = any(item.symptom.image and item.symptom.image.is_prebuilt for item in symptoms)
+        adding_is_enough = not (fix.compile.mentioned or is_prebuilt)
+        return Finding(
+            rule=first.rule.id,
+            severity=first.severity,
+            message=headline(symptoms),
+            seen=seen,
+            cause=alike[0].cause,
+            fix=fix.text,
+            flags=tuple(word for option in fix.compile.add for word in option.split() if adding_is_enough),
+            images=_image_ids(symptoms),
+            kernels=_function_names(symptoms),
+            diagnosis=diagnosis_id,
+            exempt=first.exempt,
+            members=tuple(dict.fromkeys(member_path(item.members) for item in symptoms if item.members)),
+            suggested_exemption=self._exemption(general_fix, symptoms),
+        )
+
+    def _with_build(self, fix: Fix, symptoms: list[GradedSymptom], names_files: bool) -> tuple[Fix, tuple[str, ...]]:
+        """Return the fix and the evidence for these symptoms, in the terms of their build where that is known."""
+        is_about_flags = (fix.compile.add or fix.compile.remove) and symptoms[0].rule.prominence is Prominence.FULL
+        if not self._advisor or not (is_about_flags or symptoms[0].severity is Severity.ERROR):
+            return fix, evidence(symptoms, names_files)
+        # The flags of a command say more than the level that they led to, but not more than a loss that was seen.
+        flags = self._advisor.compare_flags(symptoms)
+        rest = [item for item in symptoms if not (_shows_only_a_level(item) and _has_commands(item))]
+        return self._advisor.as_build_edit(fix, symptoms), with_the_rest_counted([*evidence(rest, names_files), *flags])
+
+    def _exemption(self, fix: Fix, symptoms: Iterable[GradedSymptom]) -> SuggestedExemption | None:
+        return suggested_exemption(symptoms, fix.exempt_by) if self._is_blocked and fix.exempt_by else None
 
 
-def _way_out(group: Sequence[tuple[str, Ruling]]) -> Selector:
-    from .suggested_exemption import way_out
-
-    return way_out([(path, ruling.hit) for path, ruling in group])
-
-
-def _joined(*names: str) -> str:
-    return join("!", map(FilePath, filter(None, names)))
-
-
-def _seen(by_place: dict[str, list[str]]) -> tuple[str, ...]:
-    """Every file or member is named once before any is named twice."""
-    lines = [[sentence("{}: {}", place, text) if place else text for text in seen] for place, seen in by_place.items()]
-    shown = tuple(islice((line for turn in zip_longest(*lines) for line in turn if line), _MOST_SEEN))
-    rest = sum(map(len, lines)) - len(shown)
-    return (*shown, f"and {rest:,} more like these") if rest else shown
+def _diagnosis_key(item: ExplainedSymptom) -> Hashable:
+    """Return what two symptoms must share to be told together: their edit, or without one, their cause."""
+    fix = item.fix
+    edit = (fix.compile.add, fix.compile.mentioned, fix.link.add, fix.link.mentioned, *fix.environment, fix.steps)
+    if not any(edit):
+        return item.graded.exempt, item.cause
+    return item.graded.exempt, edit, fix.paste, fix.command_name, fix.exempt_by
 
 
-def _message(first: Hit, hits: Sequence[Hit], files: int) -> str:
-    template = first.message
-    images = list({hit.image.id: hit.image for hit in hits if hit.image}.values())
-    targets = sorted({image.target for image in images}, key=natural_order)
-    names_functions = "{functions}" in template
-    functions = len(kernels.distinct((hit.image, hit.groups) for hit in hits if hit.image and names_functions))
-    noun = "kernel" if all(group.kernel for hit in hits for group in hit.groups) else "function"
-    count = len(targets) if "{targets}" in template else functions if names_functions else len(images)
-    sources = len({hit.source for hit in hits if hit.source})
-    count = sources if "{sources}" in template else count
-    message = sentence(
-        template,
-        **{
-            "targets": listed(targets) if len(targets) <= 3 else counted(len(targets), "target"),
-            "functions": counted(functions, noun),
-            "images": counted(len(images), "image") + (f" in {files:,} files" if 1 < files < len(images) else ""),
-            "sources": counted(sources, "source file"),
-            "parts": counted(len(images), "part"),
-            "bytes": debug_size_of(images),
-            "example": first.example,
-            "has": "has" if count == 1 else "have",
-            "is": "is" if count == 1 else "are",
-        },
-    )
-    return sentence("{} (in {:,} files)", message, files) if files > 1 and "{images}" not in template else message
+def _finding_key(item: ExplainedSymptom) -> Hashable:
+    return item.graded.program.path, item.graded.rank, item.graded.symptom.claim, item.cause
+
+
+def _order(lead: GradedSymptom, prominence: Prominence) -> tuple[bool, int, int, int]:
+    severity, rule = lead.rank
+    return lead.exempt is not None, severity, _PROMINENCES.index(prominence), rule
+
+
+def _in_order(findings: list[tuple[object, Finding]]) -> tuple[Finding, ...]:
+    return tuple(finding for _, finding in sorted(findings, key=itemgetter(0)))
+
+
+def _prominence(group: Sequence[ExplainedSymptom]) -> Prominence:
+    """Return how much room a diagnosis gets. A note that asks nothing of the user gets one line at most."""
+    lead, fix = group[0].graded, group[0].fix
+    if lead.severity is not Severity.NOTE or lead.exempt:
+        return Prominence.FULL
+    if lead.rule.prominence is not Prominence.FULL:
+        return min((item.graded.rule.prominence for item in group), key=_PROMINENCES.index)
+    is_settled_by_policy = lead.rule.about_level and any(lead.goal)
+    return Prominence.ONE_LINE if is_settled_by_policy or not fix.text else Prominence.FULL
+
+
+def _without_general_causes(roots: Sequence[ExplainedSymptom]) -> list[ExplainedSymptom]:
+    """Leave out a bare violation where another image of the same sources shows why it came about."""
+
+    def code(item: ExplainedSymptom) -> Hashable:
+        image = item.graded.symptom.image
+        return item.graded.program.path, item.graded.members, image and image.content.sources
+
+    specific = [item for item in roots if item.graded.symptom.fault is not Fault.BELOW_FLOOR]
+    explained = set(map(code, specific))
+    general = (item for item in roots if item.graded.symptom.fault is Fault.BELOW_FLOOR)
+    return [*specific, *(item for item in general if code(item) not in explained)]
+
+
+def _shows_only_a_level(item: GradedSymptom) -> bool:
+    return item.rule.check is None or (item.rule.about_level and not item.rule.explains_loss)
+
+
+def _has_commands(item: GradedSymptom) -> bool:
+    """Return whether a compile command is known for every function that has the symptom."""
+    image = item.symptom.image
+    known = {name for compiled in image.compiles for name in compiled.functions} if image else set()
+    return bool(image and image.compiles) and all(known.issuperset(group.names) for group in item.symptom.groups)
+
+
+def _image_ids(symptoms: Iterable[GradedSymptom]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.symptom.image.id for item in symptoms if item.symptom.image))
+
+
+def _function_names(symptoms: Iterable[GradedSymptom]) -> tuple[str, ...]:
+    return tuple(sorted(set().union(*(group.names for item in symptoms for group in item.symptom.groups))))
+
+
+def _grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
+    groups: dict[Hashable, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())

@@ -13,13 +13,15 @@ from ..model.image import DeviceImage
 from ..model.selection import Selector, possible_sources
 from ..model.unit_globs import may_mean
 from ..symbols.names import signature_of
-from .policy import Terms
+from .policy import Thresholds
 
 _UNITY_STEM = r"unity_\w+_(?:cu|hip|c|cxx)|.+-unity\d+"  # as CMake and Meson name the unit
 
 
-def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms, is_filter: bool) -> Iterator[DeviceImage]:
-    """Yield the images in which such code would break `terms` if the glob did mean it.
+def unplaced(
+    images: Sequence[DeviceImage], selector: Selector, thresholds: Thresholds, is_filter: bool
+) -> Iterator[DeviceImage]:
+    """Yield the images in which such code would break `thresholds` if the glob did mean it.
 
     A filter also selects the code that it only may mean, which is then judged and leaves no doubt.
     """
@@ -28,21 +30,23 @@ def unplaced(images: Sequence[DeviceImage], selector: Selector, terms: Terms, is
     for image in images:
         candidates, _ = selector._replace(unit=()).split(image, image.judged_groups)
         _, others = selector.split(image, candidates, when_unsure=is_filter)
-        if image.arch not in found_for and any(_breaks(g, terms) and _may_match(image, g, selector) for g in others):
+        if image.arch not in found_for and any(
+            _breaks(g, thresholds) and _may_match(image, g, selector) for g in others
+        ):
             yield image
 
 
-def undemangled(images: Sequence[DeviceImage], selector: Selector, terms: Terms) -> Iterator[DeviceImage]:
-    """The images with a function that would break `terms`, and whose signature the glob could not be tried on."""
+def undemangled(images: Sequence[DeviceImage], selector: Selector, thresholds: Thresholds) -> Iterator[DeviceImage]:
+    """The images with a function that would break `thresholds`, and whose signature the glob could not be tried on."""
     for image in images:
         _, others = Selector(kernel=selector.kernel).split(image, image.judged_groups)
-        if any(signature_of(name) is None for group in others if _breaks(group, terms) for name in group.names):
+        if any(signature_of(name) is None for group in others if _breaks(group, thresholds) for name in group.names):
             yield image
 
 
-def _breaks(group: FunctionGroup, terms: Terms) -> bool:
-    is_low = terms.require is not None and group.level < terms.require
-    return is_low or (terms.max is not None and group.level > terms.max) or bool(terms.fail_on)
+def _breaks(group: FunctionGroup, thresholds: Thresholds) -> bool:
+    is_low = thresholds.require is not None and group.level < thresholds.require
+    return is_low or (thresholds.max is not None and group.level > thresholds.max) or bool(thresholds.fail_on)
 
 
 def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> bool:

@@ -12,7 +12,7 @@ from ..errors import UsageError, unknown_word
 from ..model.report import Severity
 from ..model.selection import Selector
 from ..rules import RULES
-from .policy import Exemption, Override, Policy, Terms, check_bounds, parse_rules, parse_terms
+from .policy import Exemption, Override, Policy, Thresholds, check_bounds, parse_rules, parse_thresholds
 
 _OWN_FILE, _PYPROJECT = "debugaudit.toml", "pyproject.toml"
 _TERMS = ("require", "max", "fail-on")
@@ -110,12 +110,12 @@ def _policy(table: Table) -> Policy:
             except UsageError as error:
                 raise UsageError(f"[[{kind}]] number {number}: " + error.message) from None
     allow_empty = bool(_typed(table, "allow-empty", bool, "true or false"))
-    return Policy(_terms(table), Terms(), allow_empty, tuple(entries["override"]), tuple(entries["exempt"]))
+    return Policy(_thresholds(table), Thresholds(), allow_empty, tuple(entries["override"]), tuple(entries["exempt"]))
 
 
 def _override(table: Table) -> Override:
     _check_keys(table, _OVERRIDE_KEYS)
-    terms, rules = _terms(table), parse_rules(_texts(table, "rule"))
+    thresholds, rules = _thresholds(table), parse_rules(_texts(table, "rule"))
     severity = _typed(table, "severity", str, "text")
     if bool(rules) != (severity is not None):
         raise UsageError("'rule' and 'severity' go together")
@@ -124,10 +124,10 @@ def _override(table: Table) -> Override:
             raise unknown_word("severity", severity, list(Severity))
         if fixed := [rule for rule in rules if RULES[rule].severity is Severity.ERROR]:
             raise UsageError(f"{fixed[0]} is always an error; use [[exempt]], which records a reason")
-        terms = terms.under(Terms(severities=dict.fromkeys(rules, Severity(severity.lower()))))
-    if not (terms.is_gate or rules):
+        thresholds = thresholds.under(Thresholds(severities=dict.fromkeys(rules, Severity(severity.lower()))))
+    if not (thresholds.is_gate or rules):
         raise UsageError("changes nothing; give 'require', 'max', 'fail-on', or 'rule' with 'severity'")
-    return Override(_selector(table), terms)
+    return Override(_selector(table), thresholds)
 
 
 def _exemption(table: Table) -> Exemption:
@@ -142,11 +142,11 @@ def _exemption(table: Table) -> Exemption:
     return exemption
 
 
-def _terms(table: Table) -> Terms:
+def _thresholds(table: Table) -> Thresholds:
     require, most = (_typed(table, key, str, "a level in quotes") for key in ("require", "max"))
-    terms = parse_terms(require, most, _texts(table, "fail-on"))
-    check_bounds(terms)
-    return terms
+    thresholds = parse_thresholds(require, most, _texts(table, "fail-on"))
+    check_bounds(thresholds)
+    return thresholds
 
 
 def _selector(table: Table) -> Selector:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...parsers.model import Level, StaleDebugData
 from ...parsers.sentences import sentence
+from ..model.fix import Goal
 from ..model.globs import FileNames
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import Severity
@@ -14,116 +15,131 @@ from ..rules import (
     below_required,
     damaged_input,
     device_code_elsewhere,
-    diagnose,
+    observe,
     opaque_image,
     stale_debug_info,
 )
-from ..rules.rule import Hit, Rule, Ruling, Subject, Topic
-from .policy import Policy, Terms
-from .verdict import Tally
+from ..rules.program import Program
+from ..rules.rule import Rule
+from ..rules.symptom import Symptom
+from .outcome import FileOutcome, GradedSymptom
+from .policy import Policy, Thresholds
 
 # The GPU driver brings these, so a build machine need not have them.
 _DRIVER_LIBRARIES = ("libcuda.so", "libnvidia-")
-_UNPLACED = "a unit glob may or may not cover {}, whose source is not named in full"
-_UNDEMANGLED = "a kernel glob may or may not cover {}, with a name that could not be demangled"
+# Why some images cannot be judged is kept as the words before their count and the words after it.
+_Reason = tuple[str, str]
+_UNPLACED = ("a unit glob may or may not cover ", ", whose source is not named in full")
+_UNDEMANGLED = ("a kernel glob may or may not cover ", ", with a name that could not be demangled")
 
 
-class Judge:
+class Evaluator:
+    """Applies one policy to every program of an audit, and remembers which exemptions were used."""
+
     def __init__(self, policy: Policy, wanted: Selector) -> None:
         self._wanted = wanted
         self.policy = policy
         self.used_exemptions: set[int] = set()
 
-    def judge(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage], tally: Tally) -> None:
-        """The rules see the whole subject. Only what concerns the `selected` part of each image is kept."""
-        hits = [(rule, kept) for rule, hit in diagnose(subject) if (kept := _within(hit, selected))]
-        hits = [(rule, hit if hit.image else hit._replace(members=subject.members)) for rule, hit in hits]
-        gate_rulings: list[Ruling] = []
+    def evaluate(self, program: Program, selected: Mapping[str, DeviceImage], outcome: FileOutcome) -> None:
+        """Run the rules on the whole program, and add to `outcome` what concerns the `selected` part of each image."""
+        path, violations = program.path, list[GradedSymptom]()
         if self.policy.is_gate:
-            for image in filter(None, (selected.get(image.id) for image in subject.images)):
-                for rule, hit in self._bounds(path, image, subject, tally):
-                    gate_rulings += self._exempted(path, Ruling(rule, hit, Severity.ERROR))
-                tally.doubts.update(self._doubts(path, image, subject))
-            tally.doubts.update(self._unplaced(path, subject, selected))
-        levels_are_met = all(ruling.exempt for ruling in gate_rulings)
-        tally.is_broken |= not levels_are_met
-        tally.rulings += gate_rulings
-        # Without a policy nothing is divided or exempt, and a library can have 13,000 hits.
-        if not (self.policy.is_gate or self.policy.overrides or self.policy.exemptions):
-            tally.rulings += [Ruling(rule, hit, hit.severity or rule.severity) for rule, hit in hits]
-            tally.is_unread |= any(rule is damaged_input.RULE for rule, _ in hits)
-            return
-        for rule, hit in hits:
-            for terms, groups in self.policy.terms_by_part(self._paths(path, hit.image), hit.image, hit.groups):
-                severity = _severity(rule, hit, terms, levels_are_met)
-                for ruling in self._exempted(path, Ruling(rule, hit._replace(groups=groups), severity)):
-                    tally.rulings.append(ruling)
-                    if not ruling.exempt:
-                        _count(ruling, terms, tally)
+            for image in filter(None, (selected.get(image.id) for image in program.images)):
+                for violation in self._violations(program, image, outcome):
+                    violations += self._exempted(violation)
+                outcome.undecided.update(self._undecided_reasons(path, image, program))
+            outcome.undecided.update(self._unplaced(path, program, selected))
+        levels_are_met = all(violation.exempt for violation in violations)
+        outcome.is_broken |= not levels_are_met
+        outcome.symptoms += violations
+        for rule, whole in observe(program):
+            if not (symptom := _within(whole, selected)):
+                continue
+            names = self._paths(path, symptom.image)
+            for thresholds, groups in self.policy.thresholds_by_part(names, symptom.image, symptom.groups):
+                part = symptom if groups is symptom.groups else symptom._replace(groups=groups)
+                severity = _severity(rule, part, thresholds, levels_are_met)
+                graded = GradedSymptom(
+                    program=program, rule=rule, symptom=part, severity=severity, goal=thresholds.goal
+                )
+                for item in self._exempted(graded):
+                    outcome.symptoms.append(item)
+                    if not item.exempt:
+                        _count(rule, thresholds, outcome)
 
-    def _bounds(self, path: str, image: DeviceImage, subject: Subject, tally: Tally) -> Iterator[tuple[Rule, Hit]]:
+    def _violations(self, program: Program, image: DeviceImage, outcome: FileOutcome) -> Iterator[GradedSymptom]:
+        """Yield where the image is below its floor or above its ceiling."""
         if image.level is Level.UNKNOWN:
-            tally.examined += 1  # where that matters, it is a doubt
-            tally.is_judged_elsewhere |= image.linked_as is not None
+            outcome.examined += 1  # If its level matters, `_undecided_reasons` says so.
+            outcome.is_judged_elsewhere |= image.linked_as is not None
             return
-        paths = self._paths(path, image)
-        if image.role is Role.CODE and (leading := image.judged_groups):
-            for terms, groups in self.policy.terms_by_part(paths, image, leading):
-                if terms.require:
-                    tally.floored.append((image, groups))
-                    tally.doubts.update(self._unknown_copies(path, image, groups, terms.require))
-                    if hit := below_required.check(image, groups, terms.require, subject):
-                        yield below_required.RULE, hit
-        for terms, groups in self.policy.terms_by_part(paths, image, image.content.groups):
-            hit = above_maximum.check(image, groups, terms.max, subject) if terms.max else None
-            # A bare PTX or SPIR-V file without a function may be the start of a longer one.
-            tally.examined += bool(
-                (terms.max or terms.fail_on) and (groups or hit or image.host or image.location_in_member)
-            )
-            if hit:
-                yield above_maximum.RULE, hit
 
-    def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[str]:
+        def violation(rule: Rule, symptom: Symptom, goal: Goal) -> GradedSymptom:
+            return GradedSymptom(program=program, rule=rule, symptom=symptom, severity=Severity.ERROR, goal=goal)
+
+        names = self._paths(program.path, image)
+        if image.role is Role.CODE and (judged := image.judged_groups):
+            for thresholds, groups in self.policy.thresholds_by_part(names, image, judged):
+                if floor := thresholds.require:
+                    outcome.checked_against_minimum.append((image, groups))
+                    outcome.undecided.update(self._unknown_copies(program.path, image, groups, floor))
+                    for symptom in below_required.check_floor(image, groups, floor):
+                        yield violation(below_required.RULE, symptom, thresholds.goal)
+        for thresholds, groups in self.policy.thresholds_by_part(names, image, image.content.groups):
+            excess = above_maximum.check_ceiling(image, groups, thresholds.max) if thresholds.max else None
+            # A bare PTX or SPIR-V file without a function may be the start of a longer one.
+            is_whole = groups or excess or image.host or image.location_in_member
+            outcome.examined += bool((thresholds.max or thresholds.fail_on) and is_whole)
+            if excess:
+                yield violation(above_maximum.RULE, excess, thresholds.goal)
+
+    def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[_Reason]:
         is_open = floor > Level.NONE and any(group.stale is StaleDebugData.UNDECIDED for group in groups)
         if is_open and not self.is_exempt(path, image, (below_required.RULE.id, stale_debug_info.RULE.id)):
-            yield "in {}, nothing shows which copy of a template the device link kept"
+            yield "in ", ", nothing shows which copy of a template the device link kept"
 
-    def _doubts(self, path: str, image: DeviceImage, subject: Subject) -> Iterator[str]:
+    def _undecided_reasons(self, path: str, image: DeviceImage, program: Program) -> Iterator[_Reason]:
+        """Yield each reason for which the policy cannot be decided for this image."""
         problem, is_code = image.content.problem, image.role is Role.CODE
         if image.damage:
-            return  # damaged-input speaks for it
-        for terms, _ in self.policy.terms_by_part(self._paths(path, image), image, ()):
+            return  # The rule damaged-input reports it.
+        for thresholds, _ in self.policy.thresholds_by_part(self._paths(path, image), image, ()):
             if problem:
-                # The rules see the program that it was linked into, unless a path glob gives that one other terms.
+                # The rules see the program that it was linked into, unless a path glob gives that one other thresholds.
                 is_unseen = is_code and not (image.linked_as and not self.policy.path_selectors)
-                covering = [rule for rule in terms.fail_on if is_unseen and RULES[rule].topic is not Topic.INPUT]
+                covering = [rule for rule in thresholds.fail_on if is_unseen and not RULES[rule].about_input]
                 at_least = image.linked_as.level if image.linked_as else Level.NONE
-                covering += [below_required.RULE.id] if is_code and terms.require and terms.require > at_least else []
+                covering += (
+                    [below_required.RULE.id] if is_code and thresholds.require and thresholds.require > at_least else []
+                )
                 at_most = image.proxy.level if image.proxy else Level.FULL
-                covering += [above_maximum.RULE.id] if terms.max and terms.max < at_most else []
+                covering += [above_maximum.RULE.id] if thresholds.max and thresholds.max < at_most else []
                 if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):
-                    yield "the level of {} is unknown"
+                    yield "the level of ", " is unknown"
             elif is_code and image.user_groups:
-                for rule in terms.fail_on:
-                    if (why := RULES[rule].doubt(image, subject)) and not self.is_exempt(path, image, (rule,)):
-                        yield sentence("{} cannot be decided for {{}}: {}", rule, why)
+                for rule in thresholds.fail_on:
+                    ask = RULES[rule].undecided_reason
+                    if ask and (why := ask(image, program)) and not self.is_exempt(path, image, (rule,)):
+                        yield f"{rule} cannot be decided for ", sentence(": {}", why)
 
-    def _unplaced(self, path: str, subject: Subject, selected: Mapping[str, DeviceImage]) -> Iterator[str]:
-        overrides = ((selector, terms.under(self.policy.flags)) for selector, terms in self.policy.overrides)
-        for selector, terms in ((self._wanted, self.policy.general), *overrides):
+    def _unplaced(self, path: str, program: Program, selected: Mapping[str, DeviceImage]) -> Iterator[_Reason]:
+        """Yield a reason for each image with failing code that a unit or kernel glob may or may not mean."""
+        overrides = ((selector, thresholds.under(self.policy.flags)) for selector, thresholds in self.policy.overrides)
+        for selector, thresholds in ((self._wanted, self.policy.general), *overrides):
             if not selector.picks_functions:
                 continue
             from .ambiguous_globs import undemangled, unplaced
 
-            pool = subject.code if selector is self._wanted else (selected.get(image.id) for image in subject.code)
+            pool = program.code if selector is self._wanted else (selected.get(image.id) for image in program.code)
             images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
-            unsure = unplaced(images, selector, terms, is_filter=selector is self._wanted) if selector.unit else ()
-            doubted = [(image, _UNPLACED) for image in unsure]
+            unsure = unplaced(images, selector, thresholds, is_filter=selector is self._wanted) if selector.unit else ()
+            ambiguous = [(image, _UNPLACED) for image in unsure]
             if selector.kernel:
-                doubted += [(image, _UNDEMANGLED) for image in undemangled(images, selector, terms)]
-            for image, doubt in doubted:
+                ambiguous += [(image, _UNDEMANGLED) for image in undemangled(images, selector, thresholds)]
+            for image, reason in ambiguous:
                 if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
-                    yield doubt
+                    yield reason
 
     def unread_libraries(self, missing: Iterable[str]) -> list[str]:
         """Those of the libraries that were not found which leave the policy undecided."""
@@ -139,26 +155,26 @@ class Judge:
                 return True
         return False
 
-    def _exempted(self, path: str, ruling: Ruling) -> Iterator[Ruling]:
-        """The ruling, divided into its exempt parts and the rest."""
-        rule, hit = ruling.rule, ruling.hit
+    def _exempted(self, graded: GradedSymptom) -> Iterator[GradedSymptom]:
+        """Yield the symptom, divided into its exempt parts and the rest."""
+        rule, symptom = graded.rule, graded.symptom
         for index, (selector, rules, reason) in enumerate(self.policy.exemptions):
-            # Passing on what could not be read takes an exemption that says so.
+            # A gate passes in spite of damage only if an exemption names that rule.
             is_for_rule = rule.id in rules or (not rules and rule is not damaged_input.RULE)
-            if not is_for_rule or not selector.covers(self._paths(path, hit.image), hit.image):
+            if not is_for_rule or not selector.covers(self._paths(graded.program.path, symptom.image), symptom.image):
                 continue
-            picked: Groups = hit.groups
+            picked: Groups = symptom.groups
             rest: Groups = ()
-            if hit.image and selector.picks_functions:
-                picked, rest = selector.split(hit.image, hit.groups)
-                if not (picked if hit.groups else selector.picks_whole(hit.image)):
+            if symptom.image and selector.picks_functions:
+                picked, rest = selector.split(symptom.image, symptom.groups)
+                if not (picked if symptom.groups else selector.picks_whole(symptom.image)):
                     continue
             self.used_exemptions.add(index)
-            yield ruling._replace(hit=hit._replace(groups=picked), exempt=reason)
+            yield graded._replace(symptom=symptom._replace(groups=picked), exempt=reason)
             if not rest:
                 return
-            hit = hit._replace(groups=rest)
-        yield ruling._replace(hit=hit)
+            symptom = symptom._replace(groups=rest)
+        yield graded if symptom is graded.symptom else graded._replace(symptom=symptom)
 
     def _paths(self, path: str, image: DeviceImage | None) -> FileNames:
         if not (self.policy.overrides or self.policy.exemptions):
@@ -166,30 +182,42 @@ class Judge:
         return self.policy.names_of(path, image.members if image else ())
 
 
-def _within(hit: Hit, selected: Mapping[str, DeviceImage]) -> Hit | None:
-    if hit.image is None or (image := selected.get(hit.image.id)) is hit.image:
-        return hit
+def _within(symptom: Symptom, selected: Mapping[str, DeviceImage]) -> Symptom | None:
+    """Return the part of the symptom that the filters select, if any."""
+    if symptom.image is None or (image := selected.get(symptom.image.id)) is symptom.image:
+        return symptom
     if image is None:
         return None
     wanted = {name for group in image.content.groups for name in group.names}
-    narrowed = (group._replace(names=tuple(name for name in group.names if name in wanted)) for group in hit.groups)
+    narrowed = (group._replace(names=tuple(name for name in group.names if name in wanted)) for group in symptom.groups)
     groups = tuple(group for group in narrowed if group.names)
-    return hit._replace(groups=groups) if groups or not hit.groups else None
+    return symptom._replace(groups=groups) if groups or not symptom.groups else None
 
 
-def _severity(rule: Rule, hit: Hit, terms: Terms, levels_are_met: bool) -> Severity:
-    if rule.id in terms.severities:
-        return terms.severities[rule.id]
-    is_about_levels = rule.topic in (Topic.LOSS, Topic.LEVEL)
-    if is_about_levels and levels_are_met and (terms.require or terms.max):
-        return Severity.NOTE  # a stated policy is the user's intent
-    return hit.severity or rule.severity
+def _severity(rule: Rule, symptom: Symptom, thresholds: Thresholds, levels_are_met: bool) -> Severity:
+    """Return the configured severity, or else the rule's own. A level that the policy wants is only worth a note."""
+    if rule.id in thresholds.severities:
+        return thresholds.severities[rule.id]
+    goal = thresholds.goal
+    if any(goal) and ((rule.about_level and levels_are_met) or _is_wanted(symptom, goal)):
+        return Severity.NOTE
+    return symptom.severity or rule.severity
 
 
-def _count(ruling: Ruling, terms: Terms, tally: Tally) -> None:
-    if ruling.rule.id in terms.fail_on:
-        tally.is_broken = True
-    elif ruling.rule is damaged_input.RULE:
-        tally.is_unread = True
-    elif ruling.rule is device_code_elsewhere.RULE and terms.is_gate:
-        tally.doubts["the device code is in another file"] += 1
+def _is_wanted(symptom: Symptom, goal: Goal) -> bool:
+    """Return whether `goal` forbids the level at which the symptom would go away."""
+    at_least, at_most = symptom.expected
+    if at_most and goal.at_least:
+        return at_most < goal.at_least
+    is_below_floor = any(goal.at_least and group.level < goal.at_least for group in symptom.groups)
+    return bool(at_least and goal.at_most and at_least > goal.at_most and not is_below_floor)
+
+
+def _count(rule: Rule, thresholds: Thresholds, outcome: FileOutcome) -> None:
+    """Record what a symptom of this rule, which is not exempt, means for the verdict."""
+    if rule.id in thresholds.fail_on:
+        outcome.is_broken = True
+    elif rule is damaged_input.RULE:
+        outcome.is_unread = True
+    elif rule is device_code_elsewhere.RULE and thresholds.is_gate:
+        outcome.has_code_elsewhere = True

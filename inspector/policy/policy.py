@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ..errors import UsageError, unknown_word
+from ..model.fix import Goal
 from ..model.globs import FileNames, matches_file
 from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
@@ -18,14 +19,19 @@ from ..rules import RULES, above_maximum, below_required
 _LEVELS = [level.value for level in Level if level is not Level.UNKNOWN]
 
 
-class Terms(NamedTuple):
+class Thresholds(NamedTuple):
     require: Level | None = None
     max: Level | None = None
     severities: Mapping[str, Severity] = MappingProxyType({})  # by rule; `fail-on` sets a rule to error
 
-    def under(self, stronger: "Terms") -> "Terms":
+    def under(self, stronger: "Thresholds") -> "Thresholds":
         severities = {**self.severities, **stronger.severities}
-        return Terms(stronger.require or self.require, stronger.max or self.max, severities)
+        return Thresholds(stronger.require or self.require, stronger.max or self.max, severities)
+
+    @property
+    def goal(self) -> Goal:
+        """The floor and the ceiling."""
+        return Goal(self.require, self.max)
 
     @property
     def fail_on(self) -> tuple[str, ...]:
@@ -38,7 +44,7 @@ class Terms(NamedTuple):
 
 class Override(NamedTuple):
     selector: Selector
-    terms: Terms
+    thresholds: Thresholds
 
 
 class Exemption(NamedTuple):
@@ -48,8 +54,8 @@ class Exemption(NamedTuple):
 
 
 class Policy(NamedTuple):
-    base: Terms = Terms()
-    flags: Terms = Terms()  # from the command line, which wins over the file and its overrides
+    base: Thresholds = Thresholds()
+    flags: Thresholds = Thresholds()  # from the command line, which wins over the file and its overrides
     allow_empty: bool = False
     overrides: tuple[Override, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
@@ -59,12 +65,12 @@ class Policy(NamedTuple):
     def with_flags(
         self, require: str | None, most: str | None, fail_on: Iterable[str] | None, allow_empty: bool
     ) -> "Policy":
-        flags = parse_terms(require, most, fail_on or ())
+        flags = parse_thresholds(require, most, fail_on or ())
         base = self.base if fail_on is None else self.base._replace(severities={})
         check_bounds(general := base.under(flags))
-        everywhere = [general, *(override.terms for override in self.overrides)]
+        everywhere = [general, *(override.thresholds for override in self.overrides)]
         for rule, bound in ((below_required.RULE.id, "require"), (above_maximum.RULE.id, "max")):
-            if rule in general.fail_on and not any(getattr(terms, bound) for terms in everywhere):
+            if rule in general.fail_on and not any(getattr(thresholds, bound) for thresholds in everywhere):
                 raise UsageError(f"{rule} cannot fire without a level; give --{bound}")
         refines_flags = flags.is_gate and (self.overrides or self.exemptions or self.allow_empty)
         is_idle = self.config is not None and not (self.is_gate or refines_flags)
@@ -73,12 +79,12 @@ class Policy(NamedTuple):
         )
 
     @property
-    def general(self) -> Terms:
+    def general(self) -> Thresholds:
         return self.base.under(self.flags)
 
     @property
     def is_gate(self) -> bool:
-        return self.general.is_gate or any(override.terms.is_gate for override in self.overrides)
+        return self.general.is_gate or any(override.thresholds.is_gate for override in self.overrides)
 
     @property
     def path_selectors(self) -> list[Selector]:
@@ -88,8 +94,8 @@ class Policy(NamedTuple):
     def names_of(self, path: str, members: Sequence[str]) -> FileNames:
         return _names_of(path, tuple(members), os.path.dirname(self.config or ""), os.getcwd())
 
-    def standing(self, path: str, members: Sequence[str]) -> tuple[bool, ...]:
-        """Two names of a file that have the same standing are judged alike."""
+    def selector_key(self, path: str, members: Sequence[str]) -> tuple[bool, ...]:
+        """Return which path globs match. Two names of a file that have the same key are judged alike."""
         return tuple(matches_file(self.names_of(path, members), selector.path) for selector in self.path_selectors)
 
     def overrides_met(self, path: str, images: Sequence[DeviceImage], unmet: Iterable[int]) -> Iterator[int]:
@@ -100,19 +106,21 @@ class Policy(NamedTuple):
             if selector.covers(self.names_of(path, ()), None) or any(map(selector.picks_any, covered)):
                 yield index
 
-    def terms_by_part(self, names: FileNames, image: DeviceImage | None, groups: Groups) -> list[tuple[Terms, Groups]]:
-        """Divides `groups` by the terms that apply. Without groups, the one part is the image as a whole."""
+    def thresholds_by_part(
+        self, names: FileNames, image: DeviceImage | None, groups: Groups
+    ) -> list[tuple[Thresholds, Groups]]:
+        """Divides `groups` by the thresholds that apply. Without groups, the one part is the image as a whole."""
         parts = [(self.base, groups)]
-        for selector, terms in self.overrides:
+        for selector, thresholds in self.overrides:
             if not selector.covers(names, image):
                 continue
             if image is None or not selector.picks_functions or (not groups and selector.picks_whole(image)):
-                parts = [(before.under(terms), part) for before, part in parts]
+                parts = [(before.under(thresholds), part) for before, part in parts]
             elif groups:
                 halves = [(before, *selector.split(image, part)) for before, part in parts]
-                parts = [(before.under(terms), picked) for before, picked, _ in halves if picked]
+                parts = [(before.under(thresholds), picked) for before, picked, _ in halves if picked]
                 parts += [(before, rest) for before, _, rest in halves if rest]
-        return [(terms.under(self.flags), part) for terms, part in parts]
+        return [(thresholds.under(self.flags), part) for thresholds, part in parts]
 
 
 @lru_cache(maxsize=256)
@@ -128,8 +136,8 @@ def _names_of(path: str, members: tuple[str, ...], project: str, current: str) -
     return FileNames(tuple(dict.fromkeys(short)), (*full, *("!".join((name, *members)) for name in full if members)))
 
 
-def parse_terms(require: str | None, most: str | None, fail_on: Iterable[str]) -> Terms:
-    return Terms(
+def parse_thresholds(require: str | None, most: str | None, fail_on: Iterable[str]) -> Thresholds:
+    return Thresholds(
         None if require is None else parse_level(require, lines=Level.LINE_DIRECTIVES),
         None if most is None else parse_level(most, lines=Level.LINE_TABLES),
         dict.fromkeys(parse_rules(fail_on), Severity.ERROR),
@@ -153,6 +161,8 @@ def parse_rules(lists: Iterable[str]) -> tuple[str, ...]:
     return rules
 
 
-def check_bounds(terms: Terms) -> None:
-    if terms.require and terms.max and terms.require > terms.max:
-        raise UsageError(f"no build can pass: require is {terms.require}, which is above the max of {terms.max}")
+def check_bounds(thresholds: Thresholds) -> None:
+    if thresholds.require and thresholds.max and thresholds.require > thresholds.max:
+        raise UsageError(
+            f"no build can pass: require is {thresholds.require}, which is above the max of {thresholds.max}"
+        )

@@ -1,64 +1,35 @@
-"""Adds up what the judge found in each file, and gives the run its verdict and exit status."""
+"""Adds up what the evaluator found in each file, and gives the run its verdict and exit status."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
-from ...parsers.sentences import FilePath, FolderPath, as_path, replaced, sentence
+from ...parsers.sentences import FilePath, FolderPath, as_path, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
-from ..model.image import DeviceImage, Groups
-from ..model.report import FileReport, PolicyReport, Status, Verdict
-from ..rules.rule import Ruling, Topic
-from ..summary import headline
+from ..model.report import Status, Verdict
 from ..wording import counted
+from .outcome import FileResult
 from .policy import Policy
 
 
-class Tally:
-    """What one file comes to under the policy."""
-
-    def __init__(self) -> None:
-        self.rulings: list[Ruling] = []
-        self.floored: list[tuple[DeviceImage, Groups]] = []  # what a floor applied to
-        self.examined = 0  # images that gave the policy something to judge
-        self.doubts: Counter[str] = Counter()  # images, by why they cannot be judged; {} stands for the count
-        self.is_unread = False  # something is damaged, and not exempt
-        self.is_broken = False
-        self.is_judged_elsewhere = False  # it has LTO IR that went into another audited file
-
-
-class Judged(NamedTuple):
-    report: FileReport
-    tally: Tally
-    arguments: set[int]  # the indexes of the command's paths that led to the file
-
-
-def conclude(
-    judged: Sequence[Judged], undecided: Sequence[str], policy: Policy, stated: PolicyReport
-) -> tuple[Verdict | None, int, str]:
-    """The verdict, the exit status and the headline. A failure is certain, so it outranks a doubt."""
-    files = [item.report for item in judged]
-    floored = [copy for item in judged for copy in item.tally.floored]
-    if any(item.tally.is_broken for item in judged):
-        rulings = [ruling for item in judged for ruling in item.tally.rulings]
-        return Verdict.FAIL, EXIT_BROKEN, headline.of_failure(rulings, floored)
+def conclude(results: Sequence[FileResult], undecided: Sequence[str], policy: Policy) -> tuple[Verdict | None, int]:
+    """Return the verdict and the exit status. A failure is certain, so it outranks whatever is undecided."""
+    if any(item.outcome.is_broken for item in results):
+        return Verdict.FAIL, EXIT_BROKEN
     if undecided:
-        return Verdict.UNDECIDED, EXIT_UNDECIDED, headline.of_doubt(undecided)
+        return Verdict.UNDECIDED, EXIT_UNDECIDED
     if policy.is_gate:
-        return Verdict.PASS, EXIT_OK, headline.of_pass(files, floored, stated)
-    is_unread = any(item.tally.is_unread for item in judged)
-    return None, EXIT_UNDECIDED if is_unread else EXIT_OK, headline.of_levels(files)
+        return Verdict.PASS, EXIT_OK
+    return None, EXIT_UNDECIDED if any(item.outcome.is_unread for item in results) else EXIT_OK
 
 
-def doubts(
+def undecided_reasons(
     paths: Sequence[str],
-    judged: Sequence[Judged],
+    results: Sequence[FileResult],
     unread_libraries: Iterable[str],
     unfollowed: Iterable[str],
     policy: Policy,
     is_filtered: bool,
 ) -> Iterator[str]:
-    """What keeps a policy from being judged."""
+    """Yield each thing that keeps the policy from being decided."""
     for name in unread_libraries:
         yield sentence("the library {} was not found, and may hold device code", FilePath(name))
     for path in unfollowed if policy.path_selectors else ():
@@ -67,16 +38,20 @@ def doubts(
         )
     has_floor = policy.general.require is not None
     answered: set[int] = set()
-    for report, tally, arguments in judged:
+    for report, outcome, arguments in results:
         if report.problem:
             yield sentence("{} {}", as_path(report.path), report.problem)
-        elif tally.is_unread and report.status is Status.DAMAGED:
+        elif outcome.is_unread and report.status is Status.DAMAGED:
             yield sentence("{} could not be read in full", FilePath(report.path))
-        for doubt, count in tally.doubts.items():
-            yield sentence("{}: {}", FilePath(report.path), replaced(doubt, "{}", counted(count, "image")))
-        is_exempt = any(ruling.exempt and ruling.rule.topic is Topic.INPUT for ruling in tally.rulings)
-        is_judged = tally.floored or tally.is_judged_elsewhere or (tally.examined and not has_floor)
-        if is_judged or tally.doubts or tally.is_unread or is_exempt:
+        for (before, after), count in outcome.undecided.items():
+            yield sentence("{}: {}{}{}", FilePath(report.path), before, counted(count, "image"), after)
+        if outcome.has_code_elsewhere:
+            yield sentence("{}: the device code is in another file", FilePath(report.path))
+        is_exempt = any(graded.exempt and graded.rule.about_input for graded in outcome.symptoms)
+        is_judged = (
+            outcome.checked_against_minimum or outcome.is_judged_elsewhere or (outcome.examined and not has_floor)
+        )
+        if is_judged or outcome.undecided or outcome.has_code_elsewhere or outcome.is_unread or is_exempt:
             answered |= arguments
     for argument, path in enumerate(paths):
         if argument not in answered and not policy.allow_empty:

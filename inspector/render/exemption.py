@@ -2,15 +2,16 @@
 
 import json
 
-from ..model.report import Finding
+from ..model.report import SuggestedExemption
 
 _WIDEST = 88
 
 
-def exemption_toml(finding: Finding) -> str | None:
-    if finding.suggested_exemption is None:
+def exemption_toml(exemption: SuggestedExemption | None) -> str | None:
+    """Return the `[[exempt]]` entry, ready to be pasted."""
+    if exemption is None:
         return None
-    values = {"rule": (finding.rule,), **finding.suggested_exemption._asdict(), "reason": ("say why here",)}
+    values = {"rule": exemption.rules, **exemption.selector._asdict(), "reason": ("say why here",)}
     return "\n".join(["[[exempt]]", *(_assignment(key, texts) for key, texts in values.items() if texts)])
 
 

@@ -47,10 +47,8 @@ def render(report: Report, options: RenderOptions) -> str:
         grid=grid(placed),
         bars=bars,
         longest_bar=max((bar.code + bar.debug.unpacked for bar in bars), default=0) or 1,
-        findings=report.overview,
+        findings=report.diagnoses,
         most_findings=_MOST_FINDINGS,
-        is_aside=report_text.is_collapsible,
-        names_kernels=report_text.names_kernels,
         exemption_toml=exemption_toml,
         cost=report_text.debug_size_note(report.files),
         notes=[

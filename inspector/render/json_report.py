@@ -7,8 +7,9 @@ from typing import Any
 from ...parsers.model import HostUnit, ScopeBytes, VariableCounts
 from ...parsers.provenance import RecordedOptions
 from ..model.debug_size import debug_size_of
+from ..model.fix import Fix
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
-from ..model.report import FileReport, Finding, PolicyReport, Report, SourcesReport
+from ..model.report import Diagnosis, FileReport, Finding, PolicyReport, Report, SourcesReport
 from ..version import VERSION
 from .exemption import exemption_toml
 from .text import RenderOptions
@@ -36,6 +37,7 @@ def render(report: Report, options: RenderOptions) -> str:
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
         "missing_libraries": report.missing_libraries,
         "unmatched_filters": report.unmatched_filters.as_filters,
+        "diagnoses": list(map(_diagnosis, report.diagnoses)),
         "files": [_file(file, options) for file in report.files],
     }
     if report.build:
@@ -179,10 +181,36 @@ def _counts(counts: VariableCounts | ScopeBytes | None) -> Json | None:
 
 def _finding(finding: Finding) -> Json:
     fields = finding._asdict()
-    del fields["paste"], fields["build_files"]  # both are part of the fix
-    if fields.pop("suggested_exemption"):
-        fields["exemption"] = exemption_toml(finding)
+    if exemption := exemption_toml(fields.pop("suggested_exemption")):
+        fields["exemption"] = exemption
     return fields
+
+
+def _diagnosis(diagnosis: Diagnosis) -> Json:
+    """Return a diagnosis without its images and kernels, which its findings list."""
+    described = {
+        "id": diagnosis.id,
+        "severity": diagnosis.severity,
+        "rules": diagnosis.rules,
+        "message": diagnosis.message,
+        "seen": diagnosis.seen,
+        "cause": diagnosis.cause,
+        "fix": _fix(diagnosis.fix),
+        "exempt": diagnosis.exempt,
+    }
+    if exemption := exemption_toml(diagnosis.suggested_exemption):
+        described["exemption"] = exemption
+    return described
+
+
+def _fix(fix: Fix) -> Json:
+    return {
+        "text": fix.text,
+        "compile": {"add": fix.compile.add, "remove": fix.compile.remove},
+        "link": {"add": fix.link.add, "remove": fix.link.remove},
+        "environment": fix.environment._asdict(),
+        "alternatives": list(map(_fix, fix.alternatives)),
+    }
 
 
 def _unit(unit: HostUnit) -> Json:

@@ -5,7 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from ..model.report import FileReport, Finding, Report
+from ..model.fix import Fix
+from ..model.report import Diagnosis, FileReport, Prominence, Report
 from ..symbols.names import demangled, listed_name
 from ..version import VERSION
 from ..wording import counted
@@ -65,6 +66,7 @@ class _Page:
     def blocks(self, report: Report) -> Iterator[str]:
         yield f"**{self._prose(report.headline)}**"
         yield self._prose(" ".join(report.capabilities))
+        yield from self._diagnoses(report.diagnoses)
         for files in report_text.sections(report):
             yield from self._section(report, files)
         yield self._list(map(self._prose, [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]))
@@ -77,13 +79,6 @@ class _Page:
         yield self._table(files)
         notes = [*report_text.debug_size_note(files), *report_text.asked_note(files), *report_text.remarks(files)]
         yield self._list(map(self._prose, notes))
-        findings = report_text.findings_of(report, files)
-        shown = findings[: max(1, self._most)]
-        yield from (self._finding(found) for found in shown if not report_text.is_collapsible(found))
-        notes = [self._finding(found) for found in shown if report_text.is_collapsible(found)]
-        yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
-        if len(findings) > len(shown):
-            yield f"Left out: {counted(len(findings) - len(shown), 'finding')}."
         tools = [self._code(producer) for producer in compilers_in(files)]
         tools += [
             f"For {self._prose(subject)}: {item.tool} {self._code(item.options)} (from {self._code(item.origin)})"
@@ -106,20 +101,34 @@ class _Page:
         left_out = f"\n\nLeft out: {counted(table.left_out, 'row')}." if table.left_out else ""
         return pipe_table(rows, table.headers, table.numeric) + left_out
 
-    def _finding(self, finding: Finding) -> str:
-        severity = "exempt" if finding.exempt else finding.severity
-        lines = [f"**{severity}** `{finding.rule}`: {self._prose(finding.message)}", ""]
-        lines.append(self._list((f"Seen: {self._prose(seen)}" for seen in finding.seen), len(finding.seen), 11))
-        if report_text.names_kernels(finding):
-            names = [self._code(demangled(name)) for name in finding.kernels[: min(10, max(1, self._most))]]
-            rest = len(finding.kernels) - len(names)
+    def _diagnoses(self, diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
+        shown = diagnoses[: max(1, self._most)]
+        yield from (self._diagnosis(item) for item in shown if item.prominence is Prominence.FULL)
+        notes = [self._diagnosis(item) for item in shown if item.prominence is not Prominence.FULL]
+        yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
+        if len(diagnoses) > len(shown):
+            yield f"Left out: {len(diagnoses) - len(shown):,} more."
+
+    def _diagnosis(self, diagnosis: Diagnosis) -> str:
+        severity = "exempt" if diagnosis.exempt else diagnosis.severity
+        rules = ", ".join(f"`{rule}`" for rule in diagnosis.rules)
+        lines = [f"**{severity}** {rules}: {self._prose(diagnosis.message)}", ""]
+        lines.append(self._list((f"Seen: {self._prose(seen)}" for seen in diagnosis.seen), len(diagnosis.seen), 11))
+        if diagnosis.lists_kernels and diagnosis.kernels:
+            names = [self._code(demangled(name)) for name in diagnosis.kernels[: min(10, max(1, self._most))]]
+            rest = len(diagnosis.kernels) - len(names)
             lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))
-        lines += [f"- Why: {self._prose(finding.cause)}", f"- Fix: {self._prose(finding.fix_in_words)}".rstrip()]
-        if finding.paste:
-            lines.append(textwrap.indent(self._list(map(self._code, finding.paste)), "  "))
-        if (exemption := exemption_toml(finding)) and len(exemption) <= _LONGEST_EXEMPTION:
+        lines += [f"- Why: {self._prose(diagnosis.cause)}", *self._fix("Fix", diagnosis.fix)]
+        lines += [line for alternative in diagnosis.fix.alternatives for line in self._fix("Or", alternative)]
+        if (exemption := exemption_toml(diagnosis.suggested_exemption)) and len(exemption) <= _LONGEST_EXEMPTION:
             lines += ["- Or, in `debugaudit.toml`:", "", textwrap.indent(exemption, " " * 6)]
-        return "\n".join(lines + ([f"- Exempt: {self._prose(finding.exempt)}"] if finding.exempt else []))
+        return "\n".join(lines + ([f"- Exempt: {self._prose(diagnosis.exempt)}"] if diagnosis.exempt else []))
+
+    def _fix(self, label: str, fix: Fix) -> Iterator[str]:
+        if fix.text:
+            yield f"- {label}: {self._prose(fix.words)}".rstrip()
+        if fix.lines_to_paste:
+            yield textwrap.indent(self._list(map(self._code, fix.lines_to_paste)), "  ")
 
     def _functions(self, files: Sequence[FileReport]) -> str:
         images = [image for file in files for image in file.images]

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role
-from ..model.report import BuildReport, FileReport, Finding, Report, Severity, SourceCounts, SourcesReport, Verdict
+from ..model.report import BuildReport, Diagnosis, FileReport, Report, SourceCounts, SourcesReport, Verdict
 from ..model.unmatched import notices
-from ..rules import RULES
-from ..rules.rule import Topic
 from ..symbols.names import demangled
 from ..wording import byte_size, counted, listed, shortened
 
@@ -53,19 +51,15 @@ def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
         yield f"{name} {versions[0]} to {versions[-1]}" if len(versions) > 2 else f"{name} {listed(versions)}".strip()
 
 
-def findings_of(report: Report, files: Sequence[FileReport]) -> Sequence[Finding]:
-    """Of one of the report's sections."""
-    return files[0].findings if len(files) == 1 else report.overview
+def shared_line(diagnoses: Sequence[Diagnosis]) -> list[str]:
+    """Return the one line that stands for the routine notes, if there are any."""
+    contents = listed((content for diagnosis in diagnoses for content in diagnosis.contents), most=9)
+    return [f"Also inside: {contents} (--verbose shows them)."] if contents else []
 
 
-def names_kernels(finding: Finding) -> bool:
-    """Other findings are about whole images, and a list of every kernel would add nothing."""
-    return bool(finding.kernels) and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions)
-
-
-def is_collapsible(finding: Finding) -> bool:
-    """It may be folded away. A note about what was not read may not."""
-    return finding.severity is Severity.NOTE and RULES[finding.rule].topic is not Topic.INPUT
+def main_rules(diagnosis: Diagnosis) -> list[str]:
+    """Return the ids of the rules that a diagnosis is shown under."""
+    return [rule for rule in diagnosis.rules if rule not in diagnosis.side_effects]
 
 
 def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:

@@ -107,11 +107,11 @@ def _rule(rule: Rule) -> Json:
 def _result(alert: _Alert, most_listed: int) -> Json:
     file, finding, identity, _ = alert
     lines = [finding.message, *(f"Seen: {seen}" for seen in finding.seen)]
-    if report_text.names_kernels(finding):
+    if finding.kernels and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions):
         named = (clipped(demangled(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
         lines.append(f"In: {listed(named, most=5)}")
-    lines += [f"Why: {finding.cause}", f"Fix: {finding.fix}"]
-    if exemption := exemption_toml(finding):
+    lines += [f"Why: {finding.cause}", *(f"Fix: {finding.fix}".splitlines() if finding.fix else ())]
+    if exemption := exemption_toml(finding.suggested_exemption):
         lines += ["Or, in debugaudit.toml:", *exemption.splitlines()]
     places = [{"name": member, "kind": "module"} for member in dict.fromkeys(finding.members[:most_listed])]
     places += [{"name": name, "kind": "function"} for name in dict.fromkeys(finding.kernels[:most_listed])]

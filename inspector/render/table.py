@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from ..model.fix import Fix
 from ..model.image import DeviceImage, Function
 from ..model.image_details import FunctionDetail
-from ..model.report import FileReport, Finding, Report, Severity
+from ..model.report import Diagnosis, FileReport, Prominence, Report
 from ..rules import RULES
-from ..rules.rule import Topic
 from ..symbols.names import demangled, listed_name
 from ..wording import counted, percent, shortened
 from . import report_text
@@ -24,6 +24,7 @@ _INDENT = " " * 8
 
 def render(report: Report, options: RenderOptions) -> str:
     blocks = [block for files in report_text.sections(report) for block in _section(report, files, options)]
+    blocks += _diagnoses(report.diagnoses, options)
     footnotes = [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]
     blocks.append([line for note in footnotes for line in wrapped(note)])
     headline = [options.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
@@ -47,9 +48,6 @@ def _section(report: Report, files: Sequence[FileReport], options: RenderOptions
     yield _table(table, options) + [options.paint(line, "faint") for note in notes for line in wrapped(note)]
     if options.functions:
         yield from (_functions(file, image, options) for file in files for image in file.images if image.content.groups)
-    findings = report_text.findings_of(report, files)
-    yield from (_finding(found, options) for found in findings if not _is_routine(found))
-    yield [line for found in findings if _is_routine(found) for line in _headline(found, options)]
 
 
 def _table(table: ImageTable, options: RenderOptions) -> list[str]:
@@ -131,36 +129,50 @@ def _detail(detail: FunctionDetail) -> tuple[str, str]:
     return f"{percent(detail.line_coverage):>4} on {counted(detail.distinct_lines, 'line')}", located
 
 
-def _is_routine(finding: Finding) -> bool:
-    return finding.severity is Severity.NOTE and not finding.exempt and RULES[finding.rule].topic is Topic.ROUTINE
+def _diagnoses(diagnoses: Sequence[Diagnosis], options: RenderOptions) -> Iterator[list[str]]:
+    """Yield a block of lines for each diagnosis that is shown in full, and one block for all the others."""
+    yield from (
+        _diagnosis(item, options) for item in diagnoses if options.verbose or item.prominence is Prominence.FULL
+    )
+    if not options.verbose:
+        short = [
+            line for item in diagnoses if item.prominence is Prominence.ONE_LINE for line in _headline(item, options)
+        ]
+        yield short + [line for note in report_text.shared_line(diagnoses) for line in wrapped(note)]
 
 
-def _headline(finding: Finding, options: RenderOptions) -> list[str]:
-    severity = "exempt" if finding.exempt else finding.severity
-    tag = f"{severity}[{finding.rule}]"
-    first, *rest = wrapped(finding.message, f"{tag} ")
+def _headline(diagnosis: Diagnosis, options: RenderOptions) -> list[str]:
+    severity = "exempt" if diagnosis.exempt else diagnosis.severity
+    tag = f"{severity}[{', '.join(report_text.main_rules(diagnosis))}]"
+    first, *rest = wrapped(diagnosis.message, f"{tag} ")
     return [options.paint(tag, severity) + first[len(tag) :], *rest]
 
 
-def _finding(finding: Finding, options: RenderOptions) -> list[str]:
-    lines = _headline(finding, options)
-    # What was not read is named here or nowhere.
-    shown = finding.seen if RULES[finding.rule].topic is Topic.INPUT else finding.seen[:_MOST_SEEN]
-    for index, seen in enumerate(shown):
+def _diagnosis(diagnosis: Diagnosis, options: RenderOptions) -> list[str]:
+    lines = _headline(diagnosis, options)
+    # A report names what could not be read only here, so all of that is shown.
+    shows_all = options.verbose or RULES[diagnosis.rules[0]].about_input
+    for index, seen in enumerate(diagnosis.seen if shows_all else shortened(diagnosis.seen, _MOST_SEEN)):
         lines += wrapped(clipped(seen, 4 * WIDTH), _INDENT if index else "  seen: ", _INDENT)
-    if len(finding.seen) > len(shown):
-        lines.append(f"{_INDENT}and more, in {counted(len(finding.images), 'image')} altogether")
-    if report_text.names_kernels(finding):
-        for index, name in enumerate(finding.kernels[:_MOST_KERNELS]):
+    if diagnosis.lists_kernels:
+        for index, name in enumerate(diagnosis.kernels[:_MOST_KERNELS]):
             lines.append((_INDENT if index else "  in:   ") + clipped(printable(demangled(name)), WIDTH - len(_INDENT)))
-        if len(finding.kernels) > _MOST_KERNELS:
-            lines.append(f"{_INDENT}and {len(finding.kernels) - _MOST_KERNELS:,} more")
-    if finding.exempt:
-        return lines + wrapped(finding.exempt, "  exempt: ", _INDENT)
-    lines += wrapped(finding.cause, "  why:  ", _INDENT)
-    fix = wrapped(finding.fix_in_words, _INDENT, _INDENT) if finding.fix_in_words else []
-    first, *rest = fix + [_INDENT + printable(line) for line in finding.paste]
-    lines += ["  fix:  " + first.lstrip(), *rest]
-    if exemption := exemption_toml(finding):  # never wrapped, so that it can be pasted
+        if len(diagnosis.kernels) > _MOST_KERNELS:
+            lines.append(f"{_INDENT}and {len(diagnosis.kernels) - _MOST_KERNELS:,} more")
+    if diagnosis.exempt:
+        return lines + wrapped(diagnosis.exempt, "  exempt: ", _INDENT)
+    if diagnosis.side_effects:
+        lines += wrapped(", ".join(diagnosis.side_effects), "  also: ", _INDENT)
+    lines += wrapped(diagnosis.cause, "  why:  ", _INDENT)
+    lines += _fix(diagnosis.fix, "  fix:  ")
+    for alternative in diagnosis.fix.alternatives:
+        lines += _fix(alternative, "  or:   ")
+    if exemption := exemption_toml(diagnosis.suggested_exemption):  # It is never wrapped, so that it can be pasted.
         lines += ["  or:   in debugaudit.toml", *(_INDENT + line for line in exemption.splitlines())]
     return lines
+
+
+def _fix(fix: Fix, label: str) -> list[str]:
+    lines = wrapped(fix.words, _INDENT, _INDENT) if fix.words else []
+    lines += [_INDENT + printable(line) for line in fix.lines_to_paste]
+    return [label + lines[0].lstrip(), *lines[1:]] if lines else []

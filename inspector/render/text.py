@@ -17,6 +17,7 @@ _COLOURS = {
 class RenderOptions(NamedTuple):
     functions: bool = False
     colour: bool = False
+    verbose: bool = False
 
     def paint(self, text: str, meaning: str) -> str:
         return f"\x1b[{_COLOURS[meaning]}m{text}\x1b[0m" if self.colour and meaning in _COLOURS else text

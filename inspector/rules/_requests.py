@@ -1,21 +1,28 @@
-"""What the rules about a loss know of the request."""
+"""What the rules about a lost level know of the level that the build asked for."""
 
 from ...parsers.model import Level
-from ...parsers.sentences import FilePath, sentence
+from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, RequestedLevel, user_level
-from ..wording import listed
-from .rule import Subject
+from ..scan import requested_level
+from .program import Program
 
 
-def request_seen(image: DeviceImage, request: RequestedLevel) -> str:
+def request_seen(request: RequestedLevel) -> str:
+    """Return the evidence for a request, as the start of a sentence."""
     if request.tool:
         return sentence("{} asks for {}", request.evidence, request.level)
-    sources = (unit.source for unit in image.host_units if unit.level is request.level)
-    names = listed(FilePath(source) if source else "without a name" for source in sources)
-    return sentence("the host unit {} has {} DWARF", names, request.level)
+    return f"the host code has {request.level} debug info"
 
 
-def host_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
+def lost_requests(image: DeviceImage) -> list[RequestedLevel]:
+    """Return the requests in the image's recorded options that ask for more than it has."""
+    reached = user_level(image.content)
+    requests = requested_level.image_requests(image.content.recorded, image.arch, reached)
+    return [request for request in requests if reached < requested_level.lowest_satisfying_level(request)]
+
+
+def host_is_unknown(image: DeviceImage, program: Program) -> str | None:
+    """Return why a rule cannot be decided, if the image has no debug info and its host may have some."""
     if not image.host or user_level(image.content) is not Level.NONE or any(unit.level for unit in image.host_units):
         return None
     return None if image.host.has_debug_info is False else "the level of its host unit cannot be told"

@@ -1,31 +1,36 @@
 from collections.abc import Iterator
 
 from ...parsers.model import Level
-from ...parsers.sentences import FilePath, sentence
+from ...parsers.sentences import FilePath
+from ..model.fix import Goal
 from ..model.image import user_level
 from ..model.report import Severity
-from ..toolchains import toolchain_of
-from .rule import Hit, Rule, Subject, Topic
+from .program import Program
+from .rule import Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+def check(program: Program) -> Iterator[Symptom]:
+    for image in program.code:
         if (companion := image.content.companion) and user_level(image.content) is Level.NONE:
-            mark = (
-                sentence("names {}", FilePath(companion.name))
-                if companion.name
-                else "has the id of a separate debug file"
+            yield Symptom(
+                image=image,
+                fault=Fault.SPLIT_OFF,
+                claim=Claim(Counted.IMAGES, "has", "the debug info in another file"),
+                seen="it names " + FilePath(companion.name) if companion.name else "it has the id of a debug file",
+                groups=image.judged_groups,
+                expected=Goal(at_least=Level.FULL),
             )
-            given = toolchain_of(image).why_split_off()._replace(raises_to=Level.FULL, mends_loss=True)
-            seen = sentence("{} {}", subject.name_of(image), mark)
-            yield Hit(image, "the debug info of {images} is in another file", seen, given, image.judged_groups)
 
 
 RULE = Rule(
-    "debug-info-split-off",
-    Severity.NOTE,
-    Topic.LOSS,
-    "An image's debug info was moved to a file of its own.",
-    """The level is that of the shader or code object, which is what ships. A debugger needs the other file too.""",
-    check,
+    id="debug-info-split-off",
+    severity=Severity.NOTE,
+    summary="An image's debug info was moved to a file of its own.",
+    explanation="""The level is that of the shader or code object, which is what ships. A debugger needs the other
+    file too.""",
+    check=check,
+    breaks=Capability.NOTHING,
+    about_level=True,
+    explains_loss=True,
 )

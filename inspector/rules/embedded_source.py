@@ -1,26 +1,25 @@
 from collections.abc import Iterator
 
 from ...parsers.model import EmbeddedText
-from ...parsers.sentences import sentence
-from ..model.report import Severity
-from ..toolchains import toolchain_of
+from ..model.report import Prominence, Severity
 from ..wording import listed
-from .rule import Hit, Rule, Subject, Topic
+from .program import Program
+from .rule import Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.readable:
-        if texts := [text for text in image.content.embedded_text if text is not EmbeddedText.REGISTER_MAPS]:
-            given = toolchain_of(image).why_text_is_embedded()
-            seen = sentence("{} holds {}", subject.name_of(image), listed(texts))
-            yield Hit(image, f"{{images}} {{has}} {listed(texts)} inside", seen, given)
+def check(program: Program) -> Iterator[Symptom]:
+    for image in program.readable:
+        if texts := listed(text for text in image.content.embedded_text if text is not EmbeddedText.REGISTER_MAPS):
+            yield Symptom(image, Fault.EMBEDDED_TEXT, Claim(Counted.IMAGES, "has", texts), texts)
 
 
 RULE = Rule(
-    "embedded-source",
-    Severity.NOTE,
-    Topic.ROUTINE,
-    "Source text or PTX text ships inside the image.",
-    """Anybody who has the file can read that text.""",
-    check,
+    id="embedded-source",
+    severity=Severity.NOTE,
+    summary="Source text or PTX text ships inside the image.",
+    explanation="""Anybody who has the file can read that text.""",
+    check=check,
+    breaks=Capability.NOTHING,
+    prominence=Prominence.SHARED_LINE,
 )

@@ -1,30 +1,28 @@
 from collections.abc import Iterator
 
 from ..model.report import Severity
-from ..toolchains.advice import Advice
 from ..wording import counted
-from .rule import Hit, Rule, Subject, Topic
+from .program import Program
+from .rule import Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
+
+_CLAIM = Claim(Counted.HOSTS, "has", "a list of kernels and no device image")
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for host in subject.hosts:
+def check(program: Program) -> Iterator[Symptom]:
+    for host in program.hosts:
         if host.offload_kernels and not host.external_code:
-            if host.linked:
-                cause = "it was linked without an offload option, so the device code was left behind"
-                given = Advice(cause, "link through the compiler driver, with --offload-arch=TARGET")
-            else:
-                cause = "it was compiled for the host only, or a tool such as llvm-strip removed the device sections"
-                given = Advice(cause, "compile it again with --offload-arch=TARGET, and do not strip the object")
             seen = f"the host's offload table has {counted(host.offload_kernels, 'kernel')}"
-            yield Hit(None, "the host lists kernels and has no device image", seen, given)
+            yield Symptom(image=None, fault=Fault.NO_IMAGE, claim=_CLAIM, seen=seen, host=host)
 
 
 RULE = Rule(
-    "image-missing",
-    Severity.WARNING,
-    Topic.INPUT,
-    "The host lists offload kernels and has no device image.",
-    """The program will run its target regions on the host, or fail to launch them. An OpenMP program ends up like
-    this when it is linked without `--offload-arch`, or by a plain linker.""",
-    check,
+    id="image-missing",
+    severity=Severity.WARNING,
+    summary="The host lists offload kernels and has no device image.",
+    explanation="""The program will run its target regions on the host, or fail to launch them. An OpenMP program ends
+    up like this when it is linked without `--offload-arch`, or by a plain linker.""",
+    check=check,
+    breaks=Capability.NOTHING,
+    about_input=True,
 )

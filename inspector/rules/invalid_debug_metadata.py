@@ -4,56 +4,48 @@ from ...parsers.model import DefectKind, Level
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
-from ..toolchains.advice import Advice
-from .rule import NEEDS_DEEP, Hit, Rule, Subject, Topic
-
-_REPORT_IT = "no flag helps; report it to whatever wrote or changed the image"
-_CAUSES = {
-    DefectKind.DANGLING_REFERENCE: "a reference that leads nowhere can make a debugger drop all of the debug info",
-    DefectKind.UNDECLARED_SYMBOL: "the assembler or the driver refuses a debug section that names an unknown symbol",
-    DefectKind.LINE_PAST_SOURCE: "the lines were made from another text than the embedded one",
-    DefectKind.MISPLACED_INSTRUCTION: "the specification forbids it there, so validation fails and a debugger may stop",
-    DefectKind.INLINE_CONTEXT: "the call is not known, so a backtrace shows wrong frames or none",
-}
-_LOST_CALLS = Advice(
-    "the assembler does this to a relocatable function that begins with inlined code",
-    "no flag helps; the innermost lines are right",
-)
+from .program import Program
+from .rule import NEEDS_DEEP, Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.readable:
+def check(program: Program) -> Iterator[Symptom]:
+    for image in program.readable:
         if image.llvm_check and image.llvm_check.discards:
-            seen = sentence("for {}, LLVM says: {}", subject.name_of(image), image.llvm_check.reason)
-            cause = "the metadata fails LLVM's verifier, or 'Debug Info Version' is not 3"
-            fix = "no flag helps; run opt -passes=verify on the module, and report it to whatever wrote or changed it"
-            message = "LLVM would discard the debug info of {images}"
-            yield Hit(image, message, seen, Advice(cause, fix), image.judged_groups)
+            yield Symptom(
+                image=image,
+                fault=Fault.REJECTED_BY_LLVM,
+                claim=Claim(Counted.IMAGES, "has", "debug info that LLVM would discard"),
+                seen=sentence("LLVM says: {}", image.llvm_check.reason),
+                groups=image.judged_groups,
+            )
             continue
-        for kind, words in image.details.defects:
-            seen = sentence("in {}, {}", subject.name_of(image), words)
-            if kind is DefectKind.LOST_CALLS:
-                message = "{images} {has} wrong chains of inlined calls"
-                yield Hit(image, message, seen, _LOST_CALLS, severity=Severity.NOTE)
-            else:
-                message = "{images} {has} debug info that a debugger may reject or misread"
-                yield Hit(image, message, seen, Advice(_CAUSES[kind], _REPORT_IT))
+        for kind, seen in image.details.defects:
+            is_mild = kind is DefectKind.LOST_CALLS
+            flaw = "wrong chains of inlined calls" if is_mild else "debug info that a debugger may reject or misread"
+            yield Symptom(
+                image=image,
+                fault=Fault.DEFECT,
+                claim=Claim(Counted.IMAGES, "has", flaw),
+                seen=seen,
+                severity=Severity.NOTE if is_mild else None,
+                defect=kind,
+            )
 
 
-def _was_not_checked(image: DeviceImage, subject: Subject) -> str | None:
+def _was_not_checked(image: DeviceImage, program: Program) -> str | None:
     if image.level is Level.NONE:
         return None
-    if not subject.deep:
+    if not program.deep:
         return NEEDS_DEEP
     return image.llvm_check.reason if image.llvm_check and image.llvm_check.discards is None else None
 
 
 RULE = Rule(
-    "invalid-debug-metadata",
-    Severity.WARNING,
-    Topic.OTHER,
-    "The debug info has a fault that makes a debugger reject or misread it. Needs `--deep`.",
-    """This is no validator. It looks, in every format, for what breaks a debugger:
+    id="invalid-debug-metadata",
+    severity=Severity.WARNING,
+    summary="The debug info has a fault that makes a debugger reject or misread it. Needs `--deep`.",
+    explanation="""This is no validator. It looks, in every format, for what breaks a debugger:
 
     - References that lead nowhere: to an entry, a string, a file, or a list of ranges or locations.
     - Symbols that a PTX debug section names and nobody declares.
@@ -68,6 +60,7 @@ RULE = Rule(
     it on loading and goes on. That check loads the module with llvmlite, in a child process:
     `pip install "debugaudit[llvm]"`. llvmlite cannot load bitcode from a newer LLVM than its own, and the report says
     so where that happens.""",
-    check,
-    _was_not_checked,
+    check=check,
+    breaks=Capability.ALL,
+    undecided_reason=_was_not_checked,
 )

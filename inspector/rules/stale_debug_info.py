@@ -1,55 +1,56 @@
 from collections.abc import Iterator
 
-from ...parsers.model import EmbeddedText, Level, StaleDebugData
-from ...parsers.sentences import sentence
+from ...parsers.model import StaleDebugData
 from ..model.image import DeviceImage
 from ..model.report import Severity
-from ._mixed_levels import to_match
-from .rule import Hit, Rule, Subject, Topic
+from .program import Program
+from .rule import Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
 
-_CAUSE = "several sources instantiate it with different debug options, and the device link kept one copy's code"
-_WORDS = {
+_CLAIMS_AND_EVIDENCE = {
     StaleDebugData.MISLEADING: (
-        "{functions} {has} the debug info of a copy that the device link discarded",
+        "the debug info of a copy that the device link discarded",
         "the lines of another copy are tied to the code, so a debugger shows wrong lines and values",
     ),
     StaleDebugData.UNDECIDED: (
-        "the level of {functions} is undecided: nothing shows which copy the device link kept",
+        "an undecided level: nothing shows which copy the device link kept",
         "copies of one size and different levels are tied to the code; the highest level is shown",
     ),
     StaleDebugData.SPARE: (
-        "{functions} {has} the lines of a discarded copy beside the right ones",
+        "the lines of a discarded copy beside the right ones",
         "the lines of another copy are tied to the code as well, so a tool may pick the wrong ones",
     ),
 }
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+def check(program: Program) -> Iterator[Symptom]:
+    for image in program.code:
         if not (stale := [group for group in image.user_groups if group.stale]):
             continue
-        had_variables = EmbeddedText.REGISTER_MAPS in image.content.embedded_text
-        given = to_match(image, Level.FULL if had_variables else Level.LINE_DIRECTIVES, _CAUSE, subject)
-        for kind, (message, words) in _WORDS.items():
+        for kind, (claim, seen) in _CLAIMS_AND_EVIDENCE.items():
             if groups := tuple(group for group in stale if group.stale is kind):
-                seen = sentence("in {}, {}", subject.name_of(image), words)
-                severity = None if kind is StaleDebugData.MISLEADING else Severity.NOTE
-                yield Hit(image, message, seen, given, groups, severity)
+                yield Symptom(
+                    image=image,
+                    fault=Fault.STALE_COPY,
+                    claim=Claim(Counted.FUNCTIONS, "has", claim),
+                    seen=seen,
+                    groups=groups,
+                    severity=None if kind is StaleDebugData.MISLEADING else Severity.NOTE,
+                )
 
 
-def _copy_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
+def _copy_is_unknown(image: DeviceImage, program: Program) -> str | None:
     is_open = any(group.stale is StaleDebugData.UNDECIDED for group in image.user_groups)
     return "nothing shows which copy of a template the device link kept" if is_open else None
 
 
 RULE = Rule(
-    "stale-debug-info",
-    Severity.WARNING,
-    Topic.OTHER,
-    "A function's code is from one copy of a template, and its debug info from another.",
-    """When several sources instantiate one template or inline function, NVIDIA's device link keeps the code of one
-    copy. It can leave the lines and variables of another copy tied to that code. A debugger then shows wrong lines,
-    reads the wrong registers, and can set a breakpoint past the function's end.
+    id="stale-debug-info",
+    severity=Severity.WARNING,
+    summary="A function's code is from one copy of a template, and its debug info from another.",
+    explanation="""When several sources instantiate one template or inline function, NVIDIA's device link keeps the
+    code of one copy. It can leave the lines and variables of another copy tied to that code. A debugger then shows
+    wrong lines, reads the wrong registers, and can set a breakpoint past the function's end.
 
     The function gets the level of what really describes its code, which may be `none`. Compile every source that
     instantiates it with the same debug option.
@@ -57,7 +58,8 @@ RULE = Rule(
     Two milder cases are notes. The function's own lines may be there too, and as full. Or two copies have one size,
     and a link from before CUDA 12.9 does not show which it kept: the level is then that of the fuller copy, and
     `--require` is undecided.""",
-    check,
-    _copy_is_unknown,
+    check=check,
+    breaks=Capability.ALL,
+    undecided_reason=_copy_is_unknown,
     names_functions=True,
 )

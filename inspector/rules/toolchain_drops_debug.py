@@ -1,41 +1,51 @@
 from collections.abc import Iterator
 
-from ...parsers.model import Format, Level
+from ...parsers.model import Level
 from ...parsers.sentences import sentence
+from ..model.fix import Goal
 from ..model.image import DeviceImage, user_level
 from ..model.report import Severity
 from ..toolchains import toolchain_of
 from ._requests import host_is_unknown, request_seen
-from .rule import Hit, Rule, Subject, Topic
+from .program import Program
+from .rule import Rule
+from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
-def check(subject: Subject) -> Iterator[Hit]:
-    for image in subject.code:
+def check(program: Program) -> Iterator[Symptom]:
+    for image in program.code:
         if not (image.asked or image.content.has_debug_unit):
             continue
-        if user_level(image.content) is not Level.NONE or not (loss := toolchain_of(image).known_drop()):
+        if user_level(image.content) is not Level.NONE or not toolchain_of(image).known_drop():
             continue
-        module = "the SPIR-V module" if image.format is Format.SPIRV else subject.name_of(image)
         if image.asked and image.asked.level > Level.NONE:
-            seen = sentence("{}; {} has no line", request_seen(image, image.asked), module)
+            seen = sentence("{}, and the image has no line", request_seen(image.asked))
         elif image.content.has_debug_unit:
-            seen = sentence("{} describes a compile unit, and has no line", module)
+            seen = "the image describes a compile unit, and has no line"
         else:
             continue
-        given = toolchain_of(image).to_mend(loss, Level.FULL)
-        yield Hit(image, "the toolchain discarded the debug info for {targets}", seen, given, image.judged_groups)
+        yield Symptom(
+            image=image,
+            fault=Fault.DROPPED_BY_TOOLCHAIN,
+            claim=Claim(Counted.TARGETS, "has", "no debug info, because the toolchain discarded it"),
+            seen=seen,
+            groups=image.judged_groups,
+            expected=Goal(at_least=Level.FULL),
+        )
 
 
-def _request_is_unknown(image: DeviceImage, subject: Subject) -> str | None:
-    return host_is_unknown(image, subject) if toolchain_of(image).known_drop() and not image.asked else None
+def _request_is_unknown(image: DeviceImage, program: Program) -> str | None:
+    return host_is_unknown(image, program) if toolchain_of(image).known_drop() and not image.asked else None
 
 
 RULE = Rule(
-    "toolchain-drops-debug",
-    Severity.WARNING,
-    Topic.LOSS,
-    "Debug info was asked of a producer that is known to discard it.",
-    """Only the releases named below are blamed, since later ones have not been seen to do this.""",
-    check,
-    _request_is_unknown,
+    id="toolchain-drops-debug",
+    severity=Severity.WARNING,
+    summary="Debug info was asked of a producer that is known to discard it.",
+    explanation="""Only the releases named below are blamed, since later ones have not been seen to do this.""",
+    check=check,
+    breaks=Capability.NOTHING,
+    undecided_reason=_request_is_unknown,
+    about_level=True,
+    explains_loss=True,
 )

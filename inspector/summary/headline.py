@@ -8,11 +8,12 @@ from ...parsers.sentences import sentence
 from ..model import kernels
 from ..model.image import DeviceImage, Groups, readable_code
 from ..model.report import FileReport, PolicyReport, Severity, Status, Verdict
+from ..policy.outcome import FileResult, GradedSymptom
 from ..rules import above_maximum, below_required, device_code_elsewhere
-from ..rules.rule import Hit, Ruling
+from ..rules.symptom import Symptom
 from ..wording import counted, listed, natural_order
 
-_Floored = Sequence[tuple[DeviceImage, Groups]]
+_Checked = Sequence[tuple[DeviceImage, Groups]]
 _HAS = {
     Level.FULL: "full debug info",
     Level.LINE_TABLES: "line tables",
@@ -21,61 +22,78 @@ _HAS = {
 }
 
 
-def of_failure(rulings: Sequence[Ruling], floored: _Floored) -> str:
-    errors = [ruling for ruling in rulings if ruling.severity is Severity.ERROR and not ruling.exempt]
+def headline(
+    verdict: Verdict | None, results: Sequence[FileResult], undecided: Sequence[str], policy: PolicyReport
+) -> str:
+    """Return the sentence that gives the verdict, or without a policy, the levels of the kernels."""
+    files = [item.report for item in results]
+    checked = [copy for item in results for copy in item.outcome.checked_against_minimum]
+    match verdict:
+        case Verdict.FAIL:
+            return _of_failure([graded for item in results for graded in item.outcome.symptoms], checked)
+        case Verdict.UNDECIDED:
+            return _of_undecided(undecided)
+        case Verdict.PASS:
+            return _of_pass(files, checked, policy)
+        case None:
+            return _of_levels(files)
+
+
+def _of_failure(symptoms: Sequence[GradedSymptom], checked: _Checked) -> str:
+    errors = [graded for graded in symptoms if graded.severity is Severity.ERROR and not graded.exempt]
     parts = []
-    if low := [ruling.hit for ruling in errors if ruling.rule is below_required.RULE]:
-        parts.append(_below(low, floored))
-    if high := [ruling.hit for ruling in errors if ruling.rule is above_maximum.RULE]:
-        count = len({hit.image.id for hit in high if hit.image})
-        ceilings = {hit.bound for hit in high}
+    if low := [graded.symptom for graded in errors if graded.rule is below_required.RULE]:
+        parts.append(_below(low, checked))
+    if high := [graded.symptom for graded in errors if graded.rule is above_maximum.RULE]:
+        count = len({symptom.image.id for symptom in high if symptom.image})
+        ceilings = {symptom.expected.at_most for symptom in high}
         ceiling = ceilings.pop() if len(ceilings) == 1 else "the maximum"
         parts.append(f"{counted(count, 'image')} {'is' if count == 1 else 'are'} above {ceiling}")
-    if others := [ruling.rule.id for ruling in errors if ruling.hit.bound is None]:
+    if others := [graded.rule.id for graded in errors if graded.rule.check]:
         parts.append(f"{listed(others)} fired")
     return "FAIL: " + "; ".join(parts)
 
 
-def _below(hits: Sequence[Hit], floored: _Floored) -> str:
-    low = [(hit.image, hit.groups) for hit in hits if hit.image]
-    floored = _kernels_alone(floored) if _noun(low) == "kernel" else floored
-    count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(floored)), _noun(floored)
+def _below(symptoms: Sequence[Symptom], checked: _Checked) -> str:
+    low = [(symptom.image, symptom.groups) for symptom in symptoms if symptom.image]
+    checked = _kernels_alone(checked) if _noun(low) == "kernel" else checked
+    count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(checked)), _noun(checked)
     subject = _all(1, noun) if total == 1 else f"{count:,} of {counted(total, noun)} {'is' if count == 1 else 'are'}"
-    floors = {hit.bound for hit in hits}
+    floors = {symptom.expected.at_least for symptom in symptoms}
     sentence = f"{subject} below {floors.pop() if len(floors) == 1 else 'the required level'}"
     targets = {image.target for image, _ in low}
-    if targets < {image.target for image, _ in floored}:
+    if targets < {image.target for image, _ in checked}:
         return f"{sentence} for {listed(sorted(targets, key=natural_order))}"
     return sentence
 
 
-def _kernels_alone(floored: _Floored) -> _Floored:
+def _kernels_alone(checked: _Checked) -> _Checked:
     """A build folder also has objects with device functions alone, and those would make all count as functions."""
-    return [(image, groups) for image, groups in floored if all(group.kernel for group in groups)] or floored
+    return [(image, groups) for image, groups in checked if all(group.kernel for group in groups)] or checked
 
 
-def _noun(floored: _Floored) -> str:
-    return "kernel" if all(group.kernel for _, groups in floored for group in groups) else "function"
+def _noun(checked: _Checked) -> str:
+    return "kernel" if all(group.kernel for _, groups in checked for group in groups) else "function"
 
 
-def of_doubt(undecided: Sequence[str]) -> str:
+def _of_undecided(undecided: Sequence[str]) -> str:
     return sentence("UNDECIDED: {}", undecided[0]) + (
         f"; and {len(undecided) - 1:,} more" if len(undecided) > 1 else ""
     )
 
 
-def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport) -> str:
+def _of_pass(files: Sequence[FileReport], checked: _Checked, policy: PolicyReport) -> str:
     findings = [finding for file in files for finding in file.findings]
     images = sum(len(file.images) for file in files)
     parts = []
-    if not images or (policy.require and not floored):
+    if not images or (policy.require and not checked):
         parts.append("nothing to judge, which is allowed")
     elif policy.overrides or any(finding.exempt and finding.severity is Severity.ERROR for finding in findings):
         parts.append(f"the policy holds for {counted(images, 'image')}")
     else:
         if policy.require:
-            floored = _kernels_alone(floored)
-            subject = _all(len(kernels.distinct(floored)), _noun(floored))
+            checked = _kernels_alone(checked)
+            subject = _all(len(kernels.distinct(checked)), _noun(checked))
             parts.append(f"{subject} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}")
         if policy.max:
             parts.append(f"no image is above {policy.max}")
@@ -90,7 +108,7 @@ def of_pass(files: Sequence[FileReport], floored: _Floored, policy: PolicyReport
     return f"{Verdict.PASS.upper()}: " + "; ".join(parts)
 
 
-def of_levels(files: Sequence[FileReport]) -> str:
+def _of_levels(files: Sequence[FileReport]) -> str:
     """Without a policy."""
     images = [image for file in files for image in file.images]
     noun, copies = kernels.counted_copies(readable_code(images))

@@ -2,11 +2,12 @@
 
 from ...parsers.model import LLVM_IR, Format, Level
 from ...parsers.provenance import KnownProducer, ProgrammingModel, RecordedOptions, Tool
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel, user_level
 from . import llvm_spirv, ptxas, tileiras
-from .advice import Advice, Fix, Loss, adding
-from .driver import CEILING_FLAGS, Driver
+from .driver import AFTER_OTHER_G, AFTER_OTHER_O, CEILING_FLAGS, Driver
 from .fingerprints import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
+from .fixes import Cause, adding, at_the_link, doing, removing, replacing
 from .options import highest_request, last_request
 from .toolchain import LINK_OPTIMIZES
 
@@ -15,7 +16,7 @@ _CC1_FLAGS = {
     "-debug-info-kind=line-tables-only": Level.LINE_TABLES,
     "-debug-info-kind=line-directives-only": Level.LINE_DIRECTIVES,
 }
-_LAST = "after every other -O (in CMake, as a target's option: CMAKE_<LANG>_FLAGS come first)"
+_O0_COMES_LAST = f"{AFTER_OTHER_O} (in CMake, as a target's option: CMAKE_<LANG>_FLAGS come first)"
 _CODEVIEW = "the host has CodeView: -gcodeview also reaches the device compiler, which then writes no DWARF"
 _NO_SPLIT = "-Xarch_device -gno-split-dwarf"
 
@@ -86,95 +87,87 @@ class Clang(Driver):
         is_by_others = is_from_nvvm(image) or ptxas.ran_as_library(content) or tileiras.may_have_made(image)
         return not is_by_others
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if self._has_codeview_in_place_of_dwarf():
-            return adding("-Xarch_device -gdwarf", "replace -gcodeview with -Xarch_host -gcodeview, or add {}")
+            return adding("-Xarch_device -gdwarf").or_else(replacing("-gcodeview", "-Xarch_host -gcodeview"))
         if not self.for_nvidia or level is Level.LINE_DIRECTIVES:
-            return super().way_up(level)
+            return super().flags_for(level)
         debug = () if self.image.level > Level.NONE and self._has_asked_for_g() else ("-g",)
-        lto = f"compile with {' '.join((*debug, '-O0'))} after every other -O, and link with {self._lto_link_flags()}"
+        with_lto = adding(*debug, "-O0", position=AFTER_OTHER_O).combined(self._flags_for_an_lto_link())
         if self.image.format in LLVM_IR:
-            return Fix(lto, (*debug, "-O0"))
-        flags = (*debug, "--cuda-noopt-device-debug")
-        other = "-Xarch_device -O0" if self.major >= 19 else "-O0"
-        text = f"add {' '.join(flags)}, or {' '.join((*debug, other))} {_LAST}"
-        if self.image.host and self.image.host.linked:  # a linked image does not show whether it went through LTO
-            text += f"; with -foffload-lto, {lto}"
-        return Fix(text, flags)
+            return with_lto
+        fix = adding(*debug, "--cuda-noopt-device-debug").or_else(
+            adding(*debug, "-Xarch_device -O0" if self.major >= 19 else "-O0", position=_O0_COMES_LAST)
+        )
+        # A linked image does not show whether it went through LTO.
+        is_linked = self.image.host and self.image.host.linked
+        return fix.or_else(with_lto._replace(alternatives=()).when("with -foffload-lto")) if is_linked else fix
 
-    def to_reach_within(self, floor: Level, ceiling: Level, cause: str) -> Advice:
-        given = self.to_reach(floor, cause)
-        is_plain = not (self.known_drop() or self._has_codeview_in_place_of_dwarf() or given.exempt)
-        if ceiling is Level.FULL or not is_plain or (self.for_nvidia and floor > Level.LINE_DIRECTIVES):
-            return given
-        flags = " ".join(self.way_down(ceiling).flags)  # a plain -g would go too far
-        return adding(flags, "add {} after any other -g option").because(cause)._replace(raises_to=floor)
+    def flags_between(self, floor: Level, ceiling: Level) -> Fix:
+        fix = self.flags_for(floor)
+        is_plain_g = not (self._has_codeview_in_place_of_dwarf() or (self.for_nvidia and floor > Level.LINE_DIRECTIVES))
+        if ceiling is Level.FULL or not is_plain_g or self.on_record():
+            return fix
+        return adding(*self.flags_to_cap(ceiling).compile.add, position=AFTER_OTHER_G)
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         flag = CEILING_FLAGS.get(ceiling, "-gline-tables-only")
-        if not self.image.model:
-            return adding(flag, "compile with {}, after any other -g option")
-        if not self._takes_xarch_device():
-            return adding(flag, "replace -g with {}")
-        return adding(f"-Xarch_device {flag}", f"replace -g with {flag}, or add {{}} to keep the host's debug info")
+        if not self.image.model or not self._takes_xarch_device():
+            return adding(flag, position=AFTER_OTHER_G)
+        fix = adding(f"-Xarch_device {flag}", position=AFTER_OTHER_G)
+        return fix._replace(note="the host keeps its debug info")
 
-    def known_drop(self) -> Loss | None:
+    def known_drop(self) -> Cause | None:
         if _is_from_hipspv(self.image, self.major):
-            cause = "the HIPSPV driver turns device debug info off, whatever -g or -Xarch_device -g say"
-            debug = "" if self._has_asked_for_g() else "-g "
-            return Loss(cause, adding(f"{debug}-Xclang -debug-info-kind=constructor"))
+            text = "the HIPSPV driver turns device debug info off, whatever -g or -Xarch_device -g say"
+            debug = () if self._has_asked_for_g() else ("-g",)
+            return Cause(text, adding(*debug, "-Xclang -debug-info-kind=constructor"))
         return llvm_spirv.dropped_by_backend(self.image, self.major)
 
-    def why_lowered(self) -> str | None:
-        return "ptxas cannot debug optimised code, so clang lowers -g to line directives" if self.for_nvidia else None
+    def why_lowered(self) -> Cause | None:
+        text = "ptxas cannot debug optimised code, so clang lowers -g to line directives"
+        return Cause(text) if self.for_nvidia else None
 
-    def why_below(self, floor: Level, reached: Level) -> str:
-        return _CODEVIEW if self._has_codeview_in_place_of_dwarf() else super().why_below(floor, reached)
+    def why_below(self, floor: Level, reached: Level) -> Cause:
+        return Cause(_CODEVIEW) if self._has_codeview_in_place_of_dwarf() else super().why_below(floor, reached)
 
-    def why_host_only(self, host_level: Level) -> Advice:
-        if self._has_codeview_in_place_of_dwarf():
-            return self.to_reach(host_level, _CODEVIEW)
-        given = super().why_host_only(host_level)
-        if self.image.format in LLVM_IR:
-            return given
-        return given._replace(fix=f"{given.fix}; remove any strip option from the device link")
+    def why_host_only(self) -> Cause:
+        return Cause(_CODEVIEW) if self._has_codeview_in_place_of_dwarf() else super().why_host_only()
 
-    def why_split(self) -> Advice:
+    def why_split(self) -> Cause:
         if all(name.endswith(".o") for name in self.image.content.missing_dwo):
-            cause = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
-            return adding(_NO_SPLIT).because(cause)
+            text = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
+            return Cause(text, adding(_NO_SPLIT))
         if self.image.model is ProgrammingModel.OPENMP:
-            cause = "-gsplit-dwarf at the link moved them to a .dwo file"
-            return Advice(cause, "keep the .dwo at its recorded path, or link without -gsplit-dwarf")
-        fix = adding(_NO_SPLIT, "keep the .dwo beside the binary, or add {}")
-        return fix.because("-gsplit-dwarf moved them to a .dwo file")
+            remedy = at_the_link(removing("-gsplit-dwarf")).or_else(doing("keep the .dwo at its recorded path"))
+            return Cause("-gsplit-dwarf at the link moved them to a .dwo file", remedy)
+        remedy = adding(_NO_SPLIT).or_else(doing("keep the .dwo beside the binary"))
+        return Cause("-gsplit-dwarf moved them to a .dwo file", remedy)
 
-    def to_give_lines_a_unit(self) -> Fix:
-        fix = "replace -gline-directives-only with -gline-tables-only"
-        return Fix(fix, ("-gline-tables-only",), ("-gline-directives-only",))
+    def flags_for_a_compile_unit(self) -> Fix:
+        also = ["-Xarch_device -gline-directives-only"]
+        return replacing("-gline-directives-only", "-gline-tables-only", also)
 
-    def link_risk(self) -> Advice | None:
+    def link_risk(self) -> Cause | None:
         if self.image.level is not Level.LINE_DIRECTIVES:
-            return Advice(LINK_OPTIMIZES, f"link with {self._lto_link_flags()}")
+            return Cause(LINK_OPTIMIZES, self._flags_for_an_lto_link())
         if 0 < self.major <= 15:
-            cause = "clang 15 passes -g on to ptxas together with -O2, and ptxas refuses the pair"
-            return Advice(cause, "link without -g, which keeps the lines; for variables, compile and link with -O0 -g")
+            text = "clang 15 passes -g on to ptxas together with -O2, and ptxas refuses the pair"
+            return Cause(text, at_the_link(removing("-g"))._replace(note="the lines stay"))
         return None
 
-    def why_unoptimized(self) -> Advice:
-        given = super().why_unoptimized()
+    def why_unoptimized(self) -> Cause:
+        optimize = replacing("-O0", "-O2", also=["-Xarch_device -O0"])
         if not self.for_nvidia:
-            return given
-        cause, fix = f"{given.cause}, or --cuda-noopt-device-debug", f"{given.fix} and without that flag"
-        return Advice(cause, fix, lowers_to=Level.LINE_DIRECTIVES)
+            return super().why_unoptimized()._replace(remedy=optimize)
+        text = "it was compiled with -O0, with no -O option, or with --cuda-noopt-device-debug"
+        return Cause(text, optimize.combined(removing("--cuda-noopt-device-debug")), ends_at=Level.LINE_DIRECTIVES)
 
-    def to_keep_variables(self) -> Fix:
-        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", f"add {{}} {_LAST}")
+    def flags_to_keep_variables(self) -> Fix:
+        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", position=_O0_COMES_LAST)
 
-    def why_source_is_embedded(self) -> Advice:
-        return Advice(
-            "-gembed-source copies it in", "remove that option if the source is private", drop=("-gembed-source",)
-        )
+    def why_source_is_embedded(self) -> Cause:
+        return Cause("-gembed-source copies it in", removing("-gembed-source"))
 
     def _has_codeview_in_place_of_dwarf(self) -> bool:
         return bool(self.image.host and self.image.host.has_codeview) and user_level(self.image.content) is Level.NONE
@@ -185,15 +178,15 @@ class Clang(Driver):
     def _takes_xarch_device(self) -> bool:
         return self.image.model is not ProgrammingModel.OPENMP or self.major >= 19
 
-    def _lto_link_flags(self) -> str:
-        """Those that let ptxas take full debug info. Clang 22 passes -g on to the device link only for OpenMP."""
+    def _flags_for_an_lto_link(self) -> Fix:
+        """Return the link flags that let ptxas take full debug info.
+
+        Clang 22 passes -g on to the device link only for OpenMP.
+        """
+        unoptimized, passed_on = at_the_link(adding("-O0", "-g")), at_the_link(adding("-Xoffload-linker -g"))
         if self.major < 22:
-            return "-O0 -g"
-        return (
-            "-O0 -g, or with -Xoffload-linker -g"
-            if self.image.model is ProgrammingModel.OPENMP
-            else "-Xoffload-linker -g"
-        )
+            return unoptimized
+        return unoptimized.or_else(passed_on) if self.image.model is ProgrammingModel.OPENMP else passed_on
 
 
 def _is_from_hipspv(image: DeviceImage, major: int) -> bool:

@@ -6,6 +6,7 @@ from itertools import dropwhile
 
 from ...parsers.paths import base_name
 from ...parsers.provenance import RecordedOptions, Tool
+from ..model.fix import Options
 from . import nvcc, ptxas
 from .options import device_flags, last_optimization
 
@@ -78,12 +79,16 @@ def debug_flags(command: RecordedOptions, arch: str | None) -> list[str]:
     return list(dict.fromkeys(asking + bearing)) if asking else []
 
 
-def changes(command: RecordedOptions, flags: Sequence[str], drop: Sequence[str]) -> tuple[list[Option], list[Option]]:
-    """What of `flags` the command lacks, and what of `drop` it has. A flag that a later one may override is lacking."""
+def changes(command: RecordedOptions, edit: Options) -> tuple[list[Option], list[Option]]:
+    """Return which of the options to add the command lacks, and which of those to remove it has.
+
+    An option that a later one may override counts as lacking.
+    """
     given = list(_options(command.arguments))
-    added = [option for option in _options(flags) if option not in given or _may_be_overridden(option, command)]
-    is_for_device = (option for option in given if option[0] != "-Xarch_host")
-    removed = [option for option in is_for_device if "=".join(option) in drop or _passes_on(option, drop)]
+    wanted = [tuple(option.split()) for option in edit.add]
+    added = [option for option in wanted if option not in given or _may_be_overridden(option, command)]
+    for_device = (option for option in given if option[0] != "-Xarch_host")
+    removed = [option for option in for_device if " ".join(option) in edit.remove or _passes_on(option, edit.remove)]
     return added, list(dict.fromkeys(removed))
 
 
@@ -98,11 +103,6 @@ def turns_lto_off(drop: Sequence[str]) -> bool:
 def has_lto_as_a_target(command: RecordedOptions) -> bool:
     """`code=[lto_80]`, which is how CMake asks nvcc for LTO."""
     return any(re.search(r"code=\S*lto_\d", word) for word in command.arguments)
-
-
-def concerns_the_link(command: RecordedOptions, drop: Sequence[str]) -> bool:
-    """Whether an edit of the compile alone may not do."""
-    return turns_lto_off(drop) or any(word.startswith(("-fsycl", "-foffload-lto")) for word in command.arguments)
 
 
 def _options(arguments: Sequence[str]) -> Iterator[Option]:

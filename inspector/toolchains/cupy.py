@@ -4,12 +4,14 @@ import re
 
 from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer
+from ..model.fix import Fix
 from ..model.image import DeviceImage
 from . import ptxas
-from .advice import Advice, Fix
+from .fixes import Cause, adding, setting, unsetting
 from .jit import Jit
 
 _DEBUG = "CUPY_CUDA_COMPILE_WITH_DEBUG"
+_OPTIONS = "the options of RawKernel or RawModule"
 _SOURCE = r"[0-9a-f]{32,40}(?:_2)?\.(?:cubin|ltoir)\.cu$"  # named after its entry in the cache
 
 
@@ -28,19 +30,18 @@ class CuPy(Jit):
     def on_record(self) -> set[str]:
         return ptxas.front_end_flags(self.image)
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if level > Level.LINE_DIRECTIVES:
-            return Fix(f"set {_DEBUG}=1")
-        text = f'give options=("-lineinfo",) to RawKernel or RawModule; for CuPy\'s own kernels, set {_DEBUG}=1'
-        return Fix(text, ("-lineinfo",))
+            return setting(f"{_DEBUG}=1")
+        own_kernels = setting(f"{_DEBUG}=1").when("for CuPy's own kernels")
+        return adding("-lineinfo")._replace(command_name=_OPTIONS, note='options=("-lineinfo",)').or_else(own_kernels)
 
-    def way_down(self, ceiling: Level) -> Fix:
-        fix = ptxas.front_end_way_down(self.image, ceiling)
-        text = f"in the options of RawKernel or RawModule, {fix.text}"
-        return fix._replace(text=f"unset {_DEBUG}, or {text}" if self.image.level >= Level.LINE_TABLES else text)
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        fix = ptxas.front_end_flags_to_cap(self.image, ceiling)._replace(command_name=_OPTIONS)
+        return unsetting(_DEBUG).or_else(fix) if self.image.level >= Level.LINE_TABLES else fix
 
-    def why_unoptimized(self) -> Advice:
-        return ptxas.why_unoptimized(self.image) or self.to_optimize("-G turns device optimisation off")
+    def why_unoptimized(self) -> Cause:
+        return ptxas.why_unoptimized(self.image) or ptxas.G_TURNS_OPTIMIZATION_OFF
 
 
 TOOLCHAIN = CuPy

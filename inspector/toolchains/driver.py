@@ -2,13 +2,15 @@
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
+from ..model.fix import Fix
 from ..model.image import DeviceImage
-from . import ptxas
-from .advice import Advice, Fix, adding
+from . import ocloc, ptxas
+from .fixes import Cause, adding, at_the_link, doing, removing
 from .options import device_flags, last_request
 from .toolchain import Toolchain, host_producers, release_in
 
 CEILING_FLAGS = {Level.NONE: "-g0", Level.LINE_DIRECTIVES: "-gline-directives-only"}
+AFTER_OTHER_G, AFTER_OTHER_O = "after any other -g option", "after every other -O"
 
 
 class Driver(Toolchain):
@@ -33,32 +35,32 @@ class Driver(Toolchain):
         is_in_force = all((asked := last_request(item, self.image.arch)) and asked.flag == "-g" for item in commands)
         return {"-g"} if commands and is_in_force else set()
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         for item in self._commands():
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
-                return Fix(f"remove {last.flag}, which overrides -g for the device", drop=(last.flag,))
+                remove = removing(last.flag, also=[f"-Xarch_device {last.flag}"])
+                return remove._replace(note="it overrides -g for the device")
         if self.image.model is ProgrammingModel.SYCL:
-            return adding("-g", "give {} when compiling each source, and again when linking")
+            return adding("-g").combined(at_the_link(adding("-g")))
         if self.image.format is Format.ZEBIN:
-            return Fix("compile the source with -g; for OpenCL C, give ocloc -options -g")
-        return adding("-g", "compile with a plain {}, after any other -g option")
+            return ocloc.FLAGS_FOR_DEBUG_INFO
+        return adding("-g", position=AFTER_OTHER_G)
 
-    def why_host_only(self, host_level: Level) -> Advice:
+    def why_host_only(self) -> Cause:
         is_cubin = self.image.format is Format.CUBIN
         stripped = "ptxas --suppress-debug-info" if is_cubin else "the device linker's --strip-debug or -s"
-        cause = f"-g went to the host alone (-Xarch_host -g, -Xarch_device -g0), or {stripped} removed it"
-        return self.to_reach(host_level, cause)
+        return Cause(f"-g went to the host alone (-Xarch_host -g, -Xarch_device -g0), or {stripped} removed it")
 
-    def to_keep_variables(self) -> Fix:
-        return adding("-O0", "compile with {}")
+    def flags_to_keep_variables(self) -> Fix:
+        return adding("-O0", position=AFTER_OTHER_O)
 
-    def to_hide_paths_of_locations(self) -> Fix:
-        """The prefix map does not reach these strings, which keep a path as it was given."""
-        return Fix("if the paths are private, name each source by a relative path and add -ffile-prefix-map=FOLDER=.")
+    def flags_to_hide_paths(self) -> Fix | None:
+        return doing("add -ffile-prefix-map=FOLDER=. for the folder that holds the sources")
 
-    def to_hide_paths(self) -> Fix:
-        return Fix("add -ffile-prefix-map=FOLDER=. if the paths are private")
+    def flags_to_hide_location_strings(self) -> Fix:
+        # The prefix map alone does not reach these strings, which keep a path as it was given.
+        return doing("name each source by a relative path, and add -ffile-prefix-map=FOLDER=.")
 
     def _commands(self) -> list[RecordedOptions]:
         """The image's own record alone: clang leaves -Xarch_device out of the host's."""

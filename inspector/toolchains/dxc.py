@@ -2,8 +2,9 @@
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
-from .advice import Advice, Fix, adding
+from .fixes import Cause, adding, doing, removing, replacing
 from .options import highest_request
 from .shader import Shader
 
@@ -28,35 +29,33 @@ class Dxc(Shader):
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         return "" if image.content.version_of(KnownProducer.DXC) else None
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if self.image.format is Format.DXIL:
-            return adding(f"-Zi {_EMBED}", "give {} to dxc")
-        return adding("-Zi" if level is Level.LINE_DIRECTIVES else _VULKAN[1], "give {} to dxc")
+            return adding("-Zi", _EMBED)
+        return adding("-Zi" if level is Level.LINE_DIRECTIVES else _VULKAN[1])
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         if self.image.format is Format.DXIL:
-            return Fix(f"replace {_EMBED} with -Qstrip_debug; -Fd keeps it in a PDB", ("-Qstrip_debug",), (_EMBED,))
+            return replacing(_EMBED, "-Qstrip_debug")._replace(note="-Fd keeps the debug info in a PDB")
         if ceiling > Level.NONE:
-            return Fix("give dxc -Zi in place of -fspv-debug=", ("-Zi",), _VULKAN)
-        return super().way_down(ceiling)
+            return replacing(_VULKAN[1], "-Zi", also=_VULKAN)
+        return super().flags_to_cap(ceiling)
 
     def without_debug_options(self) -> Fix:
-        return Fix("give dxc neither -Zi nor -fspv-debug=", drop=("-Zi", "-fspv-debug=line", *_VULKAN))
+        return removing("-Zi", also=("-fspv-debug=line", *_VULKAN))._replace(note="and any -fspv-debug= option")
 
-    def why_split_off(self) -> Advice:
-        fix = adding(_EMBED, "give that file to the debugger, or add {} to keep it in the shader")
-        return fix.because("DXC writes the debug info to a PDB")
+    def why_split_off(self) -> Cause:
+        remedy = adding(_EMBED).when("to keep it in the shader").or_else(doing("give that file to the debugger"))
+        return Cause("DXC writes the debug info to a PDB", remedy)
 
-    def why_unoptimized(self) -> Advice:
-        return Advice("-Od or -O0 turns optimisation off", "for a release, remove it")
+    def why_unoptimized(self) -> Cause:
+        return Cause("-Od or -O0 turns optimisation off", removing("-Od", also=["-O0"]))
 
-    def to_keep_variables(self) -> Fix:
-        return adding("-Od", "give {} to dxc")
+    def flags_to_keep_variables(self) -> Fix:
+        return adding("-Od")
 
-    def to_hide_paths(self) -> Fix:
-        if self.image.format is Format.SPIRV:
-            return super().to_hide_paths()
-        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}")
+    def flags_to_hide_paths(self) -> Fix | None:
+        return None if self.image.format is Format.SPIRV else self.flags_to_cap(Level.NONE)
 
 
 TOOLCHAIN = Dxc

@@ -2,10 +2,11 @@
 
 from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer, ProgrammingModel
+from ..model.fix import Fix
 from ..model.image import DeviceImage
 from . import ptxas
-from .advice import Advice, Fix, adding, no_way
 from .driver import Driver
+from .fixes import Cause, adding, no_flag_helps
 from .toolchain import release_in
 
 # Counts only in an image: nearly every host has such a comment, from its start-up files.
@@ -39,19 +40,20 @@ class Gcc(Driver):
             else cls.in_host(image)
         )
 
-    def way_up(self, level: Level) -> Fix:
-        if self.for_nvidia and level > Level.LINE_DIRECTIVES:
-            return no_way(
-                "line directives are the most that GCC writes into PTX; require lines, or exempt these kernels"
-            )
-        return adding("-foffload-options=-g", "compile with -g, or with {} for the device alone")
+    def flags_for(self, level: Level) -> Fix:
+        if level > self.best_level():
+            reason = "line directives are the most that GCC writes into PTX; require lines, or exempt these kernels"
+            return no_flag_helps(reason)
+        return adding("-foffload-options=-g").or_else(adding("-g").when("for the host too"))
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         return adding("-foffload-options=-g0")
 
-    def why_host_only(self, host_level: Level) -> Advice:
-        level = min(host_level, Level.LINE_DIRECTIVES) if self.for_nvidia else host_level
-        return self.to_reach(level, "-foffload-options=-g0, or the device compiler did not get -g")
+    def best_level(self) -> Level:
+        return Level.LINE_DIRECTIVES if self.for_nvidia else Level.FULL
+
+    def why_host_only(self) -> Cause:
+        return Cause("-foffload-options=-g0 was given, or the device compiler did not get -g")
 
 
 TOOLCHAIN = Gcc

@@ -1,9 +1,10 @@
 """Khronos's glslang."""
 
-from ...parsers.model import Level
+from ...parsers.model import EmbeddedText, Level
 from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
-from .advice import Fix, adding
+from .fixes import adding, removing, replacing
 from .options import highest_request
 from .shader import Shader
 
@@ -22,19 +23,24 @@ class Glslang(Shader):
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         return "" if image.content.version_of(KnownProducer.GLSLANG) else super().by_own_marks(image)
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
-            return adding("-g", "compile with {}")
-        return adding("-gV", "compile with {}, or -gVS to keep the source too")
+            return adding("-g")
+        return adding("-gV").or_else(adding("-gVS").when("to keep the source too"))
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         if ceiling > Level.NONE:
-            return Fix("replace -gV or -gVS with -g", ("-g",), ("-gV", "-gVS"))
-        return super().way_down(ceiling)
+            return replacing(self._flag_in_use(), "-g", also=("-gV", "-gVS"))
+        return super().flags_to_cap(ceiling)
 
     def without_debug_options(self) -> Fix:
-        flags = "-g" if self.image.level is Level.LINE_DIRECTIVES else "-gV or -gVS"
-        return Fix(f"remove {flags}", drop=("-g", "-gV", "-gVS"))
+        return removing(self._flag_in_use(), also=("-g", "-gV", "-gVS"))
+
+    def _flag_in_use(self) -> str:
+        """Return the debug option that gives a shader such as this one."""
+        if self.image.level is Level.LINE_DIRECTIVES:
+            return "-g"
+        return "-gVS" if EmbeddedText.SOURCE_TEXT in self.image.content.embedded_text else "-gV"
 
 
 TOOLCHAIN = Glslang

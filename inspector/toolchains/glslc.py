@@ -2,8 +2,9 @@
 
 from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer
+from ..model.fix import ExemptBy, Fix
 from ..model.image import DeviceImage
-from .advice import Exempt, Fix, adding
+from .fixes import adding, no_flag_helps, removing
 from .shader import Shader
 
 NOTES = {"embedded-source": "glslc copies the source in for `-g`."}
@@ -17,14 +18,17 @@ class Glslc(Shader):
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         return "" if image.content.version_of(KnownProducer.GLSLC) else super().by_own_marks(image)
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
-            return adding("-g", "give {} to glslc")
-        text = "glslc has no option for more than lines: compile with glslang -V -gV in its place, or exempt the shader"
-        return Fix(text, exempt=Exempt.FORMAT)
+            return adding("-g")
+        reason = "glslc writes lines at most; compile with glslang -V -gV in its place, or exempt the shader"
+        return no_flag_helps(reason, ExemptBy.FORMAT)
+
+    def best_level(self) -> Level:
+        return Level.LINE_DIRECTIVES
 
     def without_debug_options(self) -> Fix:
-        return Fix("remove -g", drop=("-g",))
+        return removing("-g")
 
 
 TOOLCHAIN = Glslc

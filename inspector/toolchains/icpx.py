@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from ...parsers.model import Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
-from .advice import Fix, Loss, adding
 from .driver import Driver
+from .fixes import Cause, adding, removing
 from .llvm_spirv import SET_200_FLAG
 from .options import highest_request
 
@@ -26,19 +27,19 @@ class Icpx(Driver):
     name = "icpx"
     producer = r"Intel\(R\) oneAPI DPC\+\+/C\+\+ Compiler (\d[\d.]*)"
 
-    def way_down(self, ceiling: Level) -> Fix:
-        return Fix("remove -g", drop=("-g",))
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        return removing("-g")
 
-    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
         if not any(request.tool is Tool.SYCL_JIT for request in lost):
             return super().why_lost(lost, program)
-        cause = "this source was compiled without -g, or with -gline-tables-only, which icpx ignores for the device"
-        return Loss(cause, adding("-g", "compile each source with {}, or with -Xarch_device -g"))
+        text = "this source was compiled without -g, or with -gline-tables-only, which icpx ignores for the device"
+        return Cause(text, adding("-g").or_else(adding("-Xarch_device -g")))
 
-    def to_get_debug_set_200(self) -> Fix:
+    def flags_for_debug_set_200(self) -> Fix:
         if self.image.model is not ProgrammingModel.SYCL:
-            return super().to_get_debug_set_200()
-        return Fix(f"add -Xspirv-translator {SET_200_FLAG}")
+            return super().flags_for_debug_set_200()
+        return adding(f"-Xspirv-translator {SET_200_FLAG}")
 
 
 TOOLCHAIN = Icpx

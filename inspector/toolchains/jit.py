@@ -4,8 +4,9 @@ import re
 from typing import ClassVar
 
 from ...parsers.model import Level
+from ..model.fix import Fix, Goal
 from ..model.image import DeviceImage
-from .advice import Advice, Fix
+from .fixes import Cause, doing
 from .toolchain import Toolchain
 
 
@@ -18,14 +19,14 @@ class Jit(Toolchain):
             return ""
         return super().by_own_marks(image)
 
-    def to_reach(self, level: Level | None, cause: str) -> Advice:
-        return self._with_cache(super().to_reach(level, cause))
+    def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        return self._with_cache_cleared(super().fix_to_raise(goal, cause, asked))
 
-    def to_stay_within(self, ceiling: Level, cause: str) -> Advice:
-        return self._with_cache(super().to_stay_within(ceiling, cause))
+    def fix_to_cap(self, ceiling: Level) -> Fix:
+        return self._with_cache_cleared(super().fix_to_cap(ceiling))
 
-    def to_hide_paths(self) -> Fix:
-        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}", lowers_to=Level.NONE)
+    def flags_to_hide_paths(self) -> Fix | None:
+        return None
 
-    def _with_cache(self, given: Advice) -> Advice:
-        return given._replace(fix=f"{given.fix}; then clear the cache") if self.keeps_old_entries else given
+    def _with_cache_cleared(self, fix: Fix) -> Fix:
+        return fix.combined(doing("then clear the cache")) if self.keeps_old_entries else fix

@@ -2,8 +2,9 @@
 
 from ...parsers.model import Format
 from ...parsers.provenance import KnownProducer
+from ..model.fix import ExemptBy
 from ..model.image import DeviceImage
-from .advice import Exempt, Fix, Loss
+from .fixes import Cause, no_flag_helps
 
 # The newest release seen to drop debug info. A later one gets no such blame.
 LAST_DROPPING_LLVM = 22
@@ -18,7 +19,7 @@ NOTES = {
 }
 
 
-def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Loss | None:
+def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Cause | None:
     """`llvm_major` is the front end's, or 0."""
     if image.format is not Format.SPIRV:
         return None
@@ -31,4 +32,4 @@ def dropped_by_backend(image: DeviceImage, llvm_major: int) -> Loss | None:
         return None
     other = "build for a real processor" if "amd" in triple else "translate the output of -emit-llvm with llvm-spirv"
     cause = f"LLVM's SPIR-V backend writes no line information, up to release {LAST_DROPPING_LLVM}"
-    return Loss(cause, Fix(f"no flag helps; instead, {other}", exempt=Exempt.FORMAT))
+    return Cause(cause, no_flag_helps(other, ExemptBy.FORMAT))

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer, OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
+from ..model.fix import ExemptBy, Fix
 from ..model.image import DeviceImage, RequestedLevel
 from . import ptxas, tileiras
-from .advice import Advice, Exempt, Fix, adding, no_way
 from .fingerprints import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
+from .fixes import Cause, adding, at_the_link, no_flag_helps, removing
 from .toolchain import Toolchain, host_producers, release_in
 
-_OPTIMIZED_DEBUG = ("-dopt=on", "--dopt=on")
+_OPTIMIZED_DEBUG = ("-dopt=on", "--dopt=on", "-dopt on", "--dopt on")
 _FOR_OTHER_TOOLS = (
     *("-Xcompiler", "--compiler-options", "-Xlinker", "--linker-options", "-Xptxas", "--ptxas-options"),
     *("-Xnvlink", "--nvlink-options", "-Xarchive", "--archive-options", "-Xfatbin", "-Xcudafe", "-Xcicc"),
@@ -103,71 +104,66 @@ class Nvcc(Toolchain):
             return set.intersection(*map(set, commands))
         return ptxas.front_end_flags(self.image)
 
-    def way_up(self, level: Level) -> Fix:
+    def flags_for(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
             return self._given_to_nvcc("-lineinfo", "-lineinfo")
         if level is Level.FULL and _is_tile(self.image):
             return tileiras.NO_VARIABLES
-        flags = () if "-G" in self.on_record() else ("-G",)
-        steps = ["compile with -G"] if flags else []
-        drop: list[str] = []
+        fix = Fix() if "-G" in self.on_record() else self._given_to_nvcc("-G", "-g")
         if ptxas.is_from_lto(self.image):
-            steps.append("turn -dlto off for the compile and the link, as nvcc refuses the two together")
-            drop += sorted(ptxas.LTO_FLAGS)
+            no_lto = removing("-dlto", also=sorted(ptxas.LTO_FLAGS))
+            fix = fix.combined(no_lto).combined(at_the_link(no_lto))._replace(note="nvcc refuses -G with -dlto")
         if any(map(_optimizes_debug_code, self._commands())):
-            steps.append("remove -dopt on")
-            drop += _OPTIMIZED_DEBUG
-        if not drop:
-            return self._given_to_nvcc("-G", "-g")
-        return Fix(", and ".join(steps), flags, tuple(drop))
+            fix = fix.combined(removing("-dopt on", also=_OPTIMIZED_DEBUG))
+        return fix if fix.compile.add or fix.compile.remove else adding("-G")
 
-    def way_to_any_level(self) -> Fix:
+    def flags_for_any_level(self) -> Fix:
+        lines, full = self.flags_for(Level.LINE_DIRECTIVES), self.flags_for(Level.FULL)
         if ptxas.is_from_lto(self.image):
-            return adding("-lineinfo", "add {} for source lines; to debug kernels, replace -dlto with -G")
-        return adding("-G", "add {} to debug kernels, or -lineinfo for source lines in optimised code")
+            return lines.when("for source lines").or_else(full.when("to debug kernels"))
+        return full.when("to debug kernels").or_else(lines.when("for source lines in optimised code"))
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         if self.image.format is not Format.TILE_IR:
-            return ptxas.front_end_way_down(self.image, ceiling)
+            return ptxas.front_end_flags_to_cap(self.image, ceiling)
         arch = self.image.arch or "sm_100"
         gencode = f"-gencode arch={arch.replace('sm', 'compute')},code={arch}"
-        return no_way(
-            f"leave the Tile IR out by building for real targets alone ({gencode}), or exempt it", Exempt.FORMAT
-        )
+        instead = f"leave the Tile IR out by building for real targets alone ({gencode}), or exempt it"
+        return no_flag_helps(instead, ExemptBy.FORMAT)
 
-    def why_below(self, floor: Level, reached: Level) -> str:
+    def why_below(self, floor: Level, reached: Level) -> Cause:
         if reached is not Level.LINE_DIRECTIVES:
             return super().why_below(floor, reached)
         is_optimized = any(map(_optimizes_debug_code, self._commands()))
-        return "-dopt on lowers -G to lines" if is_optimized else "-lineinfo gives lines only"
+        return Cause("-dopt on lowers -G to lines" if is_optimized else "-lineinfo gives lines only")
 
-    def why_above(self) -> str:
+    def why_above(self) -> Cause:
         if self.image.format is Format.TILE_IR:
-            return "nvcc writes lines and paths into Tile IR whatever it is asked"
-        return super().why_above()
+            return Cause("nvcc writes lines and paths into Tile IR whatever it is asked")
+        return ptxas.why_above(self.image) or super().why_above()
 
-    def why_host_only(self, host_level: Level) -> Advice:
-        return self.to_reach(None, "nvcc's -g is for the host only")
+    def why_host_only(self) -> Cause:
+        return Cause("nvcc's -g is for the host only")
 
     def marks_inlining_in_lines(self) -> bool:
         return ptxas.marks_inlining(self.image.content)
 
-    def why_unoptimized(self) -> Advice:
-        return ptxas.why_unoptimized(self.image) or self.to_optimize("-G turns device optimisation off")
+    def why_unoptimized(self) -> Cause:
+        return ptxas.why_unoptimized(self.image) or ptxas.G_TURNS_OPTIMIZATION_OFF
 
-    def to_hide_paths(self) -> Fix:
-        return self.way_down(Level.NONE) if self.image.format is Format.TILE_IR else super().to_hide_paths()
+    def flags_to_hide_paths(self) -> Fix | None:
+        return None if self.image.format is Format.TILE_IR else super().flags_to_hide_paths()
 
-    def to_keep_variables(self) -> Fix:
-        return adding("-G", "compile with {}")
+    def flags_to_keep_variables(self) -> Fix:
+        return adding("-G")
 
-    def why_source_is_embedded(self) -> Advice:
-        return Advice("-src-in-ptx copies it in", "remove that option if the source is private", drop=("-src-in-ptx",))
+    def why_source_is_embedded(self) -> Cause:
+        return Cause("-src-in-ptx copies it in", removing("-src-in-ptx", also=["--source-in-ptx"]))
 
     def _given_to_nvcc(self, flag: str, flag_of_ptxas: str) -> Fix:
-        if flag_of_ptxas in ptxas.given_to_every_run(self.image) and not ptxas.is_from_lto(self.image):
-            return adding(flag, "give {} to nvcc itself, and not only to ptxas")
-        return adding(flag, "compile with {}")
+        """Return the fix that adds `flag`, with a remark if ptxas has got its own form of it already."""
+        is_given = flag_of_ptxas in ptxas.given_to_every_run(self.image) and not ptxas.is_from_lto(self.image)
+        return adding(flag)._replace(note="to nvcc itself, and not only to ptxas" if is_given else "")
 
     def _commands(self) -> list[list[str]]:
         return [list(own_flags(item.arguments)) for item in self.image.content.recorded if item.tool is Tool.NVCC]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
 from . import ptxas
-from .advice import Fix, Loss
 from .fingerprints import may_be_cpp
+from .fixes import Cause, doing
 from .nvrtc import Nvrtc
 
 NOTES = {
@@ -29,14 +30,15 @@ class NvJitLink(Nvrtc):
     def may_have_made(cls, image: DeviceImage) -> bool:
         return False
 
-    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
-        return Loss("the option went to nvJitLink alone, which keeps debug info and cannot add any")
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
+        return Cause("the option went to nvJitLink alone, which keeps debug info and cannot add any")
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        at_link = doing("give nvJitLink no debug option")
         if self.image.level is Level.NONE:
-            return Fix("give nvJitLink no debug option")
-        fix = super().way_down(ceiling)
-        return fix._replace(text=f"{fix.text}; give the link no debug option") if ceiling is Level.NONE else fix
+            return at_link
+        fix = super().flags_to_cap(ceiling)
+        return fix.combined(at_link) if ceiling is Level.NONE else fix
 
 
 TOOLCHAIN = NvJitLink

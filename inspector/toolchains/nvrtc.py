@@ -4,10 +4,11 @@ from typing import ClassVar
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer
+from ..model.fix import Fix
 from ..model.image import DeviceImage
 from . import ptxas
-from .advice import Advice, Fix, adding
 from .fingerprints import is_from_edg, is_from_nvvm, may_be_cpp
+from .fixes import Cause, adding
 from .toolchain import Toolchain
 from .toolchain_sources import UNNAMED_PROGRAM
 
@@ -35,18 +36,20 @@ class Nvrtc(Toolchain):
     def on_record(self) -> set[str]:
         return ptxas.front_end_flags(self.image)
 
-    def way_up(self, level: Level) -> Fix:
-        return adding("-lineinfo" if level is Level.LINE_DIRECTIVES else "-G", f"add {{}} to {self.options}")
+    def flags_for(self, level: Level) -> Fix:
+        return adding("-lineinfo" if level is Level.LINE_DIRECTIVES else "-G")._replace(command_name=self.options)
 
-    def way_down(self, ceiling: Level) -> Fix:
-        fix = ptxas.front_end_way_down(self.image, ceiling)
-        return fix._replace(text=f"in {self.options}, {fix.text}")
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        return ptxas.front_end_flags_to_cap(self.image, ceiling)._replace(command_name=self.options)
+
+    def why_above(self) -> Cause:
+        return ptxas.why_above(self.image) or super().why_above()
 
     def marks_inlining_in_lines(self) -> bool:
         return ptxas.marks_inlining(self.image.content)
 
-    def why_unoptimized(self) -> Advice:
-        return ptxas.why_unoptimized(self.image) or self.to_optimize("-G turns device optimisation off")
+    def why_unoptimized(self) -> Cause:
+        return ptxas.why_unoptimized(self.image) or ptxas.G_TURNS_OPTIMIZATION_OFF
 
 
 TOOLCHAIN = Nvrtc

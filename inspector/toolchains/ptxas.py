@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from ...parsers.images.cubin import asks_unoptimized, ptxas_runs
 from ...parsers.model import Format, Image, Level
 from ...parsers.provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool
+from ..model.fix import Fix
 from ..model.image import DeviceImage, Groups, RequestedLevel, user_level
-from .advice import Advice, Fix, Loss
+from .fixes import Cause, doing, removing, replacing
 from .options import highest_request
 
 FORMATS = (Format.CUBIN, Format.PTX, Format.NVVM_LTO)
@@ -23,6 +24,8 @@ _FLAGS = {
     Tool.NVLINK: {"-g": Level.FULL, "--debug": Level.FULL},
     Tool.FATBINARY: {"-g": Level.FULL},
 }
+
+G_TURNS_OPTIMIZATION_OFF = Cause("-G turns device optimisation off", ends_at=Level.LINE_DIRECTIVES)
 
 NOTES = {
     "unoptimized-device-code": """ptxas turns optimisation off for its own `-g` and `-O0`, and for PTX that says
@@ -74,28 +77,40 @@ def front_end_flags(image: DeviceImage) -> set[str]:
     return {"-G"} if "-g" in given and reached >= Level.LINE_TABLES else given & {"-lineinfo"}
 
 
-def front_end_way_down(image: DeviceImage, ceiling: Level) -> Fix:
-    """For nvcc and NVRTC."""
+def front_end_flags_to_cap(image: DeviceImage, ceiling: Level) -> Fix:
+    """Return how to ask nvcc or NVRTC for `ceiling` or less."""
     if ceiling > Level.NONE:
-        return Fix("replace -G with -lineinfo", ("-lineinfo",), DEVICE_DEBUG)
-    if image.level >= Level.LINE_TABLES:  # which hides a -lineinfo beside it
-        return Fix("remove -G, and give no -lineinfo", drop=(*DEVICE_DEBUG, *LINE_INFO))
+        return replacing("-G", "-lineinfo", also=DEVICE_DEBUG)
+    # At the level of -G, a -lineinfo beside it leaves no trace. At that of -lineinfo, `-G -dopt on` leaves none.
+    every_flag = (*DEVICE_DEBUG, *LINE_INFO)
+    if image.level >= Level.LINE_TABLES:
+        return removing("-G", also=every_flag)._replace(note="and -lineinfo, if it is given too")
     if image.level is Level.NONE and image.content.groups:
-        return Fix("remove the debug option that -Xptxas passes on")
+        return doing("remove the debug option that -Xptxas passes on")
     if "-g" in given_to_every_run(image):
-        return Fix("remove -G or -lineinfo, and any -g that -Xptxas passes on", drop=(*DEVICE_DEBUG, *LINE_INFO))
-    return Fix("remove -lineinfo", drop=LINE_INFO)
+        return removing("-G", "-lineinfo", "-Xptxas -g", also=every_flag)._replace(note="whichever are given")
+    return removing("-lineinfo", also=every_flag)
 
 
-def why_unoptimized(image: DeviceImage) -> Advice | None:
-    """Where ptxas's own options did it, as the PTX has no DWARF that would."""
+def why_above(image: DeviceImage) -> Cause | None:
+    """Return which flag of nvcc or NVRTC gave the image its level, if it has one."""
+    if image.level >= Level.LINE_TABLES:
+        return Cause("the device code was compiled with -G")
+    if image.level is Level.LINE_DIRECTIVES:
+        return Cause("the device code was compiled with -lineinfo")
+    return None
+
+
+def why_unoptimized(image: DeviceImage) -> Cause | None:
+    """Return the cause if ptxas's own options turned optimisation off, and not the DWARF in its PTX."""
     if image.level >= Level.LINE_TABLES or image.content.debug_target:
         return None
     given = given_to_every_run(image)
-    if "--dont-merge-basicblocks" in given or "-no-bb-merge" in given:  # these come with a front end's -G
+    if "--dont-merge-basicblocks" in given or "-no-bb-merge" in given:  # These come with a front end's -G.
         return None
     option = "-g" if "-g" in given else "-O0" if asks_unoptimized(image.content.recorded) else "-g or -O0"
-    return Advice(f"ptxas got {option}, which turns its optimisation off", "for a release, take it out of its options")
+    remedy = doing(f"take {option} out of the options of ptxas")
+    return Cause(f"ptxas got {option}, which turns its optimisation off", remedy)
 
 
 def is_nvidia(image: Image) -> bool:
@@ -121,19 +136,17 @@ def suppresses_debug_info(item: RecordedOptions) -> bool:
     return item.tool is Tool.PTXAS and any(word.lstrip("-") == "suppress-debug-info" for word in item.arguments)
 
 
-def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel]) -> Loss | None:
+def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel]) -> Cause | None:
     tools = {request.tool for request in lost}
     if any(map(suppresses_debug_info, image.content.recorded)):
-        return Loss(
-            "ptxas was told to leave the debug sections out",
-            Fix("remove -suppress-debug-info from the options of ptxas"),
-        )
+        remedy = doing("remove -suppress-debug-info from the options of ptxas")
+        return Cause("ptxas was told to leave the debug sections out", remedy)
     if Tool.PTXAS in tools and user_level(image.content) > Level.NONE:
-        return Loss("ptxas got -g, but the PTX that it was given has source lines only")
+        return Cause("ptxas got -g, but the PTX that it was given has source lines only")
     if Tool.PTXAS in tools:
-        return Loss("the option went to ptxas alone (-Xptxas), and the PTX that it was given has no source lines")
+        return Cause("the option went to ptxas alone (-Xptxas), and the PTX that it was given has no source lines")
     if tools & {Tool.NVLINK, Tool.FATBINARY}:
-        return Loss("debug info was asked for at the device link only, which keeps it but cannot add it")
+        return Cause("debug info was asked for at the device link only, which keeps it but cannot add it")
     return None
 
 

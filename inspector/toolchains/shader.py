@@ -1,7 +1,8 @@
 """What the compilers of Vulkan shaders have in common."""
 
 from ...parsers.model import Level
-from .advice import Advice, Fix
+from ..model.fix import Fix
+from .fixes import Cause, doing
 from .toolchain import Toolchain
 
 # --strip-debug keeps every string that a non-semantic instruction refers to, so those instructions must go first.
@@ -14,19 +15,19 @@ NOTES = {
 
 
 class Shader(Toolchain):
+    """A compiler of shaders, whose debug info spirv-opt can also strip afterwards."""
+
     def without_debug_options(self) -> Fix:
+        """Return how to ask this compiler for no debug info."""
         raise NotImplementedError
 
-    def way_down(self, ceiling: Level) -> Fix:
-        if self.image.level is Level.NONE:  # what a half-done strip leaves
-            return Fix(f"run {STRIP}, in that order")
-        fix = self.without_debug_options()
-        return fix._replace(text=f"{fix.text}, or run {STRIP}")
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        if self.image.level is Level.NONE:  # A strip that was only half done leaves text and paths without lines.
+            return doing(f"run {STRIP}, in that order")
+        return self.without_debug_options().or_else(doing(f"run {STRIP}"))
 
-    def why_source_is_embedded(self) -> Advice:
-        fix = self.way_down(Level.NONE)
-        given = fix.because("the compiler copies it in with the debug info")
-        return given._replace(fix=f"if the source is private, {fix.text}", lowers_to=Level.NONE)
+    def why_source_is_embedded(self) -> Cause:
+        return Cause("the compiler copies it in with the debug info", ends_at=Level.NONE)
 
-    def to_hide_paths(self) -> Fix:
-        return Fix(f"if the paths are private, {self.way_down(Level.NONE).text}", lowers_to=Level.NONE)
+    def flags_to_hide_paths(self) -> Fix | None:
+        return None

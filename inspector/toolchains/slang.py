@@ -2,8 +2,9 @@
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer, RecordedOptions
+from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
-from .advice import Advice, Fix, adding, no_way
+from .fixes import Cause, adding, doing, no_flag_helps, removing
 from .options import highest_request
 from .shader import Shader
 
@@ -29,28 +30,37 @@ class Slang(Shader):
         is_ptx_with_lines = image.format is Format.PTX and any(s.endswith(".slang") for s in image.content.sources)
         return "" if is_ptx_with_lines or image.content.version_of(KnownProducer.SLANG) else super().by_own_marks(image)
 
-    def way_up(self, level: Level) -> Fix:
-        if self.for_nvidia and level > Level.LINE_DIRECTIVES:
-            return no_way("Slang writes line directives at most into PTX; require lines, or exempt these kernels")
-        return adding("-g1" if level is Level.LINE_DIRECTIVES else "-g2", "give {} to slangc")
+    def flags_for(self, level: Level) -> Fix:
+        if level > self.best_level():
+            return no_flag_helps(
+                "Slang writes line directives at most into PTX; require lines, or exempt these kernels"
+            )
+        return adding("-g1" if level is Level.LINE_DIRECTIVES else "-g2")
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         if ceiling > Level.NONE:
-            return Fix("give slangc -g1 in place of its debug option", ("-g1",), _FULL)
-        return self.without_debug_options() if self.for_nvidia else super().way_down(ceiling)
+            return _in_place_of_any_debug_option("-g1")
+        return self.without_debug_options() if self.for_nvidia else super().flags_to_cap(ceiling)
+
+    def best_level(self) -> Level:
+        return Level.LINE_DIRECTIVES if self.for_nvidia else Level.FULL
 
     def without_debug_options(self) -> Fix:
-        return Fix("give slangc -g0 in place of its debug option", ("-g0",), ("-g1", *_FULL))
+        return _in_place_of_any_debug_option("-g0")
 
-    def why_split_off(self) -> Advice:
-        fix = Fix(f"audit that file, or remove {_SEPARATE} to keep it in the shader", drop=(_SEPARATE,))
-        return fix.because(f"{_SEPARATE} moved the debug info to a .dbg.spv file")
+    def why_split_off(self) -> Cause:
+        remedy = removing(_SEPARATE).when("to keep it in the shader").or_else(doing("audit that file"))
+        return Cause(f"{_SEPARATE} moved the debug info to a .dbg.spv file", remedy)
 
-    def why_source_is_embedded(self) -> Advice:
+    def why_source_is_embedded(self) -> Cause:
         if self.image.level is Level.NONE:
             return super().why_source_is_embedded()
-        given = self.to_stay_within(Level.LINE_DIRECTIVES, "Slang copies it in with full debug info")
-        return given._replace(fix=f"if the source is private, {given.fix}")
+        return Cause("Slang copies it in with full debug info", ends_at=Level.LINE_DIRECTIVES)
+
+
+def _in_place_of_any_debug_option(flag: str) -> Fix:
+    others = [other for other in ("-g1", *_FULL) if other != flag]
+    return removing(also=others).combined(adding(flag, position="in place of any other -g option"))
 
 
 TOOLCHAIN = Slang

@@ -4,10 +4,10 @@ from ...parsers.images.cubin import ptxas_runs
 from ...parsers.model import EmbeddedText, Format, Level
 from ...parsers.provenance import RecordedOptions
 from ..model.image import DeviceImage, RequestedLevel
-from .advice import no_way
+from .fixes import no_flag_helps
 from .options import highest_request
 
-NO_VARIABLES = no_way("Tile IR cannot describe a variable; require line-tables, or exempt these kernels")
+NO_VARIABLES = no_flag_helps("Tile IR cannot describe a variable; require line-tables, or exempt these kernels")
 
 NOTES = {"below-required": "Tile IR cannot describe a variable, so tile kernels never reach `full`."}
 

@@ -1,4 +1,4 @@
-"""What rules may ask of a producer. A producer's module overrides the answers that differ for it."""
+"""What a producer knows about causes and fixes. Each producer's module overrides the answers that differ for it."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from typing import ClassVar
 
 from ...parsers.model import EmbeddedText, Format, Level
 from ...parsers.provenance import ProgrammingModel
+from ..model.fix import ExemptBy, Fix, Goal
 from ..model.image import DeviceImage, Groups, RequestedLevel, Role
 from . import llvm_spirv, ocloc, ptxas
-from .advice import Advice, Exempt, Fix, Loss
+from .fixes import Cause, doing, replacing
 
 
 class Toolchain:
@@ -45,152 +46,183 @@ class Toolchain:
         """The flags that all of the image's sources are known to have got, and that no later one overrode."""
         return set()
 
-    # Levels
+    # Fixes that change the level
 
-    def to_reach(self, level: Level | None, cause: str) -> Advice:
-        """`None` where it is not known whether lines would do."""
-        dropped = self.known_drop()
-        fix = (dropped and dropped.fix) or (self.way_to(level) if level else self.way_to_any_level())
-        return fix.because(cause)._replace(raises_to=level or Level.FULL)
+    def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        """Return the fix that brings the code up to `goal`. An open `goal.at_least` means that any level may do.
 
-    def to_reach_within(self, floor: Level, ceiling: Level, cause: str) -> Advice:
-        """A producer whose way up leads further than it is asked has another for this."""
-        return self.to_reach(floor, cause)
+        Removing the `cause` restores the level that the build `asked` for, which may differ from the goal.
+        """
+        if (drop := self.known_drop()) and drop.remedy:
+            return drop.remedy
+        remedy = cause.remedy if cause else None
+        if remedy and goal.allows(asked):
+            return remedy
+        if goal.at_least is None:
+            fix = self.flags_for_any_level()
+        else:
+            fix = self.flags_between(goal.at_least, goal.at_most or Level.FULL)
+        return remedy.combined(fix) if remedy else self._unless_on_record(fix)
 
-    def to_stay_within(self, ceiling: Level, cause: str) -> Advice:
+    def fix_to_cap(self, ceiling: Level) -> Fix:
+        """Return the fix that brings the code down to `ceiling` or below."""
         if self.image.level is Level.NONE and self.image.content.has_paths_in_locations:
-            return self.why_paths()
-        return self.way_down(ceiling).because(cause)._replace(lowers_to=ceiling)
+            return self.flags_to_hide_location_strings()
+        return self.flags_to_cap(ceiling)
 
-    def to_mend(self, loss: Loss, level: Level) -> Advice:
-        if loss.fix is None:
-            return self.to_reach(level, loss.cause)
-        return loss.fix.because(loss.cause)._replace(raises_to=level, mends_loss=True)
+    def flags_for(self, level: Level) -> Fix:
+        """Return how to ask this producer for `level` or more."""
+        raise NotImplementedError
 
-    def way_to(self, level: Level) -> Fix:
-        """The way up, unless the user has taken it already."""
-        fix = self.way_up(level)
-        if not fix.flags or fix.drop or not self.on_record().issuperset(fix.flags):
+    def flags_between(self, floor: Level, ceiling: Level) -> Fix:
+        """Return how to ask for `floor` without going above `ceiling`."""
+        return self.flags_for(floor)
+
+    def flags_for_any_level(self) -> Fix:
+        """Return how to ask for debug info when nothing shows how much the user wants."""
+        return self.flags_for(self.best_level())
+
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        """Return how to ask this producer for `ceiling` or less."""
+        raise NotImplementedError
+
+    def best_level(self) -> Level:
+        """Return the highest level that this producer can give to this kind of image."""
+        return Level.FULL
+
+    def _unless_on_record(self, fix: Fix) -> Fix:
+        """Return `fix`, unless all that it does is to add flags which the user has given already."""
+        added = fix.compile.add
+        if not added or fix.compile.mentioned or not self.on_record().issuperset(added):
             return fix
-        given = f"{' '.join(fix.flags)} is on record already, and did not reach this code"
-        return Fix(f"{given}: rebuild the library or input that it comes from, or exempt it", exempt=Exempt.KERNELS)
+        given = f"{' '.join(added)} is on record already, and did not reach this code"
+        return doing(f"{given}: rebuild the library or input that it comes from, or exempt it", ExemptBy.KERNELS)
 
-    def way_up(self, level: Level) -> Fix:
-        raise NotImplementedError
+    # Why the level is what it is
 
-    def way_down(self, ceiling: Level) -> Fix:
-        raise NotImplementedError
-
-    def way_to_any_level(self) -> Fix:
-        return self.way_up(Level.FULL)
-
-    # Known losses
-
-    def known_drop(self) -> Loss | None:
-        """Where this producer discards debug info whatever was asked."""
+    def known_drop(self) -> Cause | None:
+        """Return the cause if this producer discards the debug info of this image, whatever was asked."""
         return llvm_spirv.dropped_by_backend(self.image, 0)
 
-    def why_lowered(self) -> str | None:
-        """Where this producer turns a request for more into line directives in optimised code."""
+    def why_lowered(self) -> Cause | None:
+        """Return the cause if this producer turns a request for more into line directives in optimised code."""
         return None
 
-    def why_below(self, floor: Level, reached: Level) -> str:
+    def why_below(self, floor: Level, reached: Level) -> Cause:
+        """Return why the code is below `floor`, where no rule has seen a request get lost."""
         if self.image.asked and self.image.asked.level >= floor:
-            return "the request did not reach the device compiler for this code, or a later option lowered it"
+            return Cause("the request did not reach the device compiler for this code, or a later option lowered it")
         if self.image.compiles:
-            return "its compile command does not ask for this level"
-        return "nothing in the binary shows that this level was asked for"
+            return Cause("its compile command does not ask for this level")
+        return Cause("nothing in the binary shows that this level was asked for")
 
-    def why_above(self) -> str:
-        return "a debug option reached the device compiler"
+    def why_above(self) -> Cause:
+        """Return why the image has debug info."""
+        if self.image.level is Level.NONE and self.image.content.has_paths_in_locations:
+            return Cause("OpenMP's location strings record build paths, without any debug option")
+        return Cause("a debug option reached the device compiler")
 
-    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Loss:
-        """For recorded options that ask for more than arrived. `program` has the images that ship with this one."""
-        stripped = Loss("a later step removed the debug info, such as a linker or optimiser that strips")
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
+        """Return why the recorded options in `lost` came to nothing. `program` has the images that ship with it."""
+        stripped = Cause("a later step removed the debug info, such as a linker or optimiser that strips")
         return ptxas.why_lost(self.image, lost) or ocloc.why_lost(self.image, lost, program) or stripped
 
-    def why_host_only(self, host_level: Level) -> Advice:
-        return self.to_reach(host_level, "the debug option reached the host's compiler only")
+    def why_host_only(self) -> Cause:
+        """Return why the host has debug info and the image has none."""
+        return Cause("the debug option reached the host's compiler only")
 
-    def why_split(self) -> Advice:
-        return Advice("split DWARF moved them to a .dwo file", "keep the .dwo beside the binary")
+    def why_split(self) -> Cause:
+        """Return why the image's variables are in a `.dwo` file."""
+        return Cause("split DWARF moved them to a .dwo file", doing("keep the .dwo beside the binary"))
 
-    def why_split_off(self) -> Advice:
-        return Advice("an option of the compiler moved it there", "give that file to the debugger")
+    def why_split_off(self) -> Cause:
+        """Return why a shader's debug info is in a file of its own."""
+        return Cause("an option of the compiler moved it there", doing("give that file to the debugger"))
 
-    def to_give_lines_a_unit(self) -> Fix:
-        return self.way_up(Level.LINE_TABLES)
+    def flags_for_a_compile_unit(self) -> Fix:
+        """Return how to get a compile unit for a line table that has none."""
+        return self.flags_for(Level.LINE_TABLES)
 
-    def link_risk(self) -> Advice | None:
-        """For NVPTX bitcode with debug info that is still to be linked."""
+    def link_risk(self) -> Cause | None:
+        """Return the cause if linking this NVPTX bitcode, which has debug info, can fail."""
         if self.image.level is Level.LINE_DIRECTIVES:
             return None
-        return Advice(LINK_OPTIMIZES, "give ptxas -g when the module is linked, or keep it to line directives")
+        return Cause(LINK_OPTIMIZES, doing("give ptxas -g when the module is linked, or keep it to line directives"))
 
     def marks_inlining_in_lines(self) -> bool:
-        """Whether line info without entries would show an inlined call."""
+        """Return whether the line table shows inlined calls even without DIEs."""
         return False
 
     # Optimisation
 
     def unoptimized_part(self) -> Groups:
+        """Return the functions of an unoptimised image that were built in debug mode."""
         return ptxas.unoptimized_part(self.image)
 
-    def why_unoptimized(self) -> Advice:
-        return Advice("-O0, or no -O option at all", "for a release, compile the device code with -O2 or above")
+    def why_unoptimized(self) -> Cause:
+        """Return why the image is not optimised."""
+        return Cause("it was compiled with -O0, or with no -O option", replacing("-O0", "-O2"))
 
-    def to_optimize(self, cause: str) -> Advice:
-        """Where full debug info is what turns optimisation off."""
-        given = self.to_stay_within(Level.LINE_DIRECTIVES, cause)
-        return given._replace(fix=f"for a release, {given.fix}")
+    def fix_to_optimize(self, ceiling: Level) -> Fix:
+        """Return the fix that turns optimisation on, and asks for no more debug info than `ceiling`."""
+        cause = self.why_unoptimized()
+        return cause.remedy or self.fix_to_cap(min(cause.ends_at or Level.NONE, ceiling))
 
-    def to_keep_variables(self) -> Fix:
-        return Fix("compile without optimisation")
+    def flags_to_keep_variables(self) -> Fix:
+        """Return how to stop the optimiser from dropping the locations of variables."""
+        return doing("compile without optimisation")
 
     # What ships beside the levels
 
-    def why_text_is_embedded(self) -> Advice:
+    def why_text_is_embedded(self) -> Cause:
+        """Return why the image holds source text, PTX text or Tile IR text."""
         if EmbeddedText.SOURCE_TEXT in self.image.content.embedded_text:
             return self.why_source_is_embedded()
         keeper = "tileiras" if EmbeddedText.TILE_IR_TEXT in self.image.content.embedded_text else "ptxas"
-        return self.to_stay_within(Level.NONE, f"{keeper} keeps it whenever it writes lines")
+        return Cause(f"{keeper} keeps it whenever it writes lines", ends_at=Level.NONE)
 
-    def why_source_is_embedded(self) -> Advice:
-        return Advice("an option of the compiler copies it in", "remove that option if the source is private")
+    def why_source_is_embedded(self) -> Cause:
+        """Return why the image holds its source text."""
+        return Cause("an option of the compiler copies it in", doing("remove that option"))
 
-    def why_paths(self) -> Advice:
+    def why_paths(self) -> Cause:
+        """Return why the image holds absolute build paths."""
         if self.image.content.has_paths_in_locations:
-            return self.to_hide_paths_of_locations().because("OpenMP's location strings record them")
-        return self.to_hide_paths().because("debug info records them")
+            return Cause("OpenMP's location strings record them", self.flags_to_hide_location_strings())
+        remedy = self.flags_to_hide_paths()
+        return Cause("debug info records them", remedy, ends_at=None if remedy else Level.NONE)
 
-    def to_hide_paths_of_locations(self) -> Fix:
-        """flang writes them in full, and without any debug flag."""
-        return Fix("if the paths are private, build in a neutral folder; a gate then needs an exemption for the image")
+    def flags_to_hide_location_strings(self) -> Fix:
+        """Return how to keep build paths out of OpenMP's location strings, which flang writes without any flag."""
+        return doing("build in a neutral folder; a gate then needs an exemption for the image", ExemptBy.FORMAT)
 
-    def to_hide_paths(self) -> Fix:
-        return Fix("if the paths are private, build in a neutral folder or without debug info", lowers_to=Level.NONE)
+    def flags_to_hide_paths(self) -> Fix | None:
+        """Return how to keep build paths out of the debug info, or None if they can only go together with it."""
+        return doing("build in a neutral folder")
 
-    def to_debug_runtime(self) -> Fix:
+    def fix_to_debug_runtime(self) -> Fix:
+        """Return how to get debug info for the device runtime. The fix is empty if that cannot be done."""
         if self.image.model is ProgrammingModel.CUDA:
-            return Fix("no flag helps, as NVIDIA ships it prebuilt; your own code is not affected")
-        return Fix("only if you need to step into it: rebuild the device runtime with -g, and link that copy")
+            return Fix()
+        return doing("rebuild the device runtime with -g, and link that copy")
 
-    def to_get_debug_set_200(self) -> Fix:
-        return Fix(f"run llvm-spirv with {llvm_spirv.SET_200_FLAG} (not in 15)")
+    def flags_for_debug_set_200(self) -> Fix:
+        """Return how to get SPIR-V with the debug set `NonSemantic.Shader.DebugInfo.200`."""
+        return doing(f"run llvm-spirv with {llvm_spirv.SET_200_FLAG} (not in 15)")
 
-    def why_opaque(self) -> Advice:
+    def why_opaque(self) -> Cause:
+        """Return why the level of the image cannot be told."""
         if self.image.format is Format.NVVM_LTO and self.image.role is Role.PRELINK:
-            cause = "it is an input of the device link, and no readable image of the same compile has its options"
-            fix = "compile PTX beside it, as -dlto does and code=lto_NN alone does not, or exempt it"
-            return Advice(cause, fix, exempt=Exempt.FORMAT)
+            text = "it is an input of the device link, and no readable image of the same compile has its options"
+            step = "compile PTX beside it, as -dlto does and code=lto_NN alone does not, or exempt it"
+            return Cause(text, doing(step, ExemptBy.FORMAT))
         if self.image.format is Format.NVVM_LTO:
-            cause = "-dlto leaves code generation to the device link"
-            fix = "audit the linked file, where it has become a cubin; if it ships unlinked, exempt it"
-            return Advice(cause, fix, exempt=Exempt.FORMAT)
+            step = "audit the linked file, where it has become a cubin; if it ships unlinked, exempt it"
+            return Cause("-dlto leaves code generation to the device link", doing(step, ExemptBy.FORMAT))
         if self.image.format is Format.GCC_LTO:
-            return Advice("GCC compiles device code only at the link", "audit the linked file")
-        cause = "the format is private, or newer than this release"
-        return Advice(cause, "try a newer debugaudit, or exempt it", exempt=Exempt.FORMAT)
+            return Cause("GCC compiles device code only at the link", doing("audit the linked file"))
+        remedy = doing("try a newer debugaudit, or exempt it", ExemptBy.FORMAT)
+        return Cause("the format is private, or newer than this release", remedy)
 
 
 LINK_OPTIMIZES = "ptxas refuses debug info in optimised code, and the link optimises by default"

@@ -3,7 +3,7 @@
 import re
 
 from ...parsers.paths import base_name
-from .advice import Advice
+from .fixes import Cause, doing
 
 UNNAMED_PROGRAM = "default_program"
 _RUNTIME = r"/DeviceRTL/|/(?:offload|openmp)/device/|/libgomp/|/libgcc/|/newlib/|/device-libs/|/libdevice/|/libclc/"
@@ -29,11 +29,12 @@ def is_toolchain_file(path: str, is_a_unit: bool) -> bool:
     return not is_a_unit and any(re.search(pattern, path) for pattern in _HEADERS)
 
 
-def placeholder(path: str) -> Advice | None:
+def placeholder(path: str) -> Cause | None:
+    """Return the cause if `path` is a name for source text that never was a file."""
     name = base_name(path)
     if name == UNNAMED_PROGRAM:
         cause = f"{UNNAMED_PROGRAM} is NVRTC's name for a program that was given none"
-        return Advice(cause, "write the text to a file, and give its path to nvrtcCreateProgram as the name")
+        return Cause(cause, doing("write the text to a file, and give its path to nvrtcCreateProgram as the name"))
     if name in _NOT_A_FILE:
-        return Advice("the compiler was given text, and not a file", "write the text to a file, and compile that")
+        return Cause("the compiler was given text, and not a file", doing("write the text to a file, and compile that"))
     return None

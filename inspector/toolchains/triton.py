@@ -3,13 +3,15 @@
 from ...parsers.images.cubin import ptxas_runs
 from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer
+from ..model.fix import Fix
 from ..model.image import DeviceImage
 from . import ptxas
-from .advice import Advice, Fix
 from .fingerprints import has_cpp_names, is_from_nvvm, is_python, is_unsigned
+from .fixes import Cause, doing, setting, unsetting
 from .jit import Jit
 
 _NO_LINES, _VARIABLES = "TRITON_DISABLE_LINE_INFO", "LLVM_EXTRACT_DI_LOCAL_VARIABLES"
+_WRITES_LINES = Cause("Triton writes lines unless it is told not to")
 
 NOTES = {
     "above-maximum": f"Triton writes lines unless `{_NO_LINES}=1` is set.",
@@ -39,40 +41,40 @@ class Triton(Jit):
         has_its_options = all(map(ptxas.is_verbose_and_direct, ptxas_runs(image.content.recorded)))
         return has_its_options and (image.level is Level.NONE or (is_python(image) and image.format is Format.CUBIN))
 
-    def way_up(self, level: Level) -> Fix:
-        steps = [f"unset {_NO_LINES}"] if self.image.level is Level.NONE else []
-        if level > self._usual_level or not steps:
-            steps.append(f"set {_VARIABLES}=1")
-        return Fix(f"{' and '.join(steps)} where Triton runs")
+    def flags_for(self, level: Level) -> Fix:
+        if self.image.level is not Level.NONE:
+            return setting(f"{_VARIABLES}=1")
+        lines = unsetting(_NO_LINES)
+        return lines.combined(setting(f"{_VARIABLES}=1")) if level > self._usual_level else lines
 
-    def way_down(self, ceiling: Level) -> Fix:
+    def flags_to_cap(self, ceiling: Level) -> Fix:
         if ceiling >= self._usual_level:
-            return Fix(f"unset {self._debug_switches() or _VARIABLES} where Triton runs")
-        return Fix(f"set {_NO_LINES}=1 where Triton runs")
+            return unsetting(*self._debug_switches() or [_VARIABLES])
+        return setting(f"{_NO_LINES}=1")
 
-    def why_below(self, floor: Level, reached: Level) -> str:
+    def why_below(self, floor: Level, reached: Level) -> Cause:
         if reached is Level.NONE:
-            return "Triton writes lines unless it is told not to"
-        return "Triton writes no more than lines unless it is told to"
+            return _WRITES_LINES
+        return Cause("Triton writes no more than lines unless it is told to")
 
-    def why_above(self) -> str:
-        return super().why_above() if self.image.level is Level.FULL else "Triton writes lines unless it is told not to"
+    def why_above(self) -> Cause:
+        return super().why_above() if self.image.level is Level.FULL else _WRITES_LINES
 
-    def why_unoptimized(self) -> Advice:
-        switch = self._debug_switches() or "PTXAS_OPTIONS"
-        fix = f"for a release, unset {switch} where Triton runs"
-        return Advice(f"{switch} turned ptxas's optimisation off", fix, lowers_to=Level.LINE_DIRECTIVES)
+    def why_unoptimized(self) -> Cause:
+        switches = self._debug_switches() or ["PTXAS_OPTIONS"]
+        text = f"{' and '.join(switches)} turned ptxas's optimisation off"
+        return Cause(text, unsetting(*switches), ends_at=Level.LINE_DIRECTIVES)
 
-    def to_keep_variables(self) -> Fix:
-        return Fix("no setting helps: Triton optimises its code whatever is asked")
+    def flags_to_keep_variables(self) -> Fix:
+        return doing("no setting helps: Triton optimises its code whatever is asked")
 
-    def _debug_switches(self) -> str:
-        """Those that are set. Triton gives ptxas -g for the second alone."""
+    def _debug_switches(self) -> list[str]:
+        """Return the debugging variables that were set. Triton gives ptxas -g only for DISABLE_PTXAS_OPT."""
         is_set = {
             _VARIABLES: self.image.level is Level.FULL or self.image.content.debug_target,
             "DISABLE_PTXAS_OPT": "-g" in ptxas.given_to_every_run(self.image),
         }
-        return " and ".join(switch for switch, found in is_set.items() if found)
+        return [switch for switch, found in is_set.items() if found]
 
     @property
     def _usual_level(self) -> Level:

@@ -47,8 +47,9 @@ def test_the_link_flags_for_lto(sh, here, cuda_path, model, source):
     sh(f"{clang} -O0 -g -c {source} -o a.o")
     link = f"{clang} --offload-link -shared a.o -o a.so"
     assert "Optimized debugging not supported" in sh(f"{link} -O2 -g", check=False).stderr
-    for flags in run_json("a.o").finding("link-may-fail")["fix"].removeprefix("link with ").split(", or with "):
-        sh(f"{link} {flags}")
+    (fix,) = (item["fix"] for item in run_json("a.o").json["diagnoses"] if "link-may-fail" in item["rules"])
+    for way in (fix, *fix["alternatives"]):
+        sh(f"{link} {' '.join(way['link']['add'])}")
         assert run("a.so", "--require", "full").status == 0
 
 
@@ -101,7 +102,7 @@ def fix_of(path, rule, *gate):
 def test_nvcc_takes_g_only_without_dlto(sh):
     build = "nvcc -dc -gencode arch=compute_80,code=sm_80 basic.cu"
     sh(f"{build} -lineinfo -gencode arch=compute_80,code=lto_80")
-    assert "-G, and turn -dlto off" in fix_of("basic.o", "below-required", "--require", "full")
+    assert "replace -dlto with -G" in fix_of("basic.o", "below-required", "--require", "full")
     assert sh("nvcc -dc -arch=sm_80 -dlto -G basic.cu", check=False).returncode
     sh(f"{build} -G")
     assert run("basic.o", "--require", "full").status == 0
@@ -110,7 +111,7 @@ def test_nvcc_takes_g_only_without_dlto(sh):
 def test_the_devices_o0_must_come_last(sh, cuda_path):
     build = f"clang-22 -w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib -g -c bump.c"
     sh(f"{build} -Xarch_device -O0 -O2")
-    assert "-Xarch_device -O0 after every other -O" in fix_of("bump.o", "below-required", "--require", "full")
+    assert "-Xarch_device -O0, after every other -O" in fix_of("bump.o", "below-required", "--require", "full")
     sh(f"{build} -O2 -Xarch_device -O0")
     assert run("bump.o", "--require", "full").status == 0
 

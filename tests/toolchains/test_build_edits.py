@@ -110,7 +110,10 @@ def test_without_a_database_namesakes_are_told_apart_by_the_host(sh, here):
         hip = "clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx90a -fhip-new-launch-api -fPIC -g"
         sh(f"{hip} {flags} -c {folder}/k.hip -o {folder}.o")
     sh("clang-22 -shared core.o io.o -o k.so")
-    assert "of io/k.hip has none" in run_json("k.so", "--require", "full").finding("below-required")["seen"][0]
+    assert (
+        "io/k.hip (gfx90a amdgcn): no debug info"
+        in run_json("k.so", "--require", "full").finding("below-required")["seen"][0]
+    )
 
 
 def test_a_namesake_whose_folder_is_not_recorded_is_called_that(project, sh):
@@ -118,9 +121,9 @@ def test_a_namesake_whose_folder_is_not_recorded_is_called_that(project, sh):
     sh("nvcc -arch=sm_80 -Xcompiler -fPIC -c io/kernels.cu -o io.o")
     sh("gcc -shared core.o io.o -o k.so")
     out = run("k.so", "--require", "full").out
-    assert "\ncore/kernels.cu " in out and "of kernels.cu (of several; -p finds its folder) has none" in out
+    assert "\ncore/kernels.cu " in out and "kernels.cu (one of several; -p finds its folder) (sm_80" in out
     found = run_json("k.so", "--max", "lines")
-    assert "of core/kernels.cu has" in found.finding("above-maximum")["seen"][0]
+    assert "core/kernels.cu (sm_80" in found.finding("above-maximum")["seen"][0]
 
 
 def test_the_way_up_stops_below_the_ceiling(sh, here):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ....parsers.model import Format, Level
 from ....parsers.privacy import Public, Sentence, Symbol
+from ...diagnosis.causes import explain_loss
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...model.fix import Goal
 from ...model.image import DeviceImage
 from ...model.selection import Selector
 from ...model.unmatched import unmatched_in_all
-from ...rules._lost_levels import losses_in
-from ...rules.rule import Subject
 from ...toolchains import steps, toolchain_of
 from . import pipelines
 from .builds import Build, BuildImage
@@ -207,8 +207,8 @@ def _why(source: _Holder, output: StepOutput, image: DeviceImage, old: Level, ne
     is_translated = new < old and image.format is not source.placed.image.format
     cause = "this step does not carry the debug info over" if is_translated else "it was built with other debug options"
     toolchain = toolchain_of(image)
-    advice = toolchain.to_reach(old, cause) if new < old else toolchain.to_stay_within(old, cause)
-    return steps.StepLoss(steps.tool_of(output.step, image), advice.cause, advice.fix)
+    fix = toolchain.fix_to_raise(Goal(at_least=old)) if new < old else toolchain.fix_to_cap(old)
+    return steps.StepLoss(steps.tool_of(output.step, image), cause, fix.words_with_alternatives)
 
 
 def _stage(output: StepOutput, fell: bool) -> Stage:
@@ -230,16 +230,20 @@ def _stage(output: StepOutput, fell: bool) -> Stage:
 
 
 def _shortfall(arch: str | None, job: BuildJob) -> Iterator[Shortfall]:
-    """What was asked shows only in a file with a host, and so at the end of the compile."""
+    """Yield a loss that the front end itself caused. Only a later file, which has a host, shows what was asked."""
     first = job.outputs[0]
     at_first = {key for placed in first.images for key in _levels(placed)}
     hosted = (placed for output in job.outputs[1:] for placed in output.images if placed.image.host)
     for placed in hosted if first.step is steps.BuildStep.FRONT_END else ():
-        losses = losses_in(Subject([placed.image], [], deep=False))
         judged = {(matching_name(name), group.level) for group in placed.image.judged_groups for name in group.names}
-        if losses and judged <= at_first:
-            _, hit = losses[placed.image.id]
-            yield Shortfall(arch, first.path, hit.seen, hit.advice.cause, hit.advice.fix)
+        if judged <= at_first and (loss := explain_loss(placed.image)):
+            yield Shortfall(
+                arch=arch,
+                path=first.path,
+                seen=loss.graded.symptom.seen,
+                cause=loss.cause,
+                fix=loss.fix.words_with_alternatives,
+            )
             return
 
 

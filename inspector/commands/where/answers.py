@@ -7,6 +7,7 @@ from ....parsers.model import Level, StaleDebugData
 from ....parsers.sentences import FilePath, sentence
 from ....parsers.unpack.payload import Payload
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ...model.fix import Goal
 from ...model.image import DeviceImage, Role
 from ...model.selection import Selector, narrowed
 from ...scan.scan import ScannedFile
@@ -188,11 +189,11 @@ def _notes(image: DeviceImage, match: QueryMatch) -> Iterator[str]:
         yield "the image records no inline frames, so the line may be of a function that was inlined"
 
 
-def _fix(image: DeviceImage, sighting: QueryMatch) -> str | None:
-    if sighting.outcome in (Outcome.STALE, Outcome.MAYBE_STALE):
+def _fix(image: DeviceImage, match: QueryMatch) -> str | None:
+    if match.outcome in (Outcome.STALE, Outcome.MAYBE_STALE):
         return _SAME_FLAGS
-    if sighting.outcome is not Outcome.NO_LINES:
+    if match.outcome is not Outcome.NO_LINES:
         return None
     if image.vendor:
         return f"no flag helps, as {image.vendor.name} comes prebuilt"
-    return toolchain_of(image).to_reach(Level.LINE_DIRECTIVES, "").fix
+    return toolchain_of(image).fix_to_raise(Goal(at_least=Level.LINE_DIRECTIVES)).words_with_alternatives

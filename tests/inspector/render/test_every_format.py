@@ -93,13 +93,8 @@ def test_libraries_in_a_folder_with_a_digest_are_no_cache(here):
     assert "JIT cache" not in run(".").out
 
 
-def test_every_finding_has_its_own_cause_and_fix():
-    out = run(sample("both19-O2-g.o"), "--require", "full").out
-    assert out.count("--cuda-noopt-device-debug") == len(re.findall(r"(?m)^(?:error|warning)\[", out)) > 1
-
-
 def test_absolute_paths_shows_an_example():
-    assert "absolute build paths inside, such as /src/nvidia/build\n" in run(sample("G.o")).out
+    assert "have build paths, such as /src/nvidia/build" in run_json(sample("G.o")).finding("absolute-paths")["message"]
 
 
 def test_the_page_of_a_library_of_templates_stays_small_and_keeps_the_odd_kernel(tmp_path):

@@ -11,7 +11,7 @@ from support.samples import SAMPLES, sample, write
 def test_it_has_what_a_maintainer_needs_in_order():
     path = sample("nv22-recorded.o")
     out = run(path, "--format", "markdown", "--require", "full").out
-    parts = ["**FAIL", "| Source", "lowered-by-optimization", "Debian clang version 22.1.8", "-grecord-command-line"]
+    parts = ["**FAIL", "lowered-by-optimization", "| Source", "Debian clang version 22.1.8", "-grecord-command-line"]
     parts += ["source file in the line info", hashlib.sha256(path.read_bytes()).hexdigest(), "debugaudit 0."]
     places = [out.index(part) for part in parts]
     assert places == sorted(places) and places[0] == 0

@@ -21,7 +21,7 @@ CASES = {
     "host-only-debug": ("host_g.o", "plain.o", "add -G"),
     "stale-debug-info": ("twins_sm120.cubin", "twins_cuda12_alike.cubin", "-G"),
     "lines-unreachable": ("line_directives.o", "lineinfo.o", "-gline-tables-only"),
-    "coarse-lines": ("lto_one_row.so", "lto_only_lineinfo.so", "for unlined.cu too: compile with -lineinfo"),
+    "coarse-lines": ("lto_one_row.so", "lto_only_lineinfo.so", "add -lineinfo"),
     "mixed-kernels": ("rdc_mixed_exe --require full", "dlink_two_lineinfo.cubin", "-G"),
     "mixed-images": ("one_arch_g.o", "exe_G", "-g"),
     "mixed-functions": ("dlink_helper_bare.cubin", "math_G.cubin", "-G"),
@@ -32,7 +32,7 @@ CASES = {
     "absolute-paths": ("lineinfo.o", "plain.o", "neutral folder"),
     "embedded-timestamps": ("lineinfo.o", "full_O0.o", "touch -d @0"),
     "source-missing": ("lineinfo.o --sources", "plain.o --sources", "set substitute-path /src/nvidia/build"),
-    "link-may-fail": ("nv15-lto-O2-g.o", "nv19-lto-O2-g.o", "link without -g"),
+    "link-may-fail": ("nv15-lto-O2-g.o", "nv19-lto-O2-g.o", "remove -g from the link"),
     "spirv-debug-set": ("hipspv-ocl100.o", "cl-ocl100.spv", "nonsemantic-shader-200"),
     "variables-optimized-out": ("full_O2.o --deep", "full_O0.o --deep", "-Xarch_device -O0"),
     "image-missing": ("nv22-image-lost", "no_device_code.o", "--offload-arch"),
@@ -90,30 +90,40 @@ def test_fires_and_stays_quiet(rule):
 @pytest.mark.parametrize(
     ("line", "rule", "says", "never"),
     [
-        ("nv22-lto-O0-g.o", "link-may-fail", "link with -O0 -g, or with -Xoffload-linker -g", "without"),
+        (
+            "nv22-lto-O0-g.o",
+            "link-may-fail",
+            "add -O0 -g to the link\nor add -Xoffload-linker -g to the link",
+            "without",
+        ),
         (
             "nv19-lto-O2-g.o",
             "lowered-by-optimization",
-            "-O0 after every other -O, and link with -O0 -g",
+            "add -O0 to the compile, after every other -O; add -O0 -g to the link",
             "--cuda-noopt",
         ),
         ("nv15-lto-link-without-g", "lowered-by-optimization", "with -foffload-lto", "-Xarch_device"),
-        ("amd22-split-dwarf", "split-dwarf-missing", "link without -gsplit-dwarf", "-gno-split-dwarf"),
+        ("amd22-split-dwarf", "split-dwarf-missing", "remove -gsplit-dwarf from the link", "-gno-split-dwarf"),
         ("split_single.o", "split-dwarf-missing", "-gno-split-dwarf", "keep the .dwo"),
         ("omp-spirv64.so", "toolchain-drops-debug", "no flag helps", "-Xclang"),
         ("amdgcnspirv.o", "toolchain-drops-debug", "real processor", "-Xclang"),
         ("gcc-omp-ptx-g --require full", "below-required", "no flag helps", "-G"),
         ("glsl-g.spv --require full", "below-required", "-gV", "-G"),
-        ("G_dopt.o --require full", "below-required", "compile with -G", "-dopt"),
+        ("G_dopt.o --require full", "below-required", "add -G", "-dopt"),
         ("sycl-aot-lost.so", "request-lost", "-fsycl-device-code-split=per_kernel", "-G"),
         ("sycl-line-tables.so", "request-lost", "-Xarch_device -g", "-G"),
-        ("host_only_g.o", "host-only-debug", "plain -g", "-G"),
-        ("hand.ptx --require full", "below-required", "from nvcc: compile with -G; from clang: add -g --cuda", "gcc"),
+        ("host_only_g.o", "host-only-debug", "add -g, after any other -g option", "-G"),
+        (
+            "hand.ptx --require full",
+            "below-required",
+            "from nvcc, add -G\nor if it is from clang, add -g --cuda",
+            "gcc",
+        ),
     ],
 )
 def test_advice_suits_the_compiler(line, rule, says, never):
-    fix = audit(line).finding(rule)["fix"]
-    assert says in fix and never not in fix
+    fixes = [finding["fix"] for finding in audit(line).findings if finding["rule"] == rule]
+    assert fixes and all(says in fix and never not in fix for fix in fixes)
 
 
 def test_only_the_first_rule_that_fits_a_loss_fires():
@@ -129,7 +139,9 @@ def test_the_odd_kernels_are_named():
 
 
 def test_a_row_says_host_full_device_none_without_symbols():
-    assert audit("app_no_locals").finding("host-only-debug")["seen"] == ["a.hip: host full, device none"]
+    assert audit("app_no_locals").finding("host-only-debug")["seen"] == [
+        "a.hip (gfx90a amdgcn): host full, device none"
+    ]
 
 
 def test_damaged_input(tmp_path):
