@@ -120,6 +120,7 @@ def compare_stages(
 def where(
     paths: Path | Iterable[Path],
     *locations: str,
+    lines_from: Path | Iterable[Path] = (),
     arch: Texts = (),
     kernel: Texts = (),
     unit: Texts = (),
@@ -130,12 +131,17 @@ def where(
     limits: Limits | None = None,
 ) -> "Whereabouts":
     """Look up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does."""
+    from .commands.where.lines_from import second_build
     from .commands.where.run import search_for
 
-    names, search = _names([paths], jobs), search_for(locations)
+    names, rebuilt = _names([paths], jobs), _flattened([lines_from])
+    search, scan_options = search_for(locations, bool(rebuilt)), ScanOptions(ReadOptions(), limits or Limits(), jobs)
     wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
-    with gather(names, follow_libs, limits or Limits()) as inputs:
-        found = search(inputs, ScanOptions(ReadOptions(), limits or Limits(), jobs), wanted)
+    with (
+        gather(names, follow_libs, scan_options.limits) as inputs,
+        second_build(rebuilt, follow_libs, scan_options, wanted) as second,
+    ):
+        found = search(inputs, scan_options, wanted, second)
     return escape_invalid_bytes(redacted(found, redact, redact_names))
 
 
@@ -153,10 +159,14 @@ def _builds(
 
 def _names(paths: Iterable[Path | Iterable[Path]], jobs: int) -> list[str]:
     """Return the paths as a flat list of strings. Raise `UsageError` if there is none, or if `jobs` is below 1."""
-    names = [os.fspath(path) for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
+    names = _flattened(paths)
     if not names or jobs < 1:
         raise UsageError("jobs must be 1 or more" if names else "no path given")
     return names
+
+
+def _flattened(paths: Iterable[Path | Iterable[Path]]) -> list[str]:
+    return [os.fspath(path) for item in paths for path in ([item] if isinstance(item, str | os.PathLike) else item)]
 
 
 def _texts(value: Texts) -> tuple[str, ...]:

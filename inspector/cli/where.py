@@ -9,6 +9,8 @@ from typing import cast
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import ReadOptions
+from ..commands.where.function_index import FunctionIndex
+from ..commands.where.lines_from import second_build
 from ..commands.where.queries import LOG, split_arguments
 from ..commands.where.results import Lookup, Whereabouts
 from ..commands.where.run import search_for, unmatched_in
@@ -29,6 +31,7 @@ _EPILOG = """examples:
   debugaudit where a.out blend            where a function has code, and into what it was inlined
   debugaudit where a.out saxpy.cu:12      can a breakpoint land on this line?
   compute-sanitizer ./a.out 2>&1 | debugaudit where a.out -      copies a log, and adds frames
+  debugaudit where a.out saxpy+0x1a0 --lines-from rebuilt.o      if a.out was built without lines
 
 exit status:
   0 every location has a line   1 one has none   2 bad usage   3 could not tell"""
@@ -39,20 +42,28 @@ def run(arguments: Sequence[str]) -> int:
     parser = Parser("where", _USAGE, _DESCRIPTION, _EPILOG)
     parser.add_argument("paths", nargs="+", metavar="PATH")
     parser.add_argument("last", metavar="LOCATION", help="as in the examples; - for a log on standard input")
+    lines_from_help = "another build of the same code, for the lines that PATH lacks (can be repeated)"
+    parser.add_argument("--lines-from", action="append", default=[], metavar="PATH", help=lines_from_help)
     parser.add_filters()
     parser.add_redaction(parser.add_output(("table", "json"), "list every place, with names in full"))
     parser.add_reading()
     options = parser.parse(arguments)
     paths, locations = split_arguments([*options.paths, options.last])
-    console.check_destination(options.output, paths)
+    if LOG in options.lines_from and LOG in (*paths, *locations):
+        raise UsageError("standard input can be read only once, so give --lines-from a file")
+    console.check_destination(options.output, [*paths, *options.lines_from])
     view = RenderOptions(options.functions, console.wants_colour(options.output))
     if LOG in locations:
         if len(locations) > 1 or LOG in paths:
             raise UsageError("'-' reads a log from standard input, so give it with files and no other location")
         return _annotate(paths, options, view)
-    search = search_for(list(map(shown_path, locations)))
-    with open_inputs(paths, options, ReadOptions()) as (inputs, scan_options):
-        found = redacted(search(inputs, scan_options, selector_from(options)), options.redact, options.redact_names)
+    search = search_for(list(map(shown_path, locations)), bool(options.lines_from))
+    wanted = selector_from(options)
+    with (
+        open_inputs(paths, options, ReadOptions()) as (inputs, scan_options),
+        second_build(options.lines_from, options.follow_libs, scan_options, wanted) as second,
+    ):
+        found = redacted(search(inputs, scan_options, wanted, second), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters), *found.troubles)
     console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
     return found.exit_status
@@ -61,7 +72,6 @@ def run(arguments: Sequence[str]) -> int:
 def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOptions) -> int:
     """Copy the log on standard input with frames added, or write its places as JSON. Return the exit status."""
     from ..commands.where.annotate_log import LogAnnotator
-    from ..commands.where.function_index import FunctionIndex
     from .log_stream import annotated
 
     @cache
@@ -70,8 +80,12 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
 
     if sys.stdin is None:
         raise UsageError("'-' reads a log from standard input, which is closed")
-    with open_inputs(paths, options, ReadOptions()) as (inputs, scan_options):
-        log = LogAnnotator(lambda: FunctionIndex(inputs, scan_options._replace(progress=None), selector_from(options)))
+    wanted = selector_from(options)
+    with (
+        open_inputs(paths, options, ReadOptions()) as (inputs, scan_options),
+        second_build(options.lines_from, options.follow_libs, scan_options, wanted) as second,
+    ):
+        log = LogAnnotator(lambda: FunctionIndex(inputs, scan_options._replace(progress=None), wanted, second))
         pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
         if options.format == "json":
             for _ in pieces:
@@ -81,7 +95,8 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
         elif not all(map(console.emit, pieces)):
             return EXIT_OK
         found, missing = log.result()
-        found = found._replace(unmatched_filters=unmatched_in(inputs, scan_options, selector_from(options)))
+        troubles = (*found.troubles, *(second.troubles if second else ()))
+        found = found._replace(troubles=troubles, unmatched_filters=unmatched_in(inputs, scan_options, wanted))
         found, missing = redacted((found, missing), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters))
     console.complain(*found.troubles, *map(render.in_one_line, missing), *_if_empty(found, log.is_utf16))

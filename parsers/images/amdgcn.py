@@ -1,11 +1,17 @@
 """Reads AMD code objects, linked or relocatable."""
 
+from typing import TYPE_CHECKING
+
+from ..binary.cursor import window
 from ..context import ReadContext
 from ..errors import ReadError
 from ..formats import elf
 from ..model import Format, Image
 from .elf_view import ElfView, defined_functions, symbol_table
-from .view import DebugView, FactsOnlyView
+from .view import DebugView, DefinedFunction, FactsOnlyView
+
+if TYPE_CHECKING:
+    from .machine_code import MachineCode
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
 _PROCESSORS = (
@@ -51,6 +57,21 @@ def _split_dwarf(file: elf.Elf, context: ReadContext) -> DebugView:
 
 
 class _CodeObjectView(ElfView):
+    def machine_code(self, function: DefinedFunction) -> "MachineCode":
+        from .machine_code import of_amd_function
+
+        return of_amd_function(function.name, self.extent(function).start, self._bytes_of(function), self._processor)
+
+    def _bytes_of(self, function: DefinedFunction) -> memoryview:
+        extent = self.extent(function)
+        section = self.file.section_at(extent.section)
+        offset = extent.start - (section.address if extent.is_address else 0)
+        return window(self.file.contents(section), offset, extent.size, "a function's code")
+
+    @property
+    def _processor(self) -> str:
+        return _BY_MACH.get(self.file.header.flags & 0xFF, "")
+
     def facts(self) -> Image:
         header, label = self.file.header, self.context.label
         target_id = _target_from_flags(header) or _target_from_note(self.file) or label.target_id

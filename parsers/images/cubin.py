@@ -20,6 +20,7 @@ from .view import CodeExtent, DebugView, DefinedFunction
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfDwarfSections
+    from .machine_code import MachineCode
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
@@ -57,6 +58,18 @@ class _CubinView(ElfView):
         section, offset = self.file.section_at(symbol.section), self.file.offset_in_section(symbol)
         size = symbol.size or section.size - offset
         return CodeExtent(symbol.section, section.address + offset, size, is_address=bool(section.address))
+
+    def machine_code(self, function: DefinedFunction) -> "MachineCode":
+        from .machine_code import of_cubin_section
+
+        section = self.file.section_at(self.symbol_of(function).section)
+        return of_cubin_section(
+            name=section.name.removeprefix(".text."),
+            address=section.address,
+            code=self.file.contents(section),
+            relocations=(offset for offset, _, _, _ in self.relocations_of(section.number)),
+            sm_number=_sm_number(self.file.header),
+        )
 
     def dwarf_sections(self) -> "ElfDwarfSections":
         if self.dwarf_file is not self.file or not (self._has_loaded_code or self._has_emptied_relocations()):
@@ -178,9 +191,13 @@ def _tool_version(program: str, release: str, build: str) -> ToolVersion | None:
     return None
 
 
+def _sm_number(header: elf.ElfHeader) -> int:
+    return (header.flags if header.abi_version <= _LAST_OLD_ABI else header.flags >> 8) & 0xFF
+
+
 def _arch(header: elf.ElfHeader, recorded: tuple[RecordedOptions, ...], label: EntryLabel) -> str:
     is_old = header.abi_version <= _LAST_OLD_ABI
-    number = (header.flags if is_old else header.flags >> 8) & 0xFF
+    number = _sm_number(header)
     arch = f"sm_{number}"
     if number < _FIRST_SM_WITH_SUFFIX:
         return arch

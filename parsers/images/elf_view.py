@@ -193,6 +193,17 @@ class ElfView(DebugView):
         """Return the ELF symbol of a function that `functions` returned."""
         return self._symbols[id(function)]
 
+    def relocations_of(self, section: int) -> list[elf.Relocation]:
+        """Return the relocations that apply to the section with this index."""
+        return [entry for table in self._relocation_tables.get(section, ()) for entry in self.file.relocations(table)]
+
+    @cached_property
+    def _relocation_tables(self) -> dict[int, list[elf.ElfSection]]:
+        tables: dict[int, list[elf.ElfSection]] = {}
+        for table in self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA):
+            tables.setdefault(table.info, []).append(table)
+        return tables
+
     def _dwarf_symbol_of(self, function: DefinedFunction) -> elf.ElfSymbol:
         return self._for_dwarf(self.symbol_of(function))
 

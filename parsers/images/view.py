@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from operator import add
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model import Defect, Image, Level, ScopeBytes, StaleDebugData, UnreachableReason, VariableCounts
 from ..paths import joined
 from ..privacy import Public, Symbol
 from ..provenance import RecordedOptions
+
+if TYPE_CHECKING:
+    from .machine_code import MachineCode
 
 
 class DefinedFunction(NamedTuple):
@@ -131,6 +134,10 @@ class DebugView(ABC):
 
     def extent(self, function: DefinedFunction) -> CodeExtent | None:
         """Return where the function's machine code lies, or None in IR, which has no addresses."""
+        return None
+
+    def machine_code(self, function: DefinedFunction) -> "MachineCode | None":
+        """Return the code that holds the function, or None if this format's code cannot be compared between builds."""
         return None
 
     def units(self) -> Sequence[CompileUnit]:

@@ -1,9 +1,9 @@
 """Combines the matches from all images into the answer to a query: its places, notes and exit status."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from ....parsers.model import Level, StaleDebugData
+from ....parsers.model import Format, Level, StaleDebugData
 from ....parsers.sentences import FilePath, sentence
 from ....parsers.unpack.payload import Payload
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
@@ -14,11 +14,13 @@ from ...scan.scan import ScannedFile
 from ...symbols.matching import name_pattern
 from ...toolchains import identified, toolchain_of
 from ...wording import listed
-from .image_lookup import QueryMatch
+from .image_lookup import WITHOUT_OWN_LINES, QueryMatch
 from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Lookup, Outcome, Place, worst_status
 
-_STATUS = {Outcome.LINE: EXIT_OK, Outcome.MAYBE_STALE: EXIT_UNDECIDED, Outcome.NO_ADDRESSES: EXIT_UNDECIDED}
+_UNDECIDED = (Outcome.MAYBE_STALE, Outcome.NO_ADDRESSES, Outcome.AMBIGUOUS)
+_STATUS = {Outcome.LINE: EXIT_OK} | dict.fromkeys(_UNDECIDED, EXIT_UNDECIDED)
+_TWO_STEPS = "1. rebuild the same source, and {}; 2. repeat this command with --lines-from and the rebuilt file"
 _SAME_FLAGS = "compile every unit that has this function with the same debug flags"
 _NOTES = {
     Outcome.NO_LINES: "the function has no line info",
@@ -42,6 +44,13 @@ class CandidateImage(NamedTuple):
     def names(self) -> set[str]:
         """The symbols of the selected functions."""
         return {name for group in self.image.content.groups for name in group.names}
+
+
+class LineSource(Protocol):
+    """Another build, which may have the lines that a function lacks."""
+
+    def with_lines(self, place: Place, image: DeviceImage, match: QueryMatch) -> Place:
+        """Return the place with that build's frames, or with a note on why it has none."""
 
 
 def running_images(files: Iterable[ScannedFile], wanted: Selector) -> list[CandidateImage]:
@@ -73,7 +82,9 @@ def selected_matches(
     return ((candidate, match) for match in matches if match.function in names)
 
 
-def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[CandidateImage, QueryMatch]]) -> Lookup:
+def answer_from_matches(
+    text: str, query: CodeQuery, matches: Sequence[tuple[CandidateImage, QueryMatch]], second: LineSource | None = None
+) -> Lookup:
     """Return the answer that the matches give to a query. There must be at least one match.
 
     Each image offers the names that fit best within it, so only the best of all images are kept here.
@@ -82,7 +93,7 @@ def answer_from_matches(text: str, query: CodeQuery, matches: Sequence[tuple[Can
         wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
         best = set(wanted.pick({match.matched for _, match in matches}))
         matches = [(candidate, match) for candidate, match in matches if match.matched in best]
-    places = tuple(_place(text, candidate, match) for candidate, match in matches)
+    places = tuple(place_of(text, candidate, match, second) for candidate, match in matches)
     if isinstance(query, NameQuery):
         has_line = any(map(_shows_a_line, (match for _, match in matches)))
         return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
@@ -147,10 +158,11 @@ def _shows_a_line(match: QueryMatch) -> bool:
     return any(frame.line for frame in match.frames)
 
 
-def _place(text: str, candidate: CandidateImage, match: QueryMatch) -> Place:
+def place_of(text: str, candidate: CandidateImage, match: QueryMatch, second: LineSource | None = None) -> Place:
+    """Return the public record of a match. If its function has no lines, they are sought in the `second` build."""
     image, extent, offset = candidate.image, match.extent, match.offset
     has_address = extent is not None and extent.is_address and match.outcome is not Outcome.PAST_END
-    return Place(
+    place = Place(
         query=text,
         path=candidate.path,
         image=image.id,
@@ -165,6 +177,7 @@ def _place(text: str, candidate: CandidateImage, match: QueryMatch) -> Place:
         notes=tuple(_notes(image, match)),
         fix=_fix(image, match),
     )
+    return second.with_lines(place, image, match) if second and match.outcome in WITHOUT_OWN_LINES else place
 
 
 def _notes(image: DeviceImage, match: QueryMatch) -> Iterator[str]:
@@ -196,4 +209,8 @@ def _fix(image: DeviceImage, match: QueryMatch) -> str | None:
         return None
     if image.vendor:
         return f"no flag helps, as {image.vendor.name} comes prebuilt"
-    return toolchain_of(image).fix_to_raise(Goal(at_least=Level.LINE_DIRECTIVES)).words_with_alternatives
+    # On AMD, -g changes the code, and line directives have no inline frames.
+    is_amd = image.format is Format.AMDGCN
+    goal = Goal(Level.LINE_TABLES, Level.LINE_TABLES) if is_amd else Goal(at_least=Level.LINE_DIRECTIVES)
+    flags = toolchain_of(image).fix_to_raise(goal).words_with_alternatives
+    return sentence(_TWO_STEPS, flags) if match.code and match.offset is not None else flags

@@ -13,7 +13,7 @@ from ...scan.arch_filter import ArchFilter
 from ...scan.scan import ScanOptions, scan_inputs
 from ...symbols.matching import name_pattern
 from . import answers
-from .answers import CandidateImage, running_images
+from .answers import CandidateImage, LineSource, running_images
 from .image_lookup import ImageIndex, QueryMatch
 from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Lookup, Outcome, Whereabouts
@@ -56,7 +56,13 @@ class AddressSearchFilter(ArchFilter):
         return label.format in _IR or super().__call__(label)
 
 
-def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Whereabouts:
+def locate(
+    queries: dict[str, CodeQuery],
+    inputs: Inputs,
+    scan_options: ScanOptions,
+    wanted: Selector,
+    second: LineSource | None,
+) -> Whereabouts:
     """Answer the queries, which are keyed by their text as typed.
 
     The first pass reads only machine code. Names that it does not find get a second pass, which also looks in IR and
@@ -64,7 +70,7 @@ def locate(queries: dict[str, CodeQuery], inputs: Inputs, scan_options: ScanOpti
     """
     visitor = _CodeVisitor(list(queries.values()))
     images, troubles = read(visitor, inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
-    lookups = {text: _in_machine_code(text, query, images) for text, query in queries.items()}
+    lookups = {text: _in_machine_code(text, query, images, second) for text, query in queries.items()}
     missing = {
         text: query for text, query in queries.items() if not lookups[text] and not isinstance(query, AddressQuery)
     }
@@ -101,10 +107,12 @@ def _may_answer(view: DebugView, query: CodeQuery) -> bool:
     )
 
 
-def _in_machine_code(text: str, query: CodeQuery, images: Sequence[CandidateImage]) -> Lookup | None:
+def _in_machine_code(
+    text: str, query: CodeQuery, images: Sequence[CandidateImage], second: LineSource | None
+) -> Lookup | None:
     """Return the answer from machine code, or None if the query names a function that was not found there."""
     if matches := [item for item in _matches_of(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
-        return answers.answer_from_matches(text, query, matches)
+        return answers.answer_from_matches(text, query, matches, second)
     if isinstance(query, AddressQuery):
         has_addresses = any(
             candidate.answer.has_addresses for candidate in images if isinstance(candidate.answer, _ImageMatches)

@@ -1,6 +1,6 @@
 """Answers queries one at a time, as a log needs, without scanning the inputs again for each."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from ....parsers.binary.changes import CHANGED, Watch
@@ -22,7 +22,7 @@ from ...scan.device_image import make_device_image
 from ...scan.scan import ScanOptions, troubles_of
 from ...symbols.matching import NamePattern, name_pattern
 from . import answers
-from .answers import CandidateImage
+from .answers import CandidateImage, LineSource
 from .by_address import AddressSearchFilter, read
 from .image_lookup import ImageIndex, QueryMatch
 from .queries import AddressQuery, OffsetQuery
@@ -45,34 +45,50 @@ class _NamesOnly(SelectiveVisitor):
 class FunctionIndex:
     """The function names of every image. An image is decoded when a query first names one of its functions."""
 
-    def __init__(self, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> None:
+    def __init__(
+        self, inputs: Inputs, scan_options: ScanOptions, wanted: Selector, second: LineSource | None = None
+    ) -> None:
+        self._second = second
         self._inputs, self._scan_options, self._wanted = inputs, scan_options, wanted
         self._loader, self._watch = Loader(scan_options.limits), Watch(file.path for file in inputs.files)
         self._changed: set[str] = set()
         self._opened: dict[str, tuple[CandidateImage, ImageIndex] | None] = {}
         self._images_by_pattern: dict[NamePattern, list[CandidateImage]] = {}
-        self._images, troubles = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
+        self.images, troubles = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
         self.troubles = list(troubles)
 
     def look_up(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup | None:
         """Return the answer to the query, or None if no machine code has that function or address."""
         if isinstance(query, AddressQuery):
-            images = [candidate for candidate in self._images if candidate.answer]
+            images = [candidate for candidate in self.images if candidate.answer]
         else:
             images = self._images_defining(name_pattern(query.name, query.in_full))
         matches = self._match_in(images, lambda index: index.matches(query))
-        return answers.answer_from_matches(text, query, matches) if matches else None
+        return answers.answer_from_matches(text, query, matches, self._second) if matches else None
 
     def look_up_inlined(self, text: str, query: OffsetQuery) -> Lookup | None:
         """Return the answer for an offset that counts from whichever function the named one was inlined into.
 
         Return None if there is no such function, or too much code to search.
         """
-        readable = [candidate for candidate in self._images if not candidate.image.content.problem]
+        readable = [candidate for candidate in self.images if not candidate.image.content.problem]
         if sum(candidate.image.content.size for candidate in readable) > _MOST_BYTES_TO_SEARCH:
             return None
         matches = self._match_in(readable, lambda index: index.inlined_at(query))
         return answers.answer_from_matches(text, query, matches) if matches else None
+
+    def in_code_of(
+        self, symbol: str, arch: str | None, position: int | None
+    ) -> list[tuple[CandidateImage, QueryMatch]]:
+        """Return the match at this offset, with its code, in each function that has exactly this symbol and target."""
+        images = (self.images[number] for number in self._by_name.get(symbol, ()))
+        for_target = (candidate for candidate in images if candidate.image.arch == arch)
+        return self._match_in(for_target, lambda index: index.in_code_of(symbol, position))
+
+    @property
+    def symbols(self) -> Collection[str]:
+        """The symbols of all functions that have machine code."""
+        return self._by_name.keys()
 
     def is_kernel(self, symbol: str) -> bool:
         """Return whether any image defines this symbol as a kernel."""
@@ -81,7 +97,7 @@ class FunctionIndex:
     def why_not_found(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup:
         """Return the answer that explains why `look_up` found nothing for this query."""
         if isinstance(query, AddressQuery):
-            return answers.no_such_address(text, self._images, any(candidate.answer for candidate in self._images))
+            return answers.no_such_address(text, self.images, any(candidate.answer for candidate in self.images))
         wanted = name_pattern(query.name, query.in_full)
         holders = [candidate for candidate in self._with_ir if wanted.pick(candidate.names)]
         if matches := self._match_in(holders, lambda index: index.matches(query), with_ir=True):
@@ -96,13 +112,13 @@ class FunctionIndex:
 
     @cached_property
     def _kernels(self) -> set[str]:
-        groups = (group for candidate in self._images for group in candidate.image.content.groups if group.kernel)
+        groups = (group for candidate in self.images for group in candidate.image.content.groups if group.kernel)
         return {name for group in groups for name in group.names}
 
     @cached_property
     def _by_name(self) -> dict[str, list[int]]:
         images: dict[str, list[int]] = {}
-        for number, candidate in enumerate(self._images):
+        for number, candidate in enumerate(self.images):
             for name in candidate.names:
                 images.setdefault(name, []).append(number)
         return images
@@ -110,7 +126,7 @@ class FunctionIndex:
     def _images_defining(self, wanted: NamePattern) -> list[CandidateImage]:
         if wanted not in self._images_by_pattern:
             numbers = {number for name in wanted.pick(self._by_name) for number in self._by_name[name]}
-            self._images_by_pattern[wanted] = [self._images[number] for number in sorted(numbers)]
+            self._images_by_pattern[wanted] = [self.images[number] for number in sorted(numbers)]
         return self._images_by_pattern[wanted]
 
     def _match_in(

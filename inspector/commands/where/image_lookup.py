@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ....parsers.images.machine_code import MachineCode
 from ....parsers.images.runtime_symbols import runtime_predicate
 from ....parsers.images.view import CodeExtent, DebugView, DefinedFunction, Frame, InlineRange
 from ....parsers.model import Level, StaleDebugData
 from ...symbols.matching import NamePattern, callee_of, name_pattern
 from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Outcome
+
+WITHOUT_OWN_LINES = (Outcome.NO_LINES, Outcome.STALE, Outcome.MAYBE_STALE)
 
 
 class QueryMatch(NamedTuple):
@@ -31,13 +34,17 @@ class QueryMatch(NamedTuple):
     """False if the inlined calls are recorded wrongly here, so that frames may be missing."""
     marks_inlining: bool = True
     """False if the function has only line directives and the image's line table marks no inlined calls."""
+    code: MachineCode | None = None
+    """The code around this position. It is set only where it may have to be compared with another build's."""
 
 
 class ImageIndex:
     """The functions of one image, ready for lookups. Each is decoded when it is first needed, and then cached."""
 
-    def __init__(self, view: DebugView) -> None:
-        self._view = view
+    def __init__(self, view: DebugView, as_built: DebugView | None = None) -> None:
+        """Index the view. For a loaded cubin, `as_built` is the same cubin before the driver patched it, if known."""
+        self._view, self._as_built = view, as_built
+        self._code: dict[int, MachineCode | None] = {}
         self._functions = list(view.functions())
         self._inline_ranges: dict[int, Sequence[InlineRange]] = {}
         self._indices_by_pattern: dict[NamePattern, list[int]] = {}
@@ -45,11 +52,28 @@ class ImageIndex:
     def matches(self, query: CodeQuery) -> list[QueryMatch]:
         """Return the positions in this image that match the query."""
         if isinstance(query, AddressQuery):
-            return list(self._at_address(query.address))
+            return list(map(self._with_code_if_needed, self._at_address(query.address)))
         if isinstance(query, NameQuery):
             return list(self._copies(name_pattern(query.name)))
         named = self._indices_named(name_pattern(query.name, query.in_full))
-        return [self._at_offset(index, query.offset, query.may_leave) for index in named]
+        return [self._with_code_if_needed(self._at_offset(index, query.offset, query.may_leave)) for index in named]
+
+    def in_code_of(self, symbol: str, position: int | None) -> list[QueryMatch]:
+        """Return the match, with its code, at this offset from each function that has exactly this symbol.
+
+        Without a position, the match is the function as a whole.
+        """
+        return [
+            (self._whole(index) if position is None else self._at_offset(index, position, may_leave=True))._replace(
+                code=self._code_of(self._functions[index])
+            )
+            for index in self._indices_by_symbol.get(symbol, ())
+        ]
+
+    def kernels_named(self, wanted: NamePattern) -> list[QueryMatch]:
+        """Return a match without an offset for each kernel of this name."""
+        kernels = (index for index in self._indices_named(wanted) if self._functions[index].kernel)
+        return [self._with_code_if_needed(self._whole(index)) for index in kernels]
 
     def inlined_at(self, query: OffsetQuery) -> list[QueryMatch]:
         """Return a match for each function in which this offset lies in an inlined copy of the named function."""
@@ -65,6 +89,34 @@ class ImageIndex:
         """Return the symbols of all functions that were inlined anywhere. This decodes the whole image."""
         every = (span for index in range(len(self._functions)) for span in self._inline_ranges_of(index))
         return {frame.function for span in every for frame in span.frames[:-1] if frame.function}
+
+    def _with_code_if_needed(self, match: QueryMatch) -> QueryMatch:
+        return match._replace(code=self._code_of(match.holder)) if match.outcome in WITHOUT_OWN_LINES else match
+
+    def _code_of(self, function: DefinedFunction) -> MachineCode | None:
+        if id(function) not in self._code:  # Two static functions can be equal in everything but identity.
+            code, built = self._view.machine_code(function), self._as_built
+            if code and built:
+                originals = (built.machine_code(other) for other in built.functions() if other.name == function.name)
+                code = next((original._replace(start=code.start) for original in originals if original), code)
+            self._code[id(function)] = code
+        return self._code[id(function)]
+
+    def _whole(self, index: int) -> QueryMatch:
+        """Return the match for the function as a whole, which has no offset. Its frame is the function's first line."""
+        function, extent = self._functions[index], self._extents[index]
+        match = QueryMatch(
+            matched=function.name,
+            function=function.name,
+            offset=None,
+            holder=function,
+            outcome=Outcome.NO_ADDRESSES,
+            extent=extent,
+        )
+        if extent is None:
+            return match
+        start = next((span for span in self._inline_ranges_of(index) if span.frames[-1].line), None)
+        return self._with_frames(match, index, start and start._replace(frames=start.frames[-1:]))
 
     def _indices_named(self, wanted: NamePattern) -> list[int]:
         if wanted not in self._indices_by_pattern:
@@ -87,7 +139,7 @@ class ImageIndex:
             return QueryMatch(
                 matched=function.name,
                 function=function.name,
-                offset=offset,
+                offset=None,
                 holder=function,
                 outcome=Outcome.NO_ADDRESSES,
             )
@@ -117,23 +169,11 @@ class ImageIndex:
         inlined = self.inlined_names() if self._view.may_have_inlined(wanted.needle) else set()
         names = set(wanted.pick(inlined | {function.name for function in self._functions}))
         for index, function in enumerate(self._functions):
-            extent = self._extents[index]
-            own = QueryMatch(
-                matched=function.name,
-                function=function.name,
-                offset=extent and 0,
-                holder=function,
-                outcome=Outcome.NO_ADDRESSES,
-                extent=extent,
-            )
-            if function.name in names and extent:
-                start = next((span for span in self._inline_ranges_of(index) if span.frames[-1].line), None)
-                yield self._with_frames(own, index, start and start._replace(frames=start.frames[-1:]))
-            elif function.name in names:
-                yield own
+            if function.name in names:
+                yield self._whole(index)._replace(offset=self._extents[index] and 0)
             if not inlined.isdisjoint(names):
                 for span in _first_of_each_chain(self._inline_ranges_of(index), names):
-                    copy = own._replace(matched=span.frames[0].function, offset=span.offset)
+                    copy = self._whole(index)._replace(matched=span.frames[0].function, offset=span.offset)
                     yield self._with_frames(copy, index, span)
 
     def _with_frames(self, match: QueryMatch, holder: int, span: InlineRange | None) -> QueryMatch:
@@ -162,6 +202,13 @@ class ImageIndex:
     @cached_property
     def _marks_inlining(self) -> bool:
         return self._view.marks_inlining_in_rows()
+
+    @cached_property
+    def _indices_by_symbol(self) -> dict[str, list[int]]:
+        indices: dict[str, list[int]] = {}
+        for index, function in enumerate(self._functions):
+            indices.setdefault(function.name, []).append(index)
+        return indices
 
     @cached_property
     def _extents(self) -> list[CodeExtent | None]:

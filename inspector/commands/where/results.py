@@ -30,6 +30,8 @@ class Outcome(StrEnum):
     """Nothing shows which copy the device link kept, so the frames may be those of another."""
     NO_ADDRESSES = "no-addresses"
     """The function exists only as IR, which has no instruction addresses yet."""
+    AMBIGUOUS = "ambiguous"
+    """The second build has several copies of this code with different frames, of which the first is given."""
 
 
 class Landing(StrEnum):
@@ -74,7 +76,7 @@ class Place(NamedTuple):
     function: Symbol
     """The symbol of the function whose code contains this position."""
     offset: int | None
-    """The distance in bytes from the start of `function`. IR has no offsets, so there it is None or as typed."""
+    """The distance in bytes from the start of `function`. It is None in IR, which has no offsets."""
     frames: tuple[Frame, ...]
     """The chain of inlined calls at this position, the innermost first."""
     outcome: Outcome
@@ -87,6 +89,8 @@ class Place(NamedTuple):
     """The change to the build that would give a line, or None if there is no advice."""
     breakpoint: BreakpointStop | None = None
     """Where a breakpoint stops. It is None unless the query is FILE:LINE and the image is machine code."""
+    lines_from: str | None = None
+    """The file of the second build that gave the frames, or None if they are the image's own."""
 
 
 class Lookup(NamedTuple):

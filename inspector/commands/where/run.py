@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
+from ....parsers.sentences import FilePath, sentence
 from ...errors import UsageError
 from ...inputs.files import Inputs
 from ...model.selection import Selector
@@ -10,11 +12,16 @@ from ...model.unmatched import has_alternatives, unmatched_filters
 from ...scan.arch_filter import ArchFilter
 from ...scan.scan import ScanOptions, scan_inputs
 from . import by_address, by_line
-from .queries import CodeQuery, LineQuery, parse
+from .queries import CodeQuery, LineQuery, NameQuery, parse
 from .results import Whereabouts
 
+if TYPE_CHECKING:
+    from .lines_from import SecondBuild
 
-def search_for(texts: Sequence[str]) -> Callable[[Inputs, ScanOptions, Selector], Whereabouts]:
+
+def search_for(
+    texts: Sequence[str], has_second_build: bool = False
+) -> Callable[[Inputs, ScanOptions, Selector, "SecondBuild | None"], Whereabouts]:
     """Return a function that answers these queries for the inputs that it is given.
 
     The queries are parsed here, so that a mistake in one raises UsageError before anything is read.
@@ -22,18 +29,27 @@ def search_for(texts: Sequence[str]) -> Callable[[Inputs, ScanOptions, Selector]
     queries = {text: parse(text) for text in texts}
     if not queries:
         raise UsageError("no location given")
+    for text, query in queries.items():
+        if has_second_build and isinstance(query, LineQuery | NameQuery):
+            template = "--lines-from is for offsets, addresses, logs and core dumps; for {!r}, ask that build itself"
+            raise UsageError(sentence(template, FilePath(text)))
     return partial(_search, queries)
 
 
 def _search(
-    queries: dict[str, CodeQuery | LineQuery], inputs: Inputs, scan_options: ScanOptions, wanted: Selector
+    queries: dict[str, CodeQuery | LineQuery],
+    inputs: Inputs,
+    scan_options: ScanOptions,
+    wanted: Selector,
+    second: "SecondBuild | None",
 ) -> Whereabouts:
     code = {text: query for text, query in queries.items() if not isinstance(query, LineQuery)}
     lines = {text: query for text, query in queries.items() if isinstance(query, LineQuery)}
-    parts = [by_address.locate(code, inputs, scan_options, wanted)] if code else []
+    parts = [by_address.locate(code, inputs, scan_options, wanted, second)] if code else []
     parts += [by_line.locate(lines, inputs, scan_options, wanted)] if lines else []
     answers = {answer.query: answer for part in parts for answer in part.answers}
     troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
+    troubles |= dict.fromkeys(second.troubles if second else ())
     return Whereabouts(
         tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, scan_options, wanted)
     )
