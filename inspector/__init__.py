@@ -9,7 +9,18 @@ if TYPE_CHECKING:
     from ..parsers.limits import Limits
     from ..parsers.model import Format, Level
     from .api import audit, compare, compare_stages, where
-    from .commands.where.results import Frame, LineLookup, Lookup, Outcome, Place, Whereabouts
+    from .commands.where.results import (
+        Call,
+        Frame,
+        Gpu,
+        GpuException,
+        LineLookup,
+        Lookup,
+        Outcome,
+        Place,
+        ThreadStack,
+        Whereabouts,
+    )
     from .errors import UsageError
     from .model.fix import Environment, Fix, Options
     from .model.image import DeviceImage, Function, Role
@@ -19,7 +30,18 @@ _NAMES_IN = {
     "..parsers.limits": ("Limits",),
     "..parsers.model": ("Format", "Level"),
     ".api": ("audit", "compare", "compare_stages", "where"),
-    ".commands.where.results": ("Frame", "LineLookup", "Lookup", "Outcome", "Place", "Whereabouts"),
+    ".commands.where.results": (
+        "Call",
+        "Frame",
+        "Gpu",
+        "GpuException",
+        "LineLookup",
+        "Lookup",
+        "Outcome",
+        "Place",
+        "ThreadStack",
+        "Whereabouts",
+    ),
     ".errors": ("UsageError",),
     ".model.image": ("DeviceImage", "Function", "Role"),
     ".model.fix": ("Environment", "Fix", "Options"),
@@ -27,6 +49,7 @@ _NAMES_IN = {
 }
 
 __all__ = [
+    "Call",
     "DeviceImage",
     "Diagnosis",
     "Environment",
@@ -36,6 +59,8 @@ __all__ = [
     "Format",
     "Frame",
     "Function",
+    "Gpu",
+    "GpuException",
     "Level",
     "Limits",
     "LineLookup",
@@ -47,6 +72,7 @@ __all__ = [
     "Role",
     "Severity",
     "Status",
+    "ThreadStack",
     "UsageError",
     "Verdict",
     "Whereabouts",

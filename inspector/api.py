@@ -130,7 +130,10 @@ def where(
     jobs: int = 1,
     limits: Limits | None = None,
 ) -> "Whereabouts":
-    """Look up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does."""
+    """Look up offsets (`kernel+0x1a0`), addresses, functions and source lines (`FILE:LINE`), as the command does.
+
+    Without a location, `paths` must lead to one CUDA core dump, and the result has its `crash` and `stacks`.
+    """
     from .commands.where.lines_from import second_build
     from .commands.where.run import search_for
 

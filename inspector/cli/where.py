@@ -1,4 +1,4 @@
-"""Implements the command line of `debugaudit where PATH... LOCATION...`."""
+"""Implements the command line of `debugaudit where PATH... LOCATION...` and `debugaudit where DUMP`."""
 
 import argparse
 import sys
@@ -23,9 +23,10 @@ from . import console
 from .arguments import Parser, selector_from
 from .open_inputs import open_inputs
 
-_USAGE = "debugaudit where PATH... LOCATION... [options]"
+_USAGE = "debugaudit where PATH... LOCATION... [options]\n       debugaudit where DUMP [options]"
 _DESCRIPTION = "Gives the source line of device code, with every inlined call, and the code of a source line."
 _EPILOG = """examples:
+  debugaudit where core.nvcudmp           what faulted in a CUDA core dump, and the whole stack
   debugaudit where a.out saxpy+0x1a0      an offset from a symbol, a signature or a bare name
   debugaudit where k.hsaco 0x1a50         an address in an AMD code object
   debugaudit where a.out blend            where a function has code, and into what it was inlined
@@ -41,14 +42,19 @@ def run(arguments: Sequence[str]) -> int:
     """Look up the locations, or annotate a log, and return the exit status."""
     parser = Parser("where", _USAGE, _DESCRIPTION, _EPILOG)
     parser.add_argument("paths", nargs="+", metavar="PATH")
-    parser.add_argument("last", metavar="LOCATION", help="as in the examples; - for a log on standard input")
+    location_help = "as in the examples; - for a log on standard input; none for a core dump"
+    parser.add_argument("last", nargs="?", metavar="LOCATION", help=location_help)
     lines_from_help = "another build of the same code, for the lines that PATH lacks (can be repeated)"
     parser.add_argument("--lines-from", action="append", default=[], metavar="PATH", help=lines_from_help)
     parser.add_filters()
-    parser.add_redaction(parser.add_output(("table", "json"), "list every place, with names in full"))
+    parser.add_redaction(
+        parser.add_output(("table", "json", "markdown"), "list every place and stack, with names in full")
+    )
     parser.add_reading()
     options = parser.parse(arguments)
-    paths, locations = split_arguments([*options.paths, options.last])
+    paths, locations = split_arguments(options.paths)  # The first argument takes every word.
+    if locations and options.format == "markdown":
+        raise UsageError("--format markdown is for a core dump without a location; use table or json")
     if LOG in options.lines_from and LOG in (*paths, *locations):
         raise UsageError("standard input can be read only once, so give --lines-from a file")
     console.check_destination(options.output, [*paths, *options.lines_from])
@@ -65,8 +71,19 @@ def run(arguments: Sequence[str]) -> int:
     ):
         found = redacted(search(inputs, scan_options, wanted, second), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters), *found.troubles)
-    console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
+    if not locations:
+        console.emit(_dump_report(found, options.format, view), options.output)
+    else:
+        console.emit(render.as_json(found) if options.format == "json" else render.as_text(found, view), options.output)
     return found.exit_status
+
+
+def _dump_report(found: Whereabouts, output_format: str, view: RenderOptions) -> str:
+    from ..render import crash
+
+    if output_format == "json":
+        return crash.as_json(found)
+    return crash.as_markdown(found, view) if output_format == "markdown" else crash.as_text(found, view)
 
 
 def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOptions) -> int:

@@ -63,6 +63,12 @@ def why_not_found(lookup: Lookup) -> str:
     return f"{lookup.reason}; did you mean {listed(near, joint='or')}?" if near else lookup.reason
 
 
+def function_name(symbol: str, in_full: bool) -> str:
+    """Return the demangled name of a function, shortened if it is long unless `in_full` is set."""
+    name = readable(symbol) or "?"
+    return printable(name if in_full else _short(name))
+
+
 def _name_and_offset(query: str) -> list[str]:
     return re.split(r"(?=[+-]\w+$)|$", query, maxsplit=1)
 
@@ -76,8 +82,7 @@ class _Names:
         self._uses = Counter(form for name in self.holders for form in set(_forms(name)))
 
     def __call__(self, symbol: str) -> str:
-        name = readable(symbol) or "?"
-        return printable(name if self._in_full else _short(name))
+        return function_name(symbol, self._in_full)
 
     def of_holder(self, symbol: str) -> str:
         """Return the shortest form of the name that no other function in the answer shares."""
@@ -134,17 +139,23 @@ def _origin(place: Place) -> str:
 
 
 def _frames(frames: Sequence[Frame], names: _Names) -> list[str]:
-    cells = [(names(frame.function), _source(frame)) for frame in frames]
+    cells = [(names(frame.function), source_of(frame)) for frame in frames]
     width = max((len(name) for name, _ in cells if len(name) <= _WIDEST_NAME), default=0)
     return [f"  {name:{width}}  {source}".rstrip() for name, source in cells]
 
 
-def _source(frame: Frame) -> str:
+def source_of(frame: Frame) -> str:
+    """Return FILE:LINE, with the column if there is one, or an empty string for a frame without a line."""
     if not (frame.file and frame.line):
         return ""
     return printable(f"{frame.file}:{frame.line}" + (f":{frame.column}" if frame.column else ""))
 
 
 def _remarks(place: Place) -> list[str]:
-    labelled = [("note", note) for note in place.notes] + ([("fix", place.fix)] if place.fix else [])
-    return [line for label, text in labelled for line in wrapped(text, f"  {label + ':':6}", " " * 8)]
+    remarks = [("note", note) for note in place.notes] + ([("fix", place.fix)] if place.fix else [])
+    return [line for label, text in remarks for line in labelled(label, text)]
+
+
+def labelled(label: str, text: str) -> list[str]:
+    """Return the lines of a note or a fix, indented behind their label."""
+    return wrapped(text, f"  {label + ':':6}", " " * 8)

@@ -1,6 +1,6 @@
 """Renders the result of `where` as text and as JSON."""
 
-from ..commands.where.results import LineLookup, Lookup, Place, Whereabouts
+from ..commands.where.results import Frame, LineLookup, Lookup, Place, Whereabouts
 from ..errors import EXIT_OK
 from ..symbols.matching import readable
 from ..wording import counted
@@ -42,7 +42,7 @@ def as_json(found: Whereabouts) -> str:
         body |= _line(found.lines[0], len(found.troubles))
     else:
         body["queries"] = [_query(answer, len(found.troubles)) for answer in found.answers]
-    body |= {"places": list(map(_place, found.places)), "troubles": found.troubles}
+    body |= {"places": list(map(place_json, found.places)), "troubles": found.troubles}
     body["unmatched_filters"] = found.unmatched_filters.as_filters
     return document(body, sum(len(place.frames) + 1 for place in found.places))
 
@@ -77,8 +77,14 @@ def _image(place: Place) -> Json:
     return {key: getattr(place, key) for key in ("path", "image", "location", "format", "arch")}
 
 
-def _place(place: Place) -> Json:
+def place_json(place: Place) -> Json:
+    """Return the JSON object of a place."""
     return place._asdict() | {
-        "frames": [frame._asdict() | {"signature": readable(frame.function)} for frame in place.frames],
+        "frames": list(map(frame_json, place.frames)),
         "breakpoint": place.breakpoint and place.breakpoint._asdict(),
     }
+
+
+def frame_json(frame: Frame) -> Json:
+    """Return the JSON object of a frame."""
+    return frame._asdict() | {"signature": readable(frame.function)}

@@ -5,10 +5,12 @@ from itertools import groupby
 
 from ...parsers.model import Format, Image, Level
 from ...parsers.read import ReadImage
-from ...parsers.sentences import FilePath, Marked, SectionName, join, parts_of
+from ...parsers.sentences import FilePath, Marked, SectionName, Spelled, join, parts_of, sentence
+from ...parsers.unpack.kinds import Kind
 from ...parsers.unpack.payload import NO_LABEL, EntryLabel
 from ..model.image import DeviceImage, Role, user_level
 from ..model.image_details import ImageDetails
+from ..quoting import for_shell
 from ..toolchains import identified, with_shared_compiler
 from . import requested_level
 from .cache_entries import is_cache_entry
@@ -52,6 +54,11 @@ def _image(
 ) -> DeviceImage:
     payload, label = found.payload, found.payload.label or NO_LABEL
     content = _with_label(found, label)
+    if payload.package and payload.package.kind is Kind.CUDA_CORE and payload.label:
+        pointer = sentence(
+            "for the fault and its stack, run: debugaudit where {}", Spelled(FilePath(file_path), for_shell)
+        )
+        content = content._replace(remarks=(*content.remarks, pointer))
     place = _with_sections_marked(payload.location)
     image = DeviceImage(
         id=image_id,

@@ -8,6 +8,8 @@ visitors use `breakpoints` and `image_lookup`. `answers` turns the matches of al
 A log takes another path, because its queries arrive one by one: `log_formats` finds them, `annotate_log` decides what
 to print under each line, and `function_index` looks them up.
 
+Without a location, the input is a core dump, which the package `crash` reads.
+
 `lines_from` fills in the lines that a function lacks from a second build with the same code.
 
 Throughout, the holder is the function whose machine code contains an instruction, as opposed to a function that was

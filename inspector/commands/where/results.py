@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from ....parsers.images.view import Frame as Frame
 from ....parsers.model import Format
-from ....parsers.privacy import Public, Sentence, Symbol
+from ....parsers.privacy import Foreign, Public, Sentence, Symbol
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...model.selection import Selector
+
+Triple = tuple[int, int, int]
 
 
 class Outcome(StrEnum):
@@ -143,8 +145,89 @@ class LineLookup(NamedTuple):
     """The number of functions without line info, any of which may have code for the line."""
 
 
+class GpuException(NamedTuple):
+    """What stopped a kernel."""
+
+    code: int | None
+    """The number that CUDA's debugger API gives it. It is None for a trap, or if the dump does not say."""
+    name: Public
+    """The name that cuda-gdb prints, such as `Warp Illegal Address`."""
+
+
+class Gpu(NamedTuple):
+    """A device in a core dump."""
+
+    id: int
+    """The number of the device in the program."""
+    name: Foreign | None
+    """The product's name, or None if the dump has lost it."""
+    arch: Foreign | None
+    """The device's architecture, such as `sm_90`, or None if the dump has lost it."""
+
+
+class Call(NamedTuple):
+    """One level of a stack, which may stand for several frames if functions were inlined there."""
+
+    address: int
+    """The address in the running program. In a caller, it is the return address."""
+    place: Place | None
+    """The position in the code, or None if the address is in no function. A caller has the lines of its call."""
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        """The frames of `place`. If they are unknown, there is one frame, with an empty name outside any function."""
+        return (self.place and self.place.frames) or (Frame(self.place.function if self.place else ""),)
+
+
+class ThreadStack(NamedTuple):
+    """The threads of one launch in a core dump that have the same stack and exception."""
+
+    exception: GpuException | None
+    """The fault or trap that stopped them, or None if they were still running, as in a hang."""
+    kernel: Symbol | None
+    """The symbol of the kernel, or None if the dump does not tell."""
+    grid_size: Triple | None
+    """The launch's number of blocks in x, y and z, or None if the dump does not tell."""
+    block_size: Triple | None
+    """The launch's number of threads per block in x, y and z, or None if the dump does not tell."""
+    block: Triple | None
+    """The `blockIdx` of the first thread, or None if the warp that faulted had already exited."""
+    thread: Triple | None
+    """The `threadIdx` of the first thread, or None if the warp that faulted had already exited."""
+    device: Gpu
+    """The device on which the threads ran."""
+    sm: int
+    """The id of the multiprocessor on which the first thread ran."""
+    warp: int | None
+    """The id of the first thread's warp in that multiprocessor, or None if it had already exited."""
+    lane: int | None
+    """The first thread's lane in that warp, or None if the warp had already exited."""
+    threads: int
+    """The number of threads with this stack. It is 0 if the warp that faulted had already exited."""
+    same_fault: int
+    """The number of threads besides the first with this exception at this instruction, whatever their callers."""
+    is_exact: bool
+    """Whether the GPU recorded the instruction that faulted. If not, the stack is only where the warp stopped."""
+    calls: tuple[Call, ...]
+    """The levels of the stack, the innermost first, without those inside the driver."""
+    notes: tuple[Sentence, ...]
+    """Sentences that say what the dump does not tell about this stack. The places have notes of their own."""
+    exit_status: int
+    """The status of this stack alone: 0 if every call has a line, 1 if one has none, and 3 if that cannot be told."""
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """The places of the calls that lie in a function."""
+        return tuple(call.place for call in self.calls if call.place)
+
+    @property
+    def frames(self) -> tuple[Frame, ...]:
+        """The frames of all calls, inlined or not, the innermost first."""
+        return tuple(frame for call in self.calls for frame in call.frames)
+
+
 class Whereabouts(NamedTuple):
-    """The result of `where`: the answers to all its queries."""
+    """The result of `where`: the answers to all its queries, or what a core dump says."""
 
     answers: tuple[Lookup | LineLookup, ...] = ()
     """One answer for each distinct query, in the order of the queries."""
@@ -152,6 +235,10 @@ class Whereabouts(NamedTuple):
     """A sentence for each input or image that could not be read."""
     unmatched_filters: Selector = Selector()
     """The filters that selected nothing."""
+    crash: ThreadStack | None = None
+    """The first fault or trap in a core dump. It is None for a hang, and whenever a location was given."""
+    stacks: tuple[ThreadStack, ...] = ()
+    """A dump's groups of threads: each fault, with `crash` first, or for a hang all threads, the most first."""
 
     @property
     def lookups(self) -> tuple[Lookup, ...]:
@@ -165,13 +252,17 @@ class Whereabouts(NamedTuple):
 
     @property
     def places(self) -> tuple[Place, ...]:
-        """The places of all answers, in order."""
-        return tuple(place for answer in self.answers for place in answer.places)
+        """The places of all answers, in order. For a core dump, they are those of the crash, or else of all stacks."""
+        return tuple(place for answer in self._judged for place in answer.places)
 
     @property
     def exit_status(self) -> int:
         """The command's exit status: 3 if something could not be read, and otherwise the worst of the answers."""
-        return EXIT_UNDECIDED if self.troubles else worst_status(answer.exit_status for answer in self.answers)
+        return EXIT_UNDECIDED if self.troubles else worst_status(answer.exit_status for answer in self._judged)
+
+    @property
+    def _judged(self) -> tuple[Lookup | LineLookup | ThreadStack, ...]:
+        return (self.crash,) if self.crash else (*self.answers, *self.stacks)
 
 
 def worst_status(statuses: Iterable[int]) -> int:

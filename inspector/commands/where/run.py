@@ -24,11 +24,14 @@ def search_for(
 ) -> Callable[[Inputs, ScanOptions, Selector, "SecondBuild | None"], Whereabouts]:
     """Return a function that answers these queries for the inputs that it is given.
 
-    The queries are parsed here, so that a mistake in one raises UsageError before anything is read.
+    Without a query, the function reads a core dump. The queries are parsed here, so that a mistake in one raises
+    UsageError before anything is read.
     """
     queries = {text: parse(text) for text in texts}
     if not queries:
-        raise UsageError("no location given")
+        from .crash.run import read_crash
+
+        return read_crash
     for text, query in queries.items():
         if has_second_build and isinstance(query, LineQuery | NameQuery):
             template = "--lines-from is for offsets, addresses, logs and core dumps; for {!r}, ask that build itself"
