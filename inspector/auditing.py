@@ -18,8 +18,11 @@ from .policy.outcome import FileOutcome, FileResult
 from .policy.policy import Policy
 from .policy.verdict import conclude, undecided_reasons
 from .rules.program import Program
+from .rules.rule import Reading
+from .scan.default_checks import with_default_checks
+from .scan.details import DetailOptions
 from .scan.scan import ScannedFile, ScanOptions, scan_inputs
-from .summary.capabilities import Checked, capabilities
+from .summary.capabilities import capabilities
 from .summary.headline import headline
 from .wording import counted
 
@@ -45,6 +48,7 @@ class AuditRequest(NamedTuple):
 
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     """Audit the `inputs` that were gathered from the `paths` on the command line, and return the report."""
+    request = _with_needed_reading(request)
     policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
     scanned = _scan(inputs, request)
     results = [_evaluate_file(file, evaluator, request) for file in scanned]
@@ -65,7 +69,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     images = [image for item in results for image in item.report.images]
     sources = request.finder.checked(images) if request.finder else None
     tells_capabilities = verdict is None or (verdict is Verdict.PASS and stated.require)
-    checked = Checked(request.scan_options.read_options.deep, sources)
+    closing = capabilities(readable_code(images), symptoms, sources, policy.is_gate) if tells_capabilities else ()
     report = Report(
         verdict=verdict,
         exit_status=exit_status,
@@ -76,13 +80,25 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
         skipped=dict(sorted(inputs.skipped.items())),
         missing_libraries=tuple(inputs.missing_libraries),
         inputs=named,
-        capabilities=capabilities(readable_code(images), symptoms, checked) if tells_capabilities else (),
+        capabilities=closing,
         diagnoses=diagnoses,
         build=request.editor.project.use() if request.editor else None,
         sources=sources,
     )
     unfiltered = [image for file in scanned for image in file.images]
-    return _with_unmatched(report, unmatched_filters(request.wanted, unfiltered))
+    return _with_unmatched(report, request.wanted, unfiltered)
+
+
+def _with_needed_reading(request: AuditRequest) -> AuditRequest:
+    """Turn on the reading that the policy's rules need, so that a gate is never undecided for lack of a flag."""
+    if not (needed := request.policy.needed_reading):
+        return request
+    before = request.scan_options.read_options
+    details = before.visitor if isinstance(before.visitor, DetailOptions) else DetailOptions()
+    finder = request.finder or finder_for(Reading.SOURCES in needed, ())
+    details = details._replace(checks_all=Reading.DEEP in needed, sources=bool(finder))
+    read_options = details.read_options()._replace(shortcuts=before.shortcuts)
+    return request._replace(scan_options=request.scan_options._replace(read_options=read_options), finder=finder)
 
 
 def _scan(inputs: Inputs, request: AuditRequest) -> list[ScannedFile]:
@@ -90,6 +106,8 @@ def _scan(inputs: Inputs, request: AuditRequest) -> list[ScannedFile]:
     policy = request.policy
     options = request.scan_options.for_verdict() if policy.is_gate else request.scan_options
     scanned = list(scan_inputs(inputs, options, policy.selector_key if policy.path_selectors else None))
+    if not options.read_options.deep:
+        scanned = list(with_default_checks(scanned, options.limits))
     scanned = _with_lto_links(scanned, request.wanted)
     if request.editor:
         scanned = list(map(request.editor.project.joined, scanned))
@@ -137,8 +155,7 @@ def _evaluate_file(scanned: ScannedFile, evaluator: Evaluator, request: AuditReq
     if any(request.wanted):
         selected = {image.id: kept for image in scanned.images if (kept := narrowed(image, request.wanted))}
     for members, (images, hosts) in _programs(scanned).items():
-        deep = request.scan_options.read_options.deep
-        program = Program(path=file.shown, members=members, images=images, hosts=hosts, deep=deep, goal=thresholds.goal)
+        program = Program(path=file.shown, members=members, images=images, hosts=hosts, goal=thresholds.goal)
         evaluator.evaluate(program, selected, outcome)
     outcome.is_unread |= scanned.problem is not None
     report = FileReport(
@@ -154,8 +171,15 @@ def _evaluate_file(scanned: ScannedFile, evaluator: Evaluator, request: AuditReq
     return FileResult(report, outcome, file.arguments)
 
 
-def _with_unmatched(report: Report, unmatched: Selector) -> Report:
-    """Add the filters that matched nothing to the report, and to the headline of a pass."""
+def _with_unmatched(report: Report, wanted: Selector, unfiltered: Sequence[DeviceImage]) -> Report:
+    """Add the filters that matched nothing to the report, with what they could have matched."""
+    unmatched = unmatched_filters(wanted, unfiltered)
+    # Filters can each match something, and still have nothing in common.
+    fruitless = unmatched if any(unmatched) or any(report.images) else wanted
+    if any(fruitless):
+        from .summary.filters import what_is_there
+
+        report = report._replace(capabilities=(*report.capabilities, *what_is_there(fruitless, unfiltered)))
     if any(unmatched) and report.verdict is Verdict.PASS:
         note = f"; {counted(len(unmatched.as_filters), 'filter')} matched nothing"
         report = report._replace(headline=report.headline + note)

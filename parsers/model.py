@@ -134,6 +134,13 @@ class VariableCounts(NamedTuple):
     located_locals: int = 0
 
 
+class ParameterCounts(NamedTuple):
+    """The number of parameters that a function declares, without those of inlined calls, and how many are located."""
+
+    total: int = 0
+    located: int = 0
+
+
 class ScopeBytes(NamedTuple):
     """The bytes of code in the scopes of a function's variables, and those in which the variables have a location."""
 

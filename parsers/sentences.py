@@ -2,7 +2,7 @@
 
     sentence("{file} has no {kernel}", file=FilePath(path), kernel=SymbolName(name))
 
-The result is a `str`, and can be a value in another sentence. `sentence`, `join`, `replaced` and `+` keep the marks. An
+The result is a `str`, and can be a value in another sentence. `sentence`, `join` and `+` keep the marks. An
 f-string and the methods of `str` drop them, which is right only once the text is on its way to the output.
 """
 
@@ -107,11 +107,6 @@ def sentence(template: str, *values: object, **named: object) -> str:
 def join(separator: str, texts: Iterable[str]) -> str:
     """Return `separator.join(texts)`, with the marks of the texts kept."""
     return _composed([piece for text in texts for piece in (separator, text)][1:])
-
-
-def replaced(text: str, old: str, new: str) -> str:
-    """Return `text` with `new` in place of `old` in our own words. Marked values stay as they are."""
-    return join("", (part if isinstance(part, Marked) else join(new, part.split(old)) for part in parts_of(text)))
 
 
 def _composed(pieces: Iterable[str]) -> str:

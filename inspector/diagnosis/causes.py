@@ -55,7 +55,7 @@ def explain(symptoms: Sequence[GradedSymptom]) -> Iterator[ExplainedSymptom]:
 
 def explain_loss(image: DeviceImage) -> ExplainedSymptom | None:
     """Return why one image has less debug info than its build asked for, if a rule sees that it has."""
-    program = Program(path="", members=(), images=[image], hosts=[], deep=False, goal=Goal())
+    program = Program(path="", members=(), images=[image], hosts=[], goal=Goal())
     losses = [
         GradedSymptom(program, rule, seen, rule.severity) for rule, seen in observe(program) if rule.explains_loss
     ]
@@ -143,6 +143,7 @@ def _cause_and_fix(
             return _unless_prebuilt(image, *explain_side_effect(root, image))
         case (
             Fault.ONE_LINE
+            | Fault.LINE_ON_A_SLIVER
             | Fault.RUNTIME_WITHOUT_LINES
             | Fault.LINK_MAY_FAIL
             | Fault.OTHER_SPIRV_SET

@@ -31,6 +31,9 @@ def explain_limited_use(symptom: Symptom, image: DeviceImage) -> tuple[str, Fix]
         case Fault.ONE_LINE:
             fix = doing("have the front end give each statement its own line").when("if the source has several lines")
             return "the source is that short, or the front end gave every instruction the same line", fix
+        case Fault.LINE_ON_A_SLIVER:
+            cause = "the front end gave a line only to a stray instruction, such as a trap, and none to the body"
+            return cause, doing("turn on line info in the front end that generated the kernel, or report it there")
         case Fault.RUNTIME_WITHOUT_LINES:
             fix = toolchain.fix_to_debug_runtime().when("if you need to step into it")
             return "the runtime is linked in prebuilt, and your -g does not apply to it", fix

@@ -1,7 +1,7 @@
 """Defines a device image, with all that is known of it: its content, its host, its compiler and its role."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -27,7 +27,6 @@ class Role(StrEnum):
     """The image is an input of the device link that was left in the linked file."""
     EMBEDDED = "embedded"
     """The image is IR that a native device binary carries beside its machine code."""
-    """The image is stored inside another device image."""
     VENDOR = "vendor"
     """The image comes prebuilt from a vendor's library, such as cuRAND."""
 
@@ -253,6 +252,12 @@ class DeviceImage(NamedTuple):
     def target(self) -> str:
         """The processor, or for IR that suits any processor, the format."""
         return self.content.arch or _FORMAT_NAMES.get(self.content.format, self.content.format)
+
+
+def named_in(groups: Iterable[FunctionGroup], names: Container[str]) -> Groups:
+    """Return the groups with only the functions that are among `names`, leaving out those that become empty."""
+    picked = (group._replace(names=tuple(name for name in group.names if name in names)) for group in groups)
+    return tuple(group for group in picked if group.names)
 
 
 def readable_code(images: Iterable[DeviceImage]) -> list[DeviceImage]:

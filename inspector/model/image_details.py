@@ -5,12 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.images.view import SourceFile
-from ...parsers.model import Defect, ScopeBytes, VariableCounts
+from ...parsers.model import Defect, ParameterCounts, ScopeBytes, VariableCounts
 from ...parsers.privacy import Folder, Sentence, Symbol
 
 
 class FunctionDetail(NamedTuple):
-    """The line and variable statistics of one function, which `--deep` gathers."""
+    """The line and variable statistics of one function."""
 
     line_coverage: float
     variables: VariableCounts | None
@@ -20,6 +20,8 @@ class FunctionDetail(NamedTuple):
     """The code bytes in the variables' scopes, or None in IR, which has no addresses."""
     gone_variables: tuple[Symbol, ...] | None = None
     """The variables that were optimised out. They are listed only for kernels that were selected by name."""
+    own_parameters: ParameterCounts | None = None
+    """The counts of the function's own parameters, without those of the calls that were inlined into it."""
 
 
 class LtoOnlyLine(NamedTuple):
@@ -65,10 +67,12 @@ class SourceCheck(NamedTuple):
 
 
 class ImageDetails(NamedTuple):
-    """The facts about an image that are gathered only on request."""
+    """The facts about an image that take more reading than its levels do."""
 
-    by_function: Mapping[Symbol, FunctionDetail] | None = None
-    """The statistics of each function, or None without `--deep`."""
+    statistics: Mapping[Symbol, FunctionDetail] | None = None
+    """The statistics of each function, or None if the debug info was not checked."""
+    is_deep: bool = False
+    """Whether the user asked for the checks with `--deep`, and so wants their figures and their mildest findings."""
     defects: tuple[Defect, ...] = ()
     line_files: tuple[str, ...] = ()
     files_to_check: tuple[FileToCheck, ...] = ()
@@ -76,3 +80,8 @@ class ImageDetails(NamedTuple):
     sources: tuple[SourceCheck, ...] | None = None
     """The result for each source file, or None without `--sources`."""
     lto_only_lines: tuple[LtoOnlyLine, ...] = ()
+
+    @property
+    def by_function(self) -> Mapping[str, FunctionDetail] | None:
+        """The statistics that a report shows, or None without `--deep`."""
+        return self.statistics if self.is_deep else None

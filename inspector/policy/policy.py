@@ -15,6 +15,7 @@ from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..model.selection import Selector
 from ..rules import RULES, above_maximum, below_required
+from ..rules.rule import Reading
 
 _LEVELS = [level.value for level in Level if level is not Level.UNKNOWN]
 
@@ -85,6 +86,12 @@ class Policy(NamedTuple):
     @property
     def is_gate(self) -> bool:
         return self.general.is_gate or any(override.thresholds.is_gate for override in self.overrides)
+
+    @property
+    def needed_reading(self) -> set[Reading]:
+        """The optional reading without which a rule that can fail the gate would not run in full."""
+        everywhere = [self.general, *(override.thresholds for override in self.overrides)]
+        return {needs for thresholds in everywhere for rule in thresholds.fail_on if (needs := RULES[rule].needs)}
 
     @property
     def path_selectors(self) -> list[Selector]:

@@ -21,14 +21,12 @@ class Program:
         members: tuple[str, ...],
         images: Sequence[DeviceImage],
         hosts: Sequence[Host],
-        deep: bool,
         goal: Goal,
     ) -> None:
         self.path = path
         self.members = members
         self.images = images
         self.hosts = hosts
-        self.deep = deep
         self.goal = goal  # This is what the policy demands, leaving its overrides aside.
         self.readable = [image for image in images if image.content.level is not Level.UNKNOWN]
         self.code = [image for image in self.readable if image.role is Role.CODE and image.user_groups]

@@ -1,6 +1,7 @@
 """The record that describes a rule."""
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from typing import NamedTuple
 
 from ..model.image import DeviceImage
@@ -8,7 +9,12 @@ from ..model.report import Prominence, Severity
 from .program import Program
 from .symptom import Capability, Symptom
 
-NEEDS_DEEP = "it needs --deep"
+
+class Reading(Enum):
+    """Reading that an audit leaves out unless a flag or a rule of the gate asks for it."""
+
+    DEEP = auto()  # The debug info of every image is checked, however large it is.
+    SOURCES = auto()  # The source files are looked for.
 
 
 class Rule(NamedTuple):
@@ -24,6 +30,8 @@ class Rule(NamedTuple):
     """Yields the symptoms. It is None for the two rules that the policy's evaluator calls with a level."""
     breaks: Capability
     """What may fail where the rule fires, although the level would allow it."""
+    needs: Reading | None = None
+    """The reading that is turned on when the rule can fail the gate."""
     undecided_reason: Callable[[DeviceImage, Program], str | None] | None = None
     """Returns why the rule cannot be decided for an image of the user's code, which matters under `--fail-on`."""
     about_level: bool = False

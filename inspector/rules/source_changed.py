@@ -4,8 +4,8 @@ from ...parsers.sentences import FilePath, sentence
 from ..model.image_details import SourceState
 from ..model.report import Severity
 from .program import Program
-from .rule import Rule
-from .source_missing import needs_sources, sources_that_are
+from .rule import Reading, Rule
+from .source_missing import sources_that_are
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
@@ -24,12 +24,13 @@ RULE = Rule(
     id="source-changed",
     severity=Severity.WARNING,
     summary="A file that has lines is not the one that was compiled.",
-    explanation="""The rule needs `--sources`. It goes by the recorded checksum, which DWARF 5 and LLVM IR have.
+    explanation="""The rule runs under `--sources` or `--fail-on`.
+    It goes by the recorded checksum, which DWARF 5 and LLVM IR have.
     Without one it goes by the recorded size, which a cubin has, and without that by a line past the file's end. The
     last two miss an edit that keeps the size or the length.
 
     A newer time is no change, and neither are other line endings or a byte order mark.""",
     check=check,
     breaks=Capability.PROFILE | Capability.BREAKPOINTS,
-    undecided_reason=needs_sources,
+    needs=Reading.SOURCES,
 )

@@ -5,7 +5,7 @@ from ..model.image import DeviceImage
 from ..model.image_details import SourceCheck, SourceState
 from ..model.report import Severity
 from .program import Program
-from .rule import Rule
+from .rule import Reading, Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
@@ -27,21 +27,17 @@ def sources_that_are(state: SourceState, program: Program) -> Iterator[tuple[Dev
         yield from ((image, source) for source in sources if source.state is state and not source.is_toolchain_file)
 
 
-def needs_sources(image: DeviceImage, program: Program) -> str | None:
-    """Return why a rule about source files cannot be decided, if they were not looked for."""
-    return "it needs --sources" if image.details.sources is None else None
-
-
 RULE = Rule(
     id="source-missing",
     severity=Severity.WARNING,
     summary="A file that has lines is not at its recorded path.",
-    explanation="""A debugger then stops at the line and shows no text. The rule needs `--sources`. If the file lies
-    under the working folder, or in or above the binary's, the finding gives the exact `set substitute-path` line for
-    gdb, cuda-gdb and rocgdb. `--source-map OLD=NEW` applies the same rule to the audit.
+    explanation="""A debugger then stops at the line and shows no text. The rule runs under `--sources` or `--fail-on`.
+    If the file lies under the working folder, or in or above the binary's, the finding gives the exact
+    `set substitute-path` line for gdb, cuda-gdb and rocgdb. `--source-map OLD=NEW` applies the same rule
+    to the audit.
 
     A toolchain's own headers are counted, and make no finding. Neither does a shader that holds its source text.""",
     check=check,
     breaks=Capability.NOTHING,
-    undecided_reason=needs_sources,
+    needs=Reading.SOURCES,
 )

@@ -46,6 +46,7 @@ class Fault(Enum):
 
     # The level is right, and something else limits its use.
     ONE_LINE = auto()
+    LINE_ON_A_SLIVER = auto()
     RUNTIME_WITHOUT_LINES = auto()
     LINK_MAY_FAIL = auto()
     OTHER_SPIRV_SET = auto()

@@ -1,45 +1,66 @@
+"""Finds kernels that have full debug info, and whose parameters a debugger still cannot print."""
+
 from collections.abc import Iterator
 
-from ...parsers.model import Level, VariableCounts
+from ...parsers.model import Level, ParameterCounts
 from ..model.fix import Goal
-from ..model.image import DeviceImage, user_level, variables_in
+from ..model.image import DeviceImage, named_in, user_level
+from ..model.image_details import FunctionDetail
 from ..model.report import Severity
 from .program import Program
-from .rule import NEEDS_DEEP, Rule
+from .rule import Reading, Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
+
+_CLAIM = Claim(Counted.FUNCTIONS, "has", "full debug info, but most parameters are optimised out")
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with kernels in which fewer than half of the parameters have a location."""
     for image in program.code_with_lines:
-        total, located, _, _ = variables_in([image]) or VariableCounts()
-        if 2 * located < total:
+        if not (statistics := image.details.statistics):
+            continue
+        described = [group for group in image.judged_groups if group.level is Level.FULL]
+        counts = {name: _parameters(statistics[name]) for group in described for name in group.names}
+        if lost := {name: count for name, count in counts.items() if 2 * count.located < count.total}:
+            total, located = map(sum, zip(*lost.values(), strict=True))
             yield Symptom(
                 image=image,
                 fault=Fault.VARIABLES_OPTIMIZED_OUT,
-                claim=Claim(Counted.TARGETS, "has", "full debug info, but most parameters are optimised out"),
-                seen=f"{located:,} of {total:,} parameters have a location",
-                groups=tuple(group for group in image.kernel_groups if group.level is Level.FULL),
+                claim=_CLAIM,
+                seen=f"{located:,} of {total:,} parameters can be read",
+                groups=named_in(described, lost),
                 expected=Goal(at_least=Level.FULL),
             )
+
+
+def _parameters(detail: FunctionDetail) -> ParameterCounts:
+    """Return the function's own parameters, or if it has none, those of the calls that were inlined into it."""
+    if detail.own_parameters and detail.own_parameters.total:
+        return detail.own_parameters
+    found = detail.variables
+    return ParameterCounts(found.parameters, found.located_parameters) if found else ParameterCounts()
 
 
 def _locations_are_unknown(image: DeviceImage, program: Program) -> str | None:
     if user_level(image.content) is not Level.FULL:
         return None
-    if not program.deep:
-        return NEEDS_DEEP
-    is_counted = any(detail.variables for detail in (image.details.by_function or {}).values())
+    is_counted = any(detail.variables for detail in (image.details.statistics or {}).values())
     return None if is_counted else "its variables get their locations in a later step"
 
 
 RULE = Rule(
     id="variables-optimized-out",
     severity=Severity.NOTE,
-    summary="The level is `full`, but most parameters have no location. Needs `--deep`.",
+    summary="The level is `full`, but most of a kernel's parameters have no location.",
     explanation="""The debugger will know the variables and print `<optimized out>`. Any optimisation does this, `-Og`
-    included. `--deep --functions` shows the counts for each function, and `--deep --kernel NAME` names the variables
-    that are gone. An undefined value, an empty expression and an empty list are no location.""",
+    included. A kernel is judged by its own parameters, and by those of its inlined calls only if it has none. An
+    undefined value, an empty expression and an empty list are no location.
+
+    `--deep --functions` shows the counts for each function, and `--deep --kernel NAME` names the variables that are
+    gone.""",
     check=check,
-    breaks=Capability.NOTHING,
+    breaks=Capability.VARIABLES,
+    needs=Reading.DEEP,
     undecided_reason=_locations_are_unknown,
+    names_functions=True,
 )

@@ -21,36 +21,44 @@ class DetailOptions(NamedTuple):
     kernels: tuple[str, ...] = ()
     """Globs for the kernels whose optimised-out variables are listed under `deep`."""
     sources: bool = False
+    checks_all: bool = False
+    """The checks of `deep` run on every image because a rule needs them, but their figures are not shown."""
 
     def read_options(self) -> ReadOptions:
         """Return the read options that gather these details."""
-        is_asked = self.deep or self.line_files or self.sources
-        return ReadOptions(deep=self.deep, visitor=self.answer if is_asked else None)
+        is_checked = self.deep or self.checks_all
+        return ReadOptions(deep=is_checked, visitor=self if is_checked or self.line_files or self.sources else None)
 
-    def answer(self, view: DebugView) -> ImageDetails:
+    def __call__(self, view: DebugView) -> ImageDetails:
         """Return the requested details of the image that `view` shows."""
-        found = ImageDetails()
-        if self.deep:
+        found = ImageDetails(is_deep=self.deep)
+        if self.deep or self.checks_all:
             from .packed_details import PackedDetails
 
-            details = PackedDetails({function.name: self._detail_of(view, function) for function in view.functions()})
-            found = found._replace(
-                by_function=details, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS)))
-            )
+            found = with_checks(found, view, self.kernels if self.deep else ())
+            found = found._replace(statistics=PackedDetails(found.statistics or {}))
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
         return found._replace(files_to_check=_files_with_lines(view)) if self.sources else found
 
-    def _detail_of(self, view: DebugView, function: DefinedFunction) -> FunctionDetail:
-        variables = view.variables(function)
-        is_named = variables and function.kernel and self.kernels and matches_name(function.name, self.kernels)
-        return FunctionDetail(
-            line_coverage=view.line_coverage(function),
-            variables=variables,
-            distinct_lines=view.distinct_lines(function),
-            scope_bytes=view.scope_bytes(function),
-            gone_variables=tuple(view.gone_variables(function)) if is_named else None,
-        )
+
+def with_checks(details: ImageDetails, view: DebugView, kernels: tuple[str, ...] = ()) -> ImageDetails:
+    """Add each function's statistics and the image's defects. The lost variables of `kernels` are listed by name."""
+    statistics = {function.name: _detail_of(view, function, kernels) for function in view.functions()}
+    return details._replace(statistics=statistics, defects=tuple(dict.fromkeys(islice(view.defects(), _MOST_DEFECTS))))
+
+
+def _detail_of(view: DebugView, function: DefinedFunction, kernels: tuple[str, ...]) -> FunctionDetail:
+    variables = view.variables(function)
+    is_named = variables and function.kernel and kernels and matches_name(function.name, kernels)
+    return FunctionDetail(
+        line_coverage=view.line_coverage(function),
+        variables=variables,
+        distinct_lines=view.distinct_lines(function),
+        scope_bytes=view.scope_bytes(function),
+        gone_variables=tuple(view.gone_variables(function)) if is_named else None,
+        own_parameters=view.own_parameters(function) if variables else None,
+    )
 
 
 def _files_with_lines(view: DebugView) -> tuple[FileToCheck, ...]:

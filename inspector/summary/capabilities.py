@@ -1,16 +1,18 @@
-"""What the user can do with a build, what they cannot, and what was not checked. It claims no more than was seen."""
+"""Says what the user can do with a build and what to do next. It claims no more than was seen."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from ...parsers.model import Format, Level
+from ...parsers.sentences import join
 from ..model import kernels
-from ..model.image import DeviceImage, Groups, variables_in
+from ..model.image import DeviceImage, Groups
 from ..model.report import SourcesReport
 from ..policy.outcome import GradedSymptom
 from ..rules.symptom import Capability
 from ..wording import counted, listed, percent
+from . import next_steps
 
+_Copies = Sequence[tuple[DeviceImage, Groups]]
 _MACHINE_CODE = (Format.CUBIN, Format.AMDGCN, Format.ZEBIN, Format.CPU_ELF)
 _NEEDS = {
     Capability.PROFILE: Level.LINE_DIRECTIVES,
@@ -19,82 +21,75 @@ _NEEDS = {
 }
 _VERBS = {
     Capability.PROFILE: "profile by line",
-    Capability.BREAKPOINTS: "set line breakpoints",
+    Capability.BREAKPOINTS: "set breakpoints",
     Capability.VARIABLES: "read variables",
 }
 
 
-class Checked(NamedTuple):
-    """The checks that run only when asked for."""
-
-    deep: bool = False
-    sources: SourcesReport | None = None
-
-
-def capabilities(code: Sequence[DeviceImage], symptoms: Sequence[GradedSymptom], checked: Checked) -> tuple[str, ...]:
-    """`code` holds the user's images whose level is known."""
+def capabilities(
+    code: Sequence[DeviceImage], symptoms: Sequence[GradedSymptom], sources: SourcesReport | None, is_gate: bool
+) -> tuple[str, ...]:
+    """Return the closing paragraph of a report, if any. `code` holds the user's images whose level is known."""
     noun, copies = kernels.counted_copies(code)
-    levels = kernels.by_level(copies)
-    if not levels:
+    if not copies:
         return ()
-    described = [image for image, groups in copies if any(group.level is Level.FULL for group in groups)]
-    may_lack_variables = not checked.deep and any(image.optimized is not False for image in described)
-    possible = [use for use, least in _NEEDS.items() if max(levels) >= least]
-    verbs = _VERBS | {Capability.VARIABLES: _reading_variables(described)}
-    by_extent: dict[str | None, list[str]] = {}
-    for use in possible:
-        if use is not Capability.VARIABLES or not may_lack_variables:
-            by_extent.setdefault(_extent(use, noun, copies, symptoms), []).append(verbs[use])
-    doubtful = by_extent.pop(None, [])
-    is_final = any(image.format in _MACHINE_CODE for image in code)
-    sentences = [_can(uses, extent, is_final) for extent, uses in by_extent.items()]
-    if doubtful:
-        sentences.append(f"Do not expect to {listed(doubtful, joint='or')}.")
-    if causes := [graded.rule.id for graded in symptoms if any(use in _broken_by(graded) for use in possible)]:
-        sentences[-1] = f"{sentences[-1].removesuffix('.')}: see {listed(causes)}."
-    if impossible := [verb for use, verb in _VERBS.items() if use not in possible]:
-        sentences.append(f"You cannot {listed(impossible, joint='or')}.")
-    if not possible and not any(graded.symptom.expected.at_least for graded in symptoms):
-        sentences.append("To be told the fix, add --require lines or --require full.")
-    if checked.sources and (missing := checked.sources.own.missing):
-        sentences.append(f"A debugger will not find {counted(missing, 'source file')}.")
-    if may_lack_variables:
-        sentences.append("Optimisation may have removed variables: --deep counts those that can be read.")
-    if possible and (unchecked := list(_unchecked(checked, bool(described) and not may_lack_variables))):
-        sentences.append(f"Not checked: {listed(unchecked)}.")
-    return tuple(sentences)
+    best = max(group.level for _, groups in copies for group in groups)
+    verbs = {use: _VERBS[use] for use, least in _NEEDS.items() if best >= least}
+    share = _readable_share(copies) if best is Level.FULL else 1.0
+    if share is None:
+        del verbs[Capability.VARIABLES]
+    elif share < 1:
+        verbs[Capability.VARIABLES] = f"read {percent(share)} of the variables"
+    sentences = list(_uses(verbs, noun, copies, symptoms))
+    if share is None:
+        sentences.append("To count the variables that can be read, add --deep.")
+    if sources and sources.own.missing:
+        sentences.append(f"A debugger will not find {counted(sources.own.missing, 'source file')}.")
+    if best is Level.FULL:
+        sentences += next_steps.outside_the_device_code(code, is_gate)
+    elif not is_gate and not any(graded.symptom.expected.at_least for graded in symptoms):
+        sentences += next_steps.to_higher_levels(code, best)
+    return (join(" ", sentences),) if sentences else ()
 
 
-def _can(uses: Sequence[str], extent: str | None, is_final: bool) -> str:
-    conditions = (extent, "" if is_final else "if later steps keep the debug info")
-    sentence = ", ".join(filter(None, (*conditions, f"you can {listed(uses)}.")))
-    return sentence[0].upper() + sentence[1:]
+def _uses(verbs: dict[Capability, str], noun: str, copies: _Copies, symptoms: Sequence[GradedSymptom]) -> Iterator[str]:
+    """Yield the sentences that say in which kernels each capability works, and which findings limit it."""
+    by_extent: dict[str | None, list[Capability]] = {}
+    for use in verbs:
+        by_extent.setdefault(_extent(use, noun, copies, symptoms), []).append(use)
+    is_final = any(image.format in _MACHINE_CODE for image, _ in copies)
+    for extent, uses in sorted(by_extent.items(), key=lambda item: item[0] is None):
+        if extent is None:
+            words = f"do not expect to {listed((_VERBS[use] for use in uses), joint='or')}"
+        else:
+            conditions = (extent, "" if is_final else "if later steps keep the debug info")
+            words = join(", ", filter(None, (*conditions, f"you can {listed(verbs[use] for use in uses)}")))
+        causes = listed(graded.rule.id for graded in symptoms if any(use in _broken_by(graded) for use in uses))
+        yield words[0].upper() + words[1:] + (f": see {causes}." if causes else ".")
 
 
-def _extent(
-    use: Capability, noun: str, copies: list[tuple[DeviceImage, Groups]], symptoms: Sequence[GradedSymptom]
-) -> str | None:
-    """Where it can be done: "" for everywhere, or None if findings put all of it in doubt."""
+def _extent(use: Capability, noun: str, copies: _Copies, symptoms: Sequence[GradedSymptom]) -> str | None:
+    """Return a phrase for the kernels in which `use` works. It is empty for all of them, and None for none."""
     breaking = [graded.symptom for graded in symptoms if use in _broken_by(graded)]
-    broken: dict[str, set[str]] = {}  # by image id
+    broken_by_image: dict[str, set[str]] = {}
     for symptom in breaking:
         if symptom.image:
             groups = symptom.groups or symptom.image.user_groups
-            broken.setdefault(symptom.image.id, set()).update(name for group in groups for name in group.names)
-    served, unserved = [], []
+            broken_by_image.setdefault(symptom.image.id, set()).update(name for g in groups for name in g.names)
+    working, failing = [], []
     for image, groups in copies:
-        names = broken.get(image.id, set())
+        names = broken_by_image.get(image.id, set())
         for group in groups:
             if not group.level >= _NEEDS[use]:
-                unserved.append((image, (group,)))
+                failing.append((image, (group,)))
             elif names.isdisjoint(group.names):
-                served.append((image, (group,)))
+                working.append((image, (group,)))
             else:
-                unserved.append((image, (group._replace(names=tuple(names.intersection(group.names))),)))
-                served.append((image, (group._replace(names=tuple(set(group.names) - names)),)))
-    if not unserved:
+                failing.append((image, (group._replace(names=tuple(names.intersection(group.names))),)))
+                working.append((image, (group._replace(names=tuple(set(group.names) - names)),)))
+    if not failing:
         return "with exceptions" if breaking else ""
-    somewhere, lacking = kernels.distinct(served), kernels.distinct(unserved)
+    somewhere, lacking = kernels.distinct(working), kernels.distinct(failing)
     if not somewhere:
         return None
     if somewhere & lacking:
@@ -106,15 +101,15 @@ def _broken_by(graded: GradedSymptom) -> Capability:
     return graded.rule.breaks if graded.symptom.breaks is None else graded.symptom.breaks
 
 
-def _reading_variables(images: Sequence[DeviceImage]) -> str:
-    found = variables_in(images)
-    total = found.parameters + found.locals if found else 0
-    located = found.located_parameters + found.located_locals if found else 0
-    return f"read {percent(located / total)} of the variables" if located < total else _VERBS[Capability.VARIABLES]
-
-
-def _unchecked(checked: Checked, has_variables: bool) -> Iterator[str]:
-    if has_variables and not checked.deep:
-        yield "the variables' locations (--deep)"
-    if not checked.sources:
-        yield "the source files (--sources)"
+def _readable_share(copies: _Copies) -> float | None:
+    """Return the share of the variables that have a location, or None if those of some image were not counted."""
+    total = located = 0
+    for image, _ in copies:
+        names = [name for group in image.user_groups if group.level is Level.FULL for name in group.names]
+        statistics = image.details.statistics
+        if names and statistics is None:
+            return None
+        for counts in filter(None, (statistics[name].variables for name in names) if statistics else ()):
+            total += counts.parameters + counts.locals
+            located += counts.located_parameters + counts.located_locals
+    return located / total if total else 1.0

@@ -9,7 +9,7 @@ from ..binary.cursor import bytes_of, text_of
 from ..context import ReadContext
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Defect, Format, Image, Level, ScopeBytes, ShaderDebugFile, VariableCounts
+from ..model import Defect, Format, Image, Level, ParameterCounts, ScopeBytes, ShaderDebugFile, VariableCounts
 from ..paths import base_name
 from ..provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from . import openmp_locations
@@ -177,6 +177,10 @@ class ElfView(DebugView):
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         found = self.dwarf and self.dwarf.statistics_of(self._dwarf_symbol_of(function))
         return found.variables if found else None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        found = self.dwarf and self.dwarf.statistics_of(self._dwarf_symbol_of(function))
+        return found.own_parameters if found else None
 
     def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:
         found = self.dwarf and self.dwarf.statistics_of(self._dwarf_symbol_of(function))

@@ -9,14 +9,14 @@ from ..context import ReadContext
 from ..formats import elf
 from ..formats.dwarf.lines import read_programs
 from ..formats.dwarf.sections import ElfDwarfSections
-from ..model import Format, Image, Level, VariableCounts, highest
+from ..model import Format, Image, Level, ParameterCounts, VariableCounts, highest
 from ..paths import absolute_folders, main_source
 from ..unpack.containers.intel_elf import PATCH_TOKEN_BINARY
 from .dwarf.compile_units import UnitInfo, describe_units
 from .dwarf.image_dwarf import compile_unit, view_rows
 from .dwarf.inlining import Inlining
 from .dwarf.line_attribution import FunctionRows, covered_bytes
-from .dwarf.variables import count_variables
+from .dwarf.variables import FunctionStatistics, count_variables
 from .summarize import distinct
 from .view import CodeExtent, CompileUnit, DebugView, DefinedFunction, InlineRange, LineTableRow, SourceFile
 
@@ -116,8 +116,12 @@ class _PatchTokenView(DebugView):
         return self._kernels[function.name].line_coverage
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
-        units = self._kernels[function.name].units
-        return next((counts for unit in units for _, counts in count_variables(unit.die_unit, unit.skeleton)), None)
+        found = self._kernels[function.name].statistics()
+        return found.variables if found else None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        found = self._kernels[function.name].statistics()
+        return found.own_parameters if found else None
 
 
 class _Kernel(NamedTuple):
@@ -132,6 +136,9 @@ class _Kernel(NamedTuple):
     @property
     def line_coverage(self) -> float:
         return min(1.0, sum(covered_bytes(part.rows, part.end) for part in self.parts) / max(1, self.size))
+
+    def statistics(self) -> FunctionStatistics | None:
+        return next((found for unit in self.units for found in count_variables(unit.die_unit, unit.skeleton)), None)
 
     @property
     def paths(self) -> list[str]:

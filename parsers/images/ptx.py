@@ -11,7 +11,7 @@ from ..context import ReadContext
 from ..errors import ReadError
 from ..formats.ptx import locations
 from ..formats.ptx.module import BOM, GCC_BANNER, PtxBlock, PtxModule
-from ..model import DebugTarget, Defect, EmbeddedText, Format, Image, Level, VariableCounts
+from ..model import DebugTarget, Defect, EmbeddedText, Format, Image, Level, ParameterCounts, VariableCounts
 from ..paths import absolute_folders, has_suffix, main_source
 from ..provenance import KnownProducer, ToolVersion
 from . import openmp_locations
@@ -95,6 +95,10 @@ class _PtxView(DebugView):
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         data = self._die_statistics and self._die_statistics.function_at(self._address_of(function))
         return data.variables if data else None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        data = self._die_statistics and self._die_statistics.function_at(self._address_of(function))
+        return data.own_parameters if data else None
 
     def gone_variables(self, function: DefinedFunction) -> list[str]:
         named = self._die_statistics.named_variables(self._address_of(function)) if self._die_statistics else []

@@ -8,7 +8,7 @@ from ..errors import ReadError
 from ..formats.spirv.debug_sets import DebugInstruction, DebugOpcode
 from ..formats.spirv.module import SpirvFunction, SpirvModule
 from ..formats.spirv.words import read_words
-from ..model import Defect, EmbeddedText, Format, Image, Level, ShaderDebugFile, VariableCounts
+from ..model import Defect, EmbeddedText, Format, Image, Level, ParameterCounts, ShaderDebugFile, VariableCounts
 from ..paths import absolute_folders
 from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion, split_arguments
 from . import openmp_locations
@@ -16,7 +16,7 @@ from .source_text import lines_past_the_end
 from .spirv_debug_info import DebugInfo
 from .spirv_strings import folders_in_strings, has_source_text, source_texts
 from .summarize import distinct
-from .variables import counts_of, names_of_gone
+from .variables import counts_of, names_of_gone, own_parameters_of
 from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 
 _GENERATORS = {
@@ -99,6 +99,10 @@ class _SpirvView(DebugView):
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         is_described = function.level is Level.FULL
         return counts_of(self._info.variables(self._bodies[function.name])) if is_described else None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        is_described = function.level is Level.FULL
+        return own_parameters_of(self._info.variables(self._bodies[function.name])) if is_described else None
 
     def gone_variables(self, function: DefinedFunction) -> tuple[str, ...]:
         return names_of_gone(self._info.variables(self._bodies[function.name]))

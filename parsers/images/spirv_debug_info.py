@@ -99,9 +99,8 @@ class DebugInfo:
         """Return the function's parameters and locals, with whether each has a value anywhere."""
         module = self._module
         # For each variable and each of its members, whether it has a value anywhere.
-        members: dict[int, dict[tuple[int, ...], bool]] = {
-            variable: {} for variable in self._locals.get(self._function_of.get(body.id, 0), ())
-        }
+        own = self._locals.get(self._function_of.get(body.id, 0), ())
+        members: dict[int, dict[tuple[int, ...], bool]] = {variable: {} for variable in own}
         for variable, value, member in body.bindings:
             has_value = value not in module.undefined and value not in module.debug  # A debug id is DebugInfoNone.
             known = members.setdefault(variable, {})
@@ -111,6 +110,7 @@ class DebugInfo:
                 module.string(described.operand(0)),
                 is_parameter=bool(described.operand(6 if described.set_name == FIRST_SET else 7)),
                 is_located=_is_located(known),
+                is_inlined=variable not in own,
             )
             for variable, known in members.items()
             if (described := module.debug.get(variable)) and described.number == DebugOpcode.LocalVariable

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model import VariableCounts
+from ..model import ParameterCounts, VariableCounts
 
 
 class Variable(NamedTuple):
@@ -12,6 +12,7 @@ class Variable(NamedTuple):
     name: str
     is_parameter: bool
     is_located: bool
+    is_inlined: bool
 
 
 def counts_of(variables: Sequence[Variable]) -> VariableCounts:
@@ -19,6 +20,12 @@ def counts_of(variables: Sequence[Variable]) -> VariableCounts:
     parameters = [variable.is_located for variable in variables if variable.is_parameter]
     others = [variable.is_located for variable in variables if not variable.is_parameter]
     return VariableCounts(len(parameters), sum(parameters), len(others), sum(others))
+
+
+def own_parameters_of(variables: Sequence[Variable]) -> ParameterCounts:
+    """Count the parameters that do not belong to an inlined call, and how many of them have a location."""
+    own = [variable.is_located for variable in variables if variable.is_parameter and not variable.is_inlined]
+    return ParameterCounts(len(own), sum(own))
 
 
 def names_of_gone(variables: Sequence[Variable]) -> tuple[str, ...]:

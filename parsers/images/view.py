@@ -6,7 +6,7 @@ from itertools import chain, repeat
 from operator import add
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..model import Defect, Image, Level, ScopeBytes, StaleDebugData, UnreachableReason, VariableCounts
+from ..model import Defect, Image, Level, ParameterCounts, ScopeBytes, StaleDebugData, UnreachableReason, VariableCounts
 from ..paths import joined
 from ..privacy import Public, Symbol
 from ..provenance import RecordedOptions
@@ -189,6 +189,10 @@ class DebugView(ABC):
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         """Count the function's variables. Return None if they are not described, or are located in a later step."""
+        return None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        """Count the function's parameters without those of its inlined calls, or return None without `variables`."""
         return None
 
     def scope_bytes(self, function: DefinedFunction) -> ScopeBytes | None:

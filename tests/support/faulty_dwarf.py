@@ -37,7 +37,7 @@ def _with_a_far_context():
 FAULTY = {
     "inside an entry": (
         "dangling-reference",
-        "no entry starts",
+        "no DIE starts",
         sound((DW_AT_type, DW_FORM_ref4, uint(_TYPE_OFFSET + 1, 4))),
     ),
     "past the unit": ("dangling-reference", "refers past its end", sound((DW_AT_type, DW_FORM_ref4, uint(0x999, 4)))),

@@ -46,7 +46,7 @@ def view_of(kind, data, folder="/nonexistent", **read_options):
 
 def examined(kind, data, folder="/nonexistent"):
     """What `--deep --kernel '*' --format markdown` learns of an image."""
-    return DetailOptions(deep=True, line_files=True, kernels=("*",)).answer(view_of(kind, data, folder, deep=True))
+    return DetailOptions(deep=True, line_files=True, kernels=("*",))(view_of(kind, data, folder, deep=True))
 
 
 def read_bytes(kind, data, folder="/nonexistent", **read_options):

@@ -52,7 +52,7 @@ class ReferenceCheck:
         yield from self._found
         for target in sorted(self.targets):
             if not self._is_die(target):
-                yield f"an entry refers to offset {target:#x} of .debug_info, where no entry starts"
+                yield f"a DIE refers to offset {target:#x} of .debug_info, where no DIE starts"
 
     def _check_batch(self, unit: Unit, layout: DieLayout, batch: list[tuple[int, ...]]) -> None:
         """Check or record the references of several DIEs that have the same layout."""
@@ -67,9 +67,9 @@ class ReferenceCheck:
                 try:
                     unit.string(form, max(column))
                 except ReadError:
-                    self._found.append(f"an entry of the unit at {unit.offset:#x} names a string outside its table")
+                    self._found.append(f"a DIE of the unit at {unit.offset:#x} names a string outside its table")
             elif unit.offset + max(column) >= unit.end:
-                self._found.append(f"an entry of the unit at {unit.offset:#x} refers past its end, to {max(column):#x}")
+                self._found.append(f"a DIE of the unit at {unit.offset:#x} refers past its end, to {max(column):#x}")
             else:
                 self.targets.update(unit.offset + offset for offset in column)
 

@@ -61,7 +61,7 @@ class DieStatistics:
             yield from (Defect(DefectKind.DANGLING_REFERENCE, message) for message in check.dangling())
         for ranges in self._range_readers:
             if ranges.broken:
-                message = f"an entry names a list of addresses that cannot be read: {ranges.broken}"
+                message = f"a DIE names a list of addresses that cannot be read: {ranges.broken}"
                 yield Defect(DefectKind.DANGLING_REFERENCE, message)
 
     @cached_property

@@ -1,6 +1,6 @@
 """Counts each function's parameters and local variables, how many have a location, and for how much of their scope."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...formats.dwarf.die_layouts import DieValues, read_die_values
@@ -11,7 +11,7 @@ from ...formats.dwarf.units import (
     DW_TAG_variable,
     Unit,
 )
-from ...model import ScopeBytes, VariableCounts
+from ...model import ParameterCounts, ScopeBytes, VariableCounts
 from .dangling_references import is_reference
 from .pc_ranges import DwarfScope, PcRangeReader, is_range_attribute
 
@@ -31,6 +31,7 @@ class FunctionStatistics(NamedTuple):
     die_offset: int  # This is the offset of its DIE in .debug_info.
     variables: VariableCounts
     scope_bytes: ScopeBytes
+    own_parameters: ParameterCounts
 
 
 def is_counted_attribute(attribute: int, form: int) -> bool:
@@ -38,24 +39,23 @@ def is_counted_attribute(attribute: int, form: int) -> bool:
     return is_range_attribute(attribute, form) or is_reference(attribute, form)
 
 
-def count_variables(unit: Unit, skeleton: Unit) -> Iterator[tuple[int, VariableCounts]]:
-    """Yield each function's start and counts, for DWARF without final addresses, where any location counts."""
-    found = function_statistics(
+def count_variables(unit: Unit, skeleton: Unit) -> Iterator[FunctionStatistics]:
+    """Yield each function's statistics, for DWARF without final addresses, where any location counts."""
+    return function_statistics(
         read_die_values(unit, is_range_attribute), PcRangeReader(unit, skeleton, has_addresses=False)
     )
-    return ((function.start, function.variables) for function in found)
 
 
 def function_statistics(dies: Iterable[DieValues], ranges: PcRangeReader) -> Iterator[FunctionStatistics]:
     """Yield the statistics of each function that has code. Inlined calls count toward their caller."""
-    # A function has its start, its DIE's offset and six sums: the fields of VariableCounts, then those of ScopeBytes.
+    # A function has its start, its DIE's offset and eight sums: VariableCounts, ScopeBytes and ParameterCounts.
     functions: list[tuple[int, int, list[int]]] = []
-    # This is the stack of enclosing DIEs, each with its depth, its scope and its function's sums.
-    owners: list[tuple[int, DwarfScope | None, list[int]]] = [(-1, None, [])]
+    # This is the stack of enclosing DIEs, each with its depth, its scope, its function's sums and its tag.
+    owners: list[tuple[int, DwarfScope | None, list[int], int]] = [(-1, None, [], 0)]
     for depth, offset, layout, values in dies:
         while depth <= owners[-1][0] and len(owners) > 1:
             owners.pop()
-        _, scope, sums = owners[-1]
+        _, scope, sums, owner_tag = owners[-1]
         tag = layout.tag
         if tag in DATA_TAGS:
             if scope:
@@ -66,13 +66,27 @@ def function_statistics(dies: Iterable[DieValues], ranges: PcRangeReader) -> Ite
                 if covered is not None:
                     sums[column + 1] += 1
                     sums[5] += covered
+                if tag == DW_TAG_formal_parameter and owner_tag == DW_TAG_subprogram:
+                    sums[6] += 1
+                    sums[7] += covered is not None
         elif tag == DW_TAG_subprogram:
-            scope, sums = DwarfScope(ranges, layout, values), [0] * 6
+            scope, sums = DwarfScope(ranges, layout, values), [0] * 8
             if (start := scope.start) is not None:
                 functions.append((start, offset - layout.abbreviation.code_size, sums))
-            owners.append((depth, None if start is None else scope, sums))
+            owners.append((depth, None if start is None else scope, sums, tag))
         elif tag in OWNERS:
             is_code = scope and tag in BLOCK_TAGS
-            owners.append((depth, DwarfScope(ranges, layout, values) if is_code else None, sums))
+            owners.append((depth, DwarfScope(ranges, layout, values) if is_code else None, sums, tag))
     for start, offset, sums in functions:
-        yield FunctionStatistics(start, offset, VariableCounts(*sums[:4]), ScopeBytes(*sums[4:]))
+        yield statistics_from_sums(start, offset, sums)
+
+
+def statistics_from_sums(start: int, die_offset: int, sums: Sequence[int]) -> FunctionStatistics:
+    """Return a function's statistics from the fields of `VariableCounts`, `ScopeBytes` and `ParameterCounts`."""
+    return FunctionStatistics(
+        start=start,
+        die_offset=die_offset,
+        variables=VariableCounts(*sums[:4]),
+        scope_bytes=ScopeBytes(*sums[4:6]),
+        own_parameters=ParameterCounts(*sums[6:]),
+    )

@@ -22,9 +22,15 @@ from ...formats.dwarf.units import (
     DW_TAG_subprogram,
     Unit,
 )
-from ...model import ScopeBytes, VariableCounts
 from ..dwarf.dangling_references import STRING_FORMS, ReferenceCheck
-from ..dwarf.variables import BLOCK_TAGS, DATA_TAGS, OWNERS, FunctionStatistics, is_counted_attribute
+from ..dwarf.variables import (
+    BLOCK_TAGS,
+    DATA_TAGS,
+    OWNERS,
+    FunctionStatistics,
+    is_counted_attribute,
+    statistics_from_sums,
+)
 from .arrays import ADDRESS_BITS, BoolArray, IntArray, NeedsSlowPath, checked
 from .die_arrays import AttributeArrays, DieArrays
 from .list_arrays import RangeArrays, addresses, list_ranges
@@ -93,10 +99,12 @@ def _functions(attributes: _Attributes, dies: DieArrays) -> list[FunctionStatist
     size = _sums(scopes.owner, scopes.end - scopes.start, count)[owner]
     is_located, covered = _locations(attributes, is_data.astype(np.int64), owner, size, scopes)
     is_parameter = tag == DW_TAG_formal_parameter
-    columns = (is_parameter, is_parameter & is_located, ~is_parameter, ~is_parameter & is_located, size, covered)
+    is_own = is_parameter & is_function[owner]
+    counts = (is_parameter, is_parameter & is_located, ~is_parameter, ~is_parameter & is_located)
+    columns = (*counts, size, covered, is_own, is_own & is_located)
     sums = zip(*(_sums(function[is_data], c[is_data], count)[with_code].tolist() for c in columns), strict=True)
     return [
-        FunctionStatistics(start, die, VariableCounts(*own[:4]), ScopeBytes(*own[4:]))
+        statistics_from_sums(start, die, own)
         for start, die, own in zip(starts, dies.start[with_code].tolist(), sums, strict=True)
     ]
 

@@ -9,12 +9,12 @@ from ...context import ReadContext
 from ...errors import ReadError
 from ...formats import llvm_ir as ir
 from ...formats.triples import processor_of
-from ...model import Defect, EmbeddedText, Format, Image, Level, VariableCounts
+from ...model import Defect, EmbeddedText, Format, Image, Level, ParameterCounts, VariableCounts
 from ...paths import absolute_folders
 from .. import openmp_locations
 from ..source_text import lines_past_the_end
 from ..summarize import distinct
-from ..variables import Variable, counts_of, names_of_gone
+from ..variables import Variable, counts_of, names_of_gone, own_parameters_of
 from ..view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 from . import metadata
 from .defects import first_defect, module_defects
@@ -103,6 +103,9 @@ class ModuleView(DebugView):
 
     def variables(self, function: DefinedFunction) -> VariableCounts | None:
         return counts_of(self._examined(function.name).variables) if function.level is Level.FULL else None
+
+    def own_parameters(self, function: DefinedFunction) -> ParameterCounts | None:
+        return own_parameters_of(self._examined(function.name).variables) if function.level is Level.FULL else None
 
     def gone_variables(self, function: DefinedFunction) -> tuple[str, ...]:
         return names_of_gone(self._examined(function.name).variables) if function.level is Level.FULL else ()

@@ -15,5 +15,8 @@ def variables_of(body: ir.IrBody) -> list[Variable]:
     for variable, location, has_value in body.bindings():
         copy = variable, (location and location.inlined_at) or None
         copies[copy] = has_value or copies.get(copy, False)
-    found = ((node_as(ir.DILocalVariable, body, variable), has_value) for (variable, _), has_value in copies.items())
-    return [Variable(variable.name, bool(variable.argument), has_value) for variable, has_value in found if variable]
+    return [
+        Variable(found.name, is_parameter=bool(found.argument), is_located=has_value, is_inlined=call is not None)
+        for (variable, call), has_value in copies.items()
+        if (found := node_as(ir.DILocalVariable, body, variable))
+    ]

@@ -37,7 +37,7 @@ from support.samples import sample, write
         ("lto_lineinfo.o --fail-on opaque-image", 1, "fail"),
         ("lto_lineinfo.o --fail-on image-missing", 0, "pass"),
         ("lto_lineinfo.o --fail-on mixed-kernels", 3, "undecided"),
-        ("full_O2.o --fail-on variables-optimized-out", 3, "undecided"),
+        ("full_O2.o --fail-on variables-optimized-out", 1, "fail"),
         ("full_O2.o --fail-on variables-optimized-out --deep", 1, "fail"),
         ("both19-O2-g-stripped --fail-on lowered-by-optimization", 3, "undecided"),
         ("host_g.o --max none --fail-on host-only-debug,mixed-images", 1, "fail"),

@@ -162,7 +162,8 @@ def versionless_bitcode(tmp_path):
 
 def test_invalid_debug_metadata(versionless_bitcode):
     assert "invalid version" in run_json(versionless_bitcode, "--deep").finding("invalid-debug-metadata")["seen"][0]
-    assert "invalid-debug-metadata" not in run_json(versionless_bitcode).rules
+    assert "llvm_check" not in run_json(versionless_bitcode).images[0]
+    assert run_json(versionless_bitcode, "--fail-on", "invalid-debug-metadata").images[0]["llvm_check"]["discards"]
     assert run(sample("amd22-device-only.bc"), "--deep", "--fail-on", "invalid-debug-metadata").status == 0
 
 

@@ -151,10 +151,10 @@ def test_a_shader_with_its_text_inside_needs_no_file(here):
     assert run(sample("glsl-gVS-100.spv"), "--sources", *BOTH).status == 0
 
 
-def test_without_the_option_a_gate_is_undecided_and_the_report_says_what_was_not_checked(here):
+def test_a_gate_on_source_files_looks_for_them_without_the_option(here):
     result = run(sample("G.o"), *BOTH)
-    assert result.status == 3 and "needs --sources" in " ".join(result.out.split())
-    assert "(--sources)" in run(sample("G.o")).out and "(--sources)" not in run(sample("G.o"), "--sources").out
+    assert result.status == 1 and "source-missing" in result.out
+    assert "source-missing" not in run(sample("G.o")).out
 
 
 def test_the_api_and_the_schema(here):

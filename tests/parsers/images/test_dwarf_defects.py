@@ -17,7 +17,7 @@ def test_a_fault_is_named(fault, tmp_path):
     assert result.status == 1
     assert [defect["kind"] for defect in result.images[0]["defects"]] == [kind]
     assert words in result.finding("invalid-debug-metadata")["seen"][0]
-    assert run_json(path, "--fail-on", "invalid-debug-metadata").status == 3
+    assert run_json(path, "--fail-on", "invalid-debug-metadata").status == 1
 
 
 def test_the_image_without_its_fault_has_none():
