@@ -1,9 +1,13 @@
 """Copies a log as it arrives, byte for byte, and inserts source frames between its lines."""
 
+import codecs
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BufferedIOBase
+from itertools import chain
 
 from ...parsers.binary.cursor import bytes_of, text_of
+from ...parsers.binary.files import text_encoding
 from ..commands.where.annotate_log import LogAnnotator
 from ..commands.where.results import Lookup
 
@@ -25,7 +29,7 @@ def annotated(stream: BufferedIOBase, log: LogAnnotator, frames: Callable[[Looku
         return b"".join(bytes_of(text) + ending for lookup in lookups for text in frames(lookup))
 
     unfinished = b""
-    while piece := stream.read1(_PIECE):
+    for piece in _pieces(stream):
         *finished, rest = piece.split(b"\n")
         output = []
         for end in finished:
@@ -37,3 +41,11 @@ def annotated(stream: BufferedIOBase, log: LogAnnotator, frames: Callable[[Looku
         yield b"".join([*output, rest])
     if last := added([*read(unfinished), *log.end_report()], b"\n"):
         yield b"\n" + last if unfinished else last
+
+
+def _pieces(stream: BufferedIOBase) -> Iterator[bytes]:
+    """Return the log's bytes as they arrive. A log that PowerShell saved as UTF-16 is passed on as UTF-8."""
+    first = stream.read1(_PIECE)
+    pieces = chain([first], iter(partial(stream.read1, _PIECE), b"")) if first else iter(())
+    encoding = text_encoding(first)
+    return map(str.encode, codecs.iterdecode(pieces, encoding, "replace")) if encoding == "utf-16" else pieces

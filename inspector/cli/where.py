@@ -12,7 +12,7 @@ from ...parsers.model import ReadOptions
 from ..commands.where.function_index import FunctionIndex
 from ..commands.where.lines_from import second_build
 from ..commands.where.queries import LOG, split_arguments
-from ..commands.where.results import Lookup, Whereabouts
+from ..commands.where.results import Lookup
 from ..commands.where.run import search_for, unmatched_in
 from ..errors import EXIT_OK, UsageError
 from ..model.unmatched import notices
@@ -116,14 +116,9 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
         found = found._replace(troubles=troubles, unmatched_filters=unmatched_in(inputs, scan_options, wanted))
         found, missing = redacted((found, missing), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters))
-    console.complain(*found.troubles, *map(render.in_one_line, missing), *_if_empty(found, log.is_utf16))
+    console.complain(
+        *found.troubles, *map(render.in_one_line, missing), *(() if found.lookups else [log.why_no_answer])
+    )
     if options.format == "json":
         console.emit(render.as_json(found), options.output)
     return found.exit_status
-
-
-def _if_empty(found: Whereabouts, is_utf16: bool) -> list[str]:
-    if found.lookups:
-        return []
-    cause = "; it is UTF-16, so save it as UTF-8" if is_utf16 else ""
-    return [f"no device location was recognised in the log{cause}"]

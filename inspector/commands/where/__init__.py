@@ -5,8 +5,8 @@ Start at `run`, which parses the locations with `queries` and passes each to `by
 visitors use `breakpoints` and `image_lookup`. `answers` turns the matches of all images into the public records of
 `results`.
 
-A log takes another path, because its queries arrive one by one: `log_formats` finds them, `annotate_log` decides what
-to print under each line, and `function_index` looks them up.
+A log takes another path, because its queries arrive one by one: `log_formats` and `sanitizer_lines` find them,
+`annotate_log` decides what to print under each line, and `function_index` looks them up.
 
 Without a location, the input is a core dump, which the package `crash` reads.
 

@@ -13,7 +13,7 @@ from ...symbols.matching import name_pattern
 from .answers import status_of
 from .function_index import FunctionIndex
 from .log_formats import SANITIZER_MARGIN, LogLineKind, LogLocation, LogParser
-from .queries import OffsetQuery
+from .queries import NameQuery, OffsetQuery
 from .results import Lookup, Place, Whereabouts
 
 _OTHER_LINE = "the log gives another line here; is this the build that ran?"
@@ -26,23 +26,35 @@ class LogAnnotator:
     def __init__(self, open_index: Callable[[], FunctionIndex]) -> None:
         self._open_index = open_index
         self._parse = LogParser()
-        self.is_utf16 = False
+        self._is_utf16 = False
         self._answers: dict[LogLocation, Lookup | None] = {}
         self._inlined: dict[LogLocation, Lookup | None] = {}
         self._reported: dict[Lookup, None] = {}
         self._unanswered: dict[LogLocation, None] = {}
+        self._named_only: dict[LogLocation, Lookup | None] = {}  # These lines name a function, and give no offset.
+        self._described: set[tuple[str, str]] = set()  # These are the images and symbols that such lines meant.
         self._waiting: LogLocation | None = None  # This frame waits for a later one to name its holder.
         self._is_inside_chain = False  # If set, the frames up to the holder's have been printed already.
 
     def read(self, line: str) -> list[Lookup]:
         """Return the answers to print under this line of the log."""
-        self.is_utf16 = self.is_utf16 or "=\0=\0=\0" in line
+        self._is_utf16 = self._is_utf16 or "=\0=\0=\0" in line
         location = self._parse(line)
         if location is None:
             is_end_of_report = line.rstrip().endswith(SANITIZER_MARGIN) or "Saved host backtrace" in line
             return self.end_report() if is_end_of_report else []
         earlier = [] if location.kind is LogLineKind.CALLER else self.end_report()
+        if isinstance(location.query, NameQuery):
+            return earlier + self._describe(location)
         return earlier + self._report(self._resolve(location))
+
+    @property
+    def why_no_answer(self) -> str:
+        """The message for a log that led to no answer at all."""
+        if self._parse.symbolised_frames:
+            return "the device frames in the log have their source lines already, and no offset to look up"
+        cause = "; it is UTF-16 without a byte order mark, so save it as UTF-8" if self._is_utf16 else ""
+        return f"no device location was recognised in the log{cause}"
 
     def end_report(self) -> list[Lookup]:
         """End the sanitizer's current report, and return the answer for a frame that still waits for its holder.
@@ -52,28 +64,46 @@ class LogAnnotator:
         waiting, self._waiting, self._is_inside_chain = self._waiting, None, False
         if waiting is None:
             return []
-        if not (direct := self._direct_lookup(waiting)):
+        if not (direct := self._direct_lookup(waiting)) and not waiting.may_be_host:
             self._unanswered[waiting] = None
         return self._report(direct)
 
     def result(self) -> tuple[Whereabouts, list[Lookup]]:
-        """Return every distinct answer, and separately those that were not printed under a line of the log."""
-        queries = {location.text: location.query for location in self._unanswered}
+        """Return every distinct answer, and separately those that were not printed under a line of the log.
+
+        A line without an offset counts only if no line has one, since a debugger's session goes on to ask for it.
+        """
+        answered, unanswered = list(self._reported), list(self._unanswered)
+        if not answered:
+            answered = list(filter(None, self._named_only.values()))
+        if not answered:
+            unanswered += (location for location in self._named_only if not location.may_be_host)
+        queries = {location.text: location.query for location in unanswered}
         missing = [self._index.why_not_found(text, query) for text, query in queries.items()]
-        if self._parse.bare_addresses and not self._reported:
+        if self._parse.bare_addresses and not answered:
             missing.append(Lookup("PC", (), EXIT_UNDECIDED, reason=_BARE_ADDRESS))
-        return Whereabouts((*self._reported, *missing), troubles=tuple(self._index.troubles)), missing
+        return Whereabouts((*answered, *missing), troubles=tuple(self._index.troubles)), missing
 
     @cached_property
     def _index(self) -> FunctionIndex:
         """The index of functions. It is built on first use, so that copying the log starts at once."""
         return self._open_index()
 
+    def _describe(self, location: LogLocation) -> list[Lookup]:
+        """Return the answer for a function that is named without an offset, the first time that the log names it."""
+        if location in self._named_only:
+            return []
+        lookup = self._direct_lookup(location)
+        functions = {(place.image, place.function) for place in (lookup.places if lookup else ())}
+        self._named_only[location] = None if functions <= self._described else lookup
+        self._described |= functions
+        return list(filter(None, [self._named_only[location]]))
+
     def _resolve(self, location: LogLocation) -> Lookup | None:
         """Return the answer to print for this location, or None if it is unknown, deferred or already printed."""
         direct = self._direct_lookup(location)
-        if location.kind in (LogLineKind.SINGLE, LogLineKind.MAYBE_HOST):
-            if not direct and location.kind is LogLineKind.SINGLE:
+        if location.kind is LogLineKind.SINGLE:
+            if not direct and not location.may_be_host:
                 self._unanswered[location] = None
             return direct
         if direct and self._waiting and (paired := self._paired(self._waiting, location)):
@@ -94,7 +124,7 @@ class LogAnnotator:
         """Return the answer that results from counting the offset from the function that the log names."""
         if location not in self._answers:
             lookup = self._index.look_up(location.text, location.query)
-            self._answers[location] = lookup and _narrowed_by_log(lookup, location)
+            self._answers[location] = lookup and _with_note(_narrowed_by_log(lookup, location), location.note)
         return self._answers[location]
 
     def _counts_from_itself(self, lookup: Lookup, location: LogLocation) -> bool:
@@ -148,6 +178,11 @@ def _narrowed_by_log(lookup: Lookup, location: LogLocation) -> Lookup:
         if _agrees(place, location) or (location.address is not None and place.address == location.address)
     ]
     return _with_places(lookup, fitting or list(_with_mismatch_note(lookup.places, location)))
+
+
+def _with_note(lookup: Lookup, note: str) -> Lookup:
+    places = (place._replace(notes=(*place.notes, note)) for place in lookup.places)
+    return lookup._replace(places=tuple(places)) if note else lookup
 
 
 def _with_mismatch_note(places: tuple[Place, ...], location: LogLocation) -> Iterator[Place]:

@@ -18,13 +18,14 @@ from .image_lookup import WITHOUT_OWN_LINES, QueryMatch
 from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Lookup, Outcome, Place, worst_status
 
-_UNDECIDED = (Outcome.MAYBE_STALE, Outcome.NO_ADDRESSES, Outcome.AMBIGUOUS)
+_UNDECIDED = (Outcome.MAYBE_STALE, Outcome.NO_ADDRESSES, Outcome.NO_OFFSET, Outcome.AMBIGUOUS)
 _STATUS = {Outcome.LINE: EXIT_OK} | dict.fromkeys(_UNDECIDED, EXIT_UNDECIDED)
 _TWO_STEPS = "1. rebuild the same source, and {}; 2. repeat this command with --lines-from and the rebuilt file"
 _SAME_FLAGS = "compile every unit that has this function with the same debug flags"
 _NOTES = {
     Outcome.NO_LINES: "the function has no line info",
     Outcome.NO_LINE_HERE: "the compiler gave this instruction no source line",
+    Outcome.NO_OFFSET: "the function has line info, but the log gives no offset in it",
     Outcome.HELPER: "this is a helper that the toolchain supplied, which has no source lines",
     Outcome.STALE: "the debug data for this function is stale: it describes a copy that the device link discarded",
     Outcome.MAYBE_STALE: "the debug data may be stale: nothing shows which copy of this function the device link kept",
@@ -94,7 +95,7 @@ def answer_from_matches(
         best = set(wanted.pick({match.matched for _, match in matches}))
         matches = [(candidate, match) for candidate, match in matches if match.matched in best]
     places = tuple(place_of(text, candidate, match, second) for candidate, match in matches)
-    if isinstance(query, NameQuery):
+    if isinstance(query, NameQuery) and not query.own_code_only:
         has_line = any(map(_shows_a_line, (match for _, match in matches)))
         return Lookup(text, places, EXIT_OK if has_line else EXIT_BROKEN, lists_copies=True)
     return Lookup(text, places, status_of(places))
@@ -213,4 +214,4 @@ def _fix(image: DeviceImage, match: QueryMatch) -> str | None:
     is_amd = image.format is Format.AMDGCN
     goal = Goal(Level.LINE_TABLES, Level.LINE_TABLES) if is_amd else Goal(at_least=Level.LINE_DIRECTIVES)
     flags = toolchain_of(image).fix_to_raise(goal).words_with_alternatives
-    return sentence(_TWO_STEPS, flags) if match.code and match.offset is not None else flags
+    return sentence(_TWO_STEPS, flags) if match.code else flags

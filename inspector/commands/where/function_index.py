@@ -25,11 +25,15 @@ from . import answers
 from .answers import CandidateImage, LineSource
 from .by_address import AddressSearchFilter, read
 from .image_lookup import ImageIndex, QueryMatch
-from .queries import AddressQuery, OffsetQuery
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
 from .results import Lookup, Outcome
 
 # Finding an inlined function by name means decoding every image, which in a large input would stall the log.
 _MOST_BYTES_TO_SEARCH = 32 << 20
+
+
+def _pattern_of(query: OffsetQuery | NameQuery) -> NamePattern:
+    return name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
 
 
 class _NamesOnly(SelectiveVisitor):
@@ -57,12 +61,12 @@ class FunctionIndex:
         self.images, troubles = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
         self.troubles = list(troubles)
 
-    def look_up(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup | None:
+    def look_up(self, text: str, query: CodeQuery) -> Lookup | None:
         """Return the answer to the query, or None if no machine code has that function or address."""
         if isinstance(query, AddressQuery):
             images = [candidate for candidate in self.images if candidate.answer]
         else:
-            images = self._images_defining(name_pattern(query.name, query.in_full))
+            images = self._images_defining(_pattern_of(query))
         matches = self._match_in(images, lambda index: index.matches(query))
         return answers.answer_from_matches(text, query, matches, self._second) if matches else None
 
@@ -94,11 +98,11 @@ class FunctionIndex:
         """Return whether any image defines this symbol as a kernel."""
         return symbol in self._kernels
 
-    def why_not_found(self, text: str, query: OffsetQuery | AddressQuery) -> Lookup:
+    def why_not_found(self, text: str, query: CodeQuery) -> Lookup:
         """Return the answer that explains why `look_up` found nothing for this query."""
         if isinstance(query, AddressQuery):
             return answers.no_such_address(text, self.images, any(candidate.answer for candidate in self.images))
-        wanted = name_pattern(query.name, query.in_full)
+        wanted = _pattern_of(query)
         holders = [candidate for candidate in self._with_ir if wanted.pick(candidate.names)]
         if matches := self._match_in(holders, lambda index: index.matches(query), with_ir=True):
             return answers.answer_from_matches(text, query, matches)

@@ -53,9 +53,14 @@ class ImageIndex:
         """Return the positions in this image that match the query."""
         if isinstance(query, AddressQuery):
             return list(map(self._with_code_if_needed, self._at_address(query.address)))
+        if isinstance(query, NameQuery) and query.own_code_only:
+            named = self._indices_named(name_pattern(query.name))
+            return [self._with_code_if_needed(self._without_offset(index)) for index in named]
         if isinstance(query, NameQuery):
             return list(self._copies(name_pattern(query.name)))
         named = self._indices_named(name_pattern(query.name, query.in_full))
+        if query.from_kernel:
+            return [self._with_code_if_needed(self._from_kernel(index, query.offset)) for index in named]
         return [self._with_code_if_needed(self._at_offset(index, query.offset, query.may_leave)) for index in named]
 
     def in_code_of(self, symbol: str, position: int | None) -> list[QueryMatch]:
@@ -64,16 +69,11 @@ class ImageIndex:
         Without a position, the match is the function as a whole.
         """
         return [
-            (self._whole(index) if position is None else self._at_offset(index, position, may_leave=True))._replace(
-                code=self._code_of(self._functions[index])
-            )
+            (
+                self._without_offset(index) if position is None else self._at_offset(index, position, may_leave=True)
+            )._replace(code=self._code_of(self._functions[index]))
             for index in self._indices_by_symbol.get(symbol, ())
         ]
-
-    def kernels_named(self, wanted: NamePattern) -> list[QueryMatch]:
-        """Return a match without an offset for each kernel of this name."""
-        kernels = (index for index in self._indices_named(wanted) if self._functions[index].kernel)
-        return [self._with_code_if_needed(self._whole(index)) for index in kernels]
 
     def inlined_at(self, query: OffsetQuery) -> list[QueryMatch]:
         """Return a match for each function in which this offset lies in an inlined copy of the named function."""
@@ -102,8 +102,8 @@ class ImageIndex:
             self._code[id(function)] = code
         return self._code[id(function)]
 
-    def _whole(self, index: int) -> QueryMatch:
-        """Return the match for the function as a whole, which has no offset. Its frame is the function's first line."""
+    def _without_offset(self, index: int) -> QueryMatch:
+        """Return the match for the function as a whole, whose outcome says whether it has lines."""
         function, extent = self._functions[index], self._extents[index]
         match = QueryMatch(
             matched=function.name,
@@ -115,8 +115,25 @@ class ImageIndex:
         )
         if extent is None:
             return match
+        match = self._with_frames(match, index, None)
+        return match._replace(outcome=Outcome.NO_OFFSET) if match.outcome is Outcome.NO_LINE_HERE else match
+
+    def _at_start(self, index: int) -> QueryMatch:
+        """Return the match for the function's own code, with its first line."""
+        match = self._without_offset(index)
+        if match.extent is None:
+            return match
         start = next((span for span in self._inline_ranges_of(index) if span.frames[-1].line), None)
-        return self._with_frames(match, index, start and start._replace(frames=start.frames[-1:]))
+        return self._with_frames(match._replace(offset=0), index, start and start._replace(frames=start.frames[-1:]))
+
+    def _from_kernel(self, index: int, offset: int) -> QueryMatch:
+        """Return the match at `offset` from the start of the function's section, if that lies in the function."""
+        if (extent := self._extents[index]) is None:
+            return self._without_offset(index)
+        kernel_extent, kernel = self._by_section[extent.section][0]
+        if not 0 <= kernel_extent.start + offset - extent.start < extent.size:
+            return self._without_offset(index)._replace(offset=offset, outcome=Outcome.PAST_END, frames=())
+        return self._at_offset(kernel, offset, may_leave=True)._replace(matched=self._functions[index].name)
 
     def _indices_named(self, wanted: NamePattern) -> list[int]:
         if wanted not in self._indices_by_pattern:
@@ -170,10 +187,10 @@ class ImageIndex:
         names = set(wanted.pick(inlined | {function.name for function in self._functions}))
         for index, function in enumerate(self._functions):
             if function.name in names:
-                yield self._whole(index)._replace(offset=self._extents[index] and 0)
+                yield self._at_start(index)
             if not inlined.isdisjoint(names):
                 for span in _first_of_each_chain(self._inline_ranges_of(index), names):
-                    copy = self._whole(index)._replace(matched=span.frames[0].function, offset=span.offset)
+                    copy = self._without_offset(index)._replace(matched=span.frames[0].function, offset=span.offset)
                     yield self._with_frames(copy, index, span)
 
     def _with_frames(self, match: QueryMatch, holder: int, span: InlineRange | None) -> QueryMatch:

@@ -1,34 +1,42 @@
-"""Finds the locations in the output of compute-sanitizer, cuda-memcheck, cuda-gdb and the ROCm debug agent."""
+"""Finds the locations in the output of sanitizers, debuggers, the ROCm debug agent and the GPU runtimes."""
 
 import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ...symbols.signatures import split_at_open_parenthesis
-from .queries import AddressQuery, OffsetQuery
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
+from .sanitizer_lines import HEX, frame_in
 
 SANITIZER_MARGIN = "========="
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_HEX = r"0x[0-9a-fA-F]{1,16}"
-_SANITIZER = re.compile(r"\s*+(?:(?P<caller>Device Frame:)|(?!Host Frame)(?:[^:]*: )?[\w (),]*?\bat )\s*(.*)")
-_HAZARDS = re.compile(r" \[\d+ hazards?\]$")
-_SOURCE = r"(?P<file>(?:[A-Za-z]:)?[^:]+):(?P<line>\d{1,10})"
-_SANITIZER_FORMS = [
-    re.compile(form)
-    for form in (
-        rf"(?P<offset>{_HEX}) in (?:{_SOURCE}:(?!:))?(?P<name>.+)",  # before CUDA 12.3
-        rf"(?P<name>.+)\+(?P<offset>{_HEX})(?: in (?:{_SOURCE}$)?.*)?",
-        rf"(?:{_SOURCE}:(?!:))?(?P<name>.+) \[(?P<offset>{_HEX})\](?: in .*)?",  # a caller, before CUDA 12.3
-    )
-]
-_MEMCHECK_CALLER = re.compile(rf"(.*) : ({_HEX})\)")  # cuda-memcheck prints NAME (HOLDER : 0xa0).
+_DECORATION = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\ufeff")
+_SANITIZER_HEADLINE = re.compile(
+    r"COMPUTE-SANITIZER|(?:Invalid|Uninitialized) __\w{1,16}__ |Race reported|Barrier error"
+)
 _LISTING = re.compile(r"(?:Disassembly|Dump of assembler code) for function (.+):")
-_LOADED = re.compile(rf"loaded at: \[({_HEX})-({_HEX})\]")
-_CURRENT = re.compile(rf"=>\s*({_HEX})(?: <\+(\d{{1,10}})>)?:")
-_WAVE = re.compile(rf"wave_\d+: pc=({_HEX})(?: \(kernel_code_entry=({_HEX}) <(.+)>[,)])?")
-_BARE_PC = re.compile(r"triggered at PC 0x")
-_SYMBOLIC = re.compile(rf"(?>.*?{_HEX} <)(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)|\.?$| and ends| but contains)")
+_LOADED = re.compile(rf"loaded at: \[({HEX})-({HEX})\]")
+_INSTRUCTION = re.compile(rf"(?:(?P<mark>\*=?>|=>)\s*|^)(?P<pc>{HEX})(?: <\+(?P<offset>\d{{1,10}})>)?:")
+_WAVE = re.compile(rf"wave_\d+: pc=({HEX})(?: \(kernel_code_entry=({HEX}) <(.+)>[,)])?")
+_MEMORY_FAULT = re.compile(r"reason: .*(?:MEMORY_VIOLATION|APERTURE_VIOLATION|ADDRESS_ERROR)")
+_SYMBOLIC = re.compile(rf"(?>.*?{HEX} <)(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)|\.?$| and ends| but contains)")
 _INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in section \.text\.")
+
+# These lines name a function, and no offset in it.
+_ERROR_PC = re.compile(rf"triggered at PC (?P<pc>{HEX})(?:\s+(?!\([^()]+:\d)(?P<name>\S.*?))?(?:\s+\([^()]+:\d.*)?$")
+_KERNEL_FRAME = re.compile(rf"(?>.*?{HEX} in |#\d+\s+)?(?P<name>.+?)<<<\(\d")
+_DRIVER_FRAME = re.compile(rf"coredump:\s+#\d+\s+{HEX}\s+(?P<name>\S.*)")
+_OFFLOAD_KERNEL = re.compile(r"Kernel (?:\d+: )?'omp target in .*\((?P<name>__omp_offloading_[^()]+)\)'")
+_ASAN_FRAME = re.compile(rf"#\d+ {HEX} in (?P<name>.+) at .+?:(?P<line>\d+)(?::\d+)?$")
+_ENDS_IN_SOURCE = re.compile(r" at \S+:\d+$")
+
+_WARP_STOPPED = "the warp stopped here; what faulted may be an earlier instruction, which cuda-gdb marks with *>"
+_WAVE_STOPPED = (
+    "the wave stopped here, and the bad access was probably earlier: AMD reports it late, unless the debug agent has "
+    "--precise-memory, or ROCgdb `set amdgpu precise-memory on`"
+)
+_ASK_CUDA_GDB = "for the offset, run `x/i $errorpc` or `x/i $pc` in cuda-gdb, and add its answer to the log"
+_ASK_THE_DUMP = "the core dump has the offset: give that file to `debugaudit where`"
+_ASK_A_TOOL = "for the offset, run the program under compute-sanitizer, or on AMD with the ROCm debug agent"
+_ASK_ROCGDB = "for the offset, run `x/i ADDRESS` in ROCgdb, and add its answer to the log"
 
 
 class LogLineKind(Enum):
@@ -39,25 +47,29 @@ class LogLineKind(Enum):
     CALLER = auto()
     """A later frame of a sanitizer's report."""
     SINGLE = auto()
-    """A device location that is not part of a backtrace."""
-    MAYBE_HOST = auto()
-    """A location that may be host code, since a debugger prints the host's symbols in the same way."""
+    """A location that is not part of a sanitizer's report."""
 
 
 class LogLocation(NamedTuple):
-    """A code location that was found in a log."""
+    """A code location that was found in a log. Its query is a NameQuery if the line gives no offset."""
 
-    query: OffsetQuery | AddressQuery
-    kind: LogLineKind
+    query: CodeQuery
+    kind: LogLineKind = LogLineKind.SINGLE
     source: tuple[str, int] | None = None
     """The file and line that the tool printed, if any."""
     address: int | None = None
     """The address within the code object, if the log gives its load address."""
+    may_be_host: bool = False
+    """Whether host code is printed in the same way, so that it is no error if no device function has the name."""
+    note: str = ""
+    """What the reader must know about this kind of line, such as that it is only where a warp stopped."""
 
     @property
     def text(self) -> str:
         """The location as one would type it on the command line."""
         query = self.query
+        if isinstance(query, NameQuery):
+            return query.name
         return f"{query.address:#x}" if isinstance(query, AddressQuery) else f"{query.name}{query.offset:+#x}"
 
 
@@ -66,54 +78,108 @@ class LogParser:
 
     def __init__(self) -> None:
         self.bare_addresses = 0  # This counts program counters, which need the load address to be resolved.
+        self.symbolised_frames = 0  # This counts device frames that have their line, and no offset.
         self._function: str | None = None
         self._loaded = range(0)
+        self._error_pc: int | None = None
+        self._stop_note = ""  # This says how the instruction that `=>` marks relates to the fault.
+        self._is_from_sanitizer = False
+        self._is_from_device_asan = False
 
     def __call__(self, line: str) -> LogLocation | None:
         """Return the location in this line, or None if it has none."""
-        line = _COLOUR.sub("", line).strip()
+        line = _DECORATION.sub("", line).strip()
         if SANITIZER_MARGIN in line:
-            return _sanitizer_location(line.rpartition(SANITIZER_MARGIN)[2]) if "0x" in line else None
-        if listing := _LISTING.search(line):
+            return _sanitizer_location(line.rpartition(SANITIZER_MARGIN)[2], False) if "0x" in line else None
+        self._read_context(line)
+        if symbol := " in section " in line and _INFO_SYMBOL.match(line):
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), may_be_host=True)
+        if "0x" not in line:
+            return self._kernel_in(line)
+        return (
+            self._with_address(line)
+            or self._with_load_address_only(line)
+            or self._kernel_in(line)
+            # The sanitizer's --prefix replaces its margin.
+            or _sanitizer_location(line, may_be_host=not self._is_from_sanitizer)
+        )
+
+    def _read_context(self, line: str) -> None:
+        """Remember what the line says about those that follow."""
+        if listing := " for function " in line and _LISTING.search(line):
             self._function, self._loaded = listing[1], range(0)
-        elif symbol := " in section " in line and _INFO_SYMBOL.match(line):
-            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), LogLineKind.MAYBE_HOST)
-        elif "0x" in line:
-            return self._with_address(line)
-        return None
+        elif loaded := "loaded at" in line and _LOADED.search(line):
+            self._loaded = range(int(loaded[1], 16), int(loaded[2], 16))
+        elif "CUDA Exception:" in line or "CUDA_EXCEPTION_" in line:
+            self._stop_note = _WARP_STOPPED
+        elif "precise memory violation signal reporting is not enabled" in line:
+            self._stop_note = _WAVE_STOPPED
+        elif "AddressSanitizer:" in line:
+            self._is_from_device_asan = "on amdgpu device" in line
+        elif not self._is_from_sanitizer:
+            self._is_from_sanitizer = _SANITIZER_HEADLINE.search(line) is not None
 
     def _with_address(self, line: str) -> LogLocation | None:
-        if loaded := _LOADED.search(line):
-            self._loaded = range(int(loaded[1], 16), int(loaded[2], 16))
-        elif (wave := _WAVE.search(line)) and wave[2]:
-            self._function = None
+        if wave := _WAVE.search(line):
+            self._function, self._stop_note = None, _WAVE_STOPPED if _MEMORY_FAULT.search(line) else ""
+            if not wave[2]:
+                self.bare_addresses += 1
+                return None
             offset = int(wave[1], 16) - int(wave[2], 16)
-            return LogLocation(OffsetQuery(wave[3], offset, in_full=True, may_leave=True), LogLineKind.SINGLE)
-        elif wave or _BARE_PC.search(line):
-            self._function = None
-            self.bare_addresses += 1
-        elif current := _CURRENT.search(line):
-            return self._in_listing(int(current[1], 16), current[2])
-        elif symbol := _SYMBOLIC.match(line):
-            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), LogLineKind.MAYBE_HOST)
+            return LogLocation(OffsetQuery(wave[3], offset, in_full=True, may_leave=True), note=self._stop_note)
+        if instruction := _INSTRUCTION.search(line):
+            return self._in_listing(instruction["mark"] or "", int(instruction["pc"], 16), instruction["offset"])
+        if symbol := _SYMBOLIC.match(line):
+            current = re.search(rf"(?<!\*)=>\s*({HEX}) <", line)
+            note = self._stop_note if current and int(current[1], 16) != self._error_pc else ""
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), may_be_host=True, note=note)
         return None
 
-    def _in_listing(self, pc: int, offset: str | None) -> LogLocation | None:
+    def _in_listing(self, mark: str, pc: int, offset: str | None) -> LogLocation | None:
+        """Return the location of an instruction in a disassembly, if it faulted or execution stopped at it."""
+        if mark.startswith("*"):
+            self._error_pc, self._stop_note = pc, _WARP_STOPPED
+        if not mark and pc != self._error_pc:
+            return None
+        note = "" if pc == self._error_pc else self._stop_note
         address = pc - self._loaded.start if pc in self._loaded else None
         if self._function and offset:
-            kind = LogLineKind.MAYBE_HOST if address is None else LogLineKind.SINGLE
-            return LogLocation(OffsetQuery(self._function, int(offset), in_full=True), kind, address=address)
-        return None if address is None else LogLocation(AddressQuery(address), LogLineKind.SINGLE)
+            query = OffsetQuery(self._function, int(offset), in_full=True)
+            return LogLocation(query, address=address, may_be_host=address is None, note=note)
+        return None if address is None else LogLocation(AddressQuery(address), note=note)
+
+    def _with_load_address_only(self, line: str) -> LogLocation | None:
+        """Return the function that a line names beside an address which only the running program can place."""
+        if fault := "triggered at PC" in line and _ERROR_PC.search(line):
+            self._function, self._error_pc, self._stop_note = None, int(fault["pc"], 16), _WARP_STOPPED
+            self.bare_addresses += 1
+            return (
+                LogLocation(NameQuery(fault["name"], own_code_only=True), note=_ASK_CUDA_GDB) if fault["name"] else None
+            )
+        if frame := "coredump:" in line and _DRIVER_FRAME.search(line):
+            return LogLocation(NameQuery(frame["name"], own_code_only=True), note=_ASK_THE_DUMP)
+        if frame := self._is_from_device_asan and _ASAN_FRAME.search(line):
+            if int(frame["line"]):
+                self.symbolised_frames += 1
+            elif frame["name"] != "??":
+                return LogLocation(NameQuery(frame["name"], own_code_only=True), note=_ASK_ROCGDB)
+        return None
+
+    def _kernel_in(self, line: str) -> LogLocation | None:
+        """Return the kernel that LLVM's offload runtime names, or a frame of cuda-gdb."""
+        if kernel := "omp target in" in line and _OFFLOAD_KERNEL.search(line):
+            return LogLocation(NameQuery(kernel["name"], own_code_only=True), note=_ASK_A_TOOL)
+        if frame := "<<<(" in line and _KERNEL_FRAME.match(line):
+            if self._stop_note or not _ENDS_IN_SOURCE.search(line):
+                return LogLocation(
+                    NameQuery(frame["name"], own_code_only=True), may_be_host=not self._stop_note, note=_ASK_CUDA_GDB
+                )
+            self.symbolised_frames += 1
+        return None
 
 
-def _sanitizer_location(text: str) -> LogLocation | None:
-    if not (start := _SANITIZER.match(text)):
+def _sanitizer_location(text: str, may_be_host: bool) -> LogLocation | None:
+    if not (frame := frame_in(text)):
         return None
-    kind, rest = LogLineKind.CALLER if start["caller"] else LogLineKind.FAULT, _HAZARDS.sub("", start[2])
-    if caller := _MEMCHECK_CALLER.fullmatch(rest):
-        _, holder = split_at_open_parenthesis(caller[1])
-        return LogLocation(OffsetQuery(holder, int(caller[2], 16), in_full=True), kind)
-    if not (found := next(filter(None, (form.fullmatch(rest) for form in _SANITIZER_FORMS)), None)):
-        return None
-    source = (found["file"], int(found["line"])) if found["file"] else None
-    return LogLocation(OffsetQuery(found["name"], int(found["offset"], 16), in_full=True), kind, source)
+    kind = LogLineKind.CALLER if frame.is_caller else LogLineKind.FAULT
+    return LogLocation(frame.query, kind, frame.source, may_be_host=may_be_host)

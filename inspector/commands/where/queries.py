@@ -24,6 +24,8 @@ class OffsetQuery(NamedTuple):
     """Whether a tool printed the name, in which case no namespace was left out."""
     may_leave: bool = False
     """Whether the offset may lead out of the function, to any other in its section."""
+    from_kernel: bool = False
+    """Whether the offset counts from the kernel in whose section the function lies."""
 
 
 class AddressQuery(NamedTuple):
@@ -36,6 +38,8 @@ class NameQuery(NamedTuple):
     """A query for every copy of a function, inlined or not."""
 
     name: str
+    own_code_only: bool = False
+    """Whether a log named the function without an offset, so that the question is only whether its code has lines."""
 
 
 class LineQuery(NamedTuple):

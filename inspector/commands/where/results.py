@@ -32,6 +32,8 @@ class Outcome(StrEnum):
     """Nothing shows which copy the device link kept, so the frames may be those of another."""
     NO_ADDRESSES = "no-addresses"
     """The function exists only as IR, which has no instruction addresses yet."""
+    NO_OFFSET = "no-offset"
+    """The function has line info, but the log names it without an offset."""
     AMBIGUOUS = "ambiguous"
     """The second build has several copies of this code with different frames, of which the first is given."""
 
@@ -78,7 +80,7 @@ class Place(NamedTuple):
     function: Symbol
     """The symbol of the function whose code contains this position."""
     offset: int | None
-    """The distance in bytes from the start of `function`. It is None in IR, which has no offsets."""
+    """The distance in bytes from the start of `function`. It is None in IR, and where a log gives none."""
     frames: tuple[Frame, ...]
     """The chain of inlined calls at this position, the innermost first."""
     outcome: Outcome

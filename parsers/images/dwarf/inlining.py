@@ -142,19 +142,30 @@ def _call(caller: str, die: Attributes, program: LineProgram) -> Frame:
 
 def _split_into_ranges(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
     """Yield a range for each row or scope boundary. Rows at one address run from the outside in, so the last counts."""
-    has_contexts = any(row[5] for row in part.sequence.rows)
-    scopes = [] if has_contexts else [scope for unit in units for scope in unit.within(name, part.start, part.program)]
+    contexts = _contexts(name, part) if any(row[5] for row in part.sequence.rows) else {}
+    # Clang 23 gives every context an empty name, and only the DIEs have the real ones.
+    needs_dies = not contexts or not all(context.function for context in contexts.values())
+    scopes = [scope for unit in units for scope in unit.within(name, part.start, part.program)] if needs_dies else []
+    by_call_sites = {_call_sites(scope): scope for _, scope in scopes} if contexts else {}
     row_at = {row[0]: row for row in part.rows}
     edges = {edge for code, _ in scopes for piece in code for edge in (piece.start, piece.stop)}
     starts = sorted(edge for edge in edges | row_at.keys() if part.rows[0][0] <= edge < part.end)
     innermost = _innermost(starts, scopes, _Scope(name))
-    contexts, row = _contexts(name, part) if has_contexts else {}, part.rows[0]
+    row = part.rows[0]
     for (start, end), scope in zip(pairwise([*starts, part.end]), innermost, strict=True):
         row = row_at.get(start, row)
-        function, callers, is_whole = contexts.get(row[5], scope)
+        context = contexts.get(row[5], scope)
+        if by_call_sites and context.is_whole:
+            sites = _call_sites(context)
+            context = scope if _call_sites(scope) == sites else by_call_sites.get(sites, context)
+        function, callers, is_whole = context
         yield InlineRange(
             start - part.start, end - part.start, (_frame(function, row, part.program), *callers), is_whole
         )
+
+
+def _call_sites(scope: _Scope) -> tuple[tuple[str | None, int | None], ...]:
+    return tuple((caller.file, caller.line) for caller in scope.callers)
 
 
 def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope]], outermost: _Scope) -> list[_Scope]:

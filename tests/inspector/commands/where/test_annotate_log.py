@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from debugaudit.inspector.commands.where import function_index
 from debugaudit.parsers.images.dwarf import image_dwarf
@@ -64,6 +65,14 @@ def lines_in(out):
         "=========     and Read access at second(float *, const float *, int)+0x130 in chain.h:3 [16 hazards]",
         "=========     Write Thread (0,0,0) at 0x130 in second(float *, const float *, int)",
         "2026-01-02T03:04:05Z [rank0]: \x1b[31m=========     at _Z6secondPfPKfi+0x130\x1b[0m  ",
+        "=========     at second(float *, const float *, int):0x130 in chain.h:3",
+        "[rank 3 of 8]     at second(float *, const float *, int)+0x130",
+        "san-4711     at 0x130 in second(float *, const float *, int)",
+        "san-4711     Device Frame: second(float *, const float *, int)+0x130",
+        "========= Deadlock detected in Cuda::barrier wait called by threads starting at (0,0,0) in block (0,0,0), "
+        "(active mask: 0xffffffff), barrier address: 0x0 at second+0x130 in chain.h:3",
+        "========= Barrier called by threads starting at (0,0,0) in block (0,0,0), (active mask: 0xf) at second+0x130",
+        "Dump of assembler code for function _Z6secondPfPKfi:\n*> 0x00007fff12340130 <+304>:\tLDG.E R2, [R2.64]",
         "=> 0x7fff12340130 <_Z6secondPfPKfi+304>:\tLDG.E R2, [R2.64]",
         "$1 = (void (*)()) 0x7fff12340130 <second(float*, float const*, int)+304>",
         'Line 3 of "chain.h" starts at address 0x7130 <_Z6secondPfPKfi+304> and ends at 0x7140 <_Z6secondPfPKfi+320>.',
@@ -136,6 +145,92 @@ def test_what_has_no_frames_is_told_on_standard_error(annotate, log, image, stat
     assert (result.status, result.out) == (status, log) and words in result.err
 
 
+def unwrapped(text):
+    return " ".join(text.replace(">>>", "").split())
+
+
+@pytest.mark.parametrize(("before", "mark"), [("", "*>"), ("The exception was triggered at PC 0x7f0130\n", "  ")])
+def test_cuda_gdb_faults_before_it_stops(annotate, before, mark):
+    listing = f"Dump of assembler code for function _Z6secondPfPKfi:\n{mark} 0x7f0130 <+304>:\tLDG\n"
+    result = annotate(f"{before}{listing}   0x7f0140 <+320>:\tLDG\n=> 0x7f0150 <+336>:\tFMUL\n", "--format", "json")
+    fault, stop = result.json["places"]
+    assert (result.status, fault["offset"], fault["notes"], stop["offset"]) == (0, 0x130, [], 0x150)
+    assert "earlier instruction" in stop["notes"][-1]
+
+
+@pytest.mark.parametrize(("reason", "is_late"), [("MEMORY_VIOLATION", True), ("ASSERT_TRAP", False)])
+def test_an_amd_memory_fault_is_reported_late(annotate, reason, is_late):
+    wave = f"wave_1: pc=0x7f01a50 (kernel_code_entry=0x7f01a00 <_Z5firstPfPKf>) (stopped, reason: {reason})\n"
+    assert annotate(wave + AGENT, "chain_O2.hsaco").out.count("--precise-memory") == 2 * is_late
+
+
+def test_the_address_of_a_barrier_is_no_location(annotate):
+    result = annotate(FAULT + "=========     Barrier at 0x400 in CTA 0 is not located in destination CTA\n")
+    assert (result.status, result.err, lines_in(result.out)) == (0, "", AT_0X130)
+
+
+def test_a_prefixed_sanitizer_still_complains_of_an_unknown_name(annotate):
+    frame = "san     at secnd(int)+0x10\n"
+    assert annotate(frame).status == 0
+    assert annotate("san Invalid __global__ read of size 4 bytes\n" + frame).status == 1
+
+
+def symbol_in_first(ending):
+    """The name and offset of a function that ptxas placed inside `first`, according to pyelftools."""
+    with sample("chain_sm80.cubin").open("rb") as file:
+        symbols = list(ELFFile(file).get_section_by_name(".symtab").iter_symbols())
+    section = next(symbol["st_shndx"] for symbol in symbols if symbol.name == "_Z5firstPfPKf")
+    return next((s.name, s["st_value"]) for s in symbols if s["st_shndx"] == section and s.name.endswith(ending))
+
+
+def test_an_offset_in_a_clone_counts_from_its_kernel(annotate):
+    _, start = symbol_in_first("calledPKfi")
+    frame = f"[clone first(float *, const float *)] called(const float *, int)+{start + 0x30:#x}"
+    assert lines_in(annotate(f"========= at {frame}\n").out) == ["chain.cu:6"]
+
+
+def test_an_offset_in_a_helper_counts_from_its_kernel(annotate):
+    name, start = symbol_in_first("slowpath")
+    (place,) = annotate(f"========= at {name}+{start + 0x20:#x}\n", "--format", "json").json["places"]
+    assert (place["function"], place["offset"], place["outcome"]) == ("_Z5firstPfPKf", start + 0x20, "helper")
+
+
+NAMES_ONLY = [
+    ("The exception was triggered at PC 0x7f0130  {}", "x/i $errorpc"),
+    ("The exception was triggered at PC 0x7f0130  {}  (k.cu:21)", "x/i $errorpc"),
+    ("0x00007f0140 in {}<<<(1,1,1),(32,1,1)>>> ()", "x/i $errorpc"),
+    ("#1  {}<<<(1,1,1),(32,1,1)>>> ()", "x/i $errorpc"),
+    ("[10:00:00.000002] coredump:   #0\t0x7f0150\t{}", "the core dump has the offset"),
+]
+
+
+@pytest.mark.parametrize(("line", "advice"), NAMES_ONLY)
+def test_a_kernel_without_an_offset(annotate, line, advice):
+    with_lines = annotate(2 * (line.format("second(float*, float const*, int)") + "\n"))
+    assert (with_lines.status, with_lines.err, lines_in(with_lines.out)) == (3, "", [])
+    assert unwrapped(with_lines.out).count("has line info") == 1 and advice in unwrapped(with_lines.out)
+    without = annotate(line.format("_Z5saxpyifPfS_") + "\n", "plain.o")
+    assert without.status == 1 and "-lineinfo" in without.out and advice in unwrapped(without.out)
+
+
+def test_a_session_that_goes_on_to_the_offset_is_answered(annotate):
+    log = "The exception was triggered at PC 0x7f0130  second\n*> 0x7f0130 <_Z6secondPfPKfi+304>:\tLDG\n"
+    result = annotate(log)
+    assert (result.status, lines_in(result.out)) == (0, AT_0X130)
+
+
+def test_the_kernel_that_the_offload_runtime_names(annotate):
+    result = annotate("OFFLOAD ERROR: Kernel 'omp target in void f<S>(int) @ 12 (__omp_offloading_1_2_f_l12)'\n")
+    assert result.status == 1 and "__omp_offloading_1_2_f_l12: no function has this name" in result.err
+
+
+@pytest.mark.parametrize(("line", "status", "said"), [(15, 0, "their source lines already"), (0, 3, "has line info")])
+def test_a_frame_of_amd_s_address_sanitizer(annotate, line, status, said):
+    log = "==1==ERROR: AddressSanitizer: heap-buffer-overflow on amdgpu device 0 at pc 0x7f01a50\n"
+    result = annotate(f"{log}  #0 0x7f01a50 in first(float*, float const*) at /w/chain.cu:{line}:3\n", "chain_O2.hsaco")
+    assert result.status == status and said in result.out + result.err
+
+
 def test_code_without_lines_gets_the_fix(annotate):
     result = annotate("========= at saxpy(int, float, float *, float *)+0x40\n", "plain.o")
     assert result.status == 1 and "-lineinfo" in result.out
@@ -169,9 +264,16 @@ def test_carriage_returns_alone_end_lines_too(annotate):
     assert lines_in(annotate(f"50%\r{FAULT}{FAULT}".replace("\n", "\r")).out) == AT_0X130 * 2
 
 
-def test_utf16_is_named():
-    done = piped(FAULT.encode("utf-16"))
-    assert done.stdout == FAULT.encode("utf-16") and b"UTF-16" in done.stderr
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_log_that_powershell_saved(annotate, encoding):
+    log = ("é " * 40_000 + "\n" + FAULT).replace("\n", "\r\n")
+    assert annotate(("\ufeff" + log).encode(encoding)) == annotate(log)
+    assert lines_in(annotate(log).out) == AT_0X130
+
+
+def test_utf16_without_its_mark_is_named():
+    done = piped(FAULT.encode("utf-16-le"))
+    assert done.stdout == FAULT.encode("utf-16-le") and b"UTF-16" in done.stderr
 
 
 def test_each_line_is_answered_before_the_next_comes():
