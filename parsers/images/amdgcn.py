@@ -1,5 +1,7 @@
 """Reads AMD code objects, linked or relocatable."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..binary.cursor import window
@@ -11,7 +13,9 @@ from .elf_view import ElfView, defined_functions, symbol_table
 from .view import DebugView, DefinedFunction, FactsOnlyView
 
 if TYPE_CHECKING:
+    from .code_references import AmdTargets, CodeReference
     from .machine_code import MachineCode
+    from .resources import Resources
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
 _PROCESSORS = (
@@ -62,6 +66,34 @@ class _CodeObjectView(ElfView):
 
         return of_amd_function(function.name, self.extent(function).start, self._bytes_of(function), self._processor)
 
+    def references(self, function: DefinedFunction) -> "list[CodeReference]":
+        from .machine_code import pc_relative_sequences
+
+        code = self.extent(function)
+        return [
+            self._targets.reference(
+                code, sequence, self._relocations.get((code.section, code.start + sequence.literals[0].start))
+            )
+            for sequence in pc_relative_sequences(self._bytes_of(function), self._processor)
+        ]
+
+    def resources(self) -> "dict[str, Resources]":
+        from .resources import of_code_object
+
+        return of_code_object(_metadata_notes(self.file))
+
+    @cached_property
+    def _targets(self) -> "AmdTargets":
+        from .code_references import AmdTargets
+
+        return AmdTargets(self.file)
+
+    @cached_property
+    def _relocations(self) -> dict[tuple[int, int], elf.Relocation]:
+        """The relocations of the code that the link has yet to apply, by section and offset."""
+        sections = set() if self.file.is_linked else {code.symbol.section for code in self.code}
+        return {(section, entry[0]): entry for section in sections for entry in self.relocations_of(section)}
+
     def _bytes_of(self, function: DefinedFunction) -> memoryview:
         extent = self.extent(function)
         section = self.file.section_at(extent.section)
@@ -95,16 +127,19 @@ def _target_from_flags(header: elf.ElfHeader) -> str | None:
     return processor + "".join(f":{name}{_FEATURE_STATES[s]}" for name, s in states.items() if s in _FEATURE_STATES)
 
 
+def _metadata_notes(code_object: elf.Elf) -> Iterator[memoryview]:
+    notes = code_object.notes(".note")
+    return (note.data for note in notes if note.owner == "AMDGPU" and note.type == NT_AMDGPU_METADATA)
+
+
 def _target_from_note(code_object: elf.Elf) -> str | None:
     import msgpack
 
     try:
-        for note in code_object.notes(".note"):
-            if note.owner == "AMDGPU" and note.type == NT_AMDGPU_METADATA:
-                metadata = msgpack.unpackb(note.data)
-                target = metadata.get("amdhsa.target") if isinstance(metadata, dict) else None
-                if isinstance(target, str) and "gfx" in target:
-                    return target[target.index("gfx") :]
+        for metadata in map(msgpack.unpackb, _metadata_notes(code_object)):
+            target = metadata.get("amdhsa.target") if isinstance(metadata, dict) else None
+            if isinstance(target, str) and "gfx" in target:
+                return target[target.index("gfx") :]
     except (ReadError, ValueError):
         pass  # Only the target's name is lost.
     return None

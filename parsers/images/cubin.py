@@ -20,7 +20,9 @@ from .view import CodeExtent, DebugView, DefinedFunction
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfDwarfSections
+    from .code_references import CodeReference
     from .machine_code import MachineCode
+    from .resources import Resources
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
@@ -70,6 +72,16 @@ class _CubinView(ElfView):
             relocations=(offset for offset, _, _, _ in self.relocations_of(section.number)),
             sm_number=_sm_number(self.file.header),
         )
+
+    def references(self, function: DefinedFunction) -> "list[CodeReference]":
+        from .code_references import of_relocations
+
+        return of_relocations(self.file, self.relocations_of(self.symbol_of(function).section))
+
+    def resources(self) -> "dict[str, Resources]":
+        from .resources import of_cubin
+
+        return of_cubin(self.file, {name: symbol for name, kernel, symbol in self.code if kernel})
 
     def dwarf_sections(self) -> "ElfDwarfSections":
         if self.dwarf_file is not self.file or not (self._has_loaded_code or self._has_emptied_relocations()):

@@ -12,7 +12,9 @@ from ..privacy import Public, Symbol
 from ..provenance import RecordedOptions
 
 if TYPE_CHECKING:
+    from .code_references import CodeReference
     from .machine_code import MachineCode
+    from .resources import Resources
 
 
 class DefinedFunction(NamedTuple):
@@ -139,6 +141,14 @@ class DebugView(ABC):
     def machine_code(self, function: DefinedFunction) -> "MachineCode | None":
         """Return the code that holds the function, or None if this format's code cannot be compared between builds."""
         return None
+
+    def references(self, function: DefinedFunction) -> "Sequence[CodeReference]":
+        """Return what the function's `machine_code` refers to by a relocation or by a distance that is masked."""
+        return ()
+
+    def resources(self) -> "dict[str, Resources]":
+        """Return the registers, stack and shared memory of each kernel, by name."""
+        return {}
 
     def units(self) -> Sequence[CompileUnit]:
         """Return the compile units."""

@@ -30,6 +30,8 @@ class BuildImage(NamedTuple):
     member: str
     """The path to the image through the folder and any archives. It is empty in a plain file that the user named."""
     image: DeviceImage
+    answer: object = None
+    """What the scan's visitor returned for the image, if there was one."""
 
 
 class Build(NamedTuple):
@@ -40,21 +42,32 @@ class Build(NamedTuple):
     troubles: list[str]
     """A message for each thing that could not be read."""
     unmatched_filters: Selector = Selector()
+    is_saved_report: bool = False
 
 
 def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Build:
     """Return the build at `path`, reduced to what the filters select."""
     shown = shown_path(path)
-    if len(inputs.files) == 1 and (file := inputs.files[0]).named and (saved := _saved_report(file)):
+    saved = _saved_report(file) if len(inputs.files) == 1 and (file := inputs.files[0]).named else None
+    if saved:
         images, troubles = saved
     else:
         images, troubles = [], []
         for surveyed in scan_inputs(inputs, scan_options.for_verdict()):
             inside = "" if surveyed.file.named else surveyed.file.shown.removeprefix(os.path.join(shown, ""))
-            images += [BuildImage(surveyed.file, _member(inside, image.members), image) for image in surveyed.images]
+            images += [
+                BuildImage(surveyed.file, _member(inside, image.members), image, answer)
+                for image, answer in zip(surveyed.images, surveyed.answers, strict=True)
+            ]
             troubles += surveyed.troubles
     kept = [placed._replace(image=image) for placed in images if (image := narrowed(placed.image, wanted))]
-    return Build(marked_path(path), kept, troubles, unmatched_filters(wanted, [placed.image for placed in images]))
+    return Build(
+        path=marked_path(path),
+        images=kept,
+        troubles=troubles,
+        unmatched_filters=unmatched_filters(wanted, [placed.image for placed in images]),
+        is_saved_report=bool(saved),
+    )
 
 
 def _member(file: str, members: Iterable[str]) -> str:

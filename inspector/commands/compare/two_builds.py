@@ -179,7 +179,7 @@ def _summary_of(build: Build) -> BuildSummary:
 
 def _copies(build: Build, of_kernels: bool) -> _Copies:
     copies: dict[_Key, list[_Copy]] = {}
-    for _, member, image in build.images:
+    for _, member, image, _ in build.images:
         for group in image.user_groups if image.role is Role.CODE else ():
             for name in map(_own_name, group.names) if group.kernel == of_kernels else ():
                 copies.setdefault((image.arch, stable_name(name)), []).append(_Copy(name, group.level, member))

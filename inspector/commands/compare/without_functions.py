@@ -58,7 +58,7 @@ def compare_without_functions(old: Build, new: Build, paired: Mapping[str, str])
 
 def _grouped_images(build: Build, members: Mapping[str, str]) -> dict[_Key, list[DeviceImage]]:
     grouped: dict[_Key, list[DeviceImage]] = {}
-    for _, member, image in build.images:
+    for _, member, image, _ in build.images:
         if image.role in (Role.CODE, Role.EMPTY) and not image.damage:
             grouped.setdefault((image.arch, image.format, members.get(member)), []).append(image)
     return grouped
