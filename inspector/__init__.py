@@ -8,7 +8,7 @@ from .version import VERSION as __version__
 if TYPE_CHECKING:
     from ..parsers.limits import Limits
     from ..parsers.model import Format, Level
-    from .api import audit, compare, compare_stages, where
+    from .api import audit, compare, compare_code, compare_stages, where
     from .commands.where.results import (
         Call,
         Frame,
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _NAMES_IN = {
     "..parsers.limits": ("Limits",),
     "..parsers.model": ("Format", "Level"),
-    ".api": ("audit", "compare", "compare_stages", "where"),
+    ".api": ("audit", "compare", "compare_code", "compare_stages", "where"),
     ".commands.where.results": (
         "Call",
         "Frame",
@@ -79,6 +79,7 @@ __all__ = [
     "__version__",
     "audit",
     "compare",
+    "compare_code",
     "compare_stages",
     "where",
 ]

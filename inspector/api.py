@@ -1,14 +1,14 @@
 """Offers the work of the command line as Python functions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import ReadOptions
 from .auditing import AuditRequest, editor_for, finder_for, run
 from .errors import UsageError
-from .inputs.files import gather
+from .inputs.files import Inputs, gather
 from .model.map_strings import escape_invalid_bytes
 from .model.report import Report
 from .model.selection import Selector
@@ -21,6 +21,7 @@ from .symbols.names import demangling
 
 if TYPE_CHECKING:
     from .commands.compare.builds import Build
+    from .commands.compare.code import CodeComparison
     from .commands.compare.stages import StageComparison
     from .commands.compare.two_builds import Comparison
     from .commands.where.results import Whereabouts
@@ -93,6 +94,28 @@ def compare(
 
 
 @demangling()
+def compare_code(
+    old: Path,
+    new: Path,
+    *,
+    arch: Texts = (),
+    kernel: Texts = (),
+    unit: Texts = (),
+    follow_libs: bool = False,
+    redact: bool = False,
+    redact_names: bool = False,
+    jobs: int = 1,
+    limits: Limits | None = None,
+) -> "CodeComparison":
+    """Return the functions whose machine code differs between two builds. Each is a file or a folder."""
+    from .commands.compare import build_code, code
+
+    wanted = Selector(arch=_texts(arch), kernel=_texts(kernel), unit=_texts(unit))
+    before, after = _builds([old, new], wanted, follow_libs, jobs, limits, build_code.read_code)
+    return escape_invalid_bytes(redacted(code.compare_code(before, after), redact, redact_names))
+
+
+@demangling()
 def compare_stages(
     *paths: Path,
     in_order: bool = False,
@@ -149,14 +172,19 @@ def where(
 
 
 def _builds(
-    paths: Iterable[Path], wanted: Selector, follow_libs: bool, jobs: int, limits: Limits | None
+    paths: Iterable[Path],
+    wanted: Selector,
+    follow_libs: bool,
+    jobs: int,
+    limits: Limits | None,
+    read: "Callable[[str, Inputs, ScanOptions, Selector], Build] | None" = None,
 ) -> "list[Build]":
     from .commands.compare.builds import read_build
 
     builds, scan_options = [], ScanOptions(ReadOptions(), limits or Limits(), jobs)
     for name in _names(paths, jobs):
         with gather([name], follow_libs, scan_options.limits) as inputs:
-            builds.append(read_build(name, inputs, scan_options, wanted))
+            builds.append((read or read_build)(name, inputs, scan_options, wanted))
     return builds
 
 
