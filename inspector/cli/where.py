@@ -12,7 +12,7 @@ from ...parsers.model import ReadOptions
 from ..commands.where.function_index import FunctionIndex
 from ..commands.where.lines_from import second_build
 from ..commands.where.queries import LOG, split_arguments
-from ..commands.where.results import Lookup
+from ..commands.where.results import Lookup, Whereabouts
 from ..commands.where.run import search_for, unmatched_in
 from ..errors import EXIT_OK, UsageError
 from ..model.unmatched import notices
