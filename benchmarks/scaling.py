@@ -1,5 +1,6 @@
 """Builds inputs at one and ten times a size, to show that time and memory grow no faster."""
 
+import json
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from pathlib import Path
 from .workloads import CACHE, ROOT
 
 _SAMPLES = ROOT / "samples/nvidia/bin"
+_DATABASE = "compile_commands.json"
 _HIP = ["clang-22", "-x", "hip", "-nogpuinc", "-nogpulib", "--offload-arch=gfx90a", "-g", "-O1", "-c"]
 _PRELUDE = f'#include "{ROOT}/samples/amd/src/minihip.h"\n'
 
@@ -39,11 +41,23 @@ def _host_dwarf(path: Path, scale: int) -> None:
     subprocess.run(["ld.lld-22", "-shared", *[filler] * 40 * scale, kernel, "-o", path], check=True)
 
 
+def _commands(path: Path, scale: int) -> None:
+    """Write a CMake build folder in which every source has one base name, and every object the same kernels."""
+    entries = []
+    for number in range(200 * scale):
+        source, output = f"../part{number}/basic.cu", f"CMakeFiles/part{number}.dir/basic.cu.o"
+        (path / output).parent.mkdir(parents=True)
+        shutil.copy(_SAMPLES / "plain.o", path / output)
+        entries.append({"directory": ".", "file": source, "command": f"nvcc -c {source} -o {output}"})
+    (path / _DATABASE).write_text(json.dumps(entries), encoding="utf-8")
+
+
 DIMENSIONS: dict[str, Callable[[Path, int], None]] = {
     "images-per-file": _images,
     "kernels-per-image": _kernels,
     "files-per-folder": _files,
     "host-dwarf": _host_dwarf,
+    "compile-commands": _commands,
 }
 
 
@@ -58,6 +72,11 @@ def built(dimension: str, scale: int) -> Path:
     return path
 
 
+def arguments_for(path: Path) -> list[str]:
+    """Return the arguments that name an input. A build folder is given to -p too."""
+    return [str(path), "-p", str(path)] if (path / _DATABASE).is_file() else [str(path)]
+
+
 def size_of(path: Path) -> int:
     """Return the bytes in a file, or in the files of a folder."""
-    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+    return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file())

@@ -1,1 +1,1 @@
-"""`-p BUILD`: joins images to their compile commands, and words a fix as an edit of the build. Nothing is run."""
+"""Joins images to the compile commands that `-p` names, and words a fix as an edit of the build. Nothing is run."""

@@ -1,8 +1,10 @@
-"""CMake keeps the objects of a target in `CMakeFiles/TARGET.dir`."""
+"""Words a change as an edit of a CMake project that touches only the audited configuration."""
 
+import os
 import re
-import shlex
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 from ...parsers.sentences import FilePath, join, sentence
 from ..model.fix import BuildEdit
@@ -10,94 +12,210 @@ from ..toolchains import commands as compilers
 from ..toolchains.commands import Option
 from ..wording import listed
 from .cmake_files import CMakeFiles
-from .database import CompileCommand
-from .targets import BuildSystem, spelled
+from .cmake_origins import Origin, OriginFinder, Receiver
+from .cmake_settings import CachedFlags, flags_variable
+from .database import CompileCommand, Database
+from .links import LinkCommand, Links
+from .targets import BuildSystem, Change, Reconfiguration, combined_edit, configure_command, spelled
 
-_OBJECT_FOLDER = r"(?:^|[/\\])CMakeFiles[/\\]([\w.+-]+)\.dir[/\\]"
+# CMake keeps the objects of a target in FOLDER/CMakeFiles/TARGET.dir.
+_OBJECT_FOLDER = re.compile(r"(?s)(.*)[/\\]CMakeFiles[/\\]([\w.+-]+)\.dir(?:[/\\]|$)")
 _CONFIGURATION = "-DCMAKE_INTDIR="
-_MOST_PLACES = 8
+_MOST_LINES = 8
 
 
 def has_written(command: CompileCommand) -> bool:
-    return bool(re.search(_OBJECT_FOLDER, command.output or ""))
+    """Return whether CMake generated the command."""
+    return bool(_OBJECT_FOLDER.match(command.output or ""))
+
+
+class _Sources(NamedTuple):
+    """All that gives one option to a command."""
+
+    cached: list[str]
+    """The cached variables that hold it."""
+    lines: list[Origin]
+    is_known: bool
+    """Whether these are known to be all the sources, and each of them is one."""
 
 
 class CMake(BuildSystem):
-    def __init__(self, folder: str) -> None:
-        self._files = CMakeFiles(folder)
+    """A build folder that CMake configured."""
+
+    name = "CMake"
+    rebuild_note = ""
+
+    def __init__(self, folder: str, database: Database) -> None:
+        self._folder, self._database = folder, database
+        self._files, self._links = CMakeFiles(folder), Links(folder)
+        self._finder = OriginFinder(self._files)
+        self._cached = CachedFlags(self._files, self._finder)
+        self._suits_every_command = cache(self._check_every_command)
+        self._lto_targets = cache(self._find_lto_targets)
 
     def target_of(self, command: CompileCommand) -> str:
-        target: str = re.findall(_OBJECT_FOLDER, command.output or "")[-1]
-        return target
+        return _folder_and_target(command.output or "")[1]
 
     def configuration_of(self, command: CompileCommand) -> str | None:
         defined = (word for word in command.recorded.arguments if word.startswith(_CONFIGURATION))
-        return next(defined, "").removeprefix(_CONFIGURATION).strip('\\"') or None
+        return next(defined, "").removeprefix(_CONFIGURATION).strip('\\"') or self._files.build_type
 
-    def edit(
-        self, command: CompileCommand, sources: Sequence[str], removed: Sequence[Option], added: Sequence[Option]
-    ) -> BuildEdit:
-        """CMake has no call that takes an option from a target wherever it came from, so the report finds the line."""
-        by_origin: dict[tuple[str, tuple[str, ...]], list[Option]] = {}
-        for option in removed:
-            by_origin.setdefault(self._origin(command, option), []).append(option)
-        files = tuple(file for _, files in by_origin for file in files)
-        if added and len(by_origin) == 1 and not compilers.last_flag_wins(command.recorded):
-            ((origin, _),) = by_origin
-            return BuildEdit(
-                (sentence("replace {} with {} in {}", spelled(removed), spelled(added), origin),), files=files
-            )
-        steps = tuple(
-            sentence("remove {} from {}", spelled(options), origin) for (origin, _), options in by_origin.items()
-        )
-        return BuildEdit(steps, (self._to_add(command, added),) if added else (), files)
+    def links_of(self, command: CompileCommand) -> list[LinkCommand]:
+        return [link for link in self._links.of_object(command.output) if _OBJECT_FOLDER.match(link.object_folder)]
 
-    def _to_add(self, command: CompileCommand, options: Sequence[Option]) -> str:
-        flags, condition = spelled(options), f"$<COMPILE_LANGUAGE:{','.join(self._languages(command))}>"
-        # Without SHELL:, CMake drops a word that it has seen before, such as the second -Xarch_device.
-        item = f'"$<{condition}:SHELL:{flags}>"' if " " in flags else f"$<{condition}:{flags}>"
-        return sentence("target_compile_options({} PRIVATE {})", FilePath(self.target_of(command)), item)
+    def edit(self, change: Change, sources: Sequence[str]) -> BuildEdit:
+        """CMake has no call that takes an option from a target, so an option is removed where it was set."""
+        receiver, edits = self._receiver(change), []
+        # Where the order of flags does not matter, the new ones can take the place of an old one.
+        added = change.added
+        can_replace = not compilers.last_flag_wins(change.command.recorded)
+        for option in change.removed:
+            found = self._sources(option, change, receiver)
+            is_replaced = can_replace and found.is_known and bool(found.lines)
+            edits.append(self._removal(option, added if is_replaced else (), found, receiver))
+            added = () if is_replaced else added
+        if added:
+            edits.append(BuildEdit(paste=(_addition(added, receiver, change.link),)))
+        return combined_edit(edits)
 
-    def _origin(self, command: CompileCommand, option: Option) -> tuple[str, tuple[str, ...]]:
-        """Where the option was set, and the files that this names."""
-        target = self.target_of(command)
-        variables = [name for name in self._flag_variables(command) if self._holds(name, option)]
-        times = command.recorded.arguments.count(option[-1]) - len(variables)
-        if variables and times <= 0:
-            return listed(variables), ()
-        places = self._files.places_of(" ".join(option), target)
-        own = [place for place in places if place.target == target]
-        places = (own if len(own) >= max(times, 1) else places)[:_MOST_PLACES]
-        joint = "and" if places == own or len(places) <= times else "or"
-        lines = listed(
-            (sentence("{}:{}", FilePath(place.file), place.line) for place in places), most=_MOST_PLACES, joint=joint
-        )
-        origin = (
-            lines if places else sentence("the compile options of target {}, or of what it links", FilePath(target))
-        )
-        return join(", and ", (*variables, origin)), tuple(place.file for place in places)
+    def reconfiguration(self, changes: Sequence[Change]) -> Reconfiguration | None:
+        if not self._files.can_be_reconfigured:
+            return None
+        values, switches, steps, spreads = dict[str, str](), list[str](), list[str](), False
+        for change in changes:
+            receiver = self._receiver(change)
+            for option in change.removed:
+                found = self._sources(option, change, receiver)
+                if not (found.is_known and all(line.switch for line in found.lines)):
+                    return None
+                for variable in found.cached:
+                    self._cached.remove(values, option, variable, receiver)
+                    steps.append(sentence("remove {} from {}", spelled([option]), variable))
+                for line in found.lines:
+                    switches.append(line.switch or "")
+                    steps.append(sentence("turn off the option that adds {} in {}", spelled([option]), _place(line)))
+                    spreads = spreads or (bool(self._files.configurations) and not line.is_confined)
+            if change.added and not (self._can_add(change, receiver) and self._cached.add(values, change, receiver)):
+                return None
+        settings = [*dict.fromkeys(switches), *(f"{name}={value}" for name, value in values.items())]
+        added = listed(spelled(change.added) for change in changes if change.added)
+        steps += [f"add {added}"] if steps and added else []
+        note = "this changes every configuration" if spreads else ""
+        if added and not self.configuration_of(changes[0].command):
+            steps, note = steps or [f"add {added} to the whole folder"], "it stays if a build type is chosen later"
+        edit = BuildEdit(tuple(dict.fromkeys(steps)), (configure_command("cmake", self._folder, settings),))
+        return Reconfiguration(edit, any(change.removed for change in changes) and not spreads, note)
 
-    def to_turn_lto_off(self, command: CompileCommand) -> str | None:
+    def turn_lto_off(self, command: CompileCommand) -> BuildEdit | None:
         if not compilers.has_lto_as_a_target(command.recorded):
             return None
-        switches = (f"INTERPROCEDURAL_OPTIMIZATION{ending} OFF" for ending in self._endings(command))
-        return sentence(
-            "set_target_properties({} PROPERTIES {})", FilePath(self.target_of(command)), " ".join(switches)
+        linked = (target for link in self.links_of(command) for target in self._lto_targets(link))
+        targets = join(" ", map(FilePath, dict.fromkeys((self.target_of(command), *linked))))
+        configuration = self.configuration_of(command)
+        ending = f"_{configuration.upper()}" if configuration else ""
+        line = sentence("set_target_properties({} PROPERTIES INTERPROCEDURAL_OPTIMIZATION{} OFF)", targets, ending)
+        return BuildEdit(paste=_only_for("", line) if configuration == "" else (line,))
+
+    def _find_lto_targets(self, link: LinkCommand) -> list[str]:
+        """Return the target of a link, and those whose objects hold no code that it could use without LTO."""
+        with_lto = (command for command in self._database.commands if compilers.has_lto_as_a_target(command.recorded))
+        linked = (command for command in with_lto if has_written(command) and link in self.links_of(command))
+        return [_folder_and_target(link.object_folder)[1], *map(self.target_of, linked)]
+
+    def _sources(self, option: Option, change: Change, receiver: Receiver) -> _Sources:
+        cached = self._cached.holding(option, change, receiver)
+        times = compilers.times_given(change.arguments, option) - len(cached)
+        possible = self._finder.origins(" ".join(option), receiver)
+        # CMake drops repeated options, so more lines may have to go than the command shows.
+        certain = [line for line in possible if line.is_certain]
+        if len(certain) >= times:
+            return _Sources(cached, certain, is_known=True)
+        return _Sources(cached, possible, is_known=len(possible) == times)
+
+    def _removal(self, option: Option, added: Sequence[Option], found: _Sources, receiver: Receiver) -> BuildEdit:
+        """Return the edit that takes an option from all its sources, and puts `added` in the place of one."""
+        old, new, files = spelled([option]), spelled(added), tuple(line.file for line in found.lines)
+        if not found.is_known:
+            kind = "link" if receiver.is_link else "compile"
+            anywhere = sentence(
+                "the {} options of the CMake target {}, or of what it links", kind, FilePath(receiver.target)
+            )
+            lines = listed(map(_place, found.lines), most=_MOST_LINES, joint="or")
+            return BuildEdit((_step(old, "", [*found.cached, lines or anywhere]),), files=files)
+        places: dict[str, list[str]] = {"": list(found.cached)} if found.cached else {}
+        edits = []
+        for line in found.lines:
+            is_shared = receiver.configuration is not None and not line.is_confined
+            if is_shared and line.variable in [flags_variable(name, None) for name in receiver.languages]:
+                edits.append(self._override(old, new, line, receiver))
+            elif is_shared and line.takes_expressions:
+                places.setdefault(_expression(old, new, receiver.configuration), []).append(_place(line))
+            else:
+                places.setdefault(new, []).append(_place(line))
+        steps = tuple(_step(old, replacement, where) for replacement, where in places.items())
+        return combined_edit([BuildEdit(steps, files=files), *edits])
+
+    def _override(self, old: str, new: str, line: Origin, receiver: Receiver) -> BuildEdit:
+        """Return the lines that change a variable for all configurations, such as `CMAKE_CUDA_FLAGS`, for one alone.
+
+        Such a variable takes no generator expression. Its value at the end of a folder's file is the one that counts.
+        """
+        variable, configuration = line.variable, receiver.configuration or ""
+        file = receiver.list_files[0] if receiver.list_files else line.file
+
+        def replacing(replacement: str) -> str:
+            return f'string(REGEX REPLACE " {old}( +{old})* " " {replacement} " {variable} " ${{{variable}}} ")'
+
+        if self._files.configurations:
+            flags = {name: new if name == configuration else old for name in self._files.configurations}
+            moves = (f'string(APPEND {variable}_{name.upper()} " {flag}")' for name, flag in flags.items() if flag)
+            paste: tuple[str, ...] = (replacing(""), *moves)
+        else:
+            paste = _only_for(configuration, replacing(new))
+        step = sentence(
+            "{} sets {} for every configuration; to {} {} alone, end {} with these lines",
+            _place(line),
+            old,
+            f"replace it with {new} in" if new else "remove it from",
+            configuration or "the empty build type",
+            FilePath(file),
+        )
+        return BuildEdit((step,), paste, (file,))
+
+    def _can_add(self, change: Change, receiver: Receiver) -> bool:
+        """Return whether the options can go to every file of the command's language, and to its links."""
+        language = receiver.languages[0]
+        if not compilers.names_its_device_compiler(change.command.recorded):
+            return False  # The host compiler would get nvcc's options too.
+        if language not in ("CUDA", "HIP") and self._database.others and not compilers.suit_the_host(change.added):
+            return False
+        return self._suits_every_command(change.added, language, receiver.configuration)
+
+    def _check_every_command(self, added: tuple[Option, ...], language: str, configuration: str | None) -> bool:
+        for command in filter(has_written, self._database.commands):
+            if self.configuration_of(command) != configuration or language not in self._languages(command):
+                continue
+            change = Change(command, added, compilers.conflicts(command.recorded, added))
+            if compilers.needs_lto_off(command.recorded, added):
+                return False
+            for option in change.removed:
+                found = self._sources(option, change, self._receiver(change))
+                if not (found.is_known and all(line.switch for line in found.lines)):
+                    return False
+        return True
+
+    def _receiver(self, change: Change) -> Receiver:
+        folder, target = _folder_and_target(change.link.object_folder if change.link else change.command.output or "")
+        return Receiver(
+            target=target,
+            list_files=tuple(self._files.list_files_above(folder)),
+            configuration=self.configuration_of(change.command),
+            languages=tuple(self._languages(change.command)),
+            is_link=change.link is not None,
         )
 
-    def _flag_variables(self, command: CompileCommand) -> list[str]:
-        return [f"CMAKE_{name}_FLAGS{end}" for name in self._languages(command) for end in self._endings(command)]
-
-    def _endings(self, command: CompileCommand) -> list[str]:
-        """Of a setting for every configuration, and for this one."""
-        configuration = self.configuration_of(command) or self._files.cache.get("CMAKE_BUILD_TYPE")
-        return ["", f"_{configuration.upper()}"] if configuration else [""]
-
-    def _holds(self, variable: str, option: Option) -> bool:
-        return f" {shlex.join(option)} " in f" {self._files.cache.get(variable, '')} "
-
     def _languages(self, command: CompileCommand) -> list[str]:
-        """A file is CUDA or HIP to CMake, or C++ that gets its flags from the target, as from hip::device."""
+        """Return the languages that CMake may take the source for. HIP code is C++ to it under `hip::device`."""
         language = compilers.language_of(command.recorded, command.source)
         if language not in ("CUDA", "HIP"):
             return [language]
@@ -105,3 +223,48 @@ class CMake(BuildSystem):
         if known := [name for name in ("CXX", language) if self._files.compilers.get(name) == program]:
             return known
         return ["CXX", "HIP"] if language == "HIP" and not command.source.endswith((".hip", ".cu")) else [language]
+
+
+def _folder_and_target(path: str) -> tuple[str, str]:
+    found = _OBJECT_FOLDER.match(path)
+    assert found
+    return os.path.normpath(found[1]), found[2]
+
+
+def _addition(options: Sequence[Option], receiver: Receiver, link: LinkCommand | None) -> str:
+    """Return the call that gives the options to one target in one configuration."""
+    flags = spelled(options)
+    # Without SHELL:, CMake drops a word that it has seen before, such as the second -Xarch_device.
+    item = f"SHELL:{flags}" if " " in flags else flags
+    conditions = [] if receiver.configuration is None else [f"$<CONFIG:{receiver.configuration}>"]
+    if link is None:
+        conditions.append(f"$<COMPILE_LANGUAGE:{','.join(receiver.languages)}>")
+    elif link.is_device_link:
+        item = f"$<DEVICE_LINK:{item}>"
+    if conditions:
+        item = f"$<$<AND:{','.join(conditions)}>:{item}>" if len(conditions) > 1 else f"$<{conditions[0]}:{item}>"
+    call = "target_link_options" if link else "target_compile_options"
+    return sentence('{}({} PRIVATE "{}")', call, FilePath(receiver.target), item)
+
+
+def _expression(old: str, new: str, configuration: str | None) -> str:
+    """Return the text that gives `new` in one configuration and `old` in the others, with one expression a word."""
+    condition = f"$<CONFIG:{configuration}>"
+    if new and " " not in old + new:
+        return f"$<IF:{condition},{new},{old}>"
+    others = (f"$<$<NOT:{condition}>:{word}>" for word in old.split())
+    return " ".join((*others, *(f"$<{condition}:{word}>" for word in new.split())))
+
+
+def _only_for(build_type: str, line: str) -> tuple[str, ...]:
+    return f'if(CMAKE_BUILD_TYPE STREQUAL "{build_type}")', "  " + line, "endif()"
+
+
+def _step(old: str, new: str, places: Sequence[str]) -> str:
+    where = listed(places, most=_MOST_LINES)
+    where = sentence("{}{}", {1: "", 2: "both "}.get(len(set(places)), "all of "), where)
+    return sentence("replace {} with {} in {}", old, new, where) if new else sentence("remove {} from {}", old, where)
+
+
+def _place(line: Origin) -> str:
+    return sentence("{}:{}", FilePath(line.file), line.line)

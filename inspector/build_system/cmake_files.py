@@ -1,85 +1,101 @@
-"""What a build folder tells of the CMake code that configured it. Whatever cannot be read counts as empty."""
+"""Reads what a CMake build folder records: its cache, its compilers, and the code that configured it."""
 
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+
+from .build_files import ninja_paths, text_of
+from .cmake_code import Call, calls_in
 
 _NINJA_FILES = ("build.ninja", "CMakeFiles/common.ninja")
-_COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|#\[(=*)\[.*?\]\2\]|#[^\n]*'
-_CALL = r"(?m)^[ \t]*(\w+)[ \t]*\(\s*([^\s)]*)\s*(\w*)"
-_SETS_NOTHING = ("if", "elseif", "message", "option")
-
-
-class CMakeLocation(NamedTuple):
-    file: str  # from the top of the source tree
-    line: int
-    target: str | None  # where the call is for one that it names
+_TRUE = ("1", "ON", "YES", "TRUE", "Y")
 
 
 class CMakeFiles:
+    """The files of one build folder, each of which is read when it is first needed."""
+
     def __init__(self, folder: str) -> None:
-        self._folder = os.path.abspath(folder)
+        self.folder = os.path.abspath(folder)
+        self._install_script = cache(lambda folder: text_of(folder, "cmake_install.cmake"))
 
     @cached_property
     def cache(self) -> dict[str, str]:
-        return dict(re.findall(r"(?m)^(CMAKE_\w+):\w+=(.*)$", _text(self._folder, "CMakeCache.txt")))
+        """The values of the cached variables."""
+        return {name: value for name, _, value in self._cache_entries}
+
+    @cached_property
+    def switches(self) -> dict[str, bool]:
+        """The values of the cached Boolean options, without those that the project's code overrides."""
+        overridden = {call.variable for call in self.calls if "CACHE" not in call.words or "FORCE" in call.words}
+        entries = (entry for entry in self._cache_entries if entry[1] == "BOOL" and entry[0] not in overridden)
+        return {name: value.upper() in _TRUE for name, _, value in entries}
+
+    @cached_property
+    def configurations(self) -> list[str]:
+        """The configurations of a generator that builds several in one folder. Other generators have none."""
+        is_multi_config = "Multi-Config" in self.cache.get("CMAKE_GENERATOR", "")
+        return self.cache.get("CMAKE_CONFIGURATION_TYPES", "").split(";") if is_multi_config else []
+
+    @cached_property
+    def build_type(self) -> str | None:
+        """The build type, which may be empty, or None if the folder does not record it.
+
+        A project can override the cached value. The install script has the one that was in force.
+        """
+        in_force = re.search(r'set\(CMAKE_INSTALL_CONFIG_NAME "(\w*)"\)', self._install_script(self.folder))
+        return in_force[1] if in_force else self.cache.get("CMAKE_BUILD_TYPE")
+
+    @cached_property
+    def can_be_reconfigured(self) -> bool:
+        """Whether CMake would accept the folder. It refuses one that was copied or moved."""
+        original = self.cache.get("CMAKE_CACHEFILE_DIR", "")
+        return os.path.isdir(original) and os.path.samefile(original, self.folder)
 
     @cached_property
     def compilers(self) -> dict[str, str]:
-        """By language. One that a toolchain file chose is not in the cache."""
+        """The compiler of each language. One that a toolchain file chose is not in the cache."""
         version = ".".join(self.cache.get(f"CMAKE_CACHE_{part}_VERSION", "") for part in ("MAJOR", "MINOR", "PATCH"))
-        texts = map(
-            _text, Path(self._folder).glob(f"CMakeFiles/{re.sub(r'[^0-9.]', '', version)}*/CMake*Compiler.cmake")
-        )
-        return dict(re.findall(r'(?m)^set\(CMAKE_([A-Za-z]+)_COMPILER "(.*)"\)', "\n".join(texts)))
-
-    def places_of(self, flags: str, target: str) -> list[CMakeLocation]:
-        """The lines that may give `target` these flags."""
-        words = r"""[\s;"]+""".join(map(re.escape, flags.split()))
-        places = []
-        for file, code in self._code.items():
-            for found in re.finditer(rf"(?<![\w-]){words}(?![\w=-])", code):
-                *_, (call, first, second) = [("", "", ""), *re.findall(_CALL, code[: found.start()])]
-                named = first if call.lower() == "target_compile_options" and "$" not in first else None
-                is_passed_on = re.search(r"\b(?:PUBLIC|INTERFACE)\b[^()]*\Z", code[: found.start()])
-                takes_out = first in ("REPLACE", "REMOVE_ITEM", "FILTER") or second == "REPLACE"
-                if (named in (None, target) or is_passed_on) and call.lower() not in _SETS_NOTHING and not takes_out:
-                    places.append(CMakeLocation(file, code.count("\n", 0, found.start()) + 1, named))
-        return list(dict.fromkeys(places))
+        files = Path(self.folder).glob(f"CMakeFiles/{re.sub(r'[^0-9.]', '', version)}*/CMake*Compiler.cmake")
+        return dict(re.findall(r'(?m)^set\(CMAKE_([A-Za-z]+)_COMPILER "(.*)"\)', "\n".join(map(text_of, files))))
 
     @cached_property
-    def _code(self) -> dict[str, str]:
-        """The project's own files that CMake read, with their comments blanked."""
+    def calls(self) -> list[Call]:
+        """The calls in the project's own files that CMake read."""
         top = self.cache.get("CMAKE_HOME_DIRECTORY")
-        paths = (Path(os.path.normpath(os.path.join(self._folder, name))) for name in self._inputs())
-        own = (path for path in paths if top and path.is_relative_to(top) and "CMakeFiles" not in path.parts)
-        return {
-            path.relative_to(top or "").as_posix(): re.sub(_COMMENT, _blanked, _text(path))
-            for path in own
+        paths = dict.fromkeys(Path(os.path.normpath(os.path.join(self.folder, name))) for name in self._inputs())
+        return [
+            call
+            for path in paths
+            if top and path.is_relative_to(top) and "CMakeFiles" not in path.parts
             if path.name == "CMakeLists.txt" or path.suffix == ".cmake"
-        }
+            for call in calls_in(path.relative_to(top).as_posix(), text_of(path))
+        ]
+
+    def list_files_above(self, binary_folder: str) -> list[str]:
+        """Return the `CMakeLists.txt` that made a folder of the build, and then those of its parents."""
+        top, files = self.cache.get("CMAKE_HOME_DIRECTORY", ""), []
+        for folder in (Path(binary_folder), *Path(binary_folder).parents):
+            if not folder.is_relative_to(self.folder):
+                break
+            recorded = re.match(r"# Install script for directory: (.*)", self._install_script(str(folder)))
+            is_in_project = recorded and Path(recorded[1]).is_relative_to(top)
+            source = Path(recorded[1]).relative_to(top) if recorded and is_in_project else None
+            files.append(((source or folder.relative_to(self.folder)) / "CMakeLists.txt").as_posix())
+        return files
+
+    @cached_property
+    def _cache_entries(self) -> list[tuple[str, str, str]]:
+        """The name, type and value of each entry. CMake quotes a value that ends in a space."""
+        entries = re.findall(r"(?m)^(\w[\w.+-]*):(\w+)=(.*)$", text_of(self.folder, "CMakeCache.txt"))
+        return [(name, kind, re.sub(r"^'(.*\s)'$", r"\1", value)) for name, kind, value in entries]
 
     def _inputs(self) -> Iterator[str]:
-        """Each generator lists them, to know when CMake must run again."""
-        for names in re.findall(
-            r"(?s)set\(CMAKE_MAKEFILE_DEPENDS(.*?)\n *\)", _text(self._folder, "CMakeFiles/Makefile.cmake")
-        ):
+        """Yield the files that CMake read. Each generator lists them, to know when CMake must run again."""
+        makefile = text_of(self.folder, "CMakeFiles/Makefile.cmake")
+        for names in re.findall(r"(?s)set\(CMAKE_MAKEFILE_DEPENDS(.*?)\n *\)", makefile):
             yield from re.findall(r'"(.*)"', names)
         for file in _NINJA_FILES:
-            for names in re.findall(r": RERUN_CMAKE (.*)", _text(self._folder, file)):
-                yield from (re.sub(r"\$(.)", r"\1", name) for name in re.findall(r"(?:\$.|\S)+", names))
-
-
-def _blanked(found: re.Match[str]) -> str:
-    return found[1] or "\n" * found[0].count("\n")
-
-
-def _text(*parts: str | Path) -> str:
-    with suppress(OSError, ValueError):
-        if (path := Path(*parts)).is_file():
-            return path.read_text("utf-8-sig", "replace")
-    return ""
+            for names in re.findall(r": RERUN_CMAKE (.*)", text_of(self.folder, file)):
+                yield from ninja_paths(names)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from ...parsers.model import Level
-from ...parsers.sentences import FilePath, sentence
+from ...parsers.sentences import FilePath, join, sentence
 from ..diagnosis.causes import ExplainedSymptom
 from ..model.fix import BuildEdit, Fix, Options
 from ..model.image import MatchedCommand
@@ -18,9 +18,9 @@ from ..toolchains.fixes import doing
 from ..wording import counted, listed
 from .database import CompileCommand
 from .project import BuildProject
+from .targets import Change, combined_edit
 
 _OUT_OF_DATE = "compile_commands.json is newer than this file, and its command needs no such edit"
-_Change = tuple[tuple[Option, ...], tuple[Option, ...], str | None]
 
 
 class Editor:
@@ -28,8 +28,9 @@ class Editor:
 
     def __init__(self, project: BuildProject) -> None:
         self.project = project
-        self._flags_by_source = cache(self._gather_flags)
+        self._flags_of_sources = cache(self._gather_flags)
         self._comparison = cache(self._compare_with_other_sources)
+        self._suits_every_command = cache(self._check_every_command)
 
     def checked_against_commands(self, item: ExplainedSymptom) -> ExplainedSymptom:
         """Return the symptom with another cause and fix, if its compile commands show that those are out of date."""
@@ -39,7 +40,9 @@ class Editor:
             return item
         requests = (request_of(command.recorded, symptom.image.arch) for command in commands)
         levels = [request.level if request else Level.NONE for request in requests]
-        needs_an_edit = any(any(self._change(command, item.fix)) for command in commands)
+        needs_an_edit = any(
+            self._changes(command, item.fix) or self._lto_switch(command, item.fix) for command in commands
+        )
         is_old = item.graded.program.path in self.project.older_files
         if is_old and not needs_an_edit and all(map(symptom.expected.allows, levels)):
             return item._replace(cause=_OUT_OF_DATE, fix=doing("build again"))
@@ -52,46 +55,47 @@ class Editor:
 
     def as_build_edit(self, fix: Fix, symptoms: Sequence[GradedSymptom]) -> Fix:
         """Return the fix in the terms of the build system that compiled the code with these symptoms."""
-        alike: dict[tuple[object, _Change], list[MatchedCommand]] = {}
-        for compiled in {found.number: found for item in symptoms for found in _compiles_of(item)}.values():
-            command = self._command(compiled)
-            if any(change := self._change(command, fix)):
-                system = self.project.system_of(command)
-                target = (type(system), compiled.target, system.configuration_of(command))
-                alike.setdefault((target, change), []).append(compiled)
-        if not alike:
+        sources = {self._command(found): found.source for item in symptoms for found in _compiles_of(item)}
+        if any(compilers.has_offload_lto(command.recorded) for command in sources):
+            fix = next((way for way in (fix, *fix.alternatives) if way.link.add), fix)._replace(condition=fix.condition)
+        changes = [change for command in sources for change in self._changes(command, fix)]
+        lto_switches = list(filter(None, (self._lto_switch(command, fix) for command in sources)))
+        if not (changes or lto_switches):
             return fix
-        edits, lto_switches = list[BuildEdit](), list[str]()
-        for (_, (added, removed, lto_switch)), compiles in alike.items():
-            command = self._command(compiles[0])
-            sources = [compiled.source for compiled in compiles]
-            edits.append(self.project.system_of(command).edit(command, sources, removed, added))
-            lto_switches += filter(None, [lto_switch])
-        changes = [change for _, change in alike]
-        return fix._replace(
-            compile=Options(
-                add=_distinct(" ".join(option) for added, _, _ in changes for option in added),
-                remove=_distinct(" ".join(option) for _, removed, _ in changes for option in removed),
-            ),
-            link=Options() if lto_switches else fix.link,  # The build system's switch covers the link too.
+
+        system = self.project.system_of(next(iter(sources)))
+        knows_links = all(self.project.system_of(command).links_of(command) for command in sources if any(fix.link))
+        covers_link = knows_links or bool(lto_switches)  # The build system's switch is for the link too.
+        edited = fix._replace(
+            compile=_as_options([change for change in changes if not change.link]),
+            link=_as_options([change for change in changes if change.link]) if covers_link else fix.link,
             note="" if fix.compile.unmentioned else fix.note,  # Such a note is about options that may be there.
             alternatives=(),
-            build_edit=BuildEdit(
-                steps=_distinct(step for edit in edits for step in edit.steps),
-                paste=_distinct((*lto_switches, *(line for edit in edits for line in edit.paste))),
-                files=_distinct(file for edit in edits for file in edit.files),
-            ),
         )
+        edit = combined_edit([*lto_switches, *self._edits(changes, sources)])._replace(covers_link=covers_link)
+        in_files = edited._replace(build_edit=edit, note=_notes(edited.note, system.rebuild_note))
+
+        is_one_build = all(type(self.project.system_of(command)) is type(system) for command in sources)
+        settings = system.reconfiguration(changes) if is_one_build and covers_link and not lto_switches else None
+        if settings is None:
+            return in_files.or_else(*self._through_environment(fix, changes, needs_lto_off=bool(lto_switches)))
+        in_settings = edited._replace(build_edit=settings.edit._replace(covers_link=True), note=settings.note)
+        if settings.is_the_source:
+            return in_settings._replace(note=_notes(edited.note, settings.note))
+        return in_files.or_else(in_settings._replace(condition=""))
 
     def compare_flags(self, symptoms: Sequence[GradedSymptom]) -> list[str]:
-        """Return lines such as "k.cu (target k) has no device debug flag; the other 5 sources have -G"."""
+        """Return lines such as "k.cu (CMake target k) has no device debug flag; the other 5 sources have -G"."""
         names_by_flags: dict[str, dict[str, None]] = {}
         for item in symptoms:
             for compiled in _compiles_of(item):
-                name = FilePath(compiled.source)
-                named = sentence("{} (target {})", name, FilePath(compiled.target)) if compiled.target else name
+                command = self._command(compiled)
+                name: str = FilePath(compiled.source)
+                if compiled.target:
+                    system = self.project.system_of(command).name
+                    name = sentence("{} ({} target {})", name, system, FilePath(compiled.target))
                 arch = item.symptom.image.arch if item.symptom.image else None
-                names_by_flags.setdefault(self._comparison(self._command(compiled), arch), {})[named] = None
+                names_by_flags.setdefault(self._comparison(command, arch), {})[name] = None
         return [
             sentence("{}{} {}", "each of " if len(names) > 1 else "", listed(names), flags)
             for flags, names in names_by_flags.items()
@@ -100,20 +104,47 @@ class Editor:
     def _command(self, compiled: MatchedCommand) -> CompileCommand:
         return self.project.commands[compiled.number]
 
-    def _change(self, command: CompileCommand, fix: Fix) -> _Change:
-        """Return the options that this command must gain and lose, and the line that turns LTO off for it."""
-        added, removed = compilers.changes(command.recorded, fix.compile)
-        lto_switch = None
-        if compilers.turns_lto_off(fix.compile.remove):
-            lto_switch = self.project.system_of(command).to_turn_lto_off(command)
-        if lto_switch:
-            removed = [option for option in removed if not compilers.turns_lto_off(option)]
-        return tuple(added), tuple(removed), lto_switch
+    def _changes(self, command: CompileCommand, fix: Fix) -> list[Change]:
+        """Return what the fix changes in this command and in the recorded links of its object."""
+        changes = [Change(command, *compilers.changes(command.recorded, fix.compile))]
+        for link in self.project.system_of(command).links_of(command) if any(fix.link) else ():
+            added, removed = compilers.changes(command.recorded._replace(arguments=link.arguments), fix.link)
+            changes.append(Change(command, added, removed, link))
+        if self._lto_switch(command, fix):
+            changes = [change._replace(removed=_without_lto_flags(change.removed)) for change in changes]
+        return [change for change in changes if change.added or change.removed]
+
+    def _lto_switch(self, command: CompileCommand, fix: Fix) -> BuildEdit | None:
+        is_needed = compilers.turns_lto_off(fix.compile.remove) or "-G" in fix.compile.add
+        return self.project.system_of(command).turn_lto_off(command) if is_needed else None
+
+    def _edits(self, changes: Sequence[Change], sources: dict[CompileCommand, str]) -> Iterator[BuildEdit]:
+        """Yield one edit for all the commands of a target and configuration that change alike."""
+        alike: dict[object, list[Change]] = {}
+        for change in changes:
+            system = self.project.system_of(change.command)
+            owner = change.link.object_folder if change.link else system.target_of(change.command)
+            key = (system.name, owner, system.configuration_of(change.command), change.added, change.removed)
+            alike.setdefault(key, []).append(change)
+        for group in alike.values():
+            system = self.project.system_of(group[0].command)
+            yield system.edit(group[0], [sources[change.command] for change in group])
+
+    def _through_environment(self, fix: Fix, changes: Sequence[Change], needs_lto_off: bool) -> list[Fix]:
+        """Return the alternatives that set a variable, unless the commands show that no variable is enough."""
+        if needs_lto_off or any(change.removed or not self._suits_every_command(change.added) for change in changes):
+            return []
+        return [other for other in fix.alternatives if other.environment.set]
+
+    def _check_every_command(self, added: tuple[Option, ...]) -> bool:
+        """Return whether every command of the build can take these options as well as its own."""
+        commands = (command.recorded for command in self.project.commands)
+        return not any(compilers.conflicts(item, added) or compilers.needs_lto_off(item, added) for item in commands)
 
     def _compare_with_other_sources(self, command: CompileCommand, arch: str | None) -> str:
         own = _debug_flags_in_words(command, arch)
-        by_source = self._flags_by_source(self.project.system_of(command).configuration_of(command), arch)
-        others = Counter(flags for source, flags in by_source.items() if source != command.source)
+        by_source, counts = self._flags_of_sources(self.project.system_of(command).configuration_of(command), arch)
+        others = counts - Counter([by_source[command.source]])
         total = others.total()
         if not others:
             return f"has {own}"
@@ -123,10 +154,12 @@ class Editor:
             return f"has {own}; of {who}, {listed(shares)}"
         return f"has {own}, like {who}" if own in others else f"has {own}; {who} {_has(total)} {next(iter(others))}"
 
-    def _gather_flags(self, configuration: str | None, arch: str | None) -> dict[str, str]:
+    def _gather_flags(self, configuration: str | None, arch: str | None) -> tuple[dict[str, str], Counter[str]]:
+        """Return the debug flags of each source of a configuration, and how many sources have each."""
         project = self.project
         alike = (item for item in project.commands if project.system_of(item).configuration_of(item) == configuration)
-        return {command.source: _debug_flags_in_words(command, arch) for command in alike}
+        by_source = {command.source: _debug_flags_in_words(command, arch) for command in alike}
+        return by_source, Counter(by_source.values())
 
 
 def _compiles_of(item: GradedSymptom) -> Iterator[MatchedCommand]:
@@ -145,5 +178,16 @@ def _has(count: int) -> str:
     return "has" if count == 1 else "have"
 
 
-def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))
+def _without_lto_flags(options: Iterable[Option]) -> tuple[Option, ...]:
+    return tuple(option for option in options if not compilers.turns_lto_off(option))
+
+
+def _as_options(changes: Sequence[Change]) -> Options:
+    return Options(
+        add=tuple(dict.fromkeys(" ".join(option) for change in changes for option in change.added)),
+        remove=tuple(dict.fromkeys(" ".join(option) for change in changes for option in change.removed)),
+    )
+
+
+def _notes(*notes: str) -> str:
+    return join("; ", filter(None, notes))

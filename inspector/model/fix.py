@@ -78,6 +78,8 @@ class BuildEdit(NamedTuple):
     """The lines to add to the build's files as they are."""
     files: tuple[str, ...] = ()
     """The build files that the steps name."""
+    covers_link: bool = False
+    """Whether it includes the edit of the link."""
 
 
 class Fix(NamedTuple):
@@ -171,7 +173,8 @@ class Fix(NamedTuple):
             yield from _in_words(self.compile, "both the compile and the link")
         else:
             yield from _in_words(self.compile, self.command_name or ("the compile" if changes_link else ""))
-        if self.build_edit or not is_same_edit:
+        is_link_described = self.build_edit.covers_link if self.build_edit else is_same_edit
+        if not is_link_described:
             yield from _in_words(self.link, "the link")
         if self.environment.unset:
             yield f"unset {listed(self.environment.unset, most=9)}"

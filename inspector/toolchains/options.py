@@ -1,4 +1,4 @@
-"""Reads what recorded options ask for, in the two styles that tools have."""
+"""Reads which debug level and optimisation a tool's options ask for."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,13 +16,13 @@ _DRIVER_FLAGS = (
 
 
 def highest_request(item: RecordedOptions, known: Mapping[str, Level]) -> RequestedLevel | None:
-    """For a tool to which the order of flags does not matter."""
+    """Return the highest level that the options ask for, for a tool to which their order does not matter."""
     found = (RequestedLevel(known[flag], item.tool, flag, item.origin) for flag in item.arguments if flag in known)
     return max(found, key=lambda asked: asked.level, default=None)
 
 
 def last_request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
-    """For a driver in GCC's style, as clang and icpx are too."""
+    """Return what the last debug flag asks for, which decides for a driver in GCC's style, such as clang or icpx."""
     asked = None
     for flag in device_flags(item.arguments, arch):
         for level, pattern in _DRIVER_FLAGS if flag.startswith("-g") else ():
@@ -32,21 +32,22 @@ def last_request(item: RecordedOptions, arch: str | None) -> RequestedLevel | No
 
 
 def last_optimization(arguments: Sequence[str], arch: str | None) -> str | None:
+    """Return the last -O flag that reaches the device compiler for `arch`."""
     flags = [flag for flag in device_flags(arguments, arch) if re.fullmatch(r"-O(?:[0-4sgz]|fast)?", flag)]
     return flags[-1] if flags else None
 
 
 def device_flags(arguments: Sequence[str], arch: str | None) -> Iterator[str]:
-    """The flags of a driver's command line that reach the device compiler for `arch`, in the order that they apply."""
+    """Yield the flags of a driver's command that reach the device compiler for `arch`, in the order that they apply."""
     words = iter(arguments)
     last: list[str] = []
     for word in words:
         if word.startswith("-Xarch_"):
             side, flag = word.removeprefix("-Xarch_").partition(":")[0], next(words, "")
-            if side in ("device", arch):
+            if side in ("device", arch, _triple_architecture(arch)):
                 yield flag
         elif word.startswith("-X") and ("=" not in word or word.startswith("-Xopenmp-target")):
-            flag = next(words, "")  # an argument for another tool
+            flag = next(words, "")  # This is an argument for another tool.
             if word == "-Xopenmp-target":
                 last.append(flag)
         elif word.startswith(("-foffload-options=", "-foffload=")):
@@ -58,3 +59,9 @@ def device_flags(arguments: Sequence[str], arch: str | None) -> Iterator[str]:
         else:
             yield word
     yield from last
+
+
+def _triple_architecture(arch: str | None) -> str | None:
+    """Return the first part of the target triple of a processor, which `-Xarch_` takes in place of its name."""
+    prefixes = {"sm_": "nvptx64", "compute_": "nvptx64", "gfx": "amdgcn"}
+    return next((name for prefix, name in prefixes.items() if arch and arch.startswith(prefix)), None)

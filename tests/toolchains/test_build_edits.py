@@ -1,4 +1,4 @@
-"""Applies the edit that -p prints to the build's own files, builds again, and sees the gate pass."""
+"""Finds the sources and commands of real builds. test_cmake_edits.py and test_meson_edits.py apply the edits."""
 
 import re
 from pathlib import Path
@@ -20,12 +20,7 @@ list(APPEND CMAKE_MODULE_PATH "{modules}")
 include(DebugAudit)
 debugaudit_verify(io REQUIRE full)
 """
-MESON = """
-project('demo', 'cuda')
-core = static_library('core', 'core/kernels.cu', cuda_args: ['-G'])
-io = static_library('io', 'io/kernels.cu')
-"""
-SEEN = "io/kernels.cu (target io) has no device debug flag; the other source has -G"
+SEEN = "io/kernels.cu (CMake target io) has no device debug flag; the other source has -G"
 
 
 @pytest.fixture
@@ -46,61 +41,6 @@ def test_the_cmake_module_prints_the_edit(project, sh, here, generator):
     assert failed.returncode and SEEN in failed.stdout
     append("CMakeLists.txt", re.search(r"fix: +(.*)", failed.stdout)[1])
     assert "PASS" in sh("cmake --build 'the build'").stdout
-
-
-def test_cmake_with_flags_that_must_come_last(sh, here, need, cuda_path):
-    flags = f"-w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib"
-    write(
-        here / "CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(demo C)\nadd_library(k STATIC bump.c)"
-    )
-    append("CMakeLists.txt", f'target_compile_options(k PRIVATE "SHELL:{flags}")')
-    options = "-DCMAKE_BUILD_TYPE=RelWithDebInfo -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
-    sh(f"cmake -B b -G Ninja {options} -DCMAKE_C_COMPILER={need('clang-22')}")
-    sh("ninja -C b")
-    for policy, rule in ((("--require", "full"), "below-required"), (("--max", "none"), "above-maximum")):
-        append("CMakeLists.txt", run_json("b/libk.a", "-p", "b", *policy).finding(rule)["fix"])
-        sh("ninja -C b")
-        assert run("b/libk.a", "-p", "b", *policy).status == 0
-
-
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
-def test_cmake_with_a_hip_file_that_is_cpp_to_it(sh, here, need, generator):
-    write(here / "k.hip", '#include "minihip.h"\n' + KERNEL.format("k"))
-    lines = [
-        "cmake_minimum_required(VERSION 3.20)",
-        "project(demo CXX)",
-        'string(APPEND CMAKE_CXX_FLAGS " -g -Xarch_device -g0")',
-        "set_source_files_properties(k.hip PROPERTIES LANGUAGE CXX)",
-        "add_library(k STATIC k.hip)",
-        'target_compile_options(k PRIVATE "SHELL:-x hip -nogpuinc -nogpulib --offload-arch=gfx90a")',
-    ]
-    write(here / "CMakeLists.txt", "\n".join(lines))
-    sh(f"cmake -B b -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_CXX_COMPILER={need('clang-22')} -G", generator)
-    sh("cmake --build b")
-    fix = run_json("b/libk.a", "-p", "b", "--require", "full").finding("below-required")["fix"]
-    assert fix == "remove -Xarch_device -g0 from CMakeLists.txt:3"
-    write(here / "CMakeLists.txt", "\n".join(lines).replace("-Xarch_device -g0", ""))
-    sh("cmake --build b")
-    assert run("b/libk.a", "--require", "full").status == 0
-    append("CMakeLists.txt", run_json("b/libk.a", "-p", "b", "--max", "none").finding("above-maximum")["fix"])
-    sh("cmake --build b")
-    assert run("b/libk.a", "--max", "none").status == 0
-
-
-@pytest.mark.parametrize(
-    ("kind", "policy", "rule"),
-    [("release", ("--require", "full"), "below-required"), ("debug", ("--max", "none"), "above-maximum")],
-)
-def test_meson(project, sh, here, kind, policy, rule):
-    write(here / "meson.build", MESON)
-    sh(f"{Path(SCRIPT).with_name('meson')} setup b --buildtype={kind}")
-    sh("ninja -C b libio.a")
-    finding = run_json("b/libio.a", "-p", "b", *policy).finding(rule)
-    keyword, target = re.match(r"add (.*\]) to target (\w+) in meson.build", finding["fix"]).groups()
-    assert target == "io" and "io/kernels.cu (target io)" in finding["seen"][0]
-    write(here / "meson.build", MESON.replace("'io/kernels.cu'", f"'io/kernels.cu', {keyword}"))
-    sh("ninja -C b libio.a")
-    assert run("b/libio.a", "-p", "b", *policy).status == 0
 
 
 def test_without_a_database_namesakes_are_told_apart_by_the_host(sh, here):

@@ -12,7 +12,8 @@ from debugaudit.inspector import audit
 from support.command import run, run_json
 from support.samples import ROOT, sample, write
 
-ADD_G = "target_compile_options(io PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-G>)"
+ADD_G = 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-G>")'
+CLEAN = " (with make, then rebuild from clean)"
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_the_source_the_target_the_difference_and_the_edit(build):
         of_target("core", "host.cpp", "g++ -g"),
     )
     finding = finding_of("below-required", sample("plain.o"), "--require", "full")
-    assert finding["seen"] == ["io/basic.cu (target io) has no device debug flag; the other 2 sources have -G"]
+    assert finding["seen"] == ["io/basic.cu (CMake target io) has no device debug flag; the other 2 sources have -G"]
     assert (finding["fix"], finding["flags"]) == (ADD_G, ["-G"])
 
 
@@ -59,7 +60,7 @@ def test_the_command_is_the_evidence_for_asked(build):
     (asked, _) = (image["asked"] for image in run_json(sample("G_dopt.o"), "-p", "b").images)
     assert asked == {"level": "line-directives", "evidence": "nvcc -G in compile_commands.json"}
     fix = finding_of("below-required", sample("G_dopt.o"), "--require", "full")["fix"]
-    assert fix.startswith("remove -dopt on from the compile options of target io")
+    assert fix.startswith("remove -dopt on from the compile options of the CMake target io")
 
 
 def test_a_host_only_flag_stays_a_warning(build):
@@ -106,14 +107,17 @@ def test_only_the_same_configuration_is_compared(build):
         *(entry("basic.cu", "Release", "", "plain.o"), entry("eos.cu", "Release", "")),
     )
     seen = finding_of("below-required", sample("lineinfo.o"), "--require", "full")["seen"]
-    assert seen == ["basic.cu (target io) has -lineinfo; the other source has -G"]
+    assert seen == ["basic.cu (CMake target io) has -lineinfo; the other source has -G"]
 
 
 @pytest.mark.parametrize(
     ("entry", "fix"),
     [
-        (("basic.cu", "nvcc", "basic.o", None), "add -G at the end of the command that compiles basic.cu"),
-        (("basic.cu", "nvcc", "libio.a.p/basic.cu.o", None), "add cuda_args: ['-G'] to target io in meson.build"),
+        (("basic.cu", "nvcc", "basic.o", None), "add -G at the end of the command that compiles basic.cu" + CLEAN),
+        (
+            ("basic.cu", "nvcc", "libio.a.p/basic.cu.o", None),
+            "add cuda_args: ['-G'] to the Meson target io in meson.build",
+        ),
     ],
     ids=["plain", "meson"],
 )
@@ -139,9 +143,10 @@ CMAKE_CODE = {
 }
 
 
-def configure(here, code, generator="ninja"):
+def configure(here, code, generator="ninja", cache=""):
     paths = [str(write(here / name, text.encode())) for name, text in code.items()]
-    write(here / "b/CMakeCache.txt", f"CMAKE_HOME_DIRECTORY:INTERNAL={here}\n")
+    folders = f"CMAKE_HOME_DIRECTORY:INTERNAL={here}\nCMAKE_CACHEFILE_DIR:INTERNAL={here / 'b'}\n"
+    write(here / "b/CMakeCache.txt", folders + cache)
     write(here / "unused.cmake", "add_compile_options(-G)")
     if generator == "ninja":
         escaped = " ".join(path.replace(" ", "$ ").replace(":", "$:") for path in paths)
@@ -161,7 +166,7 @@ def test_the_line_that_sets_a_flag_is_named(build, here, generator):
     configure(here, CMAKE_CODE | {"io/CMakeLists.txt": 'target_compile_options(io PRIVATE "-G")'}, generator)
     assert finding_of(*gate, "lines")["fix"] == "replace -G with -lineinfo in io/CMakeLists.txt:1"
     build(of_target("io", "basic.cu", "nvcc -G -O2 -G"))
-    assert finding_of(*gate, "none")["fix"] == "remove -G from my dir/flags.cmake:3 and io/CMakeLists.txt:1"
+    assert finding_of(*gate, "none")["fix"] == "remove -G from both my dir/flags.cmake:3 and io/CMakeLists.txt:1"
 
 
 @pytest.mark.parametrize(
@@ -194,7 +199,7 @@ def test_plain_commands_with_one_edit_share_a_finding(build):
         for name in ("G.o", "rdc_G.o"):
             archive.write(sample(name), name)
     fix = finding_of("above-maximum", "both.zip", "--max", "lines")["fix"]
-    assert fix == "replace -G with -lineinfo in the command that compiles basic.cu and caller.cu"
+    assert fix == "replace -G with -lineinfo in the command that compiles basic.cu and caller.cu" + CLEAN
 
 
 def test_flags_of_several_words_stay_together(build):
@@ -230,6 +235,112 @@ def test_a_newer_database_is_pointed_out_and_the_fix_is_to_build(build, here):
     assert finding_of("below-required", "k.o", "--require", "full")["fix"] == "build again"
     os.utime(here / "k.o")
     assert "newer" not in run("k.o", "-p", "b").out
+
+
+@pytest.mark.parametrize(("flags", "name"), [("", "plain.o"), ("-g", "host_g.o"), ("-G -dopt on", "G_dopt.o")])
+def test_a_newer_database_that_fits_the_file_is_not_pointed_out(build, here, flags, name):
+    build(of_target("io", "basic.cu", f"nvcc {flags}"))
+    os.utime(write(here / "k.o", sample(name)), (0, 0))
+    assert "newer" not in run("k.o", "-p", "b", "--require", "full").out
+
+
+@pytest.mark.parametrize(
+    "program", ["/k/nvcc_wrapper", "kokkos_launch_compiler /k/nvcc_wrapper /bin/c++ /bin/c++", "c++", "mpicxx"]
+)
+def test_a_command_is_joined_whatever_compiler_it_names(build, program):
+    build(of_target("io", "basic.cpp", f"{program} -lineinfo", "lineinfo.o"), of_target("io", "main.cpp", "c++"))
+    assert "remove -lineinfo from the compile options of the CMake target io" in top_fix("lineinfo.o", "--max", "none")
+
+
+def test_a_host_file_of_the_same_stem_is_not_joined(build):
+    build(of_target("io", "basic.cpp", "c++ -g"))
+    assert run_json(sample("plain.o"), "-p", "b").json["build"]["matched"] == 0
+
+
+@pytest.mark.parametrize(("side", "level"), [("amdgcn", "none"), ("nvptx64", "full")])
+def test_xarch_takes_the_architecture_of_a_triple(build, side, level):
+    build(of_target("io", "a.hip", f"clang++ -x hip -g -Xarch_{side} -g0"))
+    assert {image["asked"]["level"] for image in run_json(sample("full_O0.o"), "-p", "b").images} == {level}
+
+
+def top_fix(name, *policy):
+    return run_json(sample(name), "-p", "b", *policy).json["diagnoses"][0]["fix"]["text"]
+
+
+IO = "add_library(io basic.cu)\n"
+OWN = "target_compile_options(io PRIVATE -G)\n"
+FLAGS = 'string(APPEND CMAKE_CUDA_FLAGS " -G")\n'
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ({"core": FLAGS, "io": IO + OWN}, "io/CMakeLists.txt:2"),
+        ({".": "add_subdirectory(io)\n" + FLAGS, "io": FLAGS}, "io/CMakeLists.txt:1"),
+        ({"io": IO + OWN + "add_compile_options(-G)"}, "io/CMakeLists.txt:2"),
+        ({"io": "add_compile_options(-G)\n" + IO + OWN}, "both io/CMakeLists.txt:1 and io/CMakeLists.txt:3"),
+        ({"io": FLAGS.replace("CUDA", "CXX") + FLAGS.replace("FLAGS", "FLAGS_DEBUG") + OWN}, "io/CMakeLists.txt:3"),
+        ({"io": f"if(OFF_OPTION)\n{OWN}else()\n{OWN}endif()"}, "io/CMakeLists.txt:4"),
+        ({"io": "set(UNUSED -G)\nset(USED -G)\ntarget_compile_options(io PRIVATE ${USED})"}, "io/CMakeLists.txt:2"),
+        ({"io": "target_compile_options(io PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-G>)\n" + OWN}, "io/CMakeLists.txt:2"),
+        (
+            {
+                "core": "target_compile_options(core PUBLIC -G)\ntarget_compile_options(other PUBLIC -G)",
+                "io": "target_link_libraries(io PRIVATE core)",
+            },
+            "core/CMakeLists.txt:1",
+        ),
+    ],
+)
+def test_only_lines_that_reach_the_target_are_named(build, here, code, lines):
+    build(of_target("io", "basic.cu", "nvcc -G"))
+    configure(here, {f"{folder}/CMakeLists.txt": text for folder, text in code.items()}, cache="OFF_OPTION:BOOL=OFF")
+    assert top_fix("G.o", "--max", "none") == f"remove -G from {lines}"
+
+
+@pytest.mark.parametrize(
+    ("option", "fix"),
+    [
+        ("$<$<CONFIG:Debug>:-G>", "remove -G from CMakeLists.txt:1"),
+        ("$<IF:$<CONFIG:Debug>,-G,-O2>", "remove -G from CMakeLists.txt:1"),
+        ("$<IF:$<CONFIG:Release>,-O2,-G>", "replace -G with $<$<NOT:$<CONFIG:Debug>>:-G> in CMakeLists.txt:1"),
+        ("$<$<CONFIG:Debug,Release>:-G>", "replace -G with $<$<NOT:$<CONFIG:Debug>>:-G> in CMakeLists.txt:1"),
+        ("$<$<BOOL:${SLOW}>:-G>", "cmake b -DSLOW=OFF"),
+        ("$<$<AND:$<BOOL:${SLOW}>,$<COMPILE_LANGUAGE:CUDA>>:-G>", "cmake b -DSLOW=OFF"),
+        ("$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SLOW}>>:-G>", "cmake b -DSLOW=OFF"),
+        ("$<$<BOOL:${SLOW}>:-O0> -G", "replace -G with $<$<NOT:$<CONFIG:Debug>>:-G> in CMakeLists.txt:1"),
+    ],
+)
+def test_a_flag_in_a_generator_expression(build, here, option, fix):
+    build(of_target("io", "basic.cu", "nvcc -G"))
+    code = {"CMakeLists.txt": f"target_compile_options(io PRIVATE {option})"}
+    configure(here, code, cache="CMAKE_BUILD_TYPE:STRING=Debug\nSLOW:BOOL=ON")
+    assert top_fix("G.o", "--max", "none").split("\n")[-1] == fix
+
+
+@pytest.mark.parametrize(("body", "is_offered"), [("", True), ("add_subdirectory(io)\n", False)])
+def test_an_option_that_builds_the_target_is_not_turned_off(build, here, body, is_offered):
+    build(of_target("io", "basic.cu", "nvcc -G"))
+    configure(here, {"CMakeLists.txt": f"if(GPU)\n{FLAGS}{body}endif()"}, cache="GPU:BOOL=ON")
+    assert ("cmake b -DGPU=OFF" in top_fix("G.o", "--max", "none")) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "is_offered"),
+    [("", "", True), ('set(CMAKE_CUDA_FLAGS_DEBUG "-g")', "", False), ("", "-lineinfo", False), ("", "-dlto", False)],
+)
+def test_the_cmake_command_is_offered_only_where_it_works(build, here, code, other, is_offered):
+    build(of_target("io", "basic.cu", "nvcc -g"), of_target("core", "eos.cu", f"nvcc -g {other}"))
+    configure(here, {"CMakeLists.txt": code}, cache="CMAKE_BUILD_TYPE:STRING=Debug\nCMAKE_CUDA_FLAGS_DEBUG:STRING=-g")
+    assert ("cmake b -DCMAKE_CUDA_FLAGS_DEBUG='-g -G'" in top_fix("plain.o", "--require", "full")) == is_offered
+
+
+def test_the_cached_flags_are_redacted(build, here):
+    flags = "-DKEY=hunter2 -I/home/ann/include"
+    build(of_target("io", "basic.cu", f"nvcc {flags}"))
+    configure(here, {}, cache=f"CMAKE_BUILD_TYPE:STRING=Debug\nCMAKE_CUDA_FLAGS_DEBUG:STRING={flags}")
+    out = run(sample("plain.o"), "--require", "full", "-p", here / "b", "--redact").out
+    assert "-DCMAKE_CUDA_FLAGS_DEBUG=" in out and not [word for word in ("hunter2", "/ann", here.name) if word in out]
 
 
 def test_nothing_is_run(build, here):
