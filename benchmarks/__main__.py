@@ -17,7 +17,17 @@ from .cases import CASES, DEBUGAUDIT, Case
 from .measure import median_seconds, peak_megabytes
 from .workloads import CACHE, library
 
-_TOOLS = ("cuobjdump", "readelf", "llvm-objdump-22", "llvm-dwarfdump-22", "llvm-dis-22", "clang-22", "nvcc", "unzip")
+_TOOLS = (
+    "cuobjdump",
+    "readelf",
+    "llvm-objdump-22",
+    "llvm-dwarfdump-22",
+    "llvm-dis-22",
+    "clang-22",
+    "nvcc",
+    "unzip",
+    "cuda-gdb",
+)
 
 
 def main() -> None:
@@ -69,8 +79,8 @@ def _check(case: Case, path: Path) -> None:
 def _check_where(case: Case, command: str) -> None:
     for flags in ("", "--no-shortcuts"):
         done = subprocess.run(shlex.split(f"{command} --format json {flags}"), stdout=subprocess.PIPE, check=True)
-        found = [tuple(frame["line"] for frame in place["frames"]) for place in json.loads(done.stdout)["places"]]
-        if found != [case.lines]:
+        found = tuple(frame["line"] for place in json.loads(done.stdout)["places"] for frame in place["frames"])
+        if found != case.lines:
             raise SystemExit(f"{case.name} {flags}: expected the lines {case.lines}, and found {found}")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import many_units
-from .workloads import ROOT, cutlass, large, library, wheel
+from .workloads import ROOT, core_dump, cutlass, large, library, wheel
 
 PYTHON = shlex.quote(sys.executable)
 DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
@@ -91,6 +91,14 @@ def _cases() -> list[Case]:
             peers=(Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
             flags="EvaluateSplitsKernel+0x19f0 --arch sm_80",
             lines=(442, 607, 288),  # These come from nvdisasm -gi.
+        ),
+        Case(
+            name="core-dump",
+            path=core_dump,
+            images={("cubin", "line-directives"): 56},
+            peers=(Peer("cuda-gdb", "cuda-gdb -nx -batch -ex 'target cudacore '{} -ex bt", 0.33),),
+            memory_goal=300,
+            lines=(2, 4, 9),  # These come from nvdisasm -gi.
         ),
         Case(
             name="xgboost-wheel",

@@ -1,5 +1,6 @@
 """Fetches or builds each input once, into an ignored cache."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -64,6 +65,16 @@ def cutlass() -> Path:
             subprocess.run(["nvcc", *options, source], cwd=folder, check=True)
             cubin, ptx = (Path(folder, f"gemms.{ending}").read_bytes() for ending in ("cubin", "ptx"))
         path.write_bytes(fatbin_of_cuda_12(cubin, ptx) * _CUTLASS_UNITS)
+    return path
+
+
+def core_dump() -> Path:
+    """Return a synthetic core dump of a full H100, which the tests' writer makes."""
+    path = CACHE / "h100.nvcudmp"
+    if not path.exists():
+        partial, environment = path.with_suffix(".partial"), os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+        subprocess.run([sys.executable, "-m", "support.full_gpu_dump", partial], env=environment, check=True)
+        partial.rename(path)
     return path
 
 

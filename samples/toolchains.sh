@@ -32,9 +32,11 @@
 : "${LLVM_SPIRV15:=llvm-spirv-15}"
 : "${OCLOC:=ocloc}"
 : "${SLANGC:=slangc}"
+: "${TEST_PYTHON:=$SAMPLES/../.venv/bin/python}"
 
 tool binutils "Debian binutils" ar ld objcopy strip
 tool python "Debian python3" python3
+tool test-python "make test, which sets up .venv (set TEST_PYTHON)" "$TEST_PYTHON"
 tool gcc-12 "Debian gcc-12 (set GCC12)" "$GCC12"
 
 for n in 15 19 22; do

@@ -143,4 +143,5 @@ class CoreDump:
     def holds(self, headers: Records) -> NDArray[np.bool_]:
         """Return for each of these sections whether all of it lies inside the file."""
         offsets, sizes = headers["offset"], headers["size"]
-        return (sizes == 0) | (sizes <= len(self.data) - np.minimum(offsets, len(self.data)))
+        is_inside: NDArray[np.bool_] = (sizes == 0) | (sizes <= len(self.data) - np.minimum(offsets, len(self.data)))
+        return is_inside

@@ -39,7 +39,7 @@ class DumpedThread(NamedTuple):
     warp: int
     lane: int
     block: Triple
-    index: Triple
+    position: Triple  # This is its `threadIdx`.
     pc: int
     returns: tuple[int, ...]  # These are the return addresses, the nearest caller's first.
     depth: int  # The driver counted this many callers.
@@ -172,7 +172,7 @@ class GpuState:
             warp=int(self.tables.warps.column("id")[self._warp[lane]]),
             lane=int(row["id"]),
             block=_triple(self.tables.blocks.column("index")[self._block[lane]]),
-            index=_triple(row["thread"]),
+            position=_triple(row["thread"]),
             pc=int(row["pc"]),
             returns=tuple(memoryview(returns).cast("Q")),
             depth=int(row["depth"]),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from .....parsers.formats.cuda_core.addresses import AddressMap, LoadedFunction
 from .....parsers.formats.cuda_core.sections import CoreDump
@@ -40,10 +41,9 @@ class StackBuilder:
         first = group.first
         kernel, launch = self._kernel(group)
         addresses = [] if group.pc is None else [group.pc, *(first.returns if first else ())]
-        hidden = first.driver_depth if first and first.driver_depth < len(addresses) else 0
-        calls = tuple(
-            self._call(address, level > 0, group) for level, address in enumerate(addresses) if level >= hidden
-        )
+        every = [self._call(address, level > 0, group) for level, address in enumerate(addresses)]
+        hidden = _driver_calls(every, first.driver_depth if first else 0)
+        calls = tuple(every[hidden:])
         statuses = [status_of([call.place]) if call.place else EXIT_BROKEN for call in calls]
         is_whole = bool(calls) and (first is None or len(first.returns) == first.depth)
         return ThreadStack(
@@ -52,7 +52,7 @@ class StackBuilder:
             grid_size=launch and launch.grid_size,
             block_size=launch and launch.block_size,
             block=first and first.block,
-            thread=first and first.index,
+            thread=first and first.position,
             device=self._gpu(group.device),
             sm=group.sm,
             warp=first and first.warp,
@@ -111,6 +111,11 @@ class StackBuilder:
                 )
         if missing := first.depth - len(first.returns):
             yield f"the dump lacks {missing:,} of this thread's {counted(first.depth, 'caller')}"
+
+
+def _driver_calls(calls: Sequence[Call], depth: int) -> int:
+    """Return how many of the innermost calls to hide as the driver's. The kernel and any call with a line stay."""
+    return len(list(takewhile(lambda call: not any(frame.line for frame in call.frames), calls[:-1][:depth])))
 
 
 def _notes_on_the_place(group: ThreadGroup) -> Iterator[str]:
