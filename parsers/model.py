@@ -192,6 +192,8 @@ class Image(NamedTuple):
     debug_bytes: int = 0
     optimized: bool | None = None
     producers: tuple[Producer, ...] = ()  # These are spelled as in the image.
+    # These are the producers of the compile units that cover code, without the idents of linked libraries.
+    unit_producers: tuple[Producer, ...] = ()
     tool_versions: tuple[ToolVersion, ...] = ()
     recorded: tuple[RecordedOptions, ...] = ()
     sources: tuple[str, ...] = ()  # There is one for each translation unit.
@@ -267,6 +269,7 @@ class Host(NamedTuple):
     offload_kernels: int = 0  # The kernels that the host lists are counted only if it has no image.
     external_code: "ExternalDeviceCode | None" = None
     has_codeview: bool = False  # This is true if an object has CodeView types or a linked file names a PDB.
+    compiled_by: KnownProducer | None = None  # This is set for a compiler that leaves no ident in `producers`.
 
 
 class ExternalDeviceCode(NamedTuple):

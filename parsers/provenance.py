@@ -37,6 +37,7 @@ class KnownProducer(StrEnum):
     SLANG = "Slang"
     NUMBA = "Numba"
     CUPY = "CuPy"
+    MOJO = "Mojo"
 
 
 class ToolVersion(NamedTuple):

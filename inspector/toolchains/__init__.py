@@ -1,4 +1,4 @@
-"""Everything that names a compiler. Each producer has a module, which is imported when an image may be from it.
+"""Holds all that is specific to a compiler. Each producer's module is imported when an image may be from it.
 
 A module may hold:
 - `TOOLCHAIN`, a subclass of `Toolchain`: how the producer is recognised, reaches or drops each level, and loses one;
@@ -20,20 +20,30 @@ from .toolchain import Toolchain
 
 
 class ProducerSpec(NamedTuple):
+    """A producer's module, and what must be known to decide whether to import it."""
+
     module: str
-    formats: tuple[Format, ...] = ()  # of the images that it may have made
-    tools: tuple[Tool, ...] = ()  # whose recorded options it reads
-    builds_hosts: bool = False  # it puts its images into host files, which a JIT or a shader compiler does not
+    formats: tuple[Format, ...] = ()
+    """The formats of the images that the producer can make."""
+    tools: tuple[Tool, ...] = ()
+    """The tools whose recorded options the module interprets."""
+    builds_hosts: bool = False
+    """Whether the producer registers its images in host files, which a JIT or a shader compiler does not."""
 
 
 _ANY = tuple(Format)
 _NVVM = (*ptxas.FORMATS, Format.OPTIX_IR)
 _LLVM = (Format.CUBIN, Format.PTX, Format.AMDGCN, *LLVM_IR)
-# The first that knows an image has it, so a producer stands before those that it builds on.
+# The first producer that recognises an image gets it. So each stands before those whose marks its images can have too,
+# such as clang, which builds the device libraries of the other LLVM front ends.
 TABLE = (
     ProducerSpec("nvcc", (*_NVVM, Format.TILE_IR, Format.UNKNOWN), (Tool.NVCC,), builds_hosts=True),
     ProducerSpec("dxc", (Format.DXIL, Format.SPIRV), (Tool.DXC,)),
     ProducerSpec("icpx", _ANY, (Tool.SYCL_JIT,), builds_hosts=True),
+    ProducerSpec("flang", (*_LLVM, Format.CPU_ELF), builds_hosts=True),
+    ProducerSpec("rustc", _LLVM, builds_hosts=True),
+    ProducerSpec("mojo", _LLVM),
+    ProducerSpec("julia", _LLVM),
     ProducerSpec("clang", _ANY, (Tool.DRIVER, Tool.CC1), builds_hosts=True),
     ProducerSpec("gcc", _ANY, builds_hosts=True),
     ProducerSpec("glslc", (Format.SPIRV,)),
@@ -57,16 +67,17 @@ TABLE = (
 
 
 def identified(image: DeviceImage) -> DeviceImage:
-    """With its `compiler`, or else its `candidates`."""
+    """Return the image with its `compiler` filled in, or else its `candidates`."""
     is_registered = bool(image.host and image.model and not image.is_prebuilt)
     compiler, candidates, is_prebuilt = _maker(image, is_registered)
     return image._replace(compiler=compiler, candidates=candidates, is_prebuilt=is_prebuilt)
 
 
 def _maker(image: DeviceImage, is_registered: bool) -> tuple[Compiler | None, tuple[str, ...], bool]:
+    """Return the image's compiler, the candidates if that is not known, and whether the image is prebuilt."""
     for toolchain in _making(image.format, is_registered):
         if (release := toolchain.by_own_marks(image)) is not None:
-            return Compiler(toolchain.name, release), (), image.is_prebuilt and not toolchain.stores_as_data
+            return Compiler(toolchain.name, release), (), image.is_prebuilt and not toolchain.has_made_host(image)
     for toolchain in _making(image.format, is_registered):
         if not image.is_prebuilt and (release := toolchain.by_host(image)) is not None:
             return Compiler(toolchain.name, release), (), False
@@ -75,7 +86,7 @@ def _maker(image: DeviceImage, is_registered: bool) -> tuple[Compiler | None, tu
 
 
 def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:
-    """For the images of one bare container, such as a fatbin: one that tells its producer speaks for the others."""
+    """Return the images of a bare container, such as a fatbin, with one image's known compiler given to the others."""
     known = {image.compiler for image in images if image.compiler}
     if images[0].host or not images[0].model or len({compiler.name for compiler in known}) != 1:
         return images
@@ -84,6 +95,7 @@ def with_shared_compiler(images: list[DeviceImage]) -> list[DeviceImage]:
 
 
 def toolchain_of(image: DeviceImage) -> Toolchain:
+    """Return the toolchain that gives the causes and fixes for this image."""
     if image.compiler:
         return _named(image.compiler.name, image.format)(image)
     fitting = [_named(name, image.format)(image) for name in image.candidates]
@@ -96,7 +108,7 @@ def toolchain_of(image: DeviceImage) -> Toolchain:
 
 @lru_cache(maxsize=1024)
 def request_of(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
-    """The level that recorded options ask for the device code of `arch`, or None if they name none."""
+    """Return the level that recorded options ask for the device code of `arch`, or None if they name none."""
     asked: RequestedLevel | None = _module(next(row.module for row in TABLE if item.tool in row.tools)).request(
         item, arch
     )
@@ -104,6 +116,7 @@ def request_of(item: RecordedOptions, arch: str | None) -> RequestedLevel | None
 
 
 def notes_on(rule_id: str) -> list[str]:
+    """Return the paragraphs that the producers add to a rule's explanation."""
     notes = (getattr(_module(row.module), "NOTES", {}) for row in TABLE)
     return [by_rule[rule_id] for by_rule in notes if rule_id in by_rule]
 

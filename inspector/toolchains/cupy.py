@@ -6,16 +6,19 @@ from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer
 from ..model.fix import Fix
 from ..model.image import DeviceImage
+from ..model.image_details import SourceCheck
 from . import ptxas
-from .fixes import Cause, adding, setting, unsetting
+from .fixes import Cause, adding, doing, setting, unsetting
 from .jit import Jit
 
 _DEBUG = "CUPY_CUDA_COMPILE_WITH_DEBUG"
 _OPTIONS = "the options of RawKernel or RawModule"
-_SOURCE = r"[0-9a-f]{32,40}(?:_2)?\.(?:cubin|ltoir)\.cu$"  # named after its entry in the cache
+_SOURCE = r"[0-9a-f]{32,40}(?:_2)?\.(?:cubin|ltoir)\.cu$"  # CuPy names a source after its entry in the cache.
 
 
 class CuPy(Jit):
+    """The advice for CuPy's own kernels, and for those of RawKernel and RawModule."""
+
     name = "CuPy"
     symbol = r"^cupyx?_"
     keeps_old_entries = True
@@ -39,6 +42,13 @@ class CuPy(Jit):
     def flags_to_cap(self, ceiling: Level) -> Fix:
         fix = ptxas.front_end_flags_to_cap(self.image, ceiling)._replace(command_name=_OPTIONS)
         return unsetting(_DEBUG).or_else(fix) if self.image.level >= Level.LINE_TABLES else fix
+
+    def why_source_is_missing(self, source: SourceCheck) -> Cause | None:
+        if source.substitution or not re.search(_SOURCE, source.path):
+            return None
+        steps = doing("then clear the cache, run again, and give the cache's folder to the debugger as a source folder")
+        fix = setting("CUPY_CACHE_SAVE_CUDA_SOURCE=1").combined(steps)
+        return Cause("CuPy compiles a temporary file, and keeps no copy of it unless it is told to", fix)
 
     def why_unoptimized(self) -> Cause:
         return ptxas.why_unoptimized(self.image) or ptxas.G_TURNS_OPTIMIZATION_OFF

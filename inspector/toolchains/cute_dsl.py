@@ -9,6 +9,8 @@ _OPTIONS = "the options of cute.compile"
 
 
 class CuteDsl(Jit):
+    """The advice for CuTe DSL, which writes line directives at most."""
+
     name = "CuTe DSL"
     symbol = r"^kernel_cutlass_"
 

@@ -12,8 +12,10 @@ _DEBUG_BUILD = "EXPERIMENTAL_CUDA_TILE_DEBUG_BUILD"
 
 
 class CuTile(Jit):
+    """The advice for cuTile, whose settings differ between exported and launched kernels."""
+
     name = "cuTile"
-    symbol = r"_Kt\d+_[A-Z]"  # the calling convention, and then the signature
+    symbol = r"_Kt\d+_[A-Z]"  # A kernel's name has its calling convention, and then its signature.
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:

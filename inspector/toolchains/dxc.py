@@ -18,11 +18,14 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that the recorded options ask for, or None if they name none."""
     lines = Level.LINE_DIRECTIVES if "-spirv" in item.arguments or "/spirv" in item.arguments else Level.FULL
     return highest_request(item, {"-Zi": lines, "/Zi": lines, **dict.fromkeys(_VULKAN, Level.FULL)})
 
 
 class Dxc(Shader):
+    """The advice for DXC, whose options differ between DXIL and SPIR-V."""
+
     name = "DXC"
 
     @classmethod
@@ -43,6 +46,11 @@ class Dxc(Shader):
 
     def without_debug_options(self) -> Fix:
         return removing("-Zi", also=("-fspv-debug=line", *_VULKAN))._replace(note="and any -fspv-debug= option")
+
+    def flags_to_embed_source(self) -> Fix | None:
+        if self.image.format is Format.DXIL:
+            return None
+        return replacing(*_VULKAN) if self.image.level > Level.LINE_DIRECTIVES else adding("-Zi")
 
     def why_split_off(self) -> Cause:
         remedy = adding(_EMBED).when("to keep it in the shader").or_else(doing("give that file to the debugger"))

@@ -21,7 +21,6 @@ NOTES = {
 class Gcc(Driver):
     name = "gcc"
     producer = r"^GNU \S+ (\d[\d.]*)"
-    stores_as_data = True
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
@@ -39,6 +38,10 @@ class Gcc(Driver):
             if ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
             else cls.in_host(image)
         )
+
+    @classmethod
+    def has_made_host(cls, image: DeviceImage) -> bool:
+        return True  # GCC keeps every image among the host's constants.
 
     def flags_for(self, level: Level) -> Fix:
         if level > self.best_level():

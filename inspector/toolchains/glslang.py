@@ -12,10 +12,13 @@ NOTES = {"embedded-source": "glslang copies the source in for `-g` and `-gVS`."}
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that the recorded options ask for, or None if they name none."""
     return highest_request(item, {"-gV": Level.FULL, "-gVS": Level.FULL, "-g": Level.LINE_DIRECTIVES})
 
 
 class Glslang(Shader):
+    """The advice for glslang, which is also installed as glslangValidator."""
+
     name = "glslang"
     producer = r"^glslang()"
 
@@ -35,6 +38,9 @@ class Glslang(Shader):
 
     def without_debug_options(self) -> Fix:
         return removing(self._flag_in_use(), also=("-g", "-gV", "-gVS"))
+
+    def flags_to_embed_source(self) -> Fix | None:
+        return replacing("-gV", "-gVS") if self.image.level > Level.LINE_DIRECTIVES else None
 
     def _flag_in_use(self) -> str:
         """Return the debug option that gives a shader such as this one."""

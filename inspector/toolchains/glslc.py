@@ -11,6 +11,8 @@ NOTES = {"embedded-source": "glslc copies the source in for `-g`."}
 
 
 class Glslc(Shader):
+    """The advice for glslc, which writes lines and the source text, but no variables."""
+
     name = "glslc"
     producer = r"^shaderc()"
 

@@ -1,4 +1,4 @@
-"""What the compilers that run inside a Python program have in common."""
+"""Holds what the compilers that run inside the user's program have in common."""
 
 import re
 from typing import ClassVar
@@ -6,16 +6,20 @@ from typing import ClassVar
 from ...parsers.model import Level
 from ..model.fix import Fix, Goal
 from ..model.image import DeviceImage
+from .fingerprints import first_name
 from .fixes import Cause, doing
 from .toolchain import Toolchain
 
 
 class Jit(Toolchain):
-    keeps_old_entries: ClassVar[bool] = False  # its cache holds a kernel once for each setting
+    """A just-in-time compiler, which is often recognised by the names that it gives to kernels."""
+
+    keeps_old_entries: ClassVar[bool] = False
+    """Whether the cache holds a kernel once for each setting, so that a changed setting leaves the old one there."""
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        if cls.symbol and (groups := image.judged_groups) and re.search(cls.symbol, groups[0].names[0]):
+        if cls.symbol and re.search(cls.symbol, first_name(image)):
             return ""
         return super().by_own_marks(image)
 

@@ -23,6 +23,8 @@ NOTES = {
 
 
 class LlvmFrontEnd(Toolchain):
+    """The advice for the author of a front end, who decides what debug metadata the IR has."""
+
     name = "an LLVM front end"
 
     @classmethod
@@ -34,7 +36,7 @@ class LlvmFrontEnd(Toolchain):
         return image.format is not Format.CUBIN and not (is_from_nvvm(image) or has_cpp_names(image))
 
     def flags_for(self, level: Level) -> Fix:
-        # Without a unit, a debugger does not find the lines of amdgcn code.
+        # Without a compile unit, a debugger does not find the lines of amdgcn code.
         kind = _KINDS[level if self.for_nvidia else max(level, Level.LINE_TABLES)]
         variables = ", and a DILocalVariable for each variable" if level is Level.FULL else ""
         if user_level(self.image.content) >= level:

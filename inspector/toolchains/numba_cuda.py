@@ -9,9 +9,11 @@ from .jit import Jit
 
 
 class NumbaCuda(Jit):
+    """The advice for numba-cuda, which takes its settings as keyword arguments."""
+
     name = "numba-cuda"
     producer = r"\(Numba\)()"
-    symbol = r"B\dv\d+B\d+\w"  # two ABI tags: the function's number, and the options of its compile
+    symbol = r"B\dv\d+B\d+\w"  # These two ABI tags hold the function's number and its compile options.
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:

@@ -18,6 +18,8 @@ NOTES = {
 
 
 class NvJitLink(Nvrtc):
+    """The advice for nvJitLink's output, which is to change how its inputs are compiled."""
+
     name = "nvJitLink"
     options = "the options that compile each input of nvJitLink"
 

@@ -14,6 +14,8 @@ from .toolchain_sources import UNNAMED_PROGRAM
 
 
 class Nvrtc(Toolchain):
+    """The advice for a program that calls NVRTC itself."""
+
     name = "NVRTC"
     options: ClassVar[str] = "the options of nvrtcCompileProgram"
 
@@ -26,7 +28,7 @@ class Nvrtc(Toolchain):
     @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
         content = image.content
-        if image.model and image.location_in_member:  # in a fatbin
+        if image.model and image.location_in_member:  # NVRTC writes no fatbin.
             return False
         if image.format is Format.CUBIN:
             is_by_a_program = any(map(content.version_of, (KnownProducer.PTXAS, KnownProducer.NVLINK)))

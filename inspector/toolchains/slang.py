@@ -18,10 +18,13 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that the recorded options ask for, or None if they name none."""
     return highest_request(item, {"-g1": Level.LINE_DIRECTIVES, **dict.fromkeys(_FULL, Level.FULL)})
 
 
 class Slang(Shader):
+    """The advice for slangc."""
+
     name = "Slang"
     producer = r"^slangc()"
 
@@ -48,6 +51,11 @@ class Slang(Shader):
     def without_debug_options(self) -> Fix:
         return _in_place_of_any_debug_option("-g0")
 
+    def flags_to_embed_source(self) -> Fix | None:
+        if self.for_nvidia or self.image.level is Level.FULL:
+            return None
+        return _in_place_of_any_debug_option("-g2")._replace(note="it adds variables too")
+
     def why_split_off(self) -> Cause:
         remedy = removing(_SEPARATE).when("to keep it in the shader").or_else(doing("audit that file"))
         return Cause(f"{_SEPARATE} moved the debug info to a .dbg.spv file", remedy)
@@ -59,6 +67,7 @@ class Slang(Shader):
 
 
 def _in_place_of_any_debug_option(flag: str) -> Fix:
+    """Return the fix that makes `flag` the only debug option."""
     others = [other for other in ("-g1", *_FULL) if other != flag]
     return removing(also=others).combined(adding(flag, position="in place of any other -g option"))
 

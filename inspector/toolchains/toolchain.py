@@ -9,7 +9,9 @@ from ...parsers.model import EmbeddedText, Format, Level
 from ...parsers.provenance import ProgrammingModel
 from ..model.fix import ExemptBy, Fix, Goal
 from ..model.image import DeviceImage, Groups, RequestedLevel, Role
+from ..model.image_details import SourceCheck
 from . import llvm_spirv, ocloc, ptxas
+from .fingerprints import own_producers
 from .fixes import Cause, doing, replacing
 
 
@@ -19,7 +21,6 @@ class Toolchain:
     name: ClassVar[str]
     producer: ClassVar[str | None] = None  # a pattern for the producer string that it writes; group 1 is the release
     symbol: ClassVar[str | None] = None  # a pattern for the names that it gives to kernels
-    stores_as_data: ClassVar[bool] = False  # its images lie among the host's constants, as prebuilt ones do
 
     def __init__(self, image: DeviceImage) -> None:
         self.image = image
@@ -30,7 +31,7 @@ class Toolchain:
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        return release_in(cls.producer, image.content.producers) if cls.producer else None
+        return _newest_release_in(cls.producer, own_producers(image)) if cls.producer else None
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
@@ -40,6 +41,11 @@ class Toolchain:
     @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
         """Asked only when no producer knows the image at all."""
+        return False
+
+    @classmethod
+    def has_made_host(cls, image: DeviceImage) -> bool:
+        """Return whether an image among its host's constants comes from the host's own compile, and is not prebuilt."""
         return False
 
     def on_record(self) -> set[str]:
@@ -185,6 +191,10 @@ class Toolchain:
         """Return why the image holds its source text."""
         return Cause("an option of the compiler copies it in", doing("remove that option"))
 
+    def why_source_is_missing(self, source: SourceCheck) -> Cause | None:
+        """Return the cause if this producer has a switch of its own that keeps the text of a missing source."""
+        return None
+
     def why_paths(self) -> Cause:
         """Return why the image holds absolute build paths."""
         if self.image.content.has_paths_in_locations:
@@ -232,6 +242,17 @@ LINK_OPTIMIZES = "ptxas refuses debug info in optimised code, and the link optim
 def release_in(pattern: str, producers: tuple[str, ...]) -> str | None:
     found = next(filter(None, (re.search(pattern, producer) for producer in producers)), None)
     return found[1][:20].rstrip(".") if found else None
+
+
+@lru_cache(maxsize=1024)
+def _newest_release_in(pattern: str, producers: tuple[str, ...]) -> str | None:
+    """Return the newest release that a producer string names.
+
+    An older one built a device library. LLVM reads no bitcode that is newer than itself, and a linker lists the idents
+    in no fixed order.
+    """
+    releases = (release for producer in producers if (release := release_in(pattern, (producer,))) is not None)
+    return max(releases, key=lambda release: [int(number) for number in re.findall(r"\d+", release)], default=None)
 
 
 def host_producers(image: DeviceImage) -> tuple[str, ...]:

@@ -21,6 +21,8 @@ NOTES = {
 
 
 class Triton(Jit):
+    """The advice for Triton, which takes its settings from environment variables."""
+
     name = "Triton"
     producer = r"^triton()$"
     keeps_old_entries = True
@@ -78,7 +80,7 @@ class Triton(Jit):
 
     @property
     def _usual_level(self) -> Level:
-        """Triton takes `debug` out of the PTX target, so that ptxas drops the unit and optimises."""
+        """The default level. Triton takes `debug` out of the PTX target, so ptxas drops the unit and optimises."""
         return Level.LINE_DIRECTIVES if self.image.format in ptxas.FORMATS else Level.LINE_TABLES
 
 

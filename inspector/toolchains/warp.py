@@ -9,6 +9,8 @@ _LINES, _FULL = "wp.config.lineinfo = True", 'wp.config.mode = "debug"'
 
 
 class Warp(Jit):
+    """The advice for Warp, which takes its settings from `wp.config`."""
+
     name = "Warp"
     symbol = r"_cuda_kernel_(?:forward|backward)$"
     keeps_old_entries = True

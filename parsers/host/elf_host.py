@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+import stringzilla
+
 from ..binary.cursor import StringTable, records
 from ..context import ReadContext
 from ..errors import ReadError
@@ -10,6 +12,7 @@ from ..formats import elf
 from ..formats.signatures import KPACK_REFERENCE_SECTION
 from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, find_original, has_dwarf
 from ..model import ExternalDeviceCode, Host
+from ..provenance import KnownProducer
 from ..unpack.containers.host_sections import holds_device_code
 from .dynamic import read_dynamic
 from .unit_mapping import HostedImage, HostUnits
@@ -22,6 +25,7 @@ _TYPES = {elf.ET_REL: "object", elf.ET_EXEC: "executable", elf.ET_DYN: "shared l
 # for a kernel.
 _ENTRY_TABLES = {"omp_offloading_entries": "16xQI4x", "cuda_offloading_entries": "16xQI4x"}
 _ENTRY_TABLES |= {"hip_offloading_entries": "16xQI4x", "llvm_offload_entries": "12xI16xQ16x"}
+_MOJO_RUNTIME = (b"KGEN_CompilerRT_", b"AsyncRT_DeviceContext_")
 _OTHER_DEVICE_SECTIONS = (".tgtimg", ".nvFatBinSegment", ".hipFatBinSegment")
 
 
@@ -40,6 +44,8 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
         soname=_soname(file),
         producers=file.compilers(),
     )
+    if not all(hosted.placement.registered for hosted in images) and _is_from_mojo(file, debug):
+        host = host._replace(compiled_by=KnownProducer.MOJO)
     units: list[HostUnits] = [() for _ in images]
     if debug or file.section_of_type(elf.SHT_SYMTAB):
         from .elf_unit_mapping import map_images_to_units
@@ -47,6 +53,17 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
         with suppress(ReadError):  # The images are still reported, without their compile units.
             units = map_images_to_units(file, debug, images, context)
     return host, units
+
+
+def _is_from_mojo(file: elf.Elf, debug: DebugFile | None) -> bool:
+    """Return whether the host calls Mojo's runtime or has its producer string. Mojo writes no `.comment`."""
+    with suppress(ReadError):
+        symbol_names = file.named(".dynstr" if file.is_linked else ".strtab")
+        if any(stringzilla.find(symbol_names, prefix) >= 0 for prefix in _MOJO_RUNTIME):
+            return True
+        strings = debug.file.named(".debug_str") if debug else b""
+        return strings[:5] == b"Mojo\0" or stringzilla.find(strings, b"\0Mojo\0") >= 0
+    return False
 
 
 def _soname(file: elf.Elf) -> str | None:

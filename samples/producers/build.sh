@@ -5,8 +5,16 @@ set -euo pipefail
 source "$(dirname "$0")/../recipe.sh"
 begin "$@"
 
-export TRITON_CACHE_DIR=$PWD/t WARP_CACHE_PATH=$PWD/t CUTE_DSL_CACHE_DIR=$PWD/t
+export TRITON_CACHE_DIR=$PWD/t WARP_CACHE_PATH=$PWD/t CUTE_DSL_CACHE_DIR=$PWD/t MODULAR_CACHE_DIR=$PWD/t
 jit() { "$JIT_PYTHON" "$@"; }
+fortran() { "$LLVM22/bin/flang" -fopenmp -nogpulib -c step.f90 "$@"; }
+rust() { RUSTC_BOOTSTRAP=1 "$RUSTC" -O store.rs "$@"; }
+# The kernel is linked with a library from clang, as AMDGPU.jl links ROCm's device libraries.
+julia_with_library() {
+  "$JULIA" "$1" julia_kernel.jl | "$LLVM22/bin/llc" -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -filetype=obj -o julia.o
+  "$LLVM22/bin/clang" --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -x c -c /dev/null -o library.o
+  "$LLVM22/bin/ld.lld" -shared julia.o library.o -o "$2"
+}
 windows() {
   "$LLVM22/bin/clang" -x hip -nogpuinc -nogpulib --offload-arch=gfx90a --target=x86_64-pc-windows-msvc \
     -fdebug-compilation-dir=. -gno-codeview-command-line -c halve.hip "$@"
@@ -47,6 +55,17 @@ sample glslc_g.spv glslc '"$KHRONOS/bin/glslc" -g shade.frag -o $out'
 sample dxc_Zi.spv dxc python '
   cp "$SAMPLES"/dxil/src/{dxc.py,bump.hlsl} .
   python3 dxc.py "$DXCOMPILER" bump.hlsl $out -T cs_6_0 -E bump -spirv -Zi'
+
+sample flang_none.o flang-22 'fortran --offload-arch=gfx90a -o $out'
+sample flang_O2_g.o flang-22 'fortran --offload-arch=gfx90a -O2 -g -o $out'
+sample flang_nvidia_O2.o flang-22 cuda-13.0 'PATH=$CUDA130/bin:$PATH fortran --offload-arch=sm_80 -O2 -o $out'
+sample mojo_none.o mojo '"$MOJO" build --target-accelerator sm_80 --emit object scale.mojo -o $out'
+sample mojo_g1.ptx mojo '"$MOJO" build --target-accelerator sm_80 -g1 --emit asm scale.mojo -o side.s; mv side_*.ptx $out'
+sample rustc_none.o rustc 'rust --target amdgcn-amd-amdhsa -Ctarget-cpu=gfx90a --emit obj -o $out'
+sample rustc_lines.ptx rustc '
+  rust --target nvptx64-nvidia-cuda -Ctarget-cpu=sm_80 --emit asm -Cdebuginfo=line-directives-only -o $out'
+sample julia_g0.hsaco julia llvm-22 'julia_with_library -g0 $out'
+sample julia_g1.hsaco julia llvm-22 'julia_with_library -g1 $out'
 
 sample codeview_everywhere.obj llvm-22 'windows -g -gcodeview -o $out'
 sample codeview_for_the_host.obj llvm-22 'windows -g -Xarch_host -gcodeview -o $out'

@@ -150,6 +150,7 @@ class ImageDwarf:
         return Image(
             self._format,
             producers=distinct(unit.producer for unit in self.units),
+            unit_producers=distinct(unit.producer for unit in with_code),
             recorded=tuple(dict.fromkeys(unit.recorded for unit in with_code if unit.recorded)),
             optimized=True if with_code and all(unit.optimized for unit in with_code) else None,
             absolute_paths=absolute_folders(self._paths, distinct(unit.folder for unit in self.units)),

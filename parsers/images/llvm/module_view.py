@@ -56,6 +56,7 @@ class ModuleView(DebugView):
             debug_bytes=module.metadata_bytes if in_use else 0,
             optimized=self._optimized(),
             producers=distinct(producers) or distinct([module.producer]),
+            unit_producers=distinct(unit.producer for unit in in_use),
             recorded=tuple(dict.fromkeys(recorded)),
             absolute_paths=absolute_folders(distinct(u.source for u in in_use), distinct(u.folder for u in in_use)),
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if self._source_texts else (),

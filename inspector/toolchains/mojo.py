@@ -1,0 +1,69 @@
+"""Mojo, which compiles its kernels together with the host and keeps them among the host's constants."""
+
+import re
+
+from ...parsers.model import Level
+from ...parsers.provenance import KnownProducer
+from ..model.fix import Fix
+from ..model.image import DeviceImage
+from .fingerprints import first_name, has_source_ending
+from .fixes import Cause, adding, removing
+from .toolchain import Toolchain
+
+_HASH = r"_[0-9a-f]{12,16}$"  # Every kernel's name ends with a hash.
+# Before the hash, two characters stand for each one of the signature that a symbol cannot have.
+_SIGNATURE = r"(?:[0-9A-Za-z][AB]){2}" + _HASH
+_LEVELS = ("none", "line-tables", "full")
+_DEBUG_OPTIONS = ("-g", "-g0", "-g1", "-g2", *(f"--debug-level{joint}{level}" for joint in "= " for level in _LEVELS))
+_COMMAND = "mojo build"
+_UNOPTIMIZED = adding("-O0", position="after every other -O")._replace(command_name=_COMMAND)
+
+
+class Mojo(Toolchain):
+    """The advice for `mojo build`, whose options apply to the host and the device alike."""
+
+    name = "Mojo"
+    producer = r"^Mojo()"
+
+    @classmethod
+    def by_own_marks(cls, image: DeviceImage) -> str | None:
+        pattern = _HASH if cls.has_made_host(image) else _SIGNATURE
+        if has_source_ending(image, ".mojo", ".🔥") or re.search(pattern, first_name(image)[-21:]):
+            return ""
+        return super().by_own_marks(image)
+
+    @classmethod
+    def has_made_host(cls, image: DeviceImage) -> bool:
+        return image.host is not None and image.host.compiled_by is KnownProducer.MOJO
+
+    def flags_for(self, level: Level) -> Fix:
+        if level is not Level.FULL and not (self.for_nvidia and level is Level.LINE_TABLES):
+            return _debug_level("line-tables")
+        if self.for_nvidia:
+            return _debug_level("full")._replace(note="the kernels are then not optimised")
+        note = "optimisation drops the parameters; the host and the kernels then run several times slower"
+        return _debug_level("full").combined(_UNOPTIMIZED)._replace(note=note)
+
+    def flags_to_cap(self, ceiling: Level) -> Fix:
+        lines = Level.LINE_DIRECTIVES if self.for_nvidia else Level.LINE_TABLES
+        fix = _debug_level("line-tables" if ceiling >= lines else "none")
+        return fix._replace(note="the host's debug info changes too")
+
+    def why_unoptimized(self) -> Cause:
+        if self.for_nvidia and self.image.level >= Level.LINE_TABLES:
+            return Cause("Mojo's full debug info turns ptxas's optimisation off", ends_at=Level.LINE_DIRECTIVES)
+        remedy = removing("-O0", also=["--no-optimization"])._replace(command_name=_COMMAND)
+        return Cause("it was compiled with -O0 or --no-optimization", remedy)
+
+    def flags_to_keep_variables(self) -> Fix:
+        return _UNOPTIMIZED
+
+
+def _debug_level(level: str) -> Fix:
+    """Return the fix that makes `level` the only debug level on the command line."""
+    option = f"--debug-level={level}"
+    others = removing(also=[other for other in _DEBUG_OPTIONS if other != option])
+    return others.combined(adding(option, position="after any other debug option"))._replace(command_name=_COMMAND)
+
+
+TOOLCHAIN = Mojo
