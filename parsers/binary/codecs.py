@@ -23,6 +23,7 @@ _ZSTD_WINDOW_LOG = 31  # This allows `zstd --long=31`. The library's default ref
 _PIECES_PER_RELEASE = 64
 _COST_OF_EMPTY_CHUNK = 64 << 10  # Empty output is charged too, because millions of empty streams take time.
 _LZIP_HEADER, _LZIP_TRAILER = 6, 20
+_ZIP_LZMA_HEADER = 9
 
 SizeCallback = Callable[[int], None]  # It is called with the size of each decompressed chunk.
 
@@ -35,20 +36,27 @@ class Codec(StrEnum):
     BZ2 = "bzip2"
     DEFLATE = "deflate"
     GZIP = "gzip"
+    LLVM_STRING = "LLVM string"  # This is the text of a `c"..."` constant.
     LZ4 = "LZ4"  # This is one raw block.
     LZ4_FRAMES = "lz4"
     LZIP = "lzip"
     LZMA = "lzma"
     NUMBERS = "list of numbers"  # This is an array initializer in a source file.
+    PICKLE = "pickle"  # This gives the strings and bytes that a pickle holds.
+    PICKLED_LINE = "pickled line"  # This is a string as protocol 0 escapes it.
     RPM = "RPM"  # The loader turns the files of a package of format 6 into a tar file.
     SNAPPY = "snappy"
     SQLITE = "SQLite"  # The loader turns the values of a database into a tar file.
     STRINGS = "string literals"
+    UTF16 = "UTF-16"
     XZ = "xz"
     ZIP_LZMA = "LZMA"
     ZIP_LZMA_UNMARKED = "LZMA (no end mark)"
     ZLIB = "zlib"
     ZSTD = "zstd"
+
+
+_TEXT_ENCODINGS = {Codec.UTF16: "utf-16-le", Codec.PICKLED_LINE: "raw_unicode_escape"}
 
 
 class _Decoder(Protocol):
@@ -127,24 +135,40 @@ class DecompressionStream:
     def __init__(self, codec: Codec, packed: memoryview, start: int = 0, piece: int = MIB) -> None:
         self._codec, self._packed, self._piece = codec, packed, piece
         self.end = start
+        self._slow_from, self._slow_step = len(packed), 1
+
+    def slow_down(self, offset: int, step: int) -> None:
+        """Feed the decoder `step` bytes at a time from `offset` on, so that `end` tells where it fails."""
+        self._slow_from, self._slow_step = offset, step
 
     def __iter__(self) -> Iterator[bytes]:
         create, failure = _decoder(self._codec, self._packed[self.end :])
         decoder = create()
         header, trailer = (_LZIP_HEADER, _LZIP_TRAILER) if self._codec is Codec.LZIP else (0, 0)
         self.end += header
+        prefix = b""
+        if self._codec is Codec.ZIP_LZMA:
+            prefix = _lzma_header(self._packed[self.end :], None)
+            self.end += _ZIP_LZMA_HEADER
         while not decoder.eof:
             feed: Bytes = b""
             if decoder.needs_input:
-                feed = self._packed[self.end : self.end + self._piece // 8]
+                size = min(self._piece // 8, self._slow_from - self.end)
+                feed = self._packed[self.end : self.end + (size if size > 0 else self._slow_step)]
                 if not feed:
                     raise IncompleteStream("is cut short", self.end, f"{self._codec} stream")
                 self.end += len(feed)
             try:
-                yield decoder.decompress(feed, self._piece)
+                yield decoder.decompress(prefix + feed if prefix else feed, self._piece)
+                prefix = b""
             except failure as error:
                 raise _failure_type(str(error))(str(error), self.end - len(feed), f"{self._codec} stream") from error
         self.end += trailer - len(decoder.unused_data)
+
+
+def _lzma_header(member: memoryview, size: int | None) -> bytes:
+    """Return the .lzma header for a zip member, which keeps the five property bytes and drops the size."""
+    return bytes(member[4:_ZIP_LZMA_HEADER]) + (b"\xff" * 8 if size is None else size.to_bytes(8, "little"))
 
 
 def _failure_type(message: str) -> type[ReadError]:
@@ -188,6 +212,16 @@ def decompress_chunks(
         from .literals import bytes_of_numbers, bytes_of_strings
 
         return iter([bytes_of_numbers(packed) if codec is Codec.NUMBERS else bytes_of_strings(packed)])
+    if codec is Codec.LLVM_STRING:
+        from .literals import bytes_of_llvm_string
+
+        return iter([bytes_of_llvm_string(packed)])
+    if codec in _TEXT_ENCODINGS:
+        return iter([str(packed, _TEXT_ENCODINGS[codec], "replace").encode(errors="replace")])
+    if codec is Codec.PICKLE:
+        from .pickles import pickled_values
+
+        return pickled_values(packed)
     if codec is Codec.BROTLI:
         return _brotli(packed, limits, on_output)
     return _base64(packed) if codec is Codec.BASE64 else _bounded(codec, packed, declared, limits, on_output)
@@ -216,10 +250,8 @@ def stream_at(codec: Codec, packed: memoryview, offset: int) -> "DecompressionSt
 def _bounded(
     codec: Codec, packed: memoryview, declared: int | None, limits: Limits, on_output: SizeCallback | None
 ) -> Iterator[bytes]:
-    if codec in (Codec.ZIP_LZMA, Codec.ZIP_LZMA_UNMARKED):
-        # zip keeps the five property bytes and drops the size that follows them in .lzma. All ones is "unknown".
-        size_field = b"\xff" * 8 if codec is Codec.ZIP_LZMA else (declared or 0).to_bytes(8, "little")
-        packed = memoryview(bytes(packed[4:9]) + size_field + packed[9:])
+    if codec is Codec.ZIP_LZMA_UNMARKED:
+        packed = memoryview(_lzma_header(packed, declared or 0) + packed[_ZIP_LZMA_HEADER:])
     size = offset = count = 0
     while True:  # pigz, pbzip2 and pzstd write several streams in a row.
         stream = stream_at(codec, packed, offset)

@@ -20,6 +20,7 @@ STRINGS = rb"(?:%s)(?:%s(?:%s))*+" % (_STRING, _JOINT, _STRING)
 _ESCAPE = re.compile(rb"\\(?:x([0-9A-Fa-f]{1,2})|u00([0-9A-Fa-f]{2})|([0-3]?[0-7]{1,2})|(\r\n|[\s\S]))")
 _LETTERS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 _LETTERS |= {b"\n": b"", b"\r\n": b""}
+_LLVM_ESCAPES = {b"%02X" % byte: bytes([byte]) for byte in range(256)} | {b"\\": b"\\"}
 
 
 def bytes_of_numbers(text: memoryview) -> bytes:
@@ -42,6 +43,11 @@ def bytes_of_strings(text: memoryview) -> bytes:
     """Return the content of adjacent literals. The assembler's `.string` and `.asciz` add a zero."""
     literals = re.findall(rb"(\.(?:asciz|string)\s++)?(?:%s)" % _STRING, text)
     return b"".join(_ESCAPE.sub(_escaped, double or single) + bytes(bool(ended)) for ended, double, single in literals)
+
+
+def bytes_of_llvm_string(text: memoryview) -> bytes:
+    """Return the content of a `c"..."` constant of LLVM IR, in which an escape is two hexadecimal digits."""
+    return re.sub(rb"\\([0-9A-Fa-f]{2}|\\)", lambda found: _LLVM_ESCAPES[found[1].upper()], text)
 
 
 def _escaped(escape: re.Match[bytes]) -> bytes:

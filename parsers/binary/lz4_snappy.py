@@ -69,6 +69,7 @@ class FramedStream:
             yield bytes(buffer[:size])
 
     def _snappy(self) -> Iterator[bytes]:
+        """Yield the chunks of a stream. It has no end mark, so it ends with the data."""
         while self.end < self._cursor.end:
             header = self._take(4)
             chunk = header + self._take(int.from_bytes(header[1:], "little"))

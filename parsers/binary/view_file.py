@@ -1,6 +1,7 @@
 """Presents a buffer as a read-only file. Unlike BytesIO it does not copy the buffer, which may be gigabytes."""
 
 import io
+import re
 from typing import IO, cast
 
 
@@ -31,6 +32,11 @@ class ViewFile(io.RawIOBase):
         piece = bytes(self._data[self._position : None if size < 0 else self._position + size])
         self._position += len(piece)
         return piece
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        """Return the next line in one read, where the inherited method would make one for each byte."""
+        line = re.match(rb"[^\n]*+\n?", self._data[self._position :][: None if size is None or size < 0 else size])
+        return self.read(line.end() if line else 0)
 
 
 def file_over(data: memoryview) -> IO[bytes]:

@@ -22,7 +22,6 @@ from debugaudit.inspector.scan.details import DetailOptions
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
-from debugaudit.parsers.images.dwarf import debug_files
 from debugaudit.parsers.limits import MIB, Limits
 from debugaudit.parsers.model import ReadOptions
 from debugaudit.parsers.unpack import loader
@@ -62,7 +61,7 @@ def serve(data, beside=None):
             raise errors.Unreadable("does not exist")
         return memoryview(data if path == INPUT else beside)
 
-    files.open_regular = loader.open_regular = debug_files.open_regular = open_regular
+    files.open_regular = loader.open_regular = open_regular
 
 
 def run_one(target, data):

@@ -7,6 +7,7 @@ from ...errors import ReadError
 from ...formats.coff import read_coff
 from ..payload import Payload
 from .host_sections import DeviceSections, holds_device_code
+from .host_tables import has_code_near_an_end
 from .scan import scan
 from .unclaimed_bytes import unclaimed
 
@@ -27,7 +28,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
             yield from scan(data, parent, covered, offset, origin=0)
         if holds_device_code(name):
             yield from device.payloads(parent, name, offset, size)
-        elif not name.startswith(".debug"):
+        elif not name.startswith(".debug") or has_code_near_an_end(data[offset:end]):
             yield from scan(data, parent, max(offset, covered), end, name, origin=offset)
         covered = max(covered, end)
     yield from scan(data, parent, covered, coff.end, origin=0)

@@ -8,7 +8,8 @@ from ...binary.files import release
 from ...errors import ReadError
 from ..kinds import Kind, device_container_at, identify
 from ..payload import EntryLabel, Payload, Span
-from .scan import CONTAINER_MAGICS, starts
+from .magics import CONTAINER_MAGICS
+from .scan import starts
 from .unclaimed_bytes import after_image
 
 

@@ -12,7 +12,8 @@ from ...limits import MIB, Limits
 from ..kinds import Kind
 from ..payload import Payload, Placement, Span
 from .headers import has_header
-from .scan import ALL_MAGICS, starts
+from .magics import ALL_MAGICS
+from .scan import starts
 from .streams import ZLIB_HEADERS
 
 _NUMBER = rb"[\x80-\xff]{0,9}+[\0-\x7f]"

@@ -11,7 +11,8 @@ from ...limits import DEFAULT_UNPACKED
 from ..kinds import Kind
 from ..payload import Payload, Span
 from .headers import has_header
-from .scan import ALL_MAGICS, starts
+from .magics import ALL_MAGICS
+from .scan import starts
 
 _BLOB, _DELTA_BY_OFFSET, _DELTA_BY_NAME = 3, 6, 7
 _DELTAS = Problem(

@@ -10,8 +10,8 @@ from ...errors import ReadError
 from ...formats import elf
 from ..kinds import DEVICE_CONTAINERS, Kind, identify
 from . import streams
+from .magics import SCANNED
 
-_SCANNED = {magic: kind for kind in Kind if kind.row.scanned for magic in kind.row.magics}
 _PTX = re.compile(rb"\.version\s+\d+\.\d+\s+\.target\s+sm_\d")
 _STREAM_HEAD = 400  # SQLite keeps at least this much of a row in one piece.
 
@@ -35,7 +35,7 @@ def has_header(data: memoryview) -> bool:
 
 def _plain_headers(data: memoryview) -> Iterator[int]:
     yield from (found.start() for found in _PTX.finditer(data))
-    for magic, kind in _SCANNED.items():
+    for magic, kind in SCANNED.items():
         yield from (at for at in occurrences(data, magic) if _is_header(data[at:], magic, kind))
 
 

@@ -10,7 +10,8 @@ from ..kinds import DEVICE_CONTAINERS
 from ..loader import shifted, widened
 from ..payload import EntryLabel, Payload, Placement, Span
 from .host_sections import RELOCATABLE_FATBINS, holds_containers, unassembled_fatbin
-from .scan import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS, search
+from .magics import ALL_MAGICS, PTX_MARK, PTX_MARK_IN_7_BITS
+from .scan import search
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:

@@ -13,6 +13,8 @@ from ...provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
 from ..kinds import Kind
 from ..payload import EntryLabel, Payload, Placement, Span
 from .host_sections import DeviceSections, holds_device_code, unassembled_fatbin
+from .host_tables import is_table
+from .magics import ALL_MAGICS, COMMON_MAGICS
 from .scan import scan
 from .unclaimed_bytes import unclaimed
 
@@ -20,23 +22,8 @@ _NVCC_WRAPPER_IN_GIMPLE = ".gnu.lto__ZL15__fatDeviceText"
 _GIMPLE_IS_PRIVATE = Problem(
     ProblemKind.OPAQUE, "GCC's offload IR (GIMPLE) is private; its code is generated at the link"
 )
-# Only a linker or a compiler fills these tables. They can be most of a file, and cannot hold device code.
-_TABLE_TYPES = frozenset(
-    {elf.SHT_NULL, elf.SHT_SYMTAB, elf.SHT_STRTAB, elf.SHT_RELA, elf.SHT_NOBITS, elf.SHT_REL, elf.SHT_DYNSYM}
-)
-_TABLE_PREFIXES = (
-    ".debug_",
-    ".zdebug_",
-    ".eh_frame",
-    ".gcc_except_table",
-    ".gnu.lto_",
-    ".gnu.offload_lto_",
-    ".gnu.debuglto_",
-    ".gnu.hash",
-    ".gnu.version",
-    ".llvm_addrsig",
-)
 _SMALLEST_IMAGE = 64
+_LARGE_CODE = 1 << 20
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
@@ -90,10 +77,12 @@ def _sections(host: elf.Elf, parent: Payload) -> Iterator[Payload]:
             payloads = [parent.child("", Span(0, len(data)), Kind.KPACK_REFERENCE, placement=Placement(section.offset))]
         elif section.name == OptionsOrigin.GCC_OFFLOAD_OPTIONS:
             payloads = _gcc_object(host, section, parent)
-        elif section.type in _TABLE_TYPES or section.name.startswith(_TABLE_PREFIXES) or end - start < _SMALLEST_IMAGE:
+        elif end - start < _SMALLEST_IMAGE or is_table(host, section):
             pass
         else:
-            payloads = scan(data, parent, start, end, section.name, origin=section.offset)
+            is_large_code = section.flags & elf.SHF_EXECINSTR and section.size >= _LARGE_CODE
+            magics = COMMON_MAGICS if is_large_code else ALL_MAGICS
+            payloads = scan(data, parent, start, end, section.name, magics, origin=section.offset)
         yield from payloads
         if payloads or end <= len(data):  # A table with a corrupt size must not hide the sections after it.
             covered = max(covered, end)

@@ -9,6 +9,7 @@ from ...formats import triples
 from ..kinds import Kind
 from ..payload import Payload, Span
 from .host_sections import holds_containers
+from .source_file import llvm_constants
 from .targets import bundle_label
 
 _BUNDLE_MARK = re.compile(rb"; __CLANG_OFFLOAD_BUNDLE____(START|END)__ (\S*+)")
@@ -23,7 +24,7 @@ _IN_A_CONSTANT = Problem(
 
 
 def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
-    """Yield each device module, and a problem for each host module that holds device code in a constant."""
+    """Yield each device module, and what the constants of each host module hold."""
     marks = list(_BUNDLE_MARK.finditer(data))
     if not marks:
         yield from _module(data, parent.child("", Span(0, len(data))))
@@ -39,3 +40,5 @@ def _module(text: memoryview, payload: Payload) -> Iterator[Payload]:
         yield payload._replace(kind=Kind.LLVM_TEXT)
     elif any(holds_containers(text_of(found[1])) for found in _BYTES_IN_A_SECTION.finditer(text)):
         yield payload._replace(problem=_IN_A_CONSTANT)
+    else:
+        yield from llvm_constants(text, payload)

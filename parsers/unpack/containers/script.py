@@ -11,7 +11,8 @@ from ...formats.signatures import first_nul
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 from . import source_file
-from .scan import BINARY_MAGICS, scan
+from .magics import BINARY_MAGICS
+from .scan import scan
 from .unclaimed_bytes import file_after_text, unclaimed
 
 _PAYLOAD = "(payload)"

@@ -11,7 +11,8 @@ from ...binary.search import occurrences
 from ...limits import Limits
 from ..kinds import Kind
 from ..payload import EntryLabel, Payload, Span
-from .scan import ALL_MAGICS, starts
+from .magics import ALL_MAGICS
+from .scan import starts
 
 _FROM_FIRST_COMMA, _FIRST_NUMBER = re.compile(literals.FROM_FIRST_COMMA), re.compile(literals.FIRST_NUMBER)
 _FROM_DIRECTIVE, _DIRECTIVES = re.compile(literals.FROM_DIRECTIVE), (b".byte", b".short", b".word", b".long", b".quad")
@@ -26,13 +27,27 @@ _OPENS_LINES = re.compile(rb"""(?:"|'''|R"\w*\(|[^`]`)\\?(?:\s++|//[^\n]*+)*+\Z"
 # These start an ELF file, a fatbin, SPIR-V, an offload bundle, bitcode, nvcc's PTX, gzip and zstd.
 _BASE64_STARTS = (b"f0VMRg", b"UO1Vug", b"AwIjBw", b"X19DTEFO", b"QkPA3j", b"Ly8KLy8gR2Vu", b"H4sI", b"KLUv/")
 _BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{4}(?:\r?\n)?+){32,}+(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?")
+_CLOSES_A_QUOTATION = re.compile(rb"""\s*+(?:```|~~~|["']|\*/|</|\\end|@end|----)""")
+_NOTHING_MORE = re.compile(rb"\s*+\Z")
+_LLVM_STRING = re.compile(rb' c"([^"]{64,}+)"')
+_LLVM_NUMBERS = re.compile(rb"\[(i\d\d? -?\d++(?:, i\d\d? -?\d++){15,}+)\]")
 _LONGEST_NUMBER, _LONGEST_BANNER, _SHORTEST = 32, 1024, 64
 
 
 def payloads(data: memoryview, parent: Payload, with_base64: bool = True) -> Iterator[Payload]:
     """Yield each literal in which the scan finds something, at the place `line N`."""
+    return _with_code(data, parent, [*_arrays(data), *_strings(data), *(_base64(data) if with_base64 else ())])
+
+
+def llvm_constants(data: memoryview, parent: Payload) -> Iterator[Payload]:
+    """Yield each constant of LLVM IR text in which the scan finds something."""
+    forms = ((_LLVM_STRING, Codec.LLVM_STRING), (_LLVM_NUMBERS, Codec.NUMBERS))
+    spans = [Span(found.start(1), len(found[1]), codec) for form, codec in forms for found in form.finditer(data)]
+    return _with_code(data, parent, spans)
+
+
+def _with_code(data: memoryview, parent: Payload, spans: list[Span]) -> Iterator[Payload]:
     line, counted, end = 1, 0, 0
-    spans = [*_arrays(data), *_strings(data), *(_base64(data) if with_base64 else ())]
     for span in sorted(spans, key=lambda span: span.offset):
         if span.offset >= end and span.size >= _SHORTEST and (not span.codec or _has_match(data, span)):
             line += stringzilla.count(data[: span.offset], b"\n", counted)
@@ -68,12 +83,20 @@ def _strings(data: memoryview) -> Iterator[Span]:
             from ...formats.ptx.embedded import embedded_range
 
             opening = _OPENS_LINES.search(data, before, at)
-            if opening and (module := embedded_range(data, at, opening.start() + _opening_size(opening[0]))):
+            module = embedded_range(data, at, opening.start() + _opening_size(opening[0]) if opening else end)
+            if module and (opening or not _is_quotation(data, at, module.stop)):
                 end = module.stop
                 yield Span(module.start, len(module))
         elif span := _strings_around(data, at, before):
             end = span.offset + span.size
             yield span
+
+
+def _is_quotation(data: memoryview, version: int, end: int) -> bool:
+    """Return whether a module outside any literal is set off as in a manual: fenced, or indented amid other text."""
+    if _NOTHING_MORE.match(data, end):
+        return False
+    return bytes(data[version - 1 : version]) in (b" ", b"\t") or _CLOSES_A_QUOTATION.match(data, end) is not None
 
 
 def _strings_around(data: memoryview, at: int, floor: int) -> Span | None:

@@ -21,7 +21,8 @@ from ...sentences import ForeignText
 from ..kinds import Kind, identify
 from ..payload import Payload, Span
 from .headers import header_offsets
-from .scan import ALL_MAGICS, starts
+from .magics import ALL_MAGICS
+from .scan import starts
 
 _LOG_ENDING = "-wal"
 _SMALLEST_IMAGE = 32

@@ -3,27 +3,23 @@
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import stringzilla
 
-from ...binary.codecs import ZSTD_MAGIC, Codec, DecompressionStream, zstd_frame_size
+from ...binary.codecs import ZSTD_MAGIC, Codec, DecompressionStream, stream_at, zstd_frame_size
 from ...binary.search import occurrences
-from ...errors import ReadError, Unsupported
+from ...errors import IncompleteStream, ReadError, Unsupported
 from ...formats.package_signatures import skippable_frame
 from ...limits import DEFAULT_UNPACKED
 from ..payload import Span
+from .weak_headers import ANY_LZMA, LZMA_DEFAULTS, LZMA_HEADER, SMALL_WINDOW_ZLIB
 from .zip_header import LOCAL_HEADER, LOCAL_MAGIC
 
-if TYPE_CHECKING:
-    from ...binary.lz4_snappy import FramedStream
-
 ZLIB_HEADERS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
-_LZMA_PROPERTIES = b"\x5d\0\0"
-# This matches the rest of the dictionary's size, a size that is unknown or from 256 bytes to 4 GiB, and the start of
-# the data.
-_LZMA_HEADER = rb"(?s)...(?:[\1\2\4\x08\x10\x20\x40\x80]\0|\0[\1\2\4])(?:\xff{8}|.(?!\0{3})...\0{4})\0(?!\0{4})"
+SNAPPY_MAGIC = b"\xff\x06\0\0sNaPpY"
 CODECS = {
     b"\x1f\x8b\x08": Codec.GZIP,
     b"\xfd7zXZ\0": Codec.XZ,
@@ -32,12 +28,18 @@ CODECS = {
     b"\x02\x21\x4c\x18": Codec.LZ4_FRAMES,  # This is the legacy format.
     b"BZh": Codec.BZ2,
     b"LZIP\x01": Codec.LZIP,
-    _LZMA_PROPERTIES: Codec.LZMA,
+    LZMA_DEFAULTS: Codec.LZMA,
+    SNAPPY_MAGIC: Codec.SNAPPY,
     LOCAL_MAGIC: Codec.DEFLATE,
     **dict.fromkeys(ZLIB_HEADERS, Codec.ZLIB),
 }
-_ZIP_DEFLATED = 8
-_TRIAL = 512
+WEAK_CODECS = {SMALL_WINDOW_ZLIB: Codec.ZLIB, ANY_LZMA: Codec.LZMA}
+# A stored member is searched as it lies, and the other methods have a magic of their own.
+_ZIP_METHODS = {8: Codec.DEFLATE, 14: Codec.ZIP_LZMA}
+_TRIAL, _TRIAL_OUTPUT = 96, 512
+_ZLIB_HEADER_SIZE = 2
+_SMALLEST_PACKED, _SMALLEST_UNPACKED = 48, 64  # No image is smaller.
+_STEPS_TO_A_FAILURE = (2048, 32, 1)
 _READ_AHEAD = 128 << 10  # A decoder may have read this far past the end of a stream.
 _MANY_HEADERS = 256
 _COST_OF_A_STREAM = 64 << 10  # Even an empty stream takes as long as decoding this many bytes.
@@ -58,8 +60,7 @@ def zlib_candidates(data: memoryview, header: bytes, start: int, end: int) -> It
         offsets = occurrences(data, header, start, end)
     else:  # This is a table of numbers, and `re` sorts out most of them faster.
         offsets = (found.start() for found in _header_and_block(header).finditer(data, start, end + 5))
-    # The pixels of a PNG picture are a zlib stream too.
-    return (at for at in offsets if at < end and bytes(data[max(0, at - 4) : at]) != b"IDAT")
+    return (at for at in offsets if at < end)
 
 
 @cache
@@ -72,15 +73,22 @@ def _header_and_block(header: bytes) -> re.Pattern[bytes]:
 
 def is_plausible(data: memoryview, at: int, magic: bytes) -> bool:
     """Rule out nearly every false start of the formats with a weak magic, in a microsecond or two."""
-    if magic == _LZMA_PROPERTIES:
-        return re.match(_LZMA_HEADER, data[at : at + 18]) is not None
-    if magic not in ZLIB_HEADERS:
+    if magic == LZMA_DEFAULTS:
+        return re.match(LZMA_HEADER, data[at : at + 18]) is not None
+    if magic not in ZLIB_HEADERS and magic != SMALL_WINDOW_ZLIB:
         return True
+    trial = data[at : at + _TRIAL]
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)  # This leaves the checksum out.
     try:
-        zlib.decompressobj().decompress(data[at : at + _TRIAL], _TRIAL)
+        start = inflater.decompress(trial[_ZLIB_HEADER_SIZE:], _TRIAL_OUTPUT)
     except zlib.error:
         return False
-    return True
+    if data[max(0, at - 4) : at] == b"IDAT":  # The pixels of a PNG picture are a zlib stream too.
+        return False
+    if inflater.eof:
+        return len(start) >= _SMALLEST_UNPACKED or inflater.unused_data[:4] == zlib.adler32(start).to_bytes(4, "big")
+    # A table that repeats one value can decode without end, from each of its entries.
+    return stringzilla.find(trial, trial[:16], 1, _SMALLEST_PACKED) < 0
 
 
 def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
@@ -88,19 +96,21 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
 
     Parallel compressors cut one file into such streams, so an image can lie across them.
     """
-    codec = CODECS[magic]
-    start = _deflated_member(data, at) if magic == LOCAL_MAGIC else at
-    if start is None:
+    codec, start = _zip_member(data, at) if magic == LOCAL_MAGIC else (CODECS.get(magic) or WEAK_CODECS[magic], at)
+    if codec is None:
         return DecodeAttempt(None, at, 0)
+    if magic in WEAK_CODECS:
+        magic = bytes(data[at : at + _ZLIB_HEADER_SIZE])
     end, unpacked = start, 0
     following: int | None = start
     while following is not None:
-        stream = _stream_at(codec, data, following)
+        stream = stream_at(codec, data, following)
+        decoded_to = following
         try:
             if codec is Codec.ZSTD:
                 zstd_frame_size(data[following:])  # A false header could ask the decoder for gigabytes.
             for piece in stream:
-                unpacked += len(piece)
+                unpacked, decoded_to = unpacked + len(piece), stream.end
                 if unpacked > DEFAULT_UNPACKED:  # The loader applies the user's limit, and stops where the stream does.
                     end = max(following + len(magic), stream.end - _READ_AHEAD)
                     return DecodeAttempt(Span(start, len(data) - start, codec, salvage=True), end, unpacked)
@@ -109,6 +119,11 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
                 return DecodeAttempt(
                     Span(start, len(data) - start, codec, salvage=True), following + len(magic), unpacked
                 )
+            if codec is Codec.SNAPPY:  # It has no end mark, so it ends before the first bytes that are no chunk.
+                end = _end_of_snappy(data, start, decoded_to) if unpacked else end
+            elif end == start and (salvaged := _before_failure(codec, data, start, stream.end, error)):
+                # It may have run on into its neighbours, so its bytes are still searched as they lie.
+                return DecodeAttempt(salvaged, at + len(magic), unpacked)
             break
         if stream.end > len(data):
             break
@@ -117,12 +132,37 @@ def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:
     return DecodeAttempt(Span(start, end - start, codec) if end > start else None, end, unpacked)
 
 
-def _stream_at(codec: Codec, data: memoryview, at: int) -> "DecompressionStream | FramedStream":
-    if codec is not Codec.LZ4_FRAMES:
-        return DecompressionStream(codec, data, at)
-    from ...binary.lz4_snappy import FramedStream
+def _end_of_snappy(data: memoryview, start: int, limit: int) -> int:
+    """Return the end of the last chunk with data, as other bytes can pass for the chunks that a decoder skips."""
+    at = end = start
+    while at < limit:
+        has_data = data[at] <= 1
+        at += 4 + int.from_bytes(data[at + 1 : at + 4], "little")
+        end = at if has_data else end
+    return end
 
-    return FramedStream(data, at, f"{codec} stream")
+
+def _before_failure(codec: Codec, data: memoryview, start: int, failed_by: int, error: ReadError) -> Span | None:
+    """Return the part of a stream that decodes, or None if it is too small for an image.
+
+    A decoder drops its last output when it meets a wrong checksum, so the part ends just before the byte that it
+    rejects. Where the stream really ends is not known.
+    """
+    if codec is Codec.LZ4_FRAMES or isinstance(error, Unsupported):
+        return None
+    end, previous, unpacked = failed_by, _READ_AHEAD, 0
+    for step in _STEPS_TO_A_FAILURE[: 1 if isinstance(error, IncompleteStream) else None]:
+        if end - start < _SMALLEST_PACKED:
+            return None
+        stream, unpacked = DecompressionStream(codec, data, start), 0
+        stream.slow_down(max(start, end - previous), step)
+        with suppress(ReadError):
+            for piece in stream:
+                unpacked += len(piece)
+        end, previous = stream.end, step
+    size = end - start - (not isinstance(error, IncompleteStream))
+    is_large_enough = size >= _SMALLEST_PACKED and unpacked >= _SMALLEST_UNPACKED
+    return Span(start, size, codec, salvage=True) if is_large_enough else None
 
 
 def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:
@@ -132,9 +172,9 @@ def _next_stream(data: memoryview, at: int, magic: bytes) -> int | None:
     return at if magic != LOCAL_MAGIC and data[at : at + len(magic)] == magic else None
 
 
-def _deflated_member(data: memoryview, at: int) -> int | None:
-    """Return where the stream starts after a zip member's header. A stored member is searched as it lies."""
+def _zip_member(data: memoryview, at: int) -> tuple[Codec | None, int]:
+    """Return the codec of the zip member with this header, if the scan decodes it, and where its stream starts."""
     if at + LOCAL_HEADER.size > len(data):
-        return None
+        return None, at
     header = LOCAL_HEADER.read(data, at, "zip member header")
-    return at + header.data_offset if header.compression_method == _ZIP_DEFLATED else None
+    return _ZIP_METHODS.get(header.compression_method), at + header.data_offset

@@ -14,7 +14,8 @@ from ...limits import Limits
 from ...paths import base_name
 from ..kinds import Kind
 from ..payload import Payload, Span
-from .scan import ALL_MAGICS, BINARY_MAGICS, scan
+from .magics import ALL_MAGICS, BINARY_MAGICS
+from .scan import scan
 
 # This is the only use of a file's name. It cannot tell what a file holds, but it can tell that something is missing.
 _DEVICE_OR_LIBRARY = r"cubin|fatbin|hsaco|hipfb|kpack|spv|dxil|metallib|tilebc|ltoir|optixir|so(?:\.\d+)*"
@@ -52,22 +53,36 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
     if is_binary and _is_brotli(data):
         yield parent.child("", Span(0, len(data), Codec.BROTLI))
         return
-    if not is_binary and parent.ships:
+    has_code, stream_bytes = False, 0
+    if not is_binary and _is_text_pickle(data):
+        yield parent.child("", Span(0, len(data), Codec.PICKLE), Kind.STREAM_CONTENT)
+    elif not is_binary and parent.ships:
         from . import source_file
 
-        yield from source_file.payloads(data, parent)
-    # PTX that is quoted in a source file, a document or the .pyc of a source is not device code that ships.
-    magics = BINARY_MAGICS if re.match(_PYC, data) else ALL_MAGICS
-    has_code, stream_bytes = False, 0
+        for payload in source_file.payloads(data, parent):
+            has_code = has_code or payload.kind is Kind.PTX
+            yield payload
+    # The PTX in a .pyc counts where that in its source does.
+    magics = BINARY_MAGICS if re.match(_PYC, data) and not parent.ships else ALL_MAGICS
     for payload in scan(data, parent, 0, len(data), magics=magics) if is_binary else ():
         if payload.kind is Kind.STREAM_CONTENT:
-            stream_bytes += payload.source.spans[-1].size
+            stream = payload.source.spans[-1]
+            stream_bytes += 0 if stream.salvage else stream.size
         else:
             has_code = True
         yield payload
     is_header_and_streams = stream_bytes > 0 and len(data) - stream_bytes <= _LONGEST_HEADER
     if not has_code and not is_header_and_streams and (problem := _misnamed(data, parent, is_binary)):
         yield parent.child("", Span(0, len(data)), problem=problem)
+
+
+def _is_text_pickle(data: memoryview) -> bool:
+    """Return whether the whole text is one pickle of protocol 0."""
+    if data[-1:] != b"." or not re.match(rb"[(cSV]", data):
+        return False
+    from ...binary.pickles import pickle_size
+
+    return pickle_size(data) == len(data)
 
 
 def _is_brotli(data: memoryview) -> bool:

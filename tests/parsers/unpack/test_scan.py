@@ -8,7 +8,7 @@ import pytest
 from debugaudit.parsers.errors import ProblemKind
 from debugaudit.parsers.formats.signatures import BUNDLE_MAGIC
 from debugaudit.parsers.model import Format
-from debugaudit.parsers.unpack.containers.scan import BINARY_MAGICS
+from debugaudit.parsers.unpack.containers.magics import BINARY_MAGICS
 from support import containers as build
 from support.damage import patched
 from support.elf_writer import ET_DYN, PT_LOAD, SHF_ALLOC, SHF_EXECINSTR, Section, Segment, build_elf
@@ -134,5 +134,5 @@ def endless_spirv():
     ids=["ptx", "spirv", "fatbin"],
 )
 def test_the_search_gives_up_on_a_sea_of_false_starts(read, monkeypatch, start, count):
-    monkeypatch.setattr("debugaudit.parsers.unpack.containers.scan._FALSE_START_BUDGET", 2000)
+    monkeypatch.setattr("debugaudit.parsers.unpack.containers.matches._FALSE_START_BUDGET", 2000)
     assert "false starts" in read(in_section(start * count)).only_problem(ProblemKind.DAMAGED)

@@ -123,7 +123,7 @@ MISNAMED = [
     ("libk.so", b'<?xml version="1.0"?><Error>AccessDenied</Error>', "web page"),
     (
         "k.ptx",
-        b"\nFatbin ptx code:\n================\narch = sm_80\n\n" + build.ptx(lines=True),
+        b"\nFatbin ptx code:\n================\narch = sm_80\n\n" + build.ptx()[:-4],
         "PTX after other text",
     ),
 ]
