@@ -1,6 +1,6 @@
 """Reads which shared libraries an ELF file needs, and where the loader is told to look for them."""
 
-from itertools import islice
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ..binary.cursor import StringTable
@@ -48,9 +48,14 @@ def read_dynamic(file: elf.Elf) -> DynamicSection:
     if len(segments) > 1:
         raise ReadError(f"expected one dynamic segment, found {len(segments)}", file.header.phoff, "program headers")
     ((number, place),) = segments.items()
+    from elftools.common.utils import struct_parse
+
     with opened(file, "dynamic section") as parsed:
         segment = cast("DynamicSegment", parsed.get_segment(number))
-        tags = list(islice(segment.iter_tags(), place.size // (2 * file.word_size)))
+        # `iter_tags` would also decode each name, and fails on one that is not UTF-8.
+        offsets = range(place.offset, place.offset + place.size, 2 * file.word_size)
+        entries = (struct_parse(parsed.structs.Elf_Dyn, parsed.stream, offset) for offset in offsets)
+        tags = list(takewhile(lambda tag: tag["d_tag"] != "DT_NULL", entries))
         _, strings_offset = segment.get_table_offset("DT_STRTAB")
     if strings_offset is None:
         raise ReadError("expected the address of its strings", place.offset, "dynamic section")

@@ -77,18 +77,18 @@ def is_plausible(data: memoryview, at: int, magic: bytes) -> bool:
         return re.match(LZMA_HEADER, data[at : at + 18]) is not None
     if magic not in ZLIB_HEADERS and magic != SMALL_WINDOW_ZLIB:
         return True
-    trial = data[at : at + _TRIAL]
+    trial = bytes(data[at : at + _TRIAL])
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)  # This leaves the checksum out.
     try:
         start = inflater.decompress(trial[_ZLIB_HEADER_SIZE:], _TRIAL_OUTPUT)
     except zlib.error:
         return False
-    if data[max(0, at - 4) : at] == b"IDAT":  # The pixels of a PNG picture are a zlib stream too.
+    if bytes(data[max(0, at - 4) : at]) == b"IDAT":  # The pixels of a PNG picture are a zlib stream too.
         return False
     if inflater.eof:
         return len(start) >= _SMALLEST_UNPACKED or inflater.unused_data[:4] == zlib.adler32(start).to_bytes(4, "big")
     # A table that repeats one value can decode without end, from each of its entries.
-    return stringzilla.find(trial, trial[:16], 1, _SMALLEST_PACKED) < 0
+    return trial[:16] not in trial[1:_SMALLEST_PACKED]
 
 
 def try_stream(data: memoryview, at: int, magic: bytes) -> DecodeAttempt:

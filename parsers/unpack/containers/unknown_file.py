@@ -78,7 +78,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
 
 def _is_text_pickle(data: memoryview) -> bool:
     """Return whether the whole text is one pickle of protocol 0."""
-    if data[-1:] != b"." or not re.match(rb"[(cSV]", data):
+    if bytes(data[-1:]) != b"." or not re.match(rb"[(cSV]", data):
         return False
     from ...binary.pickles import pickle_size
 

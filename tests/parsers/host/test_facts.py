@@ -82,8 +82,9 @@ def test_needed_libraries(name, needed):
     assert read_dynamic(Elf(memoryview(sample(name).read_bytes()))).needed == tuple(needed.split())
 
 
-def test_a_library_name_that_is_not_utf_8_keeps_its_bytes():
-    data = sample("app_mixed").read_bytes().replace(b"libfakehip.so", b"libf\xe4kehip.so")
+@pytest.mark.parametrize("name", ["app_mixed", "app_no_sections"])
+def test_a_library_name_that_is_not_utf_8_keeps_its_bytes(name):
+    data = sample(name).read_bytes().replace(b"libfakehip.so", b"libf\xe4kehip.so")
     assert bytes_of(read_dynamic(Elf(memoryview(data))).needed[0]) == b"libf\xe4kehip.so"
 
 

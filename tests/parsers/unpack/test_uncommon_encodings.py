@@ -132,7 +132,7 @@ def test_a_pickle_of_an_old_protocol(read, protocol, value, place):
     ("name", "fields"),
     [
         *((name, {}) for name in (".debug_info", ".zdebug_x", ".llvmbc", ".eh_frame", ".gnu.hash2", ".gnu.lto_x")),
-        (".rela.x", {"type": SHT_RELA}),
+        (".rela.x", {"type": SHT_RELA, "link": 1}),
         (".strings", {"type": SHT_STRTAB}),
     ],
 )
