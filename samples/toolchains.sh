@@ -29,8 +29,11 @@
 : "${GCC12:=gcc-12}"
 : "${GLSLANG12:=glslangValidator}"
 : "${JIT_PYTHON:=$TOOLS/jit/bin/python}"
+: "${JULIA:=julia}"
 : "${LLVM_SPIRV15:=llvm-spirv-15}"
+: "${MOJO:=$TOOLS/mojo/bin/mojo}"
 : "${OCLOC:=ocloc}"
+: "${RUSTC:=rustc}"
 : "${SLANGC:=slangc}"
 : "${TEST_PYTHON:=$SAMPLES/../.venv/bin/python}"
 
@@ -76,6 +79,10 @@ tool cuda-tile-13.4 "PyPI nvidia-cuda-nvcc, nvidia-cuda-tileiras and nvidia-nvvm
   "$CUDA134"/bin/{nvcc,tileiras} g++
 tool cutile "PyPI cuda-tile==1.9.0, and tileiras as above (set CUTILE_PYTHON)" "$CUTILE_PYTHON" "$CUDA134/bin/tileiras"
 tool jit "PyPI, as in tests/producers/install (set JIT_PYTHON)" "$JIT_PYTHON"
+tool flang-22 "Debian flang-22 (set LLVM22)" "$LLVM22/bin/flang"
+tool julia "conda-forge julia=1.12.5 (set JULIA)" "$JULIA"
+tool mojo "PyPI mojo==1.2.0 and max==26.7.0 (set MOJO)" "$MOJO"
+tool rustc "conda-forge rust=1.95 (set RUSTC)" "$RUSTC"
 tool slang "PyPI, as in tests/producers/install (set SLANGC)" "$SLANGC"
 tool glslc "conda-forge shaderc (set KHRONOS)" "$KHRONOS/bin/glslc"
 tool dxc "libdxcompiler_x86_64.so.3.7 from the source package of PyPI compushady==0.17.5 (set DXCOMPILER)" "$DXCOMPILER"

@@ -6,46 +6,55 @@ from typing import NamedTuple
 import pytest
 
 from support.command import run, run_json
+from support.fix_edits import first_fix, with_environment, with_options
 
 LINES, FULL = "--require lines", "--require full"
 NONE, AT_MOST_LINES = "--max none", "--max lines"
 FAST = "--fail-on unoptimized-device-code"
 CLEAN = "--max none --fail-on embedded-source,absolute-paths"
+HAS_SOURCES = "--sources --fail-on source-missing"
 NO_LINES, VARIABLES = "TRITON_DISABLE_LINE_INFO", "LLVM_EXTRACT_DI_LOCAL_VARIABLES"
 STRIP = "spirv-opt --strip-nonsemantic --strip-debug"
 
 
 class Case(NamedTuple):
-    command: str  # {0} is the output, and {1} what differs between the two builds
+    """A build that fails a gate, and whose fix is an edit of options or of the environment."""
+
+    command: str  # {0} stands for the output, and {1} for the options.
+    output: str
+    gate: str
+    options: str = ""
+    environment: str = ""
+
+
+class ManualCase(NamedTuple):
+    """A build that fails a gate, and whose fix is a step that only a person can follow."""
+
+    command: str
     output: str
     gate: str
     before: str
     after: str
-    says: str = ""  # the words of the fix that call for `after`, where they are not `after` itself
+    says: str = ""  # These are the words of the fix that call for `after`, where they are not `after` itself.
 
 
 def triton(ending):
-    command, output = TRITON, f"k.{ending}"
+    output = f"k.{ending}"
     return [
-        Case(command, output, CLEAN, "", f"{NO_LINES}=1"),
-        Case(command, output, LINES, f"{NO_LINES}=1", "", f"unset {NO_LINES}"),
-        Case(command, output, FULL, "", f"{VARIABLES}=1"),
-        Case(command, output, AT_MOST_LINES, f"{VARIABLES}=1", "", f"unset {VARIABLES}"),
+        Case(TRITON, output, CLEAN),
+        Case(TRITON, output, FULL),
+        Case(TRITON, output, AT_MOST_LINES, environment=f"{VARIABLES}=1"),
     ]
 
 
 def with_nvrtcs_options(command, output):
-    return [
-        Case(command, output, LINES, "", "-lineinfo"),
-        Case(command, output, NONE, "-lineinfo", "", "remove -lineinfo"),
-        Case(command, output, FAST, "-G", "-lineinfo", "replace -G with -lineinfo"),
-    ]
+    return [Case(command, output, LINES), Case(command, output, NONE, "-lineinfo"), Case(command, output, FAST, "-G")]
 
 
-TRITON = "{1} $JIT_PYTHON triton_add.py {0}"
+TRITON = "$JIT_PYTHON triton_add.py {0}"
 NUMBA = "$JIT_PYTHON numba_axpy.py {0} {1}"
 WARP = "$JIT_PYTHON warp_scale.py {0} {1}"
-CUTE = "{1} $JIT_PYTHON cute_fill.py {0}"
+CUTE = "$JIT_PYTHON cute_fill.py {0} {1}"
 CUTILE = "$CUTILE_PYTHON cutile_double.py {0} '{1}'"
 NVRTC = "$JIT_PYTHON nvrtc_compile.py decay.cu {0} {1}"
 LINK = "$JIT_PYTHON nvrtc_compile.py decay.cu i.ptx {1}; $JIT_PYTHON nvjitlink_link.py i.ptx {0}"
@@ -62,79 +71,86 @@ CASES = {
         *triton("ptx"),
         *triton("cubin"),
         *triton("hsaco"),
-        Case(TRITON, "k.cubin", FULL, f"{NO_LINES}=1", f"{VARIABLES}=1", f"unset {NO_LINES} and set {VARIABLES}=1"),
-        Case(TRITON, "k.cubin", FAST, f"{VARIABLES}=1", "", f"unset {VARIABLES}"),
-        Case(TRITON, "k.cubin", FAST, "DISABLE_PTXAS_OPT=1", "", "unset DISABLE_PTXAS_OPT"),
-        Case(TRITON, "k.cubin", FAST, "PTXAS_OPTIONS=-O0", "", "unset PTXAS_OPTIONS"),
+        Case(TRITON, "k.cubin", LINES, environment=f"{NO_LINES}=1"),
+        Case(TRITON, "k.hsaco", LINES, environment=f"{NO_LINES}=1"),
+        Case(TRITON, "k.cubin", FULL, environment=f"{NO_LINES}=1"),
+        Case(TRITON, "k.cubin", FAST, environment=f"{VARIABLES}=1"),
+        Case(TRITON, "k.cubin", FAST, environment="DISABLE_PTXAS_OPT=1"),
+        Case(TRITON, "k.cubin", FAST, environment="PTXAS_OPTIONS=-O0"),
     ],
-    "numba": [
-        Case(NUMBA, "k.ptx", LINES, "", "lineinfo=True"),
-        Case(NUMBA, "k.ptx", FULL, "lineinfo=True", "debug=True opt=False", "debug=True, opt=False"),
-        Case(NUMBA, "k.ptx", NONE, "lineinfo=True", "", "remove lineinfo=True"),
-        Case(NUMBA, "k.ptx", FAST, "debug=True opt=False", "lineinfo=True"),
-    ],
-    "warp": [
-        Case(WARP, "k.cubin", LINES, "", "lineinfo=True", "wp.config.lineinfo = True"),
-        Case(WARP, "k.ptx", FULL, "", "'mode=\"debug\"'", 'wp.config.mode = "debug"'),
-        Case(WARP, "k.ptx", NONE, "lineinfo=True", "", "remove wp.config.lineinfo"),
-        Case(WARP, "k.cubin", FAST, "'mode=\"debug\"'", "lineinfo=True", "with wp.config.lineinfo = True"),
-    ],
-    "cute": [
-        Case(CUTE, "k.cubin", LINES, "", "CUTE_DSL_LINEINFO=1"),
-        Case("$JIT_PYTHON cute_fill.py {0} {1}", "k.ptx", LINES, "", "--generate-line-info"),
-        Case(CUTE, "k.cubin", CLEAN, "CUTE_DSL_LINEINFO=1", "", "unset CUTE_DSL_LINEINFO"),
-    ],
-    "cutile": [
-        Case(CUTILE, "k.cubin", LINES, 'debug_info="none"', 'debug_info="line"'),
-        Case(CUTILE, "k.cubin", "--require line-tables", 'debug_info="line"', 'debug_info="full"'),
-        Case(CUTILE, "k.cubin", FAST, 'debug_info="full"', 'debug_info="line"'),
-        Case(CUTILE, "k.cubin", CLEAN, 'debug_info="line"', 'debug_info="none"'),
-        Case(CUTILE, "k.tilebc", CLEAN, 'debug_info="line"', 'debug_info="none"'),
-        Case(CUTILE, "k.tilebc", LINES, 'debug_info="none"', 'debug_info="line"'),
-    ],
-    "nvcc-tile": [Case(TILE, "k.o", CLEAN, "-arch=sm_100", "-gencode arch=compute_100,code=sm_100")],
+    "cute": [Case(CUTE, "k.cubin", LINES), Case(CUTE, "k.cubin", CLEAN, environment="CUTE_DSL_LINEINFO=1")],
     "nvrtc": [
         *with_nvrtcs_options(NVRTC, "k.ptx"),
         *with_nvrtcs_options(NVRTC, "k.cubin"),
-        Case(NVRTC, "k.cubin", FULL, "-lineinfo", "-G"),
+        Case(NVRTC, "k.cubin", FULL, "-lineinfo"),
     ],
     "nvjitlink": [
         *with_nvrtcs_options(LINK + " {1}", "k.cubin")[:2],
-        Case(LINK + " -lineinfo", "k.cubin", LINES, "", "-lineinfo"),
-        Case(LINK + " -g", "k.cubin", FULL, "", "-G"),
-        Case(LINK_LTO, "k.cubin", LINES, "", "-lineinfo"),
+        Case(LINK + " -lineinfo", "k.cubin", LINES),
+        Case(LINK + " -g", "k.cubin", FULL),
+        Case(LINK_LTO, "k.cubin", LINES),
     ],
     "cupy": [
         *with_nvrtcs_options(CUPY, "k.cubin"),
-        Case("{1} $JIT_PYTHON cupy_compile.py decay.cu {0}", "k.cubin", FULL, "", "CUPY_CUDA_COMPILE_WITH_DEBUG=1"),
+        Case(CUPY, "k.cubin", FULL),
+        Case(CUPY, "k.cubin", AT_MOST_LINES, environment="CUPY_CUDA_COMPILE_WITH_DEBUG=1"),
     ],
     "slang": [
-        Case(SLANG, "k.spv", LINES, "", "-g1"),
-        Case(SLANG, "k.spv", FULL, "-g1", "-g2"),
-        Case(SLANG, "k.spv", AT_MOST_LINES, "-g2", "-g1"),
-        Case(SLANG, "k.spv", "--fail-on embedded-source", "-g2", "-g1"),
-        Case(SLANG, "k.spv", CLEAN, "-g3", "-g0"),
-        Case(SLANG, "k.spv", FULL, "-g2 -separate-debug-info", "-g2", "remove -separate-debug-info"),
+        Case(SLANG, "k.spv", LINES),
+        Case(SLANG, "k.spv", FULL, "-g1"),
+        Case(SLANG, "k.spv", AT_MOST_LINES, "-g2"),
+        Case(SLANG, "k.spv", "--fail-on embedded-source", "-g2"),
+        Case(SLANG, "k.spv", CLEAN, "-g3"),
+        Case(SLANG, "k.spv", FULL, "-g2 -separate-debug-info"),
     ],
-    "slang-ptx": [Case(SLANG_PTX, "k.ptx", LINES, "", "-g1"), Case(SLANG_PTX, "k.ptx", CLEAN, "-g2", "-g0")],
+    "slang-ptx": [Case(SLANG_PTX, "k.ptx", LINES), Case(SLANG_PTX, "k.ptx", CLEAN, "-g2")],
     "dxc": [
-        Case(DXC, "k.dxil", FULL, "", "-Zi -Qembed_debug"),
-        Case(DXC, "k.dxil", FULL, "-Zi", "-Zi -Qembed_debug", "add -Qembed_debug"),
-        Case(
-            DXC, "k.dxil", CLEAN, "-Zi -Qembed_debug", "-Zi -Qstrip_debug", "replace -Qembed_debug with -Qstrip_debug"
-        ),
-        Case(DXC + " -spirv", "k.spv", LINES, "", "-Zi"),
-        Case(DXC + " -spirv", "k.spv", FULL, "-Zi", "-fspv-debug=vulkan-with-source"),
-        Case(DXC + " -spirv", "k.spv", AT_MOST_LINES, "-fspv-debug=vulkan", "-Zi"),
-        Case(DXC + " -spirv", "k.spv", CLEAN, "-Zi", "", "neither -Zi"),
+        Case(DXC, "k.dxil", FULL),
+        Case(DXC, "k.dxil", FULL, "-Zi"),
+        Case(DXC, "k.dxil", CLEAN, "-Zi -Qembed_debug"),
+        Case(DXC + " -spirv", "k.spv", LINES),
+        Case(DXC + " -spirv", "k.spv", FULL, "-Zi"),
+        Case(DXC + " -spirv", "k.spv", AT_MOST_LINES, "-fspv-debug=vulkan"),
+        Case(DXC + " -spirv", "k.spv", CLEAN, "-Zi"),
     ],
-    "glslc": [Case(GLSLC, "k.spv", LINES, "", "-g"), Case(GLSLC, "k.spv", CLEAN, "-g", "", "remove -g")],
+    "glslc": [Case(GLSLC, "k.spv", LINES), Case(GLSLC, "k.spv", CLEAN, "-g")],
     "glslang": [
-        Case(GLSLANG, "k.spv", LINES, "", "-g"),
-        Case(GLSLANG, "k.spv", FULL, "-g", "-gV"),
-        Case(GLSLANG, "k.spv", AT_MOST_LINES, "-gVS", "-g"),
+        Case(GLSLANG, "k.spv", LINES),
+        Case(GLSLANG, "k.spv", FULL, "-g"),
+        Case(GLSLANG, "k.spv", AT_MOST_LINES, "-gVS"),
     ],
 }
+MANUAL_CASES = {
+    "numba": [
+        ManualCase(NUMBA, "k.ptx", LINES, "", "lineinfo=True"),
+        ManualCase(NUMBA, "k.ptx", FULL, "lineinfo=True", "debug=True opt=False", "debug=True, opt=False"),
+        ManualCase(NUMBA, "k.ptx", NONE, "lineinfo=True", "", "remove lineinfo=True"),
+        ManualCase(NUMBA, "k.ptx", FAST, "debug=True opt=False", "lineinfo=True"),
+    ],
+    "warp": [
+        ManualCase(WARP, "k.cubin", LINES, "", "lineinfo=True", "wp.config.lineinfo = True"),
+        ManualCase(WARP, "k.ptx", FULL, "", "'mode=\"debug\"'", 'wp.config.mode = "debug"'),
+        ManualCase(WARP, "k.ptx", NONE, "lineinfo=True", "", "remove wp.config.lineinfo"),
+        ManualCase(WARP, "k.cubin", FAST, "'mode=\"debug\"'", "lineinfo=True", "with wp.config.lineinfo = True"),
+    ],
+    "cute": [ManualCase(CUTE, "k.ptx", LINES, "", "--generate-line-info")],
+    "triton": [ManualCase("{1} " + TRITON, "k.ptx", LINES, f"{NO_LINES}=1", "", f"from Triton, unset {NO_LINES}")],
+    "cutile": [
+        ManualCase(CUTILE, "k.cubin", LINES, 'debug_info="none"', 'debug_info="line"'),
+        ManualCase(CUTILE, "k.cubin", "--require line-tables", 'debug_info="line"', 'debug_info="full"'),
+        ManualCase(CUTILE, "k.cubin", FAST, 'debug_info="full"', 'debug_info="line"'),
+        ManualCase(CUTILE, "k.cubin", CLEAN, 'debug_info="line"', 'debug_info="none"'),
+        ManualCase(CUTILE, "k.tilebc", CLEAN, 'debug_info="line"', 'debug_info="none"'),
+        ManualCase(CUTILE, "k.tilebc", LINES, 'debug_info="none"', 'debug_info="line"'),
+    ],
+    "nvcc-tile": [ManualCase(TILE, "k.o", CLEAN, "-arch=sm_100", "-gencode arch=compute_100,code=sm_100")],
+}
+
+
+def each(cases_by_name):
+    return [
+        pytest.param(case, id=f"{name}-{i}") for name, cases in cases_by_name.items() for i, case in enumerate(cases)
+    ]
 
 
 def fixes(output, gate):
@@ -143,16 +159,55 @@ def fixes(output, gate):
     return [finding["fix"] for finding in result.findings if finding["severity"] == "error"]
 
 
-@pytest.mark.parametrize(
-    "case", [pytest.param(case, id=f"{name}-{i}") for name, cases in CASES.items() for i, case in enumerate(cases)]
-)
-def test_the_fix_passes_the_gate(sh, case):
+def assert_passes(output, gate):
+    result = run_json(output, *gate.split())
+    assert (result.status, result.loud_rules) == (0, set())
+
+
+@pytest.mark.parametrize("case", each(CASES))
+def test_the_first_fix_passes_the_gate(sh, case):
+    sh(f"{case.environment} {case.command.format(case.output, case.options)}")
+    fix = first_fix(case.output, case.gate)
+    options = with_options(case.options, fix["compile"])
+    sh(f"{with_environment(case.environment, fix['environment'])} {case.command.format(case.output, options)}")
+    assert_passes(case.output, case.gate)
+
+
+@pytest.mark.parametrize("case", each(MANUAL_CASES))
+def test_the_step_passes_the_gate(sh, case):
     sh(case.command.format(case.output, case.before))
     assert all((case.says or case.after) in fix for fix in fixes(case.output, case.gate))
     sh(case.command.format(case.output, case.after))
-    after = run_json(case.output, *case.gate.split())
-    assert after.status == 0
-    assert not after.loud_rules
+    assert_passes(case.output, case.gate)
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "source"),
+    [
+        pytest.param(GLSLANG, "-gV", "shade.frag", id="glslang"),
+        pytest.param(SLANG, "-g1", "fade.slang", id="slang"),
+        pytest.param(DXC + " -spirv", "-fspv-debug=line", "bump.hlsl", id="dxc-lines"),
+        pytest.param(DXC + " -spirv", "-fspv-debug=vulkan", "bump.hlsl", id="dxc-vulkan"),
+    ],
+)
+def test_a_shader_without_its_text_gets_it(sh, command, options, source):
+    text = Path(source).read_bytes()
+    sh(f"{command.format('k.spv', options)}; rm {source}")
+    assert text.strip() not in Path("k.spv").read_bytes()
+    fix = first_fix("k.spv", HAS_SOURCES)
+    Path(source).write_bytes(text)
+    sh(f"{command.format('k.spv', with_options(options, fix['compile']))}; rm {source}")
+    assert text.strip() in Path("k.spv").read_bytes()
+    assert_passes("k.spv", HAS_SOURCES)
+
+
+def test_cupy_keeps_the_source_beside_its_entry(sh):
+    sh(CUPY.format("k.cubin", "-lineinfo"))
+    environment = with_environment("", first_fix("k.cubin", HAS_SOURCES)["environment"])
+    sh(f"{environment} {CUPY.format('k.cubin', '-lineinfo')}")
+    (saved,) = Path().glob("*.cubin.cu")
+    assert Path("decay.cu").read_text() in saved.read_text()
+    assert saved.name.encode() in Path("k.cubin").read_bytes()
 
 
 def test_glslang_does_what_glslc_cannot(sh):
@@ -185,7 +240,7 @@ def test_the_strip_in_the_other_order_is_told_the_right_one(sh):
 @pytest.mark.parametrize(
     ("command", "output", "options"),
     [
-        (CUTE, "k.cubin", "CUTE_DSL_DEBUG=1"),
+        ("CUTE_DSL_DEBUG=1 " + CUTE, "k.cubin", ""),
         (CUTILE, "k.cubin", 'debug_info="full"'),
         (TILE, "k.o", "-arch=sm_100 -G"),
         (SLANG_PTX, "k.ptx", "-g3"),

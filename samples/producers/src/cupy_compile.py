@@ -19,4 +19,6 @@ source, out, *options = sys.argv[1:]
 compiler._compile_with_cache_cuda(Path(source).read_text(), tuple(options), "90")
 (entry,) = Path(cache).glob("*.cubin")
 shutil.move(entry, out)
+for saved_source in Path(cache).glob("*.cu"):
+    shutil.move(saved_source, Path(out).with_name(saved_source.name))
 shutil.rmtree(cache)
