@@ -24,6 +24,7 @@ def project(here, monkeypatch):
         write(here / name, sample("exe_G"))
     write(here / "kernel.o", sample("G.o"))
     write(here / "kernels/k.cubin", sample("chain_sm80.cubin"))
+    write(here / "core.nvcudmp", sample("fault.nvcudmp"))
     monkeypatch.setenv("TRITON_CACHE_DIR", "kernels")
     write(here / "dist/pkg.whl", zip_file({"pkg/k.o": sample("plain.o").read_bytes()}))
     return here

@@ -124,7 +124,11 @@ def _notes_on_the_place(group: ThreadGroup) -> Iterator[str]:
     if group.pc is None:
         yield "the dump does not say which instruction faulted"
     elif group.origin is PcOrigin.LANE and (group.exception or group.is_at_trap):
-        cause = "the instruction that faulted came before it" if group.exception else "a trap lies just before it"
+        cause = (
+            "the instruction that faulted came before it"
+            if group.exception
+            else "the trap itself may be the instruction before"
+        )
         yield f"this place is only where the warp stopped; {cause}"
     elif group.exception in IMPRECISE_CODES:
         yield "this exception is imprecise, so an earlier instruction may have caused it"
