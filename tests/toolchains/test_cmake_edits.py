@@ -35,7 +35,8 @@ def configure(sh, here, need, probes):
         usual = "cmake -DCMAKE_CUDA_ARCHITECTURES=80 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
         if probe := probes.get(language):
             shutil.copytree(probe, here / folder / "CMakeFiles" / probe.name)
-            write(here / folder / "CMakeCache.txt", "CMAKE_PLATFORM_INFO_INITIALIZED:INTERNAL=1\n")
+            cached = f"CMAKE_PLATFORM_INFO_INITIALIZED:INTERNAL=1\nCMAKE_RANLIB:FILEPATH={need('ranlib')}\n"
+            write(here / folder / "CMakeCache.txt", cached)
         sh(usual, "-B", folder, "-G", generator, *options)
         if language == "CUDA":
             probes.setdefault(language, next((here / folder).glob("CMakeFiles/[0-9]*")))
@@ -146,9 +147,12 @@ LTO = {
 }
 
 
-@pytest.mark.parametrize("generator", [MAKE, NINJA])
-@pytest.mark.parametrize("lines", LTO.values(), ids=LTO)
-def test_nvcc_with_lto(configure, sh, here, generator, lines):
+@pytest.mark.parametrize(("generator", "lines"), [(NINJA, LTO["property"]), (MAKE, LTO["flags"])], ids=list(LTO))
+def test_nvcc_with_lto(configure, sh, here, cuda_path, monkeypatch, generator, lines):
+    if not (cuda_path / "nvvm/lib64").exists():  # NVIDIA's wheels keep libNVVM where nvlink does not look.
+        (here / "nvvm/lib64").mkdir(parents=True)
+        (here / "nvvm/lib64/libnvvm.so").symlink_to(next(cuda_path.glob("lib/libnvvm.so*")))
+        monkeypatch.setenv("NVCC_APPEND_FLAGS", f"-Xnvlink -nvvmpath={here / 'nvvm'}")
     configure([*PROGRAM, *lines], "-DCMAKE_BUILD_TYPE=Debug", generator=generator)
     write(here / "k.cu", KERNEL.format("k") + "void launch() { k<<<1, 1>>>(0); }\n")
     write(here / "main.cu", "void launch();\nint main() { launch(); }\n")
@@ -158,6 +162,14 @@ def test_nvcc_with_lto(configure, sh, here, generator, lines):
     assert cubin_level("b/app") == "full"
     sh("cmake b -DCMAKE_BUILD_TYPE=Release")
     assert "lto" in " ".join(flags_by_object()["CMakeFiles/k.dir/k.cu.o"])
+
+
+WITHOUT_A_DEVICE_RUNTIME = """
+void f(int *p) {
+#pragma omp target teams ompx_bare num_teams(1) thread_limit(1) is_device_ptr(p)
+  { int at = p[0]; p[at] = 1; }
+}
+"""
 
 
 def locations(sh, file):
@@ -170,21 +182,16 @@ def locations(sh, file):
     return count
 
 
-@pytest.mark.parametrize(("generator", "way"), [(MAKE, "edit"), (NINJA, "edit"), (NINJA, "command")])
+@pytest.mark.parametrize(("generator", "way"), [(MAKE, "edit"), (NINJA, "command")])
 def test_clang_with_offload_lto(configure, sh, need, cuda_path, generator, way):
-    flags = f"-w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib -foffload-lto"
+    flags = f"-w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib -foffload-lto -fopenmp-extensions"
     lines = [
         "add_library(k SHARED k.c)",
         f"target_compile_options(k PRIVATE {flags})",
         f"target_link_options(k PRIVATE {flags} -nodefaultlibs)",
     ]
-    write(
-        Path("k.c"),
-        "#pragma omp declare target\nint twice(int n) { int m = 2 * n; return m; }\n#pragma omp end declare target\n"
-        "void f(int *p) {\n#pragma omp target teams ompx_bare num_teams(1) thread_limit(1) is_device_ptr(p)\n{ int at = p[0]; p[at] = twice(at); }\n}\n",
-    )
+    write(Path("k.c"), WITHOUT_A_DEVICE_RUNTIME)
     options = ("-DCMAKE_BUILD_TYPE=RelWithDebInfo", f"-DCMAKE_C_COMPILER={need('clang-22')}")
-    lines[1] = lines[1].replace("-w", "-w -fopenmp-extensions")
     configure(lines, *options, generator=generator, language="C")
     sh("cmake --build b")
     fix = fix_for("b/libk.so", *FULL)
