@@ -1,6 +1,6 @@
 """An audit from start to end: read the inputs, run the rules, apply the policy, and diagnose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..parsers.binary.files import shown_path
@@ -19,6 +19,7 @@ from .policy.policy import Policy
 from .policy.verdict import conclude, undecided_reasons
 from .rules.program import Program
 from .rules.rule import Reading
+from .rules.symptom import Symptom
 from .scan.default_checks import with_default_checks
 from .scan.details import DetailOptions
 from .scan.scan import ScannedFile, ScanOptions, scan_inputs
@@ -44,6 +45,8 @@ class AuditRequest(NamedTuple):
     """Set for `-p`."""
     finder: "SourceFinder | None" = None
     """Set for `--sources`."""
+    verbose: bool = False
+    """The diagnoses are to hold all their evidence, with nothing folded."""
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
@@ -51,7 +54,9 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     request = _with_needed_reading(request)
     policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
     scanned = _scan(inputs, request)
-    results = [_evaluate_file(file, evaluator, request) for file in scanned]
+    programs = [_programs_for_rules(file, policy) for file in scanned]
+    odd = _odd_programs(scanned, programs)
+    results = [_evaluate_file(file, own, odd, evaluator, request) for file, own in zip(scanned, programs, strict=True)]
     named = tuple(map(marked_path, paths))
     undecided: tuple[str, ...] = ()
     if policy.is_gate:
@@ -61,7 +66,9 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
 
     symptoms = [graded for item in results for graded in item.outcome.symptoms]
     is_blocked = verdict in (Verdict.FAIL, Verdict.UNDECIDED)
-    diagnoser = Diagnoser(names_files=len(results) > 1, is_blocked=is_blocked, advisor=request.editor)
+    diagnoser = Diagnoser(
+        names_files=len(results) > 1, is_blocked=is_blocked, advisor=request.editor, verbose=request.verbose
+    )
     diagnoses, findings = diagnoser.diagnose(symptoms)
     results = [_with_findings(item, findings.get(item.report.path, ())) for item in results]
 
@@ -148,15 +155,40 @@ def _with_lto_links(files: list[ScannedFile], wanted: Selector) -> list[ScannedF
     return [item._replace(images=[with_link(image, links) for image in item.images]) for item in files]
 
 
-def _evaluate_file(scanned: ScannedFile, evaluator: Evaluator, request: AuditRequest) -> FileResult:
+def _programs_for_rules(scanned: ScannedFile, policy: Policy) -> list[Program]:
+    return [
+        Program(path=scanned.file.shown, members=members, images=images, hosts=hosts, goal=policy.general.goal)
+        for members, (images, hosts) in _programs(scanned).items()
+    ]
+
+
+def _odd_programs(files: Sequence[ScannedFile], programs: Sequence[Sequence[Program]]) -> dict[Program, list[Symptom]]:
+    """Return the programs that stand out in a folder or package that was named, each with its symptoms."""
+    by_argument: dict[int, list[Program]] = {}
+    for scanned, own in zip(files, programs, strict=True):
+        for argument in scanned.file.arguments:
+            by_argument.setdefault(argument, []).extend(own)
+    if not (groups := [together for together in by_argument.values() if len(together) > 1]):
+        return {}
+    from .rules.odd_files import odd_files
+
+    return {program: symptoms for together in groups for program, symptoms in odd_files(together)}
+
+
+def _evaluate_file(
+    scanned: ScannedFile,
+    programs: Sequence[Program],
+    odd: Mapping[Program, Sequence[Symptom]],
+    evaluator: Evaluator,
+    request: AuditRequest,
+) -> FileResult:
     """Apply the policy to one file. Its report gets findings later, when every file has been evaluated."""
-    file, outcome, thresholds = scanned.file, FileOutcome(), request.policy.general
+    file, outcome = scanned.file, FileOutcome()
     selected = {image.id: image for image in scanned.images}
     if any(request.wanted):
         selected = {image.id: kept for image in scanned.images if (kept := narrowed(image, request.wanted))}
-    for members, (images, hosts) in _programs(scanned).items():
-        program = Program(path=file.shown, members=members, images=images, hosts=hosts, goal=thresholds.goal)
-        evaluator.evaluate(program, selected, outcome)
+    for program in programs:
+        evaluator.evaluate(program, selected, outcome, odd.get(program, ()))
     outcome.is_unread |= scanned.problem is not None
     report = FileReport(
         path=file.shown,

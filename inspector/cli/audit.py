@@ -13,6 +13,7 @@ from ..policy import config
 from ..policy.policy import Policy
 from ..redaction import redacted
 from ..render import FOR_ATTACHING, RENDERERS
+from ..render.text import RenderOptions
 from ..scan.details import DetailOptions
 from ..scan.scan import troubles_of
 from ..version import VERSION
@@ -69,6 +70,7 @@ def run(arguments: Sequence[str]) -> int:
                 with_hashes=is_attachment,
                 editor=editor,
                 finder=finder,
+                verbose=options.verbose,
             ),
         )
     report = redacted(report, options.redact, options.redact_names)
@@ -76,7 +78,7 @@ def run(arguments: Sequence[str]) -> int:
     if options.config is not None and report.verdict is None:
         troubles.append(f"{report.policy.config} sets no policy, so nothing can fail; give require, max or fail-on")
     console.complain(*notices(report.unmatched_filters), *troubles)
-    deliver(report, destinations, options.functions, options.quiet)
+    deliver(report, destinations, RenderOptions(functions=options.functions, verbose=options.verbose), options.quiet)
     return report.exit_status
 
 
@@ -111,6 +113,7 @@ def _parser() -> Parser:
     also_help = "write a further report from the same run; can be repeated"
     output.add_argument("--also", action="append", default=[], metavar="FORMAT=FILE", help=also_help)
     output.add_argument("-q", "--quiet", action="store_true", help="on a pass, print one line in place of the table")
+    output.add_argument("-v", "--verbose", action="store_true", help="show every image, note and piece of evidence")
     output.add_argument("--deep", action="store_true", help="also count lines and variables, and check the debug info")
     parser.add_redaction(output)
     parser.add_reading()

@@ -37,7 +37,7 @@ def destinations_from(options: argparse.Namespace, inputs: Sequence[str | None])
     return destinations
 
 
-def deliver(report: Report, destinations: Iterable[Destination], functions: bool, quiet: bool) -> None:
+def deliver(report: Report, destinations: Iterable[Destination], options: RenderOptions, quiet: bool) -> None:
     """Write the report to every destination.
 
     Files come first, so that a PASS is never printed for a run that then fails to write them.
@@ -47,14 +47,14 @@ def deliver(report: Report, destinations: Iterable[Destination], functions: bool
         if path is None:
             printed = output_format
         else:
-            console.emit(render(report, output_format, RenderOptions(functions)), path)
+            console.emit(render(report, output_format, options), path)
     if quiet and printed in (None, "table") and _needs_no_attention(report):
         console.emit(printable(report.headline) + "\n")
     elif printed is None:
         if report.verdict and report.exit_status != EXIT_OK:
             console.complain(report.headline)  # A build log should say why the step failed.
     elif printed != "table" or not _no_file_was_readable(report):
-        console.emit(render(report, printed, RenderOptions(functions, console.wants_colour(None))))
+        console.emit(render(report, printed, options._replace(colour=console.wants_colour(None))))
 
 
 def _format_and_path(text: str) -> tuple[str, str]:

@@ -9,19 +9,36 @@ from ..wording import counted, listed, natural_order
 _MOST_LINES, _MOST_NAMES = 10, 3
 
 
-def evidence(symptoms: Iterable[GradedSymptom], names_files: bool) -> tuple[str, ...]:
+def evidence(symptoms: Iterable[GradedSymptom], names_files: bool) -> list[str]:
     """Return a line for each different thing that was seen, with the code in which it was seen."""
+    return [line for fact, by_place in _by_fact(symptoms, names_files).items() for line in _lines(fact, by_place)]
+
+
+def unfolded_evidence(symptoms: Iterable[GradedSymptom], names_files: bool) -> list[str]:
+    """Return a line for each thing that was seen in each source, with every target by name."""
+    lines = []
+    for fact, by_place in _by_fact(symptoms, names_files).items():
+        for place, alike in by_place.items():
+            by_code: dict[str, list[GradedSymptom]] = {}
+            for item in alike:
+                sources = "" if item.symptom.source_file else join(", ", _source_names([item]))
+                by_code.setdefault(join(" in ", filter(None, (sources, place))), []).append(item)
+            lines += [_line(code, _every_target(items), fact) for code, items in by_code.items()]
+    return lines
+
+
+def _by_fact(symptoms: Iterable[GradedSymptom], names_files: bool) -> dict[str, dict[str, list[GradedSymptom]]]:
+    """Group the symptoms by what was seen, and then by the file or member in which it was seen."""
     by_fact: dict[str, dict[str, list[GradedSymptom]]] = {}
     for item in symptoms:
         # A missing source file is the same fact in every image that names it.
         place = "" if item.symptom.source_file else _place(item, names_files)
         by_fact.setdefault(item.symptom.seen, {}).setdefault(place, []).append(item)
-    lines = [line for fact, by_place in by_fact.items() for line in _lines(fact, by_place)]
-    return with_the_rest_counted(lines)
+    return by_fact
 
 
 def with_the_rest_counted(lines: Sequence[str]) -> tuple[str, ...]:
-    """Return as many lines of evidence as a report holds, and one that counts the others."""
+    """Return as many lines of evidence as a finding holds, and one that counts the others."""
     rest = len(lines) - _MOST_LINES
     return (*lines[:_MOST_LINES], f"and {rest:,} more like these") if rest > 0 else tuple(lines)
 
@@ -51,25 +68,42 @@ def _lines(fact: str, by_place: dict[str, list[GradedSymptom]]) -> Iterator[str]
 
 
 def _line(code: str, targets: str, fact: str) -> str:
-    label = sentence("{} ({})", code, targets) if code and targets else code or targets
+    template = "{}, for {}" if code.endswith(")") else "{} ({})"
+    label = sentence(template, code, targets) if code and targets else code or targets
     return sentence("{}: {}", label, fact) if label else fact
 
 
-def _sources(symptoms: Sequence[GradedSymptom]) -> str:
-    names = dict.fromkeys(
+def _source_names(symptoms: Sequence[GradedSymptom]) -> list[str]:
+    names = (
         name
         for program, _, symptom, *_ in symptoms
         if symptom.image
         for name in program.source_names(symptom.image, symptom.groups)
     )
-    if len(names) > _MOST_NAMES and names.keys() >= symptoms[0].program.all_source_names:
-        return f"all {counted(len(names), 'source')}"
+    return list(dict.fromkeys(names))
+
+
+def _sources(symptoms: Sequence[GradedSymptom]) -> str:
+    """Return the sources by name, or if they are many, as "all 54 sources" with any exceptions."""
+    names = _source_names(symptoms)
+    if len(names) <= _MOST_NAMES:
+        return listed(names)
+    others = sorted(symptoms[0].program.all_source_names.difference(names))
+    if not others:
+        return f"all {counted(len(symptoms[0].program.all_source_names) or len(names), 'source')}"
+    if len(others) <= _MOST_NAMES:
+        return sentence("every source except {}", listed(others))
     return listed(names, most=_MOST_NAMES)
+
+
+def _every_target(symptoms: Sequence[GradedSymptom]) -> str:
+    images = (item.symptom.image for item in symptoms if item.symptom.image and not item.symptom.source_file)
+    return ", ".join(dict.fromkeys(f"{image.arch} {image.format}" if image.arch else image.target for image in images))
 
 
 def _targets(symptoms: Sequence[GradedSymptom]) -> str:
     images = [item.symptom.image for item in symptoms if item.symptom.image]
     targets = sorted({image.target for image in images}, key=natural_order)
     formats = {image.format for image in images}
-    words = listed(targets) if len(targets) <= _MOST_NAMES else counted(len(targets), "GPU")
+    words = listed(targets) if len(targets) <= _MOST_NAMES else counted(len(targets), "architecture")
     return f"{words} {formats.pop()}" if len(targets) == len(formats) == 1 and images[0].arch else words

@@ -7,18 +7,19 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeVar
 
-from ...parsers.sentences import join
+from ...parsers.model import Level
+from ...parsers.sentences import join, sentence
 from ..model.fix import Fix
 from ..model.report import Diagnosis, Finding, Prominence, Severity, SuggestedExemption
 from ..policy.outcome import GradedSymptom
 from ..rules.symptom import Fault
 from .causes import ExplainedSymptom, explain
-from .evidence import evidence, member_path, with_the_rest_counted
-from .headlines import headline
+from .evidence import evidence, member_path, unfolded_evidence, with_the_rest_counted
+from .headlines import diagnosis_headline, headline
 from .suggested_exemption import suggested_exemption
 
 _Item = TypeVar("_Item")
-_MOST_CAUSES = 3
+_MOST_CAUSES, _FEW_KERNELS = 3, 5
 _PROMINENCES = list(Prominence)
 
 
@@ -46,10 +47,13 @@ class Diagnosed(NamedTuple):
 class Diagnoser:
     """Writes the diagnoses and findings of one report."""
 
-    def __init__(self, *, names_files: bool, is_blocked: bool, advisor: BuildAdvisor | None) -> None:
+    def __init__(
+        self, *, names_files: bool, is_blocked: bool, advisor: BuildAdvisor | None, verbose: bool = False
+    ) -> None:
         self._names_files = names_files
         self._is_blocked = is_blocked  # The gate failed or is undecided, so an exemption may be wanted.
         self._advisor = advisor
+        self._verbose = verbose
 
     def diagnose(self, symptoms: Sequence[GradedSymptom]) -> Diagnosed:
         """Return the diagnoses, the most severe first, and the findings that make them up."""
@@ -76,6 +80,9 @@ class Diagnoser:
         main = [item for item in group if lead.severity is Severity.NOTE or item.graded.severity is not Severity.NOTE]
         roots = _without_general_causes([item for item in main if item.is_root] or main)
         fix, seen = self._with_build(group[0].fix, [item.graded for item in roots], self._names_files)
+        if self._verbose:
+            seen = self._all_evidence(symptoms, [item.graded for item in roots])
+        message, names_the_kernel = diagnosis_headline(leading)
         rules = tuple(dict.fromkeys(item.rule.id for item in symptoms))
         main_rules = {item.graded.rule.id for item in main}
         prominence = _prominence(group)
@@ -84,9 +91,9 @@ class Diagnoser:
             id=diagnosis_id,
             severity=lead.severity,
             rules=rules,
-            message=headline(leading),
-            seen=seen,
-            cause=join("; elsewhere, ", list(dict.fromkeys(item.cause for item in roots))[:_MOST_CAUSES]),
+            message=message,
+            seen=tuple(seen),
+            cause=join("; elsewhere, ", _causes(roots)[: None if self._verbose else _MOST_CAUSES]),
             fix=fix,
             images=_image_ids(symptoms),
             kernels=_function_names(leading),
@@ -94,7 +101,8 @@ class Diagnoser:
             suggested_exemption=self._exemption(group[0].fix, symptoms),
             side_effects=tuple(rule for rule in rules if rule not in main_rules),
             contents=tuple(dict.fromkeys(item.symptom.claim.rest for item in symptoms if is_inventory)),
-            lists_kernels=lead.severity is Severity.ERROR or lead.rule.names_functions,
+            lists_kernels=not names_the_kernel
+            and ((self._verbose and _is_about_functions(lead)) or _are_worth_listing(leading)),
             prominence=prominence,
         )
 
@@ -107,7 +115,7 @@ class Diagnoser:
             rule=first.rule.id,
             severity=first.severity,
             message=headline(symptoms),
-            seen=seen,
+            seen=with_the_rest_counted(seen),
             cause=alike[0].cause,
             fix=fix.text,
             flags=tuple(word for option in fix.compile.add for word in option.split() if adding_is_enough),
@@ -119,7 +127,7 @@ class Diagnoser:
             suggested_exemption=self._exemption(general_fix, symptoms),
         )
 
-    def _with_build(self, fix: Fix, symptoms: list[GradedSymptom], names_files: bool) -> tuple[Fix, tuple[str, ...]]:
+    def _with_build(self, fix: Fix, symptoms: list[GradedSymptom], names_files: bool) -> tuple[Fix, list[str]]:
         """Return the fix and the evidence for these symptoms, in the terms of their build where that is known."""
         is_about_flags = (fix.compile.add or fix.compile.remove) and symptoms[0].rule.prominence is Prominence.FULL
         if not self._advisor or not (is_about_flags or symptoms[0].severity is Severity.ERROR):
@@ -127,7 +135,17 @@ class Diagnoser:
         # The flags of a command say more than the level that they led to, but not more than a loss that was seen.
         flags = self._advisor.compare_flags(symptoms)
         rest = [item for item in symptoms if not (_shows_only_a_level(item) and _has_commands(item))]
-        return self._advisor.as_build_edit(fix, symptoms), with_the_rest_counted([*evidence(rest, names_files), *flags])
+        return self._advisor.as_build_edit(fix, symptoms), [*evidence(rest, names_files), *flags]
+
+    def _all_evidence(self, symptoms: Sequence[GradedSymptom], roots: Sequence[GradedSymptom]) -> list[str]:
+        """Return all that each rule saw. Where several rules share the diagnosis, each line names its rule."""
+        by_rule = _grouped(symptoms, lambda item: item.rule.id)
+        lines = [
+            sentence("[{}] {}", alike[0].rule.id, line) if len(by_rule) > 1 else line
+            for alike in by_rule
+            for line in unfolded_evidence(alike, self._names_files)
+        ]
+        return lines + (self._advisor.compare_flags(roots) if self._advisor else [])
 
     def _exemption(self, fix: Fix, symptoms: Iterable[GradedSymptom]) -> SuggestedExemption | None:
         return suggested_exemption(symptoms, fix.exempt_by) if self._is_blocked and fix.exempt_by else None
@@ -177,6 +195,36 @@ def _without_general_causes(roots: Sequence[ExplainedSymptom]) -> list[Explained
     explained = set(map(code, specific))
     general = (item for item in roots if item.graded.symptom.fault is Fault.BELOW_FLOOR)
     return [*specific, *(item for item in general if code(item) not in explained)]
+
+
+def _causes(roots: Sequence[ExplainedSymptom]) -> list[str]:
+    """Return the distinct causes. An image that records its options speaks for the others of its program."""
+
+    def is_unexplained(item: GradedSymptom) -> bool:
+        image = item.symptom.image
+        if item.symptom.fault is not Fault.ABOVE_CEILING or not image or image.is_prebuilt:
+            return False
+        return not (image.asked and image.asked.level > Level.NONE)
+
+    explained = {item.graded.program for item in roots if not is_unexplained(item.graded)}
+    kept = (item for item in roots if not (is_unexplained(item.graded) and item.graded.program in explained))
+    return list(dict.fromkeys(item.cause for item in kept))
+
+
+def _is_about_functions(lead: GradedSymptom) -> bool:
+    return lead.severity is Severity.ERROR or lead.rule.names_functions
+
+
+def _are_worth_listing(symptoms: Sequence[GradedSymptom]) -> bool:
+    """Return whether the names of the functions tell a reader anything. Those of a whole large library do not."""
+    lead = symptoms[0]
+    if lead.rule.names_functions or not _is_about_functions(lead):
+        return lead.rule.names_functions
+    names = set(_function_names(symptoms))
+    if len(names) <= _FEW_KERNELS and lead.symptom.fault is not Fault.ABOVE_CEILING:
+        return True
+    images = (image for program in {item.program for item in symptoms} for image in program.code)
+    return not all(names.issuperset(group.names) for image in images for group in image.kernel_groups)
 
 
 def _shows_only_a_level(item: GradedSymptom) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from ...parsers.model import Format, Level
-from ..symbols.names import demangled
+from ..symbols.display import display_name
 from .image import DeviceImage, Groups
 
 Kernel = Hashable
@@ -40,4 +40,4 @@ def name_for(image: DeviceImage) -> str | None:
     names = sorted(name for group in image.judged_groups for name in group.names) if image.cached else ()
     if not names:
         return None
-    return demangled(names[0]) + (f" +{len(names) - 1:,}" if len(names) > 1 else "")
+    return display_name(names[0]) + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")

@@ -10,6 +10,7 @@ from ...parsers.model import FunctionGroup, Level
 from ...parsers.privacy import Foreign, Public, Symbol
 from ...parsers.provenance import KnownProducer
 from ..symbols.names import demangled
+from ..symbols.openmp import TargetRegion, target_region
 from .globs import FileNames, Globs, matches_file, matches_target
 from .image import DeviceImage, Groups
 from .unit_globs import may_mean, means
@@ -152,8 +153,17 @@ def matches_name(name: str, globs: Globs) -> bool:
     """Return whether a glob matches the symbol, its demangled signature or a short form of that."""
     if _matches([name], globs):
         return True
+    if region := target_region(name):
+        return _matches(_region_names(region), globs)
     signature = demangled(name)
     return signature != name and _matches_signature(signature, globs)
+
+
+def _region_names(region: TargetRegion) -> list[str]:
+    """Return each name of the function around an OpenMP target region, alone and with the line, as in `relax:12`."""
+    signature = demangled(region.function)
+    names = [region.function, signature, *_short_names(signature)]
+    return [*names, *(f"{name}:{region.line}" for name in names if region.line)]
 
 
 def plain_name(name: str) -> str:

@@ -15,6 +15,7 @@ from ..rules import (
     below_required,
     damaged_input,
     device_code_elsewhere,
+    mixed_images,
     observe,
     opaque_image,
     stale_debug_info,
@@ -41,8 +42,17 @@ class Evaluator:
         self.policy = policy
         self.used_exemptions: set[int] = set()
 
-    def evaluate(self, program: Program, selected: Mapping[str, DeviceImage], outcome: FileOutcome) -> None:
-        """Run the rules on the whole program, and add to `outcome` what concerns the `selected` part of each image."""
+    def evaluate(
+        self,
+        program: Program,
+        selected: Mapping[str, DeviceImage],
+        outcome: FileOutcome,
+        among_files: Sequence[Symptom],
+    ) -> None:
+        """Run the rules on the whole program, and add to `outcome` what concerns the `selected` part of each image.
+
+        `among_files` holds the symptoms that show only when the program is compared with the files around it.
+        """
         path, violations = program.path, list[GradedSymptom]()
         if self.policy.is_gate:
             for image in filter(None, (selected.get(image.id) for image in program.images)):
@@ -53,7 +63,7 @@ class Evaluator:
         levels_are_met = all(violation.exempt for violation in violations)
         outcome.is_broken |= not levels_are_met
         outcome.symptoms += violations
-        for rule, whole in observe(program):
+        for rule, whole in (*observe(program), *((mixed_images.RULE, symptom) for symptom in among_files)):
             if not (symptom := _within(whole, selected)):
                 continue
             names = self._paths(path, symptom.image)

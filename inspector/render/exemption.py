@@ -1,4 +1,4 @@
-"""The exemption that a finding offers, as text for a configuration file."""
+"""Writes the exemption that a diagnosis offers as text for a configuration file."""
 
 import json
 
@@ -16,7 +16,7 @@ def exemption_toml(exemption: SuggestedExemption | None) -> str | None:
 
 
 def _assignment(key: str, texts: tuple[str, ...]) -> str:
-    strings = [json.dumps(text, ensure_ascii=False) for text in texts]  # JSON's escapes are TOML's too
+    strings = [json.dumps(text, ensure_ascii=False) for text in texts]  # JSON's escapes are valid in TOML too.
     if len(strings) == 1:
         return f"{key} = {strings[0]}"
     line = f"{key} = [{', '.join(strings)}]"

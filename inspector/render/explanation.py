@@ -1,4 +1,4 @@
-"""The long form of the rules, for `debugaudit explain` and for docs/rules.md."""
+"""Writes the long form of the rules, for `debugaudit explain` and for docs/rules.md."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,12 +23,13 @@ A finding has a rule id, a severity, what was seen, the cause, and the fix for t
 
 
 def paragraphs(rule: Rule) -> Iterator[str]:
-    """As Markdown, with one line for each paragraph or list item."""
+    """Yield the paragraphs that explain a rule, as Markdown with one line for each paragraph or list item."""
     for paragraph in "\n\n".join([rule.explanation, *notes_on(rule.id)]).split("\n\n"):
         yield "\n- ".join(" ".join(item.split()) for item in re.split(r"\n *- ", paragraph.strip()))
 
 
 def as_markdown(rules: Sequence[Rule]) -> str:
+    """Return the rules as a Markdown page. Several rules get a preface and an index."""
     index = ["| Rule | Severity | Fires when |", "|---|---|---|"]
     index += [f"| [`{rule.id}`](#{rule.id}) | {rule.severity} | {rule.summary} |" for rule in rules]
     parts = [_PREFACE.rstrip(), "\n".join(index)] if len(rules) > 1 else []
@@ -38,6 +39,7 @@ def as_markdown(rules: Sequence[Rule]) -> str:
 
 
 def as_text(rule: Rule, options: RenderOptions) -> str:
+    """Return one rule in full, for a terminal."""
     parts = [
         options.paint(f"{rule.severity}[{rule.id}]", rule.severity),
         *map(_filled, (rule.summary, *paragraphs(rule))),
@@ -46,6 +48,7 @@ def as_text(rule: Rule, options: RenderOptions) -> str:
 
 
 def as_list(rules: Sequence[Rule], options: RenderOptions) -> str:
+    """Return the id, the severity and the summary of each rule, for a terminal."""
     width = max(len(rule.id) for rule in rules)
     lines = []
     for rule in rules:

@@ -1,4 +1,4 @@
-"""What the web page says of kernels: the grid of units by targets, and the list that can be filtered."""
+"""Builds two parts of the web page: the grid of sources by target, and the list of kernels that can be filtered."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,41 +10,53 @@ from ..model import kernels
 from ..model.image import DeviceImage, Role
 from ..model.report import FileReport
 from ..model.selection import possible_sources
-from ..symbols.names import demangled
+from ..symbols.display import display_name
 from ..wording import counted, natural_order
 from .text import clipped, printable
 
 _MOST_UNITS, _MOST_TARGETS = 200, 40
-# In characters. The names of a library of templates would make a page of tens of megabytes.
+# These count characters. The names of a library of templates would make a page of tens of megabytes.
 _LONGEST_NAME, _ALL_NAMES = 400, 1_500_000
 _UNNAMED = "(source not named)"
 _LEVELS = list(Level)
 
 
 class GridEntry(NamedTuple):
+    """A group of functions, with the row and the column of the grid that it belongs in."""
+
     unit: str
     target: str
     image: DeviceImage
-    group: FunctionGroup | None  # None for an image whose level is unknown
+    group: FunctionGroup | None
+    """The functions, or None for an image whose level is unknown."""
 
 
 class Badge(NamedTuple):
+    """The number of kernels at one level in a cell of the grid."""
+
     level: Level
     kernels: int
-    formats: str  # where those of a cell differ in level
+    formats: str
+    """The formats that have this level. It is empty if all formats of the cell have it."""
 
 
 class Grid(NamedTuple):
-    targets: list[tuple[str, str]]  # each with its formats
+    """The levels of the kernels, with a row for each source and a column for each target."""
+
+    targets: list[tuple[str, str]]
+    """The heading of each column, which is a target and its formats."""
     rows: list[tuple[str, list[list[Badge]]]]
     left_out: str
+    """The rows and columns that did not fit, in words."""
 
-
-def shown_name(name: str) -> str:
-    return clipped(printable(demangled(name)), _LONGEST_NAME)
+    @property
+    def shows_a_difference(self) -> bool:
+        """Whether the grid has more than one level, and so is worth a look."""
+        return len({badge.level for _, cells in self.rows for cell in cells for badge in cell}) > 1
 
 
 def grid_entries(files: Sequence[FileReport], is_every_function: bool) -> list[GridEntry]:
+    """Return an entry for each group of kernels that ships, or with `is_every_function`, for each group."""
     shipped = [(file, image) for file in files for image in file.images if image.role in (Role.CODE, Role.VENDOR)]
     short = shortest_unique_names(source for _, image in shipped for source in image.content.sources)
 
@@ -65,6 +77,7 @@ def grid_entries(files: Sequence[FileReport], is_every_function: bool) -> list[G
 
 
 def grid(placed: Sequence[GridEntry]) -> Grid:
+    """Return the grid of the entries, with the sources at the rarest levels first."""
     cells: dict[str, dict[str, list[GridEntry]]] = {}
     formats: dict[str, set[str]] = {}
     lowest: dict[str, int] = {}
@@ -74,14 +87,13 @@ def grid(placed: Sequence[GridEntry]) -> Grid:
         rank = _LEVELS.index(item.group.level) if item.group else -1
         lowest[item.unit] = min(rank, lowest.get(item.unit, rank))
     targets = sorted(formats, key=natural_order)
-    # What is rare comes first, as it is what a reader is looking for.
     commonness = Counter(lowest.values())
     units = sorted(cells, key=lambda unit: (commonness[lowest[unit]], lowest[unit], unit))
     rows = [
         (unit, [_badges(cells[unit].get(target, [])) for target in targets[:_MOST_TARGETS]])
         for unit in units[:_MOST_UNITS]
     ]
-    more = ((len(units) - _MOST_UNITS, "more unit"), (len(targets) - _MOST_TARGETS, "more target"))
+    more = ((len(units) - _MOST_UNITS, "more source"), (len(targets) - _MOST_TARGETS, "more target"))
     left_out = " and ".join(counted(count, noun) for count, noun in more if count > 0)
     return Grid([(target, ", ".join(sorted(formats[target]))) for target in targets[:_MOST_TARGETS]], rows, left_out)
 
@@ -100,7 +112,7 @@ def _badges(cell: Sequence[GridEntry]) -> list[Badge]:
 
 
 def kernel_list(placed: Sequence[GridEntry]) -> dict[str, object]:
-    """One row for each kernel of each unit. Units, and patterns of level by target, are stored once."""
+    """Return the script's data, with a row for each kernel of each source. Rows share their sources and levels."""
     found: dict[tuple[str, str], list[tuple[Level, str]]] = {}
     for unit, _, image, group in placed:
         if group:
@@ -113,7 +125,7 @@ def kernel_list(placed: Sequence[GridEntry]) -> dict[str, object]:
     patterns: dict[tuple[tuple[Level, str], ...], int] = {}
     rows, room = [], _ALL_NAMES
     for unit, name in sorted(found, key=lambda key: commonness[levels[key]]):
-        shown = shown_name(name)
+        shown = clipped(printable(display_name(name)), _LONGEST_NAME)
         raw = "" if shown == name else clipped(printable(name), _LONGEST_NAME)
         if (room := room - len(shown) - len(raw)) < 0:
             break

@@ -1,7 +1,8 @@
-"""The report as one self-contained web page."""
+"""Writes the report as one self-contained web page."""
 
 import base64
 import hashlib
+import sys
 from collections.abc import Sequence
 from importlib.resources import files as package_files
 from typing import NamedTuple
@@ -15,51 +16,51 @@ from ..model.report import FileReport, Report
 from ..version import VERSION
 from ..wording import byte_size, counted
 from . import report_text
-from .exemption import exemption_toml
-from .html_kernels import grid, grid_entries, kernel_list, shown_name
+from .diagnosis_text import shown_diagnoses
+from .html_kernels import grid, grid_entries, kernel_list
 from .provenance import commands_in, compilers_in, files_with_lines
+from .row_labels import is_cache
 from .text import RenderOptions, printable
 
-_MOST_BARS, _MOST_FINDINGS, _MOST_LISTED = 24, 200, 500
+_MOST_BARS, _MOST_LISTED = 24, 500
 
 
 class _Bar(NamedTuple):
+    """The sizes of the code and of the debug data for one target and format."""
+
     label: str
     code: int
     debug: DebugSize
 
 
 def render(report: Report, options: RenderOptions) -> str:
+    """Return the page, which opens with the verdict and the diagnoses."""
     template, style, script = (
         package_files(__package__).joinpath(f"page.{ending}").read_text("utf-8") for ending in ("html", "css", "js")
     )
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined, finalize=_as_text
     )
-    environment.filters |= {"bytes": byte_size, "counted": counted, "demangled": shown_name}
+    environment.filters |= {"bytes": byte_size, "counted": counted}
+    environment.tests["level"] = lambda word: word in list(Level)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     bars, placed = _bars(report.files), grid_entries(report.files, is_every_function=False)
     return environment.from_string(template).render(
         report=report,
         version=VERSION,
-        headings=[report_text.heading(files) for files in report_text.sections(report)],
-        is_cache=report_text.is_cache(report.files),
+        sections=report_text.sections(report, options.verbose),
+        is_cache=is_cache(report.files),
+        verbose=options.verbose,
         grid=grid(placed),
         bars=bars,
         longest_bar=max((bar.code + bar.debug.unpacked for bar in bars), default=0) or 1,
-        findings=report.diagnoses,
-        most_findings=_MOST_FINDINGS,
-        exemption_toml=exemption_toml,
+        diagnoses=shown_diagnoses(report.diagnoses, options.verbose),
         cost=report_text.debug_size_note(report.files),
-        notes=[
-            *report_text.asked_note(report.files),
-            *report_text.remarks(report.files),
-            *report_text.footnotes(report),
-        ],
+        footnotes=list(report_text.footnotes(report, options.verbose)),
         compilers=compilers_in(report.files),
         commands=commands_in(report.files),
         line_files=files_with_lines(report.files),
-        most=_MOST_LISTED,
+        most=sys.maxsize if options.verbose else _MOST_LISTED,
         kernels=kernel_list(grid_entries(report.files, is_every_function=True) if options.functions else placed),
         style=style,
         script=script,
@@ -68,6 +69,7 @@ def render(report: Report, options: RenderOptions) -> str:
 
 
 def _as_text(value: object) -> object:
+    """Escape the control characters of every text that goes into the page."""
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 

@@ -1,7 +1,6 @@
-"""The table of images that the terminal and Markdown share. Like images make one row."""
+"""Builds the table of images that the terminal, Markdown and HTML share. Equal rows are folded into one."""
 
-from collections.abc import Iterable, Sequence
-from enum import Flag, auto
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...parsers.model import Level
@@ -9,167 +8,173 @@ from ..model import kernels
 from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
 from ..model.report import FileReport
-from ..model.source_names import short_names
 from ..wording import byte_size, counted, natural_order, percent
-from . import report_text
+from .row_labels import NOTHING, labelled_images
 
-_ROLE_LABELS = {Role.EMPTY: "(no functions)", Role.PRELINK: "(link inputs)", Role.EMBEDDED: "(embedded IR)"}
 _ROLES = list(Role)
-_NUMERIC = ("Kernels", "Located", "Of scope", "Debug data", "Stored")
-_WORTH_A_COLUMN = 0.75  # what is stored, as a share of what is unpacked
-NOTHING = "-"
-
-
-class _TableEntry(NamedTuple):
-    image: DeviceImage
-    label: str
-    target: str
-    levels: object  # images with different levels never share a row
-    origin: tuple[str, str, str]  # the format, and what the host has and was asked
-
-
-class _Apart(Flag):
-    """What keeps images in different rows, besides their levels."""
-
-    NOTHING = 0
-    LABEL = auto()
-    TARGET = auto()
-    ORIGIN = auto()
-
-
-_BY_TARGET = (_Apart.TARGET | _Apart.ORIGIN, _Apart.TARGET, _Apart.NOTHING)
-_FINE_TO_COARSE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.ORIGIN, _Apart.LABEL, *_BY_TARGET)
-_FINE_TO_COARSE_IN_A_CACHE = (~_Apart.NOTHING, _Apart.LABEL | _Apart.TARGET, *_BY_TARGET)
+_NUMERIC = ("Kernels", "Located", "Readable", "Debug data", "Stored")
+_WORTH_A_COLUMN = 0.75  # The stored size gets a column if it is below this share of the unpacked size.
+_FEW_SOURCES, _FEW_FILES, _MOST_ROWS = 8, 24, 40
+_LONG_CELL = 30
+_LARGE = 1_000_000  # This much debug data is worth a total even for one row.
+_DEEP_LEGEND = "Located: the variables that have a location. Readable: the part of their scope that it covers."
 
 
 class ImageTable(NamedTuple):
+    """The cells of a table, and the sentences that belong below it."""
+
     headers: list[str]
     rows: list[list[str]]
-    numeric: int  # how many of the last columns hold numbers
-    left_out: int
+    numeric: int
+    """The number of columns, at the right, that hold numbers."""
+    notes: list[str]
+    needs_total: bool
+    """The total size of the debug data would tell more than the rows do."""
 
 
-def image_table(files: Sequence[FileReport], most: int) -> ImageTable:
-    """Merges like rows, ever more boldly, until they number `most` or fewer."""
-    by_file = len(files) > 1
-    images = [(file, image) for file in files for image in file.images]
-    by_member = len({image.members for _, image in images}) > 1
-    short = {} if by_file else short_names([image for _, image in images])
-    entries = [_entry(image, _label(file, image, short, by_file, by_member)) for file, image in images]
-    is_cache = report_text.is_cache(files)
-    noun = "kernel" if is_cache else "file" if by_file else "member" if by_member else "source"
-    for apart in _FINE_TO_COARSE_IN_A_CACHE if is_cache else _FINE_TO_COARSE:
-        if len(groups := _grouped(entries, apart)) <= most:
-            break
-    labels = dict.fromkeys(entry.label for entry in entries)
-    places = {label: place for place, label in enumerate(sorted(labels) if is_cache else labels)}
+class _Row(NamedTuple):
+    """Images whose kernels have the same levels."""
 
-    def order(group: list[_TableEntry]) -> tuple[object, ...]:
-        first = group[0]
-        return (
-            _ROLES.index(first.image.role),
-            places[first.label] if _Apart.LABEL in apart else 0,
-            natural_order(first.target) if _Apart.TARGET in apart else (),
-            first.image.format if _Apart.ORIGIN in apart else "",
-        )
-
-    rows = [_row(group, noun) for group in sorted(groups, key=order)[:most]]
-    cost = debug_size_of(image for _, image in images)
-    return _without_idle_columns(rows, noun, len(groups) - len(rows), cost.stored < _WORTH_A_COLUMN * cost.unpacked)
+    labels: list[str]
+    images: list[DeviceImage]
 
 
-def _grouped(entries: Sequence[_TableEntry], apart: _Apart) -> list[list[_TableEntry]]:
-    by_label, by_target, by_origin = (aspect in apart for aspect in _Apart)
-    groups: dict[object, list[_TableEntry]] = {}
-    for entry in entries:
-        image, label, target, levels, origin = entry
-        is_code = image.role is Role.CODE
-        key = (by_label and label, by_target and target, by_origin and origin, levels) if is_code else label
-        groups.setdefault(key, []).append(entry)
-    return list(groups.values())
-
-
-def _label(file: FileReport, image: DeviceImage, short: dict[str, str], by_file: bool, by_member: bool) -> str:
-    if image.role is not Role.CODE:
-        return f"({image.vendor.name})" if image.vendor else _ROLE_LABELS[image.role]
-    if kernel := kernels.name_for(image):
-        return kernel
-    if by_file:
-        return "!".join((file.path, *image.members))
-    sources = image.content.sources
-    if image.members and (by_member or not sources):
-        return "!".join(image.members[-2:])  # an object goes with its library
-    if len(sources) > 1:
-        return f"{short[sources[0]]} +{len(sources) - 1}"
-    return short[sources[0]] if sources else NOTHING
-
-
-def _entry(image: DeviceImage, label: str) -> _TableEntry:
-    content = image.content
-    levels = frozenset([group.level for group in image.judged_groups]) if content.groups else content.level
-    return _TableEntry(
-        image, label, _target(image), levels or content.level, (content.format, _host(image), _asked(image))
+def image_table(files: Sequence[FileReport], folder: str | None, verbose: bool) -> ImageTable:
+    """Return the table for `files`. With `verbose` every image has a row of its own."""
+    noun, labelled, notes = labelled_images(files, folder, lists_all=verbose)
+    rows = [_Row([label], [image]) for label, image in labelled]
+    if noun == "kernel":
+        rows.sort(key=lambda row: row.labels)
+    if not verbose:
+        rows = _folded(rows, _FEW_SOURCES if noun == "source" else _FEW_FILES)
+        if len(rows) > _MOST_ROWS:
+            notes.append(f"Not listed: {counted(len(rows) - _MOST_ROWS, 'more row')} (--verbose shows every image).")
+            rows = rows[:_MOST_ROWS]
+    all_labels = len({label for label, image in labelled if image.role is Role.CODE})
+    cells = [
+        ({"Image": row.images[0].id} if verbose else {})
+        | {noun.capitalize(): _label(row, noun, all_labels)}
+        | _cells(row)
+        for row in rows
+    ]
+    size = debug_size_of(image for _, image in labelled)
+    idle = _idle_columns(cells, is_compressed=size.stored < _WORTH_A_COLUMN * size.unpacked)
+    if len(archs := {row["Arch"] for row in cells}) == 1 and len(arch := archs.pop()) > _LONG_CELL and not verbose:
+        idle.add("Arch")
+        notes.insert(0, f"Built for {arch}.")
+    headers = [name for name in (cells[0] if cells else ()) if name not in idle]
+    return ImageTable(
+        headers=headers,
+        rows=[[row[name] for name in headers] for row in cells],
+        numeric=sum(name in _NUMERIC for name in headers),
+        notes=notes + ([_DEEP_LEGEND] if "Readable" in headers else []),
+        needs_total=verbose or sum(row.images[0].role is Role.CODE for row in rows) > 1 or size.unpacked >= _LARGE,
     )
 
 
-def _asked(image: DeviceImage) -> str:
-    return NOTHING if not image.asked else image.asked.level if image.asked.tool else f"{image.asked.level} (host)"
+def _folded(rows: list[_Row], few: int) -> list[_Row]:
+    """Give each label one row for each level. If that is more than `few`, fold the commonest kinds of row.
+
+    Rows of different levels are never folded together, and the rare ones keep their names the longest.
+    """
+    rows = list(map(_merged, _grouped(rows, lambda row: (row.labels[0], _levels(row)))))
+    kinds: tuple[Callable[[_Row], Hashable], ...] = (lambda row: (_levels(row), _arch(row.images)), _levels)
+    for kind, most in zip(kinds, (few, _FEW_FILES), strict=True):
+        groups, count = _grouped(rows, kind), len(rows)
+        folded: dict[int, _Row | None] = {}  # This maps the ids of rows to what takes their place.
+        for alike in sorted(groups, key=len, reverse=True):
+            if count > most and len(alike) > 1 and alike[0].images[0].role is Role.CODE:
+                folded |= dict.fromkeys(map(id, alike)) | {id(alike[0]): _merged(alike)}
+                count -= len(alike) - 1
+        rows = [kept for row in rows if (kept := folded.get(id(row), row))]
+    return sorted(rows, key=lambda row: (_ROLES.index(row.images[0].role), len(row.labels) > 1))
 
 
-def _target(image: DeviceImage) -> str:
-    return image.content.target_id or image.arch or NOTHING
+def _grouped(rows: Iterable[_Row], key: Callable[[_Row], Hashable]) -> list[list[_Row]]:
+    groups: dict[Hashable, list[_Row]] = {}
+    for row in rows:
+        groups.setdefault(key(row), []).append(row)
+    return list(groups.values())
 
 
-def _host(image: DeviceImage) -> str:
-    return _one_or_mixed(unit.level for unit in image.host_units if unit.level) if image.host_units else NOTHING
+def _merged(rows: Sequence[_Row]) -> _Row:
+    labels = dict.fromkeys(label for row in rows for label in row.labels)
+    return _Row(list(labels), [image for row in rows for image in row.images])
 
 
-def _one_or_mixed(values: Iterable[str]) -> str:
-    distinct = set(values) or {NOTHING}
-    return distinct.pop() if len(distinct) == 1 else "mixed"
+def _levels(row: _Row) -> Hashable:
+    """Return what the images of a row have in common. Those that are not the user's code share one for each role."""
+    image = row.images[0]
+    if image.role is not Role.CODE:
+        return image.role
+    return frozenset([group.level for group in image.judged_groups]) or image.level
 
 
-def _row(group: Sequence[_TableEntry], noun: str) -> dict[str, str]:
-    images = [entry.image for entry in group]
-    hosts, requests = ({entry.origin[index] for entry in group} for index in (1, 2))
-    formats = sorted({entry.origin[0] for entry in group})
-    is_code = images[0].role is Role.CODE
+def _label(row: _Row, noun: str, all_labels: int) -> str:
+    if len(row.labels) == 1:
+        return row.labels[0]
+    if len(row.labels) == all_labels:
+        return f"all {counted(all_labels, noun)}"
+    example = min(row.labels, key=len)
+    return (
+        f"{example} and {len(row.labels) - 1:,} more" if len(example) <= _LONG_CELL else counted(len(row.labels), noun)
+    )
+
+
+def _cells(row: _Row) -> dict[str, str]:
+    images = row.images
+    code = [image for image in images if image.role is Role.CODE]
     count = len(kernels.distinct((image, image.kernel_groups) for image in images))
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
     unpacked, stored = ("?" if is_unknown else byte_size(size) if size else "0" for size in debug_size_of(images))
     return {
-        "Source": _several((entry.label for entry in group), noun),
-        "Target": _several((entry.target for entry in group), "target"),
-        "Image": (formats[0] if len(formats) == 1 else "mixed") + (f" x{len(images):,}" if len(images) > 1 else ""),
-        "Host": _one_or_mixed(hosts) if is_code else NOTHING,
-        "Asked": _one_or_mixed(requests) if is_code else NOTHING,
+        "Arch": _arch(images),
+        "Host": _in_order(unit.level for image in code for unit in image.host_units if unit.level),
+        "Asked": _asked(code),
         "Reached": _reached(images),
         "Kernels": "?" if is_unknown else f"{count:,}",
         "Located": _located(images),
-        "Of scope": _of_scope(images),
+        "Readable": _readable(images),
         "Debug data": unpacked,
         "Stored": stored,
     }
 
 
-def _several(values: Iterable[str], noun: str) -> str:
-    distinct = set(values)
-    return distinct.pop() if len(distinct) == 1 else counted(len(distinct), noun)
+def _arch(images: Sequence[DeviceImage]) -> str:
+    """Return every target with its formats, as in `sm_80, sm_90 (cubin), sm_100 (cubin, ptx)`."""
+    formats: dict[str, set[str]] = {}
+    for image in images:
+        formats.setdefault(image.content.target_id or image.arch or "", set()).add(image.format)
+    portable = sorted(formats.pop("", ()))
+    targets: dict[str, list[str]] = {}
+    for target in sorted(formats, key=natural_order):
+        targets.setdefault(", ".join(sorted(formats[target])), []).append(target)
+    return ", ".join([*(f"{', '.join(alike)} ({kinds})" for kinds, alike in targets.items()), *portable])
+
+
+def _in_order(levels: Iterable[Level]) -> str:
+    distinct = set(levels)
+    return ", ".join(level for level in Level if level in distinct) or NOTHING
+
+
+def _asked(images: Sequence[DeviceImage]) -> str:
+    """Return the levels that were asked for. Where only the host's debug info shows that, the cell says so."""
+    requests = [image.asked for image in images if image.asked]
+    is_inferred = bool(requests) and not any(request.tool for request in requests)
+    return _in_order(request.level for request in requests) + (" (host)" if is_inferred else "")
 
 
 def _reached(images: Sequence[DeviceImage]) -> str:
-    if images[0].role is Role.EMPTY:
+    first = images[0]
+    if first.role is Role.EMPTY:
         return NOTHING
-    if images[0].role is not Role.CODE:
-        known = sorted({image.level for image in images if image.level is not Level.UNKNOWN})
-        return ", ".join([*known, *{image.level for image in images if image.level is Level.UNKNOWN}])
-    levels = {group.level for group in images[0].judged_groups}  # the others of its row have the same
+    if first.role is not Role.CODE or first.level is Level.UNKNOWN:
+        return _in_order(image.level for image in images)
+    levels = {group.level for group in first.judged_groups}  # The other images of the row have the same.
     if len(levels) > 1:
         found = kernels.by_level((image, image.judged_groups) for image in images)
         return ", ".join(f"{len(names):,} {level}" for level, names in found.items())
-    if images[0].level is Level.UNKNOWN:
-        return Level.UNKNOWN
-    return levels.pop() if levels else f"{images[0].level} (runtime)"
+    return levels.pop() if levels else f"{first.level} (runtime)"
 
 
 def _located(images: Sequence[DeviceImage]) -> str:
@@ -179,18 +184,16 @@ def _located(images: Sequence[DeviceImage]) -> str:
     return percent((found.located_parameters + found.located_locals) / total)
 
 
-def _of_scope(images: Sequence[DeviceImage]) -> str:
+def _readable(images: Sequence[DeviceImage]) -> str:
     found = scope_bytes_in(images)
     return percent(found.located / found.total) if found and found.total else NOTHING
 
 
-def _without_idle_columns(rows: list[dict[str, str]], noun: str, left_out: int, is_compressed: bool) -> ImageTable:
-    headers = list(rows[0]) if rows else []
-    idle = {name for name in ("Asked", "Located", "Of scope") if all(row[name] == NOTHING for row in rows)}
-    if all(row["Host"] in (NOTHING, Level.NONE, "mixed") or row["Asked"] == f"{row['Host']} (host)" for row in rows):
+def _idle_columns(rows: Sequence[dict[str, str]], is_compressed: bool) -> set[str]:
+    """Return the columns that would tell the reader nothing."""
+    idle = {name for name in ("Asked", "Located", "Readable") if all(row[name] == NOTHING for row in rows)}
+    if all(row["Host"] in (NOTHING, Level.NONE) or row["Asked"] == f"{row['Host']} (host)" for row in rows):
         idle.add("Host")
-    if not is_compressed:
-        idle.add("Stored")
-    headers = [name for name in headers if name not in idle]
-    cells = [[row[name] for name in headers] for row in rows]
-    return ImageTable([noun.capitalize(), *headers[1:]], cells, sum(name in _NUMERIC for name in headers), left_out)
+    if all(row["Debug data"] in ("0", "?") for row in rows):
+        idle.add("Debug data")
+    return idle if is_compressed else idle | {"Stored"}

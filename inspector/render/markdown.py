@@ -1,39 +1,45 @@
-"""The report to paste into a bug tracker."""
+"""Writes the report that is pasted into a bug tracker."""
 
 import re
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from ..model.fix import Fix
-from ..model.report import Diagnosis, FileReport, Prominence, Report
-from ..symbols.names import demangled, listed_name
+from ..model.report import FileReport, Report
+from ..symbols.display import listed_name
 from ..version import VERSION
 from ..wording import counted
 from . import report_text
-from .exemption import exemption_toml
-from .image_table import image_table
+from .diagnosis_text import Label, Part, ShownDiagnoses, ShownDiagnosis, shown_diagnoses
+from .image_table import ImageTable
 from .provenance import commands_in, compilers_in, files_with_lines
 from .text import RenderOptions, clipped, columns, printable
+from .words import words_of
 
 # GitHub takes 65,536 characters. Bytes are counted, which is never fewer, with room left for the user's own words.
-_LONGEST_EXEMPTION = 2000  # a part of one would not work
 _MOST_BYTES = 60_000
-_LEAST_TEXT = 160
+_LEAST_TEXT, _MOST_ITEMS = 160, 200
+_FEW_ITEMS = 8  # The lists of commands and source files are this long without --verbose.
 _PLAIN_WORD = r"""[?-]|[('"]?(?:[A-Za-z\d][A-Za-z\d,'+-]*|[\d.]+%?)?[)'",;:.]*"""
 
 
 def render(report: Report, options: RenderOptions) -> str:
-    most = 200
-    while len((text := "\n\n".join(filter(None, _Page(options, most).blocks(report))) + "\n").encode()) > _MOST_BYTES:
-        if not most:
-            break
+    """Return the report. Unless it is verbose, its lists are shortened until it fits a comment on GitHub."""
+    sections, diagnoses = (
+        report_text.sections(report, options.verbose),
+        shown_diagnoses(report.diagnoses, options.verbose),
+    )
+    most = sys.maxsize // 16 if options.verbose else _MOST_ITEMS
+    while True:
+        text = "\n\n".join(filter(None, _Page(options, most).blocks(report, sections, diagnoses))) + "\n"
+        if options.verbose or not most or len(text.encode()) <= _MOST_BYTES:
+            return text
         most //= 2
-    return text
 
 
 def code(text: str) -> str:
-    """A code span, in which nothing is markup, a link or a mention."""
+    """Return `text` as a code span, in which nothing is markup, a link or a mention."""
     text = printable(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     space = " " if "`" in text or text != text.strip() else ""
@@ -41,94 +47,104 @@ def code(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A sentence with names in it. Any run of words that could mean something to GitHub becomes a code span."""
+    """Return a sentence in which each run of words that could mean something to GitHub is a code span."""
     parts = []
-    for is_plain, run in groupby(printable(text).split(" "), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))):
+    for is_plain, run in groupby(
+        map(printable, words_of(text)), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))
+    ):
         words = " ".join(run)
-        core = words.rstrip(",;:.") or words
-        span = f"({code(core[1:-1])})" if re.fullmatch(r"\([^()]+\)", core) else code(core)
-        parts.append(words if is_plain else span + words[len(core) :])
+        parts.append(words if is_plain else _code_without_punctuation(words))
     return " ".join(parts)
 
 
+def _code_without_punctuation(words: str) -> str:
+    """Return the words as a code span, with the sentence's own brackets and punctuation outside it."""
+    core = words.rstrip(",;:.") or words
+    opened = core.count("(") - core.count(")")
+    is_enclosed = re.fullmatch(r"\([^()]+\)", core) is not None
+    start = int(core.startswith("(") and (is_enclosed or opened > 0))
+    end = len(core) - int(core.endswith(")") and (is_enclosed or opened < 0))
+    return words[:start] + code(core[start:end]) + words[end:]
+
+
 def pipe_table(rows: list[list[str]], headers: list[str], numeric: int = 0) -> str:
+    """Return a table whose last `numeric` columns are aligned to the right."""
     # A table cell ends at any bar that has no backslash before it, even inside a code span.
     return "\n".join(columns([[cell.replace("|", "\\|") for cell in row] for row in rows], headers, numeric, "pipe"))
 
 
 class _Page:
-    """`most` bounds every list, and with it the length of every text."""
+    """One attempt at the report, in which `most` bounds the length of every list and of every text."""
 
     def __init__(self, options: RenderOptions, most: int) -> None:
-        self._view, self._most = options, most
+        self._options, self._most = options, max(1, most)
         self._longest = _LEAST_TEXT + 8 * most
 
-    def blocks(self, report: Report) -> Iterator[str]:
+    def blocks(
+        self, report: Report, sections: Sequence[report_text.Section], diagnoses: ShownDiagnoses
+    ) -> Iterator[str]:
+        """Yield the paragraphs of the report. Some may be empty."""
         yield f"**{self._prose(report.headline)}**"
-        yield self._prose(" ".join(report.capabilities))
-        yield from self._diagnoses(report.diagnoses)
-        for files in report_text.sections(report):
-            yield from self._section(report, files)
-        yield self._list(map(self._prose, [*report_text.total_debug_size_note(report), *report_text.footnotes(report)]))
+        yield " ".join(map(self._prose, report.capabilities))
+        yield from map(self._diagnosis, diagnoses.in_full[: self._most])
+        if len(diagnoses.in_full) > self._most:
+            yield f"Left out: {len(diagnoses.in_full) - self._most:,} more."
+        yield from map(self._headline, diagnoses.one_line[: self._most])
+        yield self._prose(diagnoses.routine_line)
+        for section in sections:
+            yield from self._section(section)
+        yield self._list(map(self._prose, report_text.footnotes(report, self._options.verbose)))
         yield f"<sub>debugaudit {VERSION}</sub>"
 
-    def _section(self, report: Report, files: Sequence[FileReport]) -> Iterator[str]:
-        name, what = report_text.heading(files)
-        yield f"### {self._code(name) if len(files) == 1 else name}"
-        yield self._prose(what)
-        yield self._table(files)
-        notes = [*report_text.debug_size_note(files), *report_text.asked_note(files), *report_text.remarks(files)]
-        yield self._list(map(self._prose, notes))
-        tools = [self._code(producer) for producer in compilers_in(files)]
-        tools += [
-            f"For {self._prose(subject)}: {item.tool} {self._code(item.options)} (from {self._code(item.origin)})"
-            for item, subject in commands_in(files)
+    def _section(self, section: report_text.Section) -> Iterator[str]:
+        files, few = section.files, None if self._options.verbose else _FEW_ITEMS
+        yield f"### {self._code(section.name)}"
+        yield self._prose(section.description)
+        yield self._table(section.table)
+        yield self._list(map(self._prose, section.notes))
+        commands = [
+            f"For {self._prose(item.subject)}: {item.tool} {self._code(item.recorded.options)}"
+            f" (from {self._code(item.recorded.origin)})"
+            for item in commands_in(files)
         ]
-        yield _folded("Compilers and recorded options", self._list(tools))
+        lists = (self._list(map(self._code, compilers_in(files)), most=few), self._list(commands, most=few))
+        yield _folded("Compilers and recorded options", "\n".join(filter(None, lists)))
         sources = files_with_lines(files)
         title = f"{counted(len(sources), 'source file')} in the line info"
-        yield _folded(title, self._list(map(self._code, sources), len(sources)))
-        if self._view.functions:
+        yield _folded(title, self._list(map(self._code, sources), len(sources), few))
+        if self._options.functions:
             yield self._functions(files)
         hashes = [f"SHA-256 of {self._code(file.path)}: `{file.sha256}`" for file in files if file.sha256]
-        yield _folded("Checksums", self._list(hashes)) if len(hashes) > 1 else "".join(hashes)
+        yield _folded("Checksums", self._list(hashes, most=few)) if len(hashes) > 1 else "".join(hashes)
 
-    def _table(self, files: Sequence[FileReport]) -> str:
-        table = image_table(files, min(40, max(1, self._most)))
+    def _table(self, table: ImageTable) -> str:
         if not table.rows:
             return ""
-        rows = [[prose(clipped(cell, 80)) for cell in row] for row in table.rows]
-        left_out = f"\n\nLeft out: {counted(table.left_out, 'row')}." if table.left_out else ""
-        return pipe_table(rows, table.headers, table.numeric) + left_out
+        rows = [[self._prose(cell) for cell in row] for row in table.rows[: self._most]]
+        rest = len(table.rows) - len(rows)
+        return pipe_table(rows, table.headers, table.numeric) + (
+            f"\n\nLeft out: {counted(rest, 'row')}." if rest else ""
+        )
 
-    def _diagnoses(self, diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
-        shown = diagnoses[: max(1, self._most)]
-        yield from (self._diagnosis(item) for item in shown if item.prominence is Prominence.FULL)
-        notes = [self._diagnosis(item) for item in shown if item.prominence is not Prominence.FULL]
-        yield _folded(counted(len(notes), "note"), "\n\n".join(notes))
-        if len(diagnoses) > len(shown):
-            yield f"Left out: {len(diagnoses) - len(shown):,} more."
+    def _headline(self, diagnosis: ShownDiagnosis) -> str:
+        return f"**{diagnosis.severity}** `{diagnosis.rules}`: {self._prose(diagnosis.message)}"
 
-    def _diagnosis(self, diagnosis: Diagnosis) -> str:
-        severity = "exempt" if diagnosis.exempt else diagnosis.severity
-        rules = ", ".join(f"`{rule}`" for rule in diagnosis.rules)
-        lines = [f"**{severity}** {rules}: {self._prose(diagnosis.message)}", ""]
-        lines.append(self._list((f"Seen: {self._prose(seen)}" for seen in diagnosis.seen), len(diagnosis.seen), 11))
-        if diagnosis.lists_kernels and diagnosis.kernels:
-            names = [self._code(demangled(name)) for name in diagnosis.kernels[: min(10, max(1, self._most))]]
-            rest = len(diagnosis.kernels) - len(names)
-            lines.append(f"- In: {', '.join(names)}" + (f" and {rest:,} more" if rest else ""))
-        lines += [f"- Why: {self._prose(diagnosis.cause)}", *self._fix("Fix", diagnosis.fix)]
-        lines += [line for alternative in diagnosis.fix.alternatives for line in self._fix("Or", alternative)]
-        if (exemption := exemption_toml(diagnosis.suggested_exemption)) and len(exemption) <= _LONGEST_EXEMPTION:
-            lines += ["- Or, in `debugaudit.toml`:", "", textwrap.indent(exemption, " " * 6)]
-        return "\n".join(lines + ([f"- Exempt: {self._prose(diagnosis.exempt)}"] if diagnosis.exempt else []))
+    def _diagnosis(self, diagnosis: ShownDiagnosis) -> str:
+        return "\n".join([self._headline(diagnosis), "", *map(self._part, diagnosis.parts)])
 
-    def _fix(self, label: str, fix: Fix) -> Iterator[str]:
-        if fix.text:
-            yield f"- {label}: {self._prose(fix.words)}".rstrip()
-        if fix.lines_to_paste:
-            yield textwrap.indent(self._list(map(self._code, fix.lines_to_paste)), "  ")
+    def _part(self, part: Part) -> str:
+        label = part.label.capitalize()
+        if part.label is Label.IN:
+            return f"- {label}: {', '.join(map(self._code, part.code))}" + (
+                f" and {part.more:,} more" if part.more else ""
+            )
+        text = self._list([f"{label}: {self._prose(sentence)}" for sentence in part.sentences] or [f"{label}:"])
+        if not part.code:
+            return text
+        to_paste = "\n".join(map(printable, part.code))
+        if len(to_paste) > self._longest + _LEAST_TEXT:  # A part of it would not work.
+            return f"{text} (left out: see `--verbose`)"
+        return f"{text}\n\n{textwrap.indent(to_paste, ' ' * 6)}\n"
 
     def _functions(self, files: Sequence[FileReport]) -> str:
         images = [image for file in files for image in file.images]
@@ -142,18 +158,24 @@ class _Page:
         return _folded(counted(total, "function"), self._list(lines, total))
 
     def _list(self, items: Iterable[str], total: int | None = None, most: int | None = None) -> str:
+        """Return a bulleted list, which says how many of its `total` items it leaves out."""
         if total is None:
             total = len(items := list(items))
-        lines = [f"- {item}" for item in islice(items, max(1, min(self._most, most or self._most)))]
+        lines = [f"- {item}" for item in islice(items, min(self._most, most or self._most))]
         if total > len(lines):
             lines.append(f"- Left out: {total - len(lines):,} more.")
         return "\n".join(lines)
 
     def _code(self, text: str) -> str:
-        return code(clipped(printable(text[: self._longest + 1]), self._longest))
+        return code(self._bounded(text))
 
     def _prose(self, text: str) -> str:
-        return prose(clipped(printable(text[: self._longest + 1]), self._longest))
+        return prose(self._bounded(text))
+
+    def _bounded(self, text: str) -> str:
+        """Return the text itself, so that its paths stay marked, unless it is too long."""
+        shown = printable(text[: self._longest + 1])
+        return text if len(shown) <= self._longest else clipped(shown, self._longest)
 
 
 def _folded(summary: str, body: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...parsers.paths import has_suffix, shortest_unique_names
-from ...parsers.provenance import RecordedOptions
+from ...parsers.provenance import RecordedOptions, Tool
 from ..model.report import FileReport
 from ..wording import listed
 
@@ -27,6 +27,11 @@ class RecordedCommand(NamedTuple):
     recorded: RecordedOptions
     subject: str
     """The sources or the linked image that the command built, in words for the report."""
+
+    @property
+    def tool(self) -> str:
+        """The tool that got the options. The compiler's driver is not called that, since a GPU has one too."""
+        return "compile command" if self.recorded.tool is Tool.DRIVER else self.recorded.tool
 
 
 def commands_in(files: Sequence[FileReport]) -> list[RecordedCommand]:

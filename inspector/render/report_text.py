@@ -1,44 +1,74 @@
-"""What the formats for people all say, apart from the table: headings, merged findings and footnotes."""
+"""Words the headings, remarks and footnotes that the terminal, Markdown and HTML share."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from ...parsers.sentences import FilePath, join, sentence
 from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role
-from ..model.report import BuildReport, Diagnosis, FileReport, Report, SourceCounts, SourcesReport, Verdict
+from ..model.report import BuildReport, FileReport, Report, SourceCounts, SourcesReport, Verdict
 from ..model.unmatched import notices
-from ..symbols.names import demangled
+from ..symbols.display import display_name
 from ..wording import byte_size, counted, listed, shortened
+from .image_table import ImageTable, image_table
+from .row_labels import is_cache
 
-# More files than this share one table and one list of findings.
-_MOST_SECTIONS = 4
-_MOST_VARIABLES, _MOST_DOUBTS = 30, 10
-
-
-def sections(report: Report) -> list[Sequence[FileReport]]:
-    is_shared = len(report.files) > _MOST_SECTIONS or is_cache(report.files)
-    return [report.files] if is_shared else [[file] for file in report.files]
+_MOST_VARIABLES, _MOST_UNDECIDED, _MOST_REMARKS = 30, 10, 8
 
 
-def is_cache(files: Sequence[FileReport]) -> bool:
-    return any(file.images for file in files) and all(image.cached for file in files for image in file.images)
+class Section(NamedTuple):
+    """A heading, a table of images and the notes below it."""
+
+    files: Sequence[FileReport]
+    name: str
+    description: str
+    table: ImageTable
+    notes: list[str]
 
 
-def heading(files: Sequence[FileReport]) -> tuple[str, str]:
-    """A name, and what it is."""
-    images = [image for file in files for image in file.images]
-    code = [image for image in images if image.role is Role.CODE] or images
-    built = [listed(filter(None, (image.model for image in code)), most=5), *_compilers(code)]
-    if len(files) > 1:
-        content = f"JIT cache of {counted(len(images), 'image')}" if is_cache(files) else counted(len(images), "image")
-        return counted(len(files), "file"), ", ".join(filter(None, (content, *built)))
-    file = files[0]
+def sections(report: Report, verbose: bool) -> list[Section]:
+    """Return one section for all the files, or with `verbose`, one for each."""
+    groups: list[Sequence[FileReport]] = [[file] for file in report.files] if verbose else [report.files]
+    return [_section(report, files, verbose) for files in groups if files]
+
+
+def _section(report: Report, files: Sequence[FileReport], verbose: bool) -> Section:
+    folder = report.inputs[0] if len(report.inputs) == 1 and len(files) > 1 else None
+    is_inside = folder and all(file.path.startswith(folder) and file.path != folder for file in files)
+    table = image_table(files, folder if is_inside else None, verbose)
+    notes = [*table.notes, *(debug_size_note(files) if table.needs_total else ())]
+    if verbose:
+        notes += [*_locations(files), *_how_it_was_told(files), *remarks(files)]
+    else:
+        notes += shortened(remarks(files), _MOST_REMARKS)
+    name, description = (
+        _file_heading(files[0]) if len(files) == 1 else _shared_heading(files, folder if is_inside else None)
+    )
+    return Section(files=files, name=name, description=description, table=table, notes=notes)
+
+
+def _file_heading(file: FileReport) -> tuple[str, str]:
+    images = file.images
     is_stripped = any(image.host and image.host.stripped and not image.members for image in images)
     state = "" if images or file.findings or file.left_out else file.problem or "no device code"
     members = {image.members for image in images}
     # The table names the members only where there are several.
-    place = f"device code in {'!'.join(*members)}" if len(members) == 1 and any(members) else ""
-    facts = (file.description, "stripped" if is_stripped else "", place, *built, state)
-    return "standard input" if file.path == "-" else file.path, ", ".join(filter(None, facts))
+    place = "device code in " + FilePath("!".join(*members)) if len(members) == 1 and any(members) else ""
+    facts = (file.description, "stripped" if is_stripped else "", place, *_built_with(images), state)
+    return "standard input" if file.path == "-" else file.path, join(", ", filter(None, facts))
+
+
+def _shared_heading(files: Sequence[FileReport], folder: str | None) -> tuple[str, str]:
+    images = [image for file in files for image in file.images]
+    count = counted(len(files), "file")
+    content = f"JIT cache of {counted(len(images), 'image')}" if is_cache(files) else count if folder else ""
+    return folder or count, ", ".join(filter(None, (content, *_built_with(images))))
+
+
+def _built_with(images: Sequence[DeviceImage]) -> list[str]:
+    """Return the programming models and the compilers of the user's code."""
+    code = [image for image in images if image.role is Role.CODE] or images
+    return [listed(filter(None, (image.model for image in code)), most=5), *_compilers(code)]
 
 
 def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
@@ -51,18 +81,8 @@ def _compilers(images: Sequence[DeviceImage]) -> Iterator[str]:
         yield f"{name} {versions[0]} to {versions[-1]}" if len(versions) > 2 else f"{name} {listed(versions)}".strip()
 
 
-def shared_line(diagnoses: Sequence[Diagnosis]) -> list[str]:
-    """Return the one line that stands for the routine notes, if there are any."""
-    contents = listed((content for diagnosis in diagnoses for content in diagnosis.contents), most=9)
-    return [f"Also inside: {contents} (--verbose shows them)."] if contents else []
-
-
-def main_rules(diagnosis: Diagnosis) -> list[str]:
-    """Return the ids of the rules that a diagnosis is shown under."""
-    return [rule for rule in diagnosis.rules if rule not in diagnosis.side_effects]
-
-
 def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data") -> list[str]:
+    """Return a sentence with the total size of the debug data, if there is any."""
     images = [image for file in files for image in file.images if image.content.debug_bytes]
     cost, size = debug_size_of(images), sum(file.size for file in files)
     if not cost.unpacked:
@@ -73,31 +93,31 @@ def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data"
     return [f"{title}: {cost}{whole}"]
 
 
-def total_debug_size_note(report: Report) -> list[str]:
-    """Where several of them have a total of their own."""
-    totals = sum(bool(debug_size_note(files)) for files in sections(report))
-    return debug_size_note(report.files, "Total over all files") if totals > 1 else []
+def _locations(files: Sequence[FileReport]) -> list[str]:
+    images = (image for file in files for image in file.images if image.location)
+    return [sentence("Image {} is in {}", image.id, FilePath(image.location)) for image in images]
 
 
-def asked_note(files: Sequence[FileReport]) -> list[str]:
-    """The footnote to the Asked column, if it needs one. `(host)` in a cell needs no more."""
-    requests = (i.asked for file in files for i in file.images if i.asked and i.asked.tool and i.role is Role.CODE)
-    evidence = listed((request.evidence for request in dict.fromkeys(requests)), most=4)
-    return [f"Asked: from {evidence}"] if evidence else []
+def _how_it_was_told(files: Sequence[FileReport]) -> list[str]:
+    """Return the evidence for what was asked, and for calling an image a vendor's."""
+    images = [image for file in files for image in file.images]
+    said = [f"Asked: from {image.asked.evidence}" for image in images if image.asked and image.role is Role.CODE]
+    said += [f"Recognised as {image.vendor.name}: {image.vendor.evidence}" for image in images if image.vendor]
+    return list(dict.fromkeys(said))
 
 
 def remarks(files: Sequence[FileReport]) -> list[str]:
+    """Return what a reader should know about the files that is no finding."""
     images = [image for file in files for image in file.images]
     said = [remark for image in images for remark in image.content.remarks]
-    said += [f"taken for {image.vendor.name}: {image.vendor.evidence}" for image in images if image.vendor]
     said += [check.reason for image in images if (check := image.llvm_check) and check.discards is None]
     said += _gone_variables(images)
     if left_out := sum(file.left_out for file in files):
         said.append(f"{counted(left_out, 'image')} left out by the filters")
     if len(files) > 1:
-        said += [f"{file.path} {file.problem}" for file in files if file.problem]
+        said += [sentence("{} {}", FilePath(file.path), file.problem) for file in files if file.problem]
         if bare := [file.path for file in files if not (file.images or file.findings or file.problem or file.left_out)]:
-            said.append(f"no device code in {listed(bare)}")
+            said.append("no device code in " + listed(map(FilePath, bare)))
     return list(dict.fromkeys(said))
 
 
@@ -108,20 +128,24 @@ def _gone_variables(images: Sequence[DeviceImage]) -> Iterator[str]:
             targets.setdefault((kernel, gone), []).append(image.target)
     for (kernel, gone), alike in targets.items():
         names = f"no location for {listed(gone, most=_MOST_VARIABLES)}" if gone else "every variable has a location"
-        yield f"{demangled(kernel)} on {listed(alike)}: {names}"
+        yield f"{display_name(kernel)} on {listed(alike)}: {names}"
 
 
-def footnotes(report: Report) -> Iterator[str]:
+def footnotes(report: Report, verbose: bool = False) -> Iterator[str]:
+    """Yield the sentences about the run as a whole: what was skipped, the configuration, and what stays undecided."""
+    if verbose and sum(bool(debug_size_note([file])) for file in report.files) > 1:
+        yield from debug_size_note(report.files, "Total over all files")
     if report.skipped:
         yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
     if report.missing_libraries:
-        yield "Libraries not found: " + listed(report.missing_libraries, most=20)
+        yield "Libraries not found: " + listed(map(FilePath, report.missing_libraries), most=20)
     if report.sources:
         yield _sources_note(report.sources)
     if report.build:
-        yield from _build_notes(report.build)
+        yield from _build_notes(report.build, verbose)
     if report.policy.config:
-        yield f"Configuration: {report.policy.config}{', which sets no policy' if report.policy.config_is_idle else ''}"
+        idle = ", which sets no policy" if report.policy.config_is_idle else ""
+        yield sentence("Configuration: {}{}", FilePath(report.policy.config), idle)
     yield from notices(report.unmatched_filters)
     for override in report.policy.overrides:
         if not override.used:
@@ -130,7 +154,7 @@ def footnotes(report: Report) -> Iterator[str]:
         yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
     # The first is the headline.
     others = report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
-    yield from (f"Undecided: {reason}" for reason in shortened(others, _MOST_DOUBTS))
+    yield from ("Undecided: " + reason for reason in (others if verbose else shortened(others, _MOST_UNDECIDED)))
 
 
 def _sources_note(checked: SourcesReport) -> str:
@@ -141,9 +165,12 @@ def _sources_note(checked: SourcesReport) -> str:
     return f"{note}; toolchain headers: {tally(checked.toolchain)}" if any(checked.toolchain) else note
 
 
-def _build_notes(build: BuildReport) -> Iterator[str]:
+def _build_notes(build: BuildReport, verbose: bool) -> Iterator[str]:
     if not build.matched:
         yield f"{build.path} matches nothing here: it has {counted(build.commands, 'command')} for device code"
     if build.newer_than:
         yield f"{build.path} is newer than {listed(build.newer_than)}, so its flags may not be those of that build"
-    yield from (f"Compile command left out: {reason}" for reason in shortened(build.left_out, 3))
+    yield from (
+        f"Compile command left out: {reason}"
+        for reason in (build.left_out if verbose else shortened(build.left_out, 3))
+    )

@@ -1,8 +1,12 @@
+"""The rule `mixed-images`. The module `odd_files` has its comparison of whole files."""
+
 from collections import Counter
 from collections.abc import Iterator
 
 from ...parsers.model import Format
+from ..model.level_words import LEVEL_IN_WORDS
 from ..model.report import Severity
+from ..wording import counted
 from ._mixed_levels import comparable_kernels, goal_to_match, usual_level
 from .program import Program
 from .rule import Rule
@@ -10,6 +14,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image whose level differs from the usual one in its file."""
     if not program.code_with_lines:
         return
     # An image whose own kernels differ counts with its best, so that one loss is not reported twice.
@@ -25,11 +30,15 @@ def check(program: Program) -> Iterator[Symptom]:
     peer = next((image for image in usual_images if image.asked and image.asked.level > usual), usual_images[0])
     for image, level in levels:
         if level is not usual:
+            is_odd_source = image.target in usual_targets
+            subject, rest = (
+                (Counted.FUNCTIONS, "rest of the file") if is_odd_source else (Counted.TARGETS, "other architectures")
+            )
             yield Symptom(
                 image=image,
-                fault=Fault.ODD_SOURCE if image.target in usual_targets else Fault.ODD_TARGET,
-                claim=Claim(Counted.IMAGES, "is", f"at {level}, beside {counts[usual]:,} at {usual}"),
-                seen=level,
+                fault=Fault.ODD_SOURCE if is_odd_source else Fault.ODD_TARGET,
+                claim=Claim(subject, "has", f"{LEVEL_IN_WORDS[level]}, unlike the {rest}"),
+                seen=f"{level}, beside {counted(counts[usual], 'image')} at {usual}",
                 groups=image.kernel_groups,
                 expected=goal_to_match(level, usual),
                 peer=peer,
@@ -39,11 +48,17 @@ def check(program: Program) -> Iterator[Symptom]:
 RULE = Rule(
     id="mixed-images",
     severity=Severity.WARNING,
-    summary="The `code` images of one file have different levels.",
+    summary="The `code` images of one file, or the files of one build, have different levels.",
     explanation="""One source was compiled with other options than the rest, or one target was: by `-Xarch_gfx90a -g`,
     or because a toolchain lowers what another keeps. The finding names the images that break the policy, or without
     one, the minority. Images without a kernel, and those of any other role, do not count. Nor does Tile IR, which has
-    lines whatever was asked.""",
+    lines whatever was asked.
+
+    In a folder or a package, the rule also names a file whose kernels stand out. At least two files must agree for each
+    one that differs, and all must be from one version of one compiler. Objects count as the program that they were
+    linked into, and another build of the same kernels does not count. A file with less debug info is a warning if it
+    lies among files that were built from one source tree. A file with more is a note, if all lie in one folder and have
+    the same targets.""",
     check=check,
     breaks=Capability.NOTHING,
     about_level=True,

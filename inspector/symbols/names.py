@@ -36,15 +36,6 @@ def demangled(name: str) -> str:
     return signature_of(name) or without_static_prefix(name)
 
 
-def listed_name(name: str) -> str:
-    """Return the name to show in a list of an image's functions.
-
-    ptxas names its copy of a callee inside a kernel `$kernel$function`, which is shown as `function in kernel`.
-    """
-    found = re.fullmatch(r"\$(?!__internal_)([^$]+)\$(.+)", name)
-    return f"{demangled(found[2])} in {demangled(found[1])}" if found else demangled(name)
-
-
 def signature_of(name: str) -> str | None:
     """Return the demangled signature, or the name itself if it is not mangled.
 

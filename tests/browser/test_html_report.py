@@ -46,7 +46,7 @@ def style(page, selector, name):
 def test_the_grid_the_bars_and_the_findings(show):
     page = show(sample("both19-O2-g.o"), "--require", "full")
     expect(page.locator("h1")).to_have_text("FAIL: the only kernel is below full for sm_80")
-    expect(page.locator(".grid thead th")).to_have_text(["Source unit", "gfx90a bitcode", "sm_80 cubin"])
+    expect(page.locator(".grid thead th")).to_have_text(["Source", "gfx90a bitcode", "sm_80 cubin"])
     expect(page.locator(".grid tbody tr > *")).to_have_text(["saxpy.c", "full 1", "line-directives 1"])
     assert style(page, ".grid .full", "color") != style(page, ".grid .line-directives", "color")
     expect(page.locator(".finding.warning").first).to_contain_text("--cuda-noopt-device-debug")
@@ -58,6 +58,7 @@ def test_many_targets_and_long_paths_fit_a_laptop(show, tmp_path, targets):
     library = fatbin(*(fatbin_entry(ptx("k", True, sm), sm=sm) for sm in range(80, 80 + targets)))
     members = {f"{'a_long_folder/' * 8}{'x' * 120}{number}.so": library for number in range(3)}
     page = show(write(tmp_path / "p.whl", zip_file(members)))
+    page.click("#levels summary")
     expect(page.locator(".grid thead th")).to_have_count(1 + targets)
     for selector in ("html", ".scroll"):
         assert page.locator(selector).evaluate("element => element.scrollWidth <= element.clientWidth")

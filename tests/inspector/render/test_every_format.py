@@ -84,7 +84,7 @@ def test_a_jit_cache_reads_as_kernels_by_target(here, output_format, layout):
     assert "JIT cache of 4 images" in shown and not re.search("MRKX5FAQ|9f86d0", shown)
     if output_format == "table":
         rows = [line.split()[:4] for line in out.splitlines() if line.startswith(("gather", "softmax"))]
-        assert [row[:2] for row in rows] == [["gather", "sm_80"], ["gather", "sm_90"], ["softmax", "sm_80"]]
+        assert [row[:3] for row in rows] == [["gather", "sm_80,", "sm_90"], ["softmax", "sm_80", "(ptx)"]]
 
 
 def test_libraries_in_a_folder_with_a_digest_are_no_cache(here):
@@ -107,4 +107,4 @@ def test_the_page_of_a_library_of_templates_stays_small_and_keeps_the_odd_kernel
 
 
 def test_files_with_tables_of_their_own_get_a_total_too():
-    assert "Total over all files: 16.2 kB unpacked" in run(sample("G.o"), sample("lineinfo.o")).out
+    assert "Total over all files: 16.2 kB unpacked" in run(sample("G.o"), sample("lineinfo.o"), "--verbose").out

@@ -5,7 +5,7 @@ from support.samples import SAMPLES, sample, write
 
 def test_the_kernels_lead_and_not_the_runtime():
     (row,) = (line for line in run(sample("amd22-only-runtime-g")).out.splitlines() if line.startswith("saxpy.c"))
-    assert row.split()[:5] == ["saxpy.c", "gfx90a", "amdgcn", "none", "1"]
+    assert row.split()[:5] == ["saxpy.c", "gfx90a", "(amdgcn)", "none", "1"]
 
 
 def test_kernels_that_differ_are_counted():
@@ -29,10 +29,9 @@ def test_a_folder_shares_one_table_within_the_width():
     assert out.count("Reached") == 1 and max(map(len, out.splitlines())) <= 100
 
 
-def test_a_long_path_loses_whole_folders_and_then_the_end_of_its_name(tmp_path):
-    ending = ".cpython-311-x86_64-linux-gnu" * 3
-    members = {f"{'folder/' * 20}a.so": sample("G.o"), f"lib/first{ending}.so": sample("G.o")}
+def test_a_long_path_loses_whole_folders_and_never_a_part_of_its_name(tmp_path):
+    name = f"first{'.cpython-311-x86_64-linux-gnu' * 3}.so"
+    members = {f"{'folder/' * 20}a.so": sample("G.o"), f"lib/{name}": sample("G.o")}
     wheel = write(tmp_path / "p.whl", zip_file({name: path.read_bytes() for name, path in members.items()}))
-    deep, _, long, _ = (line.split()[0] for line in run(wheel).out.splitlines() if " sm_80  " in line)
-    assert deep.startswith(".../folder/") and deep.endswith("/a.so")
-    assert long.startswith("first.cpython") and long.endswith("...")
+    deep, long = (line.split()[0] for line in run(wheel).out.splitlines() if "  sm_80 " in line)
+    assert deep.startswith(".../folder/") and deep.endswith("/a.so") and long == f"lib/{name}"

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from debugaudit.inspector.symbols.names import demangled, demangling, listed_name, signature_of
+from debugaudit.inspector.symbols.display import listed_name
+from debugaudit.inspector.symbols.names import demangled, demangling, signature_of
 from support.command import run_json, spawn
 from support.containers import ptx
 from support.samples import write
