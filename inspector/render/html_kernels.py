@@ -14,7 +14,7 @@ from ..symbols.display import display_name
 from ..wording import counted, natural_order
 from .text import clipped, printable
 
-_MOST_UNITS, _MOST_TARGETS = 200, 40
+_FEW_UNITS, _MOST_UNITS, _MOST_TARGETS = 8, 200, 40
 # These count characters. The names of a library of templates would make a page of tens of megabytes.
 _LONGEST_NAME, _ALL_NAMES = 400, 1_500_000
 _UNNAMED = "(source not named)"
@@ -51,8 +51,11 @@ class Grid(NamedTuple):
 
     @property
     def shows_a_difference(self) -> bool:
-        """Whether the grid has more than one level, and so is worth a look."""
-        return len({badge.level for _, cells in self.rows for cell in cells for badge in cell}) > 1
+        """Whether the grid has many sources at more than one level, and so tells more than the table does."""
+        return (
+            len(self.rows) > _FEW_UNITS
+            and len({badge.level for _, cells in self.rows for cell in cells for badge in cell}) > 1
+        )
 
 
 def grid_entries(files: Sequence[FileReport], is_every_function: bool) -> list[GridEntry]:

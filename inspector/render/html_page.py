@@ -21,6 +21,7 @@ from .html_kernels import grid, grid_entries, kernel_list
 from .provenance import commands_in, compilers_in, files_with_lines
 from .row_labels import is_cache
 from .text import RenderOptions, printable
+from .words import words_of
 
 _MOST_BARS, _MOST_LISTED = 24, 500
 
@@ -41,7 +42,7 @@ def render(report: Report, options: RenderOptions) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined, finalize=_as_text
     )
-    environment.filters |= {"bytes": byte_size, "counted": counted}
+    environment.filters |= {"bytes": byte_size, "counted": counted, "words": words_of}
     environment.tests["level"] = lambda word: word in list(Level)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     bars, placed = _bars(report.files), grid_entries(report.files, is_every_function=False)

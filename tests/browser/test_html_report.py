@@ -46,10 +46,12 @@ def style(page, selector, name):
 def test_the_grid_the_bars_and_the_findings(show):
     page = show(sample("both19-O2-g.o"), "--require", "full")
     expect(page.locator("h1")).to_have_text("FAIL: the only kernel is below full for sm_80")
+    assert page.locator(".finding").first.bounding_box()["y"] < page.locator(".summary").bounding_box()["y"]
+    page.click("#levels summary")
     expect(page.locator(".grid thead th")).to_have_text(["Source", "gfx90a bitcode", "sm_80 cubin"])
     expect(page.locator(".grid tbody tr > *")).to_have_text(["saxpy.c", "full 1", "line-directives 1"])
     assert style(page, ".grid .full", "color") != style(page, ".grid .line-directives", "color")
-    expect(page.locator(".finding.warning").first).to_contain_text("--cuda-noopt-device-debug")
+    expect(page.locator(".finding.error").first).to_contain_text("--cuda-noopt-device-debug")
     assert all(bar.bounding_box()["width"] > 0 for bar in page.locator(".bar .debug").all())
 
 

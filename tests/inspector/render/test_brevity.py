@@ -56,7 +56,7 @@ def test_the_odd_source_and_target_are_named(tmp_path):
 def test_verbose_shows_every_image_and_all_the_evidence(tmp_path, output_format):
     path = write(tmp_path / "lib", library(30))
     out = run(path, "--max", "none", "--verbose", "--format", output_format).out.replace("`", "")
-    assert all(f"[above-maximum] unit{source}.cu (sm_50 ptx, sm_60 ptx," in out for source in range(30))
+    assert all(f"unit{source}.cu (sm_50 ptx, sm_60 ptx," in out for source in range(30))
     assert f"1.{30 * len(TARGETS)}" in out and not re.search(r"and \d+ more like|Left out", out)
 
 
