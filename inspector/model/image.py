@@ -45,6 +45,8 @@ class RequestedLevel(NamedTuple):
         """A phrase that says where the request was seen."""
         if not self.tool:
             return "the level of the host unit's DWARF"
+        if self.tool is Tool.DRIVER:  # To a GPU programmer, "the driver" is the GPU's.
+            return sentence("{} in the compile command ({})", self.flag or "no device debug flag", self.origin)
         return sentence("{} {} in {}", self.tool, self.flag or "without a device debug flag", self.origin)
 
 

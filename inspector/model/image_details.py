@@ -64,6 +64,8 @@ class SourceCheck(NamedTuple):
     difference: Sentence | None = None
     substitution: Substitution | None = None
     """A rule that would lead a debugger to the file, if it is missing and was found elsewhere."""
+    wrong_line: Sentence | None = None
+    """The evidence, if the file is unchanged and the line table still points past its end."""
 
 
 class ImageDetails(NamedTuple):

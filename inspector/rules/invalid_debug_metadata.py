@@ -1,12 +1,19 @@
 from collections.abc import Iterator
 
-from ...parsers.model import DefectKind
-from ...parsers.sentences import sentence
+from ...parsers.model import Defect, DefectKind
+from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
 from .program import Program
 from .rule import Reading, Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
+
+_FLAWS = {
+    DefectKind.LOST_CALLS: "wrong chains of inlined calls",
+    DefectKind.REFUSED_SYNTAX: "a debug section that ptxas refuses",
+    DefectKind.PARENT_WITHOUT_CODE: "a function whose variables gdb does not find",
+    DefectKind.LINE_PAST_SOURCE: "lines past the end of a source file",
+}
 
 
 def check(program: Program) -> Iterator[Symptom]:
@@ -20,19 +27,32 @@ def check(program: Program) -> Iterator[Symptom]:
                 groups=image.judged_groups,
             )
             continue
-        for kind, seen in image.details.defects:
-            is_mild = kind is DefectKind.LOST_CALLS
+        for kind, seen in (*image.details.defects, *_lines_past_their_files(image)):
+            is_mild = _is_usual(kind, image)
             if is_mild and not image.details.is_deep:
                 continue
-            flaw = "wrong chains of inlined calls" if is_mild else "debug info that a debugger may reject or misread"
+            flaw = _FLAWS.get(kind, "debug info that a debugger may reject or misread")
             yield Symptom(
                 image=image,
                 fault=Fault.DEFECT,
                 claim=Claim(Counted.IMAGES, "has", flaw),
                 seen=seen,
                 severity=Severity.NOTE if is_mild else None,
+                breaks=Capability.VARIABLES if kind is DefectKind.PARENT_WITHOUT_CODE else None,
                 defect=kind,
             )
+
+
+def _lines_past_their_files(image: DeviceImage) -> Iterator[Defect]:
+    for source in image.details.sources or ():
+        if source.wrong_line:
+            yield Defect(DefectKind.LINE_PAST_SOURCE, sentence("{}: {}", FilePath(source.path), source.wrong_line))
+
+
+def _is_usual(kind: DefectKind, image: DeviceImage) -> bool:
+    """Return whether correct builds have this defect too. GCC nests each outlined region in its host function."""
+    is_from_gcc = any(producer.startswith("GNU ") for producer in image.content.producers)
+    return kind is DefectKind.LOST_CALLS or (kind is DefectKind.PARENT_WITHOUT_CODE and is_from_gcc)
 
 
 def _was_not_checked(image: DeviceImage, program: Program) -> str | None:
@@ -46,8 +66,10 @@ RULE = Rule(
     explanation="""This is no validator. It looks, in every format, for what breaks a debugger:
 
     - References that lead nowhere: to a DIE, a string, a file, or a list of ranges or locations.
-    - Symbols that a PTX debug section names and nobody declares.
-    - Lines past the end of the embedded source.
+    - Symbols that a PTX debug section names and nobody declares, and syntax in it that ptxas refuses.
+    - Lines past the end of the embedded source or, with `--sources`, of a file that has not changed.
+    - A function whose DIE is a child of a function without addresses, where gdb does not look. GCC does this to every
+      outlined region, so there it is a note, and only under `--deep`.
     - SPIR-V debug instructions in a place that the specification forbids.
     - Inlined calls whose context is out of range. Where the assembler lost the calls with which a function begins, it
       is a note, and only under `--deep`, as that happens in correct builds.

@@ -36,7 +36,7 @@ RULE = Rule(
     `set substitute-path` line for gdb, cuda-gdb and rocgdb. `--source-map OLD=NEW` applies the same rule
     to the audit.
 
-    A toolchain's own headers are counted, and make no finding. Neither does a shader that holds its source text.""",
+    A toolchain's own headers are counted, and make no finding. Neither does a file whose text a shader holds.""",
     check=check,
     breaks=Capability.NOTHING,
     needs=Reading.SOURCES,

@@ -1,15 +1,17 @@
 """Gathers an image's optional details from its debug view. This runs where the image is read, often in a worker."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 from ...parsers.images.runtime_symbols import runtime_predicate
-from ...parsers.images.view import DebugView, DefinedFunction
+from ...parsers.images.view import DebugView, DefinedFunction, LineTableRow, SourceFile
 from ...parsers.model import EmbeddedText, Format, Level, ReadOptions
+from ...parsers.paths import joined
 from ..model.image_details import FileToCheck, FunctionDetail, ImageDetails
 from ..model.selection import matches_name
 
-_SHOWN_FROM_THE_IMAGE = (Format.SPIRV, Format.DXIL)  # Shader debuggers prefer embedded text; gdb ignores it.
+_MOST_BYTES_DECODED = 250_000  # Without `deep`, the rows of a larger image are not all read to find their last lines.
 _MOST_DEFECTS = 20  # This is per image. One bug in a producer can show in every DIE.
 
 
@@ -39,7 +41,10 @@ class DetailOptions(NamedTuple):
             found = found._replace(statistics=PackedDetails(found.statistics or {}))
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
-        return found._replace(files_to_check=_files_with_lines(view)) if self.sources else found
+        if self.sources:
+            reads_all_rows = self.deep or self.checks_all or view.debug_size() <= _MOST_BYTES_DECODED
+            found = found._replace(files_to_check=_files_with_lines(view, reads_all_rows))
+        return found
 
 
 def with_checks(details: ImageDetails, view: DebugView, kernels: tuple[str, ...] = ()) -> ImageDetails:
@@ -61,7 +66,7 @@ def _detail_of(view: DebugView, function: DefinedFunction, kernels: tuple[str, .
     )
 
 
-def _files_with_lines(view: DebugView) -> tuple[FileToCheck, ...]:
+def _files_with_lines(view: DebugView, reads_all_rows: bool) -> tuple[FileToCheck, ...]:
     """Return the source files that the line tables of the user's functions refer to."""
     with_lines = [
         f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)
@@ -69,7 +74,22 @@ def _files_with_lines(view: DebugView) -> tuple[FileToCheck, ...]:
     if not with_lines:
         return ()
     facts = view.facts()
-    if facts.format in _SHOWN_FROM_THE_IMAGE and EmbeddedText.SOURCE_TEXT in facts.embedded_text:
-        return ()
-    found = (FileToCheck(file, line) for file, line in view.last_lines(with_lines).items() if file.path)
+    if facts.format is Format.DXIL and EmbeddedText.SOURCE_TEXT in facts.embedded_text:
+        return ()  # DXC embeds every file that it read, and a shader debugger prefers that text.
+    last_lines = view.last_lines(with_lines)
+    if reads_all_rows and not all(last_lines.values()):
+        last_lines = _with_all_last_lines(last_lines, (row for function in with_lines for row in view.rows(function)))
+    found = (FileToCheck(file, line) for file, line in last_lines.items() if file.path)
     return tuple(sorted(found, key=lambda item: item.file.path))
+
+
+def _with_all_last_lines(last_lines: dict[SourceFile, int], rows: Iterable[LineTableRow]) -> dict[SourceFile, int]:
+    """Fill in the last lines that a view left at 0 because their files have a size or a checksum."""
+    highest: dict[str, int] = {}
+    for row in rows:
+        highest[row.file] = max(row.line, highest.get(row.file, 0))
+    by_folder = {
+        folder: {joined(folder, path): line for path, line in highest.items()}
+        for folder in {file.folder for file in last_lines}
+    }
+    return {file: line or by_folder[file.folder].get(file.path, 0) for file, line in last_lines.items()}

@@ -45,16 +45,16 @@ def _is_candidate(image: DeviceImage) -> bool:
 
 def _recognized_vendors(image: DeviceImage, has_gcc_kernels: bool) -> Iterator[Vendor]:
     if has_gcc_kernels and _is_gcc_ptx(image) and not image.kernel_groups and not image.host_units:
-        yield Vendor("GCC's libraries", "PTX from GCC without a kernel, beside the PTX that has the kernels")
+        yield Vendor("GCC's libraries", "GCC linked it in beside the kernels")
     sources = [stem_of(unit.source) for unit in image.host_units if unit.generated_by]
     kernels = [name for group in image.content.groups if group.kernel for name in group.names]
     if kernels and all(map(_is_curand_kernel, kernels)):
-        yield Vendor(_CURAND, "every kernel has a name from libcurand_static.a")
+        yield Vendor(_CURAND, "it was linked in from libcurand_static.a")
     if not kernels and len(sources) == 1 and re.fullmatch(_CURAND_SOURCES, sources[0]):
-        yield Vendor(_CURAND, "its file symbol is one from libcurand_static.a")
+        yield Vendor(_CURAND, "it was linked in from libcurand_static.a")
     is_named_runtime = sources == [_CUDA_DEVICE_RUNTIME]
     if is_named_runtime or (kernels and _is_unlinked_device_runtime(image, kernels)):
-        yield Vendor("CUDA device runtime", "its file symbol or every kernel is from libcudadevrt.a")
+        yield Vendor("CUDA device runtime", "it was linked in from libcudadevrt.a")
 
 
 def _is_curand_kernel(symbol: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 
+from ...parsers.images.source_text import last_line_of
 from ...parsers.images.view import SourceFile
 from ..wording import counted
 
@@ -34,6 +35,16 @@ def difference(file: SourceFile, last_line: int, path: str) -> str | None:
         return None if is_same else f"it has {counted(len(text), 'byte')}, and had {file.size:,}"
     lines = len(text.splitlines())
     return f"it has {counted(lines, 'line')}, and there is code for line {last_line:,}" if last_line > lines else None
+
+
+def line_past_the_end(last_line: int, path: str) -> str | None:
+    """Return a message if there is code for a line that the unchanged file at `path` does not have."""
+    text = _contents(path)
+    if text is None or last_line <= last_line_of(text.decode("latin-1")):
+        return None
+    return (
+        f"it is unchanged and has {counted(len(text.splitlines()), 'line')}, but there is code for line {last_line:,}"
+    )
 
 
 def _contents(path: str) -> bytes | None:

@@ -15,7 +15,7 @@ from ..model.image_details import FileToCheck, SourceCheck, SourceState, Substit
 from ..model.report import SourceCounts, SourcesReport
 from ..scan.scan import ScannedFile
 from ..toolchains import toolchain_sources
-from .contents import difference, is_regular
+from .contents import difference, is_regular, line_past_the_end
 
 _MOST_CUTS = 32  # The path comes from the binary, and may be of any depth.
 _WORST_FIRST = (SourceState.CHANGED, SourceState.MISSING, SourceState.FOUND)
@@ -77,10 +77,11 @@ class SourceFinder:
         for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
             try:
                 changed = difference(file, last_line, path)
+                wrong_line = None if changed or is_toolchain_file else line_past_the_end(last_line, path)
             except OSError:
                 continue
             state = SourceState.CHANGED if changed else SourceState.FOUND
-            return missing._replace(state=state, found_at=path, difference=changed)
+            return missing._replace(state=state, found_at=path, difference=changed, wrong_line=wrong_line)
         is_worth_a_search = not is_toolchain_file and not toolchain_sources.placeholder(file.path)
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 

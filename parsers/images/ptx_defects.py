@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..binary.cursor import text_of
 from ..formats.ptx import locations
 from ..formats.ptx.assembler import symbols_in
 from ..formats.ptx.module import PtxModule
 from ..model import Defect, DefectKind
-from ..sentences import SymbolName, sentence
+from ..sentences import SectionName, SymbolName, sentence
 
 _TO_SPACES = re.sub(rb"[^\w$%]", b" ", bytes(range(256)))  # This table blanks every byte that is no part of a name.
+# A line of a section starts with a data directive, a label, or a section's name that continues a list of values.
+_OTHER_DIRECTIVE = re.compile(rb"\n[ \t]*+(\.(?!(?:b8|b16|b32|b64|byte|4byte|quad)\b|debug_|nv_)\w++)")
+_LABEL = re.compile(rb"(?<![\w$%])([\w$%]++)\s*+:")
+_FIRST_WITH_MINUS = (7, 5)  # Earlier versions of PTX have neither negative values nor differences in a section.
 
 
 def defects_of(module: PtxModule) -> Iterator[Defect]:
@@ -18,6 +23,7 @@ def defects_of(module: PtxModule) -> Iterator[Defect]:
     blocks = [(section.name, module.text.plain(section.start + 1, section.end)) for section in module.sections]
     labels = {label for _, block in blocks for part in block.split(b":")[:-1] for label in part.rsplit(None, 1)[-1:]}
     yield from _in_locations(module, labels)
+    yield from (Defect(DefectKind.REFUSED_SYNTAX, seen) for seen in _refused_syntax(module, blocks))
     if not module.is_debug:  # ptxas then drops the sections.
         return
     if not blocks:
@@ -38,6 +44,24 @@ def defects_of(module: PtxModule) -> Iterator[Defect]:
             DefectKind.UNDECLARED_SYMBOL,
             sentence("{} names the symbol {}, which nothing declares", name, SymbolName(text_of(symbol))),
         )
+
+
+def _refused_syntax(module: PtxModule, blocks: list[tuple[str, bytes]]) -> Iterator[str]:
+    """Yield what ptxas cannot parse in the sections or before them. It parses even those that it then drops."""
+    bodies = sorted([*module.functions, *module.sections], key=lambda body: body.start)
+    for before, body in pairwise(bodies):
+        if body.directive == b".section":
+            between = module.text.plain(before.start, body.start).rpartition(b"}")[2]
+            if label := _LABEL.search(between):
+                yield sentence("the label {} is outside any function or section", SymbolName(text_of(label[1])))
+    version = re.search(rb"\.version\s++(\d{1,4})\.(\d{1,4})", module.text.plain(0, bodies[0].start) if blocks else b"")
+    is_before_minus = version is not None and (int(version[1]), int(version[2])) < _FIRST_WITH_MINUS
+    for name, block in blocks:
+        section = SectionName(name)
+        if directive := _OTHER_DIRECTIVE.search(b"\n" + block):
+            yield sentence("{} has {}, which is no data directive", section, SymbolName(text_of(directive[1])))
+        if is_before_minus and b"-" in block:
+            yield sentence("{} has a negative value or a difference of labels, which needs .version 7.5", section)
 
 
 def _in_locations(module: PtxModule, labels: set[bytes]) -> Iterator[Defect]:

@@ -16,14 +16,14 @@ def lines_past_the_end(rows: Iterable[LineTableRow], texts: Mapping[str, str]) -
     for row in rows if texts else ():
         highest[row.file] = max(row.line, highest.get(row.file, 0))
     for path, line in highest.items():
-        if path in texts and line > (last := _last_line(texts[path])):
+        if path in texts and line > (last := last_line_of(texts[path])):
             seen = sentence(
                 "code is at line {:,} of {}, whose embedded text ends at line {:,}", line, FilePath(path), last
             )
             yield Defect(DefectKind.LINE_PAST_SOURCE, seen)
 
 
-def _last_line(text: str) -> int:
+def last_line_of(text: str) -> int:
     """Return the highest line number in the text, in which each `#line` starts a new count."""
     pieces = _LINE_DIRECTIVE.split(text)
     starts = [1, *map(int, pieces[1::2])]

@@ -1,6 +1,6 @@
 """Reads SPIR-V. It stores no emission kind, so a function's level is inferred from its debug instructions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..binary.cursor import text_of
 from ..context import ReadContext
@@ -91,6 +91,11 @@ class _SpirvView(DebugView):
         return sorted(
             LineTableRow(0, self._info.file(source), line) for source, line in self._bodies[function.name].lines
         )
+
+    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
+        """Leave out the files whose text is embedded, since a shader debugger shows that text."""
+        embedded = set(map(self._info.file, source_texts(self._module)))
+        return {file: line for file, line in super().last_lines(functions).items() if file.path not in embedded}
 
     def line_coverage(self, function: DefinedFunction) -> float:
         body = self._bodies[function.name]

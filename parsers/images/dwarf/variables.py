@@ -32,6 +32,7 @@ class FunctionStatistics(NamedTuple):
     variables: VariableCounts
     scope_bytes: ScopeBytes
     own_parameters: ParameterCounts
+    parent_without_code: int | None = None  # This is the DIE offset of an enclosing function that has no addresses.
 
 
 def is_counted_attribute(attribute: int, form: int) -> bool:
@@ -50,6 +51,8 @@ def function_statistics(dies: Iterable[DieValues], ranges: PcRangeReader) -> Ite
     """Yield the statistics of each function that has code. Inlined calls count toward their caller."""
     # A function has its start, its DIE's offset and eight sums: VariableCounts, ScopeBytes and ParameterCounts.
     functions: list[tuple[int, int, list[int]]] = []
+    without_code: dict[int, int] = {}  # This maps a depth to the DIE offset of the function without addresses there.
+    parents_without_code: dict[int, int] = {}
     # This is the stack of enclosing DIEs, each with its depth, its scope, its function's sums and its tag.
     owners: list[tuple[int, DwarfScope | None, list[int], int]] = [(-1, None, [], 0)]
     for depth, offset, layout, values in dies:
@@ -70,15 +73,21 @@ def function_statistics(dies: Iterable[DieValues], ranges: PcRangeReader) -> Ite
                     sums[6] += 1
                     sums[7] += covered is not None
         elif tag == DW_TAG_subprogram:
+            is_orphan = owner_tag == DW_TAG_subprogram and scope is None
             scope, sums = DwarfScope(ranges, layout, values), [0] * 8
-            if (start := scope.start) is not None:
-                functions.append((start, offset - layout.abbreviation.code_size, sums))
+            die_offset = offset - layout.abbreviation.code_size
+            if (start := scope.start) is None:
+                without_code[depth] = die_offset
+            else:
+                functions.append((start, die_offset, sums))
+                if is_orphan:
+                    parents_without_code[die_offset] = without_code[owners[-1][0]]
             owners.append((depth, None if start is None else scope, sums, tag))
         elif tag in OWNERS:
             is_code = scope and tag in BLOCK_TAGS
             owners.append((depth, DwarfScope(ranges, layout, values) if is_code else None, sums, tag))
     for start, offset, sums in functions:
-        yield statistics_from_sums(start, offset, sums)
+        yield statistics_from_sums(start, offset, sums)._replace(parent_without_code=parents_without_code.get(offset))
 
 
 def statistics_from_sums(start: int, die_offset: int, sums: Sequence[int]) -> FunctionStatistics:

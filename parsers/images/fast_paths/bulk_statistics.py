@@ -95,6 +95,9 @@ def _functions(attributes: _Attributes, dies: DieArrays) -> list[FunctionStatist
     with_code, first_piece = np.unique(scopes.owner, return_index=True)
     starts = scopes.start[first_piece[is_function[with_code]]].tolist()
     with_code = with_code[is_function[with_code]]
+    parents = owner[with_code]
+    if not np.isin(parents[is_function[parents]], with_code).all():
+        raise NeedsSlowPath  # A function is nested in one without addresses.
 
     size = _sums(scopes.owner, scopes.end - scopes.start, count)[owner]
     is_located, covered = _locations(attributes, is_data.astype(np.int64), owner, size, scopes)
