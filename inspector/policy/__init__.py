@@ -1,1 +1,1 @@
-"""The policy, and what it makes of the rules' hits."""
+"""Reads the user's policy, and applies it to the symptoms that the rules found."""

@@ -15,22 +15,22 @@ from ..rules import RULES
 from .policy import Exemption, Override, Policy, Thresholds, check_bounds, parse_rules, parse_thresholds
 
 _OWN_FILE, _PYPROJECT = "debugaudit.toml", "pyproject.toml"
-_TERMS = ("require", "max", "fail-on")
+_THRESHOLD_KEYS = ("require", "max", "fail-on")
 _LISTS = ("override", "exempt")
-_TOP_KEYS = (*_TERMS, "allow-empty", *_LISTS)
-_OVERRIDE_KEYS = (*Selector._fields, *_TERMS, "rule", "severity")
+_TOP_KEYS = (*_THRESHOLD_KEYS, "allow-empty", *_LISTS)
+_OVERRIDE_KEYS = (*Selector._fields, *_THRESHOLD_KEYS, "rule", "severity")
 _EXEMPT_KEYS = (*Selector._fields, "rule", "reason")
 
 Table = Mapping[str, Any]
 
 
 def discover(folder: str) -> Policy:
-    """The nearest configuration in `folder` or above it."""
+    """Return the policy of the nearest configuration in `folder` or above it, or an empty one."""
     folder = os.path.abspath(folder)
     while True:
         for name in (_OWN_FILE, _PYPROJECT):
             path = os.path.join(folder, name)
-            # A link that leads nowhere stands for a policy that is lost.
+            # A dangling link must be an error, or the policy that it led to would be skipped silently.
             is_there = os.path.isfile(path) or (os.path.islink(path) and not os.path.exists(path))
             if is_there and (policy := _load(os.path.relpath(path), required=False)):
                 return policy
@@ -40,6 +40,7 @@ def discover(folder: str) -> Policy:
 
 
 def load(path: str) -> Policy:
+    """Return the policy in this file. Raise `UsageError` if it cannot be read or is invalid."""
     return _load(path, required=True) or Policy()
 
 
@@ -67,7 +68,7 @@ def _table(path: str, required: bool) -> Table | None:
 
 
 def _document(path: str, may_be_foreign: bool) -> Table:
-    """Empty for somebody else's file, valid or not."""
+    """Parse a TOML file. One that `may_be_foreign` and holds no policy gives an empty table, even if it is invalid."""
     try:
         with open(path, "rb") as file:
             raw = file.read()
@@ -179,6 +180,7 @@ def _texts(table: Table, key: str) -> tuple[str, ...]:
 
 
 def _typed(table: Table, key: str, kind: type, expected: str) -> Any:
+    """Return the value of `key`, or None if it is absent. Raise `UsageError` if it has another type than `kind`."""
     value = table.get(key)
     if value is not None and not isinstance(value, kind):
         raise UsageError(f"{key!r} must be {expected}, and is " + FilePath(repr(value)))

@@ -1,4 +1,4 @@
-"""Finds a policy in a TOML file that stands under almost the right name, and so would go unheeded."""
+"""Finds a policy in a TOML file whose table name is almost right, and which would therefore be ignored."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -6,17 +6,20 @@ from difflib import SequenceMatcher
 from typing import Any
 
 _OURS = ("tool", "debugaudit")
-# One or two slips of the finger. pip-audit and debugpy come to 0.6.
+# This similarity allows one or two typos. The names pip-audit and debugpy score 0.6.
 _ALIKE = 0.8
 
 
 def may_hold_policy(text: str) -> bool:
-    """For a file that does not parse."""
+    """Return whether a file that does not parse mentions our name, or one like it."""
     return _OURS[1] in _letters(text) or any(map(_is_like_ours, set(re.findall(r"[\w-]+", text.replace("\0", "")))))
 
 
 def misnamed_table(document: Mapping[str, Any], keys: Collection[str]) -> str | None:
-    """Deep in the file our name is usually that of a dependency, so there it counts only above one of our `keys`."""
+    """Return the name of a table that was probably meant to be ours, or None.
+
+    In a deeply nested table our name is usually that of a dependency, so it counts only if it has one of our `keys`.
+    """
     our_keys = set(map(_letters, keys))
     for path, table in _tables(document):
         name = ".".join(path)
@@ -28,7 +31,7 @@ def misnamed_table(document: Mapping[str, Any], keys: Collection[str]) -> str | 
 
 
 def _tables(document: Mapping[str, Any]) -> Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]:
-    """All but ours, each with the keys that lead to it."""
+    """Yield every table but ours, each with the keys that lead to it."""
     pending: list[tuple[tuple[str, ...], Mapping[str, Any]]] = [((), document)]
     for parent, outer in pending:
         for key, value in outer.items():

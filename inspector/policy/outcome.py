@@ -1,4 +1,4 @@
-"""What the policy makes of the symptoms of one file."""
+"""Defines the records that hold the result of applying the policy to one file."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class GradedSymptom(NamedTuple):
 
 
 class FileOutcome:
-    """The evaluator adds to this record as it goes through the programs of one file."""
+    """The result for one file, to which the evaluator adds as it goes through the file's programs."""
 
     def __init__(self) -> None:
         self.symptoms: list[GradedSymptom] = []

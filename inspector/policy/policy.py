@@ -1,4 +1,4 @@
-"""What the user demands of a build, and to which images and kernels each demand applies."""
+"""Defines what the user demands of a build, and to which images and kernels each demand applies."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,11 +21,14 @@ _LEVELS = [level.value for level in Level if level is not Level.UNKNOWN]
 
 
 class Thresholds(NamedTuple):
+    """The levels and the severities of rules that apply to some code."""
+
     require: Level | None = None
     max: Level | None = None
-    severities: Mapping[str, Severity] = MappingProxyType({})  # by rule; `fail-on` sets a rule to error
+    severities: Mapping[str, Severity] = MappingProxyType({})  # `fail-on` sets a rule's entry to error.
 
     def under(self, stronger: "Thresholds") -> "Thresholds":
+        """Return these thresholds, with whatever `stronger` sets taking precedence."""
         severities = {**self.severities, **stronger.severities}
         return Thresholds(stronger.require or self.require, stronger.max or self.max, severities)
 
@@ -36,36 +39,45 @@ class Thresholds(NamedTuple):
 
     @property
     def fail_on(self) -> tuple[str, ...]:
+        """The ids of the rules that fail the gate."""
         return tuple(rule for rule, severity in self.severities.items() if severity is Severity.ERROR)
 
     @property
     def is_gate(self) -> bool:
+        """Whether these thresholds can fail a build."""
         return bool(self.require or self.max or self.fail_on)
 
 
 class Override(NamedTuple):
+    """Thresholds that replace the general ones for the selected code."""
+
     selector: Selector
     thresholds: Thresholds
 
 
 class Exemption(NamedTuple):
+    """A permission for the selected code to break some rules, with its reason."""
+
     selector: Selector
-    rules: tuple[str, ...]  # empty for every rule
+    rules: tuple[str, ...]  # An empty tuple means every rule.
     reason: str
 
 
 class Policy(NamedTuple):
+    """The configuration file and the gate's flags together."""
+
     base: Thresholds = Thresholds()
-    flags: Thresholds = Thresholds()  # from the command line, which wins over the file and its overrides
+    flags: Thresholds = Thresholds()  # These are from the command line, and win over the file and its overrides.
     allow_empty: bool = False
     overrides: tuple[Override, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
     config: str | None = None
-    config_is_idle: bool = False  # it sets no policy, and has nothing to add to that of the flags
+    config_is_idle: bool = False  # If true, the file sets no policy and adds nothing to that of the flags.
 
     def with_flags(
         self, require: str | None, most: str | None, fail_on: Iterable[str] | None, allow_empty: bool
     ) -> "Policy":
+        """Return the policy with the command line's flags. Raise `UsageError` if they are invalid or contradict it."""
         flags = parse_thresholds(require, most, fail_on or ())
         base = self.base if fail_on is None else self.base._replace(severities={})
         check_bounds(general := base.under(flags))
@@ -81,10 +93,12 @@ class Policy(NamedTuple):
 
     @property
     def general(self) -> Thresholds:
+        """The thresholds for code that no override selects."""
         return self.base.under(self.flags)
 
     @property
     def is_gate(self) -> bool:
+        """Whether the policy or any of its overrides can fail a build."""
         return self.general.is_gate or any(override.thresholds.is_gate for override in self.overrides)
 
     @property
@@ -95,10 +109,12 @@ class Policy(NamedTuple):
 
     @property
     def path_selectors(self) -> list[Selector]:
+        """The selectors of the overrides and exemptions that have a `path` glob."""
         selectors = (*(entry.selector for entry in self.overrides), *(entry.selector for entry in self.exemptions))
         return [selector for selector in selectors if selector.path]
 
     def names_of(self, path: str, members: Sequence[str]) -> FileNames:
+        """Return the spellings of a file or member on which the `path` globs are tried."""
         return _names_of(path, tuple(members), os.path.dirname(self.config or ""), os.getcwd())
 
     def selector_key(self, path: str, members: Sequence[str]) -> tuple[bool, ...]:
@@ -106,7 +122,7 @@ class Policy(NamedTuple):
         return tuple(matches_file(self.names_of(path, members), selector.path) for selector in self.path_selectors)
 
     def overrides_met(self, path: str, images: Sequence[DeviceImage], unmet: Iterable[int]) -> Iterator[int]:
-        """Those of the `unmet` indexes whose override selects something in this file."""
+        """Yield those of the `unmet` indexes whose override selects something in this file."""
         for index in unmet:
             selector = self.overrides[index].selector
             covered = (image for image in images if selector.covers(self.names_of(path, image.members), image))
@@ -116,7 +132,7 @@ class Policy(NamedTuple):
     def thresholds_by_part(
         self, names: FileNames, image: DeviceImage | None, groups: Groups
     ) -> list[tuple[Thresholds, Groups]]:
-        """Divides `groups` by the thresholds that apply. Without groups, the one part is the image as a whole."""
+        """Divide `groups` by the thresholds that apply. Without groups, the one part is the image as a whole."""
         parts = [(self.base, groups)]
         for selector, thresholds in self.overrides:
             if not selector.covers(names, image):
@@ -132,18 +148,22 @@ class Policy(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _names_of(path: str, members: tuple[str, ...], project: str, current: str) -> FileNames:
-    """The folders above the configuration are no part of the project, so only a glob that starts there sees them."""
+    """Return the spellings of a file or member.
+
+    The folders above the configuration are no part of the project, so only a glob that starts there sees them.
+    """
     full = [os.path.join(current, path)]
-    with suppress(ValueError):  # on Windows, it is on another drive
+    with suppress(ValueError):  # On Windows, the file may be on another drive.
         full.append(os.path.relpath(path, project or current))
         if not full[-1].startswith(os.pardir + os.sep):
             path = full[-1]
-            full.append(os.sep + path)  # as in .gitignore
+            full.append(os.sep + path)  # A leading slash anchors a glob to the project, as in .gitignore.
     short = [path, *members, "!".join((path, *members))]
     return FileNames(tuple(dict.fromkeys(short)), (*full, *("!".join((name, *members)) for name in full if members)))
 
 
 def parse_thresholds(require: str | None, most: str | None, fail_on: Iterable[str]) -> Thresholds:
+    """Return the thresholds for the values of `require`, `max` and `fail-on`."""
     return Thresholds(
         None if require is None else parse_level(require, lines=Level.LINE_DIRECTIVES),
         None if most is None else parse_level(most, lines=Level.LINE_TABLES),
@@ -152,6 +172,7 @@ def parse_thresholds(require: str | None, most: str | None, fail_on: Iterable[st
 
 
 def parse_level(text: str, lines: Level) -> Level:
+    """Return the level that `text` names. The word `lines` means the level `lines`."""
     word = text.strip().lower()
     if word == "lines":
         return lines
@@ -161,6 +182,7 @@ def parse_level(text: str, lines: Level) -> Level:
 
 
 def parse_rules(lists: Iterable[str]) -> tuple[str, ...]:
+    """Return the rule ids in some comma-separated lists. Raise `UsageError` for an unknown one."""
     rules = tuple(word.strip() for text in lists for word in text.split(",") if word.strip())
     for rule in rules:
         if rule not in RULES:
@@ -169,6 +191,7 @@ def parse_rules(lists: Iterable[str]) -> tuple[str, ...]:
 
 
 def check_bounds(thresholds: Thresholds) -> None:
+    """Raise `UsageError` if the floor is above the ceiling."""
     if thresholds.require and thresholds.max and thresholds.require > thresholds.max:
         raise UsageError(
             f"no build can pass: require is {thresholds.require}, which is above the max of {thresholds.max}"

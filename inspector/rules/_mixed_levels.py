@@ -1,4 +1,4 @@
-"""What the rules about mixed levels share."""
+"""Decides which kernels can be compared, and which level is the usual one, for the rules about mixed levels."""
 
 import re
 from collections import Counter

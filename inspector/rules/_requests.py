@@ -1,4 +1,4 @@
-"""What the rules about a lost level know of the level that the build asked for."""
+"""Compares an image with the level that its build asked for, for the rules about a lost level."""
 
 from ...parsers.model import Level
 from ...parsers.sentences import sentence

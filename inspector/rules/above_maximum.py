@@ -1,3 +1,5 @@
+"""Finds images with more debug info than the policy's ceiling allows."""
+
 from ...parsers.model import EmbeddedText, Level, StaleDebugData
 from ..model.fix import Goal
 from ..model.image import DeviceImage, Groups, count_by_level

@@ -1,3 +1,5 @@
+"""Finds the build machine's paths in device images."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import FolderPath, sentence
@@ -12,6 +14,7 @@ _SYSTEM_FOLDERS = ("/usr/", "/opt/")
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with absolute paths, unless it is a vendor's."""
     for image in program.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
             example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])

@@ -1,3 +1,5 @@
+"""Finds kernels with less debug info than the policy's floor demands."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level

@@ -1,3 +1,5 @@
+"""Finds functions whose line table has a single line."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level
@@ -18,6 +20,7 @@ _FORMATS_WITH_LINES_THROUGHOUT = (Format.CUBIN, Format.PTX, Format.AMDGCN, Forma
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with such functions, once for each way in which they came about."""
     for image in program.code:
         if image.details.lto_only_lines:
             yield from _from_sources_without_lines(image)

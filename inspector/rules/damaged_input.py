@@ -1,3 +1,5 @@
+"""Reports the parts of an input that could not be read."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import join
@@ -8,6 +10,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each damaged part."""
     for image in program.images:
         if problem := image.damage:
             seen = join(": ", filter(None, (image.location_in_member, problem.reason)))

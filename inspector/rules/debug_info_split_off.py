@@ -1,3 +1,5 @@
+"""Finds images whose debug info was moved to another file."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -11,6 +13,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image that has no debug info and refers to a debug file."""
     for image in program.code:
         if (companion := image.content.companion) and user_level(image.content) is Level.NONE:
             yield Symptom(

@@ -1,3 +1,5 @@
+"""Finds device debug info in a host file that was stripped."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -11,6 +13,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image of a stripped host that has lines or embedded text."""
     for image in program.readable:
         if not (image.host and image.host.stripped) or image.role is Role.VENDOR:
             continue

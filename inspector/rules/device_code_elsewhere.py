@@ -1,3 +1,5 @@
+"""Finds host files whose device code is kept in another file."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import FilePath, sentence
@@ -11,6 +13,7 @@ _CLAIM = Claim(Counted.HOSTS, "has", "its device code in another file")
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each debug companion, and each library whose kpack archive was not found."""
     for host in program.hosts:
         if not (elsewhere := host.external_code):
             continue

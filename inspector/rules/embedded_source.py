@@ -1,3 +1,5 @@
+"""Finds source text and PTX text inside device images."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import EmbeddedText
@@ -9,6 +11,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image that holds such text."""
     for image in program.readable:
         if texts := listed(text for text in image.content.embedded_text if text is not EmbeddedText.REGISTER_MAPS):
             yield Symptom(image, Fault.EMBEDDED_TEXT, Claim(Counted.IMAGES, "has", texts), texts)

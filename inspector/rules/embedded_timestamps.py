@@ -1,3 +1,5 @@
+"""Finds the modification times of source files in line tables."""
+
 import time
 from collections.abc import Iterator
 from functools import lru_cache
@@ -15,6 +17,7 @@ _LAST_SECOND = 2**33  # Some systems cannot spell a later time.
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with file times, unless it is a vendor's."""
     for image in program.readable:
         if (files := image.content.dated_files) and image.role is not Role.VENDOR:
             yield Symptom(image, Fault.FILE_TIMES, _CLAIM, _dated(files))

@@ -1,3 +1,5 @@
+"""Finds builds in which the debug option reached the host code and not the device code."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -11,6 +13,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image without debug info whose host compile unit has some."""
     for image in program.code:
         if user_level(image.content) is not Level.NONE:
             continue

@@ -1,3 +1,5 @@
+"""Finds host files that were meant to offload and have no device image."""
+
 from collections.abc import Iterator
 
 from ..model.report import Severity
@@ -10,6 +12,7 @@ _CLAIM = Claim(Counted.HOSTS, "has", "a list of kernels and no device image")
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each host with kernels or target regions and no image."""
     for host in program.hosts:
         if host.offload_kernels and not host.external_code:
             seen = f"the host's offload table has {counted(host.offload_kernels, 'kernel')}"

@@ -1,3 +1,5 @@
+"""Finds faults in debug info that make a debugger reject or misread it."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Defect, DefectKind
@@ -17,6 +19,7 @@ _FLAWS = {
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each defect, or one for an image whose debug info LLVM discards whole."""
     for image in program.readable:
         if image.llvm_check and image.llvm_check.discards:
             yield Symptom(

@@ -1,3 +1,5 @@
+"""Finds source lines that are in an image, and that a debugger does not find."""
+
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,6 +51,7 @@ _CASES = {
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each reason for which a debugger misses the lines of an image's functions."""
     for image in program.code_with_lines:
         if not (hidden := [group for group in image.user_groups if group.unreachable]):
             continue

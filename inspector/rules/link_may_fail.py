@@ -1,3 +1,5 @@
+"""Finds NVPTX bitcode whose debug info can make the device link fail."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Format, Level
@@ -11,6 +13,7 @@ _CLAIM = Claim(Counted.TARGETS, "can", "stop the link with 'Optimized debugging 
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each such image that has not been linked yet."""
     for image in program.readable:
         is_link_input = image.format is Format.BITCODE and not (image.host and image.host.linked)
         if not is_link_input or image.level is Level.NONE:

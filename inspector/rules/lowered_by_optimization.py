@@ -1,3 +1,5 @@
+"""Finds NVPTX code for which the compiler turned `-g` into line directives."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import FunctionGroup, Level
@@ -16,6 +18,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with kernels that have line directives where more was asked for."""
     for image in program.code_with_lines:
         if not toolchain_of(image).why_lowered():
             continue

@@ -1,3 +1,5 @@
+"""Finds device functions with less debug info than the kernels that call them."""
+
 import re
 from collections.abc import Iterator
 
@@ -12,6 +14,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with functions below all of its kernels."""
     for image in program.code_with_lines:
         if not (kernels := image.kernel_groups):
             continue

@@ -1,3 +1,5 @@
+"""Finds images whose kernels have different levels."""
+
 from collections.abc import Iterator
 
 from ..model.image import count_by_level
@@ -11,6 +13,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each level that differs from the usual one of its image."""
     for image in program.code_with_lines:
         kernels = comparable_kernels(image)
         if len(kernels) < 2 or len(counts := count_by_level(kernels)) < 2:

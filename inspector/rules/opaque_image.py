@@ -1,3 +1,5 @@
+"""Reports the images and packages whose format hides their level."""
+
 from collections.abc import Iterator
 
 from ..model.report import Severity
@@ -7,6 +9,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each part that is undamaged and still cannot be read."""
     for image in program.images:
         if not (problem := image.content.problem) or image.damage:
             continue

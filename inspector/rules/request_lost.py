@@ -1,3 +1,5 @@
+"""Finds images with less debug info than their recorded options ask for."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import sentence
@@ -11,6 +13,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image that falls short of a recorded request."""
     for image in program.code:
         if image.content.recorded and (lost := lost_requests(image)):
             yield Symptom(

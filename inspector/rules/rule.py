@@ -1,4 +1,4 @@
-"""The record that describes a rule."""
+"""Defines the record that describes a rule."""
 
 from collections.abc import Callable, Iterable
 from enum import Enum, auto

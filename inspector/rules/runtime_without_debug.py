@@ -1,3 +1,5 @@
+"""Finds a device runtime without debug info beside user code that has some."""
+
 from collections.abc import Iterator
 
 from ...parsers.images.runtime_symbols import is_device_runtime
@@ -13,6 +15,7 @@ _CLAIM = Claim(Counted.TARGETS, "has", "a device runtime without debug info")
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image in which no function of the runtime has a line."""
     for image in program.code_with_lines:
         if user_level(image.content) is Level.NONE:
             continue

@@ -1,3 +1,5 @@
+"""Finds source files that differ from the ones that were compiled."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import FilePath, sentence
@@ -10,6 +12,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each changed file of each image."""
     for image, source in sources_that_are(SourceState.CHANGED, program):
         yield Symptom(
             image=image,

@@ -1,3 +1,5 @@
+"""Finds source files that are not at their recorded paths."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import FilePath, sentence
@@ -10,6 +12,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each missing file of each image."""
     for image, source in sources_that_are(SourceState.MISSING, program):
         yield Symptom(
             image=image,

@@ -1,3 +1,5 @@
+"""Finds HIP and SYCL SPIR-V with a debug instruction set that not every consumer reads."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -14,6 +16,7 @@ _CLAIM = Claim(Counted.IMAGES, "has", "a SPIR-V debug set other than NonSemantic
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each such image that does not use the preferred set."""
     for image in program.code_with_lines:
         sets = image.content.debug_sets
         is_candidate = (

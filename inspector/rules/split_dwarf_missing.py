@@ -1,3 +1,5 @@
+"""Finds images whose `.dwo` files are missing."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -13,6 +15,7 @@ _CLAIM = Claim(Counted.TARGETS, "has", "the variables in a file that is missing,
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image with a skeleton unit whose split unit was not found."""
     for image in program.code:
         if missing := listed(map(FilePath, image.content.missing_dwo)):
             yield Symptom(

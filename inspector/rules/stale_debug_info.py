@@ -1,3 +1,5 @@
+"""Finds functions that carry the debug info of a copy which the device link discarded."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import StaleDebugData
@@ -24,6 +26,7 @@ _CLAIMS_AND_EVIDENCE = {
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each way in which stale debug info affects an image's functions."""
     for image in program.code:
         if not (stale := [group for group in image.user_groups if group.stale]):
             continue

@@ -1,4 +1,4 @@
-"""What a rule reports: one observation about one image, without a cause or a fix."""
+"""Defines what a rule reports, which is one observation about one image, without a cause or a fix."""
 
 from enum import Enum, Flag, auto
 from typing import NamedTuple

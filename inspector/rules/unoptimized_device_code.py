@@ -1,3 +1,5 @@
+"""Finds device code that was built in debug mode."""
+
 from collections.abc import Iterator
 
 from ...parsers.sentences import FilePath, sentence
@@ -13,6 +15,7 @@ _CLAIM = Claim(Counted.TARGETS, "is", "built in debug mode, and will run slowly"
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image that is known not to be optimised."""
     for image in program.code:
         if image.optimized is not False or not (slow := toolchain_of(image).unoptimized_part()):
             continue

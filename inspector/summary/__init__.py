@@ -1,1 +1,1 @@
-"""The sentences that sum a report up."""
+"""Writes the sentences that sum a report up."""

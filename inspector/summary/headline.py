@@ -1,4 +1,4 @@
-"""The one sentence that a reader needs first."""
+"""Writes the one sentence that a reader needs first."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -55,6 +55,7 @@ def _of_failure(symptoms: Sequence[GradedSymptom], checked: _Checked) -> str:
 
 
 def _below(symptoms: Sequence[Symptom], checked: _Checked) -> str:
+    """Return a clause such as `2 of 5 kernels are below full for sm_80`."""
     low = [(symptom.image, symptom.groups) for symptom in symptoms if symptom.image]
     checked = _kernels_alone(checked) if _noun(low) == "kernel" else checked
     count, total, noun = len(kernels.distinct(low)), len(kernels.distinct(checked)), _noun(checked)
@@ -68,7 +69,7 @@ def _below(symptoms: Sequence[Symptom], checked: _Checked) -> str:
 
 
 def _kernels_alone(checked: _Checked) -> _Checked:
-    """A build folder also has objects with device functions alone, and those would make all count as functions."""
+    """Return only the kernels, if there are any. A build folder also has objects with device functions alone."""
     return [(image, groups) for image, groups in checked if all(group.kernel for group in groups)] or checked
 
 
@@ -109,7 +110,7 @@ def _of_pass(files: Sequence[FileReport], checked: _Checked, policy: PolicyRepor
 
 
 def _of_levels(files: Sequence[FileReport]) -> str:
-    """Without a policy."""
+    """Return the headline of a report without a policy."""
     images = [image for file in files for image in file.images]
     noun, copies = kernels.counted_copies(readable_code(images))
     unknown = sum(image.level is Level.UNKNOWN for image in images)
@@ -150,6 +151,7 @@ def _why_no_code(files: Sequence[FileReport]) -> str:
 
 
 def _all(count: int, noun: str, verb: str = "are") -> str:
+    """Return a subject with its verb, such as `the only kernel is` or `all 5 kernels have`."""
     if count == 1:
         return f"the only {noun} {'is' if verb == 'are' else 'has'}"
     return f"{'both' if count == 2 else f'all {count:,}'} {noun}s {verb}"
