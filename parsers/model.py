@@ -156,6 +156,8 @@ class DefectKind(StrEnum):
     LINE_PAST_SOURCE = "line-past-source"
     MISPLACED_INSTRUCTION = "misplaced-instruction"
     INLINE_CONTEXT = "inline-context"
+    REFUSED_SYNTAX = "refused-syntax"
+    PARENT_WITHOUT_CODE = "parent-without-code"
     LOST_CALLS = "lost-calls"  # Only the chains of inlined calls are wrong, and no option causes it.
 
 
@@ -257,6 +259,13 @@ class HostUnit(NamedTuple):
     """The tool that generated the host compiler's input from the source, if any did."""
 
 
+class OpenMpRuntime(StrEnum):
+    """The family of OpenMP runtime that host code was compiled for."""
+
+    LLVM = "LLVM"  # Clang, flang and Intel's compilers use it.
+    GNU = "GNU"
+
+
 class Host(NamedTuple):
     """The facts that were read from a host file, such as an object, a library or an executable."""
 
@@ -267,6 +276,8 @@ class Host(NamedTuple):
     soname: str | None = None
     producers: tuple[Producer, ...] = ()
     offload_kernels: int = 0  # The kernels that the host lists are counted only if it has no image.
+    # If the host has no image, this is the runtime of any OpenMP target regions, which then run on the host.
+    target_regions_by: OpenMpRuntime | None = None
     external_code: "ExternalDeviceCode | None" = None
     has_codeview: bool = False  # This is true if an object has CodeView types or a linked file names a PDB.
     compiled_by: KnownProducer | None = None  # This is set for a compiler that leaves no ident in `producers`.

@@ -42,9 +42,8 @@ def line_past_the_end(last_line: int, path: str) -> str | None:
     text = _contents(path)
     if text is None or last_line <= last_line_of(text.decode("latin-1")):
         return None
-    return (
-        f"it is unchanged and has {counted(len(text.splitlines()), 'line')}, but there is code for line {last_line:,}"
-    )
+    lines = counted(len(text.splitlines()), "line")
+    return f"it is unchanged and has {lines}, but there is code for line {last_line:,}"
 
 
 def _contents(path: str) -> bytes | None:

@@ -1,5 +1,6 @@
 """Describes an ELF host, and finds the compile units that its images came from."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from ..errors import ReadError
 from ..formats import elf
 from ..formats.signatures import KPACK_REFERENCE_SECTION
 from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, find_original, has_dwarf
-from ..model import ExternalDeviceCode, Host
+from ..model import ExternalDeviceCode, Host, OpenMpRuntime
 from ..provenance import KnownProducer
 from ..unpack.containers.host_sections import holds_device_code
 from .dynamic import read_dynamic
@@ -37,7 +38,7 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
     )
     host = host._replace(external_code=_external_device_code(file, context.input_path))
     if not images:
-        return host._replace(offload_kernels=_listed_kernels(file)), []
+        return host._replace(offload_kernels=_listed_kernels(file), target_regions_by=_target_regions_by(file)), []
     debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context)
     host = host._replace(
         has_debug_info=debug is not None,
@@ -94,6 +95,22 @@ def _listed_kernels(file: elf.Elf) -> int:
         if section.name.startswith(name) and file.header.is_64
         for entry in _real_entries(file, section, layout)
     )
+
+
+def _target_regions_by(file: elf.Elf) -> OpenMpRuntime | None:
+    """Return the runtime for which the host has OpenMP target regions, if its symbols show any.
+
+    LLVM outlines each region into a function with a telltale name. GCC starts one with a call of libgomp, and registers
+    the device images if there are any. libgomp itself has both of those names.
+    """
+    table = file.section_of_type(elf.SHT_SYMTAB) or file.section_of_type(elf.SHT_DYNSYM)
+    with suppress(ReadError):
+        names = file.contents(file.section_at(table.link)) if table else b""
+        if re.search(rb"__omp_offloading_[0-9a-f]++_[0-9a-f]++_", names):
+            return OpenMpRuntime.LLVM
+        if re.search(rb"GOMP_target_ext", names) and not re.search(rb"GOMP_offload_register", names):
+            return OpenMpRuntime.GNU
+    return None
 
 
 def _real_entries(file: elf.Elf, section: elf.ElfSection, layout: str) -> list[tuple[int, ...]]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...formats.dwarf.die_layouts import read_die_values
 from ...formats.dwarf.references import DieReferences
-from ...formats.dwarf.units import Attributes, DW_AT_name, DW_AT_stmt_list, Unit
+from ...formats.dwarf.units import DW_AT_name, DW_AT_stmt_list, Unit
 from ...model import Defect, DefectKind, Level
 from ...sentences import SymbolName, sentence
 from .compile_units import UnitInfo
@@ -14,7 +14,6 @@ from .pc_ranges import PcRangeReader
 from .variable_names import NamedVariable, named_variables
 from .variables import FunctionStatistics, function_statistics, is_counted_attribute
 
-DW_AT_inline = 0x20
 # For a unit of fewer bytes than this, setting up the NumPy arrays costs more than they save.
 SMALLEST_FOR_BULK = 16 << 10
 
@@ -66,14 +65,17 @@ class DieStatistics:
                 message = f"a DIE names a list of addresses that cannot be read: {ranges.broken}"
                 yield Defect(DefectKind.DANGLING_REFERENCE, message)
         for function, unit, _ in self._found.values():
-            if function.parent_without_code is None:
-                continue
-            parent, own = (_attributes_at(unit, at) for at in (function.parent_without_code, function.die_offset))
-            if DW_AT_inline not in parent:  # gdb reads an abstract instance's children through its concrete instances.
-                references = self._references[id(unit.data)]
-                names = (SymbolName(references.text(unit, die, DW_AT_name) or "a function") for die in (own, parent))
+            parent = function.parent_without_code
+            # gdb reaches the children of an abstract instance through any concrete instance that refers to it.
+            if parent is not None and parent not in self._checks[id(unit.data)].targets:
+                names = (self._name_at(unit, offset) for offset in (function.die_offset, parent))
                 seen = sentence("the DIE of {} is a child of that of {}, which has no addresses", *names)
                 yield Defect(DefectKind.PARENT_WITHOUT_CODE, seen)
+
+    def _name_at(self, unit: Unit, die_offset: int) -> str:
+        _, offset, layout, _ = next(read_die_values(unit, is_counted_attribute, die_offset))
+        name = self._references[id(unit.data)].text(unit, unit.attributes(layout.abbreviation, offset), DW_AT_name)
+        return SymbolName(name) if name else "an unnamed function"
 
     @cached_property
     def _references(self) -> dict[int, DieReferences]:
@@ -81,11 +83,6 @@ class DieStatistics:
         for unit in self._units:
             by_section.setdefault(id(unit.die_unit.data), []).append(unit.die_unit)
         return {section: DieReferences(units) for section, units in by_section.items()}
-
-
-def _attributes_at(unit: Unit, die_offset: int) -> Attributes:
-    _, offset, layout, _ = next(read_die_values(unit, is_counted_attribute, die_offset))
-    return unit.attributes(layout.abbreviation, offset)
 
 
 def _bulk_statistics(unit: UnitInfo, check: ReferenceCheck) -> list[FunctionStatistics] | None:

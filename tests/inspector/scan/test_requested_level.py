@@ -2,6 +2,7 @@
 
 import pytest
 
+from debugaudit.inspector import audit
 from debugaudit.inspector.scan.requested_level import infer_request, recorded_optimization
 from debugaudit.parsers.model import HostUnit, Level
 from debugaudit.parsers.provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
@@ -72,4 +73,4 @@ def test_nvccs_host_dwarf_says_nothing_about_the_device():
 
 def test_asked_is_shown_with_its_evidence():
     assert "full (host)" in run(sample("nv22-O2-g.o")).out
-    assert "Asked: from driver -g in DW_AT_producer" in run(sample("nv22-recorded.o")).out
+    assert next(audit(sample("nv22-recorded.o")).images).asked.evidence == "-g in the compile command (DW_AT_producer)"

@@ -24,7 +24,7 @@ def test_the_image_without_its_fault_has_none():
     assert list(view_of(Kind.AMDGCN, sound()).defects()) == []
 
 
-def test_only_one_sample_has_a_fault():
+def test_only_two_samples_have_a_fault():
     images = sample_images(Kind.CUBIN, Kind.AMDGCN, Kind.CPU_ELF, Kind.ZEBIN)
     found = {(name, defect.kind) for name, kind, data in images for defect in view_of(kind, data).defects()}
-    assert found == {("chain_wrong_context.cubin:", "lost-calls")}
+    assert found == {("chain_wrong_context.cubin:", "lost-calls"), ("gcc-acc-gcn-g:.data+0x20", "parent-without-code")}

@@ -14,6 +14,7 @@ HEAD = '.version 8.0\n.target sm_80\n.address_size 64\n.file 1 "a.cu"\n'
 DEBUG_HEAD = HEAD.replace("sm_80", "sm_80, debug")
 KERNEL = ".entry k(){\n.loc 1 3 0\nret;}\n"
 NAMES = ".section .debug_str {\nname:\n.b8 97,0\n}\n"
+LENGTH = ".section .debug_pubnames {\n.b32 end-start\nstart:\n.byte 1\n.quad 2\nend:\n}\n"
 TWO_UNITS = sample("two_units.ptx").read_text(encoding="utf-8")
 
 
@@ -101,6 +102,10 @@ def inlined(name="name", at="1 2 0"):
     return HEAD + f".entry k(){{\n.loc 1 2 0\n.loc 1 3 0, function_name {name}, inlined_at {at}\nret;}}\n" + NAMES
 
 
+def test_a_difference_of_labels_is_accepted_from_version_7_5():
+    assert defects(HEAD.replace("8.0", "7.5") + '.file 2 "C:/a.h"\n' + KERNEL + '.file 3 "C:/b.h"\n' + LENGTH) == []
+
+
 def test_an_inlined_location_that_ptxas_accepts():
     assert defects(inlined()) == defects(inlined(name=".debug_str+0")) == []
 
@@ -115,8 +120,11 @@ def test_an_inlined_location_that_ptxas_accepts():
         (DEBUG_HEAD + KERNEL, DefectKind.DANGLING_REFERENCE, ".target"),
         (re.sub(r"\.b32 \.debug_line", ".b32 anon.slot.1", TWO_UNITS), DefectKind.UNDECLARED_SYMBOL, "anon.slot.1"),
         (TWO_UNITS.replace("$L__func_end0:", ""), DefectKind.UNDECLARED_SYMBOL, "$L__func_end0"),
+        (HEAD + KERNEL + "$L__sec_end0:\n" + NAMES, DefectKind.REFUSED_SYNTAX, "$L__sec_end0"),
+        (HEAD + KERNEL + NAMES.replace(".b8 97", ".b84"), DefectKind.REFUSED_SYNTAX, ".b84"),
+        (HEAD.replace("8.0", "7.4") + KERNEL + LENGTH, DefectKind.REFUSED_SYNTAX, ".version 7.5"),
     ],
-    ids=["name", "line", "column", "file", "no section", "symbol", "label"],
+    ids=["name", "line", "column", "file", "no section", "symbol", "label", "loose label", "directive", "difference"],
 )
 def test_defects(text, kind, named):
     (defect,) = defects(text)
