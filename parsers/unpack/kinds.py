@@ -90,7 +90,10 @@ class Kind(IntEnum):  # An IntEnum hashes and pickles faster than a plain enum.
         KindGroup.CONTAINER, "cuda_core", magics=_ELF, test=signatures.is_cuda_core_dump, description="CUDA core dump"
     )
     ROCM_CORE = _unsupported(
-        "ROCm core dump", "audit the program that wrote it, and its libraries", _ELF, signatures.is_rocm_core_dump
+        "ROCm core dump",
+        "audit its program and libraries; for the fault, give `debugaudit where` the debug agent's log",
+        _ELF,
+        signatures.is_rocm_core_dump,
     )
     CUBIN = KindSpec(
         KindGroup.IMAGE,

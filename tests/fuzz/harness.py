@@ -1,9 +1,11 @@
 """Fuzzes one target in this process: `harness.py TARGET [libFuzzer arguments]`. run.py starts it."""
 
 import importlib
+import os
 import pkgutil
 import resource
 import sys
+from contextlib import suppress
 
 import atheris
 
@@ -16,9 +18,17 @@ with atheris.instrument_imports(include=["debugaudit"]):
 from targets import BESIDE, MOVED, TARGETS
 
 from debugaudit.inspector.commands.where.breakpoints import breakpoints
+from debugaudit.inspector.commands.where.crash import calls
+from debugaudit.inspector.commands.where.crash import run as crash
 from debugaudit.inspector.commands.where.image_lookup import ImageIndex
 from debugaudit.inspector.commands.where.queries import AddressQuery, NameQuery, OffsetQuery
+from debugaudit.inspector.errors import UsageError
+from debugaudit.inspector.inputs.files import Inputs
+from debugaudit.inspector.model.selection import Selector
+from debugaudit.inspector.render import crash as render
+from debugaudit.inspector.render.text import RenderOptions
 from debugaudit.inspector.scan.details import DetailOptions
+from debugaudit.inspector.scan.scan import ScanOptions
 from debugaudit.parsers import errors
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.binary import files
@@ -64,11 +74,23 @@ def serve(data, beside=None):
     files.open_regular = loader.open_regular = open_regular
 
 
+def where_dump(size):
+    inputs = Inputs()
+    inputs.add_file(INPUT, os.stat_result((0, 1, 0, 1, 0, 0, size, 0, 0, 0)), 0, named=True)
+    with suppress(UsageError):  # The mutation is no longer a dump.
+        found = crash.read_crash(inputs, ScanOptions(limits=LIMITS), Selector(), None)
+        render.as_json(found)
+        render.as_markdown(found, RenderOptions())
+
+
 def run_one(target, data):
     beside = None
     if target.group == "beside":
         data, beside = (MOVED / BESIDE[target.kind][0]).read_bytes(), data
     serve(data, beside)
+    if target.group == "dump":
+        where_dump(len(data))
+        return
     root = Payload(ByteSource(INPUT), label=EntryLabel() if target.group == "image" else None)
     if target.group == "container":
         list(unpack.ContainerWalk(loader.Loader(LIMITS), len(data))(root))
@@ -80,7 +102,7 @@ def run_one(target, data):
 def main():
     target = TARGETS[sys.argv[1]]
     resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
-    reader.problem_of = unpack.problem_of = strict_problem_of
+    reader.problem_of = unpack.problem_of = crash.problem_of = calls.problem_of = strict_problem_of
     atheris.Setup([sys.argv[0], *sys.argv[2:]], lambda data: run_one(target, data))
     atheris.Fuzz()
 

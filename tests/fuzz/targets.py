@@ -43,6 +43,7 @@ def _named(group, kinds):
 CONTAINERS = {kind.row.module: kind for kind in reversed(Kind) if kind not in IMAGES}.values()
 TARGETS = _named("container", CONTAINERS) | _named("host", HOSTS) | _named("image", IMAGES)
 TARGETS |= {f"beside-{name}": Target(name, "beside") for name in BESIDE}
+TARGETS["where-dump"] = Target(Kind.CUDA_CORE, "dump")
 
 
 def _target_kind(kind):
