@@ -1,5 +1,6 @@
 """Follows each fix that -p prints for a CMake project, builds again, and checks that nothing else has changed."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -18,7 +19,7 @@ FULL, LINES, NONE = ("--require", "full"), ("--require", "lines"), ("--max", "no
 
 @pytest.fixture(scope="module")
 def probes():
-    """By language, the folder in which CMake wrote what it found out about the compiler. That takes seconds."""
+    """For each compiler, the folder in which CMake wrote what it found out about the compiler. That takes seconds."""
     return {}
 
 
@@ -26,20 +27,20 @@ def probes():
 def configure(sh, here, need, probes):
     """Writes a project and configures it in the folder `b`."""
 
-    def configure(lines, *options, generator=NINJA, language="CUDA", folder="b"):
+    def configure(lines, *options, generator=NINJA, language="CUDA", folder="b", nvcc="nvcc"):
         need("cuobjdump")
         write(here / "k.cu", KERNEL.format("k"))
         write(here / "main.cu", "int main() {}\n")
         head = ["cmake_minimum_required(VERSION 3.20)", f"project(demo {language})"]
         write(here / "CMakeLists.txt", "\n".join([*head, *lines]))
         usual = "cmake -DCMAKE_CUDA_ARCHITECTURES=80 -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
-        if probe := probes.get(language):
+        if probe := probes.get((language, nvcc)):
             shutil.copytree(probe, here / folder / "CMakeFiles" / probe.name)
             cached = f"CMAKE_PLATFORM_INFO_INITIALIZED:INTERNAL=1\nCMAKE_RANLIB:FILEPATH={need('ranlib')}\n"
             write(here / folder / "CMakeCache.txt", cached)
-        sh(usual, "-B", folder, "-G", generator, *options)
+        sh(usual, f"-DCMAKE_CUDA_COMPILER={shutil.which(nvcc)}", "-B", folder, "-G", generator, *options)
         if language == "CUDA":
-            probes.setdefault(language, next((here / folder).glob("CMakeFiles/[0-9]*")))
+            probes.setdefault((language, nvcc), next((here / folder).glob("CMakeFiles/[0-9]*")))
 
     return configure
 
@@ -130,6 +131,24 @@ def test_an_option_of_the_project_is_turned_off(configure, sh):
     assert cubin_level("b/libk.a") == "lines"
 
 
+@pytest.fixture
+def nvcc_that_links_lto(cuda_path, tmp_path_factory):
+    """NVIDIA's wheels keep libNVVM where nvlink does not look, so this lays their files out as a toolkit has them."""
+    if (cuda_path / "nvvm/lib64").exists():
+        return cuda_path / "bin/nvcc"
+    toolkit = tmp_path_factory.getbasetemp() / "toolkit"
+    if not toolkit.exists():
+        for name in ("bin", "nvvm"):
+            shutil.copytree(cuda_path / name, toolkit / name, copy_function=os.symlink)
+        for name in ("include", "lib", "lib64"):
+            (toolkit / name).symlink_to(cuda_path / name)
+        (toolkit / "bin/nvcc").unlink()
+        shutil.copy(cuda_path / "bin/nvcc", toolkit / "bin")
+        (toolkit / "nvvm/lib64").mkdir()
+        (toolkit / "nvvm/lib64/libnvvm.so").symlink_to(next(cuda_path.glob("lib/libnvvm.so*")))
+    return toolkit / "bin/nvcc"
+
+
 PROGRAM = [
     LIBRARY,
     "add_executable(app main.cu)",
@@ -148,12 +167,8 @@ LTO = {
 
 
 @pytest.mark.parametrize(("generator", "lines"), [(NINJA, LTO["property"]), (MAKE, LTO["flags"])], ids=list(LTO))
-def test_nvcc_with_lto(configure, sh, here, cuda_path, monkeypatch, generator, lines):
-    if not (cuda_path / "nvvm/lib64").exists():  # NVIDIA's wheels keep libNVVM where nvlink does not look.
-        (here / "nvvm/lib64").mkdir(parents=True)
-        (here / "nvvm/lib64/libnvvm.so").symlink_to(next(cuda_path.glob("lib/libnvvm.so*")))
-        monkeypatch.setenv("NVCC_APPEND_FLAGS", f"-Xnvlink -nvvmpath={here / 'nvvm'}")
-    configure([*PROGRAM, *lines], "-DCMAKE_BUILD_TYPE=Debug", generator=generator)
+def test_nvcc_with_lto(configure, sh, here, nvcc_that_links_lto, generator, lines):
+    configure([*PROGRAM, *lines], "-DCMAKE_BUILD_TYPE=Debug", generator=generator, nvcc=nvcc_that_links_lto)
     write(here / "k.cu", KERNEL.format("k") + "void launch() { k<<<1, 1>>>(0); }\n")
     write(here / "main.cu", "void launch();\nint main() { launch(); }\n")
     sh("cmake --build b")
