@@ -257,6 +257,8 @@ class HostUnit(NamedTuple):
     recorded: RecordedOptions | None = None
     generated_by: KnownProducer | None = None
     """The tool that generated the host compiler's input from the source, if any did."""
+    included_sources: tuple[str, ...] = ()
+    """The other sources that the host's lines name in a unit of nvcc, as they do in a unity build."""
 
 
 class OpenMpRuntime(StrEnum):

@@ -57,5 +57,10 @@ def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> 
     endings = tuple(map(last_component, selector.unit))
     if any(may_mean(s, selector.unit if group.source or "/" in s else endings) for s in sources):
         return True
-    # Without lines, nothing names the sources that the unit of a unity build includes.
-    return group.level is Level.NONE and any(re.fullmatch(_UNITY_STEM, stem_of(source)) for source in sources)
+    if group.level is not Level.NONE:
+        return False
+    # Device code without lines does not name the sources of a unity build. The host's lines may.
+    if any(may_mean(source, selector.unit) for unit in image.host_units for source in unit.included_sources):
+        return True
+    # The usual names of such units are a reason for doubt too, though other names prove nothing.
+    return any(re.fullmatch(_UNITY_STEM, stem_of(source)) for source in sources)

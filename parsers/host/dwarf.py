@@ -19,6 +19,7 @@ from .nvcc_names import nvcc_stem, source_for
 from .unit_ranges import UnitRanges
 
 _UNITS_PER_RELEASE = 256
+_NVCC_GENERATED = (".cudafe1.cpp", ".cudafe1.stub.c", ".fatbin.c")
 
 
 class HostDwarf:
@@ -77,7 +78,8 @@ class HostDwarf:
         found = self._units.describe(unit)
         name = self.names[unit.offset]
         stem = nvcc_stem(name)
-        source = self._nvcc_source(unit, stem) if stem else name
+        sources = self._nvcc_sources(unit) if stem else []
+        source = next((path for path in sources if stem_of(path) == stem), source_for(stem)) if stem else name
         recorded = found.recorded or self._command_line
         return HostUnit(
             source=source,
@@ -85,12 +87,13 @@ class HostDwarf:
             producer=found.producer,
             recorded=recorded,
             generated_by=KnownProducer.NVCC if stem else None,
+            included_sources=tuple(path for path in sources if path != source),
         )
 
-    def _nvcc_source(self, unit: Unit, stem: str) -> str:
-        """Return the real source from the line table, since the unit is named after the file that nvcc generated."""
-        sources = (path for path in self._files(unit).values() if path.endswith(C_FAMILY_ENDINGS))
-        return next((path for path in sources if stem_of(path) == stem), source_for(stem))
+    def _nvcc_sources(self, unit: Unit) -> list[str]:
+        """Return the real sources from the line table, since the unit is named after a file that nvcc generated."""
+        paths = dict.fromkeys(self._files(unit).values())
+        return [path for path in paths if path.endswith(C_FAMILY_ENDINGS) and not path.endswith(_NVCC_GENERATED)]
 
     def _files(self, unit: Unit) -> Mapping[int, str]:
         offset = unit.number(DW_AT_stmt_list)

@@ -77,3 +77,14 @@ def test_the_members_of_a_unity_build(sh, here, unity, command):
 def test_a_unity_build_without_lines_may_hold_any_source(sh, unity):
     sh(f"{NVCC} -c unity_0_cu.cu -o u.o")
     assert run("u.o", "--unit", "b.cu", "--require", "lines", "--allow-empty").status == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "unit", "status"), [("-g", "b.cu", 3), ("-g", "other.cu", 0), ("-g", "*.c", 0), ("", "b.cu", 0)]
+)
+def test_a_unity_build_of_any_name_is_known_by_the_hosts_lines(sh, unity, flags, unit, status):
+    sh("cp unity_0_cu.cu all.cu")
+    sh(f"{NVCC} {flags} -c all.cu")
+    result = run("all.o", "--unit", unit, "--require", "lines", "--allow-empty")
+    assert result.status == status
+    assert "matches nothing" in result.err
