@@ -160,7 +160,7 @@ def _cause_and_fix(
             assert image.damage
             return unseen_code.explain_damage(image.damage)
         case Fault.OPAQUE:
-            return unseen_code.explain_opaque(image, root.goal)
+            return levels.explain_lto_request(root, image) or unseen_code.explain_opaque(image, root.goal)
         case _:
             assert_never(fault)
 

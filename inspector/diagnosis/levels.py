@@ -10,6 +10,7 @@ from ..policy.outcome import GradedSymptom
 from ..rules._mixed_levels import may_have_nothing_to_describe
 from ..rules._requests import lost_requests
 from ..rules.symptom import Fault, Symptom
+from ..scan.lto_inputs import recorded_request
 from ..toolchains import toolchain_of
 from ..toolchains.fixes import Cause, at_the_link, doing, removing
 from ..toolchains.toolchain import Toolchain
@@ -41,7 +42,7 @@ _COMMON_CAUSES = {
 
 def explain_shortfall(root: GradedSymptom, image: DeviceImage, others: Sequence[GradedSymptom]) -> tuple[str, Fix]:
     """Return the cause and the fix for code with too little debug info. `others` are the symptoms `root` explains."""
-    symptom, toolchain = root.symptom, toolchain_of(image)
+    symptom, toolchain = root.symptom, _toolchain(root, image)
     cause, asked = _cause_of(root, image, toolchain), symptom.expected.at_least or Level.FULL
     is_below_floor = any(item.symptom.fault is Fault.BELOW_FLOOR for item in (root, *others))
     if is_below_floor and (root.severity is not Severity.ERROR or symptom.fault is Fault.BELOW_FLOOR):
@@ -59,7 +60,9 @@ def explain_shortfall(root: GradedSymptom, image: DeviceImage, others: Sequence[
         return cause.text, toolchain.flags_for_a_compile_unit()
     if symptom.fault is Fault.HOST_ONLY and root.goal == Goal() and not (image.asked and image.asked.flag):
         goal = goal if image.asked and image.asked.level > Level.NONE else Goal()  # The host's level says nothing.
-    fix = toolchain.fix_to_raise(goal, cause, asked)
+    is_required = goal.at_least is root.goal.at_least
+    fix = (toolchain.fix_to_raise if is_required else toolchain.fix_to_restore)(goal, cause, asked)
+    fix = _with_environment(fix, root, toolchain)
     if symptom.fault is Fault.BELOW_FLOOR and _may_be_empty(symptom) and not fix.exempt_by:
         fix = fix.or_else(doing("exempt the kernel, if it is empty"))._replace(exempt_by=ExemptBy.KERNELS)
     return cause.text, fix
@@ -67,7 +70,7 @@ def explain_shortfall(root: GradedSymptom, image: DeviceImage, others: Sequence[
 
 def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[GradedSymptom]) -> tuple[str, Fix]:
     """Return the cause and the fix for code with too much debug info. `others` are the symptoms `root` explains."""
-    symptom, toolchain = root.symptom, toolchain_of(image)
+    symptom, toolchain = root.symptom, _toolchain(root, image)
     if symptom.fault is Fault.ABOVE_CEILING and image.content.is_split_dwarf:
         return "-gsplit-dwarf wrote this file", doing("leave it out of what ships, or exempt it", ExemptBy.FORMAT)
     is_from_library = image.role is Role.VENDOR or (symptom.groups and all(group.runtime for group in symptom.groups))
@@ -82,8 +85,10 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
         return cause.text, ruled_out(root)
     fix = toolchain.fix_to_cap(ceiling)
     if root.severity is Severity.ERROR or fix.exempt_by:
-        return cause.text, fix
+        return cause.text, _with_environment(fix, root, toolchain)
     fix = fix.when("if the debug info is not meant to ship")
+    if symptom.fault is Fault.SURVIVES_STRIP and (smaller := toolchain.fix_to_compress()):
+        fix = fix.or_else(smaller.when("if only its size matters"))
     if symptom.fault is Fault.SURVIVES_STRIP and image.level is Level.FULL and not root.goal.at_most:
         return cause.text, fix.or_else(_KEEP_HOST_SYMBOLS)
     return cause.text, fix
@@ -98,14 +103,14 @@ _KEEP_HOST_SYMBOLS = at_the_link(removing("-s", also=["-Wl,-s"]))._replace(
 
 def explain_mismatch(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix]:
     """Return the cause and the fix for debug info that works only if all sources of the image have one level."""
-    fault, toolchain = root.symptom.fault, toolchain_of(image)
+    fault, toolchain = root.symptom.fault, _toolchain(root, image)
     had_variables = EmbeddedText.REGISTER_MAPS in image.content.embedded_text
     level = Level.LINE_DIRECTIVES if fault is Fault.STALE_COPY and not had_variables else Level.FULL
     level = max(level, root.goal.at_least or Level.NONE)
     # A policy that requires lines alone is not a reason to build everything in debug mode.
     is_too_much = not root.goal.allows(level) or (root.goal.at_least is Level.LINE_DIRECTIVES and level is Level.FULL)
     if not is_too_much:
-        fix = toolchain.fix_to_raise(Goal(level, root.goal.at_most))
+        fix = toolchain.fix_to_restore(Goal(level, root.goal.at_most))
     elif root.goal.allows(Level.LINE_DIRECTIVES):
         fix = toolchain.fix_to_cap(Level.LINE_DIRECTIVES)._replace(note="give every source of the image that option")
         if root.goal.allows(level):
@@ -116,12 +121,37 @@ def explain_mismatch(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix]
     return _COMMON_CAUSES[fault], fix if fix.exempt_by else fix._replace(note=_EVERY_SOURCE)
 
 
+def explain_lto_request(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix] | None:
+    """Return the cause and the fix for LTO IR whose recorded options ask for a level that the policy rules out."""
+    asked = recorded_request(image) if image.format is Format.NVVM_LTO else None
+    if asked is None or root.goal.allows(asked) or image.proxy or image.linked_as:
+        return None
+    toolchain, ceiling = _toolchain(root, image), root.goal.at_most
+    is_too_much = ceiling is not None and asked > ceiling
+    fix = toolchain.fix_to_cap(ceiling) if ceiling and is_too_much else toolchain.fix_to_raise(root.goal)
+    return f"LTO IR cannot be read, and its recorded options ask for {asked}", fix
+
+
 def ruled_out(item: GradedSymptom) -> Fix:
     """Return the fix for a symptom that the policy's own levels bring about. Only an error needs one."""
     if item.severity is not Severity.ERROR:
         return NO_FIX
     step = "the policy asks for a level at which this rule must fire, so change the level or exempt the rule"
     return doing(step, ExemptBy.FORMAT)
+
+
+def _toolchain(root: GradedSymptom, image: DeviceImage) -> Toolchain:
+    return toolchain_of(image).among(root.program.one_image_of_each_kind)
+
+
+def _with_environment(fix: Fix, root: GradedSymptom, toolchain: Toolchain) -> Fix:
+    """Return the fix with an alternative that edits no file. A variable can add options, and cannot remove any."""
+    only_adds = fix.compile.add and not (fix.compile.mentioned or fix.link.mentioned or fix.steps)
+    # A fix that has alternatives already is long enough, and so is a note.
+    if not only_adds or fix.alternatives or (root.severity is Severity.NOTE and root.goal == Goal()):
+        return fix
+    alternative = toolchain.fix_without_editing(fix)
+    return fix.or_else(alternative) if alternative else fix
 
 
 def _cause_of(root: GradedSymptom, image: DeviceImage, toolchain: Toolchain) -> Cause:

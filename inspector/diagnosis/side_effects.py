@@ -18,7 +18,7 @@ _FILE_TIMES = Cause(
 
 def explain_side_effect(item: GradedSymptom, image: DeviceImage) -> tuple[str, Fix]:
     """Return the cause and the fix. Unless the symptom fails the gate, the fix says when it is worth making."""
-    toolchain = toolchain_of(image)
+    toolchain = toolchain_of(image).among(item.program.one_image_of_each_kind)
     match item.symptom.fault:
         case Fault.UNOPTIMIZED:
             cause, condition = toolchain.why_unoptimized(), "for a release"

@@ -37,6 +37,9 @@ def explain_opaque(image: DeviceImage, goal: Goal) -> tuple[str, Fix]:
     if not image.proxy and goal.at_most and goal.at_most < Level.FULL:
         return text, doing("compile PTX beside it, as -dlto does, or exempt it", ExemptBy.FORMAT)
     if not image.linked_as and image.role is Role.CODE and goal.at_least:
+        if image.host and image.host.linked:
+            cause = toolchain_of(image).why_opaque()
+            return cause.text, cause.remedy or NO_FIX
         return text, doing("audit the program that is linked from it, since only the link decides its level")
     return text, NO_FIX
 

@@ -1,5 +1,7 @@
 """What the user should change. A fix is data, and becomes words only when it is shown."""
 
+import os
+import shlex
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -43,10 +45,11 @@ class Options(NamedTuple):
     def combined(self, other: "Options") -> "Options":
         """Return one edit that does both."""
         mentioned = (*self.mentioned, *other.mentioned)
-        remove = tuple(dict.fromkeys((*self.remove, *other.remove)))
+        # `-Xptxas -lineinfo` stands before `-lineinfo`, so that removing them in order leaves no `-Xptxas` behind.
+        remove = sorted(dict.fromkeys((*self.remove, *other.remove)), key=lambda option: " " not in option)
         return Options(
             add=tuple(dict.fromkeys((*self.add, *other.add))),
-            remove=remove,
+            remove=tuple(remove),
             unmentioned=tuple(option for option in remove if option not in mentioned),
             position=other.position or self.position,
         )
@@ -59,6 +62,16 @@ class Environment(NamedTuple):
     """The variables to set, each as `NAME=VALUE`."""
     unset: tuple[Public, ...] = ()
     """The names of the variables to unset."""
+
+    @property
+    def shell_commands(self) -> tuple[str, ...]:
+        """The commands that set the variables, or none if every value is one word, which a sentence can hold."""
+        if not any(" " in assignment for assignment in self.set):
+            return ()
+        if os.name == "nt":
+            return tuple(f'set "{assignment}"' for assignment in self.set)
+        pairs = (assignment.split("=", 1) for assignment in self.set)
+        return tuple(f"export {name}={shlex.quote(value)}" for name, value in pairs)
 
 
 class ExemptBy(Enum):
@@ -100,7 +113,9 @@ class Fix(NamedTuple):
     condition: Sentence = ""
     """When the fix applies, such as "for a release"."""
     note: Sentence = ""
-    """What the fix costs, or another remark on it."""
+    """A remark on the fix."""
+    cost: Sentence = ""
+    """What the user gives up by making the fix."""
     alternatives: tuple["Fix", ...] = ()
     """Other ways to the same end, the best first."""
     exempt_by: ExemptBy | None = None
@@ -120,7 +135,8 @@ class Fix(NamedTuple):
         words = join("; ", self._clauses())
         if self.condition and words:
             words = sentence("{}, {}", self.condition, words)
-        return sentence("{} ({})", words, self.note) if self.note and words else words
+        remarks = join("; ", filter(None, (self.note, self.cost)))
+        return sentence("{} ({})", words, remarks) if remarks and words else words
 
     @property
     def words_with_alternatives(self) -> str:
@@ -130,7 +146,7 @@ class Fix(NamedTuple):
     @property
     def lines_to_paste(self) -> tuple[str, ...]:
         """The lines that the user is to copy as they are."""
-        return (*(self.build_edit.paste if self.build_edit else ()), *self.paste)
+        return (*(self.build_edit.paste if self.build_edit else ()), *self.environment.shell_commands, *self.paste)
 
     def when(self, condition: str) -> "Fix":
         """Return the same fix, to be applied only under `condition`."""
@@ -153,6 +169,7 @@ class Fix(NamedTuple):
             command_name=self.command_name or other.command_name,
             condition=self.condition or other.condition,
             note=self.note or other.note,
+            cost=self.cost or other.cost,
             exempt_by=self.exempt_by or other.exempt_by,
         )
         first, second = self._replace(alternatives=()), other._replace(alternatives=())
@@ -178,7 +195,9 @@ class Fix(NamedTuple):
             yield from _in_words(self.link, "the link")
         if self.environment.unset:
             yield f"unset {listed(self.environment.unset, most=9)}"
-        if self.environment.set:
+        if self.environment.shell_commands:
+            yield "set the variable below"
+        elif self.environment.set:
             yield f"set {listed(self.environment.set, most=9)}"
         yield from self.steps
 

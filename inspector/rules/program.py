@@ -41,6 +41,12 @@ class Program:
         return [self._short_names.get(source) or FilePath(source) for source in sources]
 
     @cached_property
+    def one_image_of_each_kind(self) -> list[DeviceImage]:
+        """One of the user's images for each programming model, format, target and level in this program."""
+        own = (image for image in self.images if image.role in (Role.CODE, Role.PRELINK))
+        return list({(image.model, image.format, image.arch, image.level): image for image in own}.values())
+
+    @cached_property
     def all_source_names(self) -> set[str]:
         """The short names of all the user's sources in this program."""
         return {name for image in self.code for name in self.source_names(image)}

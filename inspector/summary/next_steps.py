@@ -38,8 +38,8 @@ def _step_to(level: Level, images: Sequence[DeviceImage]) -> str | None:
     """Return the fix that brings all of the images to `level`, or None if no one short fix does."""
     if any(image.is_prebuilt for image in images):
         return None
-    fixes = {toolchain_of(image).fix_to_raise(Goal(at_least=level))._replace(alternatives=()) for image in images}
-    words = {fix.words for fix in fixes}
+    fixes = {toolchain_of(image).fix_to_raise(Goal(at_least=level)) for image in images}
+    words = {fix._replace(note="", cost="").words for fix in fixes}
     if len(words) != 1 or any(fix.paste for fix in fixes):
         return None
     step = words.pop()

@@ -1,11 +1,12 @@
-"""Clang: CUDA, HIP, OpenMP and OpenCL, for NVPTX, amdgcn and SPIR-V."""
+"""Recognises clang's CUDA, HIP, OpenMP and OpenCL images, and explains their levels."""
 
-from ...parsers.model import LLVM_IR, Format, Level
+from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer, ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel, user_level
 from . import llvm_spirv, ptxas, tileiras
-from .driver import AFTER_OTHER_G, AFTER_OTHER_O, CEILING_FLAGS, Driver
+from .clang_flags import DeviceFlags, through_the_environment
+from .driver import Driver
 from .fingerprints import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
 from .fixes import Cause, adding, at_the_link, doing, removing, replacing
 from .options import highest_request, last_request
@@ -16,27 +17,27 @@ _CC1_FLAGS = {
     "-debug-info-kind=line-tables-only": Level.LINE_TABLES,
     "-debug-info-kind=line-directives-only": Level.LINE_DIRECTIVES,
 }
-_O0_COMES_LAST = f"{AFTER_OTHER_O} (in CMake, as a target's option: CMAKE_<LANG>_FLAGS come first)"
 _CODEVIEW = "the host has CodeView: -gcodeview also reaches the device compiler, which then writes no DWARF"
+_PAST_THE_DRIVER = "-Xclang -debug-info-kind=constructor"
 _NO_SPLIT = "-Xarch_device -gno-split-dwarf"
 
 NOTES = {
     "split-dwarf-missing": """For HIP, ship `OUTPUT_<arch>.dwo` or add `-Xarch_device -gno-split-dwarf`.
         `-gsplit-dwarf=single` names a temporary object that the driver deletes, so only the flag helps. For OpenMP the
         split happens at the link and that flag has no effect: link without `-gsplit-dwarf`.""",
-    "toolchain-drops-debug": """Clang's HIPSPV driver (`--offload=spirv64`, seen in 15, 19 and 22) forces device debug
+    "toolchain-drops-debug": """Clang's HIPSPV driver (`--offload=spirv64`, seen in 15 to 23) forces device debug
         info off, and `-Xarch_device -g` does not help. `-Xclang -debug-info-kind=constructor` goes past the driver;
         that is proven with clang 15 and 19.""",
     "lowered-by-optimization": """ptxas refuses debug info in optimised code. So at any level above `-O0`, `-Og`
         included, clang turns `-g` and `-gline-tables-only` into line directives for NVPTX, without a warning.
 
-        Add `--cuda-noopt-device-debug`, or from clang 19 `-Xarch_device -O0`. That must follow every other `-O`.
+        Add `-Xarch_device -O0`, after every other `-O`. For OpenMP, clang 15 takes `-Xopenmp-target=TRIPLE -O0`
+        instead. `--cuda-noopt-device-debug` restores the level, but LLVM still optimises, and with clang 15 and 19 no
+        variable has a location.
         CMake puts `CMAKE_<LANG>_FLAGS` before the build type's `-O2`, so write
         `target_compile_options(TARGET PRIVATE "SHELL:-Xarch_device -O0")`.
 
-        With `-foffload-lto` the link optimises
-        again: give `-O0 -g` to both the compile and the link. Clang 22 also takes `--cuda-noopt-device-debug` at the
-        compile, and `-Xoffload-linker -g` at the link, which CUDA needs.
+        With `-foffload-lto` the link optimises again, so it needs `-Xoffload-linker -g`, or before clang 22 `-O0 -g`.
 
         The level is fixed when the source is compiled. Leaving `-g` off the link loses nothing with ptxas 11.8 to
         13.0.""",
@@ -49,6 +50,12 @@ NOTES = {
     "lines-unreachable": """For amdgcn and CPU code, clang's `-gline-directives-only` writes no unit: use
         `-gline-tables-only`. For NVPTX it is the other way round: at `-O0 -gline-tables-only` clang 22 writes a unit
         without a range, which clang 19 does not. Use `-gline-directives-only` or `-g` there.""",
+    "below-required": """For clang, `-gline-tables-only` gives AMD code lines and leaves its instructions alone, which
+        `-g` does not. For NVPTX, `-gline-directives-only` does. Variables need `-O0` as well as `-g`.
+
+        `CCC_OVERRIDE_OPTIONS` appends flags to every clang command, through hipcc too. hipcc's own
+        `HIPCC_COMPILE_FLAGS_APPEND` puts them before the command's flags, so it works only where the build gives no
+        `-g` or `-O` option that overrides them.""",
     "embedded-source": "Clang copies the source in for `-gembed-source`.",
     "absolute-paths": "Clang, GCC and icpx rewrite them with `-ffile-prefix-map=FOLDER=.`.",
     "link-may-fail": """For clang's `-foffload-lto`:
@@ -63,21 +70,31 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that a recorded command of the driver or of cc1 asks for."""
     return highest_request(item, _CC1_FLAGS) if item.tool is Tool.CC1 else last_request(item, arch)
 
 
 class Clang(Driver):
+    """Clang, and the vendors' compilers that are built on it, such as hipcc's."""
+
     name = "clang"
-    producer = r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"  # 3.8.0 built NVIDIA's libdevice
+    producer = r"clang version (?!3\.8\.0 \(tags)(\d[\d.]*)"  # Clang 3.8.0 built NVIDIA's libdevice.
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
-        """Another language's front end may link a device library that clang has signed."""
+        """Ignore clang's ident in another language's image, where it may come from a linked device library."""
         return super().by_own_marks(image) if image.model or may_be_cpp(image) else None
 
     @classmethod
+    def by_host(cls, image: DeviceImage) -> str | None:
+        """A cubin from clang's device link has no host unit. It shows that ptxas got -O, which nvcc does not pass."""
+        runs = [item for item in image.content.recorded if item.tool is Tool.PTXAS]
+        is_linked_by_clang = runs and all("-O" in run.arguments for run in runs)
+        return cls.in_host(image) if is_linked_by_clang else super().by_host(image)
+
+    @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
-        """It signs all but NVIDIA's formats, unless the signature was stripped or -fno-ident was given."""
+        """Clang leaves its ident in all but NVIDIA's formats, unless that was stripped or -fno-ident was given."""
         content = image.content
         if not (is_unsigned(image) and may_be_cpp(image)):
             return False
@@ -88,40 +105,61 @@ class Clang(Driver):
         return not is_by_others
 
     def flags_for(self, level: Level) -> Fix:
-        if self._has_codeview_in_place_of_dwarf():
-            return adding("-Xarch_device -gdwarf").or_else(replacing("-gcodeview", "-Xarch_host -gcodeview"))
-        if not self.for_nvidia or level is Level.LINE_DIRECTIVES:
-            return super().flags_for(level)
-        debug = () if self.image.level > Level.NONE and self._has_asked_for_g() else ("-g",)
-        with_lto = adding(*debug, "-O0", position=AFTER_OTHER_O).combined(self._flags_for_an_lto_link())
-        if self.image.format in LLVM_IR:
-            return with_lto
-        fix = adding(*debug, "--cuda-noopt-device-debug").or_else(
-            adding(*debug, "-Xarch_device -O0" if self.major >= 19 else "-O0", position=_O0_COMES_LAST)
-        )
-        # A linked image does not show whether it went through LTO.
-        is_linked = self.image.host and self.image.host.linked
-        return fix.or_else(with_lto._replace(alternatives=()).when("with -foffload-lto")) if is_linked else fix
+        return self.flags_between(level, Level.FULL)
 
     def flags_between(self, floor: Level, ceiling: Level) -> Fix:
-        fix = self.flags_for(floor)
-        is_plain_g = not (self._has_codeview_in_place_of_dwarf() or (self.for_nvidia and floor > Level.LINE_DIRECTIVES))
-        if ceiling is Level.FULL or not is_plain_g or self.on_record():
-            return fix
-        return adding(*self.flags_to_cap(ceiling).compile.add, position=AFTER_OTHER_G)
+        if self._has_codeview_in_place_of_dwarf():
+            return adding("-Xarch_device -gdwarf").or_else(replacing("-gcodeview", "-Xarch_host -gcodeview"))
+        if self.image.format in (Format.SPIRV, Format.ZEBIN) and ceiling is Level.FULL:
+            return super().flags_for(floor)
+        flags, recorded = self._device_flags(), self.request_on_record()
+        needs_debug_mode = self.for_nvidia and floor > Level.LINE_DIRECTIVES
+        if recorded and recorded.level >= floor:
+            # Where the recorded flag is all that there is to add, `fix_to_raise` says so in place of advising it.
+            fix = Fix() if needs_debug_mode else adding(recorded.flag)
+        elif floor is Level.FULL or (needs_debug_mode and ceiling is Level.FULL):
+            fix = self.removal_of_override(floor) or flags.for_level(Level.FULL)
+        elif needs_debug_mode or ceiling is Level.LINE_DIRECTIVES:
+            fix = flags.for_level(ceiling)
+        else:
+            fix = flags.for_lines()
+        if needs_debug_mode:
+            fix = fix.combined(flags.unoptimized())
+        if needs_debug_mode or floor is Level.FULL:
+            fix = fix.combined(flags.for_a_debug_link())
+        return fix.combined(flags.against_a_stripping_link())
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
-        flag = CEILING_FLAGS.get(ceiling, "-gline-tables-only")
-        if not self.image.model or not self._takes_xarch_device():
-            return adding(flag, position=AFTER_OTHER_G)
-        fix = adding(f"-Xarch_device {flag}", position=AFTER_OTHER_G)
-        return fix._replace(note="the host keeps its debug info")
+        flags = self._device_flags()
+        if _is_from_hipspv(self.image):  # The driver writes no debug info by itself.
+            return removing(_PAST_THE_DRIVER, also=[f"-Xclang {flag}" for flag in _CC1_FLAGS])
+        fix = flags.for_lines() if ceiling >= Level.LINE_TABLES else flags.for_level(ceiling)
+        is_for_the_device_alone = all(option.startswith("-X") for option in fix.compile.add)
+        note = "the host keeps its debug info" if is_for_the_device_alone else ""
+        return fix.combined(flags.against_a_debug_link())._replace(note=note)
+
+    def fix_without_editing(self, fix: Fix) -> Fix | None:
+        # The variable reaches every command, so it must hold nothing that would change the host's code or DWARF.
+        options = (*fix.compile.add, *fix.link.add)
+        is_for_the_device_alone = all(
+            option.startswith(("-Xarch_device", "-Xopenmp", "-Xoffload")) for option in options
+        )
+        return through_the_environment(options) if is_for_the_device_alone else None
+
+    def fix_to_compress(self) -> Fix | None:
+        if self.image.format is not Format.AMDGCN or self.image.model is not ProgrammingModel.HIP:
+            return None
+        return (
+            adding("-gz")
+            .combined(at_the_link(adding("-gz")))
+            ._replace(note="it compresses the DWARF, and loses nothing")
+        )
 
     def known_drop(self) -> Cause | None:
-        if _is_from_hipspv(self.image, self.major):
+        if _is_from_hipspv(self.image):
             text = "the HIPSPV driver turns device debug info off, whatever -g or -Xarch_device -g say"
             debug = () if self._has_asked_for_g() else ("-g",)
-            return Cause(text, adding(*debug, "-Xclang -debug-info-kind=constructor"))
+            return Cause(text, adding(*debug, _PAST_THE_DRIVER))
         return llvm_spirv.dropped_by_backend(self.image, self.major)
 
     def why_lowered(self) -> Cause | None:
@@ -145,8 +183,7 @@ class Clang(Driver):
         return Cause("-gsplit-dwarf moved them to a .dwo file", remedy)
 
     def flags_for_a_compile_unit(self) -> Fix:
-        also = ["-Xarch_device -gline-directives-only"]
-        return replacing("-gline-directives-only", "-gline-tables-only", also)
+        return self._device_flags().for_lines()
 
     def link_risk(self) -> Cause | None:
         if self.image.level is not Level.LINE_DIRECTIVES:
@@ -164,7 +201,7 @@ class Clang(Driver):
         return Cause(text, optimize.combined(removing("--cuda-noopt-device-debug")), ends_at=Level.LINE_DIRECTIVES)
 
     def flags_to_keep_variables(self) -> Fix:
-        return adding("-Xarch_device -O0" if self._takes_xarch_device() else "-O0", position=_O0_COMES_LAST)
+        return self._device_flags().unoptimized()
 
     def why_source_is_embedded(self) -> Cause:
         return Cause("-gembed-source copies it in", removing("-gembed-source"))
@@ -175,8 +212,8 @@ class Clang(Driver):
     def _has_asked_for_g(self) -> bool:
         return self.image.asked is not None and self.image.asked.level is Level.FULL
 
-    def _takes_xarch_device(self) -> bool:
-        return self.image.model is not ProgrammingModel.OPENMP or self.major >= 19
+    def _device_flags(self) -> DeviceFlags:
+        return DeviceFlags(self.image, self.major, self.neighbours)
 
     def _flags_for_an_lto_link(self) -> Fix:
         """Return the link flags that let ptxas take full debug info.
@@ -186,13 +223,13 @@ class Clang(Driver):
         unoptimized, passed_on = at_the_link(adding("-O0", "-g")), at_the_link(adding("-Xoffload-linker -g"))
         if self.major < 22:
             return unoptimized
-        return unoptimized.or_else(passed_on) if self.image.model is ProgrammingModel.OPENMP else passed_on
+        return passed_on.or_else(unoptimized) if self.image.model is ProgrammingModel.OPENMP else passed_on
 
 
-def _is_from_hipspv(image: DeviceImage, major: int) -> bool:
+def _is_from_hipspv(image: DeviceImage) -> bool:
     triple = image.content.triple or ""
     is_hipspv = image.model is ProgrammingModel.HIP and triple.startswith("spirv64") and "amd" not in triple
-    return is_hipspv and image.format is Format.SPIRV and major <= llvm_spirv.LAST_DROPPING_LLVM
+    return is_hipspv and image.format is Format.SPIRV
 
 
 TOOLCHAIN = Clang

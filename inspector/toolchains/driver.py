@@ -2,18 +2,19 @@
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
-from ..model.fix import Fix
-from ..model.image import DeviceImage
+from ..model.fix import Fix, Goal
+from ..model.image import DeviceImage, RequestedLevel
 from . import ocloc, ptxas
-from .fixes import Cause, adding, at_the_link, doing, removing
+from .fixes import SLOWER_KERNELS, Cause, adding, at_the_link, doing, removing
 from .options import device_flags, last_request
 from .toolchain import Toolchain, host_producers, release_in
 
-CEILING_FLAGS = {Level.NONE: "-g0", Level.LINE_DIRECTIVES: "-gline-directives-only"}
 AFTER_OTHER_G, AFTER_OTHER_O = "after any other -g option", "after every other -O"
 
 
 class Driver(Toolchain):
+    """A compiler driver that takes `-g` and `-O` options, of which the last wins."""
+
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
         release = super().by_own_marks(image)
@@ -21,26 +22,51 @@ class Driver(Toolchain):
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
-        # nvcc can use this compiler for the host, so beside a fatbin only a tied unit speaks for it.
+        # nvcc can use this compiler for the host, so beside a fatbin only the image's own host unit identifies it.
         is_fatbin = ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
         return None if is_fatbin and not image.host_units else cls.in_host(image)
 
     @classmethod
     def in_host(cls, image: DeviceImage) -> str | None:
+        """Return the release of this compiler that built the image's host, or None if another one did."""
         assert cls.producer
         return release_in(cls.producer, host_producers(image))
 
     def on_record(self) -> set[str]:
-        commands = self._commands()
-        is_in_force = all((asked := last_request(item, self.image.arch)) and asked.flag == "-g" for item in commands)
-        return {"-g"} if commands and is_in_force else set()
+        request = self.request_on_record()
+        return {request.flag} if request and request.level > Level.NONE else set()
 
-    def flags_for(self, level: Level) -> Fix:
+    def request_on_record(self) -> RequestedLevel | None:
+        """Return the lowest request of the recorded commands, or None unless each of them has one."""
+        requests = [last_request(item, self.image.arch) for item in self._commands()]
+        return min(filter(None, requests), key=lambda asked: asked.level, default=None) if all(requests) else None
+
+    def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        fix = self.fix_to_restore(goal, cause, asked)
+        if (
+            goal.at_least is Level.FULL
+            and self.image.optimized is not False
+            and (fix.compile.add or fix.compile.remove)
+        ):
+            return fix.combined(self.flags_to_keep_variables())
+        return fix
+
+    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        return super().fix_to_raise(goal, cause, asked)
+
+    def removal_of_override(self, level: Level) -> Fix | None:
+        """Return the fix for a recorded command whose -g is followed by an option that asks for less than `level`."""
         for item in self._commands():
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
-                remove = removing(last.flag, also=[f"-Xarch_device {last.flag}"])
+                sides = filter(None, ("device", self.image.arch, "nvptx64" if self.for_nvidia else "amdgcn"))
+                remove = removing(last.flag, also=[f"-Xarch_{side} {last.flag}" for side in sides])
                 return remove._replace(note="it overrides -g for the device")
+        return None
+
+    def flags_for(self, level: Level) -> Fix:
+        if fix := self.removal_of_override(level):
+            return fix
         if self.image.model is ProgrammingModel.SYCL:
             return adding("-g").combined(at_the_link(adding("-g")))
         if self.image.format is Format.ZEBIN:
@@ -53,7 +79,7 @@ class Driver(Toolchain):
         return Cause(f"-g went to the host alone (-Xarch_host -g, -Xarch_device -g0), or {stripped} removed it")
 
     def flags_to_keep_variables(self) -> Fix:
-        return adding("-O0", position=AFTER_OTHER_O)
+        return adding("-O0", position=AFTER_OTHER_O)._replace(cost=SLOWER_KERNELS)
 
     def flags_to_hide_paths(self) -> Fix | None:
         return doing("add -ffile-prefix-map=FOLDER=. for the folder that holds the sources")
@@ -63,5 +89,5 @@ class Driver(Toolchain):
         return doing("name each source by a relative path, and add -ffile-prefix-map=FOLDER=.")
 
     def _commands(self) -> list[RecordedOptions]:
-        """The image's own record alone: clang leaves -Xarch_device out of the host's."""
+        """Return the commands that the image records. The host's record will not do: it lacks -Xarch_device."""
         return [item for item in self.image.content.recorded if item.tool is Tool.DRIVER]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from ...parsers.model import Level
 from ..model.fix import Environment, ExemptBy, Fix, Options
 
+SLOWER_KERNELS = "kernels then run unoptimised, often many times slower"
+
 
 class Cause(NamedTuple):
     """Why something is wrong with an image, as its toolchain explains it."""
@@ -26,7 +28,7 @@ def adding(*options: str, position: str = "") -> Fix:
 def removing(*options: str, also: Sequence[str] = ()) -> Fix:
     """Return the fix that takes options out of the compile command. Those in `also` go too, without a mention."""
     unmentioned = tuple(option for option in also if option not in options)
-    return Fix(compile=Options(remove=(*options, *unmentioned), unmentioned=unmentioned))
+    return Fix(compile=Options(remove=options).combined(Options(remove=unmentioned, unmentioned=unmentioned)))
 
 
 def replacing(old: str, new: str, also: Sequence[str] = ()) -> Fix:
@@ -47,6 +49,11 @@ def setting(*assignments: str) -> Fix:
 def unsetting(*names: str) -> Fix:
     """Return the fix that unsets environment variables."""
     return Fix(environment=Environment(unset=names))
+
+
+def rebuilding_with(assignment: str) -> Fix:
+    """Return the fix that passes flags through a variable. No build system notices that, so all must be rebuilt."""
+    return setting(assignment).combined(doing("rebuild from clean")).when("to edit no file")
 
 
 def doing(step: str, exempt_by: ExemptBy | None = None) -> Fix:

@@ -1,4 +1,4 @@
-"""GCC: OpenMP and OpenACC."""
+"""Recognises GCC's OpenMP and OpenACC images, and gives advice in its flags."""
 
 from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer, ProgrammingModel
@@ -9,7 +9,7 @@ from .driver import Driver
 from .fixes import Cause, adding, no_flag_helps
 from .toolchain import release_in
 
-# Counts only in an image: nearly every host has such a comment, from its start-up files.
+# This comment identifies GCC only in an image, since nearly every host gets one from its start-up files.
 _COMMENT = r"^GCC: \(.*\) (\d[\d.]*)"
 
 NOTES = {
@@ -19,6 +19,8 @@ NOTES = {
 
 
 class Gcc(Driver):
+    """GCC, with its offload compilers for NVPTX and amdgcn."""
+
     name = "gcc"
     producer = r"^GNU \S+ (\d[\d.]*)"
 
@@ -33,11 +35,8 @@ class Gcc(Driver):
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
         """Beside a fatbin, GCC is only nvcc's host compiler."""
-        return (
-            None
-            if ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
-            else cls.in_host(image)
-        )
+        is_fatbin = ptxas.is_nvidia(image.content) and image.model is not ProgrammingModel.OPENMP
+        return None if is_fatbin else cls.in_host(image)
 
     @classmethod
     def has_made_host(cls, image: DeviceImage) -> bool:

@@ -1,4 +1,4 @@
-"""Intel's icpx: SYCL and OpenMP."""
+"""Recognises the SYCL and OpenMP images of Intel's icpx, and gives advice in its flags."""
 
 from collections.abc import Sequence
 
@@ -19,11 +19,13 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
-    """Of the options kept for SYCL's run-time compiler."""
+    """Return the level that the options kept for SYCL's run-time compiler ask for."""
     return highest_request(item, {"-g": Level.FULL})
 
 
 class Icpx(Driver):
+    """Intel's oneAPI DPC++/C++ compiler."""
+
     name = "icpx"
     producer = r"Intel\(R\) oneAPI DPC\+\+/C\+\+ Compiler (\d[\d.]*)"
 

@@ -1,4 +1,4 @@
-"""NVIDIA's nvcc."""
+"""Recognises the images of NVIDIA's nvcc, and explains their levels."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,12 +6,11 @@ from ...parsers.model import Format, Level
 from ...parsers.provenance import KnownProducer, OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import ExemptBy, Fix
 from ..model.image import DeviceImage, RequestedLevel
-from . import ptxas, tileiras
+from . import nvcc_flags, ptxas, tileiras
 from .fingerprints import is_from_edg, is_from_nvvm, is_unsigned, may_be_cpp
-from .fixes import Cause, adding, at_the_link, no_flag_helps, removing
+from .fixes import Cause, no_flag_helps, rebuilding_with, removing
 from .toolchain import Toolchain, host_producers, release_in
 
-_OPTIMIZED_DEBUG = ("-dopt=on", "--dopt=on", "-dopt on", "--dopt on")
 _FOR_OTHER_TOOLS = (
     *("-Xcompiler", "--compiler-options", "-Xlinker", "--linker-options", "-Xptxas", "--ptxas-options"),
     *("-Xnvlink", "--nvlink-options", "-Xarchive", "--archive-options", "-Xfatbin", "-Xcudafe", "-Xcicc"),
@@ -24,7 +23,9 @@ NOTES = {
         - `-Xptxas -suppress-debug-info`: remove it.
         - `-G` at the device link only: give it to each `-dc` compile.""",
     "below-required": """nvcc's `-G` gives lines only when `-dopt on` is given too, which leaves no trace in the binary.
-        nvcc refuses `-G` together with `-dlto`.""",
+        nvcc refuses `-G` together with `-dlto`, and ptxas refuses it with `-Xptxas -O3`. `-G` beside `-lineinfo` is a
+        warning, which `-Werror all-warnings` makes an error. `NVCC_APPEND_FLAGS` adds flags to every nvcc command, and
+        cannot take any away.""",
     "above-maximum": """nvcc writes lines and build paths into Tile IR whatever its flags. Leave the Tile IR out by
         building for real targets alone, as `-gencode arch=compute_100,code=sm_100` does.""",
     "host-only-debug": "For nvcc, `-g` is a host option: add `-G` to debug kernels, or `-lineinfo` for lines alone.",
@@ -39,6 +40,7 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that a recorded nvcc command asks for."""
     flags = list(own_flags(item.arguments))
     if flag := next((flag for flag in flags if flag in ptxas.DEVICE_DEBUG), None):
         return RequestedLevel(
@@ -49,7 +51,7 @@ def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
 
 
 def own_flags(arguments: Sequence[str]) -> Iterator[str]:
-    """Without the values that nvcc passes on to other tools, and with `-dopt on` as one word."""
+    """Yield nvcc's own options, leaving out what it passes on to other tools. `-dopt on` becomes one word."""
     words = iter(arguments)
     for word in words:
         if word in _FOR_OTHER_TOOLS:
@@ -59,10 +61,12 @@ def own_flags(arguments: Sequence[str]) -> Iterator[str]:
 
 
 def _optimizes_debug_code(flags: Sequence[str]) -> bool:
-    return any(flag in flags for flag in _OPTIMIZED_DEBUG)
+    return any(flag in flags for flag in nvcc_flags.OPTIMIZED_DEBUG)
 
 
 class Nvcc(Toolchain):
+    """NVIDIA's compiler driver for CUDA C++."""
+
     name = "nvcc"
 
     @classmethod
@@ -80,7 +84,7 @@ class Nvcc(Toolchain):
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
-        """A fatbin comes from nvcc or clang, and clang would have signed the host."""
+        """A fatbin comes from nvcc or clang, and clang would have left its ident in the host."""
         if (
             image.model is not ProgrammingModel.CUDA
             or not image.host
@@ -106,16 +110,20 @@ class Nvcc(Toolchain):
 
     def flags_for(self, level: Level) -> Fix:
         if level is Level.LINE_DIRECTIVES:
-            return self._given_to_nvcc("-lineinfo", "-lineinfo")
+            return self._with_ptxas_remark(nvcc_flags.for_lines(self.image), "-lineinfo")
         if level is Level.FULL and _is_tile(self.image):
             return tileiras.NO_VARIABLES
-        fix = Fix() if "-G" in self.on_record() else self._given_to_nvcc("-G", "-g")
-        if ptxas.is_from_lto(self.image):
-            no_lto = removing("-dlto", also=sorted(ptxas.LTO_FLAGS))
-            fix = fix.combined(no_lto).combined(at_the_link(no_lto))._replace(note="nvcc refuses -G with -dlto")
-        if any(map(_optimizes_debug_code, self._commands())):
-            fix = fix.combined(removing("-dopt on", also=_OPTIMIZED_DEBUG))
-        return fix if fix.compile.add or fix.compile.remove else adding("-G")
+        fix = nvcc_flags.for_variables(self.image, self.neighbours, self.on_record())
+        if self.image.level is Level.LINE_DIRECTIVES and not self._commands() and not fix.note:
+            return fix._replace(note="or remove -dopt on, if -G is given")
+        return self._with_ptxas_remark(fix, "-g")
+
+    def fix_without_editing(self, fix: Fix) -> Fix | None:
+        # The variable reaches every source, and nvcc warns where one then has both -G and -lineinfo.
+        level = {("-lineinfo",): Level.LINE_DIRECTIVES, ("-G",): Level.FULL}.get(fix.compile.add)
+        if not level or any(other.level not in (Level.NONE, Level.UNKNOWN, level) for other in self.neighbours):
+            return None
+        return rebuilding_with(f"NVCC_APPEND_FLAGS={fix.compile.add[0]}")
 
     def flags_for_any_level(self) -> Fix:
         lines, full = self.flags_for(Level.LINE_DIRECTIVES), self.flags_for(Level.FULL)
@@ -125,7 +133,7 @@ class Nvcc(Toolchain):
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
         if self.image.format is not Format.TILE_IR:
-            return ptxas.front_end_flags_to_cap(self.image, ceiling)
+            return nvcc_flags.for_at_most(self.image, ceiling)
         arch = self.image.arch or "sm_100"
         gencode = f"-gencode arch={arch.replace('sm', 'compute')},code={arch}"
         instead = f"leave the Tile IR out by building for real targets alone ({gencode}), or exempt it"
@@ -134,12 +142,21 @@ class Nvcc(Toolchain):
     def why_below(self, floor: Level, reached: Level) -> Cause:
         if reached is not Level.LINE_DIRECTIVES:
             return super().why_below(floor, reached)
+        if not self._commands():
+            return Cause("-lineinfo gives lines only; so does -G with -dopt on, which looks the same in the binary")
         is_optimized = any(map(_optimizes_debug_code, self._commands()))
         return Cause("-dopt on lowers -G to lines" if is_optimized else "-lineinfo gives lines only")
+
+    def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
+        cause = super().why_lost(lost, program)
+        is_suppressed = any(map(ptxas.suppresses_debug_info, self.image.content.recorded))
+        return cause._replace(remedy=nvcc_flags.without_suppression()) if is_suppressed else cause
 
     def why_above(self) -> Cause:
         if self.image.format is Format.TILE_IR:
             return Cause("nvcc writes lines and paths into Tile IR whatever it is asked")
+        if self.image.level is Level.LINE_DIRECTIVES and not self._commands():
+            return Cause("the device code was compiled with -lineinfo, or with -G -dopt on, which looks the same")
         return ptxas.why_above(self.image) or super().why_above()
 
     def why_host_only(self) -> Cause:
@@ -155,22 +172,22 @@ class Nvcc(Toolchain):
         return None if self.image.format is Format.TILE_IR else super().flags_to_hide_paths()
 
     def flags_to_keep_variables(self) -> Fix:
-        return adding("-G")
+        return self.flags_for(Level.FULL)
 
     def why_source_is_embedded(self) -> Cause:
         return Cause("-src-in-ptx copies it in", removing("-src-in-ptx", also=["--source-in-ptx"]))
 
-    def _given_to_nvcc(self, flag: str, flag_of_ptxas: str) -> Fix:
-        """Return the fix that adds `flag`, with a remark if ptxas has got its own form of it already."""
+    def _with_ptxas_remark(self, fix: Fix, flag_of_ptxas: str) -> Fix:
+        """Return `fix`, with a remark if ptxas has got its own form of the added flag already."""
         is_given = flag_of_ptxas in ptxas.given_to_every_run(self.image) and not ptxas.is_from_lto(self.image)
-        return adding(flag)._replace(note="to nvcc itself, and not only to ptxas" if is_given else "")
+        return fix._replace(note="to nvcc itself, and not only to ptxas") if is_given else fix
 
     def _commands(self) -> list[list[str]]:
         return [list(own_flags(item.arguments)) for item in self.image.content.recorded if item.tool is Tool.NVCC]
 
 
 def _is_its_ptxas_run(item: RecordedOptions) -> bool:
-    """Clang gives the size of an address too, and always an optimisation level or -g."""
+    """Return whether nvcc ran ptxas. Clang also gives -m, but always with an optimisation level or -g."""
     if item.tool is not Tool.PTXAS or item.origin is not OptionsOrigin.TOOLKIT_NOTE:
         return False
     return "-m" in item.arguments and "-O" not in item.arguments and "-g" not in item.arguments

@@ -17,10 +17,12 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that the recorded options of ocloc ask for."""
     return highest_request(item, {"-g": Level.FULL, "-gline-tables-only": Level.LINE_TABLES})
 
 
 def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause | None:
+    """Return the cause if a request in `lost` went to ocloc. `program` has the images that ship with this one."""
     if not any(request.tool is Tool.OCLOC for request in lost):
         return None
     beside = (other for other in program if other.role is Role.EMBEDDED and other.members == image.members)

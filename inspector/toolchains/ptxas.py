@@ -39,38 +39,46 @@ NOTES = {
 
 
 def request(item: RecordedOptions, arch: str | None) -> RequestedLevel | None:
+    """Return the level that the recorded options of one of NVIDIA's tools ask for."""
     if is_verbose_and_direct(item) and drops_lines(item):
         return RequestedLevel(Level.NONE, item.tool, "-suppress-debug-info", item.origin)
     return highest_request(item, _FLAGS[item.tool])
 
 
 def is_verbose_and_direct(run: RecordedOptions) -> bool:
-    """As Triton runs it. nvcc and clang always give the size of an address."""
+    """Return whether ptxas was run as Triton runs it: with -v, and without the -m that nvcc and clang always give."""
     return run.origin is OptionsOrigin.TOOLKIT_NOTE and "-v" in run.arguments and "-m" not in run.arguments
 
 
 def drops_lines(run: RecordedOptions) -> bool:
-    """Triton asks for no lines in this way."""
+    """Return whether ptxas got -lineinfo and was told to suppress it, which is how Triton turns lines off."""
     return "-lineinfo" in run.arguments and suppresses_debug_info(run)
 
 
 def ran_as_library(image: Image) -> bool:
+    """Return whether the image was assembled inside a process, as by NVRTC, and not by the ptxas program."""
     return any(tool_version.in_process for tool_version in image.tool_versions)
 
 
 def given_to_every_run(image: DeviceImage) -> set[str]:
+    """Return the options that every recorded run of ptxas got, with the short form beside each long debug option."""
     runs = [set(item.arguments) for item in image.content.recorded if item.tool is Tool.PTXAS]
     runs = [run | {_SHORT_FORMS[flag] for flag in run & _SHORT_FORMS.keys()} for run in runs]
     return set.intersection(*runs) if runs else set()
 
 
 def is_from_lto(image: DeviceImage) -> bool:
+    """Return whether the image is LTO IR, lies beside some, or records an option that turns LTO on."""
     links = (item.arguments for item in image.content.recorded if item.tool in (Tool.NVLINK, Tool.NVCC))
-    return Format.NVVM_LTO in image.sibling_formats or any(not LTO_FLAGS.isdisjoint(arguments) for arguments in links)
+    has_lto_ir = Format.NVVM_LTO in (image.format, *image.sibling_formats)
+    return has_lto_ir or any(not LTO_FLAGS.isdisjoint(arguments) for arguments in links)
 
 
 def front_end_flags(image: DeviceImage) -> set[str]:
-    """Those of nvcc or NVRTC that show in what ptxas got. After LTO, one run of it stands for many compiles."""
+    """Return the debug flags of nvcc or NVRTC that the options of ptxas reveal.
+
+    After LTO they reveal none, because one run of ptxas then serves many compiles.
+    """
     given, reached = given_to_every_run(image), user_level(image.content)
     if reached is Level.NONE or is_from_lto(image) or image.content.version_of(KnownProducer.JIT_LINKER):
         return set()
@@ -114,11 +122,12 @@ def why_unoptimized(image: DeviceImage) -> Cause | None:
 
 
 def is_nvidia(image: Image) -> bool:
+    """Return whether the image is code for an NVIDIA GPU."""
     return image.format in FORMATS or (image.triple or "").startswith("nvptx")
 
 
 def toolkit_release(image: Image) -> str:
-    """Such as `13.0`, or empty."""
+    """Return the release of the CUDA toolkit, such as `13.0`, or an empty string if the image does not record it."""
     release = next(
         (tool_version.release for tool_version in image.tool_versions if tool_version.producer in _TOOLKIT), ""
     )
@@ -127,16 +136,18 @@ def toolkit_release(image: Image) -> str:
 
 
 def marks_inlining(image: Image) -> bool:
-    """libNVVM writes `.loc ... inlined_at` from release 11.2 on."""
+    """Return whether line directives show inlined calls. libNVVM writes `.loc ... inlined_at` from release 11.2 on."""
     release = toolkit_release(image)
     return not release or tuple(map(int, release.split("."))) >= (11, 2)
 
 
 def suppresses_debug_info(item: RecordedOptions) -> bool:
+    """Return whether these are options of ptxas that tell it to leave the debug sections out."""
     return item.tool is Tool.PTXAS and any(word.lstrip("-") == "suppress-debug-info" for word in item.arguments)
 
 
 def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel]) -> Cause | None:
+    """Return the cause if the requests in `lost` went to ptxas or to the device link, and came to nothing there."""
     tools = {request.tool for request in lost}
     if any(map(suppresses_debug_info, image.content.recorded)):
         remedy = doing("remove -suppress-debug-info from the options of ptxas")
@@ -151,7 +162,10 @@ def why_lost(image: DeviceImage, lost: Sequence[RequestedLevel]) -> Cause | None
 
 
 def unoptimized_part(image: DeviceImage) -> Groups:
-    """Where a link joined -G units with others, the functions with DWARF entries are those from -G."""
+    """Return the functions that were built in debug mode.
+
+    Where a link joined -G units with others, those are the functions that have DIEs.
+    """
     runs = ptxas_runs(image.content.recorded)
     slow = [run for run in runs if asks_unoptimized((run,))]
     if len(slow) == len(runs) or not slow or not all("-no-bb-merge" in run.arguments for run in slow):

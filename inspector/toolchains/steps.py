@@ -1,4 +1,4 @@
-"""The steps of a device build, known by what `-save-temps` and `nvcc --keep` leave, and how each loses a level.
+"""Tells which step of a device build wrote a file of `-save-temps` or `nvcc --keep`, and how each step loses a level.
 
 Nothing inside two bitcode files says which came first, so the order goes by the names that the drivers give them.
 """
@@ -14,9 +14,9 @@ from ..model.image import DeviceImage
 _LTO_SNAPSHOT = r"\.\d+\.\d+\.\w+\.bc$|\.post(?:link|opt)\.bc$|-(?:link|linked|optimized)(?:-\w+)?\.bc$"
 _LINK_OUTPUT = r"\.(?:nvptx64|amdgcn|spirv64|x86_64)[-.]|-device-(?:nvptx|amdgcn)|^a\.out-|_dlink\b|\.lto\.o$|\.img$"
 _UNPACKED_INPUT = r"-host-.*-(?:nvptx64|amdgcn|spirv64)-"
-# As people name the output of opt or spirv-opt.
+# People give such names to the output of opt or spirv-opt.
 _REWORKED = r"(?<!\.\d)[._-](?:opt|opti\w+|strip|stripped|O[0-3sz])\.\w+$"
-# What follows the name of the source or of the link's output.
+# This matches what a driver appends to the name of the source, or of the link's output.
 _AFTER_STEM = (
     r"(?:\.\w+)?-(?:hip|cuda|openmp|sycl|host|device)-(?:amdgcn|nvptx|spir|x86|aarch64|arm64|p\w+64|riscv)"
     r"|\.(?:nvptx64|amdgcn|spirv64|x86_64)[-.]|\.(?:compute|sm|lto)_\d|(?:\.tmp|\.\w+\.image\.wrapper)?\.\w+$"
@@ -24,7 +24,7 @@ _AFTER_STEM = (
 
 
 class BuildStep(IntEnum):
-    """In pipeline order."""
+    """A step of a device build. The members are in the order in which the steps run."""
 
     FRONT_END = auto()
     OPTIMISER = auto()
@@ -42,30 +42,29 @@ class BuildStep(IntEnum):
 
     @property
     def shown(self) -> str:
+        """The name of the step in a report."""
         return self.name.lower().replace("_", " ").replace("lto", "LTO").replace("spirv", "SPIR-V")
 
 
 class StepLoss(NamedTuple):
+    """The tool that lowered the level in one step, why it did, and how to stop it."""
+
     tool: str
     cause: str
     fix: str
 
 
 def is_packaged(image: DeviceImage) -> bool:
-    """Whether the file holds a copy of an image, as opposed to being the image."""
+    """Return whether the file holds a copy of an image, as opposed to being the image."""
     return bool(image.host or image.location_in_member or image.model or image.members)
 
 
 def step_of(name: str, image: DeviceImage, names: frozenset[str]) -> BuildStep:
-    """The step that wrote the file `name`, one of the `names` in its folder."""
+    """Return the step that wrote the file `name`, which is one of the `names` in its folder."""
+    if image.host and image.host.linked:
+        return BuildStep.FINAL_FILE
     if image.host:
-        return (
-            BuildStep.FINAL_FILE
-            if image.host.linked
-            else BuildStep.HOST_COMPILE
-            if name.endswith(".bc")
-            else BuildStep.OBJECT
-        )
+        return BuildStep.HOST_COMPILE if name.endswith(".bc") else BuildStep.OBJECT
     if is_packaged(image):
         return BuildStep.PACKAGER
     if re.search(_UNPACKED_INPUT, name):
@@ -99,25 +98,27 @@ def _spirv_step(image: DeviceImage) -> BuildStep:
 
 
 def is_of_a_link(name: str, image: DeviceImage) -> bool:
-    """Whether a link of several units wrote this file, as opposed to the compile of one."""
-    is_by_a_linker = image.content.version_of(KnownProducer.NVLINK) or image.content.version_of(
-        KnownProducer.SPIRV_LINK
-    )
+    """Return whether a link of several units wrote this file, as opposed to the compile of one."""
+    is_by_a_linker = any(map(image.content.version_of, (KnownProducer.NVLINK, KnownProducer.SPIRV_LINK)))
     return bool(is_by_a_linker or re.search(_LINK_OUTPUT, name))
 
 
 def stem_of(name: str) -> str:
-    """The same for all files of one compile, or of one link. Targets that differ only in features are kept apart."""
+    """Return the part of a name that all files of one compile, or of one link, share.
+
+    It includes target features such as `:xnack+`, so that targets which differ only in those are kept apart.
+    """
     stem = re.split(f"{_AFTER_STEM}|{_REWORKED}", name, maxsplit=1)[0]
     return stem + "".join(re.findall(r":\w+[+-]", name))
 
 
 def is_reworked(name: str) -> bool:
+    """Return whether the name suggests the output of an optimiser that was run by hand."""
     return bool(re.search(_REWORKED, name))
 
 
 def tool_of(step: BuildStep, image: DeviceImage) -> str:
-    """Empty where it cannot be told, and for the host's steps, which only carry the image along."""
+    """Return the tool that runs `step`, or an empty string if it is not known or only carries the image along."""
     if step is BuildStep.SPIRV_OPTIMISER:
         return "spirv-opt"
     if image.format is Format.SPIRV and step < BuildStep.PACKAGER:
@@ -133,7 +134,7 @@ def tool_of(step: BuildStep, image: DeviceImage) -> str:
 
 
 def loss_between(before: DeviceImage, after: DeviceImage, step_before: BuildStep) -> StepLoss | None:
-    """Why a level fell from one image to the next. None where no tool leads from the one to the other."""
+    """Return why the level fell from one image to the next, or None if no tool leads from the one to the other."""
     if step_before is BuildStep.FINAL_FILE:
         return None
     if after.format is Format.AMDGCN:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from ...parsers.model import EmbeddedText, Format, Level
 from ...parsers.provenance import ProgrammingModel
@@ -19,28 +19,37 @@ class Toolchain:
     """A producer, with the one image that it is asked about."""
 
     name: ClassVar[str]
-    producer: ClassVar[str | None] = None  # a pattern for the producer string that it writes; group 1 is the release
-    symbol: ClassVar[str | None] = None  # a pattern for the names that it gives to kernels
+    producer: ClassVar[str | None] = None
+    """A pattern for the producer string that it writes. Its first group is the release."""
+    symbol: ClassVar[str | None] = None
+    """A pattern for the names that it gives to kernels."""
 
     def __init__(self, image: DeviceImage) -> None:
         self.image = image
         self.major = (image.compiler and image.compiler.major) or 0
         self.for_nvidia = ptxas.is_nvidia(image.content)
+        self.neighbours: Sequence[DeviceImage] = (image,)
 
-    # Recognition. A release is returned, or "" where it is not known, or None for another producer's image.
+    def among(self, neighbours: Sequence[DeviceImage]) -> Self:
+        """Tell the toolchain which kinds of image the whole program has, since one command may build several."""
+        self.neighbours = neighbours
+        return self
+
+    # Recognition
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
+        """Return the release that the image names, "" if it names this producer alone, or None if it does not."""
         return _newest_release_in(cls.producer, own_producers(image)) if cls.producer else None
 
     @classmethod
     def by_host(cls, image: DeviceImage) -> str | None:
-        """Asked only when no producer knows the image by its own marks."""
+        """Return the same as `by_own_marks`, going by the host. This is asked only if the image names no producer."""
         return None
 
     @classmethod
     def may_have_made(cls, image: DeviceImage) -> bool:
-        """Asked only when no producer knows the image at all."""
+        """Return whether the image fits this producer. This is asked only if no producer has recognised it."""
         return False
 
     @classmethod
@@ -49,7 +58,7 @@ class Toolchain:
         return False
 
     def on_record(self) -> set[str]:
-        """The flags that all of the image's sources are known to have got, and that no later one overrode."""
+        """Return the flags that all of the image's sources are known to have got, and that no later one overrode."""
         return set()
 
     # Fixes that change the level
@@ -69,6 +78,21 @@ class Toolchain:
         else:
             fix = self.flags_between(goal.at_least, goal.at_most or Level.FULL)
         return remedy.combined(fix) if remedy else self._unless_on_record(fix)
+
+    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        """Return the fix that brings back a level which the build asked for and no policy requires.
+
+        Unlike `fix_to_raise`, it turns optimisation off only where the level itself depends on that.
+        """
+        return self.fix_to_raise(goal, cause, asked)
+
+    def fix_without_editing(self, fix: Fix) -> Fix | None:
+        """Return how to get the effect of `fix` through the compiler's environment, or None if that cannot be done."""
+        return None
+
+    def fix_to_compress(self) -> Fix | None:
+        """Return how to make the debug info smaller without losing any, or None if that cannot be done."""
+        return None
 
     def fix_to_cap(self, ceiling: Level) -> Fix:
         """Return the fix that brings the code down to `ceiling` or below."""
@@ -108,7 +132,7 @@ class Toolchain:
 
     def known_drop(self) -> Cause | None:
         """Return the cause if this producer discards the debug info of this image, whatever was asked."""
-        return llvm_spirv.dropped_by_backend(self.image, 0)
+        return llvm_spirv.dropped_by_backend(self.image, llvm_major=0)
 
     def why_lowered(self) -> Cause | None:
         """Return the cause if this producer turns a request for more into line directives in optimised code."""
@@ -222,10 +246,17 @@ class Toolchain:
 
     def why_opaque(self) -> Cause:
         """Return why the level of the image cannot be told."""
+        is_linked = self.image.host and self.image.host.linked
         if self.image.format is Format.NVVM_LTO and self.image.role is Role.PRELINK:
             text = "it is an input of the device link, and no readable image of the same compile has its options"
             step = "compile PTX beside it, as -dlto does and code=lto_NN alone does not, or exempt it"
             return Cause(text, doing(step, ExemptBy.FORMAT))
+        if self.image.format is Format.NVVM_LTO and is_linked:
+            step = "link the device code with nvcc -dlto, or exempt it if it is meant to be linked at run time"
+            return Cause("the link left it as LTO IR, and generated no code from it", doing(step, ExemptBy.FORMAT))
+        if self.image.format is Format.GCC_LTO and is_linked:
+            step = "link with -fopenmp or -fopenacc and the -foffload target, or exempt it"
+            return Cause("the link generated no device code from it", doing(step, ExemptBy.FORMAT))
         if self.image.format is Format.NVVM_LTO:
             step = "audit the linked file, where it has become a cubin; if it ships unlinked, exempt it"
             return Cause("-dlto leaves code generation to the device link", doing(step, ExemptBy.FORMAT))
@@ -240,6 +271,7 @@ LINK_OPTIMIZES = "ptxas refuses debug info in optimised code, and the link optim
 
 @lru_cache(maxsize=1024)
 def release_in(pattern: str, producers: tuple[str, ...]) -> str | None:
+    """Return the release in the first producer string that matches `pattern`, or None if none does."""
     found = next(filter(None, (re.search(pattern, producer) for producer in producers)), None)
     return found[1][:20].rstrip(".") if found else None
 
@@ -256,7 +288,7 @@ def _newest_release_in(pattern: str, producers: tuple[str, ...]) -> str | None:
 
 
 def host_producers(image: DeviceImage) -> tuple[str, ...]:
-    """Empty where the image is mere data to its host, whose compiler then says nothing about it."""
+    """Return the host's producer strings, or none if the host holds the image as mere data."""
     if not (image.model or image.host_units):
         return ()
     return (*(unit.producer or "" for unit in image.host_units), *(image.host.producers if image.host else ()))

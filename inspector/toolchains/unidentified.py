@@ -1,4 +1,4 @@
-"""Advice for an image that does not tell what made it: that of each producer which fits what it does tell."""
+"""Gives advice for an image whose producer is not known, in the terms of each producer that may have made it."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,6 +21,9 @@ class OneOf(Toolchain):
 
     def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
         return self._for_each(lambda candidate: candidate.fix_to_raise(goal, cause, asked))
+
+    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
+        return self._for_each(lambda candidate: candidate.fix_to_restore(goal, cause, asked))
 
     def flags_for(self, level: Level) -> Fix:
         return self._for_each(lambda candidate: candidate.flags_for(level))

@@ -51,7 +51,7 @@ def test_the_grid_the_bars_and_the_findings(show):
     expect(page.locator(".grid thead th")).to_have_text(["Source", "gfx90a bitcode", "sm_80 cubin"])
     expect(page.locator(".grid tbody tr > *")).to_have_text(["saxpy.c", "full 1", "line-directives 1"])
     assert style(page, ".grid .full", "color") != style(page, ".grid .line-directives", "color")
-    expect(page.locator(".finding.error").first).to_contain_text("--cuda-noopt-device-debug")
+    expect(page.locator(".finding.error").first).to_contain_text("-Xarch_device -O0")
     assert all(bar.bounding_box()["width"] > 0 for bar in page.locator(".bar .debug").all())
 
 

@@ -102,7 +102,7 @@ def fix_of(path, rule, *gate):
 def test_nvcc_takes_g_only_without_dlto(sh):
     build = "nvcc -dc -gencode arch=compute_80,code=sm_80 basic.cu"
     sh(f"{build} -lineinfo -gencode arch=compute_80,code=lto_80")
-    assert "replace -dlto with -G" in fix_of("basic.o", "below-required", "--require", "full")
+    assert "nvcc refuses -G with -dlto" in fix_of("basic.o", "below-required", "--require", "full")
     assert sh("nvcc -dc -arch=sm_80 -dlto -G basic.cu", check=False).returncode
     sh(f"{build} -G")
     assert run("basic.o", "--require", "full").status == 0
@@ -131,6 +131,32 @@ def test_a_linked_windows_library_that_names_a_pdb(sh):
         sh(f"lld-link-22 /dll /noentry /force:unresolved {debug} a.obj /out:a.dll")
         assert not run_json("a.dll").loud_rules
         assert ("-gcodeview" in fix_of("a.dll", "below-required", "--require", "full")) == says_codeview
+
+
+def test_gz_makes_amd_debug_info_smaller_and_loses_none(sh):
+    build = f"clang-22 {HIP} --offload-arch=gfx90a -g -fPIC -shared -no-hip-rt -s a.hip"
+    sh(f"{build} -o before.so")
+    (fix,) = (
+        item["fix"] for item in run_json("before.so").json["diagnoses"] if "debug-survives-strip" in item["rules"]
+    )
+    (smaller,) = (way for way in fix["alternatives"] if "size" in way["text"])
+    sh(f"{build} -o after.so", *smaller["compile"]["add"])
+    sizes, dumps = [], []
+    for name in ("before", "after"):
+        run("extract", f"{name}.so", "-o", name)
+        (image,) = Path(name).iterdir()
+        sizes.append(image.stat().st_size)
+        dumps.append(sh("llvm-dwarfdump-22 --debug-info", image).stdout.count("DW_TAG"))
+    assert sizes[1] < sizes[0] and dumps[1] == dumps[0] > 0
+
+
+def test_the_variable_leaves_a_compile_without_device_code_alone(sh):
+    sh(f"clang-22 {HIP} --offload-arch=gfx90a -O2 -c a.hip")
+    command = fix_of("a.o", "below-required", "--require", "full").splitlines()[-1]
+    Path("host.c").write_text("int one(void) { return 1; }")
+    sh("clang-22 -O2 -c host.c -o before.o")
+    assert not sh("sh -c", f"{command}; clang-22 -Werror -O2 -c host.c -o after.o").stderr
+    assert Path("after.o").read_bytes() == Path("before.o").read_bytes()
 
 
 def test_a_recorded_g_is_not_advised_again(sh):

@@ -18,7 +18,7 @@ def summary(arguments):
         ("exe_G", "You can profile by line, set breakpoints and read variables."),
         ("lineinfo.o", "You can profile by line and set breakpoints. For variables, "),
         ("plain.o", "For source lines, add -lineinfo. For variables, add -G."),
-        ("none.o", "For source lines and variables, add -g"),
+        ("none.o", "For source lines, add -Xarch_device -gline-tables-only"),
         ("toy_none.hsaco", "run again with --require lines or --require full"),
         ("full_O2.o", "Do not expect to read variables: see variables-optimized-out."),
         ("x86-22-O2-g", "% of the variables"),
