@@ -12,7 +12,7 @@ from .fixes import Cause, adding, doing, setting, unsetting
 from .jit import Jit
 
 _DEBUG = "CUPY_CUDA_COMPILE_WITH_DEBUG"
-_OPTIONS = "the options of RawKernel or RawModule"
+_OPTIONS = "the options=(...) of RawKernel or RawModule"
 _SOURCE = r"[0-9a-f]{32,40}(?:_2)?\.(?:cubin|ltoir)\.cu$"  # CuPy names a source after its entry in the cache.
 
 
@@ -37,7 +37,7 @@ class CuPy(Jit):
         if level > Level.LINE_DIRECTIVES:
             return setting(f"{_DEBUG}=1")
         own_kernels = setting(f"{_DEBUG}=1").when("for CuPy's own kernels")
-        return adding("-lineinfo")._replace(command_name=_OPTIONS, note='options=("-lineinfo",)').or_else(own_kernels)
+        return adding("-lineinfo")._replace(command_name=_OPTIONS).or_else(own_kernels)
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
         fix = ptxas.front_end_flags_to_cap(self.image, ceiling)._replace(command_name=_OPTIONS)

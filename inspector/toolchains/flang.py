@@ -58,8 +58,8 @@ class Flang(Toolchain):
         fix = _debug_option("-g").combined(adding("-O0", position=_LAST))
         reason = _ONLY_UNOPTIMIZED
         if not self.for_nvidia:
-            fix, reason = fix.combined(self.flags_to_keep_variables()), "optimisation drops the variables' locations"
-        return fix._replace(note=f"{reason}; the host and the kernels then run several times slower")
+            fix, reason = fix.combined(self.flags_to_keep_variables()), "optimisation would drop variables"
+        return fix._replace(note=f"the host and the kernels then run much slower, but {reason}")
 
     def flags_between(self, floor: Level, ceiling: Level) -> Fix:
         if ceiling < (Level.FULL if self.for_nvidia else Level.LINE_TABLES):

@@ -29,6 +29,9 @@ class Jit(Toolchain):
     def fix_to_cap(self, ceiling: Level) -> Fix:
         return self._with_cache_cleared(super().fix_to_cap(ceiling))
 
+    def fix_to_optimize(self, ceiling: Level) -> Fix:
+        return self._with_cache_cleared(super().fix_to_optimize(ceiling))
+
     def flags_to_hide_paths(self) -> Fix | None:
         return None
 

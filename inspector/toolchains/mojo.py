@@ -7,7 +7,7 @@ from ...parsers.provenance import KnownProducer
 from ..model.fix import Fix
 from ..model.image import DeviceImage
 from .fingerprints import first_name, has_source_ending
-from .fixes import Cause, adding, removing
+from .fixes import Cause, adding, no_flag_helps, removing
 from .toolchain import Toolchain
 
 _HASH = r"_[0-9a-f]{12,16}$"  # Every kernel's name ends with a hash.
@@ -37,16 +37,20 @@ class Mojo(Toolchain):
         return image.host is not None and image.host.compiled_by is KnownProducer.MOJO
 
     def flags_for(self, level: Level) -> Fix:
-        if level is not Level.FULL and not (self.for_nvidia and level is Level.LINE_TABLES):
+        if level <= self._lines_level:
             return _debug_level("line-tables")
         if self.for_nvidia:
             return _debug_level("full")._replace(note="the kernels are then not optimised")
-        note = "optimisation drops the parameters; the host and the kernels then run several times slower"
+        note = "the host and the kernels then run much slower, but optimisation would drop variables"
         return _debug_level("full").combined(_UNOPTIMIZED)._replace(note=note)
 
+    def flags_between(self, floor: Level, ceiling: Level) -> Fix:
+        if ceiling is Level.FULL or floor <= self._lines_level <= ceiling:
+            return self.flags_for(floor)
+        return no_flag_helps(f"Mojo's lines have the level {self._lines_level} here; allow that, or exempt the kernels")
+
     def flags_to_cap(self, ceiling: Level) -> Fix:
-        lines = Level.LINE_DIRECTIVES if self.for_nvidia else Level.LINE_TABLES
-        fix = _debug_level("line-tables" if ceiling >= lines else "none")
+        fix = _debug_level("line-tables" if ceiling >= self._lines_level else "none")
         return fix._replace(note="the host's debug info changes too")
 
     def why_unoptimized(self) -> Cause:
@@ -57,6 +61,11 @@ class Mojo(Toolchain):
 
     def flags_to_keep_variables(self) -> Fix:
         return _UNOPTIMIZED
+
+    @property
+    def _lines_level(self) -> Level:
+        """The level that `--debug-level=line-tables` gives. Mojo writes no compile unit into PTX for it."""
+        return Level.LINE_DIRECTIVES if self.for_nvidia else Level.LINE_TABLES
 
 
 def _debug_level(level: str) -> Fix:

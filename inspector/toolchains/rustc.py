@@ -41,12 +41,17 @@ class Rustc(Toolchain):
         return is_in_rust and is_unmarked and not image.model and not first_name(image).startswith("_Z")
 
     def flags_for(self, level: Level) -> Fix:
-        if level is Level.FULL:
+        # In PTX, LLVM 22 gives a compile unit with line tables alone no address range, so debuggers miss its lines.
+        if level is Level.FULL or (self.for_nvidia and level is Level.LINE_TABLES):
             fix = self._settings("full", opt_level=0)
-            return fix._replace(note="optimisation drops the variables' locations; the kernels then run much slower")
+            return fix._replace(note="the kernels then run much slower, but optimisation would drop variables")
         # Without a compile unit, a debugger does not find the lines of amdgcn code.
-        are_directives_enough = self.for_nvidia and level is Level.LINE_DIRECTIVES
-        return self._settings("line-directives-only" if are_directives_enough else "line-tables-only")
+        return self._settings("line-directives-only" if self.for_nvidia else "line-tables-only")
+
+    def flags_between(self, floor: Level, ceiling: Level) -> Fix:
+        if not self.for_nvidia and ceiling is Level.LINE_DIRECTIVES:
+            return self._settings("line-directives-only")
+        return self._settings("line-tables-only") if floor is ceiling is Level.LINE_TABLES else self.flags_for(floor)
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
         if ceiling is Level.NONE:
