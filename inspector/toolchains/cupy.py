@@ -41,7 +41,10 @@ class CuPy(Jit):
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
         fix = ptxas.front_end_flags_to_cap(self.image, ceiling)._replace(command_name=_OPTIONS)
-        return unsetting(_DEBUG).or_else(fix) if self.image.level >= Level.LINE_TABLES else fix
+        if self.image.level < Level.LINE_TABLES:
+            return fix
+        # The variable adds -G, so the image does not show which of the two was given.
+        return fix.combined(unsetting(_DEBUG))._replace(note="whichever of them is given")
 
     def why_source_is_missing(self, source: SourceCheck) -> Cause | None:
         if source.substitution or not re.search(_SOURCE, source.path):
