@@ -1,4 +1,4 @@
-"""Applies a policy to what the rules found: severities, exemptions, the floor, the ceiling, and what stays open."""
+"""Applies a policy to what the rules found. It sets severities, checks levels, and notes what cannot be decided."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -30,8 +30,8 @@ from .policy import Policy, Thresholds
 _DRIVER_LIBRARIES = ("libcuda.so", "libnvidia-")
 # Why some images cannot be judged is kept as the words before their count and the words after it.
 _Reason = tuple[str, str]
-_UNPLACED = ("a unit glob may or may not cover ", ", whose source is not named in full")
-_UNDEMANGLED = ("a kernel glob may or may not cover ", ", with a name that could not be demangled")
+_AMBIGUOUS_UNIT = ("a unit glob may or may not cover ", ", whose source is not named in full")
+_AMBIGUOUS_KERNEL = ("a kernel glob may or may not cover ", ", with a name that could not be demangled")
 
 
 class Evaluator:
@@ -59,7 +59,7 @@ class Evaluator:
                 for violation in self._violations(program, image, outcome):
                     violations += self._exempted(violation)
                 outcome.undecided.update(self._undecided_reasons(path, image, program))
-            outcome.undecided.update(self._unplaced(path, program, selected))
+            outcome.undecided.update(self._ambiguous_globs(path, program, selected))
         levels_are_met = all(violation.exempt for violation in violations)
         outcome.is_broken |= not levels_are_met
         outcome.symptoms += violations
@@ -105,6 +105,7 @@ class Evaluator:
                 yield violation(above_maximum.RULE, excess, thresholds.goal)
 
     def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[_Reason]:
+        """Yield a reason if the level of some of `groups` depends on which copy the device link kept."""
         is_open = floor > Level.NONE and any(group.stale is StaleDebugData.UNDECIDED for group in groups)
         if is_open and not self.is_exempt(path, image, (below_required.RULE.id, stale_debug_info.RULE.id)):
             yield "in ", ", nothing shows which copy of a template the device link kept"
@@ -129,11 +130,11 @@ class Evaluator:
                     yield "the level of ", " is unknown"
             elif is_code and image.user_groups:
                 for rule in thresholds.fail_on:
-                    ask = RULES[rule].undecided_reason
-                    if ask and (why := ask(image, program)) and not self.is_exempt(path, image, (rule,)):
+                    reason_of = RULES[rule].undecided_reason
+                    if reason_of and (why := reason_of(image, program)) and not self.is_exempt(path, image, (rule,)):
                         yield f"{rule} cannot be decided for ", sentence(": {}", why)
 
-    def _unplaced(self, path: str, program: Program, selected: Mapping[str, DeviceImage]) -> Iterator[_Reason]:
+    def _ambiguous_globs(self, path: str, program: Program, selected: Mapping[str, DeviceImage]) -> Iterator[_Reason]:
         """Yield a reason for each image with failing code that a unit or kernel glob may or may not mean."""
         overrides = ((selector, thresholds.under(self.policy.flags)) for selector, thresholds in self.policy.overrides)
         for selector, thresholds in ((self._wanted, self.policy.general), *overrides):
@@ -144,19 +145,20 @@ class Evaluator:
             pool = program.code if selector is self._wanted else (selected.get(image.id) for image in program.code)
             images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
             unsure = unplaced(images, selector, thresholds, is_filter=selector is self._wanted) if selector.unit else ()
-            ambiguous = [(image, _UNPLACED) for image in unsure]
+            ambiguous = [(image, _AMBIGUOUS_UNIT) for image in unsure]
             if selector.kernel:
-                ambiguous += [(image, _UNDEMANGLED) for image in undemangled(images, selector, thresholds)]
+                ambiguous += [(image, _AMBIGUOUS_KERNEL) for image in undemangled(images, selector, thresholds)]
             for image, reason in ambiguous:
                 if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
                     yield reason
 
     def unread_libraries(self, missing: Iterable[str]) -> list[str]:
-        """Those of the libraries that were not found which leave the policy undecided."""
+        """Return those of the `missing` libraries that leave the policy undecided."""
         needed = (name for name in missing if not name.startswith(_DRIVER_LIBRARIES))
         return [name for name in needed if not self.is_exempt(name, None, [device_code_elsewhere.RULE.id])]
 
     def is_exempt(self, path: str, image: DeviceImage | None, rules: Sequence[str]) -> bool:
+        """Return whether the whole image is exempt from one of `rules`, and mark that exemption as used."""
         for index, (selector, exempt_rules, _) in enumerate(self.policy.exemptions):
             is_for_rule = not exempt_rules or any(rule in exempt_rules for rule in rules)
             is_covered = is_for_rule and selector.covers(self._paths(path, image), image)

@@ -29,7 +29,10 @@ class DetailOptions(NamedTuple):
     def read_options(self) -> ReadOptions:
         """Return the read options that gather these details."""
         is_checked = self.deep or self.checks_all
-        return ReadOptions(deep=is_checked, visitor=self if is_checked or self.line_files or self.sources else None)
+        if not (is_checked or self.line_files or self.sources):
+            return ReadOptions()
+        # mypy does not see that a named tuple can be callable.
+        return ReadOptions(deep=is_checked, visitor=self)  # type: ignore[arg-type]
 
     def __call__(self, view: DebugView) -> ImageDetails:
         """Return the requested details of the image that `view` shows."""

@@ -50,9 +50,10 @@ def outside_the_device_code(code: Sequence[DeviceImage], is_gate: bool) -> Itera
     """Yield what else can keep a debugger from working, where the kernels have full debug info."""
     ready = [image for image in code if image.level is Level.FULL]
     hosted = [(image, image.host) for image in ready if image.host and not image.is_prebuilt]
-    if any(host.stripped and not host.has_debug_info for _, host in hosted):
+    is_stripped = any(host.stripped and not host.has_debug_info for _, host in hosted)
+    if is_stripped and is_gate:  # Without a policy, the fix of debug-survives-strip says this.
         yield 'The host is stripped, so a debugger says "no debugging symbols": link without -s.'
-    elif not is_gate and hosted and all(_was_built_without_g(image, host) for image, host in hosted):
+    elif not (is_stripped or is_gate) and hosted and all(_was_built_without_g(image, host) for image, host in hosted):
         yield "To debug the host too, add -g."
     if any(map(_runs_on_intel, ready)):
         yield "On an Intel GPU, gdb-oneapi also needs ZET_ENABLE_PROGRAM_DEBUGGING=1."

@@ -166,10 +166,10 @@ class _PtxView(DebugView):
 
     @cached_property
     def _die_statistics(self) -> "DieStatistics | None":
-        from .dwarf.die_statistics import DieStatistics
-
         if not self._dwarf:
             return None
+        from .dwarf.die_statistics import DieStatistics
+
         # ptxas makes one line program, at offset 0.
         programs = dict.fromkeys(filter(None, map(self._dwarf.address_of, self._module.functions)), 0)
         return DieStatistics(self._dwarf.descriptions, programs, shortcuts=False, has_addresses=False)

@@ -225,7 +225,7 @@ class ImageDwarf:
 
     def statistics_of(self, symbol: elf.ElfSymbol) -> "FunctionStatistics | None":
         """Return the function's variable statistics, or None if no full unit describes it."""
-        return self._die_statistics.function_at(self.sections.address_of(symbol))
+        return self._die_statistics.function_at(self.sections.address_of(symbol)) if self.units else None
 
     def named_variables(self, symbol: elf.ElfSymbol) -> "list[NamedVariable]":
         """Return the function's variables, with those of its inlined calls."""
@@ -233,7 +233,7 @@ class ImageDwarf:
 
     def defects(self) -> Iterator[Defect]:
         """Yield the defects in the DIEs and then those in the line programs."""
-        yield from self._die_statistics.defects()
+        yield from self._die_statistics.defects() if self.units else ()
         yield from self._line_statistics.defects(self.program_of)
 
     @cached_property

@@ -28,7 +28,6 @@ def summary(arguments):
         ("rdc_mixed_exe", "To debug the host too, add -g."),
         ("cl-ocl100.spv", "If later steps keep the debug info, you can"),
         ("zebin-g.bin", "ZET_ENABLE_PROGRAM_DEBUGGING=1"),
-        ("both19-O2-g-stripped", "link without -s"),
     ],
 )
 def test_it_says_what_can_be_done_and_what_comes_next(arguments, says):
@@ -52,6 +51,11 @@ def test_the_bound_of_a_run_is_spent_in_the_order_of_the_inputs(monkeypatch):
     files = run_json(sample("bare.hsaco"), sample("chain_O2.hsaco")).json["files"]
     fired = [any(finding["rule"] == "variables-optimized-out" for finding in file["findings"]) for file in files]
     assert fired == [True, False]
+
+
+def test_a_stripped_host_is_pointed_out_once_with_or_without_a_policy():
+    for flags in ((), ("--require", "lines")):
+        assert " ".join(run(sample("both19-O2-g-stripped"), *flags).out.split()).count("no debugging symbols") == 1
 
 
 def test_a_gate_that_is_met_is_not_told_of_higher_levels():
