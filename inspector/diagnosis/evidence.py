@@ -58,13 +58,19 @@ def _lines(fact: str, by_place: dict[str, list[GradedSymptom]]) -> Iterator[str]
     everywhere = [item for alike in by_place.values() for item in alike]
     # A report names a file that could not be read only here, so those lines are never folded.
     if len(by_place) > _MOST_NAMES and not everywhere[0].rule.about_input:
-        yield _line(listed(by_place, most=_MOST_NAMES), _targets(everywhere), fact)
+        programs_first = sorted(by_place, key=lambda place: not _is_in_a_linked_file(by_place[place][0]))
+        yield _line(listed(programs_first, most=_MOST_NAMES), _targets(everywhere), fact)
         return
     for place, alike in by_place.items():
         if alike[0].symptom.source_file or (alike[0].rule.about_input and not _sources(alike)):
             yield _line(place, "", fact)
         else:
             yield _line(join(" in ", filter(None, (_sources(alike), place))), _targets(alike), fact)
+
+
+def _is_in_a_linked_file(item: GradedSymptom) -> bool:
+    image = item.symptom.image
+    return bool(image and image.host and image.host.linked)
 
 
 def _line(code: str, targets: str, fact: str) -> str:

@@ -63,12 +63,13 @@ def image_table(files: Sequence[FileReport], folder: str | None, verbose: bool) 
         idle.add("Arch")
         notes.insert(0, f"Built for {arch}.")
     headers = [name for name in (cells[0] if cells else ()) if name not in idle]
+    has_several_parts = len(files) > 1 or sum(row.images[0].role is Role.CODE for row in rows) > 1
     return ImageTable(
         headers=headers,
         rows=[[row[name] for name in headers] for row in cells],
         numeric=sum(name in _NUMERIC for name in headers),
         notes=notes + ([_DEEP_LEGEND] if "Readable" in headers else []),
-        needs_total=verbose or sum(row.images[0].role is Role.CODE for row in rows) > 1 or size.unpacked >= _LARGE,
+        needs_total=verbose or has_several_parts or size.unpacked >= _LARGE,
     )
 
 

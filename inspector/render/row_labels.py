@@ -61,6 +61,14 @@ def labelled_images(files: Sequence[FileReport], folder: str | None, lists_all: 
     labelled = [(_with_role(label, image, lists_all), image) for label, image in zip(labels, images, strict=True)]
     if not lists_all and any(image.role is not Role.EMPTY for image in images):
         labelled = [(label, image) for label, image in labelled if image.role is not Role.EMPTY]
+    if by_file and not lists_all:
+        # The inputs of a device link are worth a row only if they have a level that the linked code lacks.
+        linked_levels = {image.level for image in images if image.role is Role.CODE}
+        labelled = [
+            (label, image)
+            for label, image in labelled
+            if image.role is not Role.PRELINK or image.level not in linked_levels
+        ]
     return LabelledImages("kernel" if is_cache(files) else "file" if by_file else "source", labelled, notes)
 
 

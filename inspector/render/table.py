@@ -27,10 +27,10 @@ def render(report: Report, options: RenderOptions) -> str:
     diagnoses = shown_diagnoses(report.diagnoses, options.verbose)
     blocks += [_diagnosis(item, options) for item in diagnoses.in_full]
     notes = [line for item in diagnoses.one_line for line in _headline(item, options)]
-    notes += _faint([diagnoses.routine_line, *report_text.footnotes(report, options.verbose)], options)
+    footnotes = _faint([diagnoses.routine_line, *report_text.footnotes(report, options.verbose)], options)
     headline = [options.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.capabilities for line in wrapped(sentence)]
-    blocks.append([*notes, *outlook, *headline] if report.verdict else [*headline, *outlook, *notes])
+    blocks.append(notes + ([*footnotes, *outlook, *headline] if report.verdict else [*headline, *outlook, *footnotes]))
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 

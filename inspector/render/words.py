@@ -6,7 +6,7 @@ from ...parsers.sentences import FilePath, FolderPath, Spelled, parts_of
 
 _ENDS = r"(?<![,;:)])"  # Punctuation ends a command.
 _TOOL = r"touch|strip|objcopy|cmake|meson|nvcc|ptxas|nvlink|clang|gcc|hipcc|ld|llc|debugaudit|(?:llvm|spirv)-[\w-]+"
-_TAKES_A_VALUE = r"--(?:require|max|fail-on|format|arch|kernel|unit|source-map)|-d"
+_TAKES_A_VALUE = r"--(?:require|max|fail-on|format|arch|kernel|unit|source-map)|-d|-gencode"
 _PROSE = r"(?:and|or|to|is|for|in|from|with|on|if|the|sets|matches|picks)\b"
 _OPTION = rf"(?:(?:{_TAKES_A_VALUE}) (?!{_PROSE})[^\s-]\S*|--?[A-Za-z]\S*)"
 _PLACEHOLDER = r"(?:[A-Z]{4,}\b\S*|@\S+)"

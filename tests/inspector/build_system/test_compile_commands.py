@@ -190,7 +190,7 @@ def test_lines_to_paste_come_together_and_whole(build):
     assert sorted(run_json(*arguments).finding("below-required")["fix"].split("\n")) == lines
     for line in lines:
         assert f" {line}\n" in run(*arguments).out
-        assert f"  - `{line}`\n" in run(*arguments, "--format", "markdown").out
+        assert f"\n      {line}\n" in run(*arguments, "--format", "markdown").out
 
 
 def test_plain_commands_with_one_edit_share_a_finding(build):
