@@ -64,7 +64,7 @@ class LogAnnotator:
         waiting, self._waiting, self._is_inside_chain = self._waiting, None, False
         if waiting is None:
             return []
-        if not (direct := self._direct_lookup(waiting)) and not waiting.may_be_host:
+        if not (direct := self._direct_lookup(waiting)) and not waiting.is_optional:
             self._unanswered[waiting] = None
         return self._report(direct)
 
@@ -77,7 +77,7 @@ class LogAnnotator:
         if not answered:
             answered = list(filter(None, self._named_only.values()))
         if not answered:
-            unanswered += (location for location in self._named_only if not location.may_be_host)
+            unanswered += (location for location in self._named_only if not location.is_optional)
         queries = {location.text: location.query for location in unanswered}
         missing = [self._index.why_not_found(text, query) for text, query in queries.items()]
         if self._parse.bare_addresses and not answered:
@@ -103,7 +103,7 @@ class LogAnnotator:
         """Return the answer to print for this location, or None if it is unknown, deferred or already printed."""
         direct = self._direct_lookup(location)
         if location.kind is LogLineKind.SINGLE:
-            if not direct and not location.may_be_host:
+            if not direct and not location.is_optional:
                 self._unanswered[location] = None
             return direct
         if direct and self._waiting and (paired := self._paired(self._waiting, location)):

@@ -21,14 +21,16 @@ _SYMBOLIC = re.compile(rf"(?>.*?{HEX} <)(?!\+)(.+?)(?:\+(\d{{1,10}}))?>(?=:(?!:)
 _INFO_SYMBOL = re.compile(r"(?:\(cuda-gdb\) )?(\S.*?)(?: \+ (\d{1,10}))? in section \.text\.")
 
 # These lines name a function, and no offset in it.
-_ERROR_PC = re.compile(rf"triggered at PC (?P<pc>{HEX})(?:\s+(?!\([^()]+:\d)(?P<name>\S.*?))?(?:\s+\([^()]+:\d.*)?$")
+_ERROR_PC = re.compile(
+    rf"triggered at PC (?P<pc>{HEX})(?:\s+(?!\([^()]+:\d)(?P<name>\S.*?))?(?P<source>\s+\([^()]+:\d.*)?$"
+)
 _KERNEL_FRAME = re.compile(rf"(?>.*?{HEX} in |#\d+\s+)?(?P<name>.+?)<<<\(\d")
 _DRIVER_FRAME = re.compile(rf"coredump:\s+#\d+\s+{HEX}\s+(?P<name>\S.*)")
 _OFFLOAD_KERNEL = re.compile(r"Kernel (?:\d+: )?'omp target in .*\((?P<name>__omp_offloading_[^()]+)\)'")
 _ASAN_FRAME = re.compile(rf"#\d+ {HEX} in (?P<name>.+) at .+?:(?P<line>\d+)(?::\d+)?$")
 _ENDS_IN_SOURCE = re.compile(r" at \S+:\d+$")
 
-_WARP_STOPPED = "the warp stopped here; what faulted may be an earlier instruction, which cuda-gdb marks with *>"
+_WARP_STOPPED = "the warp stopped here; an earlier instruction may have faulted, which cuda-gdb marks *>"
 _WAVE_STOPPED = (
     "the wave stopped here, and the bad access was probably earlier: AMD reports it late, unless the debug agent has "
     "--precise-memory, or ROCgdb `set amdgpu precise-memory on`"
@@ -59,8 +61,8 @@ class LogLocation(NamedTuple):
     """The file and line that the tool printed, if any."""
     address: int | None = None
     """The address within the code object, if the log gives its load address."""
-    may_be_host: bool = False
-    """Whether host code is printed in the same way, so that it is no error if no device function has the name."""
+    is_optional: bool = False
+    """Whether it is no error if no device function has the name, since the line may be about host or inlined code."""
     note: str = ""
     """What the reader must know about this kind of line, such as that it is only where a warp stopped."""
 
@@ -93,7 +95,7 @@ class LogParser:
             return _sanitizer_location(line.rpartition(SANITIZER_MARGIN)[2], False) if "0x" in line else None
         self._read_context(line)
         if symbol := " in section " in line and _INFO_SYMBOL.match(line):
-            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), may_be_host=True)
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), is_optional=True)
         if "0x" not in line:
             return self._kernel_in(line)
         return (
@@ -101,7 +103,7 @@ class LogParser:
             or self._with_load_address_only(line)
             or self._kernel_in(line)
             # The sanitizer's --prefix replaces its margin.
-            or _sanitizer_location(line, may_be_host=not self._is_from_sanitizer)
+            or _sanitizer_location(line, is_optional=not self._is_from_sanitizer)
         )
 
     def _read_context(self, line: str) -> None:
@@ -132,7 +134,7 @@ class LogParser:
         if symbol := _SYMBOLIC.match(line):
             current = re.search(rf"(?<!\*)=>\s*({HEX}) <", line)
             note = self._stop_note if current and int(current[1], 16) != self._error_pc else ""
-            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), may_be_host=True, note=note)
+            return LogLocation(OffsetQuery(symbol[1], int(symbol[2] or 0), in_full=True), is_optional=True, note=note)
         return None
 
     def _in_listing(self, mark: str, pc: int, offset: str | None) -> LogLocation | None:
@@ -145,7 +147,7 @@ class LogParser:
         address = pc - self._loaded.start if pc in self._loaded else None
         if self._function and offset:
             query = OffsetQuery(self._function, int(offset), in_full=True)
-            return LogLocation(query, address=address, may_be_host=address is None, note=note)
+            return LogLocation(query, address=address, is_optional=address is None, note=note)
         return None if address is None else LogLocation(AddressQuery(address), note=note)
 
     def _with_load_address_only(self, line: str) -> LogLocation | None:
@@ -153,9 +155,9 @@ class LogParser:
         if fault := "triggered at PC" in line and _ERROR_PC.search(line):
             self._function, self._error_pc, self._stop_note = None, int(fault["pc"], 16), _WARP_STOPPED
             self.bare_addresses += 1
-            return (
-                LogLocation(NameQuery(fault["name"], own_code_only=True), note=_ASK_CUDA_GDB) if fault["name"] else None
-            )
+            if fault["name"]:  # With line info, cuda-gdb may name an inlined function, which has no symbol.
+                query = NameQuery(fault["name"], own_code_only=True)
+                return LogLocation(query, is_optional=bool(fault["source"]), note=_ASK_CUDA_GDB)
         if frame := "coredump:" in line and _DRIVER_FRAME.search(line):
             return LogLocation(NameQuery(frame["name"], own_code_only=True), note=_ASK_THE_DUMP)
         if frame := self._is_from_device_asan and _ASAN_FRAME.search(line):
@@ -172,14 +174,14 @@ class LogParser:
         if frame := "<<<(" in line and _KERNEL_FRAME.match(line):
             if self._stop_note or not _ENDS_IN_SOURCE.search(line):
                 return LogLocation(
-                    NameQuery(frame["name"], own_code_only=True), may_be_host=not self._stop_note, note=_ASK_CUDA_GDB
+                    NameQuery(frame["name"], own_code_only=True), is_optional=not self._stop_note, note=_ASK_CUDA_GDB
                 )
             self.symbolised_frames += 1
         return None
 
 
-def _sanitizer_location(text: str, may_be_host: bool) -> LogLocation | None:
+def _sanitizer_location(text: str, is_optional: bool) -> LogLocation | None:
     if not (frame := frame_in(text)):
         return None
     kind = LogLineKind.CALLER if frame.is_caller else LogLineKind.FAULT
-    return LogLocation(frame.query, kind, frame.source, may_be_host=may_be_host)
+    return LogLocation(frame.query, kind, frame.source, is_optional=is_optional)
