@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import many_units
-from .workloads import ROOT, core_dump, cutlass, large, library, wheel
+from .workloads import CACHE, ROOT, core_dump, cutlass, large, library, wheel
 
 PYTHON = shlex.quote(sys.executable)
 DEBUGAUDIT = shlex.quote(str(Path(sys.executable).with_name("debugaudit")))
@@ -50,6 +50,11 @@ def _small() -> Path:
     return ROOT / "samples/nvidia/bin/lineinfo.o"
 
 
+def _release_beside_its_lines() -> Path:
+    wheel("xgboost-with-lines")
+    return wheel("xgboost-without-lines")
+
+
 def _cases() -> list[Case]:
     def cuobjdump(goal: float | None) -> Peer:
         return Peer("cuobjdump pipeline", _CUOBJDUMP, goal)
@@ -72,6 +77,7 @@ def _cases() -> list[Case]:
     cuda_statistics = f"cuobjdump -all -xelf all -xptx all {{}} && {_STATISTICS.format('*.cubin')}"
     our_table = Peer("our table", f"{DEBUGAUDIT} {{}}", None)
     xgboost = partial(library, "xgboost")
+    with_lines, lookup = shlex.quote(str(CACHE / "xgboost-with-lines.whl")), "EvaluateSplitsKernel+0x19f0 --arch sm_90"
     return [
         Case(name="xgboost", path=xgboost, images=_XGBOOST, peers=(cuobjdump(0.5),), memory_goal=200),
         Case(
@@ -91,6 +97,14 @@ def _cases() -> list[Case]:
             peers=(Peer("cuobjdump -xelf", "cuobjdump -arch sm_80 -xelf all {}", 1),),
             flags="EvaluateSplitsKernel+0x19f0 --arch sm_80",
             lines=(442, 607, 288),  # These come from nvdisasm -gi.
+        ),
+        Case(
+            name="xgboost-lines-from",
+            path=_release_beside_its_lines,
+            images={},
+            peers=(Peer("our plain lookup", f"{DEBUGAUDIT} where {with_lines} {lookup}", 3),),
+            flags=f"{lookup} --lines-from {with_lines}",
+            lines=(611, 298),  # These come from nvdisasm -gi.
         ),
         Case(
             name="core-dump",

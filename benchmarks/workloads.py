@@ -17,6 +17,8 @@ _WHEELS = {
     "thrust": ("cupy-cuda12x==14.2.0", "cupy/cuda/thrust.cpython-311-x86_64-linux-gnu.so"),
     "cufft": ("nvidia-cufft==12.0.0.61", "nvidia/cu13/lib/libcufft.so.12"),
     "xgboost": ("xgboost==2.1.4", "xgboost/lib/libxgboost.so"),
+    "xgboost-with-lines": ("xgboost==3.0.3", "xgboost/lib/libxgboost.so"),
+    "xgboost-without-lines": ("xgboost==3.0.4", "xgboost/lib/libxgboost.so"),
     "attention": ("xformers==0.0.22", "xformers/_C_flashattention.so"),
     "torch": ("torch==2.14.1", "torch/lib/libtorch_cuda.so"),
 }

@@ -138,22 +138,3 @@ def test_another_folder_changes_names_and_not_code(sh):
     (place,) = where("release.o", "k+0x30", lines_from="lines.o").places
     assert place.function != where("lines.o", "k+0x30").places[0].function
     assert place.frames[0].line == 2 and compare_code("release.o", "lines.o").exit_status == 0
-
-
-def test_contexts_without_names_take_those_of_the_dies(sh, cuda_path):
-    """Clang 23 writes such contexts. Here they are made from the call sites in the comments of clang 22's PTX."""
-    options = f"-nogpuinc -nogpulib --offload-device-only --offload-arch=sm_80 --cuda-path={cuda_path} -w"
-    source = Path("chain.hip").read_text(encoding="utf-8").replace("__builtin_amdgcn_workitem_id_x()", "7")
-    Path("k.cu").write_text(source, encoding="utf-8")
-    sh(f"clang-22 {options} -O0 -gline-tables-only -S k.cu -o k.ptx")
-    ptx = Path("k.ptx").read_text(encoding="utf-8")
-    files = {Path(path).name: number for number, path in re.findall(r'\.file\s+(\d+) "(.+)"', ptx)}
-    ptx, count = re.subn(
-        r"(\.loc\s[\d ]+?) *// \S+ @\[ \S*?([\w.]+):(\d+):(\d+) .*",
-        lambda at: f"{at[1]}, function_name $L__empty, inlined_at {files[at[2]]} {at[3]} {at[4]}",
-        ptx,
-    )
-    Path("k.ptx").write_text(ptx + "\n.section .debug_str {\n$L__empty:\n.b8 0\n}\n", encoding="utf-8")
-    sh("ptxas -arch=sm_80 -g k.ptx -o k.cubin")
-    chains = {tuple((f.function, f.line) for f in place.frames) for place in where("k.cubin", "leaf").places}
-    assert count and (("leaf", 3), ("mid", 7), ("_Z6secondPfPKfi", 21)) in chains

@@ -1,5 +1,7 @@
 """`where` at every instruction of real template code, against nvdisasm, addr2line and llvm-symbolizer."""
 
+import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,26 @@ def test_a_templated_hip_kernel(sh, need, flags):
     device_only = "-nogpuinc -nogpulib --offload-device-only --no-gpu-bundle-output"
     sh(f"clang-22 -x hip {device_only} --offload-arch={flags} norm.hip -o norm.hsaco")
     assert differences("norm.hsaco", list(frame_oracles.by_llvm_symbolizer("norm.hsaco"))) == []
+
+
+def test_contexts_without_names_take_those_of_the_dies(sh, cuda_path):
+    """Clang 23 writes such contexts. Here they are made from the call sites in the comments of clang 22's PTX."""
+    source = Path("chain.hip").read_text(encoding="utf-8").replace("__builtin_amdgcn_workitem_id_x()", "7")
+    Path("k.cu").write_text(source, encoding="utf-8")
+    options = f"-nogpuinc -nogpulib --offload-device-only --offload-arch=sm_80 --cuda-path={cuda_path} -w"
+    sh(f"clang-22 {options} -O0 -gline-tables-only -S k.cu -o k.ptx")
+    ptx = Path("k.ptx").read_text(encoding="utf-8")
+    files = {Path(path).name: number for number, path in re.findall(r'\.file\s+(\d+) "(.+)"', ptx)}
+
+    def with_contexts(directive):
+        chain = [
+            f"{files[file]} {line} {column}" for file, line, column in re.findall(r"([\w.]+):(\d+):(\d+)", directive[0])
+        ]
+        inlined = [f"{inner}, function_name $L__empty, inlined_at {outer}" for inner, outer in pairwise(chain)]
+        return "\n".join(f".loc {place}" for place in (chain[-1], *reversed(inlined)))
+
+    ptx, count = re.subn(r"\.loc\s.*@\[.*", with_contexts, ptx)
+    Path("k.ptx").write_text(ptx + "\n.section .debug_str {\n$L__empty:\n.b8 0\n}\n", encoding="utf-8")
+    sh("ptxas -arch=sm_80 -g k.ptx -o k.cubin")
+    chains = {tuple((f.function, f.line) for f in place.frames) for place in where("k.cubin", "leaf").places}
+    assert count and (("leaf", 3), ("mid", 7), ("_Z6secondPfPKfi", 21)) in chains
