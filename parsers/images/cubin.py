@@ -65,13 +65,15 @@ class _CubinView(ElfView):
         from .machine_code import of_cubin_section
 
         section = self.file.section_at(self.symbol_of(function).section)
-        return of_cubin_section(
-            name=section.name.removeprefix(".text."),
+        name = section.name.removeprefix(".text.")
+        code = of_cubin_section(
+            name=name,
             address=section.address,
             code=self.file.contents(section),
             relocations=(offset for offset, _, _, _ in self.relocations_of(section.number)),
             sm_number=_sm_number(self.file.header),
         )
+        return code if section.address else code._replace(literals=bytes(self.file.named(f".nv.constant2.{name}")))
 
     def references(self, function: DefinedFunction) -> "list[CodeReference]":
         from .code_references import of_relocations

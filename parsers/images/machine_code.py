@@ -33,6 +33,8 @@ class MachineCode(NamedTuple):
     """The digest of the code without the `relocated` instructions."""
     loaded: bytes | None = None
     """The code itself if the driver has loaded it, since only the other build knows which instructions were patched."""
+    literals: bytes | None = None
+    """The constants that ptxas moved out of the instructions. They change what the code does, and not its offsets."""
 
     def is_same_as(self, other: "MachineCode") -> bool:
         """Return whether the code agrees, so that an offset means the same instruction in both."""

@@ -96,6 +96,13 @@ def test_a_callee_that_moved_is_the_same_and_another_is_not(build, flags):
     assert different(FACTOR=11) == ["_Z3onePi"]
 
 
+def test_a_constant_outside_the_instructions(build):
+    source = "__global__ void scale(double *p) { *p *= FACTOR; }"
+    old, new = build("old", source, "sm_80", FACTOR=3.14159), build("new", source, "sm_80", FACTOR=2.71828)
+    (change,) = compare_code(old, new).different
+    assert "a constant" in change.cause
+
+
 def test_a_stripped_callee_never_passes(sh, build):
     for out, factor in (("old", 3), ("new", 5)):
         sh("llvm-strip-22", build(out, CALLS, "gfx90a", **DEFAULTS | {"FACTOR": factor}))

@@ -137,7 +137,12 @@ def _differences(
 
 
 def _is_same(one: FunctionCode, other: FunctionCode) -> bool:
-    return one.code.is_same_as(other.code) and _has_same_targets(one, other) and _has_same_needs(one, other)
+    checks = _has_same_literals, _has_same_targets, _has_same_needs
+    return one.code.is_same_as(other.code) and all(check(one, other) for check in checks)
+
+
+def _has_same_literals(one: FunctionCode, other: FunctionCode) -> bool:
+    return one.code.literals == other.code.literals or None in (one.code.literals, other.code.literals)
 
 
 def _has_same_targets(one: FunctionCode, other: FunctionCode) -> bool:
@@ -171,6 +176,8 @@ def _change(old: CodeCopy, new: CodeCopy) -> CodeChange:
     before, after = old.compared, new.compared
     if not before.code.is_same_as(after.code):
         cause = likely_cause(old.built, new.built)
+    elif not _has_same_literals(before, after):
+        cause = "the instructions are the same, and a constant in the source differs"
     elif not _has_same_targets(before, after):
         cause = "the instructions are the same, and refer to other functions or variables"
     else:
