@@ -153,7 +153,7 @@ def _cause_and_fix(
             return explain_limited_use(symptom, image)
         case Fault.SOURCE_MISSING:
             assert symptom.source_file
-            return missing_sources.explain(symptom.source_file)
+            return missing_sources.explain(symptom.source_file, image)
         case Fault.SOURCE_CHANGED:
             return source_files.SOURCE_CHANGED
         case Fault.DAMAGED:

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from ...parsers.paths import is_absolute
 from ...parsers.sentences import FolderPath, Spelled, join, sentence
 from ..model.fix import NO_FIX, Fix
+from ..model.image import DeviceImage
 from ..model.image_details import SourceCheck, Substitution
 from ..quoting import for_gdb, for_shell
+from ..toolchains import toolchain_of
 from ..toolchains.fixes import doing
 from ..toolchains.toolchain_sources import placeholder
 
@@ -35,9 +37,9 @@ class MissingSources:
         # A debugger applies the first rule that matches, so a folder comes before those above it.
         self._fixes = {top: _substituting(*sorted(found, reverse=True)) for top, found in self._found.items()}
 
-    def explain(self, source: SourceCheck) -> tuple[str, Fix]:
+    def explain(self, source: SourceCheck, image: DeviceImage) -> tuple[str, Fix]:
         """Return why `source` is missing, and how to lead a debugger to it."""
-        if cause := placeholder(source.path):
+        if cause := toolchain_of(image).why_source_is_missing(source) or placeholder(source.path):
             return cause.text, cause.remedy or NO_FIX
         path, top = _with_slashes(source.path), _top_folder(source.path)
         # A file that was edited or removed since is not found in the moved tree, and still moved with it.

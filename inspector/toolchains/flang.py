@@ -6,7 +6,7 @@ from ...parsers.model import Level
 from ...parsers.provenance import ProgrammingModel
 from ..model.fix import Fix
 from ..model.image import DeviceImage
-from .fixes import Cause, adding, at_the_link, no_flag_helps, removing
+from .fixes import SLOWER_KERNELS, Cause, adding, at_the_link, no_flag_helps, removing
 from .toolchain import Toolchain, host_producers, release_in
 
 _PRODUCER = r"flang(?:-new)? version (\d[\d.]*)"
@@ -55,11 +55,8 @@ class Flang(Toolchain):
     def flags_for(self, level: Level) -> Fix:
         if level is not Level.FULL and not self.for_nvidia:
             return _debug_option("-gline-tables-only")
-        fix = _debug_option("-g").combined(adding("-O0", position=_LAST))
-        reason = _ONLY_UNOPTIMIZED
-        if not self.for_nvidia:
-            fix, reason = fix.combined(self.flags_to_keep_variables()), "optimisation would drop variables"
-        return fix._replace(note=f"the host and the kernels then run much slower, but {reason}")
+        fix = _debug_option("-g").combined(self.flags_to_keep_variables())
+        return fix._replace(note=_ONLY_UNOPTIMIZED) if self.for_nvidia else fix
 
     def flags_between(self, floor: Level, ceiling: Level) -> Fix:
         if ceiling < (Level.FULL if self.for_nvidia else Level.LINE_TABLES):
@@ -88,7 +85,7 @@ class Flang(Toolchain):
 
     def flags_to_keep_variables(self) -> Fix:
         # Code for AMD is generated at the link, which optimises it unless it gets -O0 too.
-        unoptimized = adding("-O0", position=_LAST)
+        unoptimized = adding("-O0", position=_LAST)._replace(cost=f"the host and the {SLOWER_KERNELS}")
         return unoptimized if self.for_nvidia else unoptimized.combined(at_the_link(unoptimized))
 
     def flags_to_hide_location_strings(self) -> Fix:

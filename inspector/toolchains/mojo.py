@@ -7,7 +7,7 @@ from ...parsers.provenance import KnownProducer
 from ..model.fix import Fix
 from ..model.image import DeviceImage
 from .fingerprints import first_name, has_source_ending
-from .fixes import Cause, adding, no_flag_helps, removing
+from .fixes import SLOWER_KERNELS, Cause, adding, no_flag_helps, removing
 from .toolchain import Toolchain
 
 _HASH = r"_[0-9a-f]{12,16}$"  # Every kernel's name ends with a hash.
@@ -40,9 +40,8 @@ class Mojo(Toolchain):
         if level <= self._lines_level:
             return _debug_level("line-tables")
         if self.for_nvidia:
-            return _debug_level("full")._replace(note="the kernels are then not optimised")
-        note = "the host and the kernels then run much slower, but optimisation would drop variables"
-        return _debug_level("full").combined(_UNOPTIMIZED)._replace(note=note)
+            return _debug_level("full")._replace(cost=SLOWER_KERNELS)
+        return _debug_level("full").combined(_UNOPTIMIZED)._replace(cost=f"the host and the {SLOWER_KERNELS}")
 
     def flags_between(self, floor: Level, ceiling: Level) -> Fix:
         if ceiling is Level.FULL or floor <= self._lines_level <= ceiling:

@@ -6,7 +6,7 @@ from ...parsers.model import Level
 from ..model.fix import Fix
 from ..model.image import DeviceImage
 from .fingerprints import first_name, has_source_ending, is_from_edg, is_unsigned, may_be_cpp
-from .fixes import Cause, adding, doing, removing
+from .fixes import SLOWER_KERNELS, Cause, adding, doing, removing
 from .toolchain import Toolchain, release_in
 
 _PRODUCER = r"rustc version (\d[\d.]*)"
@@ -44,7 +44,7 @@ class Rustc(Toolchain):
         # In PTX, LLVM 22 gives a compile unit with line tables alone no address range, so debuggers miss its lines.
         if level is Level.FULL or (self.for_nvidia and level is Level.LINE_TABLES):
             fix = self._settings("full", opt_level=0)
-            return fix._replace(note="the kernels then run much slower, but optimisation would drop variables")
+            return fix._replace(cost=SLOWER_KERNELS)
         # Without a compile unit, a debugger does not find the lines of amdgcn code.
         return self._settings("line-directives-only" if self.for_nvidia else "line-tables-only")
 

@@ -15,9 +15,7 @@ def sh(here):
     """Return a function that runs a line of shell in a folder that holds the samples' sources, and every cache."""
     for source in (*SAMPLES.glob("producers/src/*"), *SAMPLES.glob("dxil/src/*"), *SAMPLES.glob("tile/src/*")):
         shutil.copy(source, here)
-    caches = dict.fromkeys(
-        ("TRITON_CACHE_DIR", "WARP_CACHE_PATH", "CUTE_DSL_CACHE_DIR", "MODULAR_CACHE_DIR"), str(here / "cache")
-    )
+    caches = dict.fromkeys(("TRITON_CACHE_DIR", "WARP_CACHE_PATH", "CUTE_DSL_CACHE_DIR"), str(here / "cache"))
 
     def sh(line):
         done = subprocess.run(

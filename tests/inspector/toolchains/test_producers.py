@@ -151,3 +151,15 @@ def test_a_flag_on_record_is_not_advised_again():
     finding = run_json(sample("lineinfo_beside_none.cubin"), "--require", "lines").finding("below-required")
     assert finding["fix"].startswith("-lineinfo is on record already") and not finding["flags"]
     assert 'kernel = "bare"' in finding["exemption"]
+
+
+def test_a_shader_without_its_text_is_told_the_compilers_switch(tmp_path):
+    shader = write(tmp_path / "k.spv", sample("slang_g1.spv").read_bytes().replace(b"fade.slang", b"gone.slang"))
+    fix = run_json(shader, "--sources").finding("source-missing")["fix"]
+    assert fix.startswith("add -g2")
+
+
+def test_a_missing_source_of_cupy_is_told_its_switch(tmp_path):
+    text = sample("rustc_lines.ptx").read_text().replace("store.rs", "0123456789" * 4 + ".cubin.cu")
+    fix = run_json(write(tmp_path / "k.ptx", text), "--sources").finding("source-missing")["fix"]
+    assert fix.startswith("set CUPY_CACHE_SAVE_CUDA_SOURCE=1")
