@@ -89,7 +89,8 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
     fix = fix.when("if the debug info is not meant to ship")
     if symptom.fault is Fault.SURVIVES_STRIP and (smaller := toolchain.fix_to_compress()):
         fix = fix.or_else(smaller.when("if only its size matters"))
-    if symptom.fault is Fault.SURVIVES_STRIP and image.level is Level.FULL and not root.goal.at_most:
+    is_for_debugging = not root.goal.at_most and any(other.level is Level.FULL for other in root.program.code)
+    if symptom.fault is Fault.SURVIVES_STRIP and is_for_debugging:
         return cause.text, fix.or_else(_KEEP_HOST_SYMBOLS)
     return cause.text, fix
 

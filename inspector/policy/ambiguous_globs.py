@@ -1,6 +1,6 @@
 """Finds code that a `unit` or `kernel` glob may or may not mean.
 
-Code without debug info names its source badly or not at all, and is just what a floor is there to catch.
+Code without debug info names its source incompletely or not at all, and a floor must not miss it for that reason.
 """
 
 import re
@@ -15,15 +15,15 @@ from ..model.unit_globs import may_mean
 from ..symbols.names import signature_of
 from .policy import Thresholds
 
-_UNITY_STEM = r"unity_\w+_(?:cu|hip|c|cxx)|.+-unity\d+"  # as CMake and Meson name the unit
+_UNITY_STEM = r"unity_\w+_(?:cu|hip|c|cxx)|.+-unity\d+"  # CMake and Meson name a unity build's source so.
 
 
-def unplaced(
+def ambiguous_by_unit(
     images: Sequence[DeviceImage], selector: Selector, thresholds: Thresholds, is_filter: bool
 ) -> Iterator[DeviceImage]:
-    """Yield the images in which such code would break `thresholds` if the glob did mean it.
+    """Yield the images with code that a unit glob may cover, and that would then break `thresholds`.
 
-    A filter also selects the code that it only may mean, which is then judged and leaves no doubt.
+    A filter selects even the code that it only may cover. That code is then judged, and so is not ambiguous.
     """
     is_one_unit = len(selector.unit) == 1 and names_one_file(selector.unit[0])
     found_for = {image.arch for image in images if is_one_unit and selector.split(image, image.judged_groups)[0]}
@@ -36,8 +36,10 @@ def unplaced(
             yield image
 
 
-def undemangled(images: Sequence[DeviceImage], selector: Selector, thresholds: Thresholds) -> Iterator[DeviceImage]:
-    """The images with a function that would break `thresholds`, and whose signature the glob could not be tried on."""
+def ambiguous_by_kernel(
+    images: Sequence[DeviceImage], selector: Selector, thresholds: Thresholds
+) -> Iterator[DeviceImage]:
+    """Yield the images with a function that would break `thresholds`, and whose name could not be demangled."""
     for image in images:
         _, others = Selector(kernel=selector.kernel).split(image, image.judged_groups)
         if any(signature_of(name) is None for group in others if _breaks(group, thresholds) for name in group.names):
@@ -62,5 +64,5 @@ def _may_match(image: DeviceImage, group: FunctionGroup, selector: Selector) -> 
     # Device code without lines does not name the sources of a unity build. The host's lines may.
     if any(may_mean(source, selector.unit) for unit in image.host_units for source in unit.included_sources):
         return True
-    # The usual names of such units are a reason for doubt too, though other names prove nothing.
+    # A unit with the usual name of a unity source is ambiguous too, though other names prove nothing.
     return any(re.fullmatch(_UNITY_STEM, stem_of(source)) for source in sources)

@@ -140,14 +140,15 @@ class Evaluator:
         for selector, thresholds in ((self._wanted, self.policy.general), *overrides):
             if not selector.picks_functions:
                 continue
-            from .ambiguous_globs import undemangled, unplaced
+            from .ambiguous_globs import ambiguous_by_kernel, ambiguous_by_unit
 
             pool = program.code if selector is self._wanted else (selected.get(image.id) for image in program.code)
             images = [image for image in pool if image and selector.covers(self._paths(path, image), image)]
-            unsure = unplaced(images, selector, thresholds, is_filter=selector is self._wanted) if selector.unit else ()
+            is_filter = selector is self._wanted
+            unsure = ambiguous_by_unit(images, selector, thresholds, is_filter) if selector.unit else ()
             ambiguous = [(image, _AMBIGUOUS_UNIT) for image in unsure]
             if selector.kernel:
-                ambiguous += [(image, _AMBIGUOUS_KERNEL) for image in undemangled(images, selector, thresholds)]
+                ambiguous += [(image, _AMBIGUOUS_KERNEL) for image in ambiguous_by_kernel(images, selector, thresholds)]
             for image, reason in ambiguous:
                 if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
                     yield reason

@@ -17,14 +17,26 @@ def check(program: Program) -> Iterator[Symptom]:
         if host.offload_kernels and not host.external_code:
             seen = f"the host's offload table has {counted(host.offload_kernels, 'kernel')}"
             yield Symptom(image=None, fault=Fault.NO_IMAGE, claim=_CLAIM, seen=seen, host=host)
+        elif host.target_regions_by and not (host.external_code or program.images):
+            yield Symptom(
+                image=None,
+                fault=Fault.NO_IMAGE,
+                claim=Claim(Counted.HOSTS, "has", "OpenMP target regions that were built for the host alone"),
+                seen="its symbols show target regions, and it lists no kernel",
+                severity=Severity.NOTE,
+                host=host,
+            )
 
 
 RULE = Rule(
     id="image-missing",
     severity=Severity.WARNING,
-    summary="The host lists offload kernels and has no device image.",
+    summary="The host has offload kernels or OpenMP target regions, and no device image.",
     explanation="""The program will run its target regions on the host, or fail to launch them. An OpenMP program ends
-    up like this when it is linked without `--offload-arch`, or by a plain linker.""",
+    up like this when it is linked without `--offload-arch`, or by a plain linker.
+
+    It is a note where the target regions were compiled without an offload target, which may be on purpose. Such a file
+    is reported only if it is named, and not where it is met in a folder.""",
     check=check,
     breaks=Capability.NOTHING,
     about_input=True,

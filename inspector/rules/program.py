@@ -1,4 +1,4 @@
-"""What the rules are given: the device code of one program or library."""
+"""Defines what the rules are given, which is the device code of one program or library."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,3 +1,5 @@
+"""Finds debug info that was asked of a toolchain which is known to discard it."""
+
 from collections.abc import Iterator
 
 from ...parsers.model import Level
@@ -13,6 +15,7 @@ from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 
 def check(program: Program) -> Iterator[Symptom]:
+    """Yield a symptom for each image of such a toolchain that has no line although lines were asked for."""
     for image in program.code:
         if not (image.asked or image.content.has_debug_unit):
             continue

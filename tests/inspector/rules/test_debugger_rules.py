@@ -49,7 +49,7 @@ def test_unreachable_lines_stay_a_warning_when_the_policy_is_met():
 
 
 def test_the_closing_sentence_tells_profilers_from_debuggers():
-    assert audit(sample("nv22-O0-gmlt.o")).capabilities[0] == "You can profile by line."
+    assert audit(sample("nv22-O0-gmlt.o")).capabilities[0].startswith("You can profile by line. Do not expect to set")
     assert audit(sample("chain_directives.hsaco")).capabilities[0].startswith("Do not expect to profile by line")
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from support import dwarf_writer as dw
 from support.command import run, run_json
+from support.elf_writer import Symbol, build_elf
 from support.samples import sample, write
 
 HEAD = '.version 7.0\n.target sm_80\n.address_size 64\n.file 1 "{}"{}\n'
@@ -104,3 +105,18 @@ def with_lines_in_another_file(shader):
         at += words[at] >> 16
     words[first_string:first_string] = [4 << 16 | 7, other, *memoryview(b"o.hlsl\0\0").cast("I")]
     return b"".join(word.to_bytes(4, "little") for word in words)
+
+
+@pytest.mark.parametrize(
+    ("symbols", "flag"),
+    [
+        (["__omp_offloading_803_1a2b_f_l2"], "--offload-arch"),
+        (["GOMP_target_ext"], "-foffload="),
+        (["GOMP_target_ext", "GOMP_offload_register_ver"], None),
+        (["GOMP_parallel"], None),
+    ],
+)
+def test_target_regions_that_were_built_for_the_host_alone(tmp_path, symbols, flag):
+    result = run_json(write(tmp_path / "a.o", build_elf(symbols=[Symbol(name) for name in symbols])))
+    assert (result.status, result.loud_rules) == (0, set())
+    assert flag in result.finding("image-missing")["fix"] if flag else not result.findings
