@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from ..parsers.model import Format, Level
     from .api import audit, compare, compare_code, compare_stages, where
     from .commands.where.results import (
-        Call,
         Frame,
         Gpu,
         GpuException,
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
         Lookup,
         Outcome,
         Place,
+        StackCall,
         ThreadStack,
         Whereabouts,
     )
@@ -31,7 +31,7 @@ _NAMES_IN = {
     "..parsers.model": ("Format", "Level"),
     ".api": ("audit", "compare", "compare_code", "compare_stages", "where"),
     ".commands.where.results": (
-        "Call",
+        "StackCall",
         "Frame",
         "Gpu",
         "GpuException",
@@ -49,7 +49,6 @@ _NAMES_IN = {
 }
 
 __all__ = [
-    "Call",
     "DeviceImage",
     "Diagnosis",
     "Environment",
@@ -71,6 +70,7 @@ __all__ = [
     "Report",
     "Role",
     "Severity",
+    "StackCall",
     "Status",
     "ThreadStack",
     "UsageError",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..commands.where.results import Call, ThreadStack, Triple, Whereabouts
+from ..commands.where.results import StackCall, ThreadStack, Triple, Whereabouts
 from ..version import VERSION
 from ..wording import counted, shortened
 from .frames import function_name, labelled, source_of
@@ -122,7 +122,7 @@ def _device(stack: ThreadStack) -> str:
     return f"{stack.device.id}{f' ({model})' if model else ''}, SM {stack.sm}{lane}"
 
 
-def _calls(calls: Sequence[Call], in_full: bool) -> list[str]:
+def _calls(calls: Sequence[StackCall], in_full: bool) -> list[str]:
     """Return a line for each frame. Recursion is folded, and the middle of a very deep stack is left out."""
     runs = [list(run) for _, run in groupby(enumerate(calls), key=lambda item: item[1])]
     cut = range(0) if in_full else range(_MOST_CALLS // 2, len(runs) - _MOST_CALLS // 2)
@@ -139,7 +139,7 @@ def _calls(calls: Sequence[Call], in_full: bool) -> list[str]:
     return [f"  {level:{margin}}  {name:{width}}  {source}".rstrip() for level, name, source in rows]
 
 
-def _frames(call: Call, in_full: bool) -> Iterator[tuple[str, str]]:
+def _frames(call: StackCall, in_full: bool) -> Iterator[tuple[str, str]]:
     """Yield the name and the source position of each frame. The last is the function that has the code."""
     if call.place is None:
         yield f"{call.address:#x}, in no function that could be read", ""

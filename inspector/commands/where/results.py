@@ -167,7 +167,7 @@ class Gpu(NamedTuple):
     """The device's architecture, such as `sm_90`, or None if the dump has lost it."""
 
 
-class Call(NamedTuple):
+class StackCall(NamedTuple):
     """One level of a stack, which may stand for several frames if functions were inlined there."""
 
     address: int
@@ -210,7 +210,7 @@ class ThreadStack(NamedTuple):
     """The number of threads besides the first with this exception at this instruction, whatever their callers."""
     is_exact: bool
     """Whether the GPU recorded the instruction that faulted. If not, the stack is only where the warp stopped."""
-    calls: tuple[Call, ...]
+    calls: tuple[StackCall, ...]
     """The levels of the stack, the innermost first, without those inside the driver."""
     notes: tuple[Sentence, ...]
     """Sentences that say what the dump does not tell about this stack. The places have notes of their own."""

@@ -12,7 +12,7 @@ from ....errors import EXIT_BROKEN, EXIT_UNDECIDED
 from ....symbols.matching import readable
 from ....wording import counted
 from ..answers import status_of
-from ..results import Call, Gpu, ThreadStack, worst_status
+from ..results import Gpu, StackCall, ThreadStack, worst_status
 from .calls import ModulePlaces
 from .exceptions import IMPRECISE_CODES, TRAP, exception_with
 
@@ -25,7 +25,7 @@ class StackBuilder:
         self._addresses = AddressMap(dump, self._state.tables)
         self._dump = dump
         self._gpus: dict[int, Gpu] = {}
-        self._calls: dict[tuple[int, bool, int, Launch | None], Call] = {}
+        self._calls: dict[tuple[int, bool, int, Launch | None], StackCall] = {}
 
     def stacks(self) -> Iterator[ThreadStack]:
         """Yield a stack for each group, in the order of `GpuState.groups`."""
@@ -70,11 +70,13 @@ class StackBuilder:
     def _functions_at(self, address: int, group: ThreadGroup) -> Sequence[LoadedFunction]:
         return self._addresses.functions_at(address, group.device, group.launch)
 
-    def _call(self, address: int, is_return: bool, group: ThreadGroup) -> Call:
+    def _call(self, address: int, is_return: bool, group: ThreadGroup) -> StackCall:
         key = address, is_return, group.device, group.launch
         if key not in self._calls:
             functions = self._functions_at(address - is_return, group)
-            self._calls[key] = Call(address, self._places.at(functions[0], address, is_return) if functions else None)
+            self._calls[key] = StackCall(
+                address, self._places.at(functions[0], address, is_return) if functions else None
+            )
         return self._calls[key]
 
     def _kernel(self, group: ThreadGroup) -> tuple[LoadedFunction | None, Launch | None]:
@@ -113,7 +115,7 @@ class StackBuilder:
             yield f"the dump lacks {missing:,} of this thread's {counted(first.depth, 'caller')}"
 
 
-def _driver_calls(calls: Sequence[Call], depth: int) -> int:
+def _driver_calls(calls: Sequence[StackCall], depth: int) -> int:
     """Return how many of the innermost calls to hide as the driver's. The kernel and any call with a line stay."""
     return len(list(takewhile(lambda call: not any(frame.line for frame in call.frames), calls[:-1][:depth])))
 
