@@ -11,7 +11,7 @@ from ..model import kernels
 from ..model.image import DeviceImage, Role
 from ..model.linked_files import intermediate_files
 from ..model.report import FileReport
-from ..model.source_names import short_names
+from ..model.source_names import ambiguous_base_names, short_names
 from ..wording import counted, listed
 
 NOTHING = "-"
@@ -57,7 +57,7 @@ def labelled_images(files: Sequence[FileReport], folder: str | None, lists_all: 
         labels = [name for name, binary in zip(names, binaries, strict=True) for _ in binary.images]
     else:
         short = short_names(images)
-        labels = [_source_label(image, short) for image in images]
+        labels = _numbered_namesakes([_source_label(image, short) for image in images], images)
     labelled = [(_with_role(label, image, lists_all), image) for label, image in zip(labels, images, strict=True)]
     if not lists_all and any(image.role is not Role.EMPTY for image in images):
         labelled = [(label, image) for label, image in labelled if image.role is not Role.EMPTY]
@@ -125,6 +125,24 @@ def _with_role(label: str, image: DeviceImage, keeps_label: bool) -> str:
         return kernels.name_for(image) or label
     role = f"({image.vendor.name})" if image.vendor else _ROLE_LABELS[image.role]
     return f"{label} {role}" if keeps_label and label != NOTHING else role
+
+
+def _numbered_namesakes(labels: Sequence[str], images: Sequence[DeviceImage]) -> list[str]:
+    """Number the sources that are recorded under one bare name, if their levels differ and they get a row each."""
+    ambiguous = ambiguous_base_names(images)
+    levels: dict[str, set[Level]] = {}
+    for label, image in zip(labels, images, strict=True):
+        if label in ambiguous and image.role is Role.CODE:
+            levels.setdefault(label, set()).add(image.level)
+    numbered, seen = [], Counter[tuple[str, str, str]]()
+    for label, image in zip(labels, images, strict=True):
+        if image.role is Role.CODE and len(levels.get(label, ())) > 1:
+            kind = label, image.target, image.format
+            seen[kind] += 1
+            numbered.append(f"{label} ({seen[kind]})")
+        else:
+            numbered.append(label)
+    return numbered
 
 
 def _source_label(image: DeviceImage, short: dict[str, str]) -> str:

@@ -21,7 +21,7 @@ _LEAST_MAJORITY = 2  # This many files must agree for each one that differs.
 _DEPTH_OF_A_PROJECT = {"home": 3, "Users": 3, "tmp": 2, "opt": 2, "build": 2}
 
 
-class _Binary(NamedTuple):
+class _UniformFile(NamedTuple):
     """A program, library or object whose kernels all have one level."""
 
     program: Program
@@ -51,7 +51,7 @@ def odd_files(programs: Sequence[Program]) -> Iterator[tuple[Program, list[Sympt
     if len({binary.level for binary in binaries}) < 2:
         return
     linked_elsewhere = {programs[index] for index in intermediate_files([program.images for program in programs])}
-    by_compiler: dict[object, list[_Binary]] = {}
+    by_compiler: dict[object, list[_UniformFile]] = {}
     for binary in binaries:
         if binary.program not in linked_elsewhere and (compiler := binary.images[0].compiler):
             by_compiler.setdefault(compiler, []).append(binary)
@@ -59,15 +59,15 @@ def odd_files(programs: Sequence[Program]) -> Iterator[tuple[Program, list[Sympt
         yield from _odd_among(alike)
 
 
-def _with_one_level(program: Program) -> _Binary | None:
+def _with_one_level(program: Program) -> _UniformFile | None:
     compared = (image for image in program.code if image.format is not Format.TILE_IR)
     # The entries of a JIT's cache, and images that are stored as data, come from other builds.
     images = [image for image in compared if comparable_kernels(image) and not (image.cached or image.is_prebuilt)]
     levels = {group.level for image in images for group in comparable_kernels(image)}
-    return _Binary(program, levels.pop(), images) if len(levels) == 1 else None
+    return _UniformFile(program, levels.pop(), images) if len(levels) == 1 else None
 
 
-def _odd_among(binaries: Sequence[_Binary]) -> Iterator[tuple[Program, list[Symptom]]]:
+def _odd_among(binaries: Sequence[_UniformFile]) -> Iterator[tuple[Program, list[Symptom]]]:
     ((level, count),) = Counter(binary.level for binary in binaries).most_common(1)
     usual = [binary for binary in binaries if binary.level is level]
     odd = [binary for binary in binaries if binary.level is not level]
@@ -87,7 +87,7 @@ def _odd_among(binaries: Sequence[_Binary]) -> Iterator[tuple[Program, list[Symp
             yield binary.program, list(_symptoms(binary, usual[0], len(kernels)))
 
 
-def _symptoms(odd: _Binary, usual: _Binary, usual_kernels: int) -> Iterator[Symptom]:
+def _symptoms(odd: _UniformFile, usual: _UniformFile, usual_kernels: int) -> Iterator[Symptom]:
     for image in odd.images:
         yield Symptom(
             image=image,
@@ -102,13 +102,13 @@ def _symptoms(odd: _Binary, usual: _Binary, usual_kernels: int) -> Iterator[Symp
         )
 
 
-def _share_a_source_tree(binaries: Sequence[_Binary]) -> bool:
+def _share_a_source_tree(binaries: Sequence[_UniformFile]) -> bool:
     """Return whether all the binaries that record the folders of their sources have a source tree in common."""
     trees = [set(map(_tree_of, folders)) for binary in binaries if (folders := _source_folders(binary))]
     return not trees or bool(set.intersection(*trees))
 
 
-def _source_folders(binary: _Binary) -> list[str]:
+def _source_folders(binary: _UniformFile) -> list[str]:
     folders = {folder for image in binary.images for folder in image.content.absolute_paths}
     return [folder for folder in folders if not is_toolchain_file(folder + "/", False)]
 

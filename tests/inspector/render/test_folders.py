@@ -1,11 +1,12 @@
 """How a build folder is shown, and when one of its files stands out."""
 
+import re
 import struct
 
 import pytest
 
 from support.command import run, run_json
-from support.containers import ptx
+from support.containers import fatbin, fatbin_entry, ptx
 from support.samples import sample, write
 
 
@@ -92,3 +93,8 @@ def test_a_moved_source_tree_is_one_diagnosis_also_where_files_are_found(here, f
             write(here / ("" if flat else f"m{number}") / f"k{number}.cu", "\n" * 99)
     (diagnosis,) = (item for item in run_json("b", "--sources").json["diagnoses"] if "source-missing" in item["rules"])
     assert diagnosis["fix"]["text"].count("set substitute-path /gone/p") == (6 if flat else 1)
+
+
+def test_two_sources_of_one_name_have_two_labels(here):
+    write(here / "lib", fatbin(*(fatbin_entry(ptx("util", has_lines), name="util.cu") for has_lines in (True, False))))
+    assert re.findall(r"(?m)^util\.cu \(\d\)", run("lib").out) == ["util.cu (1)", "util.cu (2)"]

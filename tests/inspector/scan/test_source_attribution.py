@@ -43,9 +43,9 @@ def test_a_source_is_never_a_header():
     assert main_source(["/usr/include/c++/12/cmath", "/p/field.cuh"]) is None
 
 
-@pytest.mark.parametrize(("policy", "odd"), [((), "full"), (("--require", "full"), "none")])
+@pytest.mark.parametrize(("policy", "odd"), [((), "full"), (("--require", "full"), "no")])
 def test_the_minority_is_named_unless_the_policy_sides_with_it(here, policy, odd):
     members = {"a.o": "plain.o", "b.o": "host_g.o", "c.o": "rdc_G.o"}
     write(here / "l.a", ar({name: sample(file).read_bytes() for name, file in members.items()}))
     messages = [found["message"] for found in run_json("l.a", *policy).findings if found["rule"] == "mixed-images"]
-    assert messages and all(f"at {odd}, beside" in message for message in messages)
+    assert messages and all(f"have {odd} debug info, unlike" in message for message in messages)
