@@ -48,9 +48,9 @@ class Dxc(Shader):
         return removing("-Zi", also=("-fspv-debug=line", *_VULKAN))._replace(note="and any -fspv-debug= option")
 
     def flags_to_embed_source(self) -> Fix | None:
-        if self.image.format is Format.DXIL:
-            return None
-        return replacing(*_VULKAN) if self.image.level > Level.LINE_DIRECTIVES else adding("-Zi")
+        # Every other debug option copies the text in already.
+        is_vulkan = self.image.format is Format.SPIRV and self.image.level > Level.LINE_DIRECTIVES
+        return replacing(*_VULKAN) if is_vulkan else None
 
     def why_split_off(self) -> Cause:
         remedy = adding(_EMBED).when("to keep it in the shader").or_else(doing("give that file to the debugger"))

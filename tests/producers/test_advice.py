@@ -64,6 +64,8 @@ TILE = "PATH=$CUDA134/bin:$PATH nvcc -std=c++20 --enable-tile -c kernels.cu -o {
 SLANG = "$SLANGC fade.slang -target spirv -o {0} {1}"
 SLANG_PTX = "LD_LIBRARY_PATH=$CUDA135/lib CUDA_PATH=$CUDA135 $SLANGC fade.slang -target ptx -entry main -o {0} {1}"
 DXC = "python3 dxc.py $DXCOMPILER bump.hlsl {0} -T cs_6_0 -E bump {1}"
+# To copy the text into SPIR-V, DXC loads its own library once more, by its usual name.
+DXC_WITH_TEXT = f"for v in '' .3.7; do ln -sf $DXCOMPILER libdxcompiler.so$v; done; LD_LIBRARY_PATH=. {DXC} -spirv"
 GLSLC = "$KHRONOS/bin/glslc shade.frag -o {0} {1}"
 GLSLANG = "$KHRONOS/bin/glslang -V shade.frag -o {0} {1}"
 CASES = {
@@ -186,8 +188,7 @@ def test_the_step_passes_the_gate(sh, case):
     [
         pytest.param(GLSLANG, "-gV", "shade.frag", id="glslang"),
         pytest.param(SLANG, "-g1", "fade.slang", id="slang"),
-        pytest.param(DXC + " -spirv", "-fspv-debug=line", "bump.hlsl", id="dxc-lines"),
-        pytest.param(DXC + " -spirv", "-fspv-debug=vulkan", "bump.hlsl", id="dxc-vulkan"),
+        pytest.param(DXC_WITH_TEXT, "-fspv-debug=vulkan", "bump.hlsl", id="dxc"),
     ],
 )
 def test_a_shader_without_its_text_gets_it(sh, command, options, source):
