@@ -1,4 +1,4 @@
-"""The findings as SARIF 2.1.0, within what GitHub's code scanning documents that it takes."""
+"""Writes the findings as SARIF 2.1.0, within the limits that GitHub documents for code scanning."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ from ..errors import EXIT_UNDECIDED
 from ..model.report import FileReport, Finding, Report, Severity
 from ..rules import RULES
 from ..rules.rule import Rule
-from ..symbols.names import demangled
+from ..symbols.display import display_name
 from ..version import VERSION
 from ..wording import counted, listed, shortened
 from . import report_text
@@ -25,7 +25,7 @@ from .text import RenderOptions, clipped, printable
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub refuses a run of more than 25,000 results, and shows the first 5,000.
 _MOST_RESULTS, _MOST_NOTICES, _LONGEST_DESCRIPTION = 5000, 100, 1000
-# The kernels and the image ids of all results together. A result never has more than 100 of either, nor fewer than 3.
+# This bounds the kernels and the image ids of all results together. Each result gets between 3 and 100 of either.
 _MOST_LISTED = 10_000
 # A binary has no lines, and an alert needs a region.
 _WHOLE_FILE = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
@@ -33,14 +33,19 @@ _SEVERITIES, _RULE_IDS = list(Severity), list(RULES)
 
 
 class _Alert(NamedTuple):
+    """A finding that becomes a result."""
+
     file: FileReport
     finding: Finding
     identity: str
-    turn: int  # how many alerts of its rule came before
+    """The text from which the fingerprint is made."""
+    turn: int
+    """The number of earlier alerts of the same rule."""
 
 
 def render(report: Report, options: RenderOptions) -> str:
-    # Each rule has a turn, so that one which fires in every file does not crowd out another.
+    """Return a SARIF log with one run."""
+    # The rules take turns, so that one which fires in every file does not crowd out another.
     alerts = sorted(_alerts(report), key=lambda alert: (_SEVERITIES.index(alert.finding.severity), alert.turn))
     shown = alerts[:_MOST_RESULTS]
     most_listed = min(100, max(3, _MOST_LISTED // max(1, len(shown))))
@@ -60,7 +65,7 @@ def render(report: Report, options: RenderOptions) -> str:
 
 
 def _alerts(report: Report) -> Iterator[_Alert]:
-    """GitHub opens an alert even for a suppressed result, so an exempt finding is none."""
+    """Yield an alert for each finding that is not exempt. GitHub would open one even for a suppressed result."""
     by_place: Counter[str] = Counter()
     by_rule: Counter[str] = Counter()
     for file in report.files:
@@ -108,7 +113,7 @@ def _result(alert: _Alert, most_listed: int) -> Json:
     file, finding, identity, _ = alert
     lines = [finding.message, *(f"Seen: {seen}" for seen in finding.seen)]
     if finding.kernels and (finding.severity is Severity.ERROR or RULES[finding.rule].names_functions):
-        named = (clipped(demangled(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
+        named = (clipped(display_name(name), 200) if index < 5 else name for index, name in enumerate(finding.kernels))
         lines.append(f"In: {listed(named, most=5)}")
     lines += [f"Why: {finding.cause}", *(f"Fix: {finding.fix}".splitlines() if finding.fix else ())]
     if exemption := exemption_toml(finding.suggested_exemption):
@@ -135,7 +140,7 @@ def _notice(level: Severity, text: str) -> Json:
 
 
 def _message(*lines: str) -> Json:
-    """In a SARIF message, brackets make links and braces make placeholders."""
+    """Return a SARIF message with its brackets and braces escaped, which would make links and placeholders."""
     escapes = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
     return {"text": "\n".join(printable(line).translate(escapes) for line in lines)}
 
