@@ -281,6 +281,7 @@ class Host(NamedTuple):
     # If the host has no image, this is the runtime of any OpenMP target regions, which then run on the host.
     target_regions_by: OpenMpRuntime | None = None
     external_code: "ExternalDeviceCode | None" = None
+    is_pytorch_extension: bool = False  # It needs PyTorch's libraries or symbols, and is not one of them.
     has_codeview: bool = False  # This is true if an object has CodeView types or a linked file names a PDB.
     compiled_by: KnownProducer | None = None  # This is set for a compiler that leaves no ident in `producers`.
 

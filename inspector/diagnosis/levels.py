@@ -62,7 +62,7 @@ def explain_shortfall(root: GradedSymptom, image: DeviceImage, others: Sequence[
         goal = goal if image.asked and image.asked.level > Level.NONE else Goal()  # The host's level says nothing.
     is_required = goal.at_least is root.goal.at_least
     fix = (toolchain.fix_to_raise if is_required else toolchain.fix_to_restore)(goal, cause, asked)
-    fix = _with_environment(fix, root, toolchain)
+    fix = _with_environment(_in_terms_of_pytorch(fix, image), root, toolchain)
     if symptom.fault is Fault.BELOW_FLOOR and _may_be_empty(symptom) and not fix.exempt_by:
         fix = fix.or_else(doing("exempt the kernel, if it is empty"))._replace(exempt_by=ExemptBy.KERNELS)
     return cause.text, fix
@@ -83,7 +83,7 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
     ceiling = min(filter(None, (symptom.expected.at_most, *demanded)))
     if root.goal.at_least and ceiling < root.goal.at_least:
         return cause.text, ruled_out(root)
-    fix = toolchain.fix_to_cap(ceiling)
+    fix = _in_terms_of_pytorch(toolchain.fix_to_cap(ceiling), image)
     if root.severity is Severity.ERROR or fix.exempt_by:
         return cause.text, _with_environment(fix, root, toolchain)
     fix = fix.when("if the debug info is not meant to ship")
@@ -143,6 +143,14 @@ def ruled_out(item: GradedSymptom) -> Fix:
 
 def _toolchain(root: GradedSymptom, image: DeviceImage) -> Toolchain:
     return toolchain_of(image).among(root.program.one_image_of_each_kind)
+
+
+def _in_terms_of_pytorch(fix: Fix, image: DeviceImage) -> Fix:
+    """Return the fix with the place where a PyTorch extension's flags go. ROCm builds use the key "nvcc" too."""
+    is_extension = image.host and image.host.is_pytorch_extension and not image.is_prebuilt
+    if not is_extension or fix.command_name:
+        return fix
+    return fix._replace(command_name='the compile flags (extra_compile_args["nvcc"] in setup.py)')
 
 
 def _with_environment(fix: Fix, root: GradedSymptom, toolchain: Toolchain) -> Fix:

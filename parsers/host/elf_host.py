@@ -40,9 +40,11 @@ def read(data: memoryview, images: Sequence[HostedImage], context: ReadContext) 
     if not images:
         return host._replace(offload_kernels=_listed_kernels(file), target_regions_by=_target_regions_by(file)), []
     debug = DebugFile(file, context.input_path) if has_dwarf(file) else find_debug_file(file, context)
+    soname = _soname(file)
     host = host._replace(
         has_debug_info=debug is not None,
-        soname=_soname(file),
+        soname=soname,
+        is_pytorch_extension=not (soname or "").startswith(("libtorch_", "libc10")) and _refers_to_pytorch(file),
         producers=file.compilers(),
     )
     if not all(hosted.placement.registered for hosted in images) and _is_from_mojo(file, debug):
@@ -64,6 +66,15 @@ def _is_from_mojo(file: elf.Elf, debug: DebugFile | None) -> bool:
             return True
         strings = debug.file.named(".debug_str") if debug else b""
         return strings[:5] == b"Mojo\0" or stringzilla.find(strings, b"\0Mojo\0") >= 0
+    return False
+
+
+def _refers_to_pytorch(file: elf.Elf) -> bool:
+    """Return whether the file names one of PyTorch's libraries, or a symbol of its core namespace `c10`."""
+    table = file.section_of_type(elf.SHT_DYNSYM) or file.section_of_type(elf.SHT_SYMTAB)
+    with suppress(ReadError):
+        names = file.contents(file.section_at(table.link)) if table else b""
+        return bool(re.search(rb"\0(?:libtorch(?:_python|_cpu)?\.so|libc10\.so|_ZN3c10)", names))
     return False
 
 

@@ -159,6 +159,14 @@ def test_the_variable_leaves_a_compile_without_device_code_alone(sh):
     assert Path("after.o").read_bytes() == Path("before.o").read_bytes()
 
 
+@pytest.mark.parametrize(("library", "is_extension"), [("torch_python", True), ("other", False)])
+def test_a_pytorch_extension_is_known_by_the_libraries_that_it_needs(sh, library, is_extension):
+    Path("empty.c").write_text("")
+    sh(f"clang-22 -shared empty.c -o lib{library}.so")
+    sh(f"clang-22 {HIP} --offload-arch=gfx90a -fPIC -shared -no-hip-rt a.hip -L. -l{library} -o ops.so")
+    assert ("extra_compile_args" in fix_of("ops.so", "below-required", "--require", "lines")) == is_extension
+
+
 def test_a_recorded_g_is_not_advised_again(sh):
     build = f"clang-22 {HIP} --offload-arch=gfx90a -frecord-command-line -g -c a.hip"
     sh(f"{build} -Xarch_device -g0")

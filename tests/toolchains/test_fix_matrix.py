@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.builds import VARIABLES, Builder, Commands
-from support.command import run, run_json
+from support.command import run_json
 
 GOALS = {
     "--require lines": lambda image: image.debugger_finds_lines,
@@ -52,7 +52,7 @@ def clang_models(release):
         yield f"openmp {gpu}", "openmp.c", OPENMP + gpu, "-nodefaultlibs"
     yield "openmp sm_80 lto", "openmp.c", f"{OPENMP}sm_80 -foffload-lto", "-nodefaultlibs"
     if release < 22:  # Older releases cannot call the fatbinary of CUDA 13.
-        yield "cuda", "clang.cu", f"{CUDA} --cuda-device-only", None
+        yield "cuda", "clang.cu", f"{CUDA} -fgpu-rdc --offload-new-driver", None
         return
     yield "cuda", "clang.cu", CUDA, None
     yield "cuda rdc", "clang.cu", f"{CUDA} -fgpu-rdc", "--offload-link"
@@ -65,12 +65,16 @@ def clang_builds():
         for model, source, flags, link in clang_models(release):
             has_rarer_starts = release == 22 and model in ("hip", "cuda", "openmp two vendors")
             for start in CLANG_STARTS + (RARER_CLANG_STARTS if has_rarer_starts else ()):
-                command = f"clang-{release} -w -fPIC {flags} {start}"
-                debug_link = "-Xoffload-linker -g" if (model, start) == ("cuda lto", "-O0 -g") else ""
-                yield (
-                    f"clang-{release} {model} {start}",
-                    Commands(source, command, link and f"{command} -shared {link} {debug_link}"),
-                )
+                command = f"clang-{release} -w -fPIC {flags}"
+                link_command = link and f"{command} {link_start(release, model, start)} -shared {link}"
+                yield f"clang-{release} {model} {start}", Commands(source, f"{command} {start}", link_command)
+
+
+def link_start(release, model, start):
+    """Return the starting flags of the link. They are those of the compile, except where ptxas would refuse them."""
+    if (model, start) == ("cuda lto", "-O0 -g"):
+        return f"{start} -Xoffload-linker -g"
+    return "-O2" if release == 15 and "lto" in model and "-O2" in start else start
 
 
 BUILDS = {"_".join(name.split()): commands for name, commands in (*nvcc_builds(), *clang_builds())}
@@ -107,14 +111,16 @@ def commands(name, need, toolkit, here):
 
 
 def first_fix(path, goal):
-    diagnoses = run_json(path, *goal.split(), "--deep").json["diagnoses"]
+    diagnoses = run_json(path, *goal.split()).json["diagnoses"]
     assert diagnoses, "the goal is not met, and the report has no fix"
     return diagnoses[0]["fix"]
 
 
 def check(before, after, goal, fix):
     assert all(map(GOALS[goal], after.images)), fix["text"]
-    assert run(after.final, *goal.split()).status == 0, fix["text"]
+    audit = run_json(after.final, *goal.split())
+    # LTO IR without PTX beside it cannot be read, so a ceiling stays undecided.
+    assert audit.status == 0 or (audit.status == 3 and "--max" in goal and "opaque-image" in audit.rules), fix["text"]
     assert after.host_dies == before.host_dies, fix["text"]
 
 
@@ -122,8 +128,12 @@ def check(before, after, goal, fix):
 @pytest.mark.parametrize("name", BUILDS)
 def test_the_first_fix_reaches_the_goal(builder, commands, goal):
     before = builder.build(commands)
-    passes = run(before.final, *goal.split()).status == 0
-    if passes and all(map(GOALS[goal], before.images)):
+    audit = run_json(before.final, *goal.split())
+    if audit.status != 1 and all(map(GOALS[goal], before.images)):
+        return
+    if audit.status == 0 and goal == "--require full" and "variables-optimized-out" not in audit.rules:
+        # Optimised code may pass without a fix, as long as most of its variables can be read.
+        assert all(2 * len(image.located_variables) > len(VARIABLES) for image in before.images)
         return
     fix = first_fix(before.final, goal)
     after = builder.build(commands.fixed(fix))

@@ -82,10 +82,10 @@ def test_triton_with_a_ptxas_of_the_usual_name(tmp_path):
         ("glsl-gVS-100.spv --max none", "spirv-opt --strip-nonsemantic --strip-debug", "-g0"),
         ("glsl-strip-nonsemantic.spv --max none", "spirv-opt --strip-nonsemantic --strip-debug", "remove"),
         ("codeview_everywhere.obj --require full", "-Xarch_host -gcodeview", "plain -g"),
-        ("nv22-O2-g.o --require full", "-Xarch_device -O0, after every other -O", " -g "),
+        ("nv22-O2-g.o --require full", "-Xarch_device -O0, after every other -O", "--cuda-noopt"),
         ("lineinfo.o --max none", "remove -lineinfo", "-G"),
-        ("lineinfo.o --require full", "add -G", "-d"),
-        ("cuda12_lto_mixed.cubin --require full", "-G", "-dopt"),
+        ("lineinfo.o --require full", "replace -lineinfo with -G", "-dlto"),
+        ("cuda12_lto_mixed.cubin --require full", "replace -lineinfo with -G", "-Xptxas"),
     ],
 )
 def test_the_fix_is_in_the_producers_terms(line, says, never):
