@@ -71,6 +71,8 @@ class CMake(BuildSystem):
         can_replace = not compilers.last_flag_wins(change.command.recorded)
         for option in change.removed:
             found = self._sources(option, change, receiver)
+            if change.link and compilers.times_given(change.command.recorded.arguments, option):
+                found = _without_compile_flags(found, receiver)
             is_replaced = can_replace and found.is_known and bool(found.lines)
             edits.append(self._removal(option, added if is_replaced else (), found, receiver))
             added = () if is_replaced else added
@@ -187,7 +189,8 @@ class CMake(BuildSystem):
         language = receiver.languages[0]
         if not compilers.names_its_device_compiler(change.command.recorded):
             return False  # The host compiler would get nvcc's options too.
-        if language not in ("CUDA", "HIP") and self._database.others and not compilers.suit_the_host(change.added):
+        reaches_the_host = not change.link and language not in ("CUDA", "HIP") and self._database.others
+        if reaches_the_host and not compilers.suit_the_host(change.added):
             return False
         return self._suits_every_command(change.added, language, receiver.configuration)
 
@@ -229,6 +232,15 @@ def _folder_and_target(path: str) -> tuple[str, str]:
     found = _OBJECT_FOLDER.match(path)
     assert found
     return os.path.normpath(found[1]), found[2]
+
+
+def _without_compile_flags(found: _Sources, receiver: Receiver) -> _Sources:
+    """Leave out the `CMAKE_<LANG>_FLAGS` variables. A link gets them too, and the compile's edit changes them."""
+    prefixes = tuple(flags_variable(language, None) for language in receiver.languages)
+    return found._replace(
+        cached=[name for name in found.cached if not name.startswith(prefixes)],
+        lines=[line for line in found.lines if not (line.variable or "").startswith(prefixes)],
+    )
 
 
 def _addition(options: Sequence[Option], receiver: Receiver, link: LinkCommand | None) -> str:

@@ -25,7 +25,7 @@ class CachedFlags:
 
     def holding(self, option: Option, change: Change, receiver: Receiver) -> list[str]:
         """Return the cached variables that give the option to the command."""
-        kinds = (*receiver.languages, *(("EXE_LINKER", "SHARED_LINKER") if receiver.is_link else ()))
+        kinds = (*receiver.languages, _kind_of_flags(change, receiver))
         names = (flags_variable(kind, ending) for kind in kinds for ending in (None, receiver.configuration))
         return [
             name
@@ -44,7 +44,7 @@ class CachedFlags:
 
     def add(self, values: dict[str, str], change: Change, receiver: Receiver) -> bool:
         """Add the change's options to the variable in `values` for its configuration, if they would take effect."""
-        variable = flags_variable(receiver.languages[0], receiver.configuration)
+        variable = flags_variable(_kind_of_flags(change, receiver), receiver.configuration)
         later = self._words_after(variable, change, receiver)
         if len(receiver.languages) > 1 or variable not in self._files.cache or later is None:
             return False
@@ -65,6 +65,11 @@ class CachedFlags:
             with suppress(ValueError):
                 return compilers.words_after(change.arguments, split_command(self._files.cache.get(variable, "")))
         return None
+
+
+def _kind_of_flags(change: Change, receiver: Receiver) -> str:
+    """Return what stands for `<LANG>` in the command's variables. A device link gets the compiler's flags."""
+    return f"{change.link.kind}_LINKER" if change.link and not change.link.is_device_link else receiver.languages[0]
 
 
 def _pattern(option: Option) -> str:

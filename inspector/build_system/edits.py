@@ -73,16 +73,18 @@ class Editor:
             alternatives=(),
         )
         edit = combined_edit([*lto_switches, *self._edits(changes, sources)])._replace(covers_link=covers_link)
+        if not edited._replace(build_edit=edit).words and (remarks := _notes(edited.note, edited.cost)):
+            edit = edit._replace(paste=(*edit.paste, sentence("# {}", remarks)))  # No sentence is there to carry them.
         in_files = edited._replace(build_edit=edit, note=_notes(edited.note, system.rebuild_note))
 
         is_one_build = all(type(self.project.system_of(command)) is type(system) for command in sources)
-        settings = system.reconfiguration(changes) if is_one_build and covers_link and not lto_switches else None
+        settings = system.reconfiguration(changes) if is_one_build and not lto_switches else None
         if settings is None:
             return in_files.or_else(*self._through_environment(fix, changes, needs_lto_off=bool(lto_switches)))
-        in_settings = edited._replace(build_edit=settings.edit._replace(covers_link=True), note=settings.note)
+        in_settings = edited._replace(build_edit=settings.edit._replace(covers_link=covers_link), note=settings.note)
         if settings.is_the_source:
             return in_settings._replace(note=_notes(edited.note, settings.note))
-        return in_files.or_else(in_settings._replace(condition=""))
+        return in_files.or_else(in_settings._replace(condition="", cost=""))
 
     def compare_flags(self, symptoms: Sequence[GradedSymptom]) -> list[str]:
         """Return lines such as "k.cu (CMake target k) has no device debug flag; the other 5 sources have -G"."""

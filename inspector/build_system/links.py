@@ -24,7 +24,8 @@ class LinkCommand(NamedTuple):
     """The absolute path of the folder for the objects of its target."""
     inputs: frozenset[str]
     arguments: tuple[str, ...]
-    is_archive: bool
+    kind: str
+    """What it makes, in the words of CMake's variables: STATIC, SHARED, MODULE or EXE."""
     is_device_link: bool
     """Whether it is nvcc's separate link of the device code."""
 
@@ -38,8 +39,10 @@ class Links:
     def of_object(self, path: str | None) -> list[LinkCommand]:
         """Return the links that take the device code of an object, directly or from a static library."""
         direct = self._by_input.get(path or "", [])
-        indirect = (link for archive in direct if archive.is_archive for link in self._by_input.get(archive.output, []))
-        links = [link for link in dict.fromkeys((*direct, *indirect)) if not link.is_archive]
+        indirect = (
+            link for archive in direct if archive.kind == "STATIC" for link in self._by_input.get(archive.output, [])
+        )
+        links = [link for link in dict.fromkeys((*direct, *indirect)) if link.kind != "STATIC"]
         with_device_link = {link.object_folder for link in links if link.is_device_link}
         return [link for link in links if link.is_device_link or link.object_folder not in with_device_link]
 
@@ -62,7 +65,7 @@ class Links:
                         object_folder=_absolute(self._folder, values.get("OBJECT_DIR", f"{output}.p")),
                         inputs=frozenset(_absolute(self._folder, name) for name in ninja_paths(inputs.split("||")[0])),
                         arguments=tuple(split_command(" ".join(values.get(name, "") for name in _NINJA_FLAGS))),
-                        is_archive="STATIC" in rule and "DEVICE_LINKER" not in rule,
+                        kind=_kind_of_rule(rule),
                         is_device_link="DEVICE_LINKER" in rule,
                     )
 
@@ -80,9 +83,20 @@ class Links:
                         object_folder=os.path.normpath(object_folder),
                         inputs=frozenset(_absolute(folder, word) for word in words if word != output),
                         arguments=tuple(words),
-                        is_archive=is_archive,
+                        kind="STATIC" if is_archive else _kind_of_command(words),
                         is_device_link=name == "dlink.txt",
                     )
+
+
+def _kind_of_rule(rule: str) -> str:
+    kind = re.search(r"(STATIC|SHARED|MODULE)(?:_LIBRARY)?_LINKER", rule)
+    return kind[1] if kind else "EXE"
+
+
+def _kind_of_command(words: list[str]) -> str:
+    if "-shared" not in words:
+        return "EXE"
+    return "SHARED" if any("-soname" in word for word in words) else "MODULE"
 
 
 def _absolute(folder: str, path: str) -> str:

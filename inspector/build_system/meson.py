@@ -118,7 +118,7 @@ class Meson(BuildSystem):
     def _level_without(self, option: Option, change: Change) -> str | None:
         """Return the optimisation level to use instead, if Meson itself adds the option at the present one."""
         flag, level = _ADDED_BY_MESON.get(str(self._settings.get("optimization")), ("", None))
-        return level if option == (flag,) and _setting(change) == "cuda_args" else None
+        return level if option == (flag,) and _setting(change).startswith("cuda_") else None
 
     def _is_in_setting(self, option: Option, change: Change) -> bool:
         return compilers.times_given(self._settings.get(_setting(change)) or (), option) > 0

@@ -57,13 +57,11 @@ def test_without_a_database_namesakes_are_told_apart_by_the_host(sh, here):
 
 
 def test_a_namesake_whose_folder_is_not_recorded_is_called_that(project, sh):
-    sh("nvcc -arch=sm_80 -Xcompiler -fPIC -G -c core/kernels.cu -o core.o")
+    sh("nvcc -arch=sm_80 -Xcompiler -fPIC -c core/kernels.cu -o core.o")
     sh("nvcc -arch=sm_80 -Xcompiler -fPIC -c io/kernels.cu -o io.o")
     sh("gcc -shared core.o io.o -o k.so")
-    out = run("k.so", "--require", "full").out
-    assert "\ncore/kernels.cu " in out and "kernels.cu (one of several; -p finds its folder) (sm_80" in out
-    found = run_json("k.so", "--max", "lines")
-    assert "core/kernels.cu (sm_80" in found.finding("above-maximum")["seen"][0]
+    seen = run_json("k.so", "--require", "full").finding("below-required")["seen"]
+    assert "kernels.* (one of several; -p finds its folder)" in seen[0]
 
 
 def test_the_way_up_stops_below_the_ceiling(sh, here):

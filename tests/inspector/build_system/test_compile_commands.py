@@ -12,8 +12,10 @@ from debugaudit.inspector import audit
 from support.command import run, run_json
 from support.samples import ROOT, sample, write
 
-ADD_G = 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-G>")'
-CLEAN = " (with make, then rebuild from clean)"
+LINE = 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-G>")'
+SLOWER = "kernels then run unoptimised, often many times slower"
+ADD_G = f"{LINE}\n# {SLOWER}"
+CLEAN = "with make, then rebuild from clean"
 
 
 @pytest.fixture
@@ -38,7 +40,9 @@ def of_target(target, source, command, name=None):
 
 
 def finding_of(rule, *arguments):
-    return run_json(*arguments, "-p", "b").finding(rule)
+    """Return the finding, with its fix cut off before the first alternative."""
+    finding = run_json(*arguments, "-p", "b").finding(rule)
+    return finding | {"fix": finding["fix"].split("\nor ")[0]}
 
 
 def test_the_source_the_target_the_difference_and_the_edit(build):
@@ -113,10 +117,13 @@ def test_only_the_same_configuration_is_compared(build):
 @pytest.mark.parametrize(
     ("entry", "fix"),
     [
-        (("basic.cu", "nvcc", "basic.o", None), "add -G at the end of the command that compiles basic.cu" + CLEAN),
+        (
+            ("basic.cu", "nvcc", "basic.o", None),
+            f"add -G at the end of the command that compiles basic.cu ({CLEAN}; {SLOWER})",
+        ),
         (
             ("basic.cu", "nvcc", "libio.a.p/basic.cu.o", None),
-            "add cuda_args: ['-G'] to the Meson target io in meson.build",
+            f"add cuda_args: ['-G'] to the Meson target io in meson.build ({SLOWER})",
         ),
     ],
     ids=["plain", "meson"],
@@ -186,8 +193,8 @@ def test_lines_to_paste_come_together_and_whole(build):
     names = ("a_target_with_a_name_that_is_too_long_for_one_line_of_the_table", "io")
     build(*(("basic.cu", "nvcc", f"CMakeFiles/{name}.dir/basic.cu.o", "plain.o") for name in names))
     arguments = (sample("plain.o"), "--require", "full", "-p", "b")
-    lines = [ADD_G.replace("(io ", f"({name} ") for name in names]
-    assert sorted(run_json(*arguments).finding("below-required")["fix"].split("\n")) == lines
+    lines = [LINE.replace("(io ", f"({name} ") for name in names]
+    assert sorted(run_json(*arguments).finding("below-required")["fix"].split("\n")[:2]) == lines
     for line in lines:
         assert f" {line}\n" in run(*arguments).out
         assert f"\n      {line}\n" in run(*arguments, "--format", "markdown").out
@@ -199,13 +206,15 @@ def test_plain_commands_with_one_edit_share_a_finding(build):
         for name in ("G.o", "rdc_G.o"):
             archive.write(sample(name), name)
     fix = finding_of("above-maximum", "both.zip", "--max", "lines")["fix"]
-    assert fix == "replace -G with -lineinfo in the command that compiles basic.cu and caller.cu" + CLEAN
+    assert fix == f"replace -G with -lineinfo in the command that compiles basic.cu and caller.cu ({CLEAN})"
 
 
 def test_flags_of_several_words_stay_together(build):
     build(of_target("io", "a.hip", "clang++ -x hip --offload-arch=gfx90a -g -O0"))
     fix = finding_of("above-maximum", sample("full_O0.o"), "--max", "none")["fix"]
-    assert fix == 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_device -g0>")'
+    assert (
+        fix.split("\n")[0] == 'target_compile_options(io PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:-Xarch_device -g0>")'
+    )
 
 
 @pytest.mark.parametrize("spelling", ["@outer.rsp", "--options-file outer.rsp", "-optf=empty.rsp,outer.rsp"])
@@ -333,6 +342,12 @@ def test_the_cmake_command_is_offered_only_where_it_works(build, here, code, oth
     build(of_target("io", "basic.cu", "nvcc -g"), of_target("core", "eos.cu", f"nvcc -g {other}"))
     configure(here, {"CMakeLists.txt": code}, cache="CMAKE_BUILD_TYPE:STRING=Debug\nCMAKE_CUDA_FLAGS_DEBUG:STRING=-g")
     assert ("cmake b -DCMAKE_CUDA_FLAGS_DEBUG='-g -G'" in top_fix("plain.o", "--require", "full")) == is_offered
+
+
+@pytest.mark.parametrize(("other", "is_offered"), [("", True), ("-lineinfo", False)])
+def test_without_such_a_command_the_environment_variable_stays(build, other, is_offered):
+    build(of_target("io", "basic.cu", "nvcc"), of_target("core", "eos.cu", f"nvcc {other}"))
+    assert ("NVCC_APPEND_FLAGS=-G" in top_fix("plain.o", "--require", "full")) == is_offered
 
 
 def test_the_cached_flags_are_redacted(build, here):
