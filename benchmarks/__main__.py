@@ -126,7 +126,7 @@ def _growth(dimension: str, runs: int) -> list[str]:
     print(dimension, file=sys.stderr)
     paths = [scaling.built(dimension, scale) for scale in (1, 10)]
     # One job, or the larger input alone would get a pool, and its growth would look better than it is.
-    commands = [f"{DEBUGAUDIT} {shlex.quote(str(path))} --jobs 1 --require lines" for path in paths]
+    commands = [f"{DEBUGAUDIT} {shlex.join(scaling.arguments_for(path))} --jobs 1 --require lines" for path in paths]
     (low, high), (short, long) = map(peak_megabytes, commands), median_seconds(commands, runs)
     sizes = " to ".join(f"{scaling.size_of(path) / 1e6:.0f}" for path in paths)
     times, memory = f"{short:.2f} to {long:.2f} s", f"{low:.0f} to {high:.0f} MB"
