@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from ...parsers.limits import Limits
 from ...parsers.model import ReadOptions
 from ..inputs.files import Inputs, gather
-from ..scan.scan import ScanOptions, usable_cpus
+from ..scan.cpus import usable_cpus
+from ..scan.scan import ScanOptions
 from .console import progress_bar
 
 

@@ -1,6 +1,5 @@
 """Reads the inputs and describes their images. Every command starts here."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
@@ -201,8 +200,3 @@ def _with_llvm_checks(scanned: ScannedFile, limits: Limits) -> ScannedFile:
                 answer = LlvmCheck(None, error.message)
             scanned.images[index] = image._replace(llvm_check=answer)
     return scanned
-
-
-def usable_cpus() -> int:
-    """Return the number of CPUs that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
