@@ -42,6 +42,7 @@ _STATISTICS = 'for image in {}; do llvm-dwarfdump-22 --statistics "$image" || ex
 _AMD_STATISTICS = f"{_EXTRACT} && {_STATISTICS.format('input.*amdgcn*')}"
 _DECOMPRESS = f"{PYTHON} {shlex.quote(str(ROOT / 'benchmarks/decompress_all.py'))} {{}}"
 _ROCSPARSE = {("amdgcn", "full"): 777}
+_TORCH = {("cubin", "none"): 2975}
 
 _XGBOOST = {("cubin", "line-directives"): 336, ("cubin", "none"): 7, ("ptx", "line-directives"): 48, ("ptx", "none"): 1}
 
@@ -91,6 +92,13 @@ def _cases() -> list[Case]:
             name="xgboost-html", path=xgboost, images=_XGBOOST, peers=(cuobjdump(1), our_table), flags="--format html"
         ),
         Case(
+            name="xgboost-sources",
+            path=xgboost,
+            images=_XGBOOST,
+            peers=(Peer("our plain audit", f"{DEBUGAUDIT} {{}}", 2),),
+            flags="--sources",
+        ),
+        Case(
             name="xgboost-where",
             path=xgboost,
             images=_XGBOOST,
@@ -124,9 +132,25 @@ def _cases() -> list[Case]:
         Case(
             name="torch",
             path=lambda: library("torch"),
-            images={("cubin", "none"): 2975},
-            peers=(cuobjdump(0.1), Peer("decompressing it all", _DECOMPRESS, 0.6)),
+            images=_TORCH,
+            peers=(cuobjdump(0.15), Peer("decompressing it all", _DECOMPRESS, 0.6)),
             memory_goal=200,
+        ),
+        Case(
+            name="torch-gate",
+            path=lambda: library("torch"),
+            images=_TORCH,
+            peers=(Peer("decompressing it all", _DECOMPRESS, 1.1),),
+            memory_goal=200,
+            flags="--max none",
+        ),
+        Case(
+            name="torch-functions",
+            path=lambda: library("torch"),
+            images=_TORCH,
+            peers=(our_table,),
+            memory_goal=200,
+            flags="--functions",
         ),
         Case("thrust", lambda: library("thrust"), {("cubin", "none"): 12, ("ptx", "none"): 1}, (cuobjdump(0.7),)),
         Case("cutlass", cutlass, {("cubin", "none"): 400, ("ptx", "none"): 400}, (cuobjdump(0.7),)),
@@ -150,10 +174,18 @@ def _cases() -> list[Case]:
             flags="--deep",
         ),
         Case(
+            name="rocsparse-deep-arch",
+            path=lambda: library("rocsparse"),
+            images=_ROCSPARSE,
+            peers=(Peer("our time on all targets", f"{DEBUGAUDIT} {{}} --deep", 0.4),),
+            memory_goal=200,
+            flags="--deep --arch gfx1030",
+        ),
+        Case(
             name="cufft",
             path=lambda: library("cufft"),
             images={("cubin", "none"): 3125, ("ptx", "none"): 8131, ("nvvm-lto", "unknown"): 12728},
-            peers=(Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 2),),
+            peers=(Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 1.3),),
             memory_goal=150,
         ),
         Case(
