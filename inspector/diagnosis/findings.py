@@ -198,13 +198,13 @@ def _without_general_causes(roots: Sequence[ExplainedSymptom]) -> list[Explained
 
 
 def _causes(roots: Sequence[ExplainedSymptom]) -> list[str]:
-    """Return the distinct causes. An image that records its options speaks for the others of its program."""
+    """Return the distinct causes. Where an image has functions and records its options, vaguer ones are left out."""
 
     def is_unexplained(item: GradedSymptom) -> bool:
         image = item.symptom.image
         if item.symptom.fault is not Fault.ABOVE_CEILING or not image or image.is_prebuilt:
             return False
-        return not (image.asked and image.asked.level > Level.NONE)
+        return not (image.content.groups and image.asked and image.asked.level > Level.NONE)
 
     explained = {item.graded.program for item in roots if not is_unexplained(item.graded)}
     kept = (item for item in roots if not (is_unexplained(item.graded) and item.graded.program in explained))
