@@ -116,14 +116,14 @@ class Clang(Driver):
         needs_debug_mode = self.for_nvidia and floor > Level.LINE_DIRECTIVES
         if recorded and recorded.level >= floor:
             # Where the recorded flag is all that there is to add, `fix_to_raise` says so in place of advising it.
-            fix = Fix() if needs_debug_mode else adding(recorded.flag)
+            fix = Fix() if needs_debug_mode and not self.is_known_unoptimized() else adding(recorded.flag)
         elif floor is Level.FULL or (needs_debug_mode and ceiling is Level.FULL):
             fix = self.removal_of_override(floor) or flags.for_level(Level.FULL)
         elif needs_debug_mode or ceiling is Level.LINE_DIRECTIVES:
             fix = flags.for_level(ceiling)
         else:
             fix = flags.for_lines()
-        if needs_debug_mode:
+        if needs_debug_mode and not self.is_known_unoptimized():
             fix = fix.combined(flags.unoptimized())
         if needs_debug_mode or floor is Level.FULL:
             fix = fix.combined(flags.for_a_debug_link())

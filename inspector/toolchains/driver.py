@@ -1,12 +1,14 @@
 """What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
 
+from itertools import pairwise
+
 from ...parsers.model import Format, Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import Fix, Goal
 from ..model.image import DeviceImage, RequestedLevel
 from . import ocloc, ptxas
 from .fixes import SLOWER_KERNELS, Cause, adding, at_the_link, doing, removing
-from .options import device_flags, last_request
+from .options import device_flags, last_optimization, last_request
 from .toolchain import Toolchain, host_producers, release_in
 
 AFTER_OTHER_G, AFTER_OTHER_O = "after any other -g option", "after every other -O"
@@ -43,24 +45,30 @@ class Driver(Toolchain):
 
     def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
         fix = self.fix_to_restore(goal, cause, asked)
-        if (
-            goal.at_least is Level.FULL
-            and self.image.optimized is not False
-            and (fix.compile.add or fix.compile.remove)
-        ):
+        edits_flags = fix.compile.add or fix.compile.remove
+        if goal.at_least is Level.FULL and edits_flags and not self.is_known_unoptimized():
             return fix.combined(self.flags_to_keep_variables())
         return fix
 
     def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
         return super().fix_to_raise(goal, cause, asked)
 
+    def is_known_unoptimized(self) -> bool:
+        """Return whether the compiler's own optimiser was off, so that -O0 would add nothing."""
+        commands = self._commands()
+        if commands and all(last_optimization(item.arguments, self.image.arch) == "-O0" for item in commands):
+            return True
+        # ptxas is also in debug mode after --cuda-noopt-device-debug, which leaves LLVM's optimiser on.
+        return self.image.optimized is False and not (self.for_nvidia and self.image.level >= Level.LINE_TABLES)
+
     def removal_of_override(self, level: Level) -> Fix | None:
         """Return the fix for a recorded command whose -g is followed by an option that asks for less than `level`."""
         for item in self._commands():
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
-                sides = filter(None, ("device", self.image.arch, "nvptx64" if self.for_nvidia else "amdgcn"))
-                remove = removing(last.flag, also=[f"-Xarch_{side} {last.flag}" for side in sides])
+                pairs = (pair for pair in pairwise(item.arguments) if pair[1] == last.flag and pair[0] != "-Xarch_host")
+                spellings = [f"{before} {flag}" if before.startswith("-X") else flag for before, flag in pairs]
+                remove = removing(*spellings or [last.flag])
                 return remove._replace(note="it overrides -g for the device")
         return None
 

@@ -168,9 +168,9 @@ def test_a_pytorch_extension_is_known_by_the_libraries_that_it_needs(sh, library
 
 
 def test_a_recorded_g_is_not_advised_again(sh):
-    build = f"clang-22 {HIP} --offload-arch=gfx90a -frecord-command-line -g -c a.hip"
+    build = f"clang-22 {HIP} --offload-arch=gfx90a -frecord-command-line -O0 -g -c a.hip"
     sh(f"{build} -Xarch_device -g0")
-    assert fix_of("a.o", "below-required", "--require", "full").startswith("remove -g0")
+    assert fix_of("a.o", "below-required", "--require", "full").startswith("remove -Xarch_device -g0")
     sh(build)
     assert run("a.o", "--require", "full").status == 0
 
