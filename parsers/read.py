@@ -9,6 +9,7 @@ from .binary.codecs import Codec
 from .context import ReadContext
 from .errors import OverLimit, Problem, ProblemKind, ReadError, problem_of
 from .images import open_view
+from .images.debug_parts import DebugCost
 from .images.summarize import summarize
 from .images.view import DebugView
 from .images.visitor import SelectiveVisitor
@@ -37,6 +38,7 @@ class ReadImage(NamedTuple):
     answer: object = None  # This is the visitor's result, if there is a visitor and the image can be read.
     # This is below 1 if the image is compressed. It is computed only for an image with debug data.
     compression_ratio: float = 1.0
+    debug_cost: DebugCost = DebugCost()
 
 
 class PayloadContents(NamedTuple):
@@ -150,8 +152,18 @@ class PayloadReader:
             view = view.symbol_summary()
         image = summarize(view)
         answer = visitor(view) if visitor and not image.problem else None
-        compression_ratio = self.loader.compression_ratio(payload.source) if image.debug_bytes else 1.0
-        return ReadImage(payload, image, answer=answer, compression_ratio=compression_ratio)
+        if not image.debug_bytes or self._selective:  # A lookup reports no sizes.
+            return ReadImage(payload, image, answer=answer)
+        from .images.debug_cost import debug_cost
+
+        source = payload.source
+        return ReadImage(
+            payload=payload,
+            image=image,
+            answer=answer,
+            compression_ratio=self.loader.compression_ratio(source),
+            debug_cost=debug_cost(image, view.debug_extents(), self.loader.load(source), source, self.loader),
+        )
 
     def _add_host(
         self, kind: Kind, payload: Payload, data: memoryview, context: ReadContext, contents: PayloadContents

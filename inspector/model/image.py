@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ...parsers.errors import Problem, ProblemKind
+from ...parsers.images.debug_parts import DebugCost
 from ...parsers.model import Format, FunctionGroup, Host, HostUnit, Image, Level, ScopeBytes, VariableCounts
 from ...parsers.privacy import Public, Sentence, Symbol
 from ...parsers.provenance import OptionsOrigin, ProgrammingModel, RecordedOptions, Tool
@@ -144,6 +145,8 @@ class DeviceImage(NamedTuple):
     """The host's compile units that the image belongs to."""
     compression_ratio: float = 1.0
     """The image's stored size divided by its unpacked size."""
+    debug_cost: DebugCost = DebugCost()
+    """What the debug data consists of, and what it takes in the input."""
     cached: bool = False
     """Whether the image is an entry of a JIT's cache, whose file name tells the reader nothing."""
     vendor: Vendor | None = None
@@ -190,7 +193,7 @@ class DeviceImage(NamedTuple):
     @property
     def stored_debug_bytes(self) -> int:
         """The bytes that the debug info takes in the input. This is an estimate for a compressed image."""
-        return round(self.content.debug_bytes * self.compression_ratio)
+        return self.debug_cost.stored
 
     @property
     def damage(self) -> Problem | None:

@@ -56,7 +56,7 @@ def render(report: Report, options: RenderOptions) -> str:
         bars=bars,
         longest_bar=max((bar.code + bar.debug.unpacked for bar in bars), default=0) or 1,
         diagnoses=shown_diagnoses(report.diagnoses, options.verbose),
-        cost=report_text.debug_size_note(report.files),
+        cost=[*report_text.debug_size_note(report.files), *report_text.debug_parts_note(report.files)],
         footnotes=list(report_text.footnotes(report, options.verbose)),
         compilers=compilers_in(report.files),
         commands=commands_in(report.files),

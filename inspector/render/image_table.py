@@ -58,7 +58,7 @@ def image_table(files: Sequence[FileReport], folder: str | None, verbose: bool) 
         for row in rows
     ]
     size = debug_size_of(image for _, image in labelled)
-    idle = _idle_columns(cells, is_compressed=size.stored < _WORTH_A_COLUMN * size.unpacked)
+    idle = _idle_columns(cells, is_compressed=not size.is_rough and size.stored < _WORTH_A_COLUMN * size.unpacked)
     if len(archs := {row["Arch"] for row in cells}) == 1 and len(arch := archs.pop()) > _LONG_CELL and not verbose:
         idle.add("Arch")
         notes.insert(0, f"Built for {arch}.")
@@ -127,7 +127,8 @@ def _cells(row: _Row) -> dict[str, str]:
     code = [image for image in images if image.role is Role.CODE]
     count = len(kernels.distinct((image, image.kernel_groups) for image in images))
     is_unknown = all(image.level is Level.UNKNOWN for image in images)
-    unpacked, stored = ("?" if is_unknown else byte_size(size) if size else "0" for size in debug_size_of(images))
+    debug = debug_size_of(images)
+    unpacked, stored = ("?" if is_unknown else byte_size(n) if n else "0" for n in (debug.unpacked, debug.stored))
     return {
         "Arch": _arch(images),
         "Host": _in_order(unit.level for image in code for unit in image.host_units if unit.level),
@@ -137,7 +138,7 @@ def _cells(row: _Row) -> dict[str, str]:
         "Located": _located(images),
         "Readable": _readable(images),
         "Debug data": unpacked,
-        "Stored": stored,
+        "Stored": "?" if debug.is_rough else stored,
     }
 
 

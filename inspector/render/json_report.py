@@ -6,7 +6,7 @@ from typing import Any
 
 from ...parsers.model import HostUnit, ScopeBytes, VariableCounts
 from ...parsers.provenance import RecordedOptions
-from ..model.debug_size import debug_size_of
+from ..model.debug_size import debug_parts_of, debug_size_of
 from ..model.fix import Fix
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
 from ..model.report import Diagnosis, FileReport, Finding, PolicyReport, Report, SourcesReport
@@ -32,6 +32,7 @@ def render(report: Report, options: RenderOptions) -> str:
         "summary": report.summary,
         "debug_bytes": cost.unpacked,
         "stored_debug_bytes": cost.stored,
+        "debug_parts": debug_parts_of(report.images),
         "policy": _policy(report.policy),
         "undecided": report.undecided,
         "skipped": {kind.replace(" ", "_").replace("-", "_") + "s": count for kind, count in report.skipped.items()},
@@ -40,6 +41,8 @@ def render(report: Report, options: RenderOptions) -> str:
         "diagnoses": list(map(_diagnosis, report.diagnoses)),
         "files": [_file(file, options) for file in report.files],
     }
+    if cost.is_rough:
+        body["stored_is_rough"] = True
     if report.build:
         body["build"] = report.build._asdict()
     if report.sources:
@@ -137,6 +140,8 @@ def _image(image: DeviceImage, options: RenderOptions) -> Json:
         "recorded": list(map(_recorded, content.recorded)),
     }
     where_they_apply = {
+        "debug_parts": dict(image.debug_cost.parts),
+        "stored_is_rough": image.debug_cost.is_rough,
         "trouble": content.problem and content.problem.kind,
         "reason": content.problem and content.problem.reason,
         "digest": content.digest,

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...parsers.sentences import FilePath, join, sentence
-from ..model.debug_size import debug_size_of
+from ..model.debug_size import debug_parts_of, debug_size_of
 from ..model.image import DeviceImage, Role
 from ..model.report import BuildReport, FileReport, Report, SourceCounts, SourcesReport, Verdict
 from ..model.unmatched import notices
 from ..symbols.display import display_name
-from ..wording import byte_size, counted, listed, shortened
+from ..wording import byte_size, counted, listed, percent, shortened
 from .image_table import ImageTable, image_table
 from .row_labels import is_cache
 
@@ -38,7 +38,7 @@ def _section(report: Report, files: Sequence[FileReport], verbose: bool) -> Sect
     table = image_table(files, folder if is_inside else None, verbose)
     notes = [*table.notes, *(debug_size_note(files) if table.needs_total else ())]
     if verbose:
-        notes += [*_locations(files), *_how_it_was_told(files), *remarks(files)]
+        notes += [*debug_parts_note(files), *_locations(files), *_how_it_was_told(files), *remarks(files)]
     else:
         notes += shortened(remarks(files), _MOST_REMARKS)
     name, description = (
@@ -91,6 +91,14 @@ def debug_size_note(files: Sequence[FileReport], title: str = "Total debug data"
     is_inside = sum(image.content.size * image.compression_ratio for image in images) <= size + 1
     whole = f", in {'a file' if len(files) == 1 else 'files'} of {byte_size(size)}" if is_inside else ""
     return [f"{title}: {cost}{whole}"]
+
+
+def debug_parts_note(files: Sequence[FileReport]) -> list[str]:
+    """Return a sentence that says what the debug data consists of, if there is any."""
+    parts = debug_parts_of(image for file in files for image in file.images)
+    total = sum(parts.values())
+    shares = (f"{part} {byte_size(size)} ({percent(size / total)})" for part, size in parts.items())
+    return [f"Debug data by kind, unpacked: {', '.join(shares)}"] if parts else []
 
 
 def _locations(files: Sequence[FileReport]) -> list[str]:

@@ -72,6 +72,7 @@ def _image(
         host=found.host,
         host_units=found.units,
         compression_ratio=found.compression_ratio,
+        debug_cost=found.debug_cost,
         cached=not found.host and is_cache_entry(payload.members[-1] if payload.members else file_path),
         details=found.answer if isinstance(found.answer, ImageDetails) else _UNEXAMINED,
         sibling_formats=beside,

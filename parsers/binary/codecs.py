@@ -98,7 +98,8 @@ def fast_zlib() -> ModuleType:
     return isal_zlib
 
 
-def _zstd() -> ModuleType:
+def zstd_module() -> ModuleType:
+    """Return the standard zstd module, or its backport."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -108,7 +109,7 @@ def _zstd() -> ModuleType:
 
 def _decoder(codec: Codec, head: memoryview) -> tuple[Callable[[], _Decoder], type[Exception]]:
     if codec is Codec.ZSTD:
-        zstd = _zstd()
+        zstd = zstd_module()
         options = {zstd.DecompressionParameter.window_log_max: _ZSTD_WINDOW_LOG}
         return lambda: zstd.ZstdDecompressor(options=options), zstd.ZstdError
     if codec is Codec.BZ2:
@@ -182,8 +183,8 @@ def _failure_type(message: str) -> type[ReadError]:
 def zstd_frame_size(data: memoryview) -> int:
     """Return the compressed size of the zstd frame at the start of `data`."""
     try:
-        return int(_zstd().get_frame_size(data))
-    except _zstd().ZstdError as error:
+        return int(zstd_module().get_frame_size(data))
+    except zstd_module().ZstdError as error:
         raise ReadError("expected a whole frame", 0, "zstd stream") from error
 
 

@@ -13,6 +13,7 @@ from ..model import Defect, Format, Image, Level, ParameterCounts, ScopeBytes, S
 from ..paths import base_name
 from ..provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from . import openmp_locations
+from .debug_parts import DebugExtent, part_of_section
 from .summarize import distinct
 from .view import (
     CodeExtent,
@@ -108,7 +109,7 @@ class ElfView(DebugView):
         facts = openmp_locations.with_folders(facts, openmp_locations.strings_in_elf(self.file))
         return facts._replace(
             size=len(self.file.data),
-            debug_bytes=min(self._extent, self._debug_bytes()),
+            debug_bytes=min(self._extent, sum(extent.size for extent in self._debug_extents)),
             producers=distinct([*facts.producers, *self.file.compilers()]),
         )
 
@@ -131,6 +132,9 @@ class ElfView(DebugView):
 
     def debug_size(self) -> int:
         return sum(section.size for section in map(self.dwarf_file.section, _DWARF_SECTIONS) if section)
+
+    def debug_extents(self) -> list[DebugExtent]:
+        return self._debug_extents
 
     def may_have_inlined(self, text: str) -> bool:
         if not self._has_dwarf:
@@ -232,12 +236,18 @@ class ElfView(DebugView):
             ]
         return functions_at(Level.UNKNOWN if self._problem else Level.NONE, (code[:2] for code in self.code))
 
-    def _debug_bytes(self) -> int:
+    @cached_property
+    def _debug_extents(self) -> list[DebugExtent]:
+        """The debug sections and their relocations, which count towards the part that they apply to."""
         if not self.debug_sections:
-            return 0
-        numbers = {section.number for section in self.debug_sections}
-        relocations = (s for s in self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA) if s.info in numbers)
-        return sum(section.size for section in (*self.debug_sections, *relocations) if section.type != elf.SHT_NOBITS)
+            return []
+        parts = {section.number: part_of_section(section.name) for section in self.debug_sections}
+        own = ((parts[section.number], section) for section in self.debug_sections)
+        tables = self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA)
+        relocations = ((parts[section.info], section) for section in tables if section.info in parts)
+        extents = (DebugExtent(part, s.offset, s.size) for part, s in (*own, *relocations) if s.type != elf.SHT_NOBITS)
+        # From sm_100 on, a `.nv.merc` section may be a second header for the same bytes.
+        return list({(extent.offset, extent.size): extent for extent in extents}.values())
 
 
 def _debug_link(file: elf.Elf) -> str | None:

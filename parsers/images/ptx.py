@@ -16,6 +16,7 @@ from ..paths import absolute_folders, has_suffix, main_source
 from ..provenance import KnownProducer, ToolVersion
 from . import openmp_locations
 from .cubin import asks_unoptimized
+from .debug_parts import DebugExtent, DebugPart, part_of_section
 from .summarize import distinct
 from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
 
@@ -52,7 +53,7 @@ class _PtxView(DebugView):
             Format.PTX,
             arch=module.arch,
             size=len(self._raw),
-            debug_bytes=self._debug_bytes(),
+            debug_bytes=sum(extent.debug_bytes for extent in self._debug_extents),
             optimized=not (module.is_debug or asks_unoptimized(self._context.label.recorded)),
             producers=distinct(unit.producer for unit in units),
             tool_versions=_tool_versions(bytes(self._raw[:_BANNER]).removeprefix(BOM)),
@@ -174,11 +175,20 @@ class _PtxView(DebugView):
         programs = dict.fromkeys(filter(None, map(self._dwarf.address_of, self._module.functions)), 0)
         return DieStatistics(self._dwarf.descriptions, programs, shortcuts=False, has_addresses=False)
 
-    def _debug_bytes(self) -> int:
-        if not self._has_locs and not self._module.is_debug:
-            return 0
-        sections = (body.end - body.start for body in self._module.sections if "debug" in body.name)
-        return locations.size_of_all(self._module) + sum(sections)
+    def debug_extents(self) -> list[DebugExtent]:
+        return self._debug_extents
+
+    @cached_property
+    def _debug_extents(self) -> list[DebugExtent]:
+        module = self._module
+        if not self._has_locs and not module.is_debug:
+            return []
+        sections = (body for body in module.sections if "debug" in body.name)
+        extents = [DebugExtent(part_of_section(body.name), body.start, body.end - body.start) for body in sections]
+        if loc_bytes := locations.size_of_all(module):
+            start, end = module.functions[0].start, module.functions[-1].end
+            extents.append(DebugExtent(DebugPart.LINE_TABLES, start, end - start, loc_bytes))
+        return extents
 
 
 def without_padding(data: memoryview) -> memoryview:

@@ -13,6 +13,7 @@ from ..provenance import RecordedOptions
 
 if TYPE_CHECKING:
     from .code_references import CodeReference
+    from .debug_parts import DebugExtent
     from .machine_code import MachineCode
     from .resources import Resources
 
@@ -121,6 +122,10 @@ class DebugView(ABC):
     def debug_size(self) -> int:
         """Return roughly how many bytes a full decoding reads."""
         return 0
+
+    def debug_extents(self) -> "list[DebugExtent]":
+        """Return where the debug data lies in the image, or nothing if it is spread among the code."""
+        return []
 
     def may_have_inlined(self, text: str) -> bool:
         """Return False if no inlined function can have this text in its name. Nothing is decoded."""

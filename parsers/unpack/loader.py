@@ -76,6 +76,11 @@ class Loader:
         *outer, last = source.spans
         return window(self.load(ByteSource(source.path, tuple(outer))), last.offset, last.size, "payload")
 
+    @property
+    def file_size(self) -> int:
+        """The size of the file that the last payload came from."""
+        return len(self._file)
+
     def compression_ratio(self, source: ByteSource) -> float:
         """Return the bytes of the file per byte of the payload, assuming that a compressed stream shrinks evenly."""
         share = 1.0

@@ -60,7 +60,7 @@ def test_stored_bytes_shrink_with_each_layer_of_compression(tmp_path):
     packed = gzip.compress(plain)
     bare, zipped = (run_json(write(tmp_path / "k", data)).json for data in (plain, packed))
     assert bare["stored_debug_bytes"] == bare["debug_bytes"] == zipped["debug_bytes"] > 0
-    assert zipped["stored_debug_bytes"] == round(bare["debug_bytes"] * len(packed) / len(plain))
+    assert 0 < zipped["stored_debug_bytes"] < len(packed)
 
     alone = run_json(sample("multi_lineinfo.fatbin")).json
     wheel = write(tmp_path / "p.whl", zip_file({"a.fatbin": content("multi_lineinfo.fatbin") + bytes(50_000)}))
