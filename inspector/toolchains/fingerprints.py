@@ -1,7 +1,7 @@
 """Signs that rule producers in or out, where no producer string settles which one made an image."""
 
 from ...parsers.model import Level
-from ...parsers.provenance import KnownProducer
+from ...parsers.provenance import KnownProducer, ProgrammingModel
 from ..model.image import DeviceImage, user_level
 
 _LIBDEVICE_COMPILER = "clang version 3.8.0 (tags"
@@ -23,13 +23,25 @@ def own_producers(image: DeviceImage) -> tuple[str, ...]:
 
 def first_name(image: DeviceImage) -> str:
     """Return the symbol of the user's first kernel, or else of their first function, or else an empty string."""
+    for group in image.content.groups:
+        if group.kernel and not group.runtime:
+            return group.names[0]
     groups = image.judged_groups
     return groups[0].names[0] if groups else ""
 
 
 def has_source_ending(image: DeviceImage, *endings: str) -> bool:
     """Return whether the name of any of the image's sources has one of these endings."""
-    return any(source.endswith(endings) for source in image.content.sources)
+    sources = image.content.sources  # Most images of a large library have none.
+    return bool(sources) and any(source.endswith(endings) for source in sources)
+
+
+def is_anonymous_in_fatbin(image: DeviceImage) -> bool:
+    """Return whether the image lies in a fatbin and names no source, as the thousands in a vendor's library do.
+
+    Front ends that write no fatbin need not search the names of such an image.
+    """
+    return image.model is ProgrammingModel.CUDA and not image.content.sources
 
 
 def is_python(image: DeviceImage) -> bool:

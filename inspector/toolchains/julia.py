@@ -6,7 +6,7 @@ from ...parsers.model import Level
 from ..model.fix import Fix
 from ..model.image import DeviceImage
 from . import ptxas
-from .fingerprints import first_name, has_source_ending, is_from_nvvm
+from .fingerprints import first_name, has_source_ending, is_anonymous_in_fatbin, is_from_nvvm
 from .fixes import Cause, adding, doing, removing
 from .jit import Jit
 
@@ -26,6 +26,8 @@ class Julia(Jit):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
+        if is_anonymous_in_fatbin(image):
+            return None
         if has_source_ending(image, ".jl") or super().by_own_marks(image) is not None:
             return ""
         if is_from_nvvm(image):

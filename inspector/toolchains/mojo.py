@@ -6,7 +6,7 @@ from ...parsers.model import Level
 from ...parsers.provenance import KnownProducer
 from ..model.fix import Fix
 from ..model.image import DeviceImage
-from .fingerprints import first_name, has_source_ending
+from .fingerprints import first_name, has_source_ending, is_anonymous_in_fatbin
 from .fixes import SLOWER_KERNELS, Cause, adding, no_flag_helps, removing
 from .toolchain import Toolchain
 
@@ -27,6 +27,8 @@ class Mojo(Toolchain):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
+        if is_anonymous_in_fatbin(image):
+            return None
         pattern = _HASH if cls.has_made_host(image) else _SIGNATURE
         if has_source_ending(image, ".mojo", ".🔥") or re.search(pattern, first_name(image)[-21:]):
             return ""

@@ -5,7 +5,7 @@ import re
 from ...parsers.model import Level
 from ..model.fix import Fix
 from ..model.image import DeviceImage
-from .fingerprints import first_name, has_source_ending, is_from_edg, is_unsigned, may_be_cpp
+from .fingerprints import first_name, has_source_ending, is_anonymous_in_fatbin, is_from_edg, is_unsigned, may_be_cpp
 from .fixes import SLOWER_KERNELS, Cause, adding, doing, removing
 from .toolchain import Toolchain, release_in
 
@@ -28,6 +28,8 @@ class Rustc(Toolchain):
 
     @classmethod
     def by_own_marks(cls, image: DeviceImage) -> str | None:
+        if is_anonymous_in_fatbin(image):
+            return None
         if (release := super().by_own_marks(image)) is not None:
             return release
         is_marked = has_source_ending(image, ".rs") or re.search(_LEGACY_SYMBOL, first_name(image)[-20:])
