@@ -1,7 +1,5 @@
 """What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
 
-from itertools import pairwise
-
 from ...parsers.model import Format, Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import Fix, Goal
@@ -66,10 +64,10 @@ class Driver(Toolchain):
         for item in self._commands():
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
-                pairs = (pair for pair in pairwise(item.arguments) if pair[1] == last.flag and pair[0] != "-Xarch_host")
-                spellings = [f"{before} {flag}" if before.startswith("-X") else flag for before, flag in pairs]
-                remove = removing(*spellings or [last.flag])
-                return remove._replace(note="it overrides -g for the device")
+                # The device's record shows the flag without the -Xarch_ option that may have passed it on.
+                sides = filter(None, ("device", self.image.arch, "nvptx64" if self.for_nvidia else "amdgcn"))
+                remove = removing(last.flag, also=[f"-Xarch_{side} {last.flag}" for side in sides])
+                return remove._replace(note=f"{last.flag} overrides -g; an -Xarch_ option before it goes too")
         return None
 
     def flags_for(self, level: Level) -> Fix:

@@ -170,7 +170,9 @@ def test_a_pytorch_extension_is_known_by_the_libraries_that_it_needs(sh, library
 def test_a_recorded_g_is_not_advised_again(sh):
     build = f"clang-22 {HIP} --offload-arch=gfx90a -frecord-command-line -O0 -g -c a.hip"
     sh(f"{build} -Xarch_device -g0")
-    assert fix_of("a.o", "below-required", "--require", "full").startswith("remove -Xarch_device -g0")
+    fix = run_json("a.o", "--require", "full").json["diagnoses"][0]["fix"]
+    assert fix["text"].startswith("remove -g0") and not fix["compile"]["add"]
+    assert fix["compile"]["remove"].index("-Xarch_device -g0") < fix["compile"]["remove"].index("-g0")
     sh(build)
     assert run("a.o", "--require", "full").status == 0
 

@@ -71,9 +71,11 @@ def clang_builds():
 
 
 def link_start(release, model, start):
-    """Return the starting flags of the link. They are those of the compile, except where ptxas would refuse them."""
+    """Return the starting flags of the link. They are those of the compile, except where the link would fail."""
     if (model, start) == ("cuda lto", "-O0 -g"):
         return f"{start} -Xoffload-linker -g"
+    if (release, model) == (19, "openmp gfx90a"):
+        return "-O2"  # This linker crashes at -O0.
     return "-O2" if release == 15 and "lto" in model and "-O2" in start else start
 
 
