@@ -168,7 +168,7 @@ class Defect(NamedTuple):
     seen: Sentence  # This continues a sentence that starts like "in the sm_80 cubin of a.cu, ".
 
 
-class ShaderDebugFile(NamedTuple):
+class SeparateDebugFile(NamedTuple):
     """The separate file into which a shader's debug info was split, and which only a debugger is given."""
 
     name: str | None  # This is None if the shader identifies the file only by an id.
@@ -205,7 +205,7 @@ class Image(NamedTuple):
     embedded_text: tuple[EmbeddedText, ...] = ()
     dated_files: tuple[tuple[str, int], ...] = ()  # Each path has its recorded time, in seconds since 1970.
     missing_dwo: tuple[str, ...] = ()
-    companion: ShaderDebugFile | None = None
+    companion: SeparateDebugFile | None = None
     debug_target: DebugTarget | None = None
     debug_sets: tuple[Public, ...] = ()  # These are the SPIR-V debug instruction sets in use.
     has_debug_unit: bool = False  # IR can have a compile unit and still have no line.

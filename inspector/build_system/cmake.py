@@ -1,4 +1,4 @@
-"""Words a change as an edit of a CMake project that touches only the audited configuration."""
+"""Turns a change of flags into an edit of a CMake project that touches only the audited configuration."""
 
 import os
 import re
@@ -29,14 +29,15 @@ def has_written(command: CompileCommand) -> bool:
     return bool(_OBJECT_FOLDER.match(command.output or ""))
 
 
-class _Sources(NamedTuple):
-    """All that gives one option to a command."""
+class _OptionOrigins(NamedTuple):
+    """The places in a CMake project from which a command gets one option."""
 
     cached: list[str]
     """The cached variables that hold it."""
     lines: list[Origin]
+    """The lines of the project's files that set it."""
     is_known: bool
-    """Whether these are known to be all the sources, and each of them is one."""
+    """Whether the list is exact. Otherwise it holds candidates, and may miss the real place."""
 
 
 class CMake(BuildSystem):
@@ -70,7 +71,7 @@ class CMake(BuildSystem):
         added = change.added
         can_replace = not compilers.last_flag_wins(change.command.recorded)
         for option in change.removed:
-            found = self._sources(option, change, receiver)
+            found = self._origins_of(option, change, receiver)
             if change.link and compilers.times_given(change.command.recorded.arguments, option):
                 found = _without_compile_flags(found, receiver)
             is_replaced = can_replace and found.is_known and bool(found.lines)
@@ -83,11 +84,11 @@ class CMake(BuildSystem):
     def reconfiguration(self, changes: Sequence[Change]) -> Reconfiguration | None:
         if not self._files.can_be_reconfigured:
             return None
-        values, switches, steps, spreads = dict[str, str](), list[str](), list[str](), False
+        values, switches, steps, affects_all_configurations = dict[str, str](), list[str](), list[str](), False
         for change in changes:
             receiver = self._receiver(change)
             for option in change.removed:
-                found = self._sources(option, change, receiver)
+                found = self._origins_of(option, change, receiver)
                 if not (found.is_known and all(line.switch for line in found.lines)):
                     return None
                 for variable in found.cached:
@@ -96,17 +97,19 @@ class CMake(BuildSystem):
                 for line in found.lines:
                     switches.append(line.switch or "")
                     steps.append(sentence("turn off the option that adds {} in {}", spelled([option]), _place(line)))
-                    spreads = spreads or (bool(self._files.configurations) and not line.is_confined)
+                    affects_all_configurations = affects_all_configurations or (
+                        bool(self._files.configurations) and not line.is_confined
+                    )
             if change.added and not (self._can_add(change, receiver) and self._cached.add(values, change, receiver)):
                 return None
         settings = [*dict.fromkeys(switches), *(f"{name}={value}" for name, value in values.items())]
         added = listed(spelled(change.added) for change in changes if change.added)
         steps += [f"add {added}"] if steps and added else []
-        note = "this changes every configuration" if spreads else ""
+        note = "this changes every configuration" if affects_all_configurations else ""
         if added and not self.configuration_of(changes[0].command):
             steps, note = steps or [f"add {added} to the whole folder"], "it stays if a build type is chosen later"
         edit = BuildEdit(tuple(dict.fromkeys(steps)), (configure_command("cmake", self._folder, settings),))
-        return Reconfiguration(edit, any(change.removed for change in changes) and not spreads, note)
+        return Reconfiguration(edit, any(change.removed for change in changes) and not affects_all_configurations, note)
 
     def turn_lto_off(self, command: CompileCommand) -> BuildEdit | None:
         if not compilers.has_lto_as_a_target(command.recorded):
@@ -119,23 +122,23 @@ class CMake(BuildSystem):
         return BuildEdit(paste=_only_for("", line) if configuration == "" else (line,))
 
     def _find_lto_targets(self, link: LinkCommand) -> list[str]:
-        """Return the target of a link, and those whose objects hold no code that it could use without LTO."""
+        """Return the CMake target of a link, and the targets whose objects it takes and which hold only LTO IR."""
         with_lto = (command for command in self._database.commands if compilers.has_lto_as_a_target(command.recorded))
         linked = (command for command in with_lto if has_written(command) and link in self.links_of(command))
         return [_folder_and_target(link.object_folder)[1], *map(self.target_of, linked)]
 
-    def _sources(self, option: Option, change: Change, receiver: Receiver) -> _Sources:
+    def _origins_of(self, option: Option, change: Change, receiver: Receiver) -> _OptionOrigins:
         cached = self._cached.holding(option, change, receiver)
         times = compilers.times_given(change.arguments, option) - len(cached)
         possible = self._finder.origins(" ".join(option), receiver)
         # CMake drops repeated options, so more lines may have to go than the command shows.
         certain = [line for line in possible if line.is_certain]
         if len(certain) >= times:
-            return _Sources(cached, certain, is_known=True)
-        return _Sources(cached, possible, is_known=len(possible) == times)
+            return _OptionOrigins(cached, certain, is_known=True)
+        return _OptionOrigins(cached, possible, is_known=len(possible) == times)
 
-    def _removal(self, option: Option, added: Sequence[Option], found: _Sources, receiver: Receiver) -> BuildEdit:
-        """Return the edit that takes an option from all its sources, and puts `added` in the place of one."""
+    def _removal(self, option: Option, added: Sequence[Option], found: _OptionOrigins, receiver: Receiver) -> BuildEdit:
+        """Return the edit that removes an option wherever it is set, and puts `added` in the place of one."""
         old, new, files = spelled([option]), spelled(added), tuple(line.file for line in found.lines)
         if not found.is_known:
             kind = "link" if receiver.is_link else "compile"
@@ -158,7 +161,7 @@ class CMake(BuildSystem):
         return combined_edit([BuildEdit(steps, files=files), *edits])
 
     def _override(self, old: str, new: str, line: Origin, receiver: Receiver) -> BuildEdit:
-        """Return the lines that change a variable for all configurations, such as `CMAKE_CUDA_FLAGS`, for one alone.
+        """Return lines that override a global variable, such as `CMAKE_CUDA_FLAGS`, in one configuration only.
 
         Such a variable takes no generator expression. Its value at the end of a folder's file is the one that counts.
         """
@@ -202,7 +205,7 @@ class CMake(BuildSystem):
             if compilers.needs_lto_off(command.recorded, added):
                 return False
             for option in change.removed:
-                found = self._sources(option, change, self._receiver(change))
+                found = self._origins_of(option, change, self._receiver(change))
                 if not (found.is_known and all(line.switch for line in found.lines)):
                     return False
         return True
@@ -234,7 +237,7 @@ def _folder_and_target(path: str) -> tuple[str, str]:
     return os.path.normpath(found[1]), found[2]
 
 
-def _without_compile_flags(found: _Sources, receiver: Receiver) -> _Sources:
+def _without_compile_flags(found: _OptionOrigins, receiver: Receiver) -> _OptionOrigins:
     """Leave out the `CMAKE_<LANG>_FLAGS` variables. A link gets them too, and the compile's edit changes them."""
     prefixes = tuple(flags_variable(language, None) for language in receiver.languages)
     return found._replace(

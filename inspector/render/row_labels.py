@@ -43,7 +43,7 @@ def is_cache(files: Sequence[FileReport]) -> bool:
 
 
 def labelled_images(files: Sequence[FileReport], folder: str | None, lists_all: bool) -> LabelledImages:
-    """Return the images to list. Paths are given from `folder`, if the files are those of one folder.
+    """Return the images to list. If all the files lie in one `folder`, their labels are relative to it.
 
     Unless `lists_all` is set, a build is shown by its final programs and libraries.
     """
@@ -73,17 +73,17 @@ def labelled_images(files: Sequence[FileReport], folder: str | None, lists_all: 
 
 
 def _binaries(files: Sequence[FileReport], folder: str | None) -> list[_Binary]:
-    """Divide the files into binaries. Among other files, a static library counts as one."""
+    """Divide the files into binaries. A static library is split into its objects only if it is the only input."""
     binaries = []
     for file in files:
         path = file.path.removeprefix(os.path.join(folder, "")) if folder else file.path
-        is_one = len(files) > 1 and all(image.host and not image.host.linked for image in file.images)
+        is_kept_whole = len(files) > 1 and all(image.host and not image.host.linked for image in file.images)
         by_member: dict[tuple[str, ...], list[DeviceImage]] = {}
         for image in file.images:
-            by_member.setdefault(() if is_one else image.members, []).append(image)
+            by_member.setdefault(() if is_kept_whole else image.members, []).append(image)
         for members, images in by_member.items():
             name = "!".join(members if members and len(files) == 1 else (path, *members))
-            binaries.append(_Binary(name, images, is_archive=is_one and bool(images[0].members)))
+            binaries.append(_Binary(name, images, is_archive=is_kept_whole and bool(images[0].members)))
     return binaries
 
 
@@ -112,11 +112,11 @@ def _distinct_paths(paths: Sequence[str]) -> list[str]:
     return labels
 
 
-def _with_ellipsis(path: str, ending: str) -> str:
-    """Return as many of the path's last components as fit, and at least `ending`."""
+def _with_ellipsis(path: str, unique_tail: str) -> str:
+    """Return as many of the path's last components as fit, and at least `unique_tail`."""
     start = path.find("/", len(path) - _LONG_PATH + 3)
-    ending = max(ending, path[start + 1 :] if start >= 0 else "", key=len)
-    return f".../{ending}" if len(ending) + 4 < len(path) else path
+    tail = max(unique_tail, path[start + 1 :] if start >= 0 else "", key=len)
+    return f".../{tail}" if len(tail) + 4 < len(path) else path
 
 
 def _with_role(label: str, image: DeviceImage, keeps_label: bool) -> str:
@@ -128,7 +128,7 @@ def _with_role(label: str, image: DeviceImage, keeps_label: bool) -> str:
 
 
 def _numbered_namesakes(labels: Sequence[str], images: Sequence[DeviceImage]) -> list[str]:
-    """Number the sources that are recorded under one bare name, if their levels differ and they get a row each."""
+    """Number the sources that share a file name and differ in level, so that their rows can be told apart."""
     ambiguous = ambiguous_base_names(images)
     levels: dict[str, set[Level]] = {}
     for label, image in zip(labels, images, strict=True):

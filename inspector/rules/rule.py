@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     check: Callable[[Program], Iterable[Symptom]] | None
     """Yields the symptoms. It is None for the two rules that the policy's evaluator calls with a level."""
     breaks: Capability
-    """What may fail where the rule fires, although the level would allow it."""
+    """What may fail although the image's level would allow it. A rule that only explains a low level breaks NOTHING."""
     needs: Reading | None = None
     """The reading that is turned on when the rule can fail the gate."""
     undecided_reason: Callable[[DeviceImage, Program], str | None] | None = None

@@ -39,7 +39,7 @@ class RpmFile(NamedTuple):
     mode: int
     size: int
     # This is the index of the file whose archive entry holds the content. For hard links it is the last of them.
-    content_at: int
+    content_index: int
 
 
 class RpmHeader:
@@ -53,7 +53,7 @@ class RpmHeader:
         self.end = cursor.offset
 
     @property
-    def has_stripped_archive(self) -> bool:
+    def archive_lacks_names(self) -> bool:
         """Whether names and sizes are only in this header, as in format 6 or with a file above 4 GB."""
         return _LONG_SIZES in self._tags
 

@@ -1,4 +1,7 @@
-"""Recognises formats by their first bytes. It is separate from the readers, so that identifying a file imports none."""
+"""Cheap tests that recognise a format, mostly by its first bytes.
+
+They are kept apart from the readers, so that identifying a file does not import a reader for every format.
+"""
 
 import re
 
@@ -13,6 +16,7 @@ SPIRV_MAGIC = b"\x03\x02\x23\x07"
 COFF_MACHINES = {0x14C: "x86", 0x1C4: "Arm", 0x8664: "x86-64", 0xA641: "Arm64EC", 0xAA64: "AArch64"}
 BIGOBJ_GUID = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
 PTX_LINE_MARKER = rb'#[ \t]*+(?:line)?[ \t]*+\d++[ \t]*+"[^\r\n]*+'  # A preprocessor leaves such markers.
+# PTX allows white space, comments and line markers between any two tokens.
 PTX_FILLER = rb"(?:\s++|//[^\r\n]*+|/\*(?s:.*?)\*/|%s)*+" % PTX_LINE_MARKER
 PTX_START = rb"(?:\xef\xbb\xbf)?" + PTX_FILLER + rb"\.version" + PTX_FILLER + rb"\d+\.\d"
 _LLVM_TEXT_START = (
@@ -44,7 +48,7 @@ def first_nul(data: memoryview) -> int | None:
         if (at := bytes(data[start : start + _PIECE]).find(0)) >= 0:
             return start + at
         if start and start % _BYTES_PER_RELEASE == 0:
-            release(data)
+            release(data)  # This lets the system drop the mapped pages that have been searched.
     return None
 
 
@@ -95,7 +99,7 @@ def is_intel_elf(data: memoryview) -> bool:
 
 
 def has_small_version(data: memoryview) -> bool:
-    """Return whether a 16-bit version below 256 follows a four-letter magic, which rules out text that starts alike."""
+    """Return whether a 16-bit version below 256 follows the magic. Text that begins with those letters has none."""
     return bytes(data[5:6]) in (b"", b"\0")
 
 
@@ -123,7 +127,7 @@ def is_ptx(data: memoryview) -> bool:
 
 
 def is_text_bundle(data: memoryview) -> bool:
-    """Return whether this is from `clang -S` or `-E`. A bundle of LLVM IR counts as LLVM IR text."""
+    """Return whether this is a textual offload bundle, as `clang -S` and `-E` write. One of LLVM IR does not count."""
     return bytes(data[:64]).lstrip().startswith((b"# " + BUNDLE_MAGIC, b"// " + BUNDLE_MAGIC))
 
 

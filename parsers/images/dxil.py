@@ -4,7 +4,7 @@ from ..context import ReadContext
 from ..errors import Unsupported
 from ..formats import dxbc
 from ..formats.bitcode.module import BitcodeModule
-from ..model import EmbeddedText, Format, Image, Level, ShaderDebugFile
+from ..model import EmbeddedText, Format, Image, Level, SeparateDebugFile
 from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion
 from .llvm.metadata import named_strings
 from .llvm.module_view import ModuleView
@@ -55,5 +55,5 @@ class _DxilView(ModuleView):
             if arguments
             else facts.recorded,
             embedded_text=(EmbeddedText.SOURCE_TEXT,) if dxbc.SOURCES in parts else facts.embedded_text,
-            companion=ShaderDebugFile(dxbc.pdb_name(parts[dxbc.PDB_NAME])) if is_split else None,
+            companion=SeparateDebugFile(dxbc.pdb_name(parts[dxbc.PDB_NAME])) if is_split else None,
         )

@@ -9,7 +9,7 @@ from ..binary.cursor import bytes_of, text_of
 from ..context import ReadContext
 from ..errors import Problem, ReadError
 from ..formats import elf
-from ..model import Defect, Format, Image, Level, ParameterCounts, ScopeBytes, ShaderDebugFile, VariableCounts
+from ..model import Defect, Format, Image, Level, ParameterCounts, ScopeBytes, SeparateDebugFile, VariableCounts
 from ..paths import base_name
 from ..provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
 from . import openmp_locations
@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfDwarfSections
     from .dwarf.image_dwarf import ImageDwarf
 
-# `.debug_frame` is there without any flag, and `.nv_debug.shared` is memory for the code.
+# Two sections with such names are not debug data: `.debug_frame` is written without any debug flag, and
+# `.nv_debug.shared` (with a dot, so no prefix matches it) reserves shared memory at run time. From sm_100 on, a cubin
+# has a second set of sections, whose names begin with `.nv.merc`.
 _NVIDIA_PREFIXES = (".debug_", ".nv_debug_", ".nv.tileir.debug_")
 _DEBUG_PREFIXES = (".zdebug_", *_NVIDIA_PREFIXES, *(f".nv.merc{prefix}" for prefix in _NVIDIA_PREFIXES))
 _DWARF_SECTIONS = (".debug_line", ".zdebug_line", ".debug_info")
@@ -53,7 +55,7 @@ class ElfView(DebugView):
         self.file, self.context = file, context
         self.code = list(code)
         self._format = image_format
-        self._extent = file.extent()
+        self._file_size = file.extent()
         _check_named(file)
         self._problem: Problem | None = None
         self.debug_sections = [
@@ -97,19 +99,19 @@ class ElfView(DebugView):
 
     def facts(self) -> Image:
         facts = self.dwarf.facts() if self.dwarf else Image(self._format, problem=self._problem)
-        # Several command lines come from several units, and none says from which.
+        # A linked image has a command line for each source, in no known order, so only a lone one is used.
         commands = self.file.strings_in(elf.COMMAND_LINES)
         if len(commands) == 1:
             command = RecordedOptions(Tool.DRIVER, OptionsOrigin.COMMAND_LINE_SECTION, split_arguments(commands[0]))
             facts = facts._replace(recorded=(*facts.recorded, command))
         if self._debug_link and self.dwarf_file is self.file:
-            facts = facts._replace(companion=ShaderDebugFile(self._debug_link))
+            facts = facts._replace(companion=SeparateDebugFile(self._debug_link))
         elif self._debug_link:
             facts = facts._replace(remarks=("its debug info is in the file that its .gnu_debuglink names",))
         facts = openmp_locations.with_folders(facts, openmp_locations.strings_in_elf(self.file))
         return facts._replace(
             size=len(self.file.data),
-            debug_bytes=min(self._extent, sum(extent.size for extent in self._debug_extents)),
+            debug_bytes=min(self._file_size, sum(extent.size for extent in self._debug_extents)),
             producers=distinct([*facts.producers, *self.file.compilers()]),
         )
 

@@ -26,7 +26,7 @@ _CORE_FAMILIES = {11: "gen8", 12: "gen9", 15: "gen11", 16: "gen11lp", 17: "gen12
 _NOT_A_KERNEL = "Intel_Symbol_Table_Void_Program"
 
 
-class _ProgramHeader(NamedTuple):
+class _ProgramBinaryHeader(NamedTuple):
     """Intel's SProgramBinaryHeader, after its magic."""
 
     Version: U32
@@ -60,7 +60,7 @@ class _DebugHeader(NamedTuple):
     NumberOfKernels: U32
 
 
-_PROGRAM_HEADER = Layout(_ProgramHeader, "<")
+_PROGRAM_HEADER = Layout(_ProgramBinaryHeader, "<")
 _KERNEL_HEADER = Layout(_KernelHeader, "<")
 _DEBUG_HEADER = Layout(_DebugHeader, "<")
 

@@ -8,7 +8,7 @@ from ..errors import ReadError
 from ..formats.spirv.debug_sets import DebugInstruction, DebugOpcode
 from ..formats.spirv.module import SpirvFunction, SpirvModule
 from ..formats.spirv.words import read_words
-from ..model import Defect, EmbeddedText, Format, Image, Level, ParameterCounts, ShaderDebugFile, VariableCounts
+from ..model import Defect, EmbeddedText, Format, Image, Level, ParameterCounts, SeparateDebugFile, VariableCounts
 from ..paths import absolute_folders
 from ..provenance import KnownProducer, OptionsOrigin, RecordedOptions, Tool, ToolVersion, split_arguments
 from . import openmp_locations
@@ -119,7 +119,7 @@ class _SpirvView(DebugView):
         texts = {self._info.file(file): text for file, text in source_texts(self._module).items()}
         yield from lines_past_the_end((row for function in self.functions() for row in self.rows(function)), texts)
 
-    def _companion(self) -> ShaderDebugFile | None:
+    def _companion(self) -> SeparateDebugFile | None:
         """Return the separate debug file, if the module has a build identifier in place of its debug info.
 
         llvm-spirv writes an identifier too, but beside the debug info.
@@ -127,7 +127,7 @@ class _SpirvView(DebugView):
         info = self._info
         if not info.of_kind(DebugOpcode.BuildIdentifier) or info.of_kind(DebugOpcode.CompilationUnit):
             return None
-        return ShaderDebugFile(
+        return SeparateDebugFile(
             next((self._module.string(path.operand(0)) for path in info.of_kind(DebugOpcode.StoragePath)), None)
         )
 

@@ -10,17 +10,17 @@ from .included_sources import with_included_sources
 from .runtime_symbols import split_runtime_functions
 from .view import DebugView
 
-# Neighbours are mostly alike. Taking them in runs halves the time, and a library has 200,000 functions.
 _ALL_BUT_NAME = itemgetter(slice(1, None))
 
 
 def summarize(view: DebugView) -> Image:
     """Return the image's facts, with its functions grouped by kind, level and source."""
     names: dict[tuple[bool, bool, Level, str | None, StaleDebugData | None, UnreachableReason | None], list[str]] = {}
+    # Adjacent functions mostly differ only in name. Handling each such run at once halves the time on a large library.
     for (kernel, level, source, stale, unreachable), alike in groupby(view.functions(), _ALL_BUT_NAME):
         for runtime, members in split_runtime_functions(list(map(itemgetter(0), alike)), kernel, level):
             names.setdefault((kernel, runtime, level, source, stale, unreachable), []).extend(members)
-    # A library holds each kernel once for every target. As one object, its name is sent between processes once.
+    # A library has each kernel once for every GPU. Interning its name lets pickle send that name only once.
     groups = tuple(
         FunctionGroup(
             kernel=kernel,

@@ -130,7 +130,7 @@ def _line_hit(view: DebugView, function: DefinedFunction, found: Breakpoint, lin
         stays = (found.lands_in, found.lands_on) == (found.file, line)
         stop = BreakpointStop(Landing.STAYS if stays else Landing.MOVES, found.lands_in, found.lands_on)
     chain = next((span.frames for span in view.scopes(function) if span.offset == found.offset), ())
-    # The line may be that of a call, whose code at this offset is inlined.
+    # If the line is a call that was inlined, the code belongs to the callee. Drop the frames inside that call.
     depth = next((n for n, frame in enumerate(chain) if (frame.file, frame.line) == (found.file, line)), None)
     frames = (Frame(function.name, found.file, line),) if depth is None else chain[depth:]
     frames = tuple(frame._replace(function=callee_of(frame.function)) for frame in frames)

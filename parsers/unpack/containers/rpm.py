@@ -30,7 +30,7 @@ def unpack(data: memoryview, parent: Payload) -> Iterator[Payload]:
         raise ReadError("expected the files after the header", header.end, "RPM header")
     if identify(data[header.end :]) not in (Kind.COMPRESSED, Kind.CPIO):
         raise Unsupported("the files of the RPM package are stored in no known format")
-    if header.has_stripped_archive:
+    if header.archive_lacks_names:
         yield parent.child("", Span(0, len(data), Codec.RPM), Kind.TAR)
     else:
         yield parent.child("", Span(header.end, len(data) - header.end))
@@ -46,7 +46,9 @@ def as_tar(data: memoryview, limits: Limits, count_size: SizeCallback | None) ->
     while entry := re.match(_ENTRY, start := archive.read(_ENTRY_SIZE)):
         index = int(entry[1], 16)
         if index >= len(files) or index in seen:
-            raise ReadError("expected the index of a further file", archive.offset - _ENTRY_SIZE, _WHAT)
+            raise ReadError(
+                "expected the index of a file that the archive has not held yet", archive.offset - _ENTRY_SIZE, _WHAT
+            )
         seen.add(index)
         yield from _member(files, index, archive)
         archive.read(-archive.offset % _ALIGNMENT)
@@ -65,8 +67,8 @@ def _member(files: list[RpmFile], index: int, archive: "_CpioStream") -> Iterato
         entry.type, entry.linkname = tarfile.SYMTYPE, text_of(archive.read(file.size))
     elif not stat.S_ISREG(file.mode):
         return
-    elif file.content_at != index:
-        entry.type, entry.linkname = tarfile.LNKTYPE, files[file.content_at].path
+    elif file.content_index != index:
+        entry.type, entry.linkname = tarfile.LNKTYPE, files[file.content_index].path
     else:
         entry.size = file.size
     yield entry.tobuf(tarfile.GNU_FORMAT, "utf-8")

@@ -4,7 +4,7 @@ import struct
 
 import pytest
 
-from debugaudit.parsers.model import EmbeddedText, ShaderDebugFile
+from debugaudit.parsers.model import EmbeddedText, SeparateDebugFile
 from debugaudit.parsers.unpack.kinds import Kind
 from support.command import run, run_json
 from support.images import read_bytes, view_of
@@ -28,7 +28,7 @@ def test_only_the_options_tell_whether_it_is_optimised():
 
 
 def test_the_pdb_is_named_where_the_debug_info_was_split_off():
-    assert read("bump_split.dxil").companion == ShaderDebugFile("bump.pdb")
+    assert read("bump_split.dxil").companion == SeparateDebugFile("bump.pdb")
     assert read("bump_embedded.dxil").companion is read("bump.dxil").companion is None
     assert "bump.pdb" in run(sample("bump_split.dxil"), "--require", "lines").out
 

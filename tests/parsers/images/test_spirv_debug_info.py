@@ -2,7 +2,7 @@
 
 import pytest
 
-from debugaudit.parsers.model import DefectKind, EmbeddedText, ShaderDebugFile, VariableCounts
+from debugaudit.parsers.model import DefectKind, EmbeddedText, SeparateDebugFile, VariableCounts
 from debugaudit.parsers.unpack.kinds import Kind
 from support import spirv_writer as sv
 from support.images import read_bytes, sample_images, view_of
@@ -115,8 +115,8 @@ def test_an_undefined_value_is_no_location(opcode, values, is_located):
 def test_a_build_identifier_without_a_unit_stands_for_another_file():
     identifier = debug(RESULT, sv.DebugBuildIdentifier, sv.FILE, sv.SEVEN)
     named = op(sv.OpString, TEXT, "a.dbg.spv") + debug(GONE, sv.DebugStoragePath, TEXT)
-    assert read(identifier, function(A), debug_set=NON_SEMANTIC).companion == ShaderDebugFile(None)
-    assert read(identifier, named, function(A), debug_set=NON_SEMANTIC).companion == ShaderDebugFile("a.dbg.spv")
+    assert read(identifier, function(A), debug_set=NON_SEMANTIC).companion == SeparateDebugFile(None)
+    assert read(identifier, named, function(A), debug_set=NON_SEMANTIC).companion == SeparateDebugFile("a.dbg.spv")
     assert read(identifier, A_UNIT, function(A), debug_set=NON_SEMANTIC).companion is None
 
 
