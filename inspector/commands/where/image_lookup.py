@@ -41,9 +41,8 @@ class QueryMatch(NamedTuple):
 class ImageIndex:
     """The functions of one image, ready for lookups. Each is decoded when it is first needed, and then cached."""
 
-    def __init__(self, view: DebugView, as_built: DebugView | None = None) -> None:
-        """Index the view. For a loaded cubin, `as_built` is the same cubin before the driver patched it, if known."""
-        self._view, self._as_built = view, as_built
+    def __init__(self, view: DebugView) -> None:
+        self._view = view
         self._code: dict[int, MachineCode | None] = {}
         self._functions = list(view.functions())
         self._inline_ranges: dict[int, Sequence[InlineRange]] = {}
@@ -95,11 +94,7 @@ class ImageIndex:
 
     def _code_of(self, function: DefinedFunction) -> MachineCode | None:
         if id(function) not in self._code:  # Two static functions can be equal in everything but identity.
-            code, built = self._view.machine_code(function), self._as_built
-            if code and built:
-                originals = (built.machine_code(other) for other in built.functions() if other.name == function.name)
-                code = next((original._replace(start=code.start) for original in originals if original), code)
-            self._code[id(function)] = code
+            self._code[id(function)] = self._view.machine_code(function)
         return self._code[id(function)]
 
     def _without_offset(self, index: int) -> QueryMatch:
