@@ -13,9 +13,8 @@ from .elf_view import ElfView, defined_functions, symbol_table
 from .view import DebugView, DefinedFunction, FactsOnlyView
 
 if TYPE_CHECKING:
-    from .code_references import AmdTargets, CodeReference
-    from .machine_code import MachineCode
-    from .resources import Resources
+    from .code_references import AmdTargets
+    from .machine_code import CodeReference, MachineCode, Resources
 
 # EF_AMDGPU_MACH from 0x20 on (llvm/BinaryFormat/ELF.h, LLVM 22); "-" is unassigned.
 _PROCESSORS = (

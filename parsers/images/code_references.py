@@ -5,26 +5,13 @@ A relocation leaves a blank in the code, and AMD's distances are masked. Equal b
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ..formats import elf
 from .elf_view import symbol_table
-from .machine_code import PcRelative
+from .machine_code import CodeReference, PcRelative
 from .view import CodeExtent
 
 _LITERAL_AFTER_PC = 4  # An AMD relocation counts from its literal, which lies this far behind the program counter.
-
-
-class CodeReference(NamedTuple):
-    """What the instruction at `offset` refers to."""
-
-    offset: int
-    symbols: tuple[str, ...]
-    """The names of the target. There are none if it has no symbol, and several if it has aliases."""
-    distance: int
-    """How far the target lies from the start of the symbol or, without a symbol, from that of the referring code."""
-    is_unnamed_code: bool = False
-    """Whether the target is a function whose symbol was stripped, so that its code cannot be found again."""
 
 
 def of_relocations(file: elf.Elf, relocations: Iterable[elf.Relocation]) -> list[CodeReference]:

@@ -20,9 +20,7 @@ from .view import CodeExtent, DebugView, DefinedFunction
 
 if TYPE_CHECKING:
     from ..formats.dwarf.sections import ElfDwarfSections
-    from .code_references import CodeReference
-    from .machine_code import MachineCode
-    from .resources import Resources
+    from .machine_code import CodeReference, MachineCode, Resources
 
 STO_CUDA_ENTRY = 0x10
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8

@@ -46,6 +46,35 @@ class MachineCode(NamedTuple):
         return _digest(self.loaded, built.relocated) == built.digest_of_rest
 
 
+class CodeReference(NamedTuple):
+    """What the instruction at `offset` refers to."""
+
+    offset: int
+    symbols: tuple[str, ...]
+    """The names of the target. There are none if it has no symbol, and several if it has aliases."""
+    distance: int
+    """How far the target lies from the start of the symbol or, without a symbol, from that of the referring code."""
+    is_unnamed_code: bool = False
+    """Whether the target is a function whose symbol was stripped, so that its code cannot be found again."""
+
+
+class Resources(NamedTuple):
+    """What a kernel needs in order to run. A figure that the image does not record is None."""
+
+    registers: int | None = None
+    """The registers of each thread. On AMD these are the vector registers."""
+    scalar_registers: int | None = None
+    """The scalar registers, on AMD."""
+    accumulator_registers: int | None = None
+    """The accumulator registers, on those AMD targets that have them."""
+    stack: int | None = None
+    """The bytes of stack for each thread, with callees."""
+    has_dynamic_stack: bool = False
+    """Whether the compiler could not bound the stack, as with recursion."""
+    shared_memory: int | None = None
+    """The bytes of static shared memory, which AMD calls LDS."""
+
+
 class PcRelative(NamedTuple):
     """A sequence of AMD instructions that computes an address from the program counter."""
 

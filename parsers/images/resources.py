@@ -1,33 +1,16 @@
 """Reads the registers, stack and shared memory that each kernel of a cubin or an AMD code object needs."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from ..binary.cursor import Cursor, unpack_at
 from ..errors import ReadError
 from ..formats import elf
 from .elf_view import symbol_table
+from .machine_code import Resources
 
 _EIFMT_SVAL = 4  # In this format a record's 16-bit field is the length of what follows, and otherwise its value.
 _EIATTR_MIN_STACK_SIZE, _EIATTR_REGCOUNT = 0x12, 0x2F
 _UNKNOWN_STACK = 0xFFFFFFFF
-
-
-class Resources(NamedTuple):
-    """What a kernel needs in order to run. A figure that the image does not record is None."""
-
-    registers: int | None = None
-    """The registers of each thread. On AMD these are the vector registers."""
-    scalar_registers: int | None = None
-    """The scalar registers, on AMD."""
-    accumulator_registers: int | None = None
-    """The accumulator registers, on those AMD targets that have them."""
-    stack: int | None = None
-    """The bytes of stack for each thread, with callees."""
-    has_dynamic_stack: bool = False
-    """Whether the compiler could not bound the stack, as with recursion."""
-    shared_memory: int | None = None
-    """The bytes of static shared memory, which AMD calls LDS."""
 
 
 def of_cubin(cubin: elf.Elf, kernels: dict[str, elf.ElfSymbol]) -> dict[str, Resources]:

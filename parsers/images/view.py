@@ -12,10 +12,8 @@ from ..privacy import Public, Symbol
 from ..provenance import RecordedOptions
 
 if TYPE_CHECKING:
-    from .code_references import CodeReference
     from .debug_parts import DebugExtent
-    from .machine_code import MachineCode
-    from .resources import Resources
+    from .machine_code import CodeReference, MachineCode, Resources
 
 
 class DefinedFunction(NamedTuple):

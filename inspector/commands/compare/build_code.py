@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ....parsers.images.code_references import CodeReference
-from ....parsers.images.machine_code import MachineCode
-from ....parsers.images.resources import Resources
+from ....parsers.images.machine_code import CodeReference, MachineCode, Resources
 from ....parsers.images.view import DebugView, DefinedFunction
 from ....parsers.model import LLVM_IR, Format, Level
 from ....parsers.sentences import sentence

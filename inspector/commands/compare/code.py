@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ....parsers.images.code_references import CodeReference
-from ....parsers.images.resources import Resources
+from ....parsers.images.machine_code import CodeReference, Resources
 from ....parsers.privacy import Public, Sentence, Symbol
 from ...errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ...model.selection import Selector
