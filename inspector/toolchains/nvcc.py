@@ -120,10 +120,11 @@ class Nvcc(Toolchain):
 
     def fix_without_editing(self, fix: Fix) -> Fix | None:
         # The variable reaches every source, and nvcc warns where one then has both -G and -lineinfo.
-        level = {("-lineinfo",): Level.LINE_DIRECTIVES, ("-G",): Level.FULL}.get(fix.compile.add)
+        flags = " ".join(fix.compile.add)
+        level = {"-lineinfo": Level.LINE_DIRECTIVES, "-G": Level.FULL}.get(flags)
         if not level or any(other.level not in (Level.NONE, Level.UNKNOWN, level) for other in self.neighbours):
             return None
-        return rebuilding_with(f"NVCC_APPEND_FLAGS={fix.compile.add[0]}")
+        return rebuilding_with(f"NVCC_APPEND_FLAGS={flags}")
 
     def flags_for_any_level(self) -> Fix:
         lines, full = self.flags_for(Level.LINE_DIRECTIVES), self.flags_for(Level.FULL)
