@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 _COMMENT = r'(?s)("(?:[^"\\]|\\.)*+")|#\[(=*)\[.*?\]\2\]|#[^\n]*'
 _TOKEN = r'(?s)"(?:[^"\\]|\\.)*+"|\\.|(\w++)[ \t]*\(|([()])'
+_REPLACEMENT = r'\s*(?:REGEX\s+)?REPLACE\s+(?P<old>"[^"]*"|\S+)\s+(?P<new>"[^"]*"|\S+)\s+(?P<variable>\w+)'
 _BUILD_TYPE_TEST = r'"?(?:\$\{)?CMAKE_BUILD_TYPE\}?"? (STREQUAL|MATCHES) "?(\w+)"?'
 
 
@@ -44,8 +45,15 @@ class Call:
         return self.text.replace('"', " ").split() or [""]
 
     @property
+    def replacement(self) -> re.Match[str] | None:
+        """For `string(REPLACE)`, a match whose groups `old`, `new` and `variable` are those arguments."""
+        return re.match(_REPLACEMENT, self.text) if self.name == "string" else None
+
+    @property
     def variable(self) -> str | None:
         """The variable that the call sets or adds to."""
+        if replacement := self.replacement:
+            return replacement["variable"]
         first, second, *_ = *self.words, ""
         if self.name in ("string", "list") and first in ("APPEND", "PREPEND", "INSERT", "CONCAT"):
             return second

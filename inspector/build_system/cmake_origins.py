@@ -74,7 +74,8 @@ class OriginFinder:
         for call, offset in self._mentions(pattern):
             before = call.text[:offset]
             applies = self._applies(call, before, receiver)
-            if applies is False:
+            is_only_searched_for = call.replacement and offset < call.replacement.end("old")
+            if applies is False or is_only_searched_for or self._is_taken_out_later(call, pattern, receiver):
                 continue
             others = {*_USUAL_CONFIGURATIONS, *self._files.configurations} - {receiver.configuration}
             is_confined = all(
@@ -88,6 +89,15 @@ class OriginFinder:
                     is_confined=use.is_confined or is_confined,
                     switch=self._switch(call, before) or use.switch,
                 )
+
+    def _is_taken_out_later(self, call: Call, pattern: str, receiver: Receiver) -> bool:
+        """Return whether a `string(REPLACE)` takes the flag out of the variable in which this call has put it."""
+        for other, offset in self._mentions(pattern):
+            if other.replacement and offset < other.replacement.end("old") and other.variable == call.variable:
+                is_later = other.line > call.line if other.file == call.file else other.file in receiver.list_files[:1]
+                if is_later and self._is_run(other, receiver) and self._is_in_scope(other, receiver):
+                    return True
+        return False
 
     def _uses(self, call: Call, before: str, receiver: Receiver, variables_left: int) -> list[Origin]:
         """Return the way by which a flag in this call gets to the receiver, if there is one."""

@@ -284,6 +284,11 @@ FLAGS = 'string(APPEND CMAKE_CUDA_FLAGS " -G")\n'
 @pytest.mark.parametrize(
     ("code", "lines"),
     [
+        (
+            {"io": FLAGS + 'string(REPLACE "-G" "" CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}")\n' + OWN},
+            "io/CMakeLists.txt:3",
+        ),
+        ({"io": 'string(REPLACE "-O3" "-G" CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}")'}, "io/CMakeLists.txt:1"),
         ({"core": FLAGS, "io": IO + OWN}, "io/CMakeLists.txt:2"),
         ({".": "add_subdirectory(io)\n" + FLAGS, "io": FLAGS}, "io/CMakeLists.txt:1"),
         ({"io": IO + OWN + "add_compile_options(-G)"}, "io/CMakeLists.txt:2"),
