@@ -127,7 +127,7 @@ def would_override(
     command: RecordedOptions, later: Sequence[str], added: Sequence[Option], removed: Sequence[Option]
 ) -> bool:
     """Return whether the `later` words of the command, apart from the removed options, would undo an added one."""
-    families = {option[-1][:2] for option in added} & {"-O", "-g"}
+    families = {option[-1][:2] for option in added if "linker" not in option[0]} & {"-O", "-g"}
     staying = (option for option in _options(later) if option not in (*removed, *added) and option[0] != "-Xarch_host")
     return last_flag_wins(command) and any(option[-1][:2] in families for option in staying)
 
