@@ -16,7 +16,7 @@ from .cmake_origins import Origin, OriginFinder, Receiver
 from .cmake_settings import CachedFlags, flags_variable
 from .database import CompileCommand, Database
 from .links import LinkCommand, Links
-from .targets import BuildSystem, Change, Reconfiguration, combined_edit, configure_command, spelled
+from .targets import BuildSystem, FlagChange, Reconfiguration, combined_edit, configure_command, spelled
 
 # CMake keeps the objects of a target in FOLDER/CMakeFiles/TARGET.dir.
 _OBJECT_FOLDER = re.compile(r"(?s)(.*)[/\\]CMakeFiles[/\\]([\w.+-]+)\.dir(?:[/\\]|$)")
@@ -24,7 +24,7 @@ _CONFIGURATION = "-DCMAKE_INTDIR="
 _MOST_LINES = 8
 
 
-def has_written(command: CompileCommand) -> bool:
+def generated(command: CompileCommand) -> bool:
     """Return whether CMake generated the command."""
     return bool(_OBJECT_FOLDER.match(command.output or ""))
 
@@ -64,7 +64,7 @@ class CMake(BuildSystem):
     def links_of(self, command: CompileCommand) -> list[LinkCommand]:
         return [link for link in self._links.of_object(command.output) if _OBJECT_FOLDER.match(link.object_folder)]
 
-    def edit(self, change: Change, sources: Sequence[str]) -> BuildEdit:
+    def edit(self, change: FlagChange, sources: Sequence[str]) -> BuildEdit:
         """CMake has no call that takes an option from a target, so an option is removed where it was set."""
         receiver, edits = self._receiver(change), []
         # Where the order of flags does not matter, the new ones can take the place of an old one.
@@ -81,7 +81,7 @@ class CMake(BuildSystem):
             edits.append(BuildEdit(paste=(_addition(added, receiver, change.link),)))
         return combined_edit(edits)
 
-    def reconfiguration(self, changes: Sequence[Change]) -> Reconfiguration | None:
+    def reconfiguration(self, changes: Sequence[FlagChange]) -> Reconfiguration | None:
         if not self._files.can_be_reconfigured:
             return None
         values, switches, steps, affects_all_configurations = dict[str, str](), list[str](), list[str](), False
@@ -112,7 +112,7 @@ class CMake(BuildSystem):
         return Reconfiguration(edit, any(change.removed for change in changes) and not affects_all_configurations, note)
 
     def turn_lto_off(self, command: CompileCommand) -> BuildEdit | None:
-        if not compilers.has_lto_as_a_target(command.recorded):
+        if not compilers.has_lto_gencode(command.recorded):
             return None
         linked = (target for link in self.links_of(command) for target in self._lto_targets(link))
         targets = join(" ", map(FilePath, dict.fromkeys((self.target_of(command), *linked))))
@@ -123,11 +123,11 @@ class CMake(BuildSystem):
 
     def _find_lto_targets(self, link: LinkCommand) -> list[str]:
         """Return the CMake target of a link, and the targets whose objects it takes and which hold only LTO IR."""
-        with_lto = (command for command in self._database.commands if compilers.has_lto_as_a_target(command.recorded))
-        linked = (command for command in with_lto if has_written(command) and link in self.links_of(command))
+        with_lto = (command for command in self._database.commands if compilers.has_lto_gencode(command.recorded))
+        linked = (command for command in with_lto if generated(command) and link in self.links_of(command))
         return [_folder_and_target(link.object_folder)[1], *map(self.target_of, linked)]
 
-    def _origins_of(self, option: Option, change: Change, receiver: Receiver) -> _OptionOrigins:
+    def _origins_of(self, option: Option, change: FlagChange, receiver: Receiver) -> _OptionOrigins:
         cached = self._cached.holding(option, change, receiver)
         times = compilers.times_given(change.arguments, option) - len(cached)
         possible = self._finder.origins(" ".join(option), receiver)
@@ -187,7 +187,7 @@ class CMake(BuildSystem):
         )
         return BuildEdit((step,), paste, (file,))
 
-    def _can_add(self, change: Change, receiver: Receiver) -> bool:
+    def _can_add(self, change: FlagChange, receiver: Receiver) -> bool:
         """Return whether the options can go to every file of the command's language, and to its links."""
         language = receiver.languages[0]
         if not compilers.names_its_device_compiler(change.command.recorded):
@@ -198,10 +198,10 @@ class CMake(BuildSystem):
         return self._suits_every_command(change.added, language, receiver.configuration)
 
     def _check_every_command(self, added: tuple[Option, ...], language: str, configuration: str | None) -> bool:
-        for command in filter(has_written, self._database.commands):
+        for command in filter(generated, self._database.commands):
             if self.configuration_of(command) != configuration or language not in self._languages(command):
                 continue
-            change = Change(command, added, compilers.conflicts(command.recorded, added))
+            change = FlagChange(command, added, compilers.conflicts(command.recorded, added))
             if compilers.needs_lto_off(command.recorded, added):
                 return False
             for option in change.removed:
@@ -210,7 +210,7 @@ class CMake(BuildSystem):
                     return False
         return True
 
-    def _receiver(self, change: Change) -> Receiver:
+    def _receiver(self, change: FlagChange) -> Receiver:
         folder, target = _folder_and_target(change.link.object_folder if change.link else change.command.output or "")
         return Receiver(
             target=target,

@@ -9,7 +9,7 @@ from ..toolchains.commands import Option
 from .cmake_files import CMakeFiles
 from .cmake_origins import OriginFinder, Receiver
 from .database import split_command
-from .targets import Change, spelled
+from .targets import FlagChange, spelled
 
 
 def flags_variable(language: str, configuration: str | None) -> str:
@@ -23,7 +23,7 @@ class CachedFlags:
     def __init__(self, files: CMakeFiles, finder: OriginFinder) -> None:
         self._files, self._finder = files, finder
 
-    def holding(self, option: Option, change: Change, receiver: Receiver) -> list[str]:
+    def holding(self, option: Option, change: FlagChange, receiver: Receiver) -> list[str]:
         """Return the cached variables that give the option to the command."""
         kinds = (*receiver.languages, _kind_of_flags(change, receiver))
         names = (flags_variable(kind, ending) for kind in kinds for ending in (None, receiver.configuration))
@@ -42,7 +42,7 @@ class CachedFlags:
                 if other != receiver.configuration:
                     self._append(values, f"{variable}_{other.upper()}", [option])
 
-    def add(self, values: dict[str, str], change: Change, receiver: Receiver) -> bool:
+    def add(self, values: dict[str, str], change: FlagChange, receiver: Receiver) -> bool:
         """Add the change's options to the variable in `values` for its configuration, if they would take effect."""
         variable = flags_variable(_kind_of_flags(change, receiver), receiver.configuration)
         later = self._words_after(variable, change, receiver)
@@ -59,7 +59,7 @@ class CachedFlags:
     def _value(self, values: dict[str, str], variable: str) -> str:
         return values.get(variable, self._files.cache.get(variable, ""))
 
-    def _words_after(self, variable: str, change: Change, receiver: Receiver) -> Sequence[str] | None:
+    def _words_after(self, variable: str, change: FlagChange, receiver: Receiver) -> Sequence[str] | None:
         """Return the command's words after those of a cached variable, or None if the variable does not reach it."""
         if not self._finder.is_overwritten(variable, receiver):
             with suppress(ValueError):
@@ -67,7 +67,7 @@ class CachedFlags:
         return None
 
 
-def _kind_of_flags(change: Change, receiver: Receiver) -> str:
+def _kind_of_flags(change: FlagChange, receiver: Receiver) -> str:
     """Return what stands for `<LANG>` in the command's variables. A device link gets the compiler's flags."""
     return f"{change.link.kind}_LINKER" if change.link and not change.link.is_device_link else receiver.languages[0]
 

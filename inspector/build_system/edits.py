@@ -18,7 +18,7 @@ from ..toolchains.fixes import doing
 from ..wording import counted, listed
 from .database import CompileCommand
 from .project import BuildProject
-from .targets import Change, combined_edit
+from .targets import FlagChange, combined_edit
 
 _OUT_OF_DATE = "compile_commands.json is newer than this file, and its command needs no such edit"
 
@@ -106,12 +106,12 @@ class Editor:
     def _command(self, compiled: MatchedCommand) -> CompileCommand:
         return self.project.commands[compiled.number]
 
-    def _changes(self, command: CompileCommand, fix: Fix) -> list[Change]:
+    def _changes(self, command: CompileCommand, fix: Fix) -> list[FlagChange]:
         """Return what the fix changes in this command and in the recorded links of its object."""
-        changes = [Change(command, *compilers.changes(command.recorded, fix.compile))]
+        changes = [FlagChange(command, *compilers.changes(command.recorded, fix.compile))]
         for link in self.project.system_of(command).links_of(command) if any(fix.link) else ():
             added, removed = compilers.changes(command.recorded._replace(arguments=link.arguments), fix.link)
-            changes.append(Change(command, added, removed, link))
+            changes.append(FlagChange(command, added, removed, link))
         if self._lto_switch(command, fix):
             changes = [change._replace(removed=_without_lto_flags(change.removed)) for change in changes]
         return [change for change in changes if change.added or change.removed]
@@ -120,9 +120,9 @@ class Editor:
         is_needed = compilers.turns_lto_off(fix.compile.remove) or "-G" in fix.compile.add
         return self.project.system_of(command).turn_lto_off(command) if is_needed else None
 
-    def _edits(self, changes: Sequence[Change], sources: dict[CompileCommand, str]) -> Iterator[BuildEdit]:
+    def _edits(self, changes: Sequence[FlagChange], sources: dict[CompileCommand, str]) -> Iterator[BuildEdit]:
         """Yield one edit for all the commands of a target and configuration that change alike."""
-        alike: dict[object, list[Change]] = {}
+        alike: dict[object, list[FlagChange]] = {}
         for change in changes:
             system = self.project.system_of(change.command)
             owner = change.link.object_folder if change.link else system.target_of(change.command)
@@ -132,7 +132,7 @@ class Editor:
             system = self.project.system_of(group[0].command)
             yield system.edit(group[0], [sources[change.command] for change in group])
 
-    def _through_environment(self, fix: Fix, changes: Sequence[Change], needs_lto_off: bool) -> list[Fix]:
+    def _through_environment(self, fix: Fix, changes: Sequence[FlagChange], needs_lto_off: bool) -> list[Fix]:
         """Return the alternatives that set a variable, unless the commands show that no variable is enough."""
         if needs_lto_off or any(change.removed or not self._suits_every_command(change.added) for change in changes):
             return []
@@ -184,7 +184,7 @@ def _without_lto_flags(options: Iterable[Option]) -> tuple[Option, ...]:
     return tuple(option for option in options if not compilers.turns_lto_off(option))
 
 
-def _as_options(changes: Sequence[Change]) -> Options:
+def _as_options(changes: Sequence[FlagChange]) -> Options:
     return Options(
         add=tuple(dict.fromkeys(" ".join(option) for change in changes for option in change.added)),
         remove=tuple(dict.fromkeys(" ".join(option) for change in changes for option in change.removed)),

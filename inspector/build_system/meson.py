@@ -15,14 +15,14 @@ from ..toolchains.commands import Option
 from .build_files import text_of
 from .database import CompileCommand, Database
 from .links import LinkCommand, Links
-from .targets import BuildSystem, Change, Reconfiguration, configure_command, spelled
+from .targets import BuildSystem, FlagChange, Reconfiguration, configure_command, spelled
 
 _LANGUAGES = {"CUDA": "cuda", "C": "c", "Fortran": "fortran"}
 # Meson gives nvcc a debug flag at two optimisation levels. Each maps to that flag and to the nearest level without one.
 _ADDED_BY_MESON = {"0": ("-G", "g"), "2": ("-lineinfo", "3")}
 
 
-def has_written(command: CompileCommand) -> bool:
+def generated(command: CompileCommand) -> bool:
     """Return whether Meson generated the command. It keeps the objects of a target in the folder `FILE.p`."""
     return os.path.dirname(command.output or "").endswith(".p")
 
@@ -47,7 +47,7 @@ class Meson(BuildSystem):
     def links_of(self, command: CompileCommand) -> list[LinkCommand]:
         return self._links.of_object(command.output)
 
-    def edit(self, change: Change, sources: Sequence[str]) -> BuildEdit:
+    def edit(self, change: FlagChange, sources: Sequence[str]) -> BuildEdit:
         target = self._target(
             change.link.object_folder if change.link else os.path.dirname(change.command.output or "")
         )
@@ -67,7 +67,7 @@ class Meson(BuildSystem):
             steps.append(self._addition(keyword, [word for option in change.added for word in option], target))
         return BuildEdit(tuple(steps))
 
-    def reconfiguration(self, changes: Sequence[Change]) -> Reconfiguration | None:
+    def reconfiguration(self, changes: Sequence[FlagChange]) -> Reconfiguration | None:
         values: dict[str, list[str]] = {}
         steps = []
         for change in changes:
@@ -97,7 +97,9 @@ class Meson(BuildSystem):
         """Return whether every file that gets the setting can take these options."""
         if setting != "cuda_args" and self._database.others and not compilers.suit_the_host(added):
             return False
-        changes = (Change(item, added, compilers.conflicts(item.recorded, added)) for item in self._database.commands)
+        changes = (
+            FlagChange(item, added, compilers.conflicts(item.recorded, added)) for item in self._database.commands
+        )
         return not any(self._comes_from_code(option, change) for change in changes for option in change.removed)
 
     def _addition(self, keyword: str, words: Sequence[str], target: dict[str, Any]) -> str:
@@ -115,15 +117,15 @@ class Meson(BuildSystem):
             return str(list(audited))
         return f"get_option('buildtype') == {self._settings['buildtype']!r} ? {list(audited)} : {list(others)}"
 
-    def _level_without(self, option: Option, change: Change) -> str | None:
+    def _level_without(self, option: Option, change: FlagChange) -> str | None:
         """Return the optimisation level to use instead, if Meson itself adds the option at the present one."""
         flag, level = _ADDED_BY_MESON.get(str(self._settings.get("optimization")), ("", None))
         return level if option == (flag,) and _setting(change).startswith("cuda_") else None
 
-    def _is_in_setting(self, option: Option, change: Change) -> bool:
+    def _is_in_setting(self, option: Option, change: FlagChange) -> bool:
         return compilers.times_given(self._settings.get(_setting(change)) or (), option) > 0
 
-    def _comes_from_code(self, option: Option, change: Change) -> bool:
+    def _comes_from_code(self, option: Option, change: FlagChange) -> bool:
         explained = bool(self._level_without(option, change)) + self._is_in_setting(option, change)
         return compilers.times_given(change.arguments, option) > explained
 
@@ -164,7 +166,7 @@ def _named(target: dict[str, Any]) -> str:
     return sentence("the Meson target {}", FilePath(target["name"]))
 
 
-def _setting(change: Change) -> str:
+def _setting(change: FlagChange) -> str:
     """Return the name of the option that holds the flags of the compile or the link. Only a .cu file is CUDA."""
     command = change.command
     language = compilers.language_of(command.recorded, command.source)

@@ -37,9 +37,9 @@ class BuildProject:
 
     def system_of(self, command: CompileCommand) -> BuildSystem:
         """Return the build system that generated the command."""
-        if cmake.has_written(command):
+        if cmake.generated(command):
             return self._cmake
-        return self._meson if meson.has_written(command) else BuildSystem()
+        return self._meson if meson.generated(command) else BuildSystem()
 
     def joined(self, scanned: ScannedFile) -> ScannedFile:
         """Return the file with the compile commands of each of its images."""

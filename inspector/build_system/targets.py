@@ -16,7 +16,7 @@ from .links import LinkCommand
 _MOST_SOURCES = 20
 
 
-class Change(NamedTuple):
+class FlagChange(NamedTuple):
     """The options that a compile command, or a link of its object, must gain and lose."""
 
     command: CompileCommand
@@ -60,7 +60,7 @@ class BuildSystem:
         """Return the recorded links that take the device code of the command's object."""
         return []
 
-    def edit(self, change: Change, sources: Sequence[str]) -> BuildEdit:
+    def edit(self, change: FlagChange, sources: Sequence[str]) -> BuildEdit:
         """Return how to make the change, for this command and for the like commands that compile `sources`."""
         where = sentence("the command that compiles {}", listed(map(FilePath, sources), most=_MOST_SOURCES))
         added, removed = spelled(change.added), spelled(change.removed)
@@ -70,7 +70,7 @@ class BuildSystem:
         steps += [sentence("add {} at the end of {}", added, "it" if removed else where)] if added else []
         return BuildEdit(tuple(steps))
 
-    def reconfiguration(self, changes: Sequence[Change]) -> Reconfiguration | None:
+    def reconfiguration(self, changes: Sequence[FlagChange]) -> Reconfiguration | None:
         """Return the command that makes all the changes through the folder's settings, if there is one that works."""
         return None
 

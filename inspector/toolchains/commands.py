@@ -120,7 +120,7 @@ def conflicts(command: RecordedOptions, added: Sequence[Option]) -> tuple[Option
 
 def needs_lto_off(command: RecordedOptions, added: Sequence[Option]) -> bool:
     """Return whether the command has LTO, and nvcc would refuse the added options with it."""
-    return ("-G",) in added and (has_lto_as_a_target(command) or turns_lto_off(command.arguments))
+    return ("-G",) in added and (has_lto_gencode(command) or turns_lto_off(command.arguments))
 
 
 def would_override(
@@ -169,7 +169,7 @@ def has_offload_lto(command: RecordedOptions) -> bool:
     return bool(flags) and flags[-1].startswith("-foffload-lto")
 
 
-def has_lto_as_a_target(command: RecordedOptions) -> bool:
+def has_lto_gencode(command: RecordedOptions) -> bool:
     """Return whether the command has a code such as `lto_80`, which is how CMake asks nvcc for LTO."""
     return any(re.search(r"code=\S*lto_\d", word) for word in command.arguments)
 
