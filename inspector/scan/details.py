@@ -1,18 +1,20 @@
 """Gathers an image's optional details from its debug view. This runs where the image is read, often in a worker."""
 
-from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
 from ...parsers.images.runtime_symbols import runtime_predicate
-from ...parsers.images.view import DebugView, DefinedFunction, LineTableRow, SourceFile
+from ...parsers.images.view import DebugView, DefinedFunction, FileTest, SourceFile
 from ...parsers.model import EmbeddedText, Format, Level, ReadOptions
-from ...parsers.paths import joined
 from ..model.image_details import FileToCheck, FunctionDetail, ImageDetails
 from ..model.selection import matches_name
 
 _MOST_BYTES_DECODED = 250_000  # Without `deep`, the rows of a larger image are not all read to find their last lines.
 _MOST_DEFECTS = 20  # This is per image. One bug in a producer can show in every DIE.
+
+
+def _every_file(_: SourceFile) -> bool:
+    return True
 
 
 class DetailOptions(NamedTuple):
@@ -25,6 +27,8 @@ class DetailOptions(NamedTuple):
     sources: bool = False
     checks_all: bool = False
     """The checks of `deep` run on every image because a rule needs them, but their figures are not shown."""
+    needs_last_line: FileTest = _every_file
+    """Selects the files with a size or a checksum whose last line is wanted too, which takes decoding every row."""
 
     def read_options(self) -> ReadOptions:
         """Return the read options that gather these details."""
@@ -37,7 +41,8 @@ class DetailOptions(NamedTuple):
     def __call__(self, view: DebugView) -> ImageDetails:
         """Return the requested details of the image that `view` shows."""
         found = ImageDetails(is_deep=self.deep)
-        if self.deep or self.checks_all:
+        is_checked = self.deep or self.checks_all
+        if is_checked:
             from .packed_details import PackedDetails
 
             found = with_checks(found, view, self.kernels if self.deep else ())
@@ -45,8 +50,9 @@ class DetailOptions(NamedTuple):
         if self.line_files and any(function.level > Level.NONE for function in view.functions()):
             found = found._replace(line_files=tuple(sorted(file.path for file in view.files())))
         if self.sources:
-            reads_all_rows = self.deep or self.checks_all or view.debug_size() <= _MOST_BYTES_DECODED
-            found = found._replace(files_to_check=_files_with_lines(view, reads_all_rows))
+            reads_all_rows = is_checked or view.debug_size() <= _MOST_BYTES_DECODED
+            files = _files_with_lines(view, lambda file: reads_all_rows and self.needs_last_line(file))
+            found = found._replace(files_to_check=files)
         return found
 
 
@@ -69,7 +75,7 @@ def _detail_of(view: DebugView, function: DefinedFunction, kernels: tuple[str, .
     )
 
 
-def _files_with_lines(view: DebugView, reads_all_rows: bool) -> tuple[FileToCheck, ...]:
+def _files_with_lines(view: DebugView, needs_line: FileTest) -> tuple[FileToCheck, ...]:
     """Return the source files that the line tables of the user's functions refer to."""
     with_lines = [
         f for f in view.functions() if f.level > Level.NONE and not runtime_predicate(f.kernel, f.level)(f.name)
@@ -79,20 +85,6 @@ def _files_with_lines(view: DebugView, reads_all_rows: bool) -> tuple[FileToChec
     facts = view.facts()
     if facts.format is Format.DXIL and EmbeddedText.SOURCE_TEXT in facts.embedded_text:
         return ()  # DXC embeds every file that it read, and a shader debugger prefers that text.
-    last_lines = view.last_lines(with_lines)
-    if reads_all_rows and not all(last_lines.values()):
-        last_lines = _with_all_last_lines(last_lines, (row for function in with_lines for row in view.rows(function)))
+    last_lines = view.last_lines(with_lines, needs_line)
     found = (FileToCheck(file, line) for file, line in last_lines.items() if file.path)
-    return tuple(sorted(found, key=lambda item: item.file.path))
-
-
-def _with_all_last_lines(last_lines: dict[SourceFile, int], rows: Iterable[LineTableRow]) -> dict[SourceFile, int]:
-    """Fill in the last lines that a view left at 0 because their files have a size or a checksum."""
-    highest: dict[str, int] = {}
-    for row in rows:
-        highest[row.file] = max(row.line, highest.get(row.file, 0))
-    by_folder = {
-        folder: {joined(folder, path): line for path, line in highest.items()}
-        for folder in {file.folder for file in last_lines}
-    }
-    return {file: line or by_folder[file.folder].get(file.path, 0) for file, line in last_lines.items()}
+    return tuple(sorted(found, key=lambda item: (item.file.path, repr(item.file))))

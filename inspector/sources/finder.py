@@ -3,11 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ...parsers.images.view import SourceFile
-from ...parsers.paths import is_absolute, may_be_same_file, normalized
+from ...parsers.paths import is_absolute, is_header, may_be_same_file, normalized
 from ...parsers.sentences import FolderPath, sentence
 from ..errors import UsageError
 from ..model.image import DeviceImage, Role
@@ -48,6 +48,7 @@ class SourceFinder:
     def __init__(self, source_map: Sequence[Substitution]) -> None:
         self._map = source_map
         self._source = cache(self._look_up)
+        self.needs_last_line = partial(_is_own_file_here, source_map)  # This one can be sent to a worker.
 
     def looked_up(self, scanned: ScannedFile) -> ScannedFile:
         """Return the scanned file with `details.sources` filled in for each of its images."""
@@ -74,7 +75,7 @@ class SourceFinder:
     def _look_up(self, to_check: FileToCheck, is_toolchain_file: bool, near: str) -> SourceCheck:
         file, last_line = to_check
         missing = SourceCheck(file.path, SourceState.MISSING, is_toolchain_file)
-        for path in (place for recorded in _spellings(file) for place in self._places(recorded)):
+        for path in (place for recorded in _spellings(file) for place in _places(self._map, recorded)):
             try:
                 changed = difference(file, last_line, path)
                 wrong_line = None if changed or is_toolchain_file else line_past_the_end(last_line, path)
@@ -85,17 +86,24 @@ class SourceFinder:
         is_worth_a_search = not is_toolchain_file and not toolchain_sources.placeholder(file.path)
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
-    def _places(self, recorded: str) -> Iterator[str]:
-        """Yield the existing files that a recorded path can mean.
 
-        A path that matches a rule is looked for only where the rule leads. `a/../b` is tried both as written and
-        normalised, since `a` may be a link.
-        """
-        path = normalized(recorded)
-        rests = ((new, rest) for old, new in self._map if (rest := _below(old, path)) is not None)
-        mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
-        is_remote = os.name == "nt" and path.startswith("//")  # Even a `stat` of it would go over the network.
-        return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
+def _is_own_file_here(source_map: Sequence[Substitution], file: SourceFile) -> bool:
+    """Return whether the file is on this machine and may be the user's. Only then are its lines counted."""
+    is_toolchains = toolchain_sources.is_toolchain_file(normalized(file.path), is_a_unit=not is_header(file.path))
+    return not is_toolchains and any(any(_places(source_map, recorded)) for recorded in _spellings(file))
+
+
+def _places(source_map: Sequence[Substitution], recorded: str) -> Iterator[str]:
+    """Yield the existing files that a recorded path can mean.
+
+    A path that matches a rule is looked for only where the rule leads. `a/../b` is tried both as written and
+    normalised, since `a` may be a link.
+    """
+    path = normalized(recorded)
+    rests = ((new, rest) for old, new in source_map if (rest := _below(old, path)) is not None)
+    mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
+    is_remote = os.name == "nt" and path.startswith("//")  # Even a `stat` of it would go over the network.
+    return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
 
 
 def _spellings(file: SourceFile) -> list[str]:

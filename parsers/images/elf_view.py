@@ -20,6 +20,7 @@ from .view import (
     CompileUnit,
     DebugView,
     DefinedFunction,
+    FileTest,
     InlineRange,
     LineTableRow,
     SourceFile,
@@ -168,8 +169,8 @@ class ElfView(DebugView):
     def rows(self, function: DefinedFunction) -> Sequence[LineTableRow]:
         return self.dwarf.rows(self._dwarf_symbol_of(function)) if self.dwarf else ()
 
-    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
-        return self.dwarf.last_lines(map(self._dwarf_symbol_of, functions)) if self.dwarf else {}
+    def last_lines(self, functions: Iterable[DefinedFunction], needs_line: FileTest) -> dict[SourceFile, int]:
+        return self.dwarf.last_lines(map(self._dwarf_symbol_of, functions), needs_line) if self.dwarf else {}
 
     def scopes(self, function: DefinedFunction) -> Sequence[InlineRange]:
         return self.dwarf.scopes(function.name, self._dwarf_symbol_of(function)) if self.dwarf else ()

@@ -1,7 +1,7 @@
 """Reads PTX. `.loc` gives a function lines, and the DWARF in `.section` blocks says whether there is more."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -83,6 +83,10 @@ class _PtxView(DebugView):
         return sorted(
             LineTableRow(0, files[file], line, column) for file, line, column in positions if line and file in files
         )
+
+    def lines_of(self, functions: Iterable[DefinedFunction]) -> list[tuple[str, int]]:
+        files, lines = self._module.files, locations.lines_in(self._module, map(self._body_of, functions))
+        return [(files[file], line) for file, line in lines if file in files]
 
     def defining_file(self, function: DefinedFunction) -> str | None:
         first = locations.first_with_line(self._module, self._body_of(function))

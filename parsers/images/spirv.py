@@ -17,7 +17,7 @@ from .spirv_debug_info import DebugInfo
 from .spirv_strings import folders_in_strings, has_source_text, source_texts
 from .summarize import distinct
 from .variables import counts_of, names_of_gone, own_parameters_of
-from .view import CompileUnit, DebugView, DefinedFunction, LineTableRow, SourceFile
+from .view import CompileUnit, DebugView, DefinedFunction, FileTest, LineTableRow, SourceFile
 
 _GENERATORS = {
     6: KnownProducer.LLVM_SPIRV,
@@ -92,10 +92,11 @@ class _SpirvView(DebugView):
             LineTableRow(0, self._info.file(source), line) for source, line in self._bodies[function.name].lines
         )
 
-    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
+    def last_lines(self, functions: Iterable[DefinedFunction], needs_line: FileTest) -> dict[SourceFile, int]:
         """Leave out the files whose text is embedded, since a shader debugger shows that text."""
         embedded = set(map(self._info.file, source_texts(self._module)))
-        return {file: line for file, line in super().last_lines(functions).items() if file.path not in embedded}
+        last_lines = super().last_lines(functions, needs_line)
+        return {file: line for file, line in last_lines.items() if file.path not in embedded}
 
     def line_coverage(self, function: DefinedFunction) -> float:
         body = self._bodies[function.name]

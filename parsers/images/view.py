@@ -1,7 +1,7 @@
 """Defines the interface that every image format implements. A view holds the image's bytes and decodes on demand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 from operator import add
 from typing import TYPE_CHECKING, NamedTuple
@@ -98,6 +98,9 @@ class InlineRange(NamedTuple):
     is_whole: bool = True  # This is False where the calls are recorded wrongly, so that frames may be missing.
 
 
+FileTest = Callable[[SourceFile], bool]
+
+
 class DebugView(ABC):
     """The debug info of one image. The default methods describe an image that has none."""
 
@@ -175,14 +178,20 @@ class DebugView(ABC):
         outermost = (inline_range.frames[-1].file for inline_range in self.scopes(function)) if len(files) > 1 else ()
         return next(filter(None, chain(outermost, files)), None)
 
-    def last_lines(self, functions: Iterable[DefinedFunction]) -> dict[SourceFile, int]:
+    def lines_of(self, functions: Iterable[DefinedFunction]) -> Iterable[tuple[str, int]]:
+        """Return the file and the line of these functions' rows, in any order and perhaps repeatedly."""
+        return ((row.file, row.line) for function in functions for row in self.rows(function))
+
+    def last_lines(self, functions: Iterable[DefinedFunction], needs_line: FileTest) -> dict[SourceFile, int]:
         """Return the highest line of these functions in each file, whose path is joined to its unit's folder.
 
-        The line may be 0 for a file with a size or a checksum, which show a change better.
+        The line may be 0 for a file with a size or a checksum, which show a change better, unless `needs_line` is true
+        of the file.
         """
         last: dict[str, int] = {}
-        for row in (row for function in functions for row in self.rows(function) if row.line):
-            last[row.file] = max(row.line, last.get(row.file, 0))
+        for path, line in self.lines_of(functions):
+            if line:
+                last[path] = max(line, last.get(path, 0))
         folders = {unit.folder or "" for unit in self.units()}
         folder = folders.pop() if len(folders) == 1 else ""
         with_lines = (file for file in self.files() if file.path in last)

@@ -106,15 +106,16 @@ class LineProgram:
                 numbered.append(row)
 
     def sequences(
-        self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False
+        self, offset: int = 0, one_sequence: bool = False, first_line_only: bool = False, until: int | None = None
     ) -> Iterator[LineSequence]:
         """Yield the line sequences from `offset` on, or from the start of the program if it is 0.
 
         `one_sequence` stops at the first DW_LNE_end_sequence, and `first_line_only` also stops at the first row with a
-        line.
+        line. No opcode is read that starts at the offset `until` or later.
         """
+        stop = self.end if until is None else min(until, self.end)
         try:
-            yield from self._decode(offset or self.start, one_sequence or first_line_only, first_line_only)
+            yield from self._decode(offset or self.start, stop, one_sequence or first_line_only, first_line_only)
         except IndexError:
             raise _cut_short(self.end) from None
 
@@ -124,7 +125,7 @@ class LineProgram:
             return start == address == rows[0][0] and rows[0][2] != 0
         return False
 
-    def _decode(self, offset: int, one_sequence: bool, first_line_only: bool) -> Iterator[LineSequence]:
+    def _decode(self, offset: int, stop: int, one_sequence: bool, first_line_only: bool) -> Iterator[LineSequence]:
         # Operands are decoded in place, as a call for each would double the time of the tool's hottest loop.
         data, end = memoryview(self.data)[: self.end], self.end
         opcode_base, min_instruction_length, special = (
@@ -136,7 +137,7 @@ class LineProgram:
         file = line = 1
         flags, context = self._first_flags, b""
         rows: list[LineRow] = []
-        while offset < end:
+        while offset < stop:
             opcode = data[offset]
             offset += 1
             if opcode >= opcode_base:

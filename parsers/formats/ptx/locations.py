@@ -1,12 +1,13 @@
 """Reads the `.loc` directives of PTX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .module import NUMBER, PtxBlock, PtxModule, number
 
 _FILE_AND_LINE = re.compile(rb"\s++%s\s++%s" % (NUMBER, NUMBER))
+_GAP = rb"(?:\s++|//[^\r\n]*+)++"
 # These two are for code without comments.
 _PLACE = rb"\s++%s\s++%s(?:\s++%s)?" % (NUMBER, NUMBER, NUMBER)
 _WHOLE_LOC = rb"\.loc%s(?:\s*+,\s*+function_name\s++([\w$.]++)[^,;]{0,64}+,\s*+inlined_at%s)?" % (_PLACE, _PLACE)
@@ -61,6 +62,16 @@ def distinct_in(code: bytes) -> Iterator[LocDirective]:
 def positions_in(code: bytes) -> set[SourcePosition]:
     """Return the distinct positions of the `.loc` directives, ignoring `inlined_at`, which makes most differ."""
     return set(map(_place, set(re.findall(rb"\.loc" + _PLACE, code))))
+
+
+def lines_in(module: PtxModule, functions: Iterable[PtxBlock]) -> list[tuple[int, int]]:
+    """Return the distinct pairs of file number and line in the `.loc` directives of these functions."""
+    pattern = re.compile(rb"\.loc%s%s%s%s" % (_GAP, NUMBER, _GAP, NUMBER))
+    found: set[tuple[bytes, bytes]] = set()
+    for function in functions:
+        code = module.text.searchable(function.start, function.end)
+        found.update(pattern.findall(code, 0, code.rfind(b"}")))
+    return [(number(file), number(line)) for file, line in found]
 
 
 def coverage_of(code: bytes) -> float:

@@ -90,6 +90,13 @@ class PtxText:
         part = bytes(self.data[start:end])
         return _NON_CODE.sub(b" ", part) if b"/" in part or b'"' in part or b"#" in part else part
 
+    def searchable(self, start: int, end: int) -> bytes:
+        """Return the text as `plain` does, but far sooner, since comments of plain words stay."""
+        non_code = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))
+        starts = [start, *(self._ends[index] for index in non_code)]
+        ends = [*(self._starts[index] for index in non_code), end]
+        return b" ".join(self.data[at:stop] for at, stop in zip(starts, ends, strict=True))
+
     def open_braces(self, start: int, end: int) -> int:
         """Return how many more braces are opened than closed from `start` to `end`."""
         non_code = range(bisect_right(self._ends, start), bisect_right(self._starts, end - 1))

@@ -17,13 +17,13 @@ from ...formats.dwarf.lines import ENDS_PROLOGUE, IS_STATEMENT, LineProgram, Lin
 from ...formats.dwarf.sections import ElfDwarfSections
 from ...formats.dwarf.units import DW_AT_stmt_list
 from ...model import Defect, EmbeddedText, Format, Image, Level, StaleDebugData, UnreachableReason, highest
-from ...paths import absolute_folders, joined, main_source
+from ...paths import absolute_folders, main_source
 from ..fast_paths import sequence_starts
 from ..summarize import distinct
-from ..view import CompileUnit, InlineRange, LineTableRow, SourceFile
+from ..view import CompileUnit, FileTest, InlineRange, LineTableRow, SourceFile
 from .compile_units import UnitInfo, describe_units
 from .discarded_copies import DiscardedCopies, discarded_copies
-from .line_attribution import CodeMap, FilteredRowIndex, FullRowIndex, FunctionRows, RowIndex, lines_in
+from .line_attribution import CodeMap, FilteredRowIndex, FullRowIndex, FunctionRows, RowIndex
 from .line_reachability import reachability_of
 
 if TYPE_CHECKING:
@@ -177,26 +177,12 @@ class ImageDwarf:
         start = self.sections.address_of(symbol)
         return [row for part in self._covered(start) for row in view_rows(part.program, part.rows, start)]
 
-    def last_lines(self, symbols: Iterable[elf.ElfSymbol]) -> dict[SourceFile, int]:
-        """Return the highest line of these functions in each file, or 0 for a file with a size or checksum.
+    def last_lines(self, symbols: Iterable[elf.ElfSymbol], needs_line: FileTest) -> dict[SourceFile, int]:
+        """Return each file in which these functions have lines, with the highest line, or 0 if that is not needed."""
+        from .last_lines import last_lines
 
-        Each program has its own record of a file, which may have changed between two compiles.
-        """
-        last: dict[SourceFile, int] = {}
-        # These files still need rows. Skipping the functions that have none of them takes XGBoost from 20 s to 12 s.
-        pending = {program: set(program.files.entries) for program in self.programs}
-        for start in map(self.sections.address_of, symbols):
-            for part in self.row_index.covered(start) if self.row_index.may_have_files(start, pending) else ():
-                program, numbers = part.program, pending[part.program]
-                for number, line in dict(sorted(lines_in(part))).items():
-                    if number in numbers:
-                        file = _source_file(program, number, self.owners.get(program.offset))
-                        if file.size or file.checksum:
-                            numbers.remove(number)
-                            last[file] = 0
-                        else:
-                            last[file] = max(line, last.get(file, 0))
-        return last
+        starts = list(map(self.sections.address_of, symbols))
+        return last_lines(self.row_index, starts, self.programs, self.owners, needs_line)
 
     def scopes(self, name: str, symbol: elf.ElfSymbol) -> list[InlineRange]:
         """Return the function's code as ranges, each with its chain of inlined calls."""
@@ -275,13 +261,6 @@ def view_rows(program: LineProgram, rows: Iterable[LineRow], start: int) -> list
         )
         for address, file, line, column, flags, _ in rows
     ]
-
-
-def _source_file(program: LineProgram, number: int, unit: UnitInfo | None) -> SourceFile:
-    entry, path = program.files.entries[number], program.files.by_number[number]
-    checksum = ("md5", program.checksum(entry)) if entry.md5 else None
-    folder = (unit and unit.folder) or ""
-    return SourceFile(joined(folder, path), entry.size, checksum, folder)
 
 
 def _dated_files(program: LineProgram) -> Iterator[tuple[str, int]]:

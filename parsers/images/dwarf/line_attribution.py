@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 
 from ...formats.dwarf.lines import LineProgram, LineRow, LineSequence
 
+FileNumbers = Mapping[LineProgram, Collection[int]]  # Each line program numbers its files by itself.
+
 
 class FunctionRows(NamedTuple):
     """The rows of one line sequence that lie in one function."""
@@ -28,8 +30,11 @@ class RowIndex(Protocol):
     def covered(self, start: int) -> Sequence[FunctionRows]:
         """Return the rows of the function at `start`, grouped by line sequence."""
 
-    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+    def may_have_files(self, start: int, numbers: FileNumbers) -> bool:
         """Return False only if it is clear without decoding that the function has no row in these files."""
+
+    def first_rows(self, start: int, numbers: FileNumbers, reach: int) -> Sequence[FunctionRows]:
+        """Return some rows of the function that are likely to be in these files, decoding about `reach` bytes."""
 
 
 class CodeMap:
@@ -79,8 +84,11 @@ class FullRowIndex:
     def covered(self, start: int) -> Sequence[FunctionRows]:
         return self._covered.get(start, ())
 
-    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+    def may_have_files(self, start: int, numbers: FileNumbers) -> bool:
         return True
+
+    def first_rows(self, start: int, numbers: FileNumbers, reach: int) -> Sequence[FunctionRows]:
+        return ()
 
 
 class FilteredRowIndex:
@@ -99,8 +107,11 @@ class FilteredRowIndex:
     def covered(self, start: int) -> list[FunctionRows]:
         return [part for part in self._index.covered(start) if part.program not in self._left_out.get(start, ())]
 
-    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+    def may_have_files(self, start: int, numbers: FileNumbers) -> bool:
         return self._index.may_have_files(start, numbers)
+
+    def first_rows(self, start: int, numbers: FileNumbers, reach: int) -> Sequence[FunctionRows]:
+        return () if start in self._left_out else self._index.first_rows(start, numbers, reach)
 
 
 def sequence_limit(start: int, starts: Sequence[int], section: range) -> int:

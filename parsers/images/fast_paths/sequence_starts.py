@@ -6,14 +6,15 @@ another's, so the sequence before it is then decoded whole.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from ...binary.cursor import Cursor
-from ...formats.dwarf.lines import LineProgram
-from ..dwarf.line_attribution import CodeMap, FunctionRows, attribute_rows, sequence_limit
+from ...binary.search import occurrences
+from ...formats.dwarf.lines import DW_LNS_set_file, LineProgram
+from ..dwarf.line_attribution import CodeMap, FileNumbers, FunctionRows, attribute_rows, sequence_limit
 
 # DW_LNE_set_address with an 8-byte operand. The bytes also occur by chance, but not followed by a code address.
 _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
@@ -21,6 +22,9 @@ _SET_ADDRESS = re.compile(rb"\x09\x02(?<=\x00\x09\x02)(?=(.{8}))", re.DOTALL)
 _PROLOGUE = rb"(?:[\x06\x07\x0a\x0b]|[\x03-\x05][\x80-\xff]*+[\x00-\x7f])*+\Z"
 _AFTER_END_SEQUENCE = re.compile(rb"\x00\x01\x01(?=%s)" % _PROLOGUE)
 _LONGEST_PROLOGUE, _LONGEST_EXTENDED = 24, 16
+_SET_FILE = bytes([DW_LNS_set_file])
+_BEFORE_OPERAND = b"\x00\x02\x03\x04\x05\x90"  # The byte after one of these is seldom an opcode.
+_ROWS_AFTER_SET_FILE = 64  # This many bytes nearly always hold a row with a line.
 _OPERAND_COUNTS = bytes([0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])  # These are for the standard opcodes.
 
 
@@ -92,21 +96,33 @@ class SequenceIndex:
         """Decode and return the rows of the function at `start`."""
         return [part for address in self._reaching(start) for part in self._by_function(address).get(start, ())]
 
-    def may_have_files(self, start: int, numbers: Mapping[LineProgram, Collection[int]]) -> bool:
+    def may_have_files(self, start: int, numbers: FileNumbers) -> bool:
         """Return False if no row can be in these files. After the first row, only DW_LNS_set_file changes the file."""
         for address in self._reaching(start):
             program, offset, _ = self._sequences[address]
             wanted, end = numbers[program], self._ends.get(address, program.end)
-            chosen = _files_chosen(program, offset, end)
-            if chosen is None or not chosen.isdisjoint(wanted):
-                return True
-            if any(
+            if _may_choose(program, wanted, offset, end):
+                chosen = _files_chosen(program, offset, end)
+                if chosen is None or not chosen.isdisjoint(wanted):
+                    return True
+            if 1 in wanted and any(
                 row[1] in wanted
                 for sequence in program.sequences(offset, first_line_only=True)
                 for row in sequence.rows
             ):
                 return True
         return False
+
+    def first_rows(self, start: int, numbers: FileNumbers, reach: int) -> list[FunctionRows]:
+        """Decode the function's sequences as far as the first row of each file that seems to begin within `reach`."""
+        parts: list[FunctionRows] = []
+        for address in self._reaching(start):
+            program, offset, _ = self._sequences[address]
+            end = min(offset + reach, self._ends.get(address, program.end))
+            if last := max(_likely_choices(program, numbers[program], offset, end), default=0):
+                decoded = self._decode(address, until=last + _ROWS_AFTER_SET_FILE)
+                parts += (part for part in decoded if part.start == start)
+        return parts
 
     @cached_property
     def _ends(self) -> dict[int, int]:
@@ -127,14 +143,31 @@ class SequenceIndex:
             self._last = address, _grouped(self._decode(address))
         return self._last[1]
 
-    def _decode(self, address: int, first_line_only: bool = False) -> Iterator[FunctionRows]:
+    def _decode(self, address: int, first_line_only: bool = False, until: int | None = None) -> Iterator[FunctionRows]:
         program, offset, _ = self._sequences[address]
-        for sequence in program.sequences(offset, one_sequence=True, first_line_only=first_line_only):
+        for sequence in program.sequences(offset, one_sequence=True, first_line_only=first_line_only, until=until):
             if sequence.start == address:  # Otherwise it is a later one, outside the code.
                 yield from attribute_rows(program, sequence, self._limit(address), self._functions)
 
     def _limit(self, address: int) -> int:
         return sequence_limit(address, self._starts, self._sequences[address].section)
+
+
+def _likely_choices(program: LineProgram, numbers: Iterable[int], start: int, end: int) -> Iterator[int]:
+    """Yield, for each file, the first offset in this span at which it is likely to be chosen, if there is one."""
+    for number in numbers:
+        operand = bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80, number >> 7 & 0xFF])
+        for at in occurrences(program.data, _SET_FILE + operand, start, end):
+            if program.data[at - 1] not in _BEFORE_OPERAND:
+                yield at
+                break
+
+
+def _may_choose(program: LineProgram, numbers: Iterable[int], start: int, end: int) -> bool:
+    """Return False if no bytes of this span, opcodes or not, read as a DW_LNS_set_file of one of these files."""
+    # A LEB128 number sets the high bit of its first byte if it is large, or if it is padded.
+    firsts = {number & 0x7F | high_bit for number in numbers for high_bit in (0, 0x80)}
+    return any(any(occurrences(program.data, _SET_FILE + bytes([first]), start, end)) for first in firsts)
 
 
 def _files_chosen(program: LineProgram, start: int, end: int) -> set[int] | None:

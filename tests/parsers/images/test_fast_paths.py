@@ -228,7 +228,8 @@ def test_first_entries_on_every_sample_with_the_prefix_made_small(taken, monkeyp
     assert any(taken["first_entries"]) == (prefix > 40)  # 40 bytes hold no entry, so it steps aside
 
 
-def test_the_files_with_lines_are_the_same(monkeypatch):
+@pytest.mark.parametrize("needs_line", [lambda file: False, lambda file: file.path.endswith(".h")])
+def test_the_files_with_lines_are_the_same(monkeypatch, needs_line):
     answers = []
     ask = sequence_starts.SequenceIndex.may_have_files
     monkeypatch.setattr(
@@ -237,5 +238,6 @@ def test_the_files_with_lines_are_the_same(monkeypatch):
     for kind in (Kind.CUBIN, Kind.AMDGCN):
         for image in sample_images(kind):
             quick, plain = (view_of(kind, image.data, shortcuts=shortcuts) for shortcuts in (True, False))
-            assert quick.last_lines(quick.functions()) == plain.last_lines(plain.functions()), image.name
+            found, expected = (view.last_lines(view.functions(), needs_line) for view in (quick, plain))
+            assert found == expected, image.name
     assert answers.count(False) >= 20
