@@ -8,6 +8,7 @@ from ..parsers.limits import Limits
 from ..parsers.model import ReadOptions
 from .auditing import AuditRequest, editor_for, finder_for, run
 from .errors import UsageError
+from .inputs.exclusion import exclusion_from
 from .inputs.files import Inputs, gather
 from .model.map_strings import escape_invalid_bytes
 from .model.report import Report
@@ -38,6 +39,7 @@ def audit(
     fail_on: Texts | None = None,
     allow_empty: bool = False,
     config: Path | None = None,
+    exclude: Texts = (),
     arch: Texts = (),
     kernel: Texts = (),
     unit: Texts = (),
@@ -64,7 +66,8 @@ def audit(
     scan_options = ScanOptions(read_options, limits or Limits(), jobs)
     editor = editor_for(None if build is None else os.fspath(build), scan_options.limits)
     wanted = Selector(arch=_texts(arch), kernel=kernel, unit=_texts(unit))
-    with gather(names, follow_libs, scan_options.limits) as inputs:
+    exclusion = exclusion_from(_texts(exclude), policy.exclude, policy.config)
+    with gather(names, follow_libs, scan_options.limits, exclusion) as inputs:
         report = run(names, inputs, AuditRequest(scan_options, policy, wanted, editor=editor, finder=finder))
     return escape_invalid_bytes(redacted(report, redact, redact_names))
 

@@ -7,9 +7,20 @@ from ..parsers.binary.files import shown_path
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Host
 from .diagnosis.findings import Diagnoser
+from .inputs.exclusion import EXCLUDED
 from .inputs.files import Inputs, marked_path
 from .model.image import DeviceImage, readable_code
-from .model.report import ExemptionUse, FileReport, Finding, OverrideUse, PolicyReport, Report, Verdict
+from .model.report import (
+    Baseline,
+    ExemptionUse,
+    FileReport,
+    Finding,
+    OverrideUse,
+    PolicyReport,
+    Report,
+    SuggestedExemption,
+    Verdict,
+)
 from .model.selection import Selector, narrowed
 from .model.source_names import with_namesakes_marked
 from .model.unmatched import unmatched_filters
@@ -22,13 +33,14 @@ from .rules.rule import Reading
 from .rules.symptom import Symptom
 from .scan.default_checks import with_default_checks
 from .scan.details import DetailOptions
-from .scan.scan import ScannedFile, ScanOptions, scan_inputs
+from .scan.scan import PolicyKey, ScannedFile, ScanOptions, scan_inputs
 from .summary.capabilities import capabilities
 from .summary.headline import headline
 from .wording import counted
 
 if TYPE_CHECKING:
     from .build_system.edits import Editor
+    from .inputs.suppliers import Suppliers
     from .sources.finder import SourceFinder
 
 
@@ -47,21 +59,25 @@ class AuditRequest(NamedTuple):
     """Set for `--sources`."""
     verbose: bool = False
     """The diagnoses are to hold all their evidence, with nothing folded."""
+    baseline_path: str | None = None
+    """Set for `--format exemptions`, to the place of the configuration that is to be written."""
+
+
+class _Judgement(NamedTuple):
+    """What comes of applying one policy to all the files."""
+
+    evaluator: Evaluator
+    programs: list[Program]
+    results: list[FileResult]
+    undecided: tuple[str, ...]
 
 
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     """Audit the `inputs` that were gathered from the `paths` on the command line, and return the report."""
     request = _with_needed_reading(request)
-    policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
+    policy, named = request.policy, tuple(map(marked_path, paths))
     scanned = _scan(inputs, request)
-    programs = [_programs_for_rules(file, policy) for file in scanned]
-    odd = _odd_programs(scanned, programs)
-    results = [_evaluate_file(file, own, odd, evaluator, request) for file, own in zip(scanned, programs, strict=True)]
-    named = tuple(map(marked_path, paths))
-    undecided: tuple[str, ...] = ()
-    if policy.is_gate:
-        unread = evaluator.unread_libraries(inputs.missing_libraries)
-        undecided = tuple(undecided_reasons(named, results, unread, inputs.unfollowed, policy, any(request.wanted)))
+    evaluator, _, results, undecided = _judge(named, inputs, scanned, request)
     verdict, exit_status = conclude(results, undecided, policy)
 
     symptoms = [graded for item in results for graded in item.outcome.symptoms]
@@ -72,7 +88,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     diagnoses, findings = diagnoser.diagnose(symptoms)
     results = [_with_findings(item, findings.get(item.report.path, ())) for item in results]
 
-    stated = _policy_report(policy, evaluator, scanned)
+    stated = _policy_report(policy, evaluator, scanned, any(request.wanted))
     images = [image for item in results for image in item.report.images]
     sources = request.finder.checked(images) if request.finder else None
     tells_capabilities = verdict is None or (verdict is Verdict.PASS and stated.require)
@@ -91,9 +107,44 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
         diagnoses=diagnoses,
         build=request.editor.project.use() if request.editor else None,
         sources=sources,
+        baseline=_baseline(named, inputs, scanned, request) if request.baseline_path else None,
     )
+    if verdict is Verdict.PASS and (excluded := inputs.skipped[EXCLUDED]):
+        report = report._replace(headline=report.headline + f"; {counted(excluded, 'file')} excluded")
     unfiltered = [image for file in scanned for image in file.images]
     return _with_unmatched(report, request.wanted, unfiltered)
+
+
+def _judge(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> _Judgement:
+    """Apply the policy to the files that were read."""
+    policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
+    suppliers = _suppliers(inputs, scanned)
+    programs = [_programs_for_rules(file, policy, suppliers) for file in scanned]
+    odd = _odd_programs(scanned, programs)
+    results = [_evaluate_file(file, own, odd, evaluator, request) for file, own in zip(scanned, programs, strict=True)]
+    undecided: tuple[str, ...] = ()
+    if policy.is_gate:
+        unread = evaluator.unread_libraries(inputs.missing_libraries)
+        undecided = tuple(undecided_reasons(named, results, unread, inputs, policy, any(request.wanted)))
+    return _Judgement(evaluator, [program for own in programs for program in own], results, undecided)
+
+
+def _baseline(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> Baseline:
+    """Add exemptions and judge again until no more help. Accepting the kernels can bring other functions to light."""
+    from .policy.baseline import merged, missing_exemptions, with_exemptions
+
+    entries: list[SuggestedExemption] = []
+    while True:
+        policy = with_exemptions(request.policy._replace(config=request.baseline_path), entries)
+        _, programs, results, undecided = _judge(
+            named, inputs, scanned, request._replace(policy=policy, with_hashes=False)
+        )
+        missing = missing_exemptions([item.outcome for item in results], programs, policy)
+        if not (new := [entry for entry in missing if entry not in entries]):
+            verdict, _ = conclude(results, undecided, policy)
+            obstacle = None if verdict is Verdict.PASS else headline(verdict, results, undecided, PolicyReport())
+            return Baseline(tuple(merged(entries)), obstacle)
+        entries += new
 
 
 def _with_needed_reading(request: AuditRequest) -> AuditRequest:
@@ -112,7 +163,10 @@ def _scan(inputs: Inputs, request: AuditRequest) -> list[ScannedFile]:
     """Read the inputs, and add to each image what the other files, the build folder and the sources say of it."""
     policy = request.policy
     options = request.scan_options.for_verdict() if policy.is_gate else request.scan_options
-    scanned = list(scan_inputs(inputs, options, policy.selector_key if policy.path_selectors else None))
+    policy_key: PolicyKey | None = policy.selector_key if policy.path_selectors else None
+    if request.baseline_path:  # Each name that a link gives a file needs to be exempt.
+        policy_key = policy.names_of
+    scanned = list(scan_inputs(inputs, options, policy_key))
     if not options.read_options.deep:
         scanned = list(with_default_checks(scanned, options.limits))
     scanned = _with_lto_links(scanned, request.wanted)
@@ -120,7 +174,7 @@ def _scan(inputs: Inputs, request: AuditRequest) -> list[ScannedFile]:
         scanned = list(map(request.editor.project.joined, scanned))
     if request.finder:
         scanned = list(map(request.finder.looked_up, scanned))
-    if policy.overrides or policy.exemptions:
+    if policy.overrides or policy.exemptions or request.baseline_path:
         scanned = [file._replace(images=with_namesakes_marked(file.images)) for file in scanned]
     return scanned
 
@@ -155,9 +209,25 @@ def _with_lto_links(files: list[ScannedFile], wanted: Selector) -> list[ScannedF
     return [item._replace(images=[with_link(image, links) for image in item.images]) for item in files]
 
 
-def _programs_for_rules(scanned: ScannedFile, policy: Policy) -> list[Program]:
+def _suppliers(inputs: Inputs, scanned: Sequence[ScannedFile]) -> "Suppliers | None":
+    """Return the finder of other people's code, unless every program was named and is thus the user's concern."""
+    if all(item.file.named and not any(payload.packaged for payload in item.payloads) for item in scanned):
+        return None
+    from .inputs.suppliers import Suppliers
+
+    return Suppliers(inputs.arguments, inputs.files)
+
+
+def _programs_for_rules(scanned: ScannedFile, policy: Policy, suppliers: "Suppliers | None") -> list[Program]:
     return [
-        Program(path=scanned.file.shown, members=members, images=images, hosts=hosts, goal=policy.general.goal)
+        Program(
+            path=scanned.file.shown,
+            members=members,
+            images=images,
+            hosts=hosts,
+            goal=policy.general.goal,
+            supplier=suppliers.of(scanned.file, members) if suppliers else None,
+        )
         for members, (images, hosts) in _programs(scanned).items()
     ]
 
@@ -235,17 +305,28 @@ def _programs(scanned: ScannedFile) -> dict[tuple[str, ...], tuple[list[DeviceIm
     return programs
 
 
-def _policy_report(policy: Policy, evaluator: Evaluator, scanned: Sequence[ScannedFile]) -> PolicyReport:
+def _policy_report(
+    policy: Policy, evaluator: Evaluator, scanned: Sequence[ScannedFile], is_filtered: bool
+) -> PolicyReport:
     """Return the policy as the report states it, with which of its exemptions and overrides were used."""
     unused_overrides = set(range(len(policy.overrides)))
     for file in scanned:
         unused_overrides -= set(policy.overrides_met(file.file.shown, file.images, unused_overrides))
     exemptions = tuple(
-        ExemptionUse(exemption.selector, exemption.rules, exemption.reason, index in evaluator.used_exemptions)
+        ExemptionUse(
+            selector=exemption.selector,
+            rules=exemption.rules,
+            reason=exemption.reason,
+            used=index in evaluator.exemptions.used,
+            level=exemption.level_in_words,
+            except_kernel=exemption.except_kernel,
+            level_needed=None if is_filtered else evaluator.exemptions.level_needed(index),
+        )
         for index, exemption in enumerate(policy.exemptions)
     )
     overrides = tuple(
-        OverrideUse(override.selector, index not in unused_overrides) for index, override in enumerate(policy.overrides)
+        OverrideUse(override.selector, index not in unused_overrides, tuple(policy.flags_that_beat(override)))
+        for index, override in enumerate(policy.overrides)
     )
     thresholds, config = policy.general, policy.config and shown_path(policy.config)
     return PolicyReport(

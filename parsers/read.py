@@ -19,7 +19,7 @@ from .unpack.kinds import HOSTS, IMAGES, Kind
 from .unpack.loader import Loader
 from .unpack.payload import NO_LABEL, ByteSource, EntryLabel, Payload
 from .unpack.sibling_members import SiblingMembers
-from .unpack.walk import ContainerWalk
+from .unpack.walk import ContainerWalk, MemberFilter
 
 # Below this, the first piece of a stream is most of the cubin, and nothing is saved by stopping early.
 SMALLEST_FOR_PREFIX = 256 << 10
@@ -46,7 +46,7 @@ class PayloadContents(NamedTuple):
 
     images: list[ReadImage]
     hosts: list[tuple[Payload, Host]]
-    links: list[Payload]
+    links: list[Payload]  # The members that were excluded are among these, marked, since they have no content either.
     kind: Kind | None = None  # This is the kind of the payload itself, after any decompression.
     used: ResourceUsage = ResourceUsage()  # This is how much of the limits the payload used.
 
@@ -54,7 +54,14 @@ class PayloadContents(NamedTuple):
 class PayloadReader:
     """A reader that walks payloads and summarizes the images and host files in them."""
 
-    def __init__(self, limits: Limits, read_options: ReadOptions, skips: LabelFilter | None = None) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        read_options: ReadOptions,
+        skips: LabelFilter | None = None,
+        excludes: MemberFilter | None = None,
+    ) -> None:
+        self.excludes = excludes
         self.loader = Loader(limits)
         self._neighbours = SiblingMembers(self.loader)
         self._read_options = read_options
@@ -73,7 +80,7 @@ class PayloadReader:
         self.loader.unpacked_at = unpacked_at or {}
         contents = PayloadContents([], [], [])
         zeroed = zeroed_count()
-        walk = ContainerWalk(self.loader, input_size, hold=self._stays_packed)
+        walk = ContainerWalk(self.loader, input_size, hold=self._stays_packed, excludes=self.excludes)
         # Sections are counted separately, because a reader may ignore an `OverLimit` and the walk must never stop
         # silently.
         sections = ResourceMeter(self.loader.limits, input_size)
@@ -83,7 +90,7 @@ class PayloadReader:
                 # A skipped image keeps its place, so that the others keep their ids.
                 if self._is_skipped(payload):
                     self.add(payload._replace(problem=_SKIPPED), contents)
-                elif payload.kind or payload.problem or payload.leads_to is not None:
+                elif payload.kind or payload.problem or payload.is_name_only:
                     self.add(payload, contents, sections)
                 elif self._may_read_prefix(payload) and (view := self._read_prefix(payload)):
                     contents.images.append(self._read_image(payload, view))
@@ -106,7 +113,7 @@ class PayloadReader:
 
     def add(self, payload: Payload, contents: PayloadContents, meter: ResourceMeter | None = None) -> None:
         """Read one item of a walk into `contents`, which holds the items before it."""
-        if payload.leads_to is not None:
+        if payload.is_name_only:
             contents.links.append(payload)
             return
         if payload.problem:

@@ -3,24 +3,29 @@
 import argparse
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...parsers.provenance import OptionsOrigin
 from ..auditing import AuditRequest, editor_for, finder_for
 from ..auditing import run as run_audit
-from ..errors import EXIT_OK
+from ..errors import EXIT_OK, UsageError
+from ..inputs.exclusion import exclusion_from
 from ..model.unmatched import notices
 from ..policy import config
 from ..policy.policy import Policy
 from ..redaction import redacted
-from ..render import FOR_ATTACHING, RENDERERS
+from ..render import FOR_ATTACHING
 from ..render.text import RenderOptions
 from ..scan.details import DetailOptions
 from ..scan.scan import troubles_of
 from ..version import VERSION
 from . import console
 from .arguments import Parser, selector_from
-from .destinations import deliver, destinations_from
+from .destinations import EXEMPTIONS, FORMATS, Destination, deliver, destinations_from
 from .open_inputs import open_inputs
+
+if TYPE_CHECKING:
+    from .baseline import BaselineWriter
 
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost
@@ -53,12 +58,14 @@ def run(arguments: Sequence[str]) -> int:
         parser.error("give a file or folder to audit")
     policy = _policy(options)
     database = options.build and os.path.join(options.build, OptionsOrigin.COMPILE_COMMANDS)
-    destinations = destinations_from(options, [*options.paths, policy.config, database])
+    destinations = destinations_from(options, [*options.paths, database], policy.config)
+    writer = _baseline_writer(destinations, policy, options)
     is_attachment = any(destination.format in FOR_ATTACHING for destination in destinations)
     wanted = selector_from(options)
     finder = finder_for(options.sources, options.source_map)
     read_options = DetailOptions(options.deep, is_attachment, wanted.kernel, bool(finder)).read_options()
-    with open_inputs(options.paths, options, read_options) as (inputs, scan_options):
+    exclusion = exclusion_from(options.exclude, policy.exclude, policy.config)
+    with open_inputs(options.paths, options, read_options, exclusion) as (inputs, scan_options):
         editor = editor_for(options.build, scan_options.limits)
         report = run_audit(
             options.paths,
@@ -71,6 +78,7 @@ def run(arguments: Sequence[str]) -> int:
                 editor=editor,
                 finder=finder,
                 verbose=options.verbose,
+                baseline_path=writer.path if writer else None,
             ),
         )
     report = redacted(report, options.redact, options.redact_names)
@@ -78,8 +86,23 @@ def run(arguments: Sequence[str]) -> int:
     if options.config is not None and report.verdict is None:
         troubles.append(f"{report.policy.config} sets no policy, so nothing can fail; give require, max or fail-on")
     console.complain(*notices(report.unmatched_filters), *troubles)
-    deliver(report, destinations, RenderOptions(functions=options.functions, verbose=options.verbose), options.quiet)
+    if writer:
+        writer.deliver(report)
+    if others := [destination for destination in destinations if destination.format != EXEMPTIONS]:
+        deliver(report, others, RenderOptions(functions=options.functions, verbose=options.verbose), options.quiet)
     return report.exit_status
+
+
+def _baseline_writer(
+    destinations: Sequence[Destination], policy: Policy, options: argparse.Namespace
+) -> "BaselineWriter | None":
+    if not (paths := [path for output_format, path in destinations if output_format == EXEMPTIONS]):
+        return None
+    if len(paths) > 1:
+        raise UsageError("the format exemptions can go to one place only")
+    from .baseline import BaselineWriter
+
+    return BaselineWriter(paths[0], policy, options)
 
 
 def _policy(options: argparse.Namespace) -> Policy:
@@ -100,6 +123,8 @@ def _parser() -> Parser:
     gate.add_argument("--max", metavar="LEVEL", help="fail if any image is above LEVEL")
     gate.add_argument("--fail-on", action="append", metavar="RULE,...", help="fail if one of these rules fires")
     gate.add_argument("--allow-empty", action="store_true", help="pass when a PATH has nothing to judge")
+    exclude_help = "do not read these files of a folder or package; can be repeated"
+    gate.add_argument("--exclude", action="append", default=[], metavar="GLOB", help=exclude_help)
     gate.add_argument("--config", metavar="FILE", help="default: the nearest debugaudit.toml or pyproject.toml")
     gate.add_argument("--no-config", action="store_true", help="do not look for a configuration")
     outside = parser.add_argument_group("outside the binary")
@@ -109,7 +134,7 @@ def _parser() -> Parser:
     map_help = "look for the sources under OLD in NEW; implies --sources, and can be repeated"
     outside.add_argument("--source-map", action="append", default=[], metavar="OLD=NEW", help=map_help)
     parser.add_filters()
-    output = parser.add_output(RENDERERS, "list every function")
+    output = parser.add_output(FORMATS, "list every function")
     also_help = "write a further report from the same run; can be repeated"
     output.add_argument("--also", action="append", default=[], metavar="FORMAT=FILE", help=also_help)
     output.add_argument("-q", "--quiet", action="store_true", help="on a pass, print one line in place of the table")

@@ -13,6 +13,9 @@ from ..render import RENDERERS, render
 from ..render.text import RenderOptions, printable
 from . import console
 
+EXEMPTIONS = "exemptions"  # This format is a configuration, and no report.
+FORMATS = (*RENDERERS, EXEMPTIONS)
+
 
 class Destination(NamedTuple):
     """One report to write: its format and where it goes."""
@@ -22,13 +25,15 @@ class Destination(NamedTuple):
     """The file to write, or None for standard output."""
 
 
-def destinations_from(options: argparse.Namespace, inputs: Sequence[str | None]) -> list[Destination]:
+def destinations_from(
+    options: argparse.Namespace, inputs: Sequence[str | None], config: str | None
+) -> list[Destination]:
     """Return the destination of `--format` and then those of `--also`, or raise UsageError if one is unusable."""
     asked = [(options.format, options.output), *map(_format_and_path, options.also)]
     destinations = [Destination(form, None if console.is_standard_output(path) else path) for form, path in asked]
     taken = set()
-    for _, path in destinations:
-        console.check_destination(path, inputs)
+    for output_format, path in destinations:
+        console.check_destination(path, inputs if output_format == EXEMPTIONS else [*inputs, config])
         if (place := path and os.path.realpath(path)) in taken:
             raise UsageError(
                 sentence("two reports would go to {}", FilePath(shown_path(path)) if path else "standard output")
@@ -63,8 +68,8 @@ def _format_and_path(text: str) -> tuple[str, str]:
         raise UsageError(
             sentence("--also takes FORMAT=FILE, such as sarif=audit.sarif, and found {!r}", FilePath(text))
         )
-    if output_format.lower() not in RENDERERS:
-        raise unknown_word("format", output_format, RENDERERS)
+    if output_format.lower() not in FORMATS:
+        raise unknown_word("format", output_format, FORMATS)
     return output_format.lower(), os.path.expanduser(path)  # The shell does not expand a ~ that follows the =.
 
 

@@ -1,6 +1,6 @@
 # debugaudit_verify(<target>
 #                   [REQUIRE <level>] [MAX <level>] [FAIL_ON <rule>...] [ALLOW_EMPTY]
-#                   [ARCH <glob>...] [KERNEL <glob>...] [UNIT <glob>...]
+#                   [ARCH <glob>...] [KERNEL <glob>...] [UNIT <glob>...] [EXCLUDE <glob>...]
 #                   [CONFIG <file>] [DEEP] [FOLLOW_LIBS] [ARGS <argument>...])
 #
 # Audits <target> after it is linked, and fails the build until the policy holds. Values and lists may be generator
@@ -54,7 +54,7 @@ endfunction()
 function(debugaudit_verify target)
   set(switches ALLOW_EMPTY DEEP FOLLOW_LIBS)
   set(values REQUIRE MAX CONFIG)
-  set(lists FAIL_ON ARCH KERNEL UNIT)
+  set(lists FAIL_ON ARCH KERNEL UNIT EXCLUDE)
   cmake_parse_arguments(PARSE_ARGV 1 given "${switches}" "${values}" "${lists};ARGS")
   if(given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "debugaudit_verify: unknown arguments: ${given_UNPARSED_ARGUMENTS}")

@@ -16,6 +16,7 @@ from ..rules import observe
 from ..rules.program import Program
 from ..rules.symptom import Fault
 from . import levels, source_files, unseen_code
+from .other_peoples_code import as_supplied
 from .side_effects import explain_side_effect
 from .usability import explain_limited_use
 
@@ -49,6 +50,8 @@ def explain(symptoms: Sequence[GradedSymptom]) -> Iterator[ExplainedSymptom]:
     missing_sources = source_files.MissingSources(symptom.source_file for symptom in missing if symptom.source_file)
     for root, followers in roots.values():
         cause, fix = _cause_and_fix(root, followers, missing_sources)
+        if root.supplier and not root.rule.about_input:
+            cause, fix = as_supplied(root.supplier, cause, fix)
         yield ExplainedSymptom(root, cause, fix, is_root=True)
         yield from (ExplainedSymptom(item, cause, fix, is_root=False) for item in followers)
 

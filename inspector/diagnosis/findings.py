@@ -153,11 +153,12 @@ class Diagnoser:
 
 def _diagnosis_key(item: ExplainedSymptom) -> Hashable:
     """Return what two symptoms must share to be told together: their edit, or without one, their cause."""
-    fix = item.fix
+    # Other people's code has the same ways out whatever is wrong. Only the last one, a rebuild, tells faults apart.
+    fix = item.fix.alternatives[-1] if item.graded.supplier and item.fix.alternatives else item.fix
     edit = (fix.compile.add, fix.compile.mentioned, fix.link.add, fix.link.mentioned, *fix.environment, fix.steps)
     if not any(edit):
-        return item.graded.exempt, item.cause
-    return item.graded.exempt, edit, fix.paste, fix.command_name, fix.exempt_by
+        return item.graded.exempt, item.graded.supplier, item.cause
+    return item.graded.exempt, item.graded.supplier, edit, fix.paste, fix.command_name, fix.exempt_by
 
 
 def _finding_key(item: ExplainedSymptom) -> Hashable:

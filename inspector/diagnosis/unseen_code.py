@@ -23,7 +23,10 @@ _DAMAGE = {
 def explain_damage(problem: Problem) -> tuple[str, Fix]:
     """Return why a part could not be read, and what to do about it."""
     cause, step = _DAMAGE[problem.kind]
-    return cause, doing(step)
+    if problem.kind is not ProblemKind.DAMAGED:
+        return cause, doing(step)
+    on_purpose = doing("leave it out of its folder or package with --exclude").when("if it is a test fixture")
+    return cause, doing(step, ExemptBy.FILE).or_else(on_purpose)
 
 
 def explain_opaque(image: DeviceImage, goal: Goal) -> tuple[str, Fix]:

@@ -11,6 +11,7 @@ from ...parsers.binary.files import shown_path
 from ...parsers.limits import Limits
 from ...parsers.sentences import FilePath, FolderPath, sentence
 from ..errors import UsageError
+from .exclusion import EXCLUDED, NO_EXCLUSION, Exclusion
 from .folders import FolderWalk, Identity, identity_of, leads_nowhere
 
 STANDARD_INPUT = "-"
@@ -34,7 +35,11 @@ class InputFile(NamedTuple):
 class Inputs:
     """The files to read, and what was skipped or not found while collecting them."""
 
-    def __init__(self) -> None:
+    def __init__(self, arguments: Sequence[str] = (), exclusion: Exclusion = NO_EXCLUSION) -> None:
+        self.arguments = arguments
+        self.exclusion = exclusion
+        self.with_exclusions: set[int] = set()  # These are the indexes of the arguments that lost files to it.
+        self._excluded: set[str] = set()
         self._names: dict[Identity, dict[str, InputFile]] = {}
         self.skipped: Counter[str] = Counter()
         self.missing_libraries: list[str] = []
@@ -72,7 +77,16 @@ class Inputs:
         self.skipped += walk.skipped
         self.unfollowed += map(shown_path, walk.with_more_names)
 
+    def count_excluded(self, count: int, arguments: set[int]) -> None:
+        """Record that so many files or members, which these arguments lead to, were left out."""
+        self.skipped[EXCLUDED] += count
+        self.with_exclusions |= arguments
+
     def _add(self, identity: Identity, file: InputFile) -> None:
+        if not file.named and self.exclusion.excludes_file(file.path):
+            self.count_excluded(file.path not in self._excluded, file.arguments)
+            self._excluded.add(file.path)
+            return
         names = self._names.setdefault(identity, {})
         if known := names.get(file.shown):
             file = file._replace(named=file.named or known.named, arguments=file.arguments | known.arguments)
@@ -87,10 +101,12 @@ def _under_best_name(names: list[InputFile]) -> InputFile:
 
 
 @contextmanager
-def gather(paths: Sequence[str], follow_libs: bool, limits: Limits) -> Iterator[Inputs]:
+def gather(
+    paths: Sequence[str], follow_libs: bool, limits: Limits, exclusion: Exclusion = NO_EXCLUSION
+) -> Iterator[Inputs]:
     """Collect the files that `paths` lead to. A pipe is copied to a file that lasts as long as the context."""
     check_exists(paths)
-    inputs = Inputs()
+    inputs = Inputs(paths, exclusion)
     with ExitStack() as cleanup:
         copies: dict[Identity, str] = {}  # A pipe can be read only once.
         for argument, path in enumerate(paths):

@@ -80,6 +80,7 @@ class ExemptBy(Enum):
     KERNELS = auto()
     FORMAT = auto()
     SECTION = auto()
+    FILE = auto()  # It selects nothing more.
 
 
 class BuildEdit(NamedTuple):

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,6 +22,22 @@ class FileNames(NamedTuple):
     short: tuple[str, ...] = ()
     full: tuple[str, ...] = ()
     """The names that are tried only for a glob that starts at the root, at `.` or at `..`."""
+
+
+@lru_cache(maxsize=256)
+def names_of(path: str, members: tuple[str, ...], project: str, current: str) -> FileNames:
+    """Return the spellings of a file or member.
+
+    The folders above the configuration are no part of the project, so only a glob that starts there sees them.
+    """
+    full = [os.path.join(current, path)]
+    with suppress(ValueError):  # On Windows, the file may be on another drive.
+        full.append(os.path.relpath(path, project or current))
+        if not full[-1].startswith(os.pardir + os.sep):
+            path = full[-1]
+            full.append(os.sep + path)  # A leading slash anchors a glob to the project, as in .gitignore.
+    short = [path, *members, "!".join((path, *members))]
+    return FileNames(tuple(dict.fromkeys(short)), (*full, *("!".join((name, *members)) for name in full if members)))
 
 
 def matches_file(names: FileNames, globs: Globs) -> bool:

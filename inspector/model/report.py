@@ -11,6 +11,8 @@ from .image import DeviceImage
 from .image_details import SourceCheck
 from .selection import Selector
 
+PLACEHOLDER_REASON = "say why here"
+
 
 class Status(StrEnum):
     """How the reading of one file went."""
@@ -65,6 +67,10 @@ class SuggestedExemption(NamedTuple):
 
     rules: tuple[Public, ...]
     selector: Selector
+    level: Level | None = None
+    """The worst level that it accepts."""
+    except_kernel: tuple[Symbol, ...] = ()
+    """Globs for the kernels that it leaves to the gate."""
 
 
 class Diagnosis(NamedTuple):
@@ -163,11 +169,28 @@ class ExemptionUse(NamedTuple):
     rules: tuple[Public, ...]
     reason: Public
     used: bool
+    level: Public | None = None
+    """The worst level that it accepts, if it states one."""
+    except_kernel: tuple[Symbol, ...] = ()
+    """Globs for the kernels that it leaves to the gate."""
+    level_needed: Level | None = None
+    """The level that would be enough, if it accepts a worse one."""
+
+    @property
+    def has_placeholder(self) -> bool:
+        """Whether its reason is still the one that a report prints."""
+        return self.reason.lower() == PLACEHOLDER_REASON
 
     @property
     def scope(self) -> str:
         """What the exemption selects, in words."""
-        return ", ".join(filter(None, (f"rule {' or '.join(self.rules)}" if self.rules else "", self.selector.scope)))
+        parts = (
+            self.rules and f"rule {' or '.join(self.rules)}",
+            self.selector.scope,
+            self.except_kernel and f"except kernel {' or '.join(self.except_kernel)}",
+            self.level and f"level {self.level}",
+        )
+        return ", ".join(part for part in parts if part)
 
 
 class OverrideUse(NamedTuple):
@@ -175,6 +198,8 @@ class OverrideUse(NamedTuple):
 
     selector: Selector
     used: bool
+    beaten_by: tuple[Public, ...] = ()
+    """The flags that replace what it sets, such as `--max none`."""
 
     @property
     def scope(self) -> str:
@@ -195,6 +220,14 @@ class PolicyReport(NamedTuple):
     overrides: tuple[OverrideUse, ...] = ()
     config_is_idle: bool = False
     """The configuration sets no policy, and adds nothing to that of the flags."""
+
+
+class Baseline(NamedTuple):
+    """What a configuration needs for the audited build to pass."""
+
+    exemptions: tuple[SuggestedExemption, ...]
+    obstacle: Sentence | None
+    """The headline of the audit with these exemptions, if the build still does not pass."""
 
 
 class BuildReport(NamedTuple):
@@ -259,6 +292,8 @@ class Report(NamedTuple):
     """Set for `--sources`."""
     unmatched_filters: Selector = Selector()
     """The globs of `--arch`, `--kernel` and `--unit` that select nothing."""
+    baseline: Baseline | None = None
+    """Set for `--format exemptions`."""
 
     @property
     def summary(self) -> str:

@@ -59,6 +59,10 @@ class Selector(NamedTuple):
             return False
         if image is None:
             return not (self.arch or self.format or self.location or self.picks_functions)
+        return self.covers_image(image)
+
+    def covers_image(self, image: DeviceImage) -> bool:
+        """Return whether the image matches `location`, `arch` and `format`."""
         if self.location and not _matches([image.location_in_member], self.location):
             return False
         if self.arch and not matches_target(filter(None, (image.arch, image.content.target_id)), self.arch):

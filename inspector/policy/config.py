@@ -12,14 +12,14 @@ from ..errors import UsageError, unknown_word
 from ..model.report import Severity
 from ..model.selection import Selector
 from ..rules import RULES
-from .policy import Exemption, Override, Policy, Thresholds, check_bounds, parse_rules, parse_thresholds
+from .policy import Exemption, Override, Policy, Thresholds, check_bounds, parse_bound, parse_rules, parse_thresholds
 
-_OWN_FILE, _PYPROJECT = "debugaudit.toml", "pyproject.toml"
+OWN_FILE, _PYPROJECT = "debugaudit.toml", "pyproject.toml"
 _THRESHOLD_KEYS = ("require", "max", "fail-on")
 _LISTS = ("override", "exempt")
-_TOP_KEYS = (*_THRESHOLD_KEYS, "allow-empty", *_LISTS)
+_TOP_KEYS = (*_THRESHOLD_KEYS, "allow-empty", "exclude", *_LISTS)
 _OVERRIDE_KEYS = (*Selector._fields, *_THRESHOLD_KEYS, "rule", "severity")
-_EXEMPT_KEYS = (*Selector._fields, "rule", "reason")
+_EXEMPT_KEYS = (*Selector._fields, "except-kernel", "rule", "level", "reason")
 
 Table = Mapping[str, Any]
 
@@ -28,7 +28,7 @@ def discover(folder: str) -> Policy:
     """Return the policy of the nearest configuration in `folder` or above it, or an empty one."""
     folder = os.path.abspath(folder)
     while True:
-        for name in (_OWN_FILE, _PYPROJECT):
+        for name in (OWN_FILE, _PYPROJECT):
             path = os.path.join(folder, name)
             # A dangling link must be an error, or the policy that it led to would be skipped silently.
             is_there = os.path.isfile(path) or (os.path.islink(path) and not os.path.exists(path))
@@ -44,6 +44,16 @@ def load(path: str) -> Policy:
     return _load(path, required=True) or Policy()
 
 
+def has_policy(path: str) -> bool:
+    """Return whether the file is a configuration, which a `pyproject.toml` need not be."""
+    return _load(path, required=False) is not None
+
+
+def names_pyproject(path: str) -> bool:
+    """Return whether the file is a `pyproject.toml`, which other tools use too."""
+    return os.path.basename(path).lower() == _PYPROJECT
+
+
 def _load(path: str, required: bool) -> Policy | None:
     try:
         table = _table(path, required)
@@ -53,7 +63,7 @@ def _load(path: str, required: bool) -> Policy | None:
 
 
 def _table(path: str, required: bool) -> Table | None:
-    is_pyproject = os.path.basename(path).lower() == _PYPROJECT
+    is_pyproject = names_pyproject(path)
     document = _document(path, may_be_foreign=is_pyproject and not required)
     tools = document.get("tool")
     if is_pyproject or tools is not None:
@@ -111,7 +121,13 @@ def _policy(table: Table) -> Policy:
             except UsageError as error:
                 raise UsageError(f"[[{kind}]] number {number}: " + error.message) from None
     allow_empty = bool(_typed(table, "allow-empty", bool, "true or false"))
-    return Policy(_thresholds(table), Thresholds(), allow_empty, tuple(entries["override"]), tuple(entries["exempt"]))
+    return Policy(
+        base=_thresholds(table),
+        allow_empty=allow_empty,
+        overrides=tuple(entries["override"]),
+        exemptions=tuple(entries["exempt"]),
+        exclude=_globs(table, "exclude") if table.get("exclude") != [] else (),
+    )
 
 
 def _override(table: Table) -> Override:
@@ -133,8 +149,13 @@ def _override(table: Table) -> Override:
 
 def _exemption(table: Table) -> Exemption:
     _check_keys(table, _EXEMPT_KEYS)
+    level = _typed(table, "level", str, "a level in quotes")
     exemption = Exemption(
-        _selector(table), parse_rules(_texts(table, "rule")), (_typed(table, "reason", str, "text") or "").strip()
+        selector=_selector(table),
+        rules=parse_rules(_texts(table, "rule")),
+        reason=(_typed(table, "reason", str, "text") or "").strip(),
+        level=None if level is None else parse_bound(level),
+        except_kernel=_globs(table, "except-kernel"),
     )
     if not exemption.reason:
         raise UsageError("needs a 'reason', which the report shows")
@@ -151,10 +172,7 @@ def _thresholds(table: Table) -> Thresholds:
 
 
 def _selector(table: Table) -> Selector:
-    for kind in Selector._fields:
-        if kind in table and not all(map(str.strip, _texts(table, kind) or [""])):
-            raise UsageError(f"{kind!r} is empty")
-    selector = Selector(*(_texts(table, kind) for kind in Selector._fields))
+    selector = Selector(*(_globs(table, kind) for kind in Selector._fields))
     for name in selector.format:
         if _format_name(name) not in list(Format):
             raise unknown_word("format", name, list(Format))
@@ -169,6 +187,13 @@ def _check_keys(table: Table, valid: Iterable[str]) -> None:
     for key in table:
         if key not in valid:
             raise unknown_word("key", key, valid)
+
+
+def _globs(table: Table, key: str) -> tuple[str, ...]:
+    globs = _texts(table, key)
+    if key in table and not all(map(str.strip, globs or [""])):
+        raise UsageError(f"{key!r} is empty")
+    return globs
 
 
 def _texts(table: Table, key: str) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ from ..rules import (
 from ..rules.program import Program
 from ..rules.rule import Rule
 from ..rules.symptom import Symptom
+from .exemptions import Exemptions
 from .outcome import FileOutcome, GradedSymptom
 from .policy import Policy, Thresholds
 
@@ -40,7 +41,7 @@ class Evaluator:
     def __init__(self, policy: Policy, wanted: Selector) -> None:
         self._wanted = wanted
         self.policy = policy
-        self.used_exemptions: set[int] = set()
+        self.exemptions = Exemptions(policy)
 
     def evaluate(
         self,
@@ -56,9 +57,8 @@ class Evaluator:
         path, violations = program.path, list[GradedSymptom]()
         if self.policy.is_gate:
             for image in filter(None, (selected.get(image.id) for image in program.images)):
-                for violation in self._violations(program, image, outcome):
-                    violations += self._exempted(violation)
-                outcome.undecided.update(self._undecided_reasons(path, image, program))
+                violations += self._violations(program, image, outcome)
+                outcome.undecided.update(self._undecided_reasons(program, image, outcome))
             outcome.undecided.update(self._ambiguous_globs(path, program, selected))
         levels_are_met = all(violation.exempt for violation in violations)
         outcome.is_broken |= not levels_are_met
@@ -73,13 +73,13 @@ class Evaluator:
                 graded = GradedSymptom(
                     program=program, rule=rule, symptom=part, severity=severity, goal=thresholds.goal
                 )
-                for item in self._exempted(graded):
+                for item in self.exemptions.divide(graded):
                     outcome.symptoms.append(item)
                     if not item.exempt:
                         _count(rule, thresholds, outcome)
 
     def _violations(self, program: Program, image: DeviceImage, outcome: FileOutcome) -> Iterator[GradedSymptom]:
-        """Yield where the image is below its floor or above its ceiling."""
+        """Yield where the image is below its floor or above its ceiling, with the exempt parts marked."""
         if image.level is Level.UNKNOWN:
             outcome.examined += 1  # If its level matters, `_undecided_reasons` says so.
             outcome.is_judged_elsewhere |= image.linked_as is not None
@@ -93,29 +93,31 @@ class Evaluator:
             for thresholds, groups in self.policy.thresholds_by_part(names, image, judged):
                 if floor := thresholds.require:
                     outcome.checked_against_minimum.append((image, groups))
-                    outcome.undecided.update(self._unknown_copies(program.path, image, groups, floor))
+                    outcome.undecided.update(self._unknown_copies(program, image, groups, floor, outcome))
                     for symptom in below_required.check_floor(image, groups, floor):
-                        yield violation(below_required.RULE, symptom, thresholds.goal)
+                        yield from self.exemptions.divide(violation(below_required.RULE, symptom, thresholds.goal))
         for thresholds, groups in self.policy.thresholds_by_part(names, image, image.content.groups):
             excess = above_maximum.check_ceiling(image, groups, thresholds.max) if thresholds.max else None
             # A bare PTX or SPIR-V file without a function may be the start of a longer one.
             is_whole = groups or excess or image.host or image.location_in_member
             outcome.examined += bool((thresholds.max or thresholds.fail_on) and is_whole)
             if excess:
-                yield violation(above_maximum.RULE, excess, thresholds.goal)
+                yield from self.exemptions.divide(violation(above_maximum.RULE, excess, thresholds.goal), groups)
 
-    def _unknown_copies(self, path: str, image: DeviceImage, groups: Groups, floor: Level) -> Iterator[_Reason]:
+    def _unknown_copies(
+        self, program: Program, image: DeviceImage, groups: Groups, floor: Level, outcome: FileOutcome
+    ) -> Iterator[_Reason]:
         """Yield a reason if the level of some of `groups` depends on which copy the device link kept."""
         is_open = floor > Level.NONE and any(group.stale is StaleDebugData.UNDECIDED for group in groups)
-        if is_open and not self.is_exempt(path, image, (below_required.RULE.id, stale_debug_info.RULE.id)):
+        if is_open and self._stays_open(program, image, (stale_debug_info.RULE.id, below_required.RULE.id), outcome):
             yield "in ", ", nothing shows which copy of a template the device link kept"
 
-    def _undecided_reasons(self, path: str, image: DeviceImage, program: Program) -> Iterator[_Reason]:
+    def _undecided_reasons(self, program: Program, image: DeviceImage, outcome: FileOutcome) -> Iterator[_Reason]:
         """Yield each reason for which the policy cannot be decided for this image."""
         problem, is_code = image.content.problem, image.role is Role.CODE
         if image.damage:
             return  # The rule damaged-input reports it.
-        for thresholds, _ in self.policy.thresholds_by_part(self._paths(path, image), image, ()):
+        for thresholds, _ in self.policy.thresholds_by_part(self._paths(program.path, image), image, ()):
             if problem:
                 # The rules see the program that it was linked into, unless a path glob gives that one other thresholds.
                 is_unseen = is_code and not (image.linked_as and not self.policy.path_selectors)
@@ -126,12 +128,13 @@ class Evaluator:
                 )
                 at_most = image.proxy.level if image.proxy else Level.FULL
                 covering += [above_maximum.RULE.id] if thresholds.max and thresholds.max < at_most else []
-                if any(not self.is_exempt(path, image, (rule, opaque_image.RULE.id)) for rule in covering):
+                if any(self._stays_open(program, image, (opaque_image.RULE.id, rule), outcome) for rule in covering):
                     yield "the level of ", " is unknown"
             elif is_code and image.user_groups:
                 for rule in thresholds.fail_on:
                     reason_of = RULES[rule].undecided_reason
-                    if reason_of and (why := reason_of(image, program)) and not self.is_exempt(path, image, (rule,)):
+                    why = reason_of and reason_of(image, program)
+                    if why and self._stays_open(program, image, (rule,), outcome):
                         yield f"{rule} cannot be decided for ", sentence(": {}", why)
 
     def _ambiguous_globs(self, path: str, program: Program, selected: Mapping[str, DeviceImage]) -> Iterator[_Reason]:
@@ -150,44 +153,20 @@ class Evaluator:
             if selector.kernel:
                 ambiguous += [(image, _AMBIGUOUS_KERNEL) for image in ambiguous_by_kernel(images, selector, thresholds)]
             for image, reason in ambiguous:
-                if not self.is_exempt(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
+                if not self.exemptions.cover_whole(path, image, (below_required.RULE.id, above_maximum.RULE.id)):
                     yield reason
 
     def unread_libraries(self, missing: Iterable[str]) -> list[str]:
         """Return those of the `missing` libraries that leave the policy undecided."""
         needed = (name for name in missing if not name.startswith(_DRIVER_LIBRARIES))
-        return [name for name in needed if not self.is_exempt(name, None, [device_code_elsewhere.RULE.id])]
+        return [name for name in needed if not self.exemptions.cover_whole(name, None, [device_code_elsewhere.RULE.id])]
 
-    def is_exempt(self, path: str, image: DeviceImage | None, rules: Sequence[str]) -> bool:
-        """Return whether the whole image is exempt from one of `rules`, and mark that exemption as used."""
-        for index, (selector, exempt_rules, _) in enumerate(self.policy.exemptions):
-            is_for_rule = not exempt_rules or any(rule in exempt_rules for rule in rules)
-            is_covered = is_for_rule and selector.covers(self._paths(path, image), image)
-            if is_covered and (image is None or selector.picks_whole(image)):
-                self.used_exemptions.add(index)
-                return True
-        return False
-
-    def _exempted(self, graded: GradedSymptom) -> Iterator[GradedSymptom]:
-        """Yield the symptom, divided into its exempt parts and the rest."""
-        rule, symptom = graded.rule, graded.symptom
-        for index, (selector, rules, reason) in enumerate(self.policy.exemptions):
-            # A gate passes in spite of damage only if an exemption names that rule.
-            is_for_rule = rule.id in rules or (not rules and rule is not damaged_input.RULE)
-            if not is_for_rule or not selector.covers(self._paths(graded.program.path, symptom.image), symptom.image):
-                continue
-            picked: Groups = symptom.groups
-            rest: Groups = ()
-            if symptom.image and selector.picks_functions:
-                picked, rest = selector.split(symptom.image, symptom.groups)
-                if not (picked if symptom.groups else selector.picks_whole(symptom.image)):
-                    continue
-            self.used_exemptions.add(index)
-            yield graded._replace(symptom=symptom._replace(groups=picked), exempt=reason)
-            if not rest:
-                return
-            symptom = symptom._replace(groups=rest)
-        yield graded if symptom is graded.symptom else graded._replace(symptom=symptom)
+    def _stays_open(self, program: Program, image: DeviceImage, rules: Sequence[str], outcome: FileOutcome) -> bool:
+        """Return whether an undecided image is exempt from none of `rules`, and if so note that it lacks the first."""
+        if self.exemptions.cover_whole(program.path, image, rules):
+            return False
+        outcome.open_questions.append((program, image, rules[0]))
+        return True
 
     def _paths(self, path: str, image: DeviceImage | None) -> FileNames:
         if not (self.policy.overrides or self.policy.exemptions):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..model.fix import Goal
 from ..model.image import DeviceImage, Groups
 from ..model.report import FileReport, Severity
+from ..model.supplier import Supplier
 from ..rules import RULES
 from ..rules.program import Program
 from ..rules.rule import Rule
@@ -26,6 +27,16 @@ class GradedSymptom(NamedTuple):
     """The levels that the policy demands of this very code, with its overrides applied."""
     exempt: str | None = None
     """The reason of the exemption that covers the symptom."""
+
+    @property
+    def is_blocking(self) -> bool:
+        """Whether the symptom keeps a gate from passing, unless it is exempt."""
+        return self.severity is Severity.ERROR
+
+    @property
+    def supplier(self) -> Supplier | None:
+        """Where the code comes from, if it is somebody else's. A compile command shows that it is the user's."""
+        return None if self.symptom.image and self.symptom.image.compiles else self.program.supplier
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -49,6 +60,8 @@ class FileOutcome:
         self.examined = 0
         # This counts the images that cannot be judged, by the words before and after their count in the reason.
         self.undecided: Counter[tuple[str, str]] = Counter()
+        # These are the undecided images that an exemption would settle, each with the rule that it must name.
+        self.open_questions: list[tuple[Program, DeviceImage, str]] = []
         self.has_code_elsewhere = False  # A policy applies to device code that is in a file which was not found.
         self.is_unread = False  # Something is damaged, and not exempt.
         self.is_broken = False  # The file violates the policy.

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple
 
 from ...parsers.model import Level
 from ..errors import UsageError, unknown_word
 from ..model.fix import Goal
-from ..model.globs import FileNames, matches_file
+from ..model.globs import FileNames, Globs, matches_file, names_of
 from ..model.image import DeviceImage, Groups
 from ..model.report import Severity
 from ..model.selection import Selector
@@ -61,6 +59,22 @@ class Exemption(NamedTuple):
     selector: Selector
     rules: tuple[str, ...]  # An empty tuple means every rule.
     reason: str
+    level: Goal | None = None  # These are the worst levels that it accepts, under a floor and under a ceiling.
+    except_kernel: Globs = ()
+
+    def accepts(self, level: Level, is_floor: bool) -> bool:
+        """Return whether code at `level` is no worse than the exemption allows. Under a floor, lower is worse."""
+        if self.level is None:
+            return True
+        bound = self.level.at_least if is_floor else self.level.at_most
+        return bound is not None and (level is bound or (level > bound if is_floor else level < bound))
+
+    @property
+    def level_in_words(self) -> str | None:
+        """The level as a configuration states it."""
+        if self.level is None:
+            return None
+        return self.level.at_least if self.level.at_least is self.level.at_most else "lines"
 
 
 class Policy(NamedTuple):
@@ -73,6 +87,7 @@ class Policy(NamedTuple):
     exemptions: tuple[Exemption, ...] = ()
     config: str | None = None
     config_is_idle: bool = False  # If true, the file sets no policy and adds nothing to that of the flags.
+    exclude: Globs = ()  # These are the file's globs, and start from its folder.
 
     def with_flags(
         self, require: str | None, most: str | None, fail_on: Iterable[str] | None, allow_empty: bool
@@ -85,7 +100,7 @@ class Policy(NamedTuple):
         for rule, bound in ((below_required.RULE.id, "require"), (above_maximum.RULE.id, "max")):
             if rule in general.fail_on and not any(getattr(thresholds, bound) for thresholds in everywhere):
                 raise UsageError(f"{rule} cannot fire without a level; give --{bound}")
-        refines_flags = flags.is_gate and (self.overrides or self.exemptions or self.allow_empty)
+        refines_flags = flags.is_gate and (self.overrides or self.exemptions or self.allow_empty or self.exclude)
         is_idle = self.config is not None and not (self.is_gate or refines_flags)
         return self._replace(
             base=base, flags=flags, allow_empty=allow_empty or self.allow_empty, config_is_idle=is_idle
@@ -115,11 +130,22 @@ class Policy(NamedTuple):
 
     def names_of(self, path: str, members: Sequence[str]) -> FileNames:
         """Return the spellings of a file or member on which the `path` globs are tried."""
-        return _names_of(path, tuple(members), os.path.dirname(self.config or ""), os.getcwd())
+        return names_of(path, tuple(members), os.path.dirname(self.config or ""), os.getcwd())
 
     def selector_key(self, path: str, members: Sequence[str]) -> tuple[bool, ...]:
         """Return which path globs match. Two names of a file that have the same key are judged alike."""
         return tuple(matches_file(self.names_of(path, members), selector.path) for selector in self.path_selectors)
+
+    def flags_that_beat(self, override: Override) -> Iterator[str]:
+        """Yield each flag that replaces a value of the override with another."""
+        own, flags = override.thresholds, self.flags
+        if own.require and flags.require and own.require is not flags.require:
+            yield f"--require {flags.require}"
+        if own.max and flags.max and own.max is not flags.max:
+            yield f"--max {flags.max}"
+        for rule in flags.fail_on:
+            if own.severities.get(rule, Severity.ERROR) is not Severity.ERROR:
+                yield f"--fail-on {rule}"
 
     def overrides_met(self, path: str, images: Sequence[DeviceImage], unmet: Iterable[int]) -> Iterator[int]:
         """Yield those of the `unmet` indexes whose override selects something in this file."""
@@ -146,22 +172,6 @@ class Policy(NamedTuple):
         return [(thresholds.under(self.flags), part) for thresholds, part in parts]
 
 
-@lru_cache(maxsize=256)
-def _names_of(path: str, members: tuple[str, ...], project: str, current: str) -> FileNames:
-    """Return the spellings of a file or member.
-
-    The folders above the configuration are no part of the project, so only a glob that starts there sees them.
-    """
-    full = [os.path.join(current, path)]
-    with suppress(ValueError):  # On Windows, the file may be on another drive.
-        full.append(os.path.relpath(path, project or current))
-        if not full[-1].startswith(os.pardir + os.sep):
-            path = full[-1]
-            full.append(os.sep + path)  # A leading slash anchors a glob to the project, as in .gitignore.
-    short = [path, *members, "!".join((path, *members))]
-    return FileNames(tuple(dict.fromkeys(short)), (*full, *("!".join((name, *members)) for name in full if members)))
-
-
 def parse_thresholds(require: str | None, most: str | None, fail_on: Iterable[str]) -> Thresholds:
     """Return the thresholds for the values of `require`, `max` and `fail-on`."""
     return Thresholds(
@@ -179,6 +189,13 @@ def parse_level(text: str, lines: Level) -> Level:
     if word not in _LEVELS:
         raise unknown_word("level", text, [*_LEVELS, "lines"])
     return Level(word)
+
+
+def parse_bound(text: str) -> Goal:
+    """Return the worst levels that an exemption's `level` accepts under a floor and under a ceiling."""
+    if text.strip().lower() == Level.UNKNOWN:
+        return Goal(Level.UNKNOWN, Level.UNKNOWN)
+    return Goal(parse_level(text, lines=Level.LINE_DIRECTIVES), parse_level(text, lines=Level.LINE_TABLES))
 
 
 def parse_rules(lists: Iterable[str]) -> tuple[str, ...]:

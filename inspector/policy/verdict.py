@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...parsers.sentences import FilePath, FolderPath, as_path, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
+from ..inputs.files import Inputs
 from ..model.report import Status, Verdict
 from ..wording import counted
 from .outcome import FileResult
@@ -25,14 +26,14 @@ def undecided_reasons(
     paths: Sequence[str],
     results: Sequence[FileResult],
     unread_libraries: Iterable[str],
-    unfollowed: Iterable[str],
+    inputs: Inputs,
     policy: Policy,
     is_filtered: bool,
 ) -> Iterator[str]:
     """Yield each thing that keeps the policy from being decided."""
     for name in unread_libraries:
         yield sentence("the library {} was not found, and may hold device code", FilePath(name))
-    for path in unfollowed if policy.path_selectors else ():
+    for path in inputs.unfollowed if policy.path_selectors else ():
         yield sentence(
             "{} is a further name of a folder that has too many, and a path glob may cover it", FolderPath(path)
         )
@@ -54,7 +55,9 @@ def undecided_reasons(
         if is_judged or outcome.undecided or outcome.has_code_elsewhere or outcome.is_unread or is_exempt:
             answered |= arguments
     for argument, path in enumerate(paths):
-        if argument not in answered and not policy.allow_empty:
+        if argument not in answered and argument in inputs.with_exclusions:
+            yield sentence("{} has nothing to judge besides what is excluded", as_path(path))
+        elif argument not in answered and not policy.allow_empty:
             lacks = "kernel or device function" if has_floor else "device code"
             lacks += "" if policy.general.is_gate else " that an override covers"
             lacks += " that matches the filters" if is_filtered else ""

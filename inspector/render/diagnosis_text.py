@@ -97,10 +97,11 @@ def _parts(diagnosis: Diagnosis, verbose: bool, given: dict[str, str]) -> Iterat
     ways = [fix for fix in (diagnosis.fix, *diagnosis.fix.alternatives) if fix.words or fix.lines_to_paste]
     for index, fix in enumerate(ways):
         yield _fix(Label.OR if index else Label.FIX, fix, diagnosis.rules[0], given)
-    if exemption := exemption_toml(diagnosis.suggested_exemption):
-        yield Part(Label.OR, ["in debugaudit.toml"], exemption.splitlines())
     if diagnosis.side_effects and not verbose:
         yield Part(Label.ALSO, [f"ends {listed(diagnosis.side_effects, most=len(RULES))}"])
+    # The exemption comes last, so that everything from its header to the blank line can be pasted.
+    if exemption := exemption_toml(diagnosis.suggested_exemption):
+        yield Part(Label.OR, ["in debugaudit.toml"], exemption.splitlines())
 
 
 def _fix(label: Label, fix: Fix, rule: str, given: dict[str, str]) -> Part:

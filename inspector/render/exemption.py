@@ -1,8 +1,10 @@
-"""Writes the exemption that a diagnosis offers as text for a configuration file."""
+"""Writes exemptions as text for a configuration file, and words what a report says of those in use."""
 
 import json
+from collections.abc import Iterator
 
-from ..model.report import SuggestedExemption
+from ..model.report import PLACEHOLDER_REASON, PolicyReport, SuggestedExemption
+from ..wording import counted, listed
 
 _WIDEST = 88
 
@@ -11,7 +13,13 @@ def exemption_toml(exemption: SuggestedExemption | None) -> str | None:
     """Return the `[[exempt]]` entry, ready to be pasted."""
     if exemption is None:
         return None
-    values = {"rule": exemption.rules, **exemption.selector._asdict(), "reason": ("say why here",)}
+    values = {
+        "rule": exemption.rules,
+        **exemption.selector._asdict(),
+        "except-kernel": exemption.except_kernel,
+        "level": (exemption.level,) if exemption.level else (),
+        "reason": (PLACEHOLDER_REASON,),
+    }
     return "\n".join(["[[exempt]]", *(_assignment(key, texts) for key, texts in values.items() if texts)])
 
 
@@ -21,3 +29,18 @@ def _assignment(key: str, texts: tuple[str, ...]) -> str:
         return f"{key} = {strings[0]}"
     line = f"{key} = [{', '.join(strings)}]"
     return line if len(line) <= _WIDEST else "\n".join([f"{key} = [", *(f"  {string}," for string in strings), "]"])
+
+
+def policy_notes(policy: PolicyReport) -> Iterator[str]:
+    """Yield a sentence for each exemption, and for each part of the configuration that needs attention."""
+    for override in policy.overrides:
+        if not override.used:
+            yield f"Unused override for {override.scope}: it matches nothing"
+        elif override.beaten_by:
+            yield f"The override for {override.scope} gives way to {listed(override.beaten_by)} on the command line"
+    for exemption in policy.exemptions:
+        yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
+        if exemption.level_needed:
+            yield f'That exemption is looser than it needs to be: level = "{exemption.level_needed}" is enough'
+    if count := sum(exemption.has_placeholder for exemption in policy.exemptions):
+        yield f'The reason of {counted(count, "exemption")} is still the placeholder "{PLACEHOLDER_REASON}"'

@@ -81,8 +81,13 @@ class _Later:
 
 def _policy(policy: PolicyReport) -> Json:
     return policy._asdict() | {
-        "exemptions": [{"scope": item.scope, "reason": item.reason, "used": item.used} for item in policy.exemptions],
-        "overrides": [{"scope": item.scope, "used": item.used} for item in policy.overrides],
+        "exemptions": [
+            {"scope": item.scope, "reason": item.reason, "used": item.used, "level_needed": item.level_needed}
+            for item in policy.exemptions
+        ],
+        "overrides": [
+            {"scope": item.scope, "used": item.used, "beaten_by": item.beaten_by} for item in policy.overrides
+        ],
     }
 
 

@@ -10,6 +10,7 @@ from ..model.report import BuildReport, FileReport, Report, SourceCounts, Source
 from ..model.unmatched import notices
 from ..symbols.display import display_name
 from ..wording import byte_size, counted, listed, percent, shortened
+from .exemption import policy_notes
 from .image_table import ImageTable, image_table
 from .row_labels import is_cache
 
@@ -155,11 +156,7 @@ def footnotes(report: Report, verbose: bool = False) -> Iterator[str]:
         idle = ", which sets no policy" if report.policy.config_is_idle else ""
         yield sentence("Configuration: {}{}", FilePath(report.policy.config), idle)
     yield from notices(report.unmatched_filters)
-    for override in report.policy.overrides:
-        if not override.used:
-            yield f"Unused override for {override.scope}: it matches nothing"
-    for exemption in report.policy.exemptions:
-        yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
+    yield from policy_notes(report.policy)
     # The first is the headline.
     others = report.undecided[1:] if report.verdict is Verdict.UNDECIDED else report.undecided
     yield from ("Undecided: " + reason for reason in (others if verbose else shortened(others, _MOST_UNDECIDED)))

@@ -32,6 +32,11 @@ def check_ceiling(image: DeviceImage, groups: Groups, ceiling: Level) -> Symptom
     )
 
 
+def level_of_traces(image: DeviceImage) -> Level:
+    """Return the level of the debug info in the image that belongs to no function."""
+    return Level.FULL if _has_discarded_variables(image, image.content.groups) else image.content.unused_level
+
+
 def _has_discarded_variables(image: DeviceImage, groups: Groups) -> bool:
     """Return whether the image ships the variables of a template's discarded copy, which give no function a level."""
     is_stale = any(group.stale is StaleDebugData.MISLEADING for group in groups)

@@ -9,6 +9,7 @@ from ..model.fix import Goal
 from ..model.image import DeviceImage, Groups, Role
 from ..model.selection import possible_sources
 from ..model.source_names import ambiguous_base_names, short_names
+from ..model.supplier import Supplier
 
 
 class Program:
@@ -22,12 +23,14 @@ class Program:
         images: Sequence[DeviceImage],
         hosts: Sequence[Host],
         goal: Goal,
+        supplier: Supplier | None = None,
     ) -> None:
         self.path = path
         self.members = members
         self.images = images
         self.hosts = hosts
         self.goal = goal  # This is what the policy demands, leaving its overrides aside.
+        self.supplier = supplier
         self.readable = [image for image in images if image.content.level is not Level.UNKNOWN]
         self.code = [image for image in self.readable if image.role is Role.CODE and image.user_groups]
         # Most libraries have no line in any function, and most rules then have nothing to look at.

@@ -76,8 +76,13 @@ def scan_inputs(
     several names is yielded once for each distinct `policy_key` among them.
     """
     number = 1
-    new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips)
+    excludes = inputs.exclusion.excludes_member if inputs.exclusion.globs else None
+    new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips, excludes)
     for file, read in read_files(inputs.files, new_reader, scan_options.jobs, scan_options.progress):
+        if any(payload.is_excluded for payload in read.links):
+            from .excluded_members import without_excluded
+
+            read = without_excluded(file, read, inputs)
         for name, contents in _under_each_name(file, read, policy_key):
             scanned = _scan_file(name, contents, number, inputs.skipped if name.path == file.path else Counter())
             if scanned:

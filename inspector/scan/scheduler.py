@@ -25,7 +25,7 @@ from ...parsers.read import (
 from ...parsers.unpack.kinds import DEVICE_CONTAINERS, HOSTS, Kind
 from ...parsers.unpack.payload import ByteSource, Payload
 from ...parsers.unpack.spools import Spool, SpoolingLoader
-from ...parsers.unpack.walk import ContainerWalk
+from ...parsers.unpack.walk import ContainerWalk, MemberFilter
 from ..inputs.files import InputFile
 
 _SPLIT_FROM = 2 * MIB
@@ -117,7 +117,7 @@ def read_files(
     reader = new_reader()
     limits = reader.loader.limits
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
-    steps = chain.from_iterable(_steps(file, limits, file.size >= split_from) for file in files)
+    steps = chain.from_iterable(_steps(file, limits, file.size >= split_from, reader.excludes) for file in files)
     done = offset = 0
     for batch, results in _started(_batches(steps, reader), new_reader, jobs):
         parts = iter(results() if any(work and not assembly.meter.spent for assembly, work, _ in batch.steps) else ())
@@ -138,7 +138,7 @@ def read_files(
             progress(done + offset)
 
 
-def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
+def _steps(file: InputFile, limits: Limits, split: bool, excludes: MemberFilter | None) -> Iterator[_ReadStep]:
     """Yield the steps that read one file. With `split`, its containers are opened here and their parts become tasks."""
     assembly = _Assembly(file, limits)
     if file.problem:
@@ -147,14 +147,14 @@ def _steps(file: InputFile, limits: Limits, split: bool) -> Iterator[_ReadStep]:
         yield _ReadStep(assembly, _Task([assembly.root], file.size, {}), {})
     else:
         loader = SpoolingLoader(limits)
-        walk = ContainerWalk(loader, file.size, hold=partial(_is_task, loader))
+        walk = ContainerWalk(loader, file.size, hold=partial(_is_task, loader), excludes=excludes)
         unread = 0  # This loop runs far ahead of the assembly, so it applies the same limit by itself.
         for payload in walk(assembly.root):
             if assembly.meter.spent or unread > assembly.meter.bounds.unread:
                 break
             unread += bool(payload.problem) and is_unread(unknown_image(payload))
             spools = loader.spools_for(payload.source)
-            is_read_here = payload.problem or payload.kind in HOSTS or payload.leads_to is not None
+            is_read_here = payload.problem or payload.kind in HOSTS or payload.is_name_only
             yield _ReadStep(assembly, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
         assembly.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind
     yield _ReadStep(assembly, None, {})

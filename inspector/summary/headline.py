@@ -28,13 +28,14 @@ def headline(
     """Return the sentence that gives the verdict, or without a policy, the levels of the kernels."""
     files = [item.report for item in results]
     checked = [copy for item in results for copy in item.outcome.checked_against_minimum]
+    symptoms = [graded for item in results for graded in item.outcome.symptoms]
     match verdict:
         case Verdict.FAIL:
-            return _of_failure([graded for item in results for graded in item.outcome.symptoms], checked)
+            return _of_failure(symptoms, checked)
         case Verdict.UNDECIDED:
             return _of_undecided(undecided)
         case Verdict.PASS:
-            return _of_pass(files, checked, policy)
+            return _of_pass(files, checked, symptoms, policy)
         case None:
             return _of_levels(files)
 
@@ -83,11 +84,15 @@ def _of_undecided(undecided: Sequence[str]) -> str:
     )
 
 
-def _of_pass(files: Sequence[FileReport], checked: _Checked, policy: PolicyReport) -> str:
+def _of_pass(
+    files: Sequence[FileReport], checked: _Checked, symptoms: Sequence[GradedSymptom], policy: PolicyReport
+) -> str:
     findings = [finding for file in files for finding in file.findings]
     images = sum(len(file.images) for file in files)
     parts = []
-    if not images or (policy.require and not checked):
+    if _is_all_exempt(files, checked, symptoms):
+        parts.append("only because all of the device code is exempt")
+    elif not images or (policy.require and not checked):
         parts.append("nothing to judge, which is allowed")
     elif policy.overrides or any(finding.exempt and finding.severity is Severity.ERROR for finding in findings):
         parts.append(f"the policy holds for {counted(images, 'image')}")
@@ -102,11 +107,26 @@ def _of_pass(files: Sequence[FileReport], checked: _Checked, policy: PolicyRepor
             parts.append(f"{listed(policy.fail_on)} did not fire")
     if exempt := sum(finding.exempt is not None for finding in findings):
         parts.append(f"{counted(exempt, 'finding')} exempt")
+    if unexplained := sum(exemption.has_placeholder for exemption in policy.exemptions):
+        parts.append(f"{counted(unexplained, 'exemption')} with a placeholder for a reason")
     if unused := sum(not override.used for override in policy.overrides):
         parts.append(f"{counted(unused, 'override')} matched nothing")
     if warnings := [found.rule for found in findings if found.severity is Severity.WARNING and not found.exempt]:
         parts.append(f"{listed(warnings)} warned")
     return f"{Verdict.PASS.upper()}: " + "; ".join(parts)
+
+
+def _is_all_exempt(files: Sequence[FileReport], checked: _Checked, symptoms: Sequence[GradedSymptom]) -> bool:
+    """Return whether something is exempt, and no kernel meets the policy by itself."""
+    exempt: dict[str, set[str]] = {}
+    for item in symptoms:
+        if item.exempt and (image := item.symptom.image) and (item.is_blocking or item.rule.about_input):
+            groups = item.symptom.groups or image.judged_groups
+            exempt.setdefault(image.id, set()).update(*(group.names for group in groups))
+    judged = checked or [(image, image.judged_groups) for file in files for image in file.images]
+    return bool(exempt) and all(
+        exempt.get(image.id, set()).issuperset(group.names) for image, groups in judged for group in groups
+    )
 
 
 def _of_levels(files: Sequence[FileReport]) -> str:

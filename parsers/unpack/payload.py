@@ -109,6 +109,7 @@ class Payload(NamedTuple):
     package: "Payload | None" = None  # This archive holds the last packaged member.
     leads_to: str | None = None  # For a link, this is its target, from the root of that archive.
     is_named: bool = False  # It is a file that was given on the command line.
+    is_excluded: bool = False  # It is a member of a package that the caller does not want to be read.
 
     def child(
         self,
@@ -149,6 +150,11 @@ class Payload(NamedTuple):
         """Return a member that is a link to another member or to a folder."""
         target = posixpath.join(posixpath.dirname(name), target) if is_symbolic else target
         return self.member(name, Span(0, 0), packaged=True)._replace(leads_to=from_root(target))
+
+    @property
+    def is_name_only(self) -> bool:
+        """Whether it has nothing to read, being a link or an excluded member."""
+        return self.is_excluded or self.leads_to is not None
 
     @property
     def ships(self) -> bool:

@@ -13,6 +13,8 @@ from .payload import ByteSource, Payload, Span
 
 _ENTRIES_PER_RELEASE = 64
 
+MemberFilter = Callable[[Payload], bool]  # It selects the members of packages that are not to be read.
+
 
 def hold_nothing(payload: Payload) -> bool:
     """Return False, so that a walk opens every payload."""
@@ -23,10 +25,18 @@ class ContainerWalk:
     """A walk over the payloads inside one input, in file order.
 
     It yields images, links, payloads that carry a problem, and each host after its contents. A payload for which `hold`
-    is true is yielded unopened, and can be walked later by this walk or by one in another process.
+    is true is yielded unopened, and can be walked later by this walk or by one in another process. A member of a
+    package for which `excludes` is true is yielded unopened too, and marked.
     """
 
-    def __init__(self, loader: Loader, input_size: int, hold: Callable[[Payload], bool] = hold_nothing) -> None:
+    def __init__(
+        self,
+        loader: Loader,
+        input_size: int,
+        hold: Callable[[Payload], bool] = hold_nothing,
+        excludes: MemberFilter | None = None,
+    ) -> None:
+        self._excludes = excludes
         self._loader = loader
         self.meter = ResourceMeter(loader.limits, input_size)
         self._hold = hold
@@ -48,7 +58,10 @@ class ContainerWalk:
             parent, children = stack[-1]
             try:
                 child = next(children, None)
-                if child is not None:
+                if child is not None and self._excludes and child.packaged > parent.packaged and self._excludes(child):
+                    self.meter.count_entry(child.depth, is_nested=False)
+                    child = child._replace(is_excluded=True, problem=None)
+                elif child is not None:
                     self._count(child, parent)
             except Exception as error:
                 yield self._failed(parent, error)
@@ -57,7 +70,7 @@ class ContainerWalk:
                 stack.pop()
                 if parent.kind in HOSTS:
                     yield parent
-            elif child.problem or child.leads_to is not None or hold(child):
+            elif child.problem or child.is_name_only or hold(child):
                 yield child
             else:
                 yield from self._enter(child, stack)

@@ -1,0 +1,51 @@
+"""Decides which files of a folder and which members of a package `--exclude` and the `exclude` key leave unread."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...parsers.unpack.payload import Payload
+from ..errors import UsageError
+from ..model.globs import Globs, matches_file, names_of
+
+EXCLUDED = "excluded file"  # Such files are counted under this name among the skipped ones.
+
+
+class Exclusion(NamedTuple):
+    """Globs for what is not to be read, each with the folder from which it starts."""
+
+    globs: tuple[tuple[str, str], ...] = ()
+
+    def excludes_file(self, path: str) -> bool:
+        """Return whether a file that was found in a folder, or as a needed library, is left out."""
+        return bool(self._matching(path, ()))
+
+    def excludes_member(self, member: Payload) -> bool:
+        """Return whether a member of a package is left out."""
+        return self.excludes_name(member.source.path, member.members)
+
+    def excludes_name(self, path: str, members: Sequence[str]) -> bool:
+        """Return whether the member with these names is left out of the package at `path`.
+
+        A package that a glob matches is read only because it was named, and that glob then says nothing of its members.
+        """
+        matching = self._matching(path, members)
+        return bool(matching and matching - self._matching(path, ()))
+
+    def _matching(self, path: str, members: Sequence[str]) -> set[str]:
+        return {
+            glob
+            for folder, glob in self.globs
+            if matches_file(names_of(path, tuple(members), folder, os.getcwd()), (glob,))
+        }
+
+
+NO_EXCLUSION = Exclusion()
+
+
+def exclusion_from(flags: Sequence[str], configured: Globs, config: str | None) -> Exclusion:
+    """Return the globs of the command line together with those that the file `config` has."""
+    if not all(map(str.strip, flags)):
+        raise UsageError("--exclude needs a glob, and was given an empty one")
+    project = os.path.dirname(config or "")
+    return Exclusion((*(("", glob) for glob in flags), *((project, glob) for glob in configured)))
