@@ -11,9 +11,9 @@ from ..limits import MIB
 from .cursor import Bytes
 from .files import map_descriptor
 
-_IN_MEMORY = 192 * MIB  # This is above the largest real cubin. Anything larger goes to a temporary file.
+IN_MEMORY = 192 * MIB  # This is above the largest real cubin. Anything larger goes to a temporary file.
 _HUGE_PAGES_FROM = 4 * MIB
-_REUSED_FROM = 256 << 10
+REUSED_FROM = 256 << 10
 
 # Once a block of some size has been freed, glibc keeps smaller ones for reuse instead of giving their pages back.
 # On a library of 400 images of 0.5 MB, that spares 150,000 page faults and a third of the time.
@@ -37,7 +37,7 @@ class ReusingAllocator:
         self._last: mmap.mmap | None = None
 
     def __call__(self, size: int) -> memoryview:
-        if size < _REUSED_FROM or sys.platform != "linux":
+        if size < REUSED_FROM or sys.platform != "linux":
             return allocate(size)
         if self._last is None or not _try_to_reuse(self._last, size):
             self._last = None
@@ -68,7 +68,7 @@ def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = a
 
     `expected_size` is an upper bound on their total size, or 0 if that is unknown.
     """
-    if _HUGE_PAGES_FROM <= expected_size <= _IN_MEMORY:
+    if _HUGE_PAGES_FROM <= expected_size <= IN_MEMORY:
         buffer, size = allocate(expected_size), 0
         for piece in pieces:
             buffer[size : size + len(piece)] = piece
@@ -76,10 +76,10 @@ def collect(pieces: Iterable[Bytes], expected_size: int, allocate: Allocator = a
         return buffer[:size]
     pieces = iter(pieces)
     held = bytearray()
-    if expected_size <= _IN_MEMORY:
+    if expected_size <= IN_MEMORY:
         for piece in pieces:
             held += piece
-            if len(held) > _IN_MEMORY:
+            if len(held) > IN_MEMORY:
                 break
         else:
             return memoryview(held)

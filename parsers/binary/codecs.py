@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ..errors import IncompleteStream, OverLimit, ReadError, Unsupported
 from ..limits import MIB, Limits
-from .buffers import Allocator, allocate, collect
+from .buffers import IN_MEMORY, REUSED_FROM, Allocator, allocate, collect
 from .cursor import Bytes, skip_zeros
 from .files import release
 
@@ -198,6 +198,22 @@ def decompress(
     data = _lz4_block(packed, declared, allocator)
     _check_size(codec, declared, len(data))
     return data
+
+
+def zstd_at_once(packed: memoryview, declared: int, limits: Limits, allocator: Allocator) -> memoryview | None:
+    """Decompress a large zstd payload straight into one buffer, which takes half the time of collecting its chunks.
+
+    Return None if its size does not suit that, or if anything is amiss, which `decompress_chunks` then describes.
+    """
+    if not REUSED_FROM <= declared <= min(IN_MEMORY, limits.unpacked_bound(len(packed))) or limits.meter:
+        return None
+    import cramjam
+
+    output = allocator(declared)
+    try:
+        return output if cramjam.zstd.decompress_into(packed, output) == declared else None
+    except cramjam.DecompressionError:
+        return None
 
 
 def decompress_chunks(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ..binary.buffers import ReusingAllocator, collect
-from ..binary.codecs import Codec, SizeCallback, decompress, decompress_chunks, fast_zlib
+from ..binary.codecs import Codec, SizeCallback, decompress, decompress_chunks, fast_zlib, zstd_at_once
 from ..binary.cursor import window
 from ..binary.files import open_regular, release
 from ..errors import IncompleteStream, ReadError, Unreadable
@@ -124,7 +124,11 @@ class Loader:
         return data
 
     def _unpacked(self, packed: memoryview, source: ByteSource, count_size: SizeCallback | None) -> memoryview:
-        return collect(self._pieces(packed, source, count_size), source.spans[-1].unpacked or 0, self._allocator)
+        span = source.spans[-1]
+        is_plain_zstd = span.codec is Codec.ZSTD and span.crc is None and not count_size
+        declared = span.unpacked or 0
+        whole = zstd_at_once(packed, declared, self.limits_for(len(packed)), self._allocator) if is_plain_zstd else None
+        return whole or collect(self._pieces(packed, source, count_size), declared, self._allocator)
 
     def _pieces(self, packed: memoryview, source: ByteSource, count_size: SizeCallback | None) -> Iterator[bytes]:
         span, limits = source.spans[-1], self.limits_for(len(packed))

@@ -56,12 +56,12 @@ def test_a_window_as_large_as_zstd_long_asks_for(read):
 
 
 def test_a_payload_too_large_for_memory_goes_through_a_temporary_file(read, monkeypatch):
-    monkeypatch.setattr(buffers, "_IN_MEMORY", 1000)
+    monkeypatch.setattr(buffers, "IN_MEMORY", 1000)
     assert read(zstd(tar({"a": TEXT, "b": ptx("b")}))).sound_kernels() == ["a", "b"]
 
 
 def test_a_temporary_folder_that_cannot_be_written(read, monkeypatch, tmp_path):
-    monkeypatch.setattr(buffers, "_IN_MEMORY", 10)
+    monkeypatch.setattr(buffers, "IN_MEMORY", 10)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
     assert "TMPDIR" in read(zstd(TEXT)).only_problem(ProblemKind.UNREADABLE)
 
