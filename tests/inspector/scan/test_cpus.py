@@ -26,7 +26,7 @@ def cpus_in(tmp_path, monkeypatch):
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n")
-        return usable_cpus(tmp_path)
+        return usable_cpus(str(tmp_path))
 
     return count
 
@@ -73,4 +73,4 @@ def test_without_a_quota_every_processor_is_usable(cpus_in, files):
 
 
 def test_without_control_groups_every_processor_is_usable(cpus_in, tmp_path):
-    assert usable_cpus(tmp_path / "absent") == 16
+    assert usable_cpus(str(tmp_path / "absent")) == 16
