@@ -231,6 +231,13 @@ class Image(NamedTuple):
         return None
 
 
+class OtherTargets(NamedTuple):
+    """How to read the images that the report is not about. Their levels are still needed, to compare the rest with."""
+
+    is_wanted: Callable[[list[str]], bool]  # It is given the names of an image's target.
+    visitor: Callable[[Any], object] | None
+
+
 class ReadOptions(NamedTuple):
     """The options that say what a command needs from each image, besides its levels."""
 
@@ -241,11 +248,19 @@ class ReadOptions(NamedTuple):
     needs_addresses: bool = False  # If true, the visitor needs code addresses, even in an image without debug data.
     # If true, a verdict depends on the result, so no fast path may skip bytes that could be damaged.
     decides: bool = False
+    other_targets: OtherTargets | None = None
 
     @property
     def may_shortcut(self) -> bool:
         """Whether a fast path may leave parts of an image unread."""
         return self.shortcuts and not (self.deep or self.decides)
+
+    def for_target(self, arch: str | None, *target_ids: str | None) -> "ReadOptions":
+        """Return the options for an image of this target, which are not `deep` if it is one of `other_targets`."""
+        others = self.other_targets
+        if not (others and self.shortcuts and arch) or others.is_wanted([arch, *filter(None, target_ids)]):
+            return self
+        return self._replace(deep=False, visitor=others.visitor)
 
 
 class HostUnit(NamedTuple):

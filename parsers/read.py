@@ -125,7 +125,7 @@ class PayloadReader:
             limits = self.loader.limits_for(len(data))._replace(meter=meter)
             label = payload.label or NO_LABEL
             context = ReadContext(
-                read_options=self._read_options,
+                read_options=self._read_options.for_target(label.arch, label.target_id),
                 limits=limits,
                 label=label,
                 input_path=payload.source.path,
@@ -154,10 +154,12 @@ class PayloadReader:
             return None
 
     def _read_image(self, payload: Payload, view: DebugView) -> ReadImage:
-        visitor = self._read_options.visitor
         if self._selective and not self._selective.applies_to(view):
             view = view.symbol_summary()
         image = summarize(view)
+        # The content decides which visitor is called, since a label can be wrong.
+        labelled = (payload.label or NO_LABEL).target_id
+        visitor = self._read_options.for_target(image.arch, image.target_id, labelled).visitor
         answer = visitor(view) if visitor and not image.problem else None
         if not image.debug_bytes or self._selective:  # A lookup reports no sizes.
             return ReadImage(payload, image, answer=answer)
@@ -207,9 +209,10 @@ class PayloadReader:
         return is_one_image and self._skips(payload.label)
 
     def _may_read_prefix(self, payload: Payload) -> bool:
-        return (
-            _is_large_zstd_cubin(payload) and self._read_options.may_shortcut and not self._read_options.needs_addresses
-        )
+        if not (payload.label and _is_large_zstd_cubin(payload)):
+            return False
+        options = self._read_options.for_target(payload.label.arch, payload.label.target_id)
+        return options.may_shortcut and not options.needs_addresses
 
     def _read_prefix(self, payload: Payload) -> DebugView | None:
         from .images.fast_paths import cubin_prefix

@@ -1,11 +1,13 @@
 """Gathers an image's optional details from its debug view. This runs where the image is read, often in a worker."""
 
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from ...parsers.images.runtime_symbols import runtime_predicate
 from ...parsers.images.view import DebugView, DefinedFunction, FileTest, SourceFile
-from ...parsers.model import EmbeddedText, Format, Level, ReadOptions
+from ...parsers.model import EmbeddedText, Format, Level, OtherTargets, ReadOptions
+from ..model.globs import Globs, matches_target
 from ..model.image_details import FileToCheck, FunctionDetail, ImageDetails
 from ..model.selection import matches_name
 
@@ -27,6 +29,8 @@ class DetailOptions(NamedTuple):
     sources: bool = False
     checks_all: bool = False
     """The checks of `deep` run on every image because a rule needs them, but their figures are not shown."""
+    arch: Globs = ()
+    """Globs for the targets that the report is about. The checks of `deep` leave out the images of any other."""
     needs_last_line: FileTest = _every_file
     """Selects the files with a size or a checksum whose last line is wanted too, which takes decoding every row."""
 
@@ -35,8 +39,12 @@ class DetailOptions(NamedTuple):
         is_checked = self.deep or self.checks_all
         if not (is_checked or self.line_files or self.sources):
             return ReadOptions()
+        others = None
+        if is_checked and self.arch:
+            unchecked = self._replace(deep=False, checks_all=False).read_options()
+            others = OtherTargets(partial(matches_target, globs=self.arch), unchecked.visitor)
         # mypy does not see that a named tuple can be callable.
-        return ReadOptions(deep=is_checked, visitor=self)  # type: ignore[arg-type]
+        return ReadOptions(deep=is_checked, visitor=self, other_targets=others)  # type: ignore[arg-type]
 
     def __call__(self, view: DebugView) -> ImageDetails:
         """Return the requested details of the image that `view` shows."""
