@@ -1,14 +1,17 @@
 """An audit from start to end: read the inputs, run the rules, apply the policy, and diagnose."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..parsers.binary.files import shown_path
 from ..parsers.limits import Limits
 from ..parsers.model import Format, Host
 from .diagnosis.findings import Diagnoser
+from .errors import UsageError
 from .inputs.exclusion import EXCLUDED
 from .inputs.files import Inputs, marked_path
+from .model.basis import Basis, FileBasis, HostInFile, Omission
 from .model.image import DeviceImage, readable_code
 from .model.report import (
     Baseline,
@@ -31,6 +34,8 @@ from .policy.verdict import conclude, undecided_reasons
 from .rules.program import Program
 from .rules.rule import Reading
 from .rules.symptom import Symptom
+from .saved.document import refusal
+from .saved.named import named_report
 from .scan.default_checks import with_default_checks
 from .scan.details import DetailOptions
 from .scan.scan import PolicyKey, ScannedFile, ScanOptions, scan_inputs
@@ -41,6 +46,7 @@ from .wording import counted
 if TYPE_CHECKING:
     from .build_system.edits import Editor
     from .inputs.suppliers import Suppliers
+    from .saved.report import SavedReport
     from .sources.finder import SourceFinder
 
 
@@ -61,6 +67,8 @@ class AuditRequest(NamedTuple):
     """The diagnoses are to hold all their evidence, with nothing folded."""
     baseline_path: str | None = None
     """Set for `--format exemptions`, to the place of the configuration that is to be written."""
+    saved: "SavedReport | None" = None
+    """Set once the input has turned out to be a saved report."""
 
 
 class _Judgement(NamedTuple):
@@ -74,9 +82,35 @@ class _Judgement(NamedTuple):
 
 def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
     """Audit the `inputs` that were gathered from the `paths` on the command line, and return the report."""
+    given = {"--follow-libs": inputs.follows_libraries, "-p": request.editor, "--sources": request.finder}
+    if saved := named_report(paths, inputs, request.scan_options.limits, [flag for flag in given if given[flag]]):
+        return _run_saved(saved, inputs, request)
     request = _with_needed_reading(request)
-    policy, named = request.policy, tuple(map(marked_path, paths))
-    scanned = _scan(inputs, request)
+    return _report(tuple(map(marked_path, paths)), inputs, _scan(inputs, request), request)
+
+
+def _run_saved(saved: "SavedReport", inputs: Inputs, request: AuditRequest) -> Report:
+    """Judge a saved report. Without a policy, its own is applied if that gives the verdict that it was saved with."""
+    from .saved.notes import finished
+
+    if request.baseline_path and saved.omissions - {Omission.DAMAGE}:
+        raise refusal(saved.file, "does not hold all that a baseline needs; make it from the binaries")
+    inputs.skipped, inputs.missing_libraries = saved.skipped, saved.missing_libraries
+    request = request._replace(saved=saved, with_hashes=False)
+    scanned = _with_lto_links(saved.files, request.wanted)
+    if request.policy.overrides or request.policy.exemptions or request.baseline_path:
+        scanned = [file._replace(images=with_namesakes_marked(file.images)) for file in scanned]
+    if saved.verdict and saved.policy and not (request.policy.is_gate or any(request.wanted)):
+        with suppress(UsageError):  # It may name a rule that this release lacks.
+            own = request._replace(policy=Policy().with_flags(*saved.policy))
+            if (report := _report(saved.inputs, inputs, scanned, own)).verdict is saved.verdict:
+                return finished(report, saved)
+    return finished(_report(saved.inputs, inputs, scanned, request), saved)
+
+
+def _report(named: tuple[str, ...], inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> Report:
+    """Apply the policy to the files that the `named` paths led to, and diagnose what the rules see."""
+    policy = request.policy
     evaluator, _, results, undecided = _judge(named, inputs, scanned, request)
     verdict, exit_status = conclude(results, undecided, policy)
 
@@ -107,6 +141,7 @@ def run(paths: Sequence[str], inputs: Inputs, request: AuditRequest) -> Report:
         diagnoses=diagnoses,
         build=request.editor.project.use() if request.editor else None,
         sources=sources,
+        basis=_basis(inputs, scanned, request),
         baseline=_baseline(named, inputs, scanned, request) if request.baseline_path else None,
     )
     if verdict is Verdict.PASS and (excluded := inputs.skipped[EXCLUDED]):
@@ -126,6 +161,11 @@ def _judge(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFile],
     if policy.is_gate:
         unread = evaluator.unread_libraries(inputs.missing_libraries)
         undecided = tuple(undecided_reasons(named, results, unread, inputs, policy, any(request.wanted)))
+    if request.saved:
+        from .saved.doubts import Doubts
+
+        doubts = Doubts(request.saved, policy, request.wanted, excludes=bool(inputs.exclusion.globs))
+        undecided = (*doubts.apply(results), *undecided)
     return _Judgement(evaluator, [program for own in programs for program in own], results, undecided)
 
 
@@ -145,6 +185,21 @@ def _baseline(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFil
             obstacle = None if verdict is Verdict.PASS else headline(verdict, results, undecided, PolicyReport())
             return Baseline(tuple(merged(entries)), obstacle)
         entries += new
+
+
+def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> Basis:
+    """Return what is needed to judge the report again, and what it will not tell."""
+    reading = request.scan_options.read_options
+    omitted = {
+        Omission.FILTERED: any(request.wanted) or inputs.skipped[EXCLUDED],
+        Omission.LINKS: inputs.unfollowed or any(file.has_links for file in scanned),
+        Omission.DAMAGE: not (request.saved or request.policy.is_gate or reading.decides or reading.deep),
+    }
+    files = (
+        FileBasis(tuple(sorted(file.file.arguments)), tuple(map(HostInFile._make, dict.fromkeys(file.hosts))))
+        for file in scanned
+    )
+    return Basis(tuple(omission for omission, applies in omitted.items() if applies), tuple(files))
 
 
 def _with_needed_reading(request: AuditRequest) -> AuditRequest:

@@ -54,6 +54,12 @@ class ForeignText(Marked):
     __slots__ = ()
 
 
+class SavedText(Marked):
+    """A message from a saved report. Its marks are lost, so redaction takes out all of it."""
+
+    __slots__ = ()
+
+
 class Spelled(Marked):
     """A value as `spell` writes it, such as `Spelled(FilePath(path), shlex.quote)`. Redaction comes before `spell`."""
 

@@ -31,7 +31,7 @@ LAYERS = [
     "inspector.rules",
     "inspector.policy",
     "inspector.diagnosis inspector.summary",
-    "inspector.build_system inspector.sources",
+    "inspector.build_system inspector.saved inspector.sources",
     "inspector.auditing inspector.commands",
     "inspector.api inspector.render",
     "inspector.cli",

@@ -89,6 +89,8 @@ def test_the_schema_is_one_and_covers_deep_reports_of_folders():
 @pytest.mark.parametrize("name", ANSWERS)
 def test_shortcuts_change_no_report(name):
     assert run_json(SAMPLES / name).out == run_json(SAMPLES / name, "--no-shortcuts").out
+    listing = (SAMPLES / name, "--verbose", "--functions")  # JSON of a small input takes fewer shortcuts than this.
+    assert run(*listing).out == run(*listing, "--no-shortcuts").out
 
 
 @pytest.mark.parametrize("name", ANSWERS)

@@ -10,6 +10,7 @@ from ..auditing import AuditRequest, editor_for, finder_for
 from ..auditing import run as run_audit
 from ..errors import EXIT_OK, UsageError
 from ..inputs.exclusion import exclusion_from
+from ..model.basis import Omission
 from ..model.unmatched import notices
 from ..policy import config
 from ..policy.policy import Policy
@@ -27,6 +28,8 @@ from .open_inputs import open_inputs
 if TYPE_CHECKING:
     from .baseline import BaselineWriter
 
+# JSON of larger inputs is written after the quicker reading, unless it lists the functions.
+_MOST_BYTES_CHECKED = 32 << 20
 _USAGE = """debugaudit PATH... [options]
        debugaudit compare OLD NEW        show where a level was lost
        debugaudit where PATH LOCATION    from kernel+0x1a0 or a log to the source, and back
@@ -65,7 +68,10 @@ def run(arguments: Sequence[str]) -> int:
     finder = finder_for(options.sources, options.source_map)
     read_options = DetailOptions(options.deep, is_attachment, wanted.kernel, bool(finder)).read_options()
     exclusion = exclusion_from(options.exclude, policy.exclude, policy.config)
+    is_saved = any(destination.format == "json" for destination in destinations)
     with open_inputs(options.paths, options, read_options, exclusion) as (inputs, scan_options):
+        if is_saved and (options.functions or sum(file.size for file in inputs.files) <= _MOST_BYTES_CHECKED):
+            scan_options = scan_options.for_verdict()  # Somebody may judge the report later.
         editor = editor_for(options.build, scan_options.limits)
         report = run_audit(
             options.paths,
@@ -85,6 +91,9 @@ def run(arguments: Sequence[str]) -> int:
     troubles = [line for file in report.files for line in troubles_of(file.path, file.problem, file.images)]
     if options.config is not None and report.verdict is None:
         troubles.append(f"{report.policy.config} sets no policy, so nothing can fail; give require, max or fail-on")
+    if options.functions and Omission.FUNCTIONS in report.basis.omissions:
+        troubles.append("--functions has nothing to list, as the report was saved without it")
+        options.functions = False
     console.complain(*notices(report.unmatched_filters), *troubles)
     if writer:
         writer.deliver(report)
@@ -115,7 +124,7 @@ def _policy(options: argparse.Namespace) -> Policy:
 
 def _parser() -> Parser:
     parser = Parser("", _USAGE, _DESCRIPTION, _EPILOG)
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a binary, archive, wheel or folder; - for stdin")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a binary, package, folder or report; - for stdin")
     parser.add_argument("--version", action="version", version=f"debugaudit {VERSION}")
     parser.add_argument("--cmake-dir", action="store_true", help="print the folder of the CMake module")
     gate = parser.add_argument_group("gate")

@@ -42,6 +42,7 @@ class Inputs:
         self._excluded: set[str] = set()
         self._names: dict[Identity, dict[str, InputFile]] = {}
         self.skipped: Counter[str] = Counter()
+        self.follows_libraries = False
         self.missing_libraries: list[str] = []
         self.unfollowed: list[str] = []  # These paths lead to folders that already have too many names.
 
@@ -125,6 +126,7 @@ def gather(
             except OSError as error:
                 inputs.add_unreadable(path, _cannot_open(error), argument, named=True)
         if follow_libs:
+            inputs.follows_libraries = True
             _add_libraries(inputs, limits)
         yield inputs
 

@@ -133,6 +133,8 @@ class DeviceImage(NamedTuple):
     """What the image is to its program."""
     content: Image
     """The facts that were read from the image, completed from its container and its host."""
+    packaged: int = 0
+    """The number of `members` that lead to a member of a package, which is a program of its own."""
     model: ProgrammingModel | None = None
     """The programming model, such as CUDA or HIP, or None if it is not known."""
     compiler: Compiler | None = None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...parsers.model import Level
 from ...parsers.privacy import Public, Sentence, Symbol
+from .basis import Basis
 from .fix import Fix
 from .image import DeviceImage
 from .image_details import SourceCheck
@@ -294,6 +295,8 @@ class Report(NamedTuple):
     """The globs of `--arch`, `--kernel` and `--unit` that select nothing."""
     baseline: Baseline | None = None
     """Set for `--format exemptions`."""
+    basis: Basis = Basis()
+    """What the report is based on, for judging it again once it has been saved."""
 
     @property
     def summary(self) -> str:

@@ -1,6 +1,6 @@
 """Takes paths, macro values and, if wanted, names out of a finished result. `parsers/privacy.py` marks the fields."""
 
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ...parsers.privacy import TextKind
 
@@ -14,8 +14,13 @@ def redacted(result: Result, paths: bool, names: bool, holds: TextKind = TextKin
     """
     if not (paths or names):
         return result
+    from ..model.basis import Omission
     from ..model.map_strings import map_strings
+    from ..model.report import Report
     from .names import NameRedactor
     from .paths import PathRedactor
 
+    if isinstance(result, Report):  # Whoever judges it again must know that no glob can be tried on it.
+        basis = result.basis.without(Omission.PATHS, *([Omission.NAMES] if names else []))
+        result = cast(Result, result._replace(basis=basis))
     return map_strings(result, (NameRedactor if names else PathRedactor)(result), holds)

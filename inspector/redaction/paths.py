@@ -12,6 +12,7 @@ from ...parsers.sentences import (
     FilePath,
     FolderPath,
     ForeignText,
+    SavedText,
     SectionName,
     Spelled,
     SymbolName,
@@ -122,6 +123,8 @@ class PathRedactor:
                 return "".join(self._changed(TextKind.SENTENCE, part) for part in text.parts)
             case Spelled():
                 return text.spell(self._changed(TextKind.SENTENCE, text.value))
+            case SavedText():
+                return "<redacted>"
             case SectionName():
                 return self.section(text)
         return self._changes[_MARKS.get(type(text), holds)](text)

@@ -10,6 +10,7 @@ from ..model.debug_size import debug_parts_of, debug_size_of
 from ..model.fix import Fix
 from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in, variables_in
 from ..model.report import Diagnosis, FileReport, Finding, PolicyReport, Report, SourcesReport
+from ..saved.facts import facts_of
 from ..version import VERSION
 from .exemption import exemption_toml
 from .text import RenderOptions
@@ -47,7 +48,11 @@ def render(report: Report, options: RenderOptions) -> str:
         body["build"] = report.build._asdict()
     if report.sources:
         body["sources"] = _sources(report.sources)
-    return document(body, items)
+    if report.basis.notes:
+        body["saved_report"] = report.basis.notes
+    # People need not read the facts, so they take one line, however the rest is laid out.
+    facts = _with_bytes_spelled(json.dumps(facts_of(report, options.functions), separators=(",", ":")))
+    return document(body, items).removesuffix("}\n").rstrip() + f',\n  "facts": {facts}\n}}\n'
 
 
 def document(body: Json, items: int) -> str:
@@ -122,7 +127,7 @@ def _file(file: FileReport, options: RenderOptions) -> Json:
 
 def _image(image: DeviceImage, options: RenderOptions) -> Json:
     content = image.content
-    described = {
+    described: Json = {
         "id": image.id,
         "location": image.location,
         "role": image.role,

@@ -14,6 +14,7 @@ from .exemption import policy_notes
 from .image_table import ImageTable, image_table
 from .row_labels import is_cache
 
+_MOST_SAVED_NOTES = 10
 _MOST_VARIABLES, _MOST_UNDECIDED, _MOST_REMARKS = 30, 10, 8
 
 
@@ -144,6 +145,7 @@ def footnotes(report: Report, verbose: bool = False) -> Iterator[str]:
     """Yield the sentences about the run as a whole: what was skipped, the configuration, and what stays undecided."""
     if verbose and sum(bool(debug_size_note([file])) for file in report.files) > 1:
         yield from debug_size_note(report.files, "Total over all files")
+    yield from report.basis.notes if verbose else shortened(report.basis.notes, _MOST_SAVED_NOTES)
     if report.skipped:
         yield "Skipped: " + ", ".join(counted(count, kind) for kind, count in report.skipped.items())
     if report.missing_libraries:

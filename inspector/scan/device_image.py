@@ -67,6 +67,7 @@ def _image(
         location_in_member=place,
         role=Role.CODE,
         content=content,
+        packaged=payload.packaged,
         model=label.model,
         asked=requested_level.infer_request(content.recorded, found.units, content.arch, user_level(content)),
         host=found.host,

@@ -51,6 +51,8 @@ class ScannedFile(NamedTuple):
     problem: str | None = None
     answers: Sequence[object] = ()
     """What `ReadOptions.visitor` returned for each image."""
+    has_links: bool = False
+    """Whether the file or one of its members has further names."""
 
     @property
     def troubles(self) -> list[str]:
@@ -159,6 +161,7 @@ def _scan_file(file: InputFile, contents: PayloadContents, number: int, skipped:
         payloads=payloads,
         hosts=hosts,
         answers=answers,
+        has_links=bool(file.other_names or contents.links),
     )
 
 

@@ -1,26 +1,21 @@
 """Reads the images of a build, from its binaries or from a saved JSON report."""
 
-import json
 import os
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from ....parsers.binary.files import open_regular, shown_path, text_encoding
-from ....parsers.errors import ReadError
-from ....parsers.model import Format, FunctionGroup, Image, Level
-from ....parsers.provenance import OptionsOrigin, RecordedOptions, Tool, split_arguments
-from ....parsers.sentences import FilePath, ForeignText, sentence
-from ...errors import UsageError
+from ....parsers.binary.files import shown_path
+from ....parsers.limits import Limits
+from ....parsers.model import Level
+from ....parsers.sentences import FilePath, sentence
 from ...inputs.files import InputFile, Inputs, marked_path
-from ...model.image import DeviceImage, Role
+from ...model.basis import Omission
+from ...model.image import DeviceImage
 from ...model.report import Status
 from ...model.selection import Selector, narrowed
 from ...model.unmatched import unmatched_filters
-from ...scan.lto_inputs import OPTIONS_OF_PRIVATE_IR
+from ...saved.document import is_json_object, refusal
 from ...scan.scan import ScanOptions, scan_inputs
-
-_SCHEMAS = (1,)
 
 
 class BuildImage(NamedTuple):
@@ -48,9 +43,10 @@ class Build(NamedTuple):
 def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Build:
     """Return the build at `path`, reduced to what the filters select."""
     shown = shown_path(path)
-    saved = _saved_report(file) if len(inputs.files) == 1 and (file := inputs.files[0]).named else None
-    if saved:
-        images, troubles = saved
+    files = inputs.files
+    is_saved = len(files) == 1 and files[0].named and is_json_object(files[0])
+    if is_saved:
+        images, troubles = _saved_build(files[0], scan_options.limits)
     else:
         images, troubles = [], []
         for surveyed in scan_inputs(inputs, scan_options.for_verdict()):
@@ -66,7 +62,7 @@ def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Sel
         images=kept,
         troubles=troubles,
         unmatched_filters=unmatched_filters(wanted, [placed.image for placed in images]),
-        is_saved_report=bool(saved),
+        is_saved_report=is_saved,
     )
 
 
@@ -74,88 +70,22 @@ def _member(file: str, members: Iterable[str]) -> str:
     return "!".join(filter(None, (file, *members)))
 
 
-def _saved_report(file: InputFile) -> tuple[list[BuildImage], list[str]] | None:
-    """Return the images and read errors of a saved JSON report, or None if the file does not look like JSON."""
-    try:
-        data = open_regular(file.path)
-    except ReadError:
-        return None
-    encoding = text_encoding(bytes(data[:2]))
-    if not bytes(data[:256]).decode(encoding, "ignore").lstrip().startswith("{"):
-        return None
-    try:
-        report = json.loads(bytes(data).decode(encoding))
-        if report["schema"] not in _SCHEMAS:
-            raise UsageError(f"is a report of schema {report['schema']!r}, which needs a newer debugaudit")
-        files = report["files"]
-        images = [
-            BuildImage(
-                file, _member(saved["path"] if len(files) > 1 else "", _members(image, saved["path"])), _image(image)
-            )
-            for saved in files
-            for image in saved["images"]
-        ]
-        return images, [sentence("{}: {}", FilePath(file.shown), trouble) for trouble in _troubles(files)]
-    except UsageError as error:
-        raise UsageError(sentence("{} {}", FilePath(file.shown), error.message)) from None
-    except KeyError as error:
-        raise UsageError(
-            sentence("{} is not a debugaudit report: it lacks the key {}", FilePath(file.shown), error)
-        ) from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise UsageError(
-            sentence("{} is not a debugaudit report: {}", FilePath(file.shown), ForeignText(error))
-        ) from None
+def _saved_build(file: InputFile, limits: Limits) -> tuple[list[BuildImage], list[str]]:
+    """Return the images and read errors of a saved JSON report."""
+    from ...saved.report import load
 
-
-def _image(saved: dict[str, Any]) -> DeviceImage:
-    if "functions" not in saved:
-        raise UsageError("lists no functions; save it with --functions --format json")
-    groups = tuple(
-        FunctionGroup(
-            kernel=bool(item["kernel"]),
-            runtime=bool(item["runtime"]),
-            level=Level(item["level"]),
-            source=None,
-            names=(str(item["name"]),),
-        )
-        for item in saved["functions"]
-    )
-    arch = None if saved["arch"] is None else str(saved["arch"])
-    content = Image(Format(saved["format"]), Level(saved["level"]), groups, arch)
-    debug_bytes = int(saved.get("debug_bytes", 0))
-    # A report of the first releases does not say whether an image's debug data describes variables alone.
-    unsaid = Level.UNKNOWN if debug_bytes and not groups else Level.NONE
-    content = content._replace(
-        debug_bytes=debug_bytes,
-        unused_level=Level(saved.get("unused_level", unsaid)),
-        digest=saved.get("digest"),
-        recorded=tuple(
-            RecordedOptions(Tool(item["tool"]), OptionsOrigin(item["origin"]), split_arguments(item["options"]))
-            for item in saved.get("recorded", ())
-            if item["origin"] in OPTIONS_OF_PRIVATE_IR
-        ),
-    )
-    return DeviceImage(
-        id=str(saved["id"]),
-        location=ForeignText(saved["location"]),
-        members=(),
-        location_in_member="",
-        role=Role(saved["role"]),
-        content=content,
-    )
-
-
-def _members(image: dict[str, Any], path: str) -> list[str]:
-    """Return the archive members that lead to a saved image.
-
-    Reports of the first releases name them only in the location, as in `pkg.whl!lib/x.so:.nv_fatbin[0]`.
-    """
-    found = re.fullmatch(re.escape(path) + r"!(.*?)(?:[:\[][^!/]*)?", image["location"], re.DOTALL)
-    return found[1].split("!") if found else []
-
-
-def _troubles(files: Iterable[dict[str, Any]]) -> Iterator[str]:
-    for file in files:
-        if Status(file["status"]) not in (Status.OK, Status.NO_DEVICE_CODE):
-            yield sentence("{} was {} when the report was saved", FilePath(file["path"]), file["status"])
+    saved = load(file, limits)
+    if Omission.FUNCTIONS in saved.omissions:
+        raise refusal(file, "lists no functions; save it with --functions --format json")
+    images, troubles = [], []
+    for scanned in saved.files:
+        path = scanned.file.shown
+        for image in scanned.images:
+            if Omission.EARLIER_RELEASE in saved.omissions and image.content.debug_bytes and not image.content.groups:
+                # Such a report does not say whether the image's debug data describes variables alone.
+                image = image._replace(content=image.content._replace(unused_level=Level.UNKNOWN))
+            images.append(BuildImage(file, _member(path if len(saved.files) > 1 else "", image.members), image))
+        if scanned.status not in (Status.OK, Status.NO_DEVICE_CODE):
+            told = sentence("{} was {} when the report was saved", FilePath(path), scanned.status)
+            troubles.append(sentence("{}: {}", FilePath(file.shown), told))
+    return images, troubles
