@@ -203,13 +203,17 @@ def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest
 
 
 def _with_needed_reading(request: AuditRequest) -> AuditRequest:
-    """Turn on the reading that the policy's rules need, so that a gate is never undecided for lack of a flag."""
-    if not (needed := request.policy.needed_reading):
+    """Turn on the reading that the policy's rules need, so that a gate is never undecided for lack of a flag.
+
+    What `--arch` or the absence of a source file makes needless is turned off.
+    """
+    needed, before = request.policy.needed_reading, request.scan_options.read_options
+    if not (needed or before.visitor):
         return request
-    before = request.scan_options.read_options
     details = before.visitor if isinstance(before.visitor, DetailOptions) else DetailOptions()
-    finder = request.finder or finder_for(Reading.SOURCES in needed, ())
-    details = details._replace(checks_all=Reading.DEEP in needed, sources=bool(finder))
+    details = details._replace(checks_all=Reading.DEEP in needed, arch=request.wanted.arch)
+    if finder := request.finder or finder_for(Reading.SOURCES in needed, ()):
+        details = details._replace(sources=True, needs_last_line=finder.needs_last_line)
     read_options = details.read_options()._replace(shortcuts=before.shortcuts)
     return request._replace(scan_options=request.scan_options._replace(read_options=read_options), finder=finder)
 
