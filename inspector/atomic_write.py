@@ -1,6 +1,7 @@
 """Writes a file whole or not at all."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ..parsers.binary.files import shown_path
@@ -8,12 +9,12 @@ from ..parsers.sentences import FilePath, sentence
 from .errors import UsageError
 
 
-def write_atomically(path: str, data: bytes | memoryview) -> None:
-    """Write `data` to a temporary file and rename that to `path`. A link at `path` is replaced, not followed."""
+def write_atomically(path: str, pieces: Iterable[bytes | memoryview]) -> None:
+    """Write the pieces to a temporary file and rename that to `path`. A link at `path` is replaced, not followed."""
     partial = os.path.join(os.path.dirname(path), f".debugaudit-{os.urandom(6).hex()}")
     try:
         with open(partial, "xb") as file:
-            file.write(data)
+            file.writelines(pieces)
         with suppress(OSError):
             if not os.path.islink(path):
                 os.chmod(partial, os.stat(path).st_mode & 0o777)

@@ -62,15 +62,22 @@ def check_destination(output: str | None, inputs: Iterable[str | None]) -> None:
 
 def emit(text: str | bytes, output: str | None = None) -> bool:
     """Write the text to `output` or standard output. Return False if the reader closed the pipe, as `head` does."""
+    return emit_pieces([text], output)
+
+
+def emit_pieces(pieces: Iterable[str | bytes], output: str | None = None) -> bool:
+    """Write a text as `emit` does, one piece at a time, so that all of it is never in memory."""
     descriptor = _descriptor(output)
     try:
         if output is None or descriptor == 1:
-            _write(sys.stdout, text)
+            for piece in pieces:
+                _write(sys.stdout, piece)
         elif descriptor is not None or (os.path.exists(output) and not os.path.isfile(output)):
             with open(output if descriptor is None else os.dup(descriptor), "wb", buffering=0) as stream:
-                _write_all(stream, _encoded(text))
+                for piece in pieces:
+                    _write_all(stream, _encoded(piece))
         else:
-            write_atomically(os.path.realpath(output) if os.path.islink(output) else output, _encoded(text))
+            write_atomically(os.path.realpath(output) if os.path.islink(output) else output, map(_encoded, pieces))
     except OSError as error:
         if descriptor == 1:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Otherwise Python retries the write as it exits.

@@ -9,7 +9,7 @@ from ...parsers.binary.files import shown_path
 from ...parsers.sentences import FilePath, sentence
 from ..errors import EXIT_OK, UsageError, unknown_word
 from ..model.report import Report, Severity
-from ..render import RENDERERS, render
+from ..render import RENDERERS, render_pieces
 from ..render.text import RenderOptions, printable
 from . import console
 
@@ -52,14 +52,14 @@ def deliver(report: Report, destinations: Iterable[Destination], options: Render
         if path is None:
             printed = output_format
         else:
-            console.emit(render(report, output_format, options), path)
+            console.emit_pieces(render_pieces(report, output_format, options), path)
     if quiet and printed in (None, "table") and _needs_no_attention(report):
         console.emit(printable(report.headline) + "\n")
     elif printed is None:
         if report.verdict and report.exit_status != EXIT_OK:
             console.complain(report.headline)  # A build log should say why the step failed.
     elif printed != "table" or not _no_file_was_readable(report):
-        console.emit(render(report, printed, options._replace(colour=console.wants_colour(None))))
+        console.emit_pieces(render_pieces(report, printed, options._replace(colour=console.wants_colour(None))))
 
 
 def _format_and_path(text: str) -> tuple[str, str]:

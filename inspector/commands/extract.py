@@ -70,7 +70,7 @@ def write(
         except ReadError as error:
             yield item, str(error)
             continue
-        write_atomically(item.path, without_padding(data) if item.image.format is Format.PTX else data)
+        write_atomically(item.path, [without_padding(data) if item.image.format is Format.PTX else data])
         loader.release()
         yield item, None
 

@@ -1,5 +1,6 @@
 """Turns a report into text. Each output format has a module with `render(report, options)`, which judges nothing."""
 
+from collections.abc import Iterable
 from importlib import import_module
 
 from ..model.report import Report
@@ -15,3 +16,12 @@ def render(report: Report, output_format: str, options: RenderOptions) -> str:
     """Return the report in one of the formats of `RENDERERS`."""
     text: str = import_module(f"{__name__}.{RENDERERS[output_format]}").render(report, options)
     return text
+
+
+def render_pieces(report: Report, output_format: str, options: RenderOptions) -> Iterable[str]:
+    """Return the text of `render` in pieces. A table that lists a library's functions has hundreds of megabytes."""
+    if output_format != "table":
+        return [render(report, output_format, options)]
+    from .table import pieces
+
+    return pieces(report, options)

@@ -1,6 +1,5 @@
 """Writes exemptions as text for a configuration file, and words what a report says of those in use."""
 
-import json
 from collections.abc import Iterator
 
 from ..model.report import PLACEHOLDER_REASON, PolicyReport, SuggestedExemption
@@ -24,6 +23,8 @@ def exemption_toml(exemption: SuggestedExemption | None) -> str | None:
 
 
 def _assignment(key: str, texts: tuple[str, ...]) -> str:
+    import json
+
     strings = [json.dumps(text, ensure_ascii=False) for text in texts]  # JSON's escapes are valid in TOML too.
     if len(strings) == 1:
         return f"{key} = {strings[0]}"

@@ -22,16 +22,25 @@ _NARROWEST_ARCH, _LONGEST_KERNEL = 18, 48
 
 def render(report: Report, options: RenderOptions) -> str:
     """Return the tables of images, the diagnoses and the conclusion. A verdict is always the last line."""
+    return "".join(pieces(report, options))
+
+
+def pieces(report: Report, options: RenderOptions) -> Iterator[str]:
+    """Yield the text of `render`, one block of lines at a time."""
+    for index, block in enumerate(filter(None, _blocks(report, options))):
+        yield ("\n" if index else "") + "\n".join(block) + "\n"
+
+
+def _blocks(report: Report, options: RenderOptions) -> Iterator[list[str]]:
     sections = report_text.sections(report, options.verbose)
-    blocks = [block for section in sections for block in _section(section, options)]
+    yield from (block for section in sections for block in _section(section, options))
     diagnoses = shown_diagnoses(report.diagnoses, options.verbose)
-    blocks += [_diagnosis(item, options) for item in diagnoses.in_full]
+    yield from (_diagnosis(item, options) for item in diagnoses.in_full)
     notes = [line for item in diagnoses.one_line for line in _headline(item, options)]
     footnotes = _faint([diagnoses.routine_line, *report_text.footnotes(report, options.verbose)], options)
     headline = [options.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.capabilities for line in wrapped(sentence)]
-    blocks.append(notes + ([*footnotes, *outlook, *headline] if report.verdict else [*headline, *outlook, *footnotes]))
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    yield (notes + ([*footnotes, *outlook, *headline] if report.verdict else [*headline, *outlook, *footnotes]))
 
 
 def _faint(notes: Sequence[str], options: RenderOptions) -> list[str]:
