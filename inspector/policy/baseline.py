@@ -1,6 +1,7 @@
 """Works out the fewest exemptions that accept what blocks a gate today, and nothing that is new or worse."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -40,7 +41,8 @@ def missing_exemptions(
     failing: dict[_Kind, _Code] = {}
     for program, rule, is_floor, image, groups in _blocking(outcomes):
         path = stable_glob(_name_of(program, policy))
-        for part in [(group,) for group in groups] or [()]:
+        parts: list[Groups] = [(group,) for group in groups]
+        for part in parts or [()]:
             kind = _Kind(path, rule, worst_level(image, part, is_floor), is_floor)
             failing.setdefault(kind, []).append((image, part))
     images_under = {
@@ -103,48 +105,65 @@ def _name_of(program: Program, policy: Policy) -> str:
 
 def _exemptions(kind: _Kind, failing: _Code, images: Sequence[DeviceImage]) -> Iterator[SuggestedExemption]:
     """Yield exemptions that cover the failing code, and as little as they can of the other code in `images`."""
+    passing = [] if kind.level is Level.UNKNOWN else _passing(kind, failing, images)
+    # A kernel glob cannot select an image without functions, so those images get an exemption of their own.
+    with_functions = [item for item in failing if _names([item])]
+    without_functions = [item for item in failing if not _names([item])]
+    if passing and with_functions and without_functions:
+        yield from _exemptions(kind, with_functions, images)
+        yield from _exemptions(kind, without_functions, images)
+        return
+    scopes = _scopes(kind, failing)
+    selector, except_kernel = _narrowed(scopes, failing, passing, images) if passing else (scopes[0], ())
+    yield SuggestedExemption((kind.rule,), selector, kind.level, except_kernel)
+
+
+def _scopes(kind: _Kind, failing: _Code) -> list[Selector]:
+    """Return the selectors of whole images that cover the failing code, the simplest first."""
     scope = Selector(path=(kind.path,))
     formats = tuple(sorted({image.format for image, _ in failing}))
     if kind.level is Level.UNKNOWN:
-        yield SuggestedExemption((kind.rule,), scope._replace(format=formats), kind.level)
-        return
+        return [scope._replace(format=formats)]
     if all(image.is_prebuilt for image, _ in failing):
         sections = {image.location_in_member.partition("+")[0] for image, _ in failing}
         scope = scope._replace(location=tuple(literal_glob(section) + "+*" for section in sorted(sections)))
-    if not (passing := _passing(kind, failing, images)):
-        yield SuggestedExemption((kind.rule,), scope, kind.level)
-        return
-    narrower = [scope._replace(format=formats)]
+    scopes = [scope, scope._replace(format=formats)]
     if all(image.arch for image, _ in failing):
         targets = tuple(sorted({image.arch or "" for image, _ in failing}))
-        narrower += [scope._replace(arch=targets), scope._replace(arch=targets, format=formats)]
+        scopes += [scope._replace(arch=targets), scope._replace(arch=targets, format=formats)]
+    return scopes
 
-    def tightest(**globs: Globs) -> Selector:
+
+def _narrowed(
+    scopes: Sequence[Selector], failing: _Code, passing: _Code, images: Sequence[DeviceImage]
+) -> tuple[Selector, Globs]:
+    """Return the selector and the `except-kernel` globs that tell the failing code of a file from the passing."""
+
+    def tightest(unit: Globs = (), kernel: Globs = ()) -> Selector:
         """Return the simplest selector with these globs that covers the least of the passing code."""
-        return min((s._replace(**globs) for s in (scope, *narrower)), key=lambda s: _size(_covered(s, passing)))
+        selectors = (scope._replace(unit=unit, kernel=kernel) for scope in scopes)
+        return min(selectors, key=lambda selector: _size(_covered(selector, passing)))
 
-    by_unit = Selector(unit=_unit_globs(failing, images))
-    unnamed = [item for item in failing if not (by_unit.unit and _is_selected(by_unit, *item))]
-    is_unit_enough = not unnamed and not _covered(tightest(unit=by_unit.unit), passing)
-    kernels = () if is_unit_enough and len(by_unit.unit) <= _SHORT_LIST else _kernel_globs(failing)
-    if (len(by_unit.unit) if is_unit_enough else len(kernels)) > _SHORT_LIST:
-        whole = tightest()
-        rest = _covered(whole, passing)
-        if _size(rest) < _size(failing):
-            yield SuggestedExemption((kind.rule,), whole, kind.level, _exception_globs(rest, failing))
-            return
-    if is_unit_enough:
-        yield SuggestedExemption((kind.rule,), tightest(unit=by_unit.unit), kind.level)
-    elif all(groups or image.judged_groups for image, groups in failing):
-        selector = tightest(kernel=kernels)
-        if not unnamed and _covered(selector, passing):
-            selector = tightest(kernel=kernels, unit=by_unit.unit)
-        yield SuggestedExemption((kind.rule,), selector, kind.level)
-    elif named := [(image, groups) for image, groups in failing if groups or image.judged_groups]:
-        yield from _exemptions(kind, named, images)
-        yield from _exemptions(kind, [item for item in failing if not (item[1] or item[0].judged_groups)], images)
-    else:
-        yield SuggestedExemption((kind.rule,), tightest() if unnamed else tightest(unit=by_unit.unit), kind.level)
+    units = _unit_globs(failing, images)
+    if not all(_is_selected(Selector(unit=units), image, groups) for image, groups in failing):
+        units = ()
+    are_units_enough = bool(units) and not _covered(tightest(units), passing)
+    if not _names(failing) or (are_units_enough and len(units) <= _SHORT_LIST):
+        return tightest(units), ()
+    names = _plain_names(failing)
+    # Prebuilt images come in generated families of hundreds. The project's own kernels are never generalised.
+    is_prebuilt = all(image.is_prebuilt for image, _ in failing)
+    kernels = _family_globs(names, _plain_names(passing)) if is_prebuilt else tuple(map(literal_glob, sorted(names)))
+    if len(kernels) > _SHORT_LIST:
+        rest = _covered(whole := tightest(), passing)
+        if not rest or _size(passing) < _size(failing):
+            # A glob also matches a name without its namespace.
+            taken = names | {name.rpartition("::")[2] for name in names}
+            return whole, _family_globs(_plain_names(rest) - taken, taken)
+    if are_units_enough and len(units) <= len(kernels):
+        return tightest(units), ()
+    selector = tightest(kernel=kernels)
+    return (tightest(units, kernels) if units and _covered(selector, passing) else selector), ()
 
 
 def _passing(kind: _Kind, failing: _Code, images: Sequence[DeviceImage]) -> _Code:
@@ -152,7 +171,7 @@ def _passing(kind: _Kind, failing: _Code, images: Sequence[DeviceImage]) -> _Cod
     taken: dict[str, set[str]] = {}
     for image, groups in failing:
         taken.setdefault(image.id, set()).update(_names([(image, groups)]))
-    passing = []
+    passing: _Code = []
     for image in images:
         if image.format is Format.UNKNOWN or (image.role is not Role.CODE and kind.rule != above_maximum.RULE.id):
             continue
@@ -189,20 +208,29 @@ def _unit_globs(failing: _Code, images: Sequence[DeviceImage]) -> Globs:
     return tuple(sorted(set(globs)))
 
 
-def _kernel_globs(code: _Code) -> Globs:
-    return tuple(sorted({literal_glob(plain_name(name)) for name in _names(code)}))
+def _plain_names(code: _Code) -> set[str]:
+    return set(map(plain_name, _names(code)))
 
 
-def _exception_globs(passing: _Code, failing: _Code) -> Globs:
-    """Return few globs for the passing kernels. Each is the widest namespace or name that has no failing kernel."""
-    taken = {plain_name(name) for name in _names(failing)}
-    taken |= {name.rpartition("::")[2] for name in taken}  # A glob also matches a name without its namespace.
-    globs = set()
-    for name in {plain_name(name) for name in _names(passing)} - taken:
-        namespaces = (name[: index + 2] for index in range(len(name)) if name.startswith("::", index))
-        free = next((prefix for prefix in namespaces if not any(other.startswith(prefix) for other in taken)), None)
-        globs.add(literal_glob(free) + "*" if free else literal_glob(name))
-    return tuple(sorted(globs))
+def _family_globs(names: set[str], others: set[str]) -> Globs:
+    """Return globs for the names. Many names with a start that none of the `others` has get one glob together."""
+    taken = {start for name in others for start in _starts(name)}
+    families: dict[str, list[str]] = {}
+    for name in sorted(names):
+        families.setdefault(next((start for start in _starts(name) if start not in taken), name), []).append(name)
+    globs: list[str] = []
+    for family in families.values():
+        if len(family) > _SHORT_LIST:
+            shared = [start for start in _starts(family[0]) if family[-1].startswith(start)]
+            globs.append(literal_glob(shared[-1]) + "*")
+        else:
+            globs += map(literal_glob, family)
+    return tuple(globs)
+
+
+def _starts(name: str) -> list[str]:
+    """Return each start of the name that ends with a whole word, such as `ns::` and `ns::gemm_` for `ns::gemm_f16`."""
+    return [name[: found.end()] for found in re.finditer(r"[^_:](?:_|::)", name)]
 
 
 def merged(entries: Iterable[SuggestedExemption]) -> list[SuggestedExemption]:

@@ -59,7 +59,8 @@ class Exemptions:
         is_floor = lower_is_worse(graded.rule, symptom)
         applied = []
         for index, exemption in self._for(graded):
-            picked, rest = symptom.groups, ()
+            picked: Groups = symptom.groups
+            rest: Groups = ()
             if image and symptom.groups:
                 picked, rest = _split(exemption, image, symptom.groups, is_floor)
             if not (picked if symptom.groups else _takes_whole(exemption, image, is_floor)):

@@ -118,3 +118,17 @@ def test_a_configuration_is_never_replaced(here, arguments):
 
 def test_a_baseline_needs_a_policy(here):
     assert "needs a policy" in run(sample("G.o"), *BASELINE).err
+
+
+def test_a_long_list_of_ones_own_kernels_is_not_generalised(here):
+    passing, failing = [f"P{number}" for number in range(20)], [f"gen_{number}" for number in range(12)]
+    run(ptx(here, *passing, *failing), "--require=lines", *BASELINE)
+    assert run("lib.ptx").status == 0
+    assert run(ptx(here, *passing, *failing, "gen_99")).status == 1
+
+
+def test_a_family_of_passing_kernels_is_excepted_by_one_glob(here):
+    family = [f"FAST_{number}" for number in range(12)]
+    run(ptx(here, *family, *MANY), "--require=lines", *BASELINE)
+    assert 'except-kernel = "fast_*"' in Path("debugaudit.toml").read_text()
+    assert run("lib.ptx").status == 0
