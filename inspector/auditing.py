@@ -11,7 +11,7 @@ from .diagnosis.findings import Diagnoser
 from .errors import UsageError
 from .inputs.exclusion import EXCLUDED
 from .inputs.files import Inputs, marked_path
-from .model.basis import Basis, FileBasis, HostInFile, Omission
+from .model.basis import Basis, FileBasis, HostInFile, Omission, SuppliedProgram
 from .model.image import DeviceImage, readable_code
 from .model.report import (
     Baseline,
@@ -111,7 +111,7 @@ def _run_saved(saved: "SavedReport", inputs: Inputs, request: AuditRequest) -> R
 def _report(named: tuple[str, ...], inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> Report:
     """Apply the policy to the files that the `named` paths led to, and diagnose what the rules see."""
     policy = request.policy
-    evaluator, _, results, undecided = _judge(named, inputs, scanned, request)
+    evaluator, programs, results, undecided = _judge(named, inputs, scanned, request)
     verdict, exit_status = conclude(results, undecided, policy)
 
     symptoms = [graded for item in results for graded in item.outcome.symptoms]
@@ -141,7 +141,7 @@ def _report(named: tuple[str, ...], inputs: Inputs, scanned: Sequence[ScannedFil
         diagnoses=diagnoses,
         build=request.editor.project.use() if request.editor else None,
         sources=sources,
-        basis=_basis(inputs, scanned, request),
+        basis=_basis(inputs, scanned, programs, request),
         baseline=_baseline(named, inputs, scanned, request) if request.baseline_path else None,
     )
     if verdict is Verdict.PASS and (excluded := inputs.skipped[EXCLUDED]):
@@ -155,6 +155,9 @@ def _judge(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFile],
     policy, evaluator = request.policy, Evaluator(request.policy, request.wanted)
     suppliers = _suppliers(inputs, scanned)
     programs = [_programs_for_rules(file, policy, suppliers) for file in scanned]
+    if request.saved:  # The packages of an environment are known only where it is installed.
+        for program in (program for own in programs for program in own):
+            program.supplier = request.saved.suppliers.get((program.path, program.members), program.supplier)
     odd = _odd_programs(scanned, programs)
     results = [_evaluate_file(file, own, odd, evaluator, request) for file, own in zip(scanned, programs, strict=True)]
     undecided: tuple[str, ...] = ()
@@ -187,7 +190,7 @@ def _baseline(named: Sequence[str], inputs: Inputs, scanned: Sequence[ScannedFil
         entries += new
 
 
-def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest) -> Basis:
+def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], programs: Sequence[Program], request: AuditRequest) -> Basis:
     """Return what is needed to judge the report again, and what it will not tell."""
     reading = request.scan_options.read_options
     omitted = {
@@ -195,8 +198,16 @@ def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], request: AuditRequest
         Omission.LINKS: inputs.unfollowed or any(file.has_links for file in scanned),
         Omission.DAMAGE: not (request.saved or request.policy.is_gate or reading.decides or reading.deep),
     }
+    supplied: dict[str, list[SuppliedProgram]] = {}
+    for program in programs:
+        if program.supplier and program.images:
+            supplied.setdefault(program.path, []).append(SuppliedProgram(program.members, program.supplier))
     files = (
-        FileBasis(tuple(sorted(file.file.arguments)), tuple(map(HostInFile._make, dict.fromkeys(file.hosts))))
+        FileBasis(
+            arguments=tuple(sorted(file.file.arguments)),
+            hosts=tuple(map(HostInFile._make, dict.fromkeys(file.hosts))),
+            supplied=tuple(supplied.get(file.file.shown, ())),
+        )
         for file in scanned
     )
     return Basis(tuple(omission for omission, applies in omitted.items() if applies), tuple(files))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...parsers.model import Host
 from ...parsers.privacy import Sentence
+from .supplier import Supplier
 
 
 class Omission(StrEnum):
@@ -35,12 +36,20 @@ class HostInFile(NamedTuple):
     host: Host
 
 
+class SuppliedProgram(NamedTuple):
+    """A program in a file that somebody else built, with the names of the package members that lead to it."""
+
+    members: tuple[str, ...]
+    supplier: Supplier
+
+
 class FileBasis(NamedTuple):
-    """What the verdict needs to know of a file, besides its images."""
+    """What the rules and diagnoses need to know of a file, besides its images."""
 
     arguments: tuple[int, ...] = ()
     """The indexes of the report's inputs that lead to the file."""
     hosts: tuple[HostInFile, ...] = ()
+    supplied: tuple[SuppliedProgram, ...] = ()
 
 
 class Basis(NamedTuple):

@@ -14,6 +14,7 @@ from ..inputs.files import InputFile
 from ..model.basis import FileBasis, Omission
 from ..model.image import DeviceImage
 from ..model.report import Severity, Status, Verdict
+from ..model.supplier import Supplier
 from ..scan.scan import ScannedFile
 from .document import Json, malformed, parsed
 from .facts import Input
@@ -57,6 +58,8 @@ class SavedReport(NamedTuple):
     skipped: Counter[str]
     missing_libraries: list[str]
     omissions: frozenset[Omission]
+    suppliers: dict[tuple[str, tuple[str, ...]], Supplier]
+    """Who built the programs that are not the user's, by the path and the members that lead to each."""
 
 
 def load(file: InputFile, limits: Limits) -> SavedReport:
@@ -72,6 +75,7 @@ class _Loader:
         self._file, self._document = file, document
         self._records = RecordReader()
         self._key = self._records.key
+        self._suppliers: dict[tuple[str, tuple[str, ...]], Supplier] = {}
         self._files: Sequence[Json] = self._key(tuple[Json, ...], document, "files")
         self._facts: Json | None = self._key(dict, document, "facts", None)
         self._images = ImageReader(self._records, self._key(tuple[Json, ...], self._facts or {}, "shared", ()))
@@ -105,6 +109,7 @@ class _Loader:
             skipped=Counter(dict(skipped)),
             missing_libraries=list(key(tuple[str, ...], document, "missing_libraries", ())),
             omissions=frozenset(self._omissions(files)),
+            suppliers=self._suppliers,
         )
 
     def _files_with_facts(self, facts: Json) -> Iterator[ScannedFile]:
@@ -122,6 +127,7 @@ class _Loader:
         problem = self._key(Sentence | None, saved, "problem", None)
         if status not in (Status.OK, Status.NO_DEVICE_CODE) and not any(image.damage for image in images):
             problem = problem or f"was {status} when the report was saved"
+        self._suppliers |= {(path, members): supplier for members, supplier in basis.supplied}
         size = self._key(int, saved, "size", 0)
         return ScannedFile(
             file=InputFile(path=self._file.path, shown=path, size=size, named=True, arguments=set(basis.arguments)),

@@ -76,6 +76,15 @@ def test_a_report_with_exclusions_cannot_pass(tmp_path):
     assert run(saved(tmp_path, wheel), "--exclude", "G.o", "--max", "none").status == UNDECIDED
 
 
+def test_vendored_code_stays_apart(tmp_path):
+    (folder := tmp_path / "d" / "pkg.libs").mkdir(parents=True)
+    write(folder / "libv-36e11081.so.1", sample("plain.o"))
+    write(folder.with_name("own.o"), sample("plain.o"))
+    first = run_json(folder.parent, "--require", "lines").json["diagnoses"]
+    assert len(first) == 2
+    assert run_json(saved(tmp_path, folder.parent, "--functions"), "--require", "lines").json["diagnoses"] == first
+
+
 def test_an_exemption_for_one_name_does_not_cover_a_link(tmp_path):
     (folder := tmp_path / "d").mkdir()
     os.link(write(folder / "a.o", sample("G.o")), folder / "b.o")
