@@ -2,11 +2,12 @@
 
 import os
 import re
-import shlex
 
 
 def for_shell(word: str) -> str:
     """Return `word` as one argument for the shell of this system."""
+    import shlex
+
     return for_cmd(word) if os.name == "nt" else shlex.quote(word)
 
 

@@ -5,20 +5,22 @@ Several rules often see one fault. Where `-g` reached only the host, for example
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, assert_never
+from typing import TYPE_CHECKING, NamedTuple, assert_never
 
 from ...parsers.model import Level
 from ..model.fix import NO_FIX, ExemptBy, Fix, Goal
 from ..model.image import DeviceImage
+from ..model.image_details import SourceCheck
 from ..model.report import Severity
 from ..policy.outcome import GradedSymptom
 from ..rules import observe
 from ..rules.program import Program
 from ..rules.symptom import Fault
-from . import levels, source_files, unseen_code
-from .other_peoples_code import as_supplied
+from . import levels, unseen_code
 from .side_effects import explain_side_effect
-from .usability import explain_limited_use
+
+if TYPE_CHECKING:
+    from .source_files import MissingSources
 
 _ODD = (Fault.ODD_KERNELS, Fault.ODD_SOURCE, Fault.ODD_TARGET)
 _PREBUILT = "it is a prebuilt image, stored as data: no flag that compiles this file reaches it"
@@ -47,10 +49,12 @@ def explain(symptoms: Sequence[GradedSymptom]) -> Iterator[ExplainedSymptom]:
         if root is not item:
             followers.append(item)
     missing = (item.symptom for item in symptoms if item.symptom.fault is Fault.SOURCE_MISSING)
-    missing_sources = source_files.MissingSources(symptom.source_file for symptom in missing if symptom.source_file)
+    missing_sources = _missing_sources([symptom.source_file for symptom in missing if symptom.source_file])
     for root, followers in roots.values():
         cause, fix = _cause_and_fix(root, followers, missing_sources)
         if root.supplier and not root.rule.about_input:
+            from .other_peoples_code import as_supplied
+
             cause, fix = as_supplied(root.supplier, cause, fix)
         yield ExplainedSymptom(root, cause, fix, is_root=True)
         yield from (ExplainedSymptom(item, cause, fix, is_root=False) for item in followers)
@@ -63,6 +67,14 @@ def explain_loss(image: DeviceImage) -> ExplainedSymptom | None:
         GradedSymptom(program, rule, seen, rule.severity) for rule, seen in observe(program) if rule.explains_loss
     ]
     return next(explain(losses), None)
+
+
+def _missing_sources(missing: Sequence[SourceCheck]) -> "MissingSources | None":
+    if not missing:
+        return None
+    from .source_files import MissingSources
+
+    return MissingSources(missing)
 
 
 def _root_of(item: GradedSymptom, by_image: Mapping[str, Sequence[GradedSymptom]]) -> GradedSymptom:
@@ -110,7 +122,7 @@ def _names(item: GradedSymptom) -> set[str]:
 
 
 def _cause_and_fix(
-    root: GradedSymptom, followers: Sequence[GradedSymptom], missing_sources: source_files.MissingSources
+    root: GradedSymptom, followers: Sequence[GradedSymptom], missing_sources: "MissingSources | None"
 ) -> tuple[str, Fix]:
     symptom, fault = root.symptom, root.symptom.fault
     if fault is Fault.NO_IMAGE or fault is Fault.CODE_ELSEWHERE:
@@ -153,12 +165,16 @@ def _cause_and_fix(
             | Fault.REJECTED_BY_LLVM
             | Fault.DEFECT
         ):
+            from .usability import explain_limited_use
+
             return explain_limited_use(symptom, image)
         case Fault.SOURCE_MISSING:
-            assert symptom.source_file
+            assert symptom.source_file and missing_sources
             return missing_sources.explain(symptom.source_file, image)
         case Fault.SOURCE_CHANGED:
-            return source_files.SOURCE_CHANGED
+            from .source_files import SOURCE_CHANGED
+
+            return SOURCE_CHANGED
         case Fault.DAMAGED:
             assert image.damage
             return unseen_code.explain_damage(image.damage)

@@ -16,7 +16,6 @@ from ..rules.symptom import Fault
 from .causes import ExplainedSymptom, explain
 from .evidence import evidence, member_path, unfolded_evidence, with_the_rest_counted
 from .headlines import diagnosis_headline, headline
-from .suggested_exemption import suggested_exemption
 
 _Item = TypeVar("_Item")
 _MOST_CAUSES, _FEW_KERNELS = 3, 5
@@ -148,7 +147,11 @@ class Diagnoser:
         return lines + (self._advisor.compare_flags(roots) if self._advisor else [])
 
     def _exemption(self, fix: Fix, symptoms: Iterable[GradedSymptom]) -> SuggestedExemption | None:
-        return suggested_exemption(symptoms, fix.exempt_by) if self._is_blocked and fix.exempt_by else None
+        if not (self._is_blocked and fix.exempt_by):
+            return None
+        from .suggested_exemption import suggested_exemption
+
+        return suggested_exemption(symptoms, fix.exempt_by)
 
 
 def _diagnosis_key(item: ExplainedSymptom) -> Hashable:

@@ -1,7 +1,6 @@
 """What the user should change. A fix is data, and becomes words only when it is shown."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -70,6 +69,8 @@ class Environment(NamedTuple):
             return ()
         if os.name == "nt":
             return tuple(f'set "{assignment}"' for assignment in self.set)
+        import shlex
+
         pairs = (assignment.split("=", 1) for assignment in self.set)
         return tuple(f"export {name}={shlex.quote(value)}" for name, value in pairs)
 

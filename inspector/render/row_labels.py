@@ -9,7 +9,6 @@ from ...parsers.model import Level
 from ...parsers.paths import shortest_unique_names
 from ..model import kernels
 from ..model.image import DeviceImage, Role
-from ..model.linked_files import intermediate_files
 from ..model.report import FileReport
 from ..model.source_names import ambiguous_base_names, short_names
 from ..wording import counted, listed
@@ -89,6 +88,8 @@ def _binaries(files: Sequence[FileReport], folder: str | None) -> list[_Binary]:
 
 def _final_binaries(binaries: Sequence[_Binary]) -> tuple[list[_Binary], list[str]]:
     """Return the binaries that did not go into others, and a sentence that counts those that did."""
+    from ..model.linked_files import intermediate_files
+
     intermediate = intermediate_files([binary.images for binary in binaries])
     final = [binary for index, binary in enumerate(binaries) if index not in intermediate]
     archives = sum(binaries[index].is_archive for index in intermediate)

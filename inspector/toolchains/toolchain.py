@@ -10,7 +10,7 @@ from ...parsers.provenance import ProgrammingModel
 from ..model.fix import ExemptBy, Fix, Goal
 from ..model.image import DeviceImage, Groups, RequestedLevel, Role
 from ..model.image_details import SourceCheck
-from . import llvm_spirv, ocloc, ptxas
+from . import ptxas
 from .fingerprints import own_producers
 from .fixes import Cause, doing, replacing
 
@@ -132,6 +132,8 @@ class Toolchain:
 
     def known_drop(self) -> Cause | None:
         """Return the cause if this producer discards the debug info of this image, whatever was asked."""
+        from . import llvm_spirv
+
         return llvm_spirv.dropped_by_backend(self.image, llvm_major=0)
 
     def why_lowered(self) -> Cause | None:
@@ -154,6 +156,8 @@ class Toolchain:
 
     def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
         """Return why the recorded options in `lost` came to nothing. `program` has the images that ship with it."""
+        from . import ocloc
+
         stripped = Cause("a later step removed the debug info, such as a linker or optimiser that strips")
         return ptxas.why_lost(self.image, lost) or ocloc.why_lost(self.image, lost, program) or stripped
 
@@ -242,6 +246,8 @@ class Toolchain:
 
     def flags_for_debug_set_200(self) -> Fix:
         """Return how to get SPIR-V with the debug set `NonSemantic.Shader.DebugInfo.200`."""
+        from . import llvm_spirv
+
         return doing(f"run llvm-spirv with {llvm_spirv.SET_200_FLAG} (not in 15)")
 
     def why_opaque(self) -> Cause:

@@ -15,7 +15,6 @@ from ..images.dwarf.debug_files import DebugFile, build_id, find_debug_file, fin
 from ..model import ExternalDeviceCode, Host, OpenMpRuntime
 from ..provenance import KnownProducer
 from ..unpack.containers.host_sections import holds_device_code
-from .dynamic import read_dynamic
 from .unit_mapping import HostedImage, HostUnits
 
 _SHT_DYNAMIC, _DT_SONAME = 6, 14
@@ -85,6 +84,10 @@ def _soname(file: elf.Elf) -> str | None:
             tags = dict(records(file.header.prefix + ("QQ" if file.header.is_64 else "II"), file.contents(section)))
             strings = StringTable(file.contents(file.section_at(section.link)), "dynamic strings")
             return strings[tags[_DT_SONAME]] if _DT_SONAME in tags else None
+        if not file.segments:
+            return None
+        from .dynamic import read_dynamic
+
         return read_dynamic(file).soname
     return None
 

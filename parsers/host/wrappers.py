@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ..formats import elf
-from ..formats.elf_pointers import Pointers
 
 _SECTIONS = (".hipFatBinSegment", ".nvFatBinSegment")
 _POINTER_FIELD = 8
@@ -29,6 +28,8 @@ def _record_size(file: elf.Elf) -> int:
 
 
 def _linked(file: elf.Elf, section: elf.ElfSection) -> Iterator[tuple[int, int | None]]:
+    from ..formats.elf_pointers import Pointers
+
     pointers = Pointers(file)
     for start in range(0, len(file.contents(section)), _record_size(file)):
         yield start, pointers.offset_of(pointers.pointer_at(section.address + start + _POINTER_FIELD))

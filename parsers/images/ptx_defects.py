@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from ..binary.cursor import text_of
 from ..formats.ptx import locations
-from ..formats.ptx.assembler import symbols_in
 from ..formats.ptx.module import PtxModule
 from ..model import Defect, DefectKind
 from ..sentences import SectionName, SymbolName, sentence
@@ -30,6 +29,8 @@ def defects_of(module: PtxModule) -> Iterator[Defect]:
         yield Defect(
             DefectKind.DANGLING_REFERENCE, ".target says debug and no debug section follows, which ptxas refuses"
         )
+    from ..formats.ptx.assembler import symbols_in
+
     section_by_symbol = {
         symbol: name
         for name, block in blocks

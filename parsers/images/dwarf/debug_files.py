@@ -11,7 +11,6 @@ from ...binary.files import native_path, open_any, shown_path
 from ...context import ReadContext
 from ...errors import ReadError
 from ...formats import elf
-from ...formats.pyelftools import opened
 from ...paths import base_name
 from ...unpack.loader import crc32
 
@@ -82,6 +81,8 @@ def _debug_link(host: elf.Elf) -> tuple[str, int] | None:
     """Return the file name and the checksum in `.gnu_debuglink`, or None if it is missing or damaged."""
     if not host.named(".gnu_debuglink"):
         return None
+    from ...formats.pyelftools import opened
+
     with suppress(ReadError), opened(host, ".gnu_debuglink") as parsed:
         if link := parsed.get_dwarf_link():
             return native_path(text_of(link["filename"])), link["checksum"]

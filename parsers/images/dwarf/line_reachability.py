@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from ...formats.dwarf.ranges import code_ranges
 from ...formats.dwarf.units import DW_TAG_subprogram
 from ...model import Format, Level, UnreachableReason
 from .compile_units import UnitInfo
@@ -26,6 +25,8 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
         return LineReachability(UnreachableReason.BESIDE_UNITS if image_has_units else None)
     if unit.missing_dwo:
         return LineReachability(UnreachableReason.SPLIT_UNIT_MISSING)
+    from ...formats.dwarf.ranges import code_ranges
+
     skeleton = unit.skeleton
     # At `full` every function has a DIE, which serves where the unit has no range.
     if unit.level is Level.FULL or any(code_ranges(skeleton, skeleton, skeleton.root)):
@@ -38,6 +39,8 @@ def reachability_of(unit: UnitInfo | None, image_format: Format, image_has_units
 
 def function_starts(unit: UnitInfo) -> frozenset[int]:
     """Return the start of every address range of the unit's DW_TAG_subprogram DIEs."""
+    from ...formats.dwarf.ranges import code_ranges
+
     die_unit = unit.die_unit
     functions = (
         die_unit.attributes(abbreviation, offset) for _, abbreviation, offset in die_unit.dies({DW_TAG_subprogram})

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram, LineSequence
 from ...model import Defect, DefectKind
-from ..source_text import lines_past_the_end
 from ..view import LineTableRow
 from .line_attribution import FunctionRows, RowIndex, covered_bytes, lines_in
 
@@ -64,6 +63,8 @@ def _invalid_lines(program: LineProgram, last_lines: dict[int, int]) -> Iterator
             message = f"a row of the line program at {program.offset:#x} names file {file}, which its table lacks"
             yield Defect(DefectKind.DANGLING_REFERENCE, message)
         elif (text := program.source_text(file)).strip():
+            from ..source_text import lines_past_the_end
+
             yield from lines_past_the_end([LineTableRow(0, paths[file], line)], {paths[file]: text})
 
 

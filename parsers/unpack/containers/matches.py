@@ -9,7 +9,7 @@ import stringzilla
 
 from ...binary.cursor import text_of
 from ...errors import ReadError
-from ...formats import elf, triples
+from ...formats import elf
 from ...formats.signatures import BITCODE_MAGIC
 from ...limits import MIB
 from ..kinds import DEVICE_CONTAINERS, HOSTS, Kind, device_container_at, identify
@@ -141,6 +141,8 @@ class Validator:
         return None
 
     def _llvm_text(self, at: int, floor: int) -> MagicMatch | None:
+        from ...formats import triples
+
         if not triples.is_device(text_of(self._data[at + len(LLVM_TEXT_MARK) + 1 :][:16])):
             return None
         from ...formats.llvm_text.embedded import embedded_range
