@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import ReadOptions
-from .auditing import AuditRequest, editor_for, finder_for, run
+from .audit_request import AuditRequest
+from .auditing import editor_for, finder_for, run
 from .errors import UsageError
 from .inputs.exclusion import exclusion_from
 from .inputs.files import Inputs, gather

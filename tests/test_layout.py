@@ -32,6 +32,8 @@ LAYERS = [
     "inspector.policy",
     "inspector.diagnosis inspector.summary",
     "inspector.build_system inspector.saved inspector.sources",
+    "inspector.audit_request",
+    "inspector.judging",
     "inspector.auditing inspector.commands",
     "inspector.api inspector.render",
     "inspector.cli",

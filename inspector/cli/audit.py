@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...parsers.provenance import OptionsOrigin
-from ..auditing import AuditRequest, editor_for, finder_for
+from ..audit_request import AuditRequest
+from ..auditing import editor_for, finder_for
 from ..auditing import run as run_audit
 from ..errors import EXIT_OK, UsageError
 from ..inputs.exclusion import exclusion_from

@@ -2,7 +2,8 @@
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ...parsers.binary.files import shown_path, text_encoding
@@ -25,6 +26,9 @@ class BaselineWriter:
             raise UsageError("the format exemptions needs a policy; give --require, --max or --fail-on")
         if options.redact or options.redact_names:
             raise UsageError("the format exemptions cannot be redacted, as its globs would then match nothing")
+        if output is None and policy.config and _is_standard_output(policy.config):
+            problem = "standard output is redirected to the configuration in use; use -o {} instead"
+            raise UsageError(sentence(problem, FilePath(shown_path(policy.config))))
         self._output, self._options, self._policy = output, options, policy
         self.path = output or policy.config or config.OWN_FILE  # Its `path` globs start from this file's folder.
 
@@ -68,7 +72,7 @@ class BaselineWriter:
                 raise UsageError(sentence(problem, FilePath(shown_path(output))))
         console.emit(data, output)
 
-    def _settings(self, stated: Any) -> dict[str, Any]:
+    def _settings(self, stated: Mapping[str, Any]) -> dict[str, Any]:
         """Return the settings that the flags add to those that the file states."""
         options = self._options
         flags = {
@@ -82,7 +86,7 @@ class BaselineWriter:
             settings["exclude"] = [*self._policy.exclude, *new]
         return settings
 
-    def _flags_still_needed(self, stated: Any) -> Iterator[str]:
+    def _flags_still_needed(self, stated: Mapping[str, Any]) -> Iterator[str]:
         """Yield a sentence for each flag that differs from the setting in the file, which is kept."""
         rules = stated.get("fail-on", [])
         own = parse_thresholds(stated.get("require"), stated.get("max"), [rules] if isinstance(rules, str) else rules)
@@ -95,6 +99,14 @@ class BaselineWriter:
         for key, (kept, given) in pairs.items():
             if key in stated and given and kept != given:
                 yield f"the configuration keeps its own {key}, so go on giving --{key}"
+
+
+def _is_standard_output(path: str) -> bool:
+    """Return whether the output is being appended to this file, which would then state everything twice."""
+    with suppress(OSError):
+        found = os.stat(path)
+        return found.st_size > 0 and os.path.samestat(found, os.fstat(1))
+    return False
 
 
 def _read(path: str) -> bytes:

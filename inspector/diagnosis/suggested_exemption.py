@@ -8,10 +8,10 @@ from ...parsers.paths import base_name
 from ...parsers.sentences import SectionName, sentence
 from ..model.fix import ExemptBy
 from ..model.report import SuggestedExemption
-from ..model.selection import Selector, plain_name
+from ..model.selection import Selector
 from ..policy.exemptions import lower_is_worse, worst_level
 from ..policy.outcome import GradedSymptom
-from ..policy.stable_globs import literal_glob, stable_glob
+from ..policy.stable_globs import literal_glob, stable_glob, stable_kernel_name
 from ..rules import above_maximum
 from ..rules.symptom import Fault
 
@@ -51,7 +51,7 @@ def _selector(symptoms: Sequence[GradedSymptom], exempt_by: ExemptBy) -> Selecto
         sections = sorted({literal_glob(image.location_in_member.partition("+")[0]) for image in images})
         selector = Selector(location=tuple(sentence("{}+*", SectionName(section)) for section in sections))
     elif exempt_by is ExemptBy.KERNELS and all(item.symptom.groups for item in symptoms):
-        names = {plain_name(name) for item in symptoms for group in item.symptom.groups for name in group.names}
+        names = {stable_kernel_name(name) for item in symptoms for group in item.symptom.groups for name in group.names}
         if kernels := _kernel_globs(names):
             selector = Selector(kernel=kernels)
     paths = sorted(

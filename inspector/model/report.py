@@ -72,6 +72,8 @@ class SuggestedExemption(NamedTuple):
     """The worst level that it accepts."""
     except_kernel: tuple[Symbol, ...] = ()
     """Globs for the kernels that it leaves to the gate."""
+    is_for_pyproject: bool = False
+    """The configuration in use is a `pyproject.toml`, where the entry has a longer header."""
 
 
 class Diagnosis(NamedTuple):

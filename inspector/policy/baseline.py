@@ -9,17 +9,17 @@ from typing import NamedTuple
 from ...parsers.model import Format, Level
 from ...parsers.paths import base_name
 from ..model.fix import Goal
-from ..model.globs import Globs, matches_file
+from ..model.globs import FileNames, Globs, matches_file
 from ..model.image import DeviceImage, Groups, Role
 from ..model.report import PLACEHOLDER_REASON, SuggestedExemption
-from ..model.selection import Selector, plain_name, possible_sources
+from ..model.selection import Selector, possible_sources
 from ..model.source_names import short_names
 from ..rules import RULES, above_maximum, damaged_input
 from ..rules.program import Program
 from .exemptions import lower_is_worse, worst_level
 from .outcome import FileOutcome
 from .policy import Exemption, Policy
-from .stable_globs import literal_glob, stable_glob
+from .stable_globs import literal_glob, stable_glob, stable_kernel_name
 
 _SHORT_LIST = 8
 _Code = list[tuple[DeviceImage, Groups]]
@@ -39,19 +39,22 @@ def missing_exemptions(
 ) -> list[SuggestedExemption]:
     """Return the exemptions that `policy` lacks. Damage, and code that was not found, get none."""
     failing: dict[_Kind, _Code] = {}
-    for program, rule, is_floor, image, groups in _blocking(outcomes):
+    blocking = list(_blocking(outcomes))
+    by_object = _mostly_passing_archives((program, image) for program, _, _, image, _ in blocking)
+    for program, rule, is_floor, image, groups in blocking:
         path = stable_glob(_name_of(program, policy))
+        if program in by_object and image.members != program.members:
+            path = f"{'*!' if program.members else ''}{path}!{stable_glob(image.members[-1])}"
         parts: list[Groups] = [(group,) for group in groups]
         for part in parts or [()]:
             kind = _Kind(path, rule, worst_level(image, part, is_floor), is_floor)
             failing.setdefault(kind, []).append((image, part))
+    images_by_name: dict[FileNames, list[DeviceImage]] = {}
+    for program in programs:
+        for image in program.images:
+            images_by_name.setdefault(policy.names_of(program.path, image.members), []).append(image)
     images_under = {
-        path: [
-            image
-            for program in programs
-            if matches_file(policy.names_of(program.path, program.members), (path,))
-            for image in program.images
-        ]
+        path: [image for names, images in images_by_name.items() if matches_file(names, (path,)) for image in images]
         for path in {kind.path for kind in failing}
     }
     of_hosts = [
@@ -90,6 +93,18 @@ def _blocking(outcomes: Iterable[FileOutcome]) -> Iterator[tuple[Program, str, b
                 yield item.program, item.rule.id, is_floor, item.symptom.image, item.symptom.groups
         for program, image, rule in outcome.open_questions:
             yield program, rule, lower_is_worse(RULES[rule]), image, ()
+
+
+def _mostly_passing_archives(failing: Iterable[tuple[Program, DeviceImage]]) -> set[Program]:
+    """Return the static libraries in which few objects fail. Those objects are exempted by name."""
+    objects: dict[Program, set[tuple[str, ...]]] = {}
+    for program, image in failing:
+        objects.setdefault(program, set()).add(image.members)
+    return {
+        program
+        for program, own in objects.items()
+        if len({image.members for image in program.images} - own) >= (1 if len(own) <= _SHORT_LIST else len(own))
+    }
 
 
 def _name_of(program: Program, policy: Policy) -> str:
@@ -148,9 +163,9 @@ def _narrowed(
     if not all(_is_selected(Selector(unit=units), image, groups) for image, groups in failing):
         units = ()
     are_units_enough = bool(units) and not _covered(tightest(units), passing)
-    if not _names(failing) or (are_units_enough and len(units) <= _SHORT_LIST):
-        return tightest(units), ()
     names = _plain_names(failing)
+    if not names or (are_units_enough and len(units) <= _SHORT_LIST < len(names)):
+        return tightest(units), ()
     # Prebuilt images come in generated families of hundreds. The project's own kernels are never generalised.
     is_prebuilt = all(image.is_prebuilt for image, _ in failing)
     kernels = _family_globs(names, _plain_names(passing)) if is_prebuilt else tuple(map(literal_glob, sorted(names)))
@@ -160,7 +175,7 @@ def _narrowed(
             # A glob also matches a name without its namespace.
             taken = names | {name.rpartition("::")[2] for name in names}
             return whole, _family_globs(_plain_names(rest) - taken, taken)
-    if are_units_enough and len(units) <= len(kernels):
+    if are_units_enough and len(kernels) > max(len(units), _SHORT_LIST):
         return tightest(units), ()
     selector = tightest(kernel=kernels)
     return (tightest(units, kernels) if units and _covered(selector, passing) else selector), ()
@@ -209,7 +224,7 @@ def _unit_globs(failing: _Code, images: Sequence[DeviceImage]) -> Globs:
 
 
 def _plain_names(code: _Code) -> set[str]:
-    return set(map(plain_name, _names(code)))
+    return set(map(stable_kernel_name, _names(code)))
 
 
 def _family_globs(names: set[str], others: set[str]) -> Globs:

@@ -3,6 +3,9 @@
 import glob
 import re
 
+from ..model.selection import plain_name
+from ..symbols.openmp import target_region
+
 # Each pattern finds a part of a path that changes from release to release, and has the glob that stands for it.
 _CHANGING = {
     r"-\d[^/]*(?=\.whl$)": "-[0-9]*",
@@ -23,6 +26,12 @@ def stable_glob(path: str) -> str:
         pieces += [literal_glob(path[end : found.start()]), list(_CHANGING.values())[(found.lastindex or 1) - 1]]
         end = found.end()
     return "".join(pieces) + literal_glob(path[end:])
+
+
+def stable_kernel_name(symbol: str) -> str:
+    """Return a name that selects the kernel in later builds too. An OpenMP region's symbol has its line in it."""
+    region = target_region(symbol)
+    return plain_name(region.function if region else symbol)
 
 
 def literal_glob(text: str) -> str:

@@ -101,7 +101,10 @@ def _parts(diagnosis: Diagnosis, verbose: bool, given: dict[str, str]) -> Iterat
         yield Part(Label.ALSO, [f"ends {listed(diagnosis.side_effects, most=len(RULES))}"])
     # The exemption comes last, so that everything from its header to the blank line can be pasted.
     if exemption := exemption_toml(diagnosis.suggested_exemption):
-        yield Part(Label.OR, ["in debugaudit.toml"], exemption.splitlines())
+        is_for_pyproject = diagnosis.suggested_exemption and diagnosis.suggested_exemption.is_for_pyproject
+        yield Part(
+            Label.OR, ["in pyproject.toml" if is_for_pyproject else "in debugaudit.toml"], exemption.splitlines()
+        )
 
 
 def _fix(label: Label, fix: Fix, rule: str, given: dict[str, str]) -> Part:

@@ -19,7 +19,8 @@ def exemption_toml(exemption: SuggestedExemption | None) -> str | None:
         "level": (exemption.level,) if exemption.level else (),
         "reason": (PLACEHOLDER_REASON,),
     }
-    return "\n".join(["[[exempt]]", *(_assignment(key, texts) for key, texts in values.items() if texts)])
+    header = "[[tool.debugaudit.exempt]]" if exemption.is_for_pyproject else "[[exempt]]"
+    return "\n".join([header, *(_assignment(key, texts) for key, texts in values.items() if texts)])
 
 
 def _assignment(key: str, texts: tuple[str, ...]) -> str:
@@ -33,15 +34,22 @@ def _assignment(key: str, texts: tuple[str, ...]) -> str:
 
 
 def policy_notes(policy: PolicyReport) -> Iterator[str]:
-    """Yield a sentence for each exemption, and for each part of the configuration that needs attention."""
+    """Yield a sentence for each unused override, for each exemption, and for whatever needs attention."""
     for override in policy.overrides:
         if not override.used:
             yield f"Unused override for {override.scope}: it matches nothing"
-        elif override.beaten_by:
-            yield f"The override for {override.scope} gives way to {listed(override.beaten_by)} on the command line"
     for exemption in policy.exemptions:
         yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
-        if exemption.level_needed:
-            yield f'That exemption is looser than it needs to be: level = "{exemption.level_needed}" is enough'
+    yield from policy_warnings(policy)
+
+
+def policy_warnings(policy: PolicyReport) -> Iterator[str]:
+    """Yield a sentence for each part of the configuration that is weaker or stricter than it looks."""
+    for override in policy.overrides:
+        if override.used and override.beaten_by:
+            yield f"The override for {override.scope} gives way to {listed(override.beaten_by)} on the command line"
+    for exemption in policy.exemptions:
+        if level := exemption.level_needed:
+            yield f'The exemption for {exemption.scope} is looser than it needs to be: level = "{level}" is enough'
     if count := sum(exemption.has_placeholder for exemption in policy.exemptions):
         yield f'The reason of {counted(count, "exemption")} is still the placeholder "{PLACEHOLDER_REASON}"'

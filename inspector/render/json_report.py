@@ -12,7 +12,7 @@ from ..model.image import DeviceImage, Function, count_by_level, scope_bytes_in,
 from ..model.report import Diagnosis, FileReport, Finding, PolicyReport, Report, SourcesReport
 from ..saved.facts import facts_of
 from ..version import VERSION
-from .exemption import exemption_toml
+from .exemption import exemption_toml, policy_warnings
 from .text import RenderOptions
 
 SCHEMA = 1
@@ -85,15 +85,12 @@ class _Later:
 
 
 def _policy(policy: PolicyReport) -> Json:
-    return policy._asdict() | {
-        "exemptions": [
-            {"scope": item.scope, "reason": item.reason, "used": item.used, "level_needed": item.level_needed}
-            for item in policy.exemptions
-        ],
-        "overrides": [
-            {"scope": item.scope, "used": item.used, "beaten_by": item.beaten_by} for item in policy.overrides
-        ],
+    warnings = list(policy_warnings(policy))
+    described = policy._asdict() | {
+        "exemptions": [{"scope": item.scope, "reason": item.reason, "used": item.used} for item in policy.exemptions],
+        "overrides": [{"scope": item.scope, "used": item.used} for item in policy.overrides],
     }
+    return described | {"warnings": warnings} if warnings else described
 
 
 def _sources(checked: SourcesReport) -> Json:

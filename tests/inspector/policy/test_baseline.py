@@ -1,6 +1,7 @@
 """`--format exemptions` writes a configuration that accepts today's build, and nothing new or worse."""
 
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -132,3 +133,20 @@ def test_a_family_of_passing_kernels_is_excepted_by_one_glob(here):
     run(ptx(here, *family, *MANY), "--require=lines", *BASELINE)
     assert 'except-kernel = "fast_*"' in Path("debugaudit.toml").read_text()
     assert run("lib.ptx").status == 0
+
+
+@pytest.mark.parametrize("in_a_wheel", [False, True])
+def test_an_object_of_a_static_library_is_told_from_one_with_the_same_kernels(here, in_a_wheel):
+    def build(first):
+        data = b"!<arch>\n"
+        for name, source in (("a.o/", first), ("b.o/", "lineinfo.o")):
+            content = Path(sample(source)).read_bytes()
+            data += f"{name:48}{len(content):<10}`\n".encode() + content + b"\n" * (len(content) % 2)
+        Path("libk.a").write_bytes(data)
+        with zipfile.ZipFile("p.whl", "w") as wheel:
+            wheel.write("libk.a", "p/libk.a")
+        return "p.whl" if in_a_wheel else "libk.a"
+
+    run(build("plain.o"), "--max=none", *BASELINE)
+    assert run(build("plain.o")).status == 0
+    assert run(build("lineinfo.o")).status == 1
