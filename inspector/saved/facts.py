@@ -22,7 +22,7 @@ _ELSEWHERE = {
     DeviceImage: "id location location_in_member role content compression_ratio debug_cost details compiles "
     "has_namesake proxy linked_as",
     Image: "format level groups arch target_id size debug_bytes recorded digest",
-    ImageDetails: "statistics files_to_check sources lto_only_lines",
+    ImageDetails: "statistics line_files files_to_check sources lto_only_lines",
 }
 _MOST_STATISTICS = 200  # Without --functions, an image with more functions is saved without their statistics.
 

@@ -14,7 +14,7 @@ from support.samples import write
 
 FATBIN_KINDS = {Kind.PTX: 1, Kind.CUBIN: 2}
 AUDITS = [
-    ("--format", "json", "--functions"),
+    ("--verbose", "--functions"),
     ("--require", "lines"),
     ("--max", "none", "--format", "sarif"),
     ("--format", "markdown"),
