@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from ...parsers.images.view import SourceFile
@@ -69,7 +69,9 @@ class SourceFinder:
     def _with_sources(self, image: DeviceImage, records: dict[str, SourceFile], near: str) -> DeviceImage:
         to_check = image.details.files_to_check if image.role is Role.CODE else ()
         files = (FileToCheck(records.get(file.path, file), last_line) for file, last_line in to_check)
-        sources = tuple(self._source(file, _is_toolchains(file.file.path, image), near) for file in files)
+        sources = tuple(
+            self._source(file, _is_toolchains(file.file.path, image.content.sources), near) for file in files
+        )
         return image._replace(details=image.details._replace(files_to_check=(), sources=sources))
 
     def _look_up(self, to_check: FileToCheck, is_toolchain_file: bool, near: str) -> SourceCheck:
@@ -89,8 +91,8 @@ class SourceFinder:
 
 def _is_own_file_here(source_map: Sequence[Substitution], file: SourceFile) -> bool:
     """Return whether the file is on this machine and may be the user's. Only then are its lines counted."""
-    is_toolchains = toolchain_sources.is_toolchain_file(normalized(file.path), is_a_unit=not is_header(file.path))
-    return not is_toolchains and any(any(_places(source_map, recorded)) for recorded in _spellings(file))
+    is_here = any(any(_places(source_map, recorded)) for recorded in _spellings(file))
+    return is_here and not toolchain_sources.is_toolchain_file(normalized(file.path), not is_header(file.path))
 
 
 def _places(source_map: Sequence[Substitution], recorded: str) -> Iterator[str]:
@@ -127,8 +129,9 @@ def _sole_records(images: Iterable[DeviceImage]) -> dict[str, SourceFile]:
     return {file.path: file for file in files if counts[file.path] == 1}
 
 
-def _is_toolchains(path: str, image: DeviceImage) -> bool:
-    is_a_unit = any(may_be_same_file(path, source) for source in image.content.sources)
+@lru_cache(maxsize=1 << 12)  # The images of one source name the same files.
+def _is_toolchains(path: str, units: tuple[str, ...]) -> bool:
+    is_a_unit = any(may_be_same_file(path, source) for source in units)
     return toolchain_sources.is_toolchain_file(normalized(path), is_a_unit)
 
 

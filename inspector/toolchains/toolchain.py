@@ -132,6 +132,8 @@ class Toolchain:
 
     def known_drop(self) -> Cause | None:
         """Return the cause if this producer discards the debug info of this image, whatever was asked."""
+        if self.image.format is not Format.SPIRV:
+            return None
         from . import llvm_spirv
 
         return llvm_spirv.dropped_by_backend(self.image, llvm_major=0)

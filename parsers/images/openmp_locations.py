@@ -15,10 +15,10 @@ from ..model import Image
 from ..paths import absolute_folders
 from .summarize import distinct
 
-_LOCATION = re.compile(r";([^;]*);(.*);\d+;\d+;;", re.DOTALL)
+_LOCATION = r"(?s);([^;]*);(.*);\d+;\d+;;"
 _END = b";;\0"
 _LONGEST = 64 << 10
-_PTX_INITIALIZER = re.compile(rb"\{\s*+(59(?:\s*+,\s*+\d{1,3})++)\s*+\}")  # 59 is the semicolon.
+_PTX_INITIALIZER = rb"\{\s*+(59(?:\s*+,\s*+\d{1,3})++)\s*+\}"  # 59 is the semicolon.
 
 
 def mentions_openmp(symbol_names: Bytes) -> bool:
@@ -28,7 +28,7 @@ def mentions_openmp(symbol_names: Bytes) -> bool:
 
 def build_folders(strings: Iterable[str]) -> tuple[str, ...]:
     """Return the absolute folders in the strings that are locations. A mapped variable's has its name first."""
-    locations = filter(None, map(_LOCATION.fullmatch, strings))
+    locations = filter(None, (re.fullmatch(_LOCATION, text) for text in strings))
     return absolute_folders(field for location in locations for field in location.groups())
 
 
@@ -68,5 +68,5 @@ def strings_in_spirv(composites: Iterable[Sequence[int]], constants: Mapping[int
 
 def strings_in_ptx(text: Bytes) -> Iterator[str]:
     """Yield the strings that start with a semicolon. PTX lists their bytes, and may omit trailing zeros."""
-    for found in _PTX_INITIALIZER.finditer(text) if mentions_openmp(text) else ():
+    for found in re.finditer(_PTX_INITIALIZER, text) if mentions_openmp(text) else ():
         yield text_of(bytes(int(number) & 0xFF for number in found[1].split(b",")).rstrip(b"\0"))

@@ -8,6 +8,8 @@ from .module import NUMBER, PtxBlock, PtxModule, number
 
 _FILE_AND_LINE = re.compile(rb"\s++%s\s++%s" % (NUMBER, NUMBER))
 _GAP = rb"(?:\s++|//[^\r\n]*+)++"
+# The first alternative is what compilers write, and is matched sooner.
+_LOC_OPERANDS = rb"\.loc(\t\d{1,9}+ \d\w{0,33}+|%s\d\w{0,33}+%s\d\w{0,33}+)" % (_GAP, _GAP)
 # These two are for code without comments.
 _PLACE = rb"\s++%s\s++%s(?:\s++%s)?" % (NUMBER, NUMBER, NUMBER)
 _WHOLE_LOC = rb"\.loc%s(?:\s*+,\s*+function_name\s++([\w$.]++)[^,;]{0,64}+,\s*+inlined_at%s)?" % (_PLACE, _PLACE)
@@ -66,12 +68,13 @@ def positions_in(code: bytes) -> set[SourcePosition]:
 
 def lines_in(module: PtxModule, functions: Iterable[PtxBlock]) -> list[tuple[int, int]]:
     """Return the distinct pairs of file number and line in the `.loc` directives of these functions."""
-    pattern = re.compile(rb"\.loc%s%s%s%s" % (_GAP, NUMBER, _GAP, NUMBER))
-    found: set[tuple[bytes, bytes]] = set()
+    pattern = re.compile(_LOC_OPERANDS)
+    operands: set[bytes] = set()
     for function in functions:
         code = module.text.searchable(function.start, function.end)
-        found.update(pattern.findall(code, 0, code.rfind(b"}")))
-    return [(number(file), number(line)) for file, line in found]
+        operands.update(pattern.findall(code, 0, code.rfind(b"}")))
+    pairs = (re.split(_GAP, text)[1:] for text in operands)
+    return [(number(file), number(line)) for file, line in pairs]
 
 
 def coverage_of(code: bytes) -> float:

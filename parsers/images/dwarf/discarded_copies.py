@@ -19,7 +19,6 @@ from ...model import Level
 # From sm_100 on the link generates the code anew, and bends every sequence to fit it. The tables under this prefix are
 # of the intermediate code, and stay as they were.
 _INTERMEDIATE = ".nv.merc"
-_WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # In relocatable code, ptxas adds a number to this name.
 _ADDRESS_RELOCATIONS = (2, 0x10002, 0x1003D)  # These are R_CUDA_64 and its intermediate-code equivalents.
 _SET_ADDRESS = b"\x00\x09\x02"
 _FDE_HEAD_SIZE = 20  # An FDE's length and CIE pointer come before its address.
@@ -46,9 +45,7 @@ class _Frame(NamedTuple):
 
 
 def discarded_copies(cubin: elf.Elf, levels: Sequence[Level]) -> list[tuple[elf.ElfSymbol, DiscardedCopies]]:
-    """Return the functions that have rows of a discarded copy. `levels` has the level of each line program."""
-    if cubin.header.type != elf.ET_EXEC or cubin.section(_WHOLE_PROGRAM):
-        return []
+    """Return the functions of a device link that have rows of a discarded copy. `levels` are the line programs'."""
     tables = _Tables(cubin, _INTERMEDIATE if cubin.section(f"{_INTERMEDIATE}.symtab") else "")
     if cubin.symbols is None or tables.symbols is None or len(tables.programs) != len(levels):
         return []

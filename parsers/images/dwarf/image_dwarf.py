@@ -22,12 +22,12 @@ from ..fast_paths import sequence_starts
 from ..summarize import distinct
 from ..view import CompileUnit, FileTest, InlineRange, LineTableRow, SourceFile
 from .compile_units import UnitInfo, describe_units
-from .discarded_copies import DiscardedCopies, discarded_copies
 from .line_attribution import CodeMap, FilteredRowIndex, FullRowIndex, FunctionRows, RowIndex
 from .line_reachability import reachability_of
 
 if TYPE_CHECKING:
     from .die_statistics import DieStatistics
+    from .discarded_copies import DiscardedCopies
     from .inlining import Inlining
     from .line_statistics import LineStatistics
     from .variable_names import NamedVariable
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 # `FullRowIndex` keeps every row in memory, at 60 times its encoded size. If `.debug_line` has more bytes than this,
 # even --deep uses the index that decodes on demand.
 _MOST_LINES_KEPT = 128 << 10
+_WHOLE_PROGRAM = ".nv_debug_ptx_txt"  # In relocatable code, ptxas adds a number to this name.
 
 
 class ImageDwarf:
@@ -130,8 +131,13 @@ class ImageDwarf:
                 origins |= function_origins(units, program.files.by_number.values(), starts)
         return origins
 
-    def _discarded_copies(self) -> dict[int, DiscardedCopies]:
-        found = discarded_copies(self.sections.file, list(map(self._level_of, self.programs)))
+    def _discarded_copies(self) -> "dict[int, DiscardedCopies]":
+        cubin = self.sections.file
+        if cubin.header.type != elf.ET_EXEC or cubin.section(_WHOLE_PROGRAM):  # No device link has made it.
+            return {}
+        from .discarded_copies import discarded_copies
+
+        found = discarded_copies(cubin, list(map(self._level_of, self.programs)))
         return {self.sections.address_of(symbol): copies for symbol, copies in found}
 
     def _staleness(self, start: int, level: Level) -> StaleDebugData | None:

@@ -9,7 +9,7 @@ from .compile_units import UnitInfo
 from .line_attribution import RowIndex, lines_in
 
 # Most files have a row near the start of some function, so ever longer starts are read, of this many bytes.
-_REACHES = (1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17, 1 << 19)
+_REACHES = (1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 18)
 
 
 def last_lines(
@@ -32,6 +32,8 @@ def last_lines(
     }
     last: dict[SourceFile, int] = {}
     for reach in _REACHES:
+        if not any(unseen.values()):
+            break
         for part in (part for start in starts for part in index.first_rows(start, unseen, reach)):
             seen = unseen[part.program].intersection(number for number, _ in lines_in(part))
             unseen[part.program] -= seen
@@ -41,6 +43,8 @@ def last_lines(
         program: unseen[program] | {number for number, file in by_number.items() if file in needed}
         for program, by_number in files.items()
     }
+    if not any(pending.values()):
+        return last
     for part in (part for start in starts if index.may_have_files(start, pending) for part in index.covered(start)):
         for number, line in dict(sorted(lines_in(part))).items():
             if number not in pending[part.program]:

@@ -1,7 +1,6 @@
 """Recognises compressed streams among other bytes. Only decoding one proves it, and tells where it ends."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -77,6 +76,8 @@ def is_plausible(data: memoryview, at: int, magic: bytes) -> bool:
         return re.match(LZMA_HEADER, data[at : at + 18]) is not None
     if magic not in ZLIB_HEADERS and magic != SMALL_WINDOW_ZLIB:
         return True
+    import zlib
+
     trial = bytes(data[at : at + _TRIAL])
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)  # This leaves the checksum out.
     try:
