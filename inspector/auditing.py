@@ -22,6 +22,7 @@ from .model.report import (
 from .model.selection import Selector
 from .model.source_names import with_namesakes_marked
 from .model.unmatched import unmatched_filters
+from .policy.config import names_pyproject
 from .policy.outcome import FileResult
 from .policy.policy import Policy
 from .policy.verdict import conclude
@@ -79,7 +80,11 @@ def _report(named: tuple[str, ...], inputs: Inputs, scanned: Sequence[ScannedFil
     symptoms = [graded for item in results for graded in item.outcome.symptoms]
     is_blocked = verdict in (Verdict.FAIL, Verdict.UNDECIDED)
     diagnoser = Diagnoser(
-        names_files=len(results) > 1, is_blocked=is_blocked, advisor=request.editor, verbose=request.verbose
+        names_files=len(results) > 1,
+        is_blocked=is_blocked,
+        advisor=request.editor,
+        verbose=request.verbose,
+        uses_pyproject=names_pyproject(policy.config or ""),
     )
     diagnoses, findings = diagnoser.diagnose(symptoms)
     results = [_with_findings(item, findings.get(item.report.path, ())) for item in results]

@@ -47,12 +47,19 @@ class Diagnoser:
     """Writes the diagnoses and findings of one report."""
 
     def __init__(
-        self, *, names_files: bool, is_blocked: bool, advisor: BuildAdvisor | None, verbose: bool = False
+        self,
+        *,
+        names_files: bool,
+        is_blocked: bool,
+        advisor: BuildAdvisor | None,
+        verbose: bool = False,
+        uses_pyproject: bool = False,
     ) -> None:
         self._names_files = names_files
         self._is_blocked = is_blocked  # The gate failed or is undecided, so an exemption may be wanted.
         self._advisor = advisor
         self._verbose = verbose
+        self._uses_pyproject = uses_pyproject
 
     def diagnose(self, symptoms: Sequence[GradedSymptom]) -> Diagnosed:
         """Return the diagnoses, the most severe first, and the findings that make them up."""
@@ -151,7 +158,8 @@ class Diagnoser:
             return None
         from .suggested_exemption import suggested_exemption
 
-        return suggested_exemption(symptoms, fix.exempt_by)
+        entry = suggested_exemption(symptoms, fix.exempt_by)
+        return entry._replace(is_for_pyproject=self._uses_pyproject) if entry else None
 
 
 def _diagnosis_key(item: ExplainedSymptom) -> Hashable:

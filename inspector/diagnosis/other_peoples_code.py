@@ -13,10 +13,12 @@ def as_supplied(supplier: Supplier, cause: str, fix: Fix) -> tuple[str, Fix]:
     name = FilePath(supplier.name)
     if supplier.is_bundled:
         origin = sentence("{} is a vendored library, which was copied into the wheel as it is", name)
-        first = "depend on the package that provides it, and give --exclude to auditwheel repair or its like"
+        first = sentence(
+            "depend on a package that provides {}, and stop bundling it (auditwheel repair --exclude)", name
+        )
     else:
         origin = sentence("it belongs to the package {}, which was built elsewhere", name)
-        first = "audit only your own package's folder, or leave this one out with --exclude"
+        first = sentence("audit only your own package's folder, or leave the files of {} out with --exclude", name)
     ways = [doing(sentence("take another build of {}, or ask its maintainers for one", name))]
     if fix.words:
         condition = f"if you build it yourself, {fix.condition}" if fix.condition else "if you build it yourself"

@@ -174,6 +174,8 @@ def _narrowed(
         if not rest or _size(passing) < _size(failing):
             # A glob also matches a name without its namespace.
             taken = names | {name.rpartition("::")[2] for name in names}
+            if rest and taken.isdisjoint(_plain_names(everywhere := _covered(scopes[0], passing))):
+                whole, rest = scopes[0], everywhere  # The exceptions are enough, without a list of targets.
             return whole, _family_globs(_plain_names(rest) - taken, taken)
     if are_units_enough and len(kernels) > max(len(units), _SHORT_LIST):
         return tightest(units), ()

@@ -22,7 +22,12 @@ def our_table(text: str) -> Mapping[str, Any]:
 
 def without_other_tools(text: str) -> str:
     """Return just the `[tool.debugaudit]` table of a `pyproject.toml`, with its comments."""
-    return tomlkit.dumps({"tool": {"debugaudit": tomlkit.parse(text).get("tool", {})["debugaudit"]}}).strip() + "\n"
+    document = tomlkit.parse(text)
+    for key in set(document) - {"tool"}:
+        del document[key]
+    for key in set(document.get("tool", {})) - {"debugaudit"}:
+        del document.get("tool", {})[key]
+    return tomlkit.dumps(document).strip() + "\n"
 
 
 def extended(text: str, settings: Mapping[str, Any], entries: Sequence[str], is_pyproject: bool) -> str:

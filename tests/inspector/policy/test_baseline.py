@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.command import run
+from support.command import run, run_json
 from support.samples import sample, write
 
 BASELINE = ("--format", "exemptions", "-o", "debugaudit.toml")
@@ -150,3 +150,16 @@ def test_an_object_of_a_static_library_is_told_from_one_with_the_same_kernels(he
     run(build("plain.o"), "--max=none", *BASELINE)
     assert run(build("plain.o")).status == 0
     assert run(build("lineinfo.o")).status == 1
+
+
+def test_a_printed_exemption_fits_the_pyproject_in_use(here):
+    Path("pyproject.toml").write_text(text := '[tool.debugaudit]\nmax = "none"\n')
+    Path("pyproject.toml").write_text(text + run_json(sample("prebuilt.so")).finding("above-maximum")["exemption"])
+    assert run(sample("prebuilt.so")).status == 0
+
+
+def test_a_copy_of_a_pyprojects_table_has_its_comments_and_no_other_tool(here):
+    ours = '[tool.debugaudit]\n# Ours.\nmax = "none"\n', '[[tool.debugaudit.override]]\npath = "x"\nmax = "full"\n'
+    Path("pyproject.toml").write_text(f'[tool.a]\nx = 1\n{ours[0]}[project]\nname = "p"\n[tool.b]\nx = 1\n{ours[1]}')
+    assert run(sample("plain.o"), *BASELINE).status == 0
+    assert Path("debugaudit.toml").read_text().split() == "".join(ours).split()
