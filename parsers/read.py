@@ -219,7 +219,8 @@ class PayloadReader:
 
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
-        return view
+        # A visitor that asks for the image needs its code too, which lies beyond the prefix.
+        return None if view and self._selective and self._selective.applies_to(view) else view
 
 
 def _is_large_zstd_cubin(payload: Payload) -> bool:

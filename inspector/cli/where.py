@@ -3,17 +3,17 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from io import BufferedIOBase
 from typing import cast
 
 from ...parsers.binary.files import shown_path
 from ...parsers.model import ReadOptions
-from ..commands.where.function_index import FunctionIndex
 from ..commands.where.lines_from import second_build
 from ..commands.where.queries import LOG, split_arguments
+from ..commands.where.reading import unmatched_in
 from ..commands.where.results import Lookup, Whereabouts
-from ..commands.where.run import search_for, unmatched_in
+from ..commands.where.run import search_for
 from ..errors import EXIT_OK, UsageError
 from ..model.unmatched import notices
 from ..redaction import redacted
@@ -88,10 +88,11 @@ def _dump_report(found: Whereabouts, output_format: str, view: RenderOptions) ->
 
 def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOptions) -> int:
     """Copy the log on standard input with frames added, or write its places as JSON. Return the exit status."""
-    from ..commands.where.annotate_log import LogAnnotator
+    from ..commands.where.annotate_log import REMEMBERED_ANSWERS, LogAnnotator
+    from ..commands.where.function_index import FunctionIndex
     from .log_stream import annotated
 
-    @cache
+    @lru_cache(REMEMBERED_ANSWERS)
     def frames(lookup: Lookup) -> list[str]:
         return render.under_log_line(redacted(lookup, options.redact, options.redact_names), view)
 
@@ -102,7 +103,10 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
         open_inputs(paths, options, ReadOptions()) as (inputs, scan_options),
         second_build(options.lines_from, options.follow_libs, scan_options, wanted) as second,
     ):
-        log = LogAnnotator(lambda: FunctionIndex(inputs, scan_options._replace(progress=None), wanted, second))
+        log = LogAnnotator(
+            lambda: FunctionIndex(inputs, scan_options._replace(progress=None), wanted, second),
+            keeps_answers=options.format == "json",
+        )
         pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
         if options.format == "json":
             for _ in pieces:
@@ -113,7 +117,8 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
             return EXIT_OK
         found, missing = log.result()
         troubles = (*found.troubles, *(second.troubles if second else ()))
-        found = found._replace(troubles=troubles, unmatched_filters=unmatched_in(inputs, scan_options, wanted))
+        unmatched = unmatched_in(log.index.reading.all_images, inputs, scan_options, wanted)
+        found = found._replace(troubles=troubles, unmatched_filters=unmatched)
         found, missing = redacted((found, missing), options.redact, options.redact_names)
     console.complain(*notices(found.unmatched_filters))
     console.complain(

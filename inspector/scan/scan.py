@@ -17,7 +17,7 @@ from ..inputs.files import InputFile, Inputs
 from ..model.image import DeviceImage, LlvmCheck, Role
 from ..model.report import Status
 from .device_image import make_device_image
-from .scheduler import Progress, read_files
+from .scheduler import Progress, SpoolKeeper, read_files
 
 # This maps a file's name and one of its members to a key. The policy treats names with equal keys alike.
 PolicyKey = Callable[[str, Sequence[str]], Hashable]
@@ -31,6 +31,7 @@ class ScanOptions(NamedTuple):
     jobs: int = 1
     progress: Progress | None = None
     skips: LabelFilter | None = None
+    keep_spools: SpoolKeeper | None = None
 
     def for_verdict(self) -> "ScanOptions":
         """Return options under which reading finds all the damage that `--no-shortcuts` would."""
@@ -80,7 +81,8 @@ def scan_inputs(
     number = 1
     excludes = inputs.exclusion.excludes_member if inputs.exclusion.globs else None
     new_reader = partial(PayloadReader, scan_options.limits, scan_options.read_options, scan_options.skips, excludes)
-    for file, read in read_files(inputs.files, new_reader, scan_options.jobs, scan_options.progress):
+    files = read_files(inputs.files, new_reader, scan_options.jobs, scan_options.progress, scan_options.keep_spools)
+    for file, read in files:
         if any(payload.is_excluded for payload in read.links):
             from .excluded_members import without_excluded
 

@@ -41,6 +41,7 @@ _BATCHES_AHEAD_PER_JOB = 8
 
 Progress = Callable[[int], None]  # It is called with the number of input bytes that are done.
 _Spools = dict[ByteSource, Spool]
+SpoolKeeper = Callable[[_Spools], None]  # It is offered the temporary files that hold device code.
 
 
 class _Task(NamedTuple):
@@ -111,13 +112,19 @@ _Started = tuple[_Batch, Callable[[], list[PayloadContents]]]
 
 
 def read_files(
-    files: Sequence[InputFile], new_reader: Callable[[], PayloadReader], jobs: int, progress: Progress | None = None
+    files: Sequence[InputFile],
+    new_reader: Callable[[], PayloadReader],
+    jobs: int,
+    progress: Progress | None = None,
+    keep_spools: SpoolKeeper | None = None,
 ) -> Iterator[tuple[InputFile, PayloadContents]]:
     """Yield each file with its contents, in order, using up to `jobs` worker processes."""
     reader = new_reader()
     limits = reader.loader.limits
     split_from = _SPLIT_AMONG_MANY_FROM if len(files) >= _MANY_FILES else _SPLIT_FROM
-    steps = chain.from_iterable(_steps(file, limits, file.size >= split_from, reader.excludes) for file in files)
+    steps = chain.from_iterable(
+        _steps(file, limits, file.size >= split_from, reader.excludes, keep_spools) for file in files
+    )
     done = offset = 0
     for batch, results in _started(_batches(steps, reader), new_reader, jobs):
         parts = iter(results() if any(work and not assembly.meter.spent for assembly, work, _ in batch.steps) else ())
@@ -138,7 +145,9 @@ def read_files(
             progress(done + offset)
 
 
-def _steps(file: InputFile, limits: Limits, split: bool, excludes: MemberFilter | None) -> Iterator[_ReadStep]:
+def _steps(
+    file: InputFile, limits: Limits, split: bool, excludes: MemberFilter | None, keep_spools: SpoolKeeper | None
+) -> Iterator[_ReadStep]:
     """Yield the steps that read one file. With `split`, its containers are opened here and their parts become tasks."""
     assembly = _Assembly(file, limits)
     if file.problem:
@@ -154,6 +163,8 @@ def _steps(file: InputFile, limits: Limits, split: bool, excludes: MemberFilter 
                 break
             unread += bool(payload.problem) and is_unread(unknown_image(payload))
             spools = loader.spools_for(payload.source)
+            if keep_spools and spools and (payload.label or payload.kind in DEVICE_CONTAINERS):
+                keep_spools(spools)
             is_read_here = payload.problem or payload.kind in HOSTS or payload.is_name_only
             yield _ReadStep(assembly, payload if is_read_here else _Task([payload], file.size, _paths(spools)), spools)
         assembly.split_kind = None if walk.first_kind is Kind.COMPRESSED else walk.first_kind

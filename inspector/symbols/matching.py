@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from .names import demangled, without_static_prefix
@@ -41,43 +41,38 @@ class NamePattern:
     def __init__(self, text: str, in_full: bool = False) -> None:
         self.text = text
         self._in_full = in_full
-        self._bare = text.strip().removesuffix(".kd")
+        self.bare = text.strip().removesuffix(".kd")
         for ellipsis in _ELLIPSES:
-            self._bare = self._bare.removeprefix(ellipsis).removesuffix(ellipsis).strip()
+            self.bare = self.bare.removeprefix(ellipsis).removesuffix(ellipsis).strip()
         self._is_marked_as_cut = text.strip().startswith(_ELLIPSES) or text.strip().endswith(_ELLIPSES)
-        self._is_one_word = re.fullmatch(r"[\w$.]+", self._bare) is not None
-        self._signature = None if self._is_marked_as_cut else parse(self._bare)
+        self._is_one_word = re.fullmatch(r"[\w$.]+", self.bare) is not None
+        self._signature = None if self._is_marked_as_cut else parse(self.bare)
+        self.scopes = self._signature.scopes if self._signature else ()
         self.needle = self._needle()
 
     def pick(self, symbols: Iterable[str]) -> list[str]:
         """Return the symbols that match best. A name without parameters or template arguments matches all its forms."""
         candidates = [symbol for symbol in symbols if self.needle in symbol]
+        return self.pick_whole(candidates) or self.pick_truncated(candidates)
+
+    def pick_whole(self, candidates: Sequence[str]) -> list[str]:
+        """Return the best matches for the pattern as a whole name. All candidates must contain the needle."""
         exact = [symbol for symbol in candidates if self._is_symbol(symbol)]
-        if exact and self._bare.startswith(("_Z", "$")):
+        if exact and self.bare.startswith(("_Z", "$")):
             return exact
-        whole = [symbol for symbol in candidates if symbol in exact or self._fits(symbol)]
-        return self._closest(whole) or [symbol for symbol in candidates if self._is_part_of(symbol)]
+        return self._closest([symbol for symbol in candidates if symbol in exact or self._fits(symbol)])
 
-    def near(self, symbols: Collection[str], most: int = 3) -> list[str]:
-        """Suggest names for a pattern that matches nothing: signatures with the same name, or else similar names."""
-        import difflib
-
-        signature = parse(readable(self._bare))
-        name = signature.scopes[-1].name if signature else self._bare
-        by_name: dict[str, list[str]] = {}
-        for symbol in symbols:
-            by_name.setdefault(_leading_name(symbol), []).append(symbol)
-        if name in by_name:
-            return list(dict.fromkeys(map(readable, by_name[name][: 4 * most])))[:most]
-        # A short name counts only as a whole word, as `run` in OpenMP's `__omp_offloading_1_2_run_l7`.
-        part = name.lower() if len(name) > 3 else f"_{name.lower()}_"
-        longer = sorted((known for known in by_name if part in f"_{known.lower()}_"), key=len)
-        return list(dict.fromkeys([*difflib.get_close_matches(name, by_name, most, cutoff=0.7), *longer]))[:most]
+    def pick_truncated(self, candidates: Sequence[str]) -> list[str]:
+        """Return the symbols of whose names the pattern could be a truncated form. All must contain the needle."""
+        if self._is_one_word:
+            return list(candidates if self._is_marked_as_cut else filter(self._is_an_end_of, candidates))
+        may_be_cut = self._signature is None or (len(self.bare) >= _SHORTEST_CUT_SIGNATURE and "<" in self.bare)
+        return list(filter(self._is_part_of, candidates)) if self.needle and may_be_cut else []
 
     def _needle(self) -> str:
         """Return text that every matching symbol contains, so that few symbols need to be demangled."""
         if self._is_one_word:
-            return self._bare
+            return self.bare
         if self._signature:
             names = [scope.name.lstrip("~") for scope in reversed(self._signature.scopes)]
         else:
@@ -85,7 +80,7 @@ class NamePattern:
         return next((name for name in names if not re.fullmatch(_NOT_SPELLED_OUT, name)), "")
 
     def _is_symbol(self, symbol: str) -> bool:
-        return self._bare in (symbol, callee_of(symbol), without_static_prefix(callee_of(symbol)))
+        return self.bare in (symbol, callee_of(symbol), without_static_prefix(callee_of(symbol)))
 
     def _fits(self, symbol: str) -> bool:
         wanted, found = self._signature, parse(readable(symbol))
@@ -99,17 +94,14 @@ class NamePattern:
         is_template = any(scope.arguments is not None for scope in wanted.scopes)
         return is_template or found.parameters is None or _parameters_fit(wanted, found)
 
+    def _is_an_end_of(self, symbol: str) -> bool:
+        is_long = len(self.bare) >= _SHORTEST_CUT_SYMBOL and symbol.startswith("_Z")
+        return is_long and (symbol.startswith(self.bare) or symbol.endswith(self.bare))
+
     def _is_part_of(self, symbol: str) -> bool:
-        """Return whether the pattern could be a truncated form of the symbol's name."""
-        if self._is_one_word:
-            is_at_an_end = symbol.startswith(self._bare) or symbol.endswith(self._bare)
-            is_long = len(self._bare) >= _SHORTEST_CUT_SYMBOL and symbol.startswith("_Z")
-            return self._is_marked_as_cut or (is_at_an_end and is_long)
-        may_be_cut = self._signature is None or (len(self._bare) >= _SHORTEST_CUT_SIGNATURE and "<" in self._bare)
-        if not self.needle or not may_be_cut:
-            return False
+        """Return whether the pattern's words occur in the symbol's demangled name, in their order."""
         rest = _words(readable(symbol))
-        *pieces, last = map(str.strip, re.split(rf"\b{_PLACEHOLDER}\b", self._sure_words))
+        *pieces, last = self._pieces
         for piece in filter(None, pieces):
             _, found, rest = rest.partition(piece)
             if not found:
@@ -117,14 +109,19 @@ class NamePattern:
         return rest.endswith(last) if self._has_its_end else last in rest
 
     @cached_property
+    def _pieces(self) -> list[str]:
+        """The runs of the pattern's words between its placeholders."""
+        return [piece.strip() for piece in re.split(rf"\b{_PLACEHOLDER}\b", self._sure_words)]
+
+    @cached_property
     def _sure_words(self) -> str:
         """The pattern's words, without what truncation has left of a cast, a lambda's number or the last word."""
-        words = _words(re.sub(r"^[^(<,]*\)(?=-?\d|\])|\([^(),<]*$", "", self._bare))
+        words = _words(re.sub(r"^[^(<,]*\)(?=-?\d|\])|\([^(),<]*$", "", self.bare))
         return words if self._has_its_end or words.count(" ") < 3 else words.rpartition(" ")[0]
 
-    @property
+    @cached_property
     def _has_its_end(self) -> bool:
-        return self._bare.removesuffix(" const").endswith(")") and self._bare.count("<") <= self._bare.count(">")
+        return self.bare.removesuffix(" const").endswith(")") and self.bare.count("<") <= self.bare.count(">")
 
     def _closest(self, symbols: list[str]) -> list[str]:
         if len(symbols) < 2 or not self._has_its_end:
@@ -135,13 +132,13 @@ class NamePattern:
 
     def _distance(self, text: str) -> tuple[bool, bool, int]:
         wanted, found = self._signature, parse(text)
-        missing = (Counter(tokens_of(self._bare)) - Counter(tokens_of(text))).total()
+        missing = (Counter(tokens_of(self.bare)) - Counter(tokens_of(text))).total()
         if wanted is None or found is None:
             return True, True, missing
         return len(wanted.scopes) != len(found.scopes), not _parameters_fit(wanted, found), missing
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=1 << 14)
 def name_pattern(text: str, in_full: bool = False) -> NamePattern:
     """Return a cached `NamePattern`. A log repeats a few names, and each is looked up in every image."""
     return NamePattern(text, in_full)
@@ -166,7 +163,7 @@ def _parameters_fit(wanted: Signature, found: Signature) -> bool:
     )
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _words(text: str) -> str:
     """Return the words that demanglers agree on, for a name that cannot be parsed.
 
@@ -174,19 +171,3 @@ def _words(text: str) -> str:
     """
     tokens = tokens_of(re.sub(r"\([^()]*\)(?=-?\d)", "", text))
     return " ".join(token for token in tokens if is_word(token) and token[0] != "#")
-
-
-def _leading_name(symbol: str) -> str:
-    """Return the last identifier before any template argument.
-
-    It is read from the mangled symbol, because a library has too many symbols to demangle them all.
-    """
-    name = symbol = without_static_prefix(callee_of(symbol))
-    start = re.match(r"_Z(?:L|(N)K?(?:St)?)?", symbol)
-    position = start.end() if start else len(symbol)
-    while length := re.match(r"L?(\d{1,4})", symbol[position : position + 5]):
-        position += length.end() + int(length[1])
-        name = symbol[position - int(length[1]) : position]
-        if not (start and start[1]):
-            break
-    return name

@@ -5,7 +5,7 @@ code. That one is a later frame of the same report, whose direct offset is merel
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ....parsers.paths import base_name
 from ...errors import EXIT_UNDECIDED
@@ -18,18 +18,20 @@ from .results import Lookup, Place, Whereabouts
 
 _OTHER_LINE = "the log gives another line here; is this the build that ran?"
 _BARE_ADDRESS = "only the running program knows where its code was loaded; in the debugger, `x/i ADDRESS` names it"
+REMEMBERED_ANSWERS = 1024  # A log repeats its locations, but memory must not grow with its length.
 
 
 class LogAnnotator:
     """The state of one log: which locations were answered, and which frame still waits for its caller."""
 
-    def __init__(self, open_index: Callable[[], FunctionIndex]) -> None:
-        self._open_index = open_index
+    def __init__(self, open_index: Callable[[], FunctionIndex], keeps_answers: bool = True) -> None:
+        """Start a log. Without `keeps_answers`, `result` has only one printed answer for each exit status."""
+        self._open_index, self._keeps_answers = open_index, keeps_answers
         self._parse = LogParser()
         self._is_utf16 = False
-        self._answers: dict[LogLocation, Lookup | None] = {}
-        self._inlined: dict[LogLocation, Lookup | None] = {}
-        self._reported: dict[Lookup, None] = {}
+        self._direct_lookup = lru_cache(REMEMBERED_ANSWERS)(self._look_up_directly)
+        self._as_inlined = lru_cache(REMEMBERED_ANSWERS)(self._look_up_as_inlined)
+        self._reported: dict[Lookup | int, Lookup] = {}
         self._unanswered: dict[LogLocation, None] = {}
         self._named_only: dict[LogLocation, Lookup | None] = {}  # These lines name a function, and give no offset.
         self._described: set[tuple[str, str]] = set()  # These are the images and symbols that such lines meant.
@@ -73,19 +75,19 @@ class LogAnnotator:
 
         A line without an offset counts only if no line has one, since a debugger's session goes on to ask for it.
         """
-        answered, unanswered = list(self._reported), list(self._unanswered)
+        answered, unanswered = list(self._reported.values()), list(self._unanswered)
         if not answered:
             answered = list(filter(None, self._named_only.values()))
         if not answered:
             unanswered += (location for location in self._named_only if not location.is_optional)
         queries = {location.text: location.query for location in unanswered}
-        missing = [self._index.why_not_found(text, query) for text, query in queries.items()]
+        missing = [self.index.why_not_found(text, query) for text, query in queries.items()]
         if self._parse.bare_addresses and not answered:
             missing.append(Lookup("PC", (), EXIT_UNDECIDED, reason=_BARE_ADDRESS))
-        return Whereabouts((*answered, *missing), troubles=tuple(self._index.troubles)), missing
+        return Whereabouts((*answered, *missing), troubles=tuple(self.index.troubles)), missing
 
     @cached_property
-    def _index(self) -> FunctionIndex:
+    def index(self) -> FunctionIndex:
         """The index of functions. It is built on first use, so that copying the log starts at once."""
         return self._open_index()
 
@@ -120,12 +122,10 @@ class LogAnnotator:
             self._waiting = location
         return inlined
 
-    def _direct_lookup(self, location: LogLocation) -> Lookup | None:
+    def _look_up_directly(self, location: LogLocation) -> Lookup | None:
         """Return the answer that results from counting the offset from the function that the log names."""
-        if location not in self._answers:
-            lookup = self._index.look_up(location.text, location.query)
-            self._answers[location] = lookup and _with_note(_narrowed_by_log(lookup, location), location.note)
-        return self._answers[location]
+        lookup = self.index.look_up(location.text, location.query)
+        return lookup and _with_note(_narrowed_by_log(lookup, location), location.note)
 
     def _counts_from_itself(self, lookup: Lookup, location: LogLocation) -> bool:
         """Return whether the offset really counts from the function that the log names.
@@ -133,7 +133,7 @@ class LogAnnotator:
         A device function can have code of its own and be inlined elsewhere too. A kernel is never inlined.
         """
         return any(
-            self._index.is_kernel(place.function) or not location.source or _agrees(place, location)
+            self.index.is_kernel(place.function) or not location.source or _agrees(place, location)
             for place in lookup.places
         )
 
@@ -149,21 +149,19 @@ class LogAnnotator:
         ]
         return _with_places(lookup, places) if lookup and places else None
 
-    def _as_inlined(self, location: LogLocation) -> Lookup | None:
+    def _look_up_as_inlined(self, location: LogLocation) -> Lookup | None:
         """Return the answer for an inlined function, if exactly one holder has it at that offset."""
-        if location not in self._inlined:
-            assert isinstance(location.query, OffsetQuery)
-            lookup = self._index.look_up_inlined(location.text, location.query)
-            places = [p for p in (lookup.places if lookup else ()) if not location.source or _agrees(p, location)]
-            is_sure = len({place.function for place in places}) == 1
-            self._inlined[location] = _with_places(lookup, places) if lookup and is_sure else None
-        return self._inlined[location]
+        assert isinstance(location.query, OffsetQuery)
+        lookup = self.index.look_up_inlined(location.text, location.query)
+        places = [p for p in (lookup.places if lookup else ()) if not location.source or _agrees(p, location)]
+        is_sure = len({place.function for place in places}) == 1
+        return _with_places(lookup, places) if lookup and is_sure else None
 
     def _report(self, lookup: Lookup | None) -> list[Lookup]:
         """Record the answer as printed, and return it in a list that is empty for None."""
         if lookup is None:
             return []
-        self._reported[lookup] = None
+        self._reported.setdefault(lookup if self._keeps_answers else lookup.exit_status, lookup)
         return [lookup]
 
 

@@ -1,7 +1,8 @@
 """Combines the matches from all images into the answer to a query: its places, notes and exit status."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from functools import cached_property
+from typing import Protocol
 
 from ....parsers.model import Format, Level, StaleDebugData
 from ....parsers.sentences import FilePath, sentence
@@ -11,11 +12,10 @@ from ...model.fix import Goal
 from ...model.image import DeviceImage, Role
 from ...model.selection import Selector, narrowed
 from ...scan.scan import ScannedFile
-from ...symbols.matching import name_pattern
 from ...toolchains import identified, toolchain_of
 from ...wording import listed
 from .image_lookup import WITHOUT_OWN_LINES, QueryMatch
-from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
+from .queries import AddressQuery, CodeQuery, NameQuery, pattern_of
 from .results import Lookup, Outcome, Place, worst_status
 
 _UNDECIDED = (Outcome.MAYBE_STALE, Outcome.NO_ADDRESSES, Outcome.NO_OFFSET, Outcome.AMBIGUOUS)
@@ -32,16 +32,14 @@ _NOTES = {
 }
 
 
-class CandidateImage(NamedTuple):
+class CandidateImage:
     """An image that can run, reduced to the functions that the filters select."""
 
-    path: str
-    image: DeviceImage
-    payload: Payload
-    answer: object
-    """What the scan's visitor returned for this image, if it ran. Its type depends on the visitor."""
+    def __init__(self, path: str, image: DeviceImage, payload: Payload, answer: object) -> None:
+        self.path, self.image, self.payload = path, image, payload
+        self.answer = answer  # This is what the scan's visitor returned for the image, if it ran.
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         """The symbols of the selected functions."""
         return {name for group in self.image.content.groups for name in group.names}
@@ -79,8 +77,7 @@ def selected_matches(
     candidate: CandidateImage, matches: Sequence[QueryMatch]
 ) -> Iterator[tuple[CandidateImage, QueryMatch]]:
     """Yield each match that lies in a function which the filters select, paired with its image."""
-    names = candidate.names if matches else ()
-    return ((candidate, match) for match in matches if match.function in names)
+    return ((candidate, match) for match in matches if match.function in candidate.names)
 
 
 def answer_from_matches(
@@ -91,8 +88,7 @@ def answer_from_matches(
     Each image offers the names that fit best within it, so only the best of all images are kept here.
     """
     if not isinstance(query, AddressQuery):
-        wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
-        best = set(wanted.pick({match.matched for _, match in matches}))
+        best = set(pattern_of(query).pick({match.matched for _, match in matches}))
         matches = [(candidate, match) for candidate, match in matches if match.matched in best]
     places = tuple(place_of(text, candidate, match, second) for candidate, match in matches)
     if isinstance(query, NameQuery) and not query.own_code_only:
@@ -126,31 +122,6 @@ def only_inlined(text: str, copies: Lookup) -> Lookup:
     reason = "this function has no code of its own, so the offset counts from one that it was inlined into"
     holders = dict.fromkeys(place.function for place in copies.places)
     return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=tuple(holders))
-
-
-def no_such_name(text: str, name: str, images: Sequence[CandidateImage], inlined: Iterable[str] = ()) -> Lookup:
-    """Return the answer for a name that no function has, with similar names or a likely reason."""
-    near = tuple(
-        name_pattern(name).near(sorted({*inlined, *(name for candidate in images for name in candidate.names)}))
-    )
-    if unread := [candidate.image.format for candidate in images if candidate.image.content.problem]:
-        reason = f"no function of this name is to be seen, but the {listed(unread)} code could not be read"
-        return Lookup(text, (), EXIT_UNDECIDED, reason=reason, near=near)
-    if not images:
-        return Lookup(text, (), EXIT_BROKEN, reason="no device code was found, or the filters select none")
-    reason = "no function has this name"
-    groups = (
-        []
-        if near
-        else [(candidate.image, group.level) for candidate in images for group in candidate.image.user_groups]
-    )
-    if any(level is Level.NONE for _, level in groups):
-        reason += ", and one that was inlined leaves no name in code without line info"
-    elif any(
-        level is Level.LINE_DIRECTIVES and not toolchain_of(image).marks_inlining_in_lines() for image, level in groups
-    ):
-        reason += ", and this compiler's line directives may not name one that was inlined; ask for its FILE:LINE"
-    return Lookup(text, (), EXIT_BROKEN, reason=reason, near=near)
 
 
 def _shows_a_line(match: QueryMatch) -> bool:

@@ -1,26 +1,26 @@
 """Answers queries for offsets, addresses and functions, decoding only the images that can contain them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ....parsers.images.view import DebugView
 from ....parsers.images.visitor import SelectiveVisitor
-from ....parsers.model import LLVM_IR, Format, ReadOptions
-from ....parsers.unpack.payload import EntryLabel
 from ...inputs.files import Inputs
 from ...model.selection import Selector
 from ...scan.arch_filter import ArchFilter
-from ...scan.scan import ScanOptions, scan_inputs
-from ...symbols.matching import name_pattern
+from ...scan.scan import ScanOptions
+from ...symbols.symbol_index import SymbolIndex
 from . import answers
-from .answers import CandidateImage, LineSource, running_images
+from .answers import CandidateImage, LineSource
 from .image_lookup import ImageIndex, QueryMatch
-from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
-from .results import Lookup, Outcome, Whereabouts
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery, pattern_of
+from .reading import AddressSearchFilter, LookupScan, read
+from .results import Lookup, Outcome
 
-_IR = (Format.PTX, *LLVM_IR, Format.SPIRV, Format.TILE_IR)
 # Suggesting an inlined function for a misspelt name means decoding the whole image, so it is done only in small ones.
 _SMALL_IMAGE = 256 << 10
+
+_Matches = dict[CodeQuery, list[tuple[CandidateImage, QueryMatch]]]
 
 
 class _ImageMatches(NamedTuple):
@@ -32,28 +32,44 @@ class _ImageMatches(NamedTuple):
 class _CodeVisitor(SelectiveVisitor):
     """A visitor that looks the queries up in each image that may answer one of them."""
 
-    def __init__(self, queries: Sequence[CodeQuery], for_near_names: bool = False) -> None:
-        self._queries, self._for_near_names = queries, for_near_names
+    def __init__(self, queries: Iterable[CodeQuery], for_near_names: bool = False) -> None:
+        self._for_near_names = for_near_names
+        distinct = dict.fromkeys(queries)
+        self._addresses = [query for query in distinct if isinstance(query, AddressQuery)]
+        self._by_needle: dict[str, list[OffsetQuery | NameQuery]] = {}
+        for query in distinct:
+            if not isinstance(query, AddressQuery):
+                self._by_needle.setdefault(pattern_of(query).needle, []).append(query)
+        # Only a name without an offset is sought among the inlined functions.
+        self._inlined_needles = {pattern_of(query).needle for query in distinct if isinstance(query, NameQuery)}
 
     def applies_to(self, view: DebugView) -> bool:
-        return any(_may_answer(view, query) for query in self._queries) or self._lists_inlined(view)
+        if (self._addresses and view.has_addresses()) or self._lists_inlined(view):
+            return True
+        symbols = SymbolIndex(view.function_names())
+        queries = self._with_needles(filter(symbols.containing, self._by_needle))
+        is_named = any(symbols.pick(pattern_of(query)) for query in queries)
+        return is_named or any(map(view.may_have_inlined, self._inlined_needles))
 
     def __call__(self, view: DebugView) -> _ImageMatches:
         index = ImageIndex(view)
-        matches = {query: index.matches(query) for query in self._queries if _may_answer(view, query)}
+        needles = (
+            needle
+            for needle in self._by_needle
+            if index.symbols.containing(needle) or (needle in self._inlined_needles and index.may_have_inlined(needle))
+        )
+        queries: list[CodeQuery] = [*self._with_needles(needles), *(self._addresses if view.has_addresses() else ())]
         return _ImageMatches(
-            matches, view.has_addresses(), index.inlined_names() if self._lists_inlined(view) else set()
+            matches={query: found for query in queries if (found := index.matches(query))},
+            has_addresses=view.has_addresses(),
+            inlined_names=index.inlined_names() if self._lists_inlined(view) else set(),
         )
 
+    def _with_needles(self, needles: Iterable[str]) -> Iterable[OffsetQuery | NameQuery]:
+        return (query for needle in needles for query in self._by_needle[needle])
+
     def _lists_inlined(self, view: DebugView) -> bool:
-        return self._for_near_names and view.debug_size() <= _SMALL_IMAGE
-
-
-class AddressSearchFilter(ArchFilter):
-    """A filter that skips the images for other targets, and also all IR, which has no addresses."""
-
-    def __call__(self, label: EntryLabel) -> bool:
-        return label.format in _IR or super().__call__(label)
+        return self._for_near_names and view.debug_size() <= _SMALL_IMAGE and view.may_have_inlined("")
 
 
 def locate(
@@ -62,84 +78,57 @@ def locate(
     scan_options: ScanOptions,
     wanted: Selector,
     second: LineSource | None,
-) -> Whereabouts:
-    """Answer the queries, which are keyed by their text as typed.
+) -> tuple[list[Lookup], LookupScan]:
+    """Answer the queries, which are keyed by their text as typed. Return the answers, and what was read for them.
 
     The first pass reads only machine code. Names that it does not find get a second pass, which also looks in IR and
     among inlined functions, and collects similar names.
     """
-    visitor = _CodeVisitor(list(queries.values()))
-    images, troubles = read(visitor, inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
-    lookups = {text: _in_machine_code(text, query, images, second) for text, query in queries.items()}
-    missing = {
-        text: query for text, query in queries.items() if not lookups[text] and not isinstance(query, AddressQuery)
-    }
-    if missing:
-        by_name = [NameQuery(query.name) for query in missing.values()]
-        visitor = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
-        images, later = read(visitor, inputs, scan_options._replace(progress=None), wanted, ArchFilter(wanted.arch))
-        troubles = (*later, *(trouble for trouble in troubles if trouble not in later))  # The file may have changed.
-        lookups |= {text: _inlined_or_in_ir(text, query, images) for text, query in missing.items()}
-    return Whereabouts(tuple(filter(None, lookups.values())), troubles=troubles)
+    reading = read(_CodeVisitor(queries.values()), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
+    matches = _matches_in(reading.images)
+    has_addresses = any(found.has_addresses for _, found in _visited(reading.images))
+    lookups, missing = [], {}
+    for text, query in queries.items():
+        if in_code := [item for item in matches.get(query, ()) if item[1].outcome is not Outcome.NO_ADDRESSES]:
+            lookups.append(answers.answer_from_matches(text, query, in_code, second))
+        elif isinstance(query, AddressQuery):
+            lookups.append(answers.no_such_address(text, reading.images, has_addresses))
+        else:
+            missing[text] = query
+    if not missing:
+        return lookups, reading
+    by_name = [NameQuery(query.name) for query in missing.values()]
+    visitor = _CodeVisitor([*missing.values(), *by_name], for_near_names=True)
+    later = read(visitor, inputs, scan_options._replace(progress=None), wanted, ArchFilter(wanted.arch))
+    earlier = (trouble for trouble in reading.troubles if trouble not in later.troubles)  # The file may have changed.
+    return lookups + _inlined_or_in_ir(missing, later.images), later._replace(troubles=(*later.troubles, *earlier))
 
 
-def read(
-    visitor: Callable[[DebugView], object],
-    inputs: Inputs,
-    scan_options: ScanOptions,
-    wanted: Selector,
-    skips: ArchFilter,
-) -> tuple[list[CandidateImage], tuple[str, ...]]:
-    """Scan the inputs with the visitor. Return the images with its results, and a message for each read error."""
-    # An image's source file may be known only from another image, so --unit needs every image read.
-    shortcuts = scan_options.read_options.shortcuts and not wanted.unit
-    read_options = ReadOptions(shortcuts=shortcuts, visitor=visitor, needs_addresses=True)
-    files = list(scan_inputs(inputs, scan_options._replace(read_options=read_options, skips=skips)))
-    return running_images(files, wanted), tuple(trouble for item in files for trouble in item.troubles)
+def _inlined_or_in_ir(queries: dict[str, OffsetQuery | NameQuery], images: Sequence[CandidateImage]) -> list[Lookup]:
+    """Return the answers for names that no symbol of machine code has. They may be inlined, or exist only as IR."""
+    from .unknown_names import UnknownNames
+
+    matches = _matches_in(images)
+    unknown = UnknownNames(images, (name for _, found in _visited(images) for name in found.inlined_names))
+    lookups = []
+    for text, query in queries.items():
+        if direct := matches.get(query):
+            lookups.append(answers.answer_from_matches(text, query, direct))
+        elif copies := matches.get(by_name := NameQuery(query.name)):
+            lookups.append(answers.only_inlined(text, answers.answer_from_matches(text, by_name, copies)))
+        else:
+            lookups.append(unknown.answer(text, query.name))
+    return lookups
 
 
-def _may_answer(view: DebugView, query: CodeQuery) -> bool:
-    if isinstance(query, AddressQuery):
-        return view.has_addresses()
-    wanted = name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
-    return bool(wanted.pick(view.function_names())) or (
-        isinstance(query, NameQuery) and view.may_have_inlined(wanted.needle)
-    )
+def _visited(images: Iterable[CandidateImage]) -> list[tuple[CandidateImage, _ImageMatches]]:
+    return [(candidate, candidate.answer) for candidate in images if isinstance(candidate.answer, _ImageMatches)]
 
 
-def _in_machine_code(
-    text: str, query: CodeQuery, images: Sequence[CandidateImage], second: LineSource | None
-) -> Lookup | None:
-    """Return the answer from machine code, or None if the query names a function that was not found there."""
-    if matches := [item for item in _matches_of(query, images) if item[1].outcome is not Outcome.NO_ADDRESSES]:
-        return answers.answer_from_matches(text, query, matches, second)
-    if isinstance(query, AddressQuery):
-        has_addresses = any(
-            candidate.answer.has_addresses for candidate in images if isinstance(candidate.answer, _ImageMatches)
-        )
-        return answers.no_such_address(text, images, has_addresses)
-    return None
-
-
-def _inlined_or_in_ir(text: str, query: OffsetQuery | NameQuery, images: Sequence[CandidateImage]) -> Lookup:
-    """Return the answer for a name that no symbol of machine code has. It may be inlined, or exist only as IR."""
-    if matches := _matches_of(query, images):
-        return answers.answer_from_matches(text, query, matches)
-    if copies := _matches_of(NameQuery(query.name), images):
-        return answers.only_inlined(text, answers.answer_from_matches(text, NameQuery(query.name), copies))
-    inlined = (
-        name
-        for candidate in images
-        if isinstance(candidate.answer, _ImageMatches)
-        for name in candidate.answer.inlined_names
-    )
-    return answers.no_such_name(text, query.name, images, inlined)
-
-
-def _matches_of(query: CodeQuery, images: Sequence[CandidateImage]) -> list[tuple[CandidateImage, QueryMatch]]:
-    return [
-        item
-        for candidate in images
-        if isinstance(candidate.answer, _ImageMatches)
-        for item in answers.selected_matches(candidate, candidate.answer.matches.get(query, ()))
-    ]
+def _matches_in(images: Iterable[CandidateImage]) -> _Matches:
+    """Return the matches of each query in the selected functions of all images."""
+    matches: _Matches = {}
+    for candidate, found in _visited(images):
+        for query, in_image in found.matches.items():
+            matches.setdefault(query, []).extend(answers.selected_matches(candidate, in_image))
+    return matches

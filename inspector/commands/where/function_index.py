@@ -1,39 +1,34 @@
 """Answers queries one at a time, as a log needs, without scanning the inputs again for each."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from ....parsers.binary.changes import CHANGED, Watch
-from ....parsers.context import ReadContext
 from ....parsers.errors import Problem, problem_of
-from ....parsers.images import open_view
 from ....parsers.images.summarize import summarize
 from ....parsers.images.view import DebugView
 from ....parsers.images.visitor import SelectiveVisitor
 from ....parsers.read import ReadImage
-from ....parsers.unpack.kinds import identify
-from ....parsers.unpack.loader import Loader
-from ....parsers.unpack.payload import NO_LABEL
-from ....parsers.unpack.sibling_members import SiblingMembers
 from ...inputs.files import Inputs
 from ...model.selection import Selector, narrowed
 from ...scan.arch_filter import ArchFilter
 from ...scan.device_image import make_device_image
 from ...scan.scan import ScanOptions, troubles_of
-from ...symbols.matching import NamePattern, name_pattern
+from ...symbols.matching import NamePattern
+from ...symbols.symbol_index import SymbolIndex
 from . import answers
 from .answers import CandidateImage, LineSource
-from .by_address import AddressSearchFilter, read
+from .image_cache import MOST_IMAGE_BYTES, ImageViews, RecentValues
 from .image_lookup import ImageIndex, QueryMatch
-from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
+from .queries import AddressQuery, CodeQuery, OffsetQuery, pattern_of
+from .reading import AddressSearchFilter, read
 from .results import Lookup, Outcome
+from .unknown_names import UnknownNames
 
 # Finding an inlined function by name means decoding every image, which in a large input would stall the log.
-_MOST_BYTES_TO_SEARCH = 32 << 20
-
-
-def _pattern_of(query: OffsetQuery | NameQuery) -> NamePattern:
-    return name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
+_MOST_BYTES_TO_SEARCH = MOST_IMAGE_BYTES
+# What was decoded outlasts the image's bytes, since the copies of one kernel can lie in hundreds of megabytes.
+_MOST_DECODED_BYTES = 48 << 20
 
 
 class _NamesOnly(SelectiveVisitor):
@@ -46,6 +41,23 @@ class _NamesOnly(SelectiveVisitor):
         return view.has_addresses()
 
 
+class _ImagesByName:
+    """The images that define each function."""
+
+    def __init__(self, images: list[CandidateImage]) -> None:
+        self.images = images
+        self.numbers: dict[str, list[int]] = {}
+        for number, candidate in enumerate(images):
+            for name in {name for group in candidate.image.content.groups for name in group.names}:
+                self.numbers.setdefault(name, []).append(number)
+        self.symbols = SymbolIndex(self.numbers)
+
+    def defining(self, symbols: Iterable[str]) -> list[CandidateImage]:
+        """Return the images that define any of these symbols, in order."""
+        numbers = {number for symbol in symbols for number in self.numbers.get(symbol, ())}
+        return [self.images[number] for number in sorted(numbers)]
+
+
 class FunctionIndex:
     """The function names of every image. An image is decoded when a query first names one of its functions."""
 
@@ -54,19 +66,21 @@ class FunctionIndex:
     ) -> None:
         self._second = second
         self._inputs, self._scan_options, self._wanted = inputs, scan_options, wanted
-        self._loader, self._watch = Loader(scan_options.limits), Watch(file.path for file in inputs.files)
+        self._views, self._watch = ImageViews(scan_options), Watch(file.path for file in inputs.files)
         self._changed: set[str] = set()
-        self._opened: dict[str, tuple[CandidateImage, ImageIndex] | None] = {}
+        self._opened = RecentValues[tuple[CandidateImage, ImageIndex]](_MOST_DECODED_BYTES)
+        self._unusable: set[str] = set()  # These are the ids of the images that are damaged, or filtered out.
         self._images_by_pattern: dict[NamePattern, list[CandidateImage]] = {}
-        self.images, troubles = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
-        self.troubles = list(troubles)
+        scan_options = scan_options._replace(keep_spools=self._views.keep_spools)
+        self.reading = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
+        self.images, self.troubles = self.reading.images, list(self.reading.troubles)
 
     def look_up(self, text: str, query: CodeQuery) -> Lookup | None:
         """Return the answer to the query, or None if no machine code has that function or address."""
         if isinstance(query, AddressQuery):
             images = [candidate for candidate in self.images if candidate.answer]
         else:
-            images = self._images_defining(_pattern_of(query))
+            images = self._images_defining(pattern_of(query))
         matches = self._match_in(images, lambda index: index.matches(query))
         return answers.answer_from_matches(text, query, matches, self._second) if matches else None
 
@@ -75,24 +89,20 @@ class FunctionIndex:
 
         Return None if there is no such function, or too much code to search.
         """
-        readable = [candidate for candidate in self.images if not candidate.image.content.problem]
-        if sum(candidate.image.content.size for candidate in readable) > _MOST_BYTES_TO_SEARCH:
-            return None
-        matches = self._match_in(readable, lambda index: index.inlined_at(query))
+        matches = self._match_in(self._searchable, lambda index: index.inlined_at(query))
         return answers.answer_from_matches(text, query, matches) if matches else None
 
     def in_code_of(
         self, symbol: str, arch: str | None, position: int | None
     ) -> list[tuple[CandidateImage, QueryMatch]]:
         """Return the match at this offset, with its code, in each function that has exactly this symbol and target."""
-        images = (self.images[number] for number in self._by_name.get(symbol, ()))
-        for_target = (candidate for candidate in images if candidate.image.arch == arch)
+        for_target = (candidate for candidate in self._by_name.defining([symbol]) if candidate.image.arch == arch)
         return self._match_in(for_target, lambda index: index.in_code_of(symbol, position))
 
     @property
     def symbols(self) -> Collection[str]:
         """The symbols of all functions that have machine code."""
-        return self._by_name.keys()
+        return self._by_name.numbers.keys()
 
     def is_kernel(self, symbol: str) -> bool:
         """Return whether any image defines this symbol as a kernel."""
@@ -102,17 +112,29 @@ class FunctionIndex:
         """Return the answer that explains why `look_up` found nothing for this query."""
         if isinstance(query, AddressQuery):
             return answers.no_such_address(text, self.images, any(candidate.answer for candidate in self.images))
-        wanted = _pattern_of(query)
-        holders = [candidate for candidate in self._with_ir if wanted.pick(candidate.names)]
+        holders = self._with_ir.defining(self._with_ir.symbols.pick(pattern_of(query)))
         if matches := self._match_in(holders, lambda index: index.matches(query), with_ir=True):
             return answers.answer_from_matches(text, query, matches)
-        return answers.no_such_name(text, query.name, self._with_ir)
+        return self._unknown_names.answer(text, query.name)
 
     @cached_property
-    def _with_ir(self) -> list[CandidateImage]:
+    def _unknown_names(self) -> UnknownNames:
+        return UnknownNames(self._with_ir.images)
+
+    @cached_property
+    def _searchable(self) -> list[CandidateImage]:
+        """The images in which inlined functions are sought by name. There are none if that would take too long."""
+        readable = [candidate for candidate in self.images if not candidate.image.content.problem]
+        return readable if sum(candidate.image.content.size for candidate in readable) <= _MOST_BYTES_TO_SEARCH else []
+
+    @cached_property
+    def _with_ir(self) -> _ImagesByName:
         """The selected images including IR, which the first scan skipped."""
+        if not self.reading.has_unread_ir:
+            return self._by_name
         scan_options = self._scan_options._replace(progress=None)
-        return read(_NamesOnly(), self._inputs, scan_options, self._wanted, ArchFilter(self._wanted.arch))[0]
+        reading = read(_NamesOnly(), self._inputs, scan_options, self._wanted, ArchFilter(self._wanted.arch))
+        return _ImagesByName(reading.images)
 
     @cached_property
     def _kernels(self) -> set[str]:
@@ -120,17 +142,12 @@ class FunctionIndex:
         return {name for group in groups for name in group.names}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[int]]:
-        images: dict[str, list[int]] = {}
-        for number, candidate in enumerate(self.images):
-            for name in candidate.names:
-                images.setdefault(name, []).append(number)
-        return images
+    def _by_name(self) -> _ImagesByName:
+        return _ImagesByName(self.images)
 
     def _images_defining(self, wanted: NamePattern) -> list[CandidateImage]:
         if wanted not in self._images_by_pattern:
-            numbers = {number for name in wanted.pick(self._by_name) for number in self._by_name[name]}
-            self._images_by_pattern[wanted] = [self.images[number] for number in sorted(numbers)]
+            self._images_by_pattern[wanted] = self._by_name.defining(self._by_name.symbols.pick(wanted))
         return self._images_by_pattern[wanted]
 
     def _match_in(
@@ -149,15 +166,19 @@ class FunctionIndex:
     def _match_in_one(
         self, candidate: CandidateImage, visitor: Callable[[ImageIndex], list[QueryMatch]]
     ) -> list[tuple[CandidateImage, QueryMatch]]:
-        try:
-            if candidate.image.id not in self._opened:
-                self._opened[candidate.image.id] = self._open(candidate)
-            opened = self._opened[candidate.image.id]
-            return list(answers.selected_matches(opened[0], visitor(opened[1]))) if opened else []
-        except Exception as error:  # The log must go on, whatever is wrong with an image.
-            self._opened[candidate.image.id] = None
-            self._report(candidate, problem_of(error))
+        image_id = candidate.image.id
+        if image_id in self._unusable:
             return []
+        try:
+            if opened := self._opened.take(image_id) or self._open(candidate):
+                decoded, index = opened
+                matches = list(answers.selected_matches(decoded, visitor(index)))
+                self._opened.add(image_id, opened, index.estimated_bytes)
+                return matches
+        except Exception as error:  # The log must go on, whatever is wrong with an image.
+            self._report(candidate, problem_of(error))
+        self._unusable.add(image_id)
+        return []
 
     def _is_unchanged(self, candidate: CandidateImage) -> bool:
         """Return whether the image's file is as it was at the start, and report it once if not.
@@ -177,21 +198,13 @@ class FunctionIndex:
     def _open(self, candidate: CandidateImage) -> tuple[CandidateImage, ImageIndex] | None:
         """Decode the image in full. Return None if it is damaged, or if the filters select nothing in it."""
         payload, listed = candidate.payload, candidate.image
-        data = self._loader.load(payload.source)
-        limits = self._loader.limits_for(len(data))
-        label, neighbours = payload.label or NO_LABEL, SiblingMembers(self._loader)
-        context = ReadContext(
-            read_options=self._scan_options.read_options,
-            limits=limits,
-            label=label,
-            input_path=payload.source.path,
-            payload=payload,
-            neighbours=neighbours,
-        )
-        view = open_view(payload.kind or identify(data, in_device_container=True), data, context)
+        view = self._views.view_of(candidate)
         (image,) = make_device_image(
             [ReadImage(payload, summarize(view), listed.host, listed.host_units)], candidate.path, 0
         )
         self.troubles += troubles_of(candidate.path, None, [image])
         kept = narrowed(image._replace(id=listed.id, role=listed.role, vendor=listed.vendor), self._wanted)
-        return (candidate._replace(image=kept), ImageIndex(view)) if kept and not image.damage else None
+        if image.damage or not kept:
+            return None
+        index = ImageIndex(view, reopen=partial(self._views.view_of, candidate))
+        return CandidateImage(candidate.path, kept, payload, candidate.answer), index

@@ -1,19 +1,23 @@
 """Finds the code and the inline frames that match a query within one image."""
 
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from ....parsers.images.machine_code import MachineCode
 from ....parsers.images.runtime_symbols import runtime_predicate
 from ....parsers.images.view import CodeExtent, DebugView, DefinedFunction, Frame, InlineRange
 from ....parsers.model import Level, StaleDebugData
-from ...symbols.matching import NamePattern, callee_of, name_pattern
-from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery
+from ...symbols.matching import NamePattern, callee_of
+from ...symbols.symbol_index import SymbolIndex
+from .queries import AddressQuery, CodeQuery, NameQuery, OffsetQuery, pattern_of
 from .results import Outcome
 
 WITHOUT_OWN_LINES = (Outcome.NO_LINES, Outcome.STALE, Outcome.MAYBE_STALE)
+_BYTES_PER_FUNCTION, _BYTES_PER_RANGE = 1500, 500  # These are rough sizes in memory, with what each refers to.
 
 
 class QueryMatch(NamedTuple):
@@ -38,26 +42,52 @@ class QueryMatch(NamedTuple):
     """The code around this position. It is set only where it may have to be compared with another build's."""
 
 
+class _Inlining(NamedTuple):
+    """The functions that were inlined anywhere in an image."""
+
+    holders: dict[str, list[int]]
+    """For the symbol of each, the indices of the functions that hold a copy."""
+    all_symbols: SymbolIndex
+    """Their symbols, and those of the functions that have code of their own."""
+
+
+class _CodeLayout:
+    """The functions that share a section or an address space, ordered by their start. They may overlap."""
+
+    def __init__(self, extents: Iterable[tuple[CodeExtent, int]]) -> None:
+        self.extents = sorted(extents, key=lambda item: (item[0].start, item[0].size, item[1]))
+        self._starts = [extent.start for extent, _ in self.extents]
+        self._furthest_ends = list(accumulate((extent.start + extent.size for extent, _ in self.extents), max))
+
+    def overlapping(self, start: int, size: int = 1) -> list[tuple[CodeExtent, int]]:
+        """Return the extent and the index of each function that has code in this range, ordered by their start."""
+        nearby = self.extents[bisect_right(self._furthest_ends, start) : bisect_left(self._starts, start + size)]
+        return [(extent, index) for extent, index in nearby if start < extent.start + extent.size]
+
+
 class ImageIndex:
     """The functions of one image, ready for lookups. Each is decoded when it is first needed, and then cached."""
 
-    def __init__(self, view: DebugView) -> None:
-        self._view = view
+    def __init__(self, view: DebugView, reopen: Callable[[], DebugView] | None = None) -> None:
+        """Index the image. With `reopen`, the view is not kept, but asked for whenever more has to be decoded."""
+        self._view = reopen or (lambda: view)
         self._code: dict[int, MachineCode | None] = {}
         self._functions = list(view.functions())
         self._inline_ranges: dict[int, Sequence[InlineRange]] = {}
         self._indices_by_pattern: dict[NamePattern, list[int]] = {}
+        self._inlining: _Inlining | None = None
+        self.estimated_bytes = len(self._functions) * _BYTES_PER_FUNCTION
 
     def matches(self, query: CodeQuery) -> list[QueryMatch]:
         """Return the positions in this image that match the query."""
         if isinstance(query, AddressQuery):
             return list(map(self._with_code_if_needed, self._at_address(query.address)))
         if isinstance(query, NameQuery) and query.own_code_only:
-            named = self._indices_named(name_pattern(query.name))
+            named = self._indices_named(pattern_of(query))
             return [self._with_code_if_needed(self._without_offset(index)) for index in named]
         if isinstance(query, NameQuery):
-            return list(self._copies(name_pattern(query.name)))
-        named = self._indices_named(name_pattern(query.name, query.in_full))
+            return list(self._copies(pattern_of(query)))
+        named = self._indices_named(pattern_of(query))
         if query.from_kernel:
             return [self._with_code_if_needed(self._from_kernel(index, query.offset)) for index in named]
         return [self._with_code_if_needed(self._at_offset(index, query.offset, query.may_leave)) for index in named]
@@ -70,32 +100,57 @@ class ImageIndex:
         return [
             (
                 self._without_offset(index) if position is None else self._at_offset(index, position, may_leave=True)
-            )._replace(code=self._code_of(self._functions[index]))
+            )._replace(code=self._code_of(index))
             for index in self._indices_by_symbol.get(symbol, ())
         ]
 
     def inlined_at(self, query: OffsetQuery) -> list[QueryMatch]:
         """Return a match for each function in which this offset lies in an inlined copy of the named function."""
-        wanted = name_pattern(query.name, query.in_full)
-        if not self._view.may_have_inlined(wanted.needle):
+        wanted = pattern_of(query)
+        if not self.may_have_inlined(wanted.needle):
             return []
-        found = (self._at_offset(index, query.offset) for index in range(len(self._functions)))
+        inlining = self._decoded_inlining()
+        symbols = inlining.all_symbols.containing(wanted.needle)
+        holders = {index for symbol in symbols for index in inlining.holders.get(symbol, ())}
+        around = {index for holder in holders for index in self._overlapping(holder)}
+        found = (self._at_offset(index, query.offset) for index in sorted(around))
         inlined = [match for match in found if len(match.frames) > 1]
         names = wanted.pick({match.frames[0].function for match in inlined})
         return [found._replace(matched=name) for found in inlined if (name := found.frames[0].function) in names]
 
     def inlined_names(self) -> set[str]:
         """Return the symbols of all functions that were inlined anywhere. This decodes the whole image."""
-        every = (span for index in range(len(self._functions)) for span in self._inline_ranges_of(index))
-        return {frame.function for span in every for frame in span.frames[:-1] if frame.function}
+        return set(self._decoded_inlining().holders)
+
+    def may_have_inlined(self, needle: str) -> bool:
+        """Return False if no inlined function has this text in its name. Nothing more is decoded to tell."""
+        if self._inlining is None:
+            return self._view().may_have_inlined(needle)
+        return any(symbol in self._inlining.holders for symbol in self._inlining.all_symbols.containing(needle))
+
+    def _decoded_inlining(self) -> _Inlining:
+        if self._inlining is None:
+            holders: dict[str, list[int]] = {}
+            for index in range(len(self._functions)):
+                symbols = {frame.function for span in self._inline_ranges_of(index) for frame in span.frames[:-1]}
+                for symbol in filter(None, symbols):
+                    holders.setdefault(symbol, []).append(index)
+            self._inlining = _Inlining(holders, SymbolIndex([*holders, *self._indices_by_symbol]))
+        return self._inlining
 
     def _with_code_if_needed(self, match: QueryMatch) -> QueryMatch:
-        return match._replace(code=self._code_of(match.holder)) if match.outcome in WITHOUT_OWN_LINES else match
+        if match.outcome not in WITHOUT_OWN_LINES:
+            return match
+        # Two static functions can be equal in everything but identity.
+        namesakes = self._indices_by_symbol[match.holder.name]
+        holder = next(index for index in namesakes if self._functions[index] is match.holder)
+        return match._replace(code=self._code_of(holder))
 
-    def _code_of(self, function: DefinedFunction) -> MachineCode | None:
-        if id(function) not in self._code:  # Two static functions can be equal in everything but identity.
-            self._code[id(function)] = self._view.machine_code(function)
-        return self._code[id(function)]
+    def _code_of(self, index: int) -> MachineCode | None:
+        if index not in self._code:
+            view = self._view()
+            self._code[index] = view.machine_code(view.functions()[index])
+        return self._code[index]
 
     def _without_offset(self, index: int) -> QueryMatch:
         """Return the match for the function as a whole, whose outcome says whether it has lines."""
@@ -125,24 +180,21 @@ class ImageIndex:
         """Return the match at `offset` from the start of the function's section, if that lies in the function."""
         if (extent := self._extents[index]) is None:
             return self._without_offset(index)
-        kernel_extent, kernel = self._by_section[extent.section][0]
+        kernel_extent, kernel = self._by_section[extent.section].extents[0]
         if not 0 <= kernel_extent.start + offset - extent.start < extent.size:
             return self._without_offset(index)._replace(offset=offset, outcome=Outcome.PAST_END, frames=())
         return self._at_offset(kernel, offset, may_leave=True)._replace(matched=self._functions[index].name)
 
     def _indices_named(self, wanted: NamePattern) -> list[int]:
         if wanted not in self._indices_by_pattern:
-            names = set(wanted.pick(function.name for function in self._functions))
-            self._indices_by_pattern[wanted] = [
-                index for index, function in enumerate(self._functions) if function.name in names
-            ]
+            named = (index for symbol in self.symbols.pick(wanted) for index in self._indices_by_symbol[symbol])
+            self._indices_by_pattern[wanted] = sorted(named)
         return self._indices_by_pattern[wanted]
 
     def _at_address(self, address: int) -> Iterator[QueryMatch]:
-        for section in self._by_section:
-            index = self._function_at(section, address)
-            if index is not None and (extent := self._extents[index]) and extent.is_address:
-                yield self._at_offset(index, address - extent.start)
+        last_in_section = {extent.section: (extent, index) for extent, index in self._by_address.overlapping(address)}
+        for extent, index in sorted(last_in_section.values()):
+            yield self._at_offset(index, address - extent.start)
 
     def _at_offset(self, index: int, offset: int, may_leave: bool = False) -> QueryMatch:
         """Return the match at `offset` from the function with this index. See OffsetQuery for `may_leave`."""
@@ -178,12 +230,14 @@ class ImageIndex:
 
     def _copies(self, wanted: NamePattern) -> Iterator[QueryMatch]:
         """Yield each function of that name, and the first instruction of each chain of calls that inlined one."""
-        inlined = self.inlined_names() if self._view.may_have_inlined(wanted.needle) else set()
-        names = set(wanted.pick(inlined | {function.name for function in self._functions}))
-        for index, function in enumerate(self._functions):
-            if function.name in names:
+        inlining = self._decoded_inlining() if self.may_have_inlined(wanted.needle) else None
+        names = set((inlining.all_symbols if inlining else self.symbols).pick(wanted))
+        own = {index for name in names for index in self._indices_by_symbol.get(name, ())}
+        holders = {index for name in names for index in inlining.holders.get(name, ())} if inlining else set()
+        for index in sorted(own | holders):
+            if index in own:
                 yield self._at_start(index)
-            if not inlined.isdisjoint(names):
+            if index in holders:
                 for span in _first_of_each_chain(self._inline_ranges_of(index), names):
                     copy = self._without_offset(index)._replace(matched=span.frames[0].function, offset=span.offset)
                     yield self._with_frames(copy, index, span)
@@ -195,25 +249,34 @@ class ImageIndex:
         return match._replace(
             holder=function,
             outcome=_outcome(function, frames),
-            frames=tuple(frame._replace(function=callee_of(frame.function)) for frame in frames),
+            frames=tuple(map(_as_reported, frames)),
             is_whole=span is None or span.is_whole,
             marks_inlining=function.level is not Level.LINE_DIRECTIVES or self._marks_inlining,
         )
 
     def _function_at(self, section: int, position: int) -> int | None:
         """Return the index of the function that contains this position. Of several, the last to start is chosen."""
-        extents = self._by_section[section]
-        before = extents[: bisect_right(extents, position, key=lambda item: item[0].start)]
-        return next((index for extent, index in reversed(before) if position < extent.start + extent.size), None)
+        found = self._by_section[section].overlapping(position)
+        return found[-1][1] if found else None
+
+    def _overlapping(self, index: int) -> list[int]:
+        """Return the indices of the functions that share code with this one, which is among them."""
+        extent = self._extents[index]
+        found = self._by_section[extent.section].overlapping(extent.start, extent.size) if extent else ()
+        return [other for _, other in found]
 
     def _inline_ranges_of(self, index: int) -> Sequence[InlineRange]:
+        if self._extents[index] is None:
+            return ()
         if index not in self._inline_ranges:
-            self._inline_ranges[index] = self._view.scopes(self._functions[index])
+            view = self._view()
+            self._inline_ranges[index] = view.scopes(view.functions()[index])
+            self.estimated_bytes += len(self._inline_ranges[index]) * _BYTES_PER_RANGE
         return self._inline_ranges[index]
 
     @cached_property
     def _marks_inlining(self) -> bool:
-        return self._view.marks_inlining_in_rows()
+        return self._view().marks_inlining_in_rows()
 
     @cached_property
     def _indices_by_symbol(self) -> dict[str, list[int]]:
@@ -223,15 +286,33 @@ class ImageIndex:
         return indices
 
     @cached_property
-    def _extents(self) -> list[CodeExtent | None]:
-        return list(map(self._view.extent, self._functions))
+    def symbols(self) -> SymbolIndex:
+        """The symbols of the functions that have code of their own."""
+        return SymbolIndex(self._indices_by_symbol)
 
     @cached_property
-    def _by_section(self) -> dict[int, list[tuple[CodeExtent, int]]]:
+    def _extents(self) -> list[CodeExtent | None]:
+        view = self._view()
+        return list(map(view.extent, view.functions()))
+
+    @cached_property
+    def _by_section(self) -> dict[int, _CodeLayout]:
         sections: dict[int, list[tuple[CodeExtent, int]]] = {}
-        for extent, index in sorted((extent, index) for index, extent in enumerate(self._extents) if extent):
-            sections.setdefault(extent.section, []).append((extent, index))
-        return sections
+        for index, extent in enumerate(self._extents):
+            if extent:
+                sections.setdefault(extent.section, []).append((extent, index))
+        return {section: _CodeLayout(extents) for section, extents in sections.items()}
+
+    @cached_property
+    def _by_address(self) -> _CodeLayout:
+        return _CodeLayout(
+            (extent, index) for index, extent in enumerate(self._extents) if extent and extent.is_address
+        )
+
+
+def _as_reported(frame: Frame) -> Frame:
+    """Return the frame under its function's own symbol. The strings are shared, as a log's answers repeat them."""
+    return frame._replace(function=sys.intern(callee_of(frame.function)), file=frame.file and sys.intern(frame.file))
 
 
 def _outcome(function: DefinedFunction, frames: Sequence[Frame]) -> Outcome:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....parsers.sentences import FilePath, sentence
 from ...errors import UsageError
+from ...symbols.matching import NamePattern, name_pattern
 
 LOG = "-"
 _NUMBER = r"0[xX][0-9a-fA-F]{1,16}|[0-9]{1,19}"
@@ -50,6 +51,11 @@ class LineQuery(NamedTuple):
 
 
 CodeQuery = OffsetQuery | AddressQuery | NameQuery
+
+
+def pattern_of(query: OffsetQuery | NameQuery) -> NamePattern:
+    """Return the pattern that finds the symbols which the query names."""
+    return name_pattern(query.name, isinstance(query, OffsetQuery) and query.in_full)
 
 
 def parse(text: str) -> CodeQuery | LineQuery:

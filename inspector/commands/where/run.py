@@ -8,12 +8,11 @@ from ....parsers.sentences import FilePath, sentence
 from ...errors import UsageError
 from ...inputs.files import Inputs
 from ...model.selection import Selector
-from ...model.unmatched import has_alternatives, unmatched_filters
-from ...scan.arch_filter import ArchFilter
-from ...scan.scan import ScanOptions, scan_inputs
+from ...scan.scan import ScanOptions
 from . import by_address, by_line
 from .queries import CodeQuery, LineQuery, NameQuery, parse
-from .results import Whereabouts
+from .reading import LookupScan, unmatched_in
+from .results import LineLookup, Lookup, Whereabouts
 
 if TYPE_CHECKING:
     from .lines_from import SecondBuild
@@ -48,23 +47,11 @@ def _search(
 ) -> Whereabouts:
     code = {text: query for text, query in queries.items() if not isinstance(query, LineQuery)}
     lines = {text: query for text, query in queries.items() if isinstance(query, LineQuery)}
-    parts = [by_address.locate(code, inputs, scan_options, wanted, second)] if code else []
+    parts: list[tuple[Sequence[Lookup | LineLookup], LookupScan]] = []
+    parts += [by_address.locate(code, inputs, scan_options, wanted, second)] if code else []
     parts += [by_line.locate(lines, inputs, scan_options, wanted)] if lines else []
-    answers = {answer.query: answer for part in parts for answer in part.answers}
-    troubles = dict.fromkeys(trouble for part in parts for trouble in part.troubles)
+    answers = {answer.query: answer for part, _ in parts for answer in part}
+    troubles = dict.fromkeys(trouble for _, reading in parts for trouble in reading.troubles)
     troubles |= dict.fromkeys(second.troubles if second else ())
-    return Whereabouts(
-        tuple(answers[text] for text in queries), tuple(troubles), unmatched_in(inputs, scan_options, wanted)
-    )
-
-
-def unmatched_in(inputs: Inputs, scan_options: ScanOptions, wanted: Selector) -> Selector:
-    """Return the filters that select nothing. A lookup skips most images, so this reads the inputs again.
-
-    That is skipped where no kind of filter is given twice, since one that misses then leaves no answer at all.
-    """
-    if not has_alternatives(wanted):
-        return Selector()
-    skips = None if wanted.unit else ArchFilter(wanted.arch)
-    files = scan_inputs(inputs, scan_options._replace(progress=None, skips=skips))
-    return unmatched_filters(wanted, [image for item in files for image in item.images])
+    unmatched = unmatched_in(parts[-1][1].all_images, inputs, scan_options, wanted)
+    return Whereabouts(tuple(answers[text] for text in queries), tuple(troubles), unmatched)
