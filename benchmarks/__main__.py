@@ -12,9 +12,9 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from . import hostile, scaling
+from . import hostile, lookups, scaling
 from .cases import CASES, DEBUGAUDIT, Case
-from .measure import median_seconds, peak_megabytes
+from .measure import cpu_clock, median_seconds, peak_megabytes
 from .workloads import CACHE, library
 
 _TOOLS = (
@@ -32,7 +32,7 @@ _TOOLS = (
 
 def main() -> None:
     """Run the cases that the command line names, or all, and print their tables."""
-    everything = [*CASES, *hostile.INPUTS, *scaling.DIMENSIONS]
+    everything = [*CASES, *lookups.COMPARISONS, *hostile.INPUTS, *scaling.DIMENSIONS]
     parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help=f"default: {' '.join(everything)}")
     parser.add_argument("--runs", type=int, default=3, help="the fewest timed runs of each command")
@@ -45,6 +45,8 @@ def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     rows = [row for name in names if name in CASES for row in _against_peers(CASES[name], options.runs)]
     _print(rows, "Case", "Time", "Peer", "Its time", "Ratio", "Goal", "Memory", "Goal", "Peer's memory")
+    rows = [_lookup_cost(name, options.runs) for name in names if name in lookups.COMPARISONS]
+    _print(rows, "Lookup", "CPU time", "Peer", "Its CPU time", "Ratio", "Goal", "Memory", "Goal", "Peer's memory")
     rows = [_refusal(name, options.runs) for name in names if name in hostile.INPUTS]
     _print(rows, "Hostile input", "Size", "Time", "Goal", "Memory")
     rows = [_growth(name, options.runs) for name in names if name in scaling.DIMENSIONS]
@@ -103,6 +105,21 @@ def _against_peers(case: Case, runs: int) -> list[list[str]]:
             *(f"{our_memory:.0f} MB", _goal(our_memory, case.memory_goal), f"{memory:.0f} MB"),
         ]
         for peer, seconds, memory in zip(case.peers, their_times, their_memory, strict=True)
+    ]
+
+
+def _lookup_cost(name: str, runs: int) -> list[str]:
+    print(name, file=sys.stderr)
+    case = lookups.COMPARISONS[name]()
+    jobs = case.job, case.peer
+    for job in jobs:
+        lookups.check(name, job)
+    our_memory, their_memory = (peak_megabytes(job.for_shell) for job in jobs)
+    ours, theirs = median_seconds([job.with_status_check for job in jobs], runs, clock=cpu_clock)
+    return [
+        *(name, f"{ours:.3g} s", case.peer_name, f"{theirs:.3g} s"),
+        *(f"{ours / theirs:.2f}", _goal(ours / theirs, case.goal)),
+        *(f"{our_memory:.0f} MB", _goal(our_memory, case.memory_goal), f"{their_memory:.0f} MB"),
     ]
 
 

@@ -1,12 +1,13 @@
-"""Measures the wall time and peak memory of a shell command."""
+"""Measures the time and peak memory of a shell command."""
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -27,25 +28,33 @@ def _start(command: str, folder: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, shell=True, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def _seconds(command: str, expected_status: int) -> float:
+def cpu_clock() -> float:
+    """Return the user and system time of all the commands that have ended, with their workers."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _seconds(command: str, expected_status: int, clock: Callable[[], float]) -> float:
     with _scratch() as folder:
-        start = time.perf_counter()
+        start = clock()
         status = _start(command, folder).wait()
-        elapsed = time.perf_counter() - start
+        elapsed = clock() - start
     if status != expected_status:
         raise SystemExit(f"exit status {status} from: {command}")
     return elapsed
 
 
-def median_seconds(commands: Sequence[str], least_runs: int, status: int = 0) -> list[float]:
-    """Return each command's median wall time.
+def median_seconds(
+    commands: Sequence[str], least_runs: int, status: int = 0, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
+    """Return each command's median time, which is wall time unless another clock is given.
 
     The commands take turns, so that a busy moment of the machine falls on all of them. Quick ones run more often.
     """
     times: list[list[float]] = [[] for _ in commands]
     while len(times[0]) < least_runs or (len(times[0]) < _MOST_RUNS and max(map(sum, times)) < _SECONDS_PER_COMMAND):
         for command, seen in zip(commands, times, strict=True):
-            seen.append(_seconds(command, status))
+            seen.append(_seconds(command, status, clock))
     return [statistics.median(seen) for seen in times]
 
 
