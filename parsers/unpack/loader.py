@@ -26,6 +26,7 @@ class Loader:
         self.unpacked_at: Mapping[ByteSource, str] = {}  # Another loader has unpacked these sources into these files.
         self._allocator = ReusingAllocator()
         self._touched = 0  # About this many bytes of the file are resident.
+        self._last_offset = -_READ_AHEAD
         self._path: str | None = None
         self._file = memoryview(b"")
         self._chain: list[tuple[Span, memoryview | ReadError]] = []
@@ -36,7 +37,7 @@ class Loader:
             self.close()
             self._file, self._path = open_regular(source.path), source.path
         data = self._file
-        self._touched += _READ_AHEAD + (source.spans[0].size if source.spans else len(data))
+        self._touch(source.spans[0] if source.spans else Span(0, len(data)))
         for index, span in enumerate(source.spans):
             if index >= len(self._chain) or self._chain[index][0] != span:
                 del self._chain[index:]
@@ -102,6 +103,11 @@ class Loader:
     def close(self) -> None:
         """Drop the open file and all buffers."""
         self._path, self._file, self._chain = None, memoryview(b""), []
+
+    def _touch(self, span: Span) -> None:
+        """Count the bytes that reading a span makes resident. The system has read ahead to a neighbour already."""
+        self._touched += span.size + min(_READ_AHEAD, abs(span.offset - self._last_offset))
+        self._last_offset = span.offset
 
     def _decode(self, data: memoryview, source: ByteSource, count_size: SizeCallback | None) -> memoryview:
         """Apply the last span of `source` to its packed bytes."""
