@@ -201,7 +201,7 @@ def _with_lto_only_lines(scanned: ScannedFile, scan_options: ScanOptions) -> Sca
 def _with_llvm_checks(scanned: ScannedFile, limits: Limits) -> ScannedFile:
     loader = Loader(limits)
     for index, (image, payload) in enumerate(zip(scanned.images, scanned.payloads, strict=True)):
-        is_checked = image.details.by_function is not None  # The images that `--arch` leaves out are not.
+        is_checked = image.details.statistics is not None  # The images that `--arch` leaves out are not.
         if is_checked and image.format in LLVM_IR and image.level > Level.NONE:
             from .llvm_verifier import check
 
