@@ -7,7 +7,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from collections import Counter
+from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 
 from tabulate import tabulate
@@ -28,6 +31,7 @@ _TOOLS = (
     "unzip",
     "cuda-gdb",
 )
+_Row = list[str]
 
 
 def main() -> None:
@@ -43,18 +47,39 @@ def main() -> None:
     if missing := [tool for tool in _TOOLS if not shutil.which(tool)]:
         parser.error(f"needs {', '.join(missing)}: run .ci/install-toolchains, then . .cache/toolchains/env")
     CACHE.mkdir(parents=True, exist_ok=True)
-    rows = [row for name in names if name in CASES for row in _against_peers(CASES[name], options.runs)]
-    _print(rows, "Case", "Time", "Peer", "Its time", "Ratio", "Goal", "Memory", "Goal", "Peer's memory")
-    rows = [_lookup_cost(name, options.runs) for name in names if name in lookups.COMPARISONS]
-    _print(rows, "Lookup", "CPU time", "Peer", "Its CPU time", "Ratio", "Goal", "Memory", "Goal", "Peer's memory")
-    rows = [_refusal(name, options.runs) for name in names if name in hostile.INPUTS]
-    _print(rows, "Hostile input", "Size", "Time", "Goal", "Memory")
-    rows = [_growth(name, options.runs) for name in names if name in scaling.DIMENSIONS]
-    _print(rows, "Dimension", "Input", "Time", "Growth", "Memory", "Growth")
+    failed: list[str] = []
+
+    def measured(measure: Callable[[str, int], list[_Row]], group: Collection[str]) -> list[_Row]:
+        rows = []
+        for name in filter(group.__contains__, names):
+            print(name, file=sys.stderr)
+            try:
+                rows += measure(name, options.runs)
+            except (SystemExit, subprocess.CalledProcessError) as error:  # The other cases are still worth their time.
+                print(error, file=sys.stderr)
+                failed.append(name)
+        return rows
+
+    memory = ("Memory", "Goal", "Peer's memory")
+    _print(measured(_against_peers, CASES), "Case", "Time", "Peer", "Its time", "Ratio", "Goal", *memory)
+    _print(
+        measured(_lookup_cost, lookups.COMPARISONS),
+        "Lookup",
+        "CPU time",
+        "Peer",
+        "Its CPU time",
+        "Ratio",
+        "Goal",
+        *memory,
+    )
+    _print(measured(_refusal, hostile.INPUTS), "Hostile input", "Size", "Time", "Goal", "Memory")
+    _print(measured(_growth, scaling.DIMENSIONS), "Dimension", "Input", "Time", "Growth", "Memory", "Growth")
     print(f"{len(os.sched_getaffinity(0))} CPUs, Python {sys.version.split()[0]}")
+    if failed:
+        raise SystemExit(f"failed: {' '.join(failed)}")
 
 
-def _print(rows: list[list[str]], *headers: str) -> None:
+def _print(rows: list[_Row], *headers: str) -> None:
     if rows:
         print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n")
 
@@ -64,18 +89,24 @@ def _report(path: Path, *flags: str) -> bytes:
     return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
 
-def _check(case: Case, path: Path) -> None:
+@cache  # Several cases share an input, and reading it without shortcuts is slow.
+def _stable_report(path: Path) -> bytes:
+    """Return the JSON report, or exit with a message if it depends on the shortcuts or on the number of jobs."""
     report = _report(path)
-    images = json.loads(report)["files"][0]["images"]
+    for flags in (["--no-shortcuts"], ["--jobs", "1"]):
+        if _report(path, *flags) != report:
+            raise SystemExit(f"{path.name}: {' '.join(flags)} changes the report")
+    return report
+
+
+def _check(case: Case, path: Path) -> None:
+    images = json.loads(_stable_report(path))["files"][0]["images"]
     found = Counter((image["format"], image["level"]) for image in images)
     if found != case.images:
         raise SystemExit(f"{case.name}: expected {case.images}, and found {dict(found)}")
     matched = len({unit["source"] for image in images for unit in image.get("host_units", ())})
     if case.host_units not in (None, matched):
         raise SystemExit(f"{case.name}: expected {case.host_units} host units, and found {matched}")
-    for flags in (["--no-shortcuts"], ["--jobs", "1"]):
-        if _report(path, *flags) != report:
-            raise SystemExit(f"{case.name}: {' '.join(flags)} changes the report")
 
 
 def _check_where(case: Case, command: str) -> None:
@@ -86,8 +117,8 @@ def _check_where(case: Case, command: str) -> None:
             raise SystemExit(f"{case.name} {flags}: expected the lines {case.lines}, and found {found}")
 
 
-def _against_peers(case: Case, runs: int) -> list[list[str]]:
-    print(case.name, file=sys.stderr)
+def _against_peers(name: str, runs: int) -> list[_Row]:
+    case = CASES[name]
     path = case.path()
     ours = f"{DEBUGAUDIT} {'where' if case.lines else ''} {shlex.quote(str(path))} {case.flags}"
     if case.lines:
@@ -97,7 +128,8 @@ def _against_peers(case: Case, runs: int) -> list[list[str]]:
     torch = shlex.quote(str(library("torch"))) if any("{torch}" in peer.command for peer in case.peers) else ""
     theirs = [peer.command.format(shlex.quote(str(path)), torch=torch) for peer in case.peers]
     our_memory, *their_memory = map(peak_megabytes, [ours, *theirs])
-    our_time, *their_times = median_seconds([ours, *theirs], runs)
+    clock = cpu_clock if case.counts_cpu_time else time.perf_counter
+    our_time, *their_times = median_seconds([ours, *theirs], runs, clock=clock)
     return [
         [
             *(case.name, f"{our_time:.3g} s", peer.name, f"{seconds:.3g} s"),
@@ -108,27 +140,26 @@ def _against_peers(case: Case, runs: int) -> list[list[str]]:
     ]
 
 
-def _lookup_cost(name: str, runs: int) -> list[str]:
-    print(name, file=sys.stderr)
+def _lookup_cost(name: str, runs: int) -> list[_Row]:
     case = lookups.COMPARISONS[name]()
     jobs = case.job, case.peer
     for job in jobs:
         lookups.check(name, job)
     our_memory, their_memory = (peak_megabytes(job.for_shell) for job in jobs)
     ours, theirs = median_seconds([job.with_status_check for job in jobs], runs, clock=cpu_clock)
-    return [
+    row = [
         *(name, f"{ours:.3g} s", case.peer_name, f"{theirs:.3g} s"),
         *(f"{ours / theirs:.2f}", _goal(ours / theirs, case.goal)),
         *(f"{our_memory:.0f} MB", _goal(our_memory, case.memory_goal), f"{their_memory:.0f} MB"),
     ]
+    return [row]
 
 
 def _goal(value: float, goal: float | None) -> str:
     return "" if goal is None else f"{goal:g}" if value <= goal else f"{goal:g}, missed"
 
 
-def _refusal(name: str, runs: int) -> list[str]:
-    print(name, file=sys.stderr)
+def _refusal(name: str, runs: int) -> list[_Row]:
     path = hostile.built(name)
     command = f"{DEBUGAUDIT} {shlex.quote(str(path))} --no-config"
     report = subprocess.run([*shlex.split(command), "--format", "json"], capture_output=True, check=False).stdout
@@ -136,18 +167,17 @@ def _refusal(name: str, runs: int) -> list[str]:
         raise SystemExit(f"{name}: no limit was reached")
     memory, (seconds,) = peak_megabytes(command), median_seconds([command], runs, status=3)
     size, goal = f"{path.stat().st_size:,} bytes", _goal(seconds, hostile.GOAL_SECONDS)
-    return [name, size, f"{seconds:.2f} s", goal, f"{memory:.0f} MB"]
+    return [[name, size, f"{seconds:.2f} s", goal, f"{memory:.0f} MB"]]
 
 
-def _growth(dimension: str, runs: int) -> list[str]:
-    print(dimension, file=sys.stderr)
+def _growth(dimension: str, runs: int) -> list[_Row]:
     paths = [scaling.built(dimension, scale) for scale in (1, 10)]
     # One job, or the larger input alone would get a pool, and its growth would look better than it is.
     commands = [f"{DEBUGAUDIT} {shlex.join(scaling.arguments_for(path))} --jobs 1 --require lines" for path in paths]
     (low, high), (short, long) = map(peak_megabytes, commands), median_seconds(commands, runs)
     sizes = " to ".join(f"{scaling.size_of(path) / 1e6:.0f}" for path in paths)
     times, memory = f"{short:.2f} to {long:.2f} s", f"{low:.0f} to {high:.0f} MB"
-    return [dimension, f"{sizes} MB", times, f"{long / short:.1f}x", memory, f"{high / low:.1f}x"]
+    return [[dimension, f"{sizes} MB", times, f"{long / short:.1f}x", memory, f"{high / low:.1f}x"]]
 
 
 main()

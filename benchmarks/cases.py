@@ -33,6 +33,7 @@ class Case(NamedTuple):
     flags: str = ""
     lines: tuple[int, ...] = ()  # If set, the case runs `where`, whose frames must have these lines.
     host_units: int | None = None  # This many host compile units must be matched to an image.
+    counts_cpu_time: bool = False  # Otherwise wall time is compared.
 
 
 _GREP = "readelf -SW *.cubin | grep -c debug_line; grep -c '\\.loc\\s' *.ptx; true"
@@ -185,7 +186,8 @@ def _cases() -> list[Case]:
             name="cufft",
             path=lambda: library("cufft"),
             images={("cubin", "none"): 3125, ("ptx", "none"): 8131, ("nvvm-lto", "unknown"): 12728},
-            peers=(Peer("our time on torch", f"{DEBUGAUDIT} {{torch}}", 1.3),),
+            peers=(Peer("our CPU time on torch", f"{DEBUGAUDIT} {{torch}}", 1.3),),
+            counts_cpu_time=True,
             memory_goal=150,
         ),
         Case(
