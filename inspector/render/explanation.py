@@ -11,14 +11,14 @@ _PREFACE = """# Rules
 
 <!-- Written by `make docs` from the text in inspector/rules/ and inspector/toolchains/. -->
 
-A finding has a rule id, a severity, what was seen, the cause, and the fix for the compiler that was detected.
-`debugaudit explain RULE` prints the same text as this page.
+Each error, warning or note in a report has the ids of its rules in brackets. This page explains each rule, with its
+known causes and fixes. `debugaudit explain RULE` prints the same text.
 
-- Warnings about a loss look only at the user's functions in `code` images.
+- Warnings about lost debug info look only at your own functions, in images whose [role](levels.md#roles) is `code`.
 - For one image, only the first of these fires: `split-dwarf-missing`, `debug-info-split-off`,
   `toolchain-drops-debug`, `lowered-by-optimization`, `request-lost`, `host-only-debug`.
-- When a file meets a stated `--require` or `--max`, its warnings about levels become notes.
-- `--fail-on RULE` makes a rule an error. See [the gate](gate.md).
+- When a file meets your `--require` or `--max`, its warnings about levels become notes.
+- `--fail-on RULE` makes a rule an error that fails [the gate](gate.md).
 """
 
 

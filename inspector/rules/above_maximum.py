@@ -56,12 +56,12 @@ RULE = Rule(
     id="above-maximum",
     severity=Severity.ERROR,
     summary="An image is above the level that `--max` sets.",
-    explanation="""The ceiling applies to every image that ships, whatever its role, because each one adds size and
-    shows something of the source. `lines` means `line-tables` here.
+    explanation="""`--max` judges every image that ships, whatever its role, because each one adds size and shows
+    something of the source. `lines` means `line-tables` here.
 
-    `--max none` also fails an image that has no lines and still holds source text, build paths, debug metadata,
-    PTX text or register maps. A device `.dwo` or `.dwp`, DWARF that has lost its line table, and a unit that has
-    variables and no function are judged by what they describe.""",
+    `--max none` also fails an image that has no lines and still holds source text, build paths, debug metadata, PTX
+    text or register maps. A device `.dwo` or `.dwp`, DWARF that has lost its line table, and a unit that has variables
+    and no function are judged by what they describe.""",
     check=None,
     breaks=Capability.NOTHING,
 )

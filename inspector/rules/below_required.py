@@ -28,11 +28,11 @@ RULE = Rule(
     id="below-required",
     severity=Severity.ERROR,
     summary="A kernel is below the level that `--require` sets.",
-    explanation="""The floor applies to every kernel of every `code` image, except kernels that the toolchain supplied.
-    An image without a kernel is judged by its highest function. `lines` means `line-directives` here.
+    explanation="""`--require` judges every kernel of every `code` image, except those that the toolchain supplied. An
+    image without a kernel is judged by its highest function. `lines` means `line-directives` here.
 
-    Where another rule knows why the level was lost, the two share one diagnosis. Otherwise the fix is the flag that
-    asks the detected compiler for the level.""",
+    If another rule explains why the level was lost, the report shows both rules with that one cause. Otherwise the fix
+    is the flag that asks the detected compiler for the level.""",
     check=None,
     breaks=Capability.NOTHING,
 )

@@ -83,8 +83,8 @@ RULE = Rule(
     It is also a warning where a kernel's only line covers at most a quarter of its machine code or PTX, such as its
     final trap.
 
-    Otherwise it is a note, and only under `--deep`: a function that is written on one line looks the same.
-    `--deep --functions` shows each function's number of distinct lines.""",
+    Otherwise it is a note that appears only under `--deep`, because a function that is written on one line looks the
+    same. `--deep --functions` shows each function's number of distinct lines.""",
     check=check,
     breaks=Capability.ALL,
     needs=Reading.DEEP,

@@ -31,11 +31,13 @@ RULE = Rule(
     severity=Severity.WARNING,
     summary="The file belongs to a GPU program, and the device code is in another file.",
     explanation="""A debug companion (`objcopy --only-keep-debug`) keeps the names of the device sections without their
-    content. Device DWARF never moves there: audit the binary itself. A companion met in a folder is only counted.
+    content. Device DWARF never moves there: audit the binary itself. A companion that is found in a folder is only
+    counted.
 
-    A library that refers to ROCm kpack archives is audited with its code from them. This finding means that none
-    was found: on disk, or for a member of a package, in that package. Under a policy either case gives
-    exit status 3, even with `--allow-empty`.""",
+    A library that refers to ROCm kpack archives is audited with its code from them. This finding means that no archive
+    was found. For a library inside a package, only that package is searched.
+
+    Under a policy, both cases give exit status 3, even with `--allow-empty`.""",
     check=check,
     breaks=Capability.NOTHING,
     about_input=True,

@@ -37,11 +37,11 @@ RULE = Rule(
     severity=Severity.NOTE,
     summary="The line table holds the modification times of source files.",
     explanation="""The same sources then build to different bytes after each checkout, which breaks reproducible builds
-    and caches. Pin the times before a clean build, with `touch -d @0 FILE...`; the compiler's `-M` lists the files. A
-    time of 0 is no time, so the rule is silent once every file has it, the toolkit's headers included.
+    and caches. Pin the times before a clean build, with `touch -d @0 FILE...`; the compiler's `-M` lists the files. The
+    rule ignores a time of 0, so it stops firing once every file has that time, including the toolkit's headers.
 
-    `touch -d @$SOURCE_DATE_EPOCH` is as reproducible, and so is a toolkit whose headers keep the times of their
-    package. The binary cannot show that a time is a pinned one, so the note then stays.""",
+    A build is just as reproducible with `touch -d @$SOURCE_DATE_EPOCH`, or with headers that keep the times of their
+    package. But the binary does not show that such a time is fixed, so the note still appears.""",
     check=check,
     breaks=Capability.NOTHING,
     prominence=Prominence.SHARED_LINE,

@@ -36,7 +36,7 @@ RULE = Rule(
     up like this when it is linked without `--offload-arch`, or by a plain linker.
 
     It is a note where the target regions were compiled without an offload target, which may be on purpose. Such a file
-    is reported only if it is named, and not where it is met in a folder.""",
+    is reported only if you name it, and not if it is found in a folder.""",
     check=check,
     breaks=Capability.NOTHING,
     about_input=True,

@@ -41,8 +41,8 @@ RULE = Rule(
     each keeps the level that it was compiled with. A debug option at the link is neither needed nor enough. When two
     units instantiate one template, the link keeps one copy, which may be the one without debug info.
 
-    The finding names the kernels that break the policy, or without one, those of the minority of sources. Give every
-    unit the same option.""",
+    The finding names the kernels that break the policy. Without a policy, it names those whose sources are in the
+    minority. Give every unit the same option.""",
     check=check,
     breaks=Capability.NOTHING,
     about_level=True,

@@ -30,17 +30,17 @@ RULE = Rule(
     id="opaque-image",
     severity=Severity.NOTE,
     summary="An image, a package or a run of bytes is in a format whose level cannot be told.",
-    explanation="""That is IR in a private format, or an entry kind or a format version newer than this release. It is
-    also whatever else may hold device code and was not read: a package such as 7z or SquashFS, a ROCm core dump, bytes
-    that follow an image, or a file that is named like a binary and is empty. The finding says how to get at the
-    content.
+    explanation="""The rule fires for IR in a private format, and for entry kinds and format versions that are newer
+    than this release. It also fires for anything else that may hold device code and was not read: a package such as 7z
+    or SquashFS, a ROCm core dump, bytes that follow an image, or a file that is named like a binary and is empty. The
+    finding says how to get at the content.
 
-    The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image
-    is exempt.
+    The level is `unknown`, never `none`. A policy that covers the image ends with exit status 3, unless the image is
+    exempt.
 
-    LTO IR is only an input of the device link, so it has two reliefs. `--max` judges it by the PTX or cubin
-    in the same fatbin, if both record the same debug options. `--require` judges it by a linked program among the
-    inputs that holds the same bytes.""",
+    LTO IR is only an input of the device link, so a gate can sometimes judge it by other images. `--max` judges it by
+    the PTX or cubin in the same fatbin, if both record the same debug options. `--require` judges it by a linked
+    program among the inputs that holds the same bytes.""",
     check=check,
     breaks=Capability.NOTHING,
     about_input=True,

@@ -31,7 +31,7 @@ RULE = Rule(
     severity=Severity.WARNING,
     summary="Options recorded with the image ask for more than it holds.",
     explanation="""Fatbin entries, cubin toolkit notes, SYCL and zebin images, bitcode and some SPIR-V modules record
-    the options that built them. The known ways for such a request to come to nothing follow.""",
+    the options that built them. These are the known ways in which a recorded debug option has no effect.""",
     check=check,
     breaks=Capability.NOTHING,
     about_level=True,

@@ -27,12 +27,11 @@ RULE = Rule(
     id="source-changed",
     severity=Severity.WARNING,
     summary="A file that has lines is not the one that was compiled.",
-    explanation="""The rule runs under `--sources` or `--fail-on`.
-    It goes by the recorded checksum, which DWARF 5 and LLVM IR have.
-    Without one it goes by the recorded size, which a cubin has, and without that by a line past the file's end. The
-    last two miss an edit that keeps the size or the length.
+    explanation="""The rule runs if you pass `--sources` or name it in `--fail-on`. It compares the file with the
+    checksum that DWARF 5 and LLVM IR record, or else with the size that a cubin records. If there is neither, it looks
+    for lines past the end of the file. Without a checksum it can therefore miss an edit.
 
-    A newer time is no change, and neither are other line endings or a byte order mark.""",
+    A newer modification time, different line endings and a byte order mark do not count as changes.""",
     check=check,
     breaks=Capability.PROFILE | Capability.BREAKPOINTS,
     needs=Reading.SOURCES,

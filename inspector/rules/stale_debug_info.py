@@ -51,16 +51,16 @@ RULE = Rule(
     id="stale-debug-info",
     severity=Severity.WARNING,
     summary="A function's code is from one copy of a template, and its debug info from another.",
-    explanation="""When several sources instantiate one template or inline function, NVIDIA's device link keeps the
-    code of one copy. It can leave the lines and variables of another copy tied to that code. A debugger then shows
-    wrong lines, reads the wrong registers, and can set a breakpoint past the function's end.
+    explanation="""When several sources instantiate one template or inline function, NVIDIA's device link keeps the code
+    of one copy. It can leave the lines and variables of another copy tied to that code. A debugger then shows wrong
+    lines, reads the wrong registers, and can set a breakpoint past the function's end.
 
-    The function gets the level of what really describes its code, which may be `none`. Compile every source that
+    The function gets the level of the copy whose code was kept, which may be `none`. Compile every source that
     instantiates it with the same debug option.
 
-    Two milder cases are notes. The function's own lines may be there too, and as full. Or two copies have one size,
-    and a link from before CUDA 12.9 does not show which it kept: the level is then that of the fuller copy, and
-    `--require` is undecided.""",
+    Two milder cases are only notes. In the first, the function's own debug info is there too, at a level that is no
+    lower. In the second, two copies have the same size, and a link from before CUDA 12.9 does not show which one it
+    kept. The function then gets the higher of their levels, and `--require` is undecided.""",
     check=check,
     breaks=Capability.ALL,
     undecided_reason=_copy_is_unknown,

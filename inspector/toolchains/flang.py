@@ -18,8 +18,8 @@ _LAST = "after every other -O"
 _ONLY_UNOPTIMIZED = "flang can give NVIDIA code debug info only at -O0"
 
 NOTES = {
-    "below-required": """For NVIDIA, flang 22 has only `-g -O0`. With `-g` ptxas refuses any other `-O`,
-        `-gline-tables-only` crashes the compiler, and `-gline-directives-only` is ignored.""",
+    "below-required": """For NVIDIA GPUs, the only way to get debug info from flang 22 is `-g -O0`. With `-g` ptxas
+        refuses any other `-O`, `-gline-tables-only` crashes the compiler, and `-gline-directives-only` is ignored.""",
     "absolute-paths": """At `-O0` flang writes the source's absolute path into OpenMP's location strings, even without
         `-g`. From `-O1` on, only the host's code keeps those strings. flang has no `-ffile-prefix-map`.""",
 }

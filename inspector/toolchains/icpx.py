@@ -14,7 +14,8 @@ from .options import highest_request
 NOTES = {
     "request-lost": """icpx ignores `-gline-tables-only` for the device, and its `-g` at the link alone adds nothing:
         compile with `-g`.""",
-    "spirv-debug-set": "icpx passes that flag on after `-Xspirv-translator`.",
+    "spirv-debug-set": """With icpx, choose the set by passing llvm-spirv's `--spirv-debug-info-version` after
+        `-Xspirv-translator`.""",
 }
 
 

@@ -29,7 +29,7 @@ G_TURNS_OPTIMIZATION_OFF = Cause("-G turns device optimisation off", ends_at=Lev
 
 NOTES = {
     "unoptimized-device-code": """ptxas turns optimisation off for its own `-g` and `-O0`, and for PTX that says
-        `.target ..., debug`. So NVIDIA images always tell.""",
+        `.target ..., debug`. The rule can therefore always be decided for NVIDIA images.""",
     "embedded-source": """Whenever ptxas writes lines, it also keeps the whole PTX as text in the cubin, even when no
         PTX image ships.""",
     "above-maximum": """ptxas's own `-g` and `-lineinfo` (`-Xptxas`) leave PTX text or register maps behind without
