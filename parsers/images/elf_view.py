@@ -50,6 +50,8 @@ class FunctionSymbol(NamedTuple):
 class ElfView(DebugView):
     """A view of an ELF image. The formats with peculiarities of their own subclass it."""
 
+    relocation_types: tuple[int, ...] = (elf.SHT_REL, elf.SHT_RELA)
+
     def __init__(
         self, image_format: Format, file: elf.Elf, code: Iterable[FunctionSymbol], context: ReadContext
     ) -> None:
@@ -82,8 +84,9 @@ class ElfView(DebugView):
 
         try:
             symbols = [self._for_dwarf(code.symbol) for code in self.code]
+            kernels = [symbol for symbol, code in zip(symbols, self.code, strict=True) if code.kernel]
             without_source = map(self._for_dwarf, self.without_source())
-            return ImageDwarf(self._format, self.dwarf_sections(), symbols, without_source, self.context)
+            return ImageDwarf(self._format, self.dwarf_sections(), symbols, kernels, without_source, self.context)
         except ReadError as error:
             self._problem = error.problem
             return None
@@ -246,7 +249,7 @@ class ElfView(DebugView):
             return []
         parts = {section.number: part_of_section(section.name) for section in self.debug_sections}
         own = ((parts[section.number], section) for section in self.debug_sections)
-        tables = self.file.sections_of_type(elf.SHT_REL, elf.SHT_RELA)
+        tables = self.file.sections_of_type(*self.relocation_types)
         relocations = ((parts[section.info], section) for section in tables if section.info in parts)
         extents = (DebugExtent(part, s.offset, s.size) for part, s in (*own, *relocations) if s.type != elf.SHT_NOBITS)
         # From sm_100 on, a `.nv.merc` section may be a second header for the same bytes.

@@ -35,12 +35,11 @@ class LineSequence(NamedTuple):
     rows: list[LineRow]
 
     @property
-    def has_wrong_contexts(self) -> bool:
-        """Whether the sequence shows a fault of ptxas that makes its inlined calls wrong.
+    def may_have_lost_calls(self) -> bool:
+        """Whether the first row may be of inlined code, although it has no context.
 
-        From sm_90 on, ptxas 13.0 to 13.4 can lose the calls with which a relocatable function begins.
-
-        It writes their innermost row twice instead, without a context, and the later contexts name the wrong rows.
+        From sm_90 on, ptxas 13.0 to 13.4 can lose the calls with which a relocatable function begins. It writes their
+        innermost row twice instead. A kernel's first row can be repeated too, but that one is the kernel's own.
         """
         return len(self.rows) > 1 and self.rows[0] == self.rows[1] and any(row[5] for row in self.rows)
 
@@ -92,17 +91,24 @@ class LineProgram:
         The row is None if its number is out of range.
 
         A call's own context comes earlier. Its row is known by its number in the sequence, from 1.
+
+        From sm_90 on, ptxas can write the first row of a callee twice and count it once. A row that repeats the one
+        before it therefore takes a number only if the very next row refers to it.
         """
         numbered: list[LineRow] = []
+        repeated: LineRow | None = None
         seen = {b""}
         for row in sequence.rows:
             if row[5] not in seen:
                 seen.add(row[5])
                 operands = Cursor(row[5], _WHAT)
                 number, name = operands.uleb(), operands.uleb() + (self.files.name_base or 0)
+                if repeated and number == len(numbered) + 1:
+                    numbered.append(repeated)
                 function = string_of(self._sections, forms.DW_FORM_strp, name) or ""
                 yield row[5], function, numbered[number - 1] if 0 < number <= len(numbered) else None
-            if not row[4] & IS_IMPLIED:
+            repeated = row if numbered and row == numbered[-1] else None
+            if not repeated and not row[4] & IS_IMPLIED:
                 numbered.append(row)
 
     def sequences(

@@ -50,12 +50,13 @@ class ImageDwarf:
         image_format: Format,
         sections: ElfDwarfSections,
         symbols: Sequence[elf.ElfSymbol],
+        kernels: Sequence[elf.ElfSymbol],
         without_source: Iterable[elf.ElfSymbol],
         context: ReadContext,
     ) -> None:
         self._format, self.sections = image_format, sections
         self._shortcuts = context.read_options.shortcuts
-        self._has_functions = bool(symbols)
+        self._has_functions, self._kernels = bool(symbols), kernels
         self.units = describe_units(sections, context)
         self.programs = list(read_programs(sections))
         self.owners = _owners(self.units, self.programs)
@@ -194,7 +195,7 @@ class ImageDwarf:
         """Return the function's code as ranges, each with its chain of inlined calls."""
         start = self.sections.address_of(symbol)
         parts = [part for part in self._covered(start) if part.program.offset == self.program_of.get(start)]
-        ranges = self._inlining.inline_ranges(name, parts)
+        ranges = self._inlining.inline_ranges(name, parts, start in self._kernel_starts)
         if self._is_sure_match(start) and self.program_of.get(start) in self.owners:
             return [inline_range._replace(is_whole=False) for inline_range in ranges]
         return ranges
@@ -229,10 +230,14 @@ class ImageDwarf:
         yield from self._line_statistics.defects(self.program_of)
 
     @cached_property
+    def _kernel_starts(self) -> set[int]:
+        return set(map(self.sections.address_of, self._kernels))
+
+    @cached_property
     def _line_statistics(self) -> "LineStatistics":
         from .line_statistics import LineStatistics
 
-        return LineStatistics(self.row_index)
+        return LineStatistics(self.row_index, self._kernel_starts)
 
     @cached_property
     def _die_statistics(self) -> "DieStatistics":

@@ -59,12 +59,12 @@ class Inlining:
             scopes = _UnitScopes(unit, references, function_at)
             self._units.setdefault(unit.skeleton.number(DW_AT_stmt_list), []).append(scopes)
 
-    def inline_ranges(self, name: str, parts: Iterable[FunctionRows]) -> list[InlineRange]:
+    def inline_ranges(self, name: str, parts: Iterable[FunctionRows], is_kernel: bool = True) -> list[InlineRange]:
         """Split the rows of the function `name` into ranges with one chain of calls each, ordered by offset."""
         found = (
             inline_range
             for part in parts
-            for inline_range in _split_into_ranges(name, part, self._units.get(part.program.offset, ()))
+            for inline_range in _split_into_ranges(name, part, self._units.get(part.program.offset, ()), is_kernel)
         )
         return sorted(found, key=lambda inline_range: inline_range.offset)
 
@@ -140,7 +140,9 @@ def _call(caller: str, die: Attributes, program: LineProgram) -> Frame:
     )
 
 
-def _split_into_ranges(name: str, part: FunctionRows, units: Iterable[_UnitScopes]) -> Iterator[InlineRange]:
+def _split_into_ranges(
+    name: str, part: FunctionRows, units: Iterable[_UnitScopes], is_kernel: bool
+) -> Iterator[InlineRange]:
     """Yield a range for each row or scope boundary. Rows at one address run from the outside in, so the last counts."""
     contexts = _contexts(name, part) if any(row[5] for row in part.sequence.rows) else {}
     # Clang 23 gives every context an empty name, and only the DIEs have the real ones.
@@ -152,6 +154,7 @@ def _split_into_ranges(name: str, part: FunctionRows, units: Iterable[_UnitScope
     starts = sorted(edge for edge in edges | row_at.keys() if part.rows[0][0] <= edge < part.end)
     innermost = _innermost(starts, scopes, _Scope(name))
     row = part.rows[0]
+    doubtful_row = part.sequence.rows[0] if not is_kernel and part.sequence.may_have_lost_calls else None
     for (start, end), scope in zip(pairwise([*starts, part.end]), innermost, strict=True):
         row = row_at.get(start, row)
         context = contexts.get(row[5], scope)
@@ -159,6 +162,7 @@ def _split_into_ranges(name: str, part: FunctionRows, units: Iterable[_UnitScope
             sites = _call_sites(context)
             context = scope if _call_sites(scope) == sites else by_call_sites.get(sites, context)
         function, callers, is_whole = context
+        is_whole = is_whole and row != doubtful_row
         yield InlineRange(
             start - part.start, end - part.start, (_frame(function, row, part.program), *callers), is_whole
         )
@@ -180,10 +184,9 @@ def _innermost(starts: Sequence[int], scopes: Iterable[tuple[list[range], _Scope
 
 def _contexts(name: str, part: FunctionRows) -> dict[bytes, _Scope]:
     """Map each of NVIDIA's inlining contexts in the sequence to its chain of calls."""
-    is_sound = not part.sequence.has_wrong_contexts
-    scopes = {b"": _Scope(name, is_whole=is_sound)}
+    scopes = {b"": _Scope(name)}
     for context, function, call in part.program.inlined_calls(part.sequence):
-        if is_sound and call and len((caller := scopes[call[5]]).callers) < _DEEPEST:
+        if call and len((caller := scopes[call[5]]).callers) < _DEEPEST:
             callers = (_frame(caller.function, call, part.program), *caller.callers)
             scopes[context] = _Scope(function, callers, caller.is_whole)
         else:

@@ -1,6 +1,6 @@
 """Reads all rows of each function, to measure its line coverage and to find rows that a debugger would misread."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from ...formats.dwarf.lines import LineProgram, LineSequence
@@ -22,8 +22,8 @@ class LineStatistics:
     It keeps no rows, and fetches each function's only once, because an index may decode them anew each time.
     """
 
-    def __init__(self, index: RowIndex) -> None:
-        self._index = index
+    def __init__(self, index: RowIndex, kernel_starts: Container[int]) -> None:
+        self._index, self._kernel_starts = index, kernel_starts
         self._counts: dict[int, LineCounts] = {}
         self._last_lines: dict[LineProgram, dict[int, int]] = {}  # The inner key is the file number.
         self._wrong_contexts: list[Defect] = []
@@ -51,7 +51,7 @@ class LineStatistics:
         for file, line in dict(lines).items():
             last_lines[file] = max(line, last_lines.get(file, 0))
         if program.files.name_base is not None and part.start <= part.sequence.start:  # Functions can share a sequence.
-            self._wrong_contexts += _wrong_contexts(program, part.sequence)
+            self._wrong_contexts += _wrong_contexts(program, part.sequence, part.start in self._kernel_starts)
         paths = program.files.by_number
         return [(paths.get(file), line) for file, line in lines]
 
@@ -68,9 +68,9 @@ def _invalid_lines(program: LineProgram, last_lines: dict[int, int]) -> Iterator
             yield from lines_past_the_end([LineTableRow(0, paths[file], line)], {paths[file]: text})
 
 
-def _wrong_contexts(program: LineProgram, sequence: LineSequence) -> Iterator[Defect]:
+def _wrong_contexts(program: LineProgram, sequence: LineSequence, is_kernel: bool) -> Iterator[Defect]:
     where = f"a sequence of the line program at {program.offset:#x}"
-    if sequence.has_wrong_contexts:
+    if sequence.may_have_lost_calls and not is_kernel:
         yield Defect(DefectKind.LOST_CALLS, f"{where} lacks the rows of the inlined calls with which it begins")
     elif any(call is None for _, _, call in program.inlined_calls(sequence)):
         yield Defect(DefectKind.INLINE_CONTEXT, f"{where} has an inlined call whose context is no earlier row")

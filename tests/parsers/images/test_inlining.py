@@ -34,10 +34,13 @@ def test_names_count_from_each_programs_own_base():
     assert [frame.function for frame in frames] == ["_Z4leafPKfi", "_Z4wrapPKfi", "_Z5otherPKfi"]
 
 
-def test_contexts_that_ptxas_numbered_wrongly_give_no_caller():
-    stretch = Chains(sample("chain_wrong_context.cubin")).at("_Z5otherPKfi", 0x30)
-    assert not stretch.is_whole
-    assert [(frame.function, frame.line) for frame in stretch.frames] == [("_Z4leafPKfi", 3), ("_Z5otherPKfi", None)]
+def test_only_the_code_whose_calls_ptxas_lost_is_in_doubt():
+    """In chain_other.cu, line 8 calls `wrap`, whose line 5 calls `leaf`."""
+    chains = Chains(sample("chain_wrong_context.cubin"))
+    first, later = (chains.at("_Z5otherPKfi", offset) for offset in (0x20, 0x30))
+    assert later.is_whole and not first.is_whole
+    assert [frame.function for frame in later.frames] == ["_Z4leafPKfi", "_Z4wrapPKfi", "_Z5otherPKfi"]
+    assert [frame.line for frame in later.frames] == [3, 5, 8]
 
 
 def context(row, name):
@@ -56,6 +59,18 @@ def test_an_implied_row_takes_no_number():
     run, found = calls(COPY + implied + context(0, 0) + dw.advance_line(8) + COPY + context(2, 4) + COPY)
     assert [bool(row[4] & IS_IMPLIED) for row in run.rows] == [False, True, False, False]
     assert found == [("one", 1), ("two", 9)]
+
+
+@pytest.mark.parametrize("callees", [1, 2, 3])
+def test_the_row_that_ptxas_repeats_at_the_start_of_a_callee_takes_no_number(callees):
+    next_row = dw.advance_pc(16) + dw.advance_line(1) + COPY
+    opcodes = COPY + (next_row + COPY) * callees + next_row + context(callees + 2, 0) + COPY
+    assert calls(opcodes)[1] == [("one", callees + 2)]
+
+
+def test_a_repeated_row_that_is_a_call_keeps_its_number():
+    inner = context(2, 0) + dw.advance_line(8) + COPY + context(3, 4) + COPY
+    assert calls(COPY + COPY + inner)[1] == [("one", 1), ("two", 9)]
 
 
 def test_the_name_can_change_alone():

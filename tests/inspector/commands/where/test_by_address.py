@@ -133,7 +133,7 @@ def test_an_offset_past_the_end_for_another_target_is_no_failure():
         ("chain_directives.hsaco", "first+0x50", "no inline frames"),
         ("cuda19-old-O2-g.o", "axpy+0x20", "no inline frames"),
         ("split_missing.o", "saxpy+0x70", "split_missing_gfx90a.dwo"),
-        ("chain_wrong_context.cubin", "other+0x30", "recorded wrongly"),
+        ("chain_wrong_context.cubin", "other+0x20", "recorded wrongly"),
     ],
 )
 def test_frames_that_may_be_missing_are_pointed_out(name, query, words):
