@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .machine_code import CodeReference, MachineCode, Resources
 
 STO_CUDA_ENTRY = 0x10
+_SHT_MERC_RELA = 0x70000082  # This is the type of the `.nv.merc.rela.*` sections.
+_NOP = bytes.fromhex("1879000000000000 0000000000c00f00")  # ptxas pads code with this from sm_70 on.
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _FIRST_SM_WITH_SUFFIX = 90  # For earlier GPUs, old toolkits gave the flag's bit another meaning.
 _TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
@@ -50,6 +52,8 @@ def view(data: memoryview, context: ReadContext) -> DebugView:
 class _CubinView(ElfView):
     """A cubin as it was built, in which each function starts at 0, or as the driver loaded it."""
 
+    relocation_types = (*ElfView.relocation_types, _SHT_MERC_RELA)
+
     def has_addresses(self) -> bool:
         return self._has_loaded_code
 
@@ -58,6 +62,14 @@ class _CubinView(ElfView):
         section, offset = self.file.section_at(symbol.section), self.file.offset_in_section(symbol)
         size = symbol.size or section.size - offset
         return CodeExtent(symbol.section, section.address + offset, size, is_address=bool(section.address))
+
+    def padding_start(self, function: DefinedFunction) -> int | None:
+        symbol = self.symbol_of(function)
+        code = self.file.contents(self.file.section_at(symbol.section))
+        end = len(code)
+        while end >= len(_NOP) and code[end - len(_NOP) : end] == _NOP:
+            end -= len(_NOP)
+        return end - self.file.offset_in_section(symbol) if end < len(code) else None
 
     def machine_code(self, function: DefinedFunction) -> "MachineCode":
         from .machine_code import of_cubin_section

@@ -144,6 +144,10 @@ class DebugView(ABC):
         """Return where the function's machine code lies, or None in IR, which has no addresses."""
         return None
 
+    def padding_start(self, function: DefinedFunction) -> int | None:
+        """Return the offset from the function at which only padding is left in its section, if there is any."""
+        return None
+
     def machine_code(self, function: DefinedFunction) -> "MachineCode | None":
         """Return the code that holds the function, or None if this format's code cannot be compared between builds."""
         return None

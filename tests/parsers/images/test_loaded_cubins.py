@@ -1,6 +1,9 @@
 """A cubin as the driver loaded it says what the same cubin said as it was built."""
 
+import io
+
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from debugaudit.parsers.model import Level
 from debugaudit.parsers.unpack.kinds import Kind
@@ -21,6 +24,11 @@ CUBINS = [path for path in sorted(SAMPLES.glob("*/bin/*.cubin")) if path.read_by
 def described(cubin, **read_options):
     view = view_of(Kind.CUBIN, cubin, **read_options)
     return {f.name: (f, list(view.scopes(f)), view.extent(f).size, view.variables(f)) for f in view.functions()}
+
+
+def has_code_at_an_address(cubin):
+    sections = ELFFile(io.BytesIO(cubin)).iter_sections()
+    return any(section["sh_addr"] for section in sections if section.name.startswith(".text."))
 
 
 def section_owners(cubin):
@@ -57,10 +65,17 @@ def test_functions_with_neither_address_nor_relocation_keep_their_levels_and_get
 
 
 def test_no_cubin_as_built_is_taken_for_a_loaded_one():
+    """Only a core dump has loaded cubins. In one of those, pyelftools finds a code section with an address."""
+    loaded = 0
     for image in sample_images(Kind.CUBIN):
         view = view_of(image.kind, image.data)
-        assert not view.has_addresses()
-        assert not (view.dwarf and view.dwarf.sections.matched_by_size), image.name
+        if ".nvcudmp:" in image.name and has_code_at_an_address(image.data):
+            assert view.has_addresses(), image.name
+            loaded += 1
+        else:
+            assert not view.has_addresses(), image.name
+            assert not (view.dwarf and view.dwarf.sections.matched_by_size), image.name
+    assert loaded
 
 
 @pytest.mark.parametrize("form", FORMS)

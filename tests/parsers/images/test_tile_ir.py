@@ -36,10 +36,12 @@ def test_a_later_version_is_unknown():
 
 
 def test_a_cubin_carries_the_text():
-    """readelf -S: .nv.tileir.debug_txt has 0xb1a bytes and .nv_debug_ptx_txt 0x1ac7, and each is listed twice."""
+    """The sizes are from readelf -S. Every cubin has .debug_frame, so that is not counted."""
+    listed_twice_at_one_offset = 0xB1A + 0x1AC7 + 0x14  # the two texts and .debug_str
+    line_tables, merc_line_tables, relocations = 0x10A + 0x154 + 0x15D, 0x138 + 0x1F2 + 0x18E, 6 * 0x30
     image = read_bytes(Kind.CUBIN, sample("cutile_line.cubin").read_bytes())
     assert EmbeddedText.TILE_IR_TEXT in image.embedded_text
-    assert image.debug_bytes > 2 * (0xB1A + 0x1AC7)
+    assert image.debug_bytes == listed_twice_at_one_offset + line_tables + merc_line_tables + relocations
 
 
 @pytest.mark.parametrize("name", ["tile_none.fatbin", "tile_lineinfo.fatbin", "tile_G.fatbin"])
