@@ -16,12 +16,22 @@ _SCHEMA = 1
 _HEAD = 4096
 _LARGEST = 1 << 30  # Parsing takes several times the document's size in memory.
 _OUR_START = r'\s*\{\s*"schema"\s*:\s*\d+\s*,\s*"version"'
+_FENCE = r"(?m)^[ \t]*(?:```|~~~).*\n"
 _OUR_KEY = '"missing_libraries"'  # This tells a report whose keys another tool has sorted.
 
 
 def is_json_object(file: InputFile) -> bool:
     """Return whether the file starts like a JSON object."""
     return _head(file).lstrip().startswith("{")
+
+
+def refuse_fenced_report(file: InputFile) -> None:
+    """Raise `UsageError` if the file is Markdown with a report in a code fence, as when it is copied from a ticket."""
+    head = _head(file)
+    if "\0" not in head and re.search(_FENCE + _OUR_START, head):
+        raise refusal(
+            file, "has a saved report inside a Markdown code fence; keep only the JSON between the fence's lines"
+        )
 
 
 def is_report(file: InputFile) -> bool:

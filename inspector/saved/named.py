@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...parsers.limits import Limits
 from ..inputs.files import Inputs
-from .document import is_report, refusal
+from .document import is_report, refusal, refuse_fenced_report
 
 if TYPE_CHECKING:
     from .report import SavedReport
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 def named_report(paths: Sequence[str], inputs: Inputs, limits: Limits, unusable: Sequence[str]) -> "SavedReport | None":
     """Return the saved report that `paths` name, if any. `unusable` holds the given options that need the binaries."""
-    file = next((file for file in inputs.files if file.named and is_report(file)), None)
+    named = [file for file in inputs.files if file.named]
+    for candidate in named:
+        refuse_fenced_report(candidate)
+    file = next(filter(is_report, named), None)
     if file is None:
         return None
     if len(paths) > 1:

@@ -177,3 +177,11 @@ def test_redaction_leaves_nothing_of_it(tmp_path, output_format):
     result = run(report, "--redact-names", "--functions", "--verbose", "--format", output_format)
     for private in ("secret", "saxpy", "basic.", str(tmp_path), str(SAMPLES)):
         assert private not in result.out + result.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("opening", ["```json\n", "```\r\n", "Here is the report:\n\n~~~\n"])
+def test_a_report_in_a_code_fence_is_refused_with_the_cause(tmp_path, opening, encoding):
+    path = write(tmp_path / "r.md", f"{opening}{run_json(sample('G.o')).out}```\n".encode(encoding))
+    for result in (run(path, "--max", "none"), run("compare", path, sample("G.o"))):
+        assert result.status == 2 and "Markdown code fence" in result.err

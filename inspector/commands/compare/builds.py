@@ -14,7 +14,7 @@ from ...model.image import DeviceImage
 from ...model.report import Status
 from ...model.selection import Selector, narrowed
 from ...model.unmatched import unmatched_filters
-from ...saved.document import is_json_object, refusal
+from ...saved.document import is_json_object, refusal, refuse_fenced_report
 from ...scan.scan import ScanOptions, scan_inputs
 
 
@@ -44,6 +44,8 @@ def read_build(path: str, inputs: Inputs, scan_options: ScanOptions, wanted: Sel
     """Return the build at `path`, reduced to what the filters select."""
     shown = shown_path(path)
     files = inputs.files
+    if len(files) == 1 and files[0].named:
+        refuse_fenced_report(files[0])
     is_saved = len(files) == 1 and files[0].named and is_json_object(files[0])
     if is_saved:
         images, troubles = _saved_build(files[0], scan_options.limits)
