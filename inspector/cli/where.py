@@ -35,7 +35,8 @@ _EPILOG = """examples:
   debugaudit where a.out saxpy+0x1a0 --lines-from rebuilt.o      if a.out was built without lines
 
 exit status:
-  0 every location has a line   1 one has none   2 bad usage   3 could not tell"""
+  0 every location has a line, or a log has no location
+  1 one has no line   2 bad usage   3 could not tell"""
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -107,7 +108,8 @@ def _annotate(paths: Sequence[str], options: argparse.Namespace, view: RenderOpt
             lambda: FunctionIndex(inputs, scan_options._replace(progress=None), wanted, second),
             keeps_answers=options.format == "json",
         )
-        pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, frames)
+        remarks = render.RepeatedRemarks()
+        pieces = annotated(cast(BufferedIOBase, sys.stdin.buffer), log, lambda found: frames(remarks.shortened(found)))
         if options.format == "json":
             for _ in pieces:
                 pass

@@ -10,7 +10,7 @@ from . import markdown
 from .json_report import Json, document
 from .text import WIDTH, RenderOptions, clipped, clipped_path, columns, printable, wrapped
 
-_HEADERS = ["Target", "Size", "Registers", "Stack", "Shared"]
+_HEADERS = ["Arch", "Size", "Registers", "Stack", "Shared"]
 _MOST_ROWS, _MOST_NAMES = 15, 3
 _WIDEST_NAME, _LONGEST_IN_MARKDOWN = 36, 200
 
@@ -127,6 +127,8 @@ def _notes(
     """Yield the likely causes, and what was not compared. `quote` and `prose` make names and sentences safe to show."""
     if not options.functions and (rest := len(comparison.different) - _MOST_ROWS) > 0:
         yield f"Not listed: {rest:,} more; see --functions"
+    if any(_cells(change.old) == _cells(change.new) for change in comparison.different):
+        yield "Where a row shows no change, the code has the same size but other instructions or constants."
     for cause in dict.fromkeys(change.cause for change in comparison.different):
         yield f"Likely cause: {prose(cause)}"
     by_reason: dict[str, list[Uncompared]] = {}

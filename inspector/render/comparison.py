@@ -120,7 +120,7 @@ def _tables(comparison: Comparison, options: RenderOptions) -> Iterator[tuple[st
             row = [kind, printable(arch or "-"), old or "-", new or "-", printable(demangled(name))]
             tables.setdefault((member, is_kernel), []).append(row)
     for (member, is_kernel), rows in tables.items():
-        yield member, ["Change", "Target", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
+        yield member, ["Change", "Arch", "Old", "New", "Kernel" if is_kernel else "Device function"], rows
 
 
 def _details(comparison: Comparison, options: RenderOptions, quote: Callable[[str], str]) -> list[str]:

@@ -16,7 +16,7 @@ def as_lines(answer: LineLookup, troubles: int, options: RenderOptions) -> list[
     lines = [options.paint(line, "strong") for line in wrapped(summary(answer, troubles), rest="")]
     shown = answer.places if options.functions else answer.places[:_MOST_ROWS]
     varying = [name for name in ("Input", "Source") if len({_cells(place)[name] for place in answer.places}) > 1]
-    headers = [*varying, "Id", "Target", "Image"]
+    headers = [*varying, "Id", "Arch", "Image"]
     if any(place.breakpoint and place.breakpoint.landing is not Landing.STAYS for place in answer.places):
         headers.append("Breakpoint")
     rows = []
@@ -98,7 +98,7 @@ def _cells(place: Place) -> dict[str, str]:
         "Input": place.path,
         "Source": place.frames[0].file or "",
         "Id": place.image,
-        "Target": place.arch or "-",
+        "Arch": place.arch or "-",
         "Image": place.format,
         "Breakpoint": f"to {_destination(place)}" if landing is Landing.MOVES else landing,
     }

@@ -27,6 +27,21 @@ def under_log_line(lookup: Lookup, options: RenderOptions) -> list[str]:
     return [options.paint(_LOG_MARGIN, "faint") + line for line in frames.as_lines(lookup, options) if line]
 
 
+class RepeatedRemarks:
+    """A filter for the answers to a log. It shortens notes and a fix that the answer before had too."""
+
+    def __init__(self) -> None:
+        self._previous: set[tuple[tuple[str, ...], str | None]] = set()
+
+    def shortened(self, lookup: Lookup) -> Lookup:
+        """Return the answer to print. A single note about the place itself is always kept."""
+        remarks = {(place.notes, place.fix) for place in lookup.places}
+        is_repeated, self._previous = len(remarks) == 1 and remarks == self._previous, remarks
+        if not is_repeated or not any(place.fix or place.lines_from for place in lookup.places):
+            return lookup
+        return lookup._replace(places=tuple(place._replace(notes=("as above",), fix=None) for place in lookup.places))
+
+
 def in_one_line(lookup: Lookup) -> str:
     """Return one line that says why a query has no frames."""
     why = [frames.why_not_found(lookup)] if lookup.reason else [note for place in lookup.places for note in place.notes]

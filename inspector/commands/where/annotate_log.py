@@ -18,6 +18,10 @@ from .results import Lookup, Place, Whereabouts
 
 _OTHER_LINE = "the log gives another line here; is this the build that ran?"
 _BARE_ADDRESS = "only the running program knows where its code was loaded; in the debugger, `x/i ADDRESS` names it"
+_ASK_THE_AGENT = (
+    "no device location was recognised in the log: the memory access fault gives only the address of the data. "
+    "Run the program with HSA_TOOLS_LIB=librocm-debug-agent.so.2, and pass the debug agent's log instead"
+)
 REMEMBERED_ANSWERS = 1024  # A log repeats its locations, but memory must not grow with its length.
 
 
@@ -55,6 +59,8 @@ class LogAnnotator:
         """The message for a log that led to no answer at all."""
         if self._parse.symbolised_frames:
             return "the device frames in the log have their source lines already, and no offset to look up"
+        if self._parse.has_amd_memory_fault:
+            return _ASK_THE_AGENT
         cause = "; it is UTF-16 without a byte order mark, so save it as UTF-8" if self._is_utf16 else ""
         return f"no device location was recognised in the log{cause}"
 

@@ -25,7 +25,7 @@ _SAME_FLAGS = "compile every unit that has this function with the same debug fla
 _NOTES = {
     Outcome.NO_LINES: "the function has no line info",
     Outcome.NO_LINE_HERE: "the compiler gave this instruction no source line",
-    Outcome.NO_OFFSET: "the function has line info, but the log gives no offset in it",
+    Outcome.NO_OFFSET: "the function has line info, but this line of the log gives no offset in it",
     Outcome.HELPER: "this is a helper that the toolchain supplied, which has no source lines",
     Outcome.STALE: "the debug data for this function is stale: it describes a copy that the device link discarded",
     Outcome.MAYBE_STALE: "the debug data may be stale: nothing shows which copy of this function the device link kept",
@@ -181,8 +181,13 @@ def _fix(image: DeviceImage, match: QueryMatch) -> str | None:
         return None
     if image.vendor:
         return f"no flag helps, as {image.vendor.name} comes prebuilt"
+    flags = how_to_get_lines(image)
+    return sentence(_TWO_STEPS, flags) if match.code else flags
+
+
+def how_to_get_lines(image: DeviceImage) -> str:
+    """Return the change of flags that gives the image lines and leaves its machine code alone."""
     # On AMD, -g changes the code, and line directives have no inline frames.
     is_amd = image.format is Format.AMDGCN
     goal = Goal(Level.LINE_TABLES, Level.LINE_TABLES) if is_amd else Goal(at_least=Level.LINE_DIRECTIVES)
-    flags = toolchain_of(image).fix_to_raise(goal).words_with_alternatives
-    return sentence(_TWO_STEPS, flags) if match.code else flags
+    return toolchain_of(image).fix_to_raise(goal).words_with_alternatives

@@ -14,7 +14,7 @@ from ...model.selection import Selector
 from ...scan.scan import ScanOptions
 from ...wording import listed, natural_order
 from ..code_matching import BuiltFunction, code_name, likely_cause
-from .answers import CandidateImage, place_of
+from .answers import CandidateImage, how_to_get_lines, place_of
 from .function_index import FunctionIndex
 from .image_lookup import QueryMatch
 from .results import Outcome, Place
@@ -66,22 +66,33 @@ class SecondBuild:
         if same:
             return _with_note(place, sentence("{} has the same code, but no lines for it either", _paths(same)))
         if copies:
-            return _with_note(place, _why_different(BuiltFunction(image, match.holder.level, code), copies))
-        return _with_note(place, self._why_absent(image.arch))
+            note = _why_different(BuiltFunction(image, match.holder.level, code), copies)
+            step = "rebuild the very source that ran, with the same compiler and options"
+        elif image.arch in self._targets:
+            note = sentence("there is no function of this name for {} in {}", image.arch, self._files)
+            step = "rebuild the source file that has this function"
+        else:
+            others = f", only for {listed(sorted(self._targets, key=natural_order), most=12)}" if self._targets else ""
+            note = sentence("there is no machine code for {} in {}{}", image.arch, self._files, others)
+            step = sentence("rebuild the same source for {}", image.arch)
+        if place.outcome is Outcome.NO_LINES and not image.vendor:
+            place = place._replace(fix=sentence("for --lines-from, {}, and {}", step, how_to_get_lines(image)))
+        return _with_note(place, note)
 
     def _copies_of(self, code: MachineCode, arch: str | None, position: int | None) -> list[_Copy]:
         """Return this position in each function that has the code's name and target, whatever its bytes."""
         symbols = self._symbols.get(code_name(code.name), ())
         return [copy for symbol in symbols for copy in self._functions.in_code_of(symbol, arch, position)]
 
-    def _why_absent(self, arch: str | None) -> str:
-        files = listed((FilePath(file.shown) for file in self._inputs.files), most=2) or "--lines-from"
+    @property
+    def _files(self) -> str:
+        return listed((FilePath(file.shown) for file in self._inputs.files), most=2) or "--lines-from"
+
+    @property
+    def _targets(self) -> set[str]:
+        """The targets for which this build has machine code."""
         images = [candidate.image for candidate in self._functions.images]
-        targets = {image.arch or "" for image in images if image.format in (Format.CUBIN, Format.AMDGCN)}
-        if arch in targets:
-            return sentence("there is no function of this name for {} in {}", arch, files)
-        others = f", only for {listed(sorted(targets, key=natural_order), most=12)}" if targets else ""
-        return sentence("there is no machine code for {} in {}{}", arch, files, others)
+        return {image.arch or "" for image in images if image.format in (Format.CUBIN, Format.AMDGCN)}
 
     @property
     def _functions(self) -> FunctionIndex:

@@ -35,7 +35,7 @@ _WAVE_STOPPED = (
     "the wave stopped here, and the bad access was probably earlier: AMD reports it late, unless the debug agent has "
     "--precise-memory, or ROCgdb `set amdgpu precise-memory on`"
 )
-_ASK_CUDA_GDB = "for the offset, run `x/i $errorpc` or `x/i $pc` in cuda-gdb, and add its answer to the log"
+_ASK_CUDA_GDB = "if no later line has the offset, add the answer to `x/i $errorpc` or `x/i $pc` in cuda-gdb to the log"
 _ASK_THE_DUMP = "the core dump has the offset: give that file to `debugaudit where`"
 _ASK_A_TOOL = "for the offset, run the program under compute-sanitizer, or on AMD with the ROCm debug agent"
 _ASK_ROCGDB = "for the offset, run `x/i ADDRESS` in ROCgdb, and add its answer to the log"
@@ -81,6 +81,7 @@ class LogParser:
     def __init__(self) -> None:
         self.bare_addresses = 0  # This counts program counters, which need the load address to be resolved.
         self.symbolised_frames = 0  # This counts device frames that have their line, and no offset.
+        self.has_amd_memory_fault = False  # The ROCm runtime reports one with the address of the data alone.
         self._function: str | None = None
         self._loaded = range(0)
         self._error_pc: int | None = None
@@ -116,6 +117,8 @@ class LogParser:
             self._stop_note = _WARP_STOPPED
         elif "precise memory violation signal reporting is not enabled" in line:
             self._stop_note = _WAVE_STOPPED
+        elif "Memory access fault by GPU" in line:
+            self.has_amd_memory_fault = True
         elif "AddressSanitizer:" in line:
             self._is_from_device_asan = "on amdgpu device" in line
         elif not self._is_from_sanitizer:

@@ -86,3 +86,10 @@ def test_bad_usage(tmp_path):
     assert "holds no machine code" in run("compare", tmp_path / "saved.json", LINES, "--code").err
     for more in ([DEBUG], ["--stages"], ["--fail-on", "rose"]):
         assert run("compare", PLAIN, LINES, *more, "--code").status == 2
+
+
+def test_a_row_with_equal_figures_is_explained(tmp_path):
+    old, nop = sample("chain_sm80.cubin"), bytes.fromhex("1879000000000000 0000000000c00f00")
+    new = write(tmp_path / "new.cubin", old.read_bytes().replace(nop, nop[:-3] + b"\xc2\x0f\0"))
+    assert "same size but other instructions" in run("compare", old, new, "--code").out
+    assert "same size" not in run("compare", PLAIN, DEBUG, "--code").out

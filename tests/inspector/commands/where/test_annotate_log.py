@@ -134,6 +134,7 @@ def test_a_log_of_another_build_is_doubted(annotate):
     ("log", "image", "status", "words"),
     [
         ("all is well\n   0x555 <main+4>:\tmov\n", "chain_sm80.cubin", 0, "no device location"),
+        ("Memory access fault by GPU node-2 on address 0x7f00.\n", "chain_O2.hsaco", 0, "librocm-debug-agent"),
         ("", "chain_sm80.cubin", 0, "no device location"),
         (FAULT.replace("second", "secnd"), "chain_sm80.cubin", 1, "did you mean second?"),
         ("The exception was triggered at PC 0x7fff12340130\n", "chain_sm80.cubin", 3, "x/i"),
@@ -305,3 +306,10 @@ def test_json_a_file_and_redaction(annotate, tmp_path):
 @pytest.mark.parametrize("words", [["-", "-"], [sample("G.o"), "k+4", "-"]])
 def test_a_log_stands_alone(words):
     assert run("where", *words).status == 2
+
+
+@pytest.mark.parametrize(("second", "words"), [((), "rebuild the same"), (("--lines-from", "lineinfo.o"), "are from")])
+def test_a_remark_is_not_repeated_under_each_frame(annotate, second, words):
+    log = "".join(f"========= at saxpy(int, float, float *, float *)+{offset:#x}\n" for offset in (0x40, 0x50, 0x60))
+    out = annotate(log, "plain.o", *second).out
+    assert (out.count(words), out.count("note: as above")) == (1, 2)

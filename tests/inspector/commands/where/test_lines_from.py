@@ -154,3 +154,16 @@ def test_bad_usage(tmp_path):
 def test_ir_has_no_offset():
     (place,) = where(sample("ptx_only.o"), "saxpy+0x40").places
     assert (place.outcome, place.offset) == ("no-addresses", None)
+
+
+@pytest.mark.parametrize(
+    ("second", "step"),
+    [
+        ("G.o", "the very source that ran"),
+        ("chain_sm100.cubin", "for sm_80"),
+        ("chain_sm80.cubin", "has this function"),
+    ],
+)
+def test_the_fix_says_what_a_refused_build_lacks(second, step):
+    (place,) = where(PLAIN, "saxpy+0x40", lines_from=sample(second)).places
+    assert step in place.fix and "add -lineinfo" in place.fix and "repeat" not in place.fix
