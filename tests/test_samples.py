@@ -8,6 +8,7 @@ import pytest
 
 from support.command import run, run_json
 from support.samples import ANSWERS, SAMPLES
+from support.widths import too_wide
 
 SCHEMA = json.loads(files("debugaudit.inspector").joinpath("report.schema.json").read_text())
 VERDICTS = [line for line in (SAMPLES / "verdicts.txt").read_text().splitlines() if line and line[0] != "#"]
@@ -95,7 +96,7 @@ def test_shortcuts_change_no_report(name):
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_the_table_fits_100_columns(name):
-    assert max(map(len, run(SAMPLES / name, "--require", "full").out.splitlines())) <= 100
+    assert not too_wide(run(SAMPLES / name, "--require", "full").out)
 
 
 @pytest.mark.parametrize("name", ANSWERS)

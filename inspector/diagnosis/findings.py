@@ -66,15 +66,16 @@ class Diagnoser:
         explained = explain(symptoms)
         if self._advisor:
             explained = map(self._advisor.checked_against_commands, explained)
-        groups = _grouped(sorted(explained, key=lambda item: item.graded.rank), _diagnosis_key)
+        groups = _with_one_edit_for_all(_grouped(sorted(explained, key=_rank), _diagnosis_key))
         groups.sort(key=lambda group: _order(group[0].graded, _prominence(group)))
         diagnoses: list[Diagnosis] = []
         findings: dict[str, list[tuple[object, Finding]]] = {}
         for number, group in enumerate(groups, 1):
             diagnoses.append(self._diagnosis(f"D{number}", group))
+            fixes = {_diagnosis_key(item): item.fix for item in reversed(group)}
             for alike in _grouped(group, _finding_key):
                 first = alike[0].graded
-                finding = self._finding(diagnoses[-1].id, group[0].fix, alike)
+                finding = self._finding(diagnoses[-1].id, fixes[_diagnosis_key(alike[0])], alike)
                 findings.setdefault(first.program.path, []).append(((first.exempt is not None, first.rank), finding))
         return Diagnosed(tuple(diagnoses), {path: _in_order(found) for path, found in findings.items()})
 
@@ -83,16 +84,18 @@ class Diagnoser:
         symptoms, lead = [item.graded for item in group], group[0].graded
         leading = [item for item in symptoms if item.rank == lead.rank]
         # Notes that merely go away with an error or a warning add nothing to its evidence or its cause.
-        main = [item for item in group if lead.severity is Severity.NOTE or item.graded.severity is not Severity.NOTE]
+        main = [item for item in group if lead.severity is Severity.NOTE or not _is_a_side_effect(item)]
         roots = _without_general_causes([item for item in main if item.is_root] or main)
-        fix, seen = self._with_build(group[0].fix, [item.graded for item in roots], self._names_files)
+        fix, seen = self._with_build(_shared_fix(group), [item.graded for item in roots], self._names_files)
         if self._verbose:
             seen = self._all_evidence(symptoms, [item.graded for item in roots])
-        message, names_the_kernel = diagnosis_headline(leading)
+        message, names_the_kernel = diagnosis_headline(leading, self._names_files)
         rules = tuple(dict.fromkeys(item.rule.id for item in symptoms))
         main_rules = {item.graded.rule.id for item in main}
         prominence = _prominence(group)
         is_inventory = prominence is Prominence.SHARED_LINE
+        unshown = (item for item in symptoms if item.rule.id not in main_rules and not item.exempt)
+        routine = symptoms if is_inventory else [i for i in unshown if i.rule.prominence is Prominence.SHARED_LINE]
         return Diagnosis(
             id=diagnosis_id,
             severity=lead.severity,
@@ -106,7 +109,7 @@ class Diagnoser:
             exempt=lead.exempt,
             suggested_exemption=self._exemption(group[0].fix, symptoms),
             side_effects=tuple(rule for rule in rules if rule not in main_rules),
-            contents=tuple(dict.fromkeys(item.symptom.claim.rest for item in symptoms if is_inventory)),
+            contents=tuple(dict.fromkeys(item.symptom.claim.rest for item in routine)),
             lists_kernels=not names_the_kernel
             and ((self._verbose and _is_about_functions(lead)) or _are_worth_listing(leading)),
             prominence=prominence,
@@ -170,6 +173,41 @@ def _diagnosis_key(item: ExplainedSymptom) -> Hashable:
     if not any(edit):
         return item.graded.exempt, item.graded.supplier, item.cause
     return item.graded.exempt, item.graded.supplier, edit, fix.paste, fix.command_name, fix.exempt_by
+
+
+def _with_one_edit_for_all(groups: list[list[ExplainedSymptom]]) -> list[list[ExplainedSymptom]]:
+    """Join each group whose fix adds options to an equally severe one whose fix puts them in the place of others."""
+
+    def apart_from_removals(item: ExplainedSymptom) -> Hashable:
+        only_adding = item.fix._replace(compile=item.fix.compile._replace(remove=()))
+        return item.graded.severity, _diagnosis_key(item._replace(fix=only_adding))
+
+    replacing = {apart_from_removals(group[0]): group for group in groups if group[0].fix.compile.mentioned}
+    kept = []
+    for group in groups:
+        edit, other = group[0].fix.compile, replacing.get(apart_from_removals(group[0]))
+        if other and edit.add and not edit.mentioned and set(other[0].fix.compile.mentioned) <= set(edit.remove):
+            other[:] = sorted((*other, *group), key=_rank)
+        else:
+            kept.append(group)
+    return kept
+
+
+def _shared_fix(group: Sequence[ExplainedSymptom]) -> Fix:
+    """Return the fix for a whole group, in which some commands may have an option to remove that others lack."""
+    fix = next((item.fix for item in group if item.fix.compile.mentioned), group[0].fix)
+    if all(item.fix.compile.mentioned == fix.compile.mentioned for item in group):
+        return fix
+    return fix._replace(compile=fix.compile._replace(is_for_mixed_commands=True))
+
+
+def _rank(item: ExplainedSymptom) -> tuple[int, int]:
+    return item.graded.rank
+
+
+def _is_a_side_effect(item: ExplainedSymptom) -> bool:
+    """Return whether the symptom is a note that does not say how the debug info was lost."""
+    return item.graded.severity is Severity.NOTE and not (item.is_root and item.graded.rule.explains_loss)
 
 
 def _finding_key(item: ExplainedSymptom) -> Hashable:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...parsers.paths import normalized
-from ...parsers.sentences import Spelled, SymbolName, join, sentence
+from ...parsers.paths import components, normalized
+from ...parsers.sentences import FilePath, Spelled, SymbolName, join, sentence
 from ..model import kernels
 from ..model.debug_size import debug_size_of
 from ..model.level_words import LEVEL_IN_WORDS
@@ -13,7 +13,7 @@ from ..symbols.display import distinct_names
 from ..wording import counted, listed, natural_order
 
 _PLURALS = {"is": "are", "has": "have"}
-_LONGEST_NAME = 80
+_LONGEST_NAME, _MOST_PARTS = 80, 2
 
 
 def headline(symptoms: Sequence[GradedSymptom]) -> str:
@@ -21,9 +21,9 @@ def headline(symptoms: Sequence[GradedSymptom]) -> str:
     return join("; ", (_clause(claim, alike) for claim, alike in _by_claim(symptoms).items()))
 
 
-def diagnosis_headline(symptoms: Sequence[GradedSymptom]) -> tuple[str, bool]:
+def diagnosis_headline(symptoms: Sequence[GradedSymptom], names_files: bool) -> tuple[str, bool]:
     """Return the headline for people, and whether it names the only function that it is about."""
-    by_claim = _about_the_kernels(symptoms) or _by_claim(symptoms)
+    by_claim = _about_the_kernels(symptoms) or _below_the_rest(symptoms) or _by_claim(symptoms)
     claim, alike = next(iter(by_claim.items()))
     names = {name for item in alike for group in item.symptom.groups for name in group.names}
     if (
@@ -33,7 +33,7 @@ def diagnosis_headline(symptoms: Sequence[GradedSymptom]) -> tuple[str, bool]:
     ):
         name = Spelled(SymbolName(names.pop()), _short_name)
         return sentence("{} {} {}{}", name, claim.verb, claim.rest, alike[0].symptom.example), True
-    return join("; ", (_clause(claim, alike) for claim, alike in by_claim.items())), False
+    return join("; ", (_clause(claim, alike, names_files) for claim, alike in by_claim.items())), False
 
 
 def _by_claim(symptoms: Sequence[GradedSymptom]) -> dict[Claim, list[GradedSymptom]]:
@@ -58,12 +58,42 @@ def _about_the_kernels(symptoms: Sequence[GradedSymptom]) -> dict[Claim, list[Gr
     return {Claim(Counted.FUNCTIONS, "has", f"{has}, but the maximum is {ceiling}"): with_kernels or with_code}
 
 
+def _below_the_rest(symptoms: Sequence[GradedSymptom]) -> dict[Claim, list[GradedSymptom]]:
+    """Return one claim for sources that are at several levels, all below that of the code around them."""
+    are_below = all(item.symptom.fault is Fault.ODD_SOURCE and item.symptom.expected.at_least for item in symptoms)
+    if not are_below or len({item.symptom.image.level for item in symptoms if item.symptom.image}) < 2:
+        return {}
+    return {Claim(Counted.FUNCTIONS, "has", "less debug info in some sources than in others"): list(symptoms)}
+
+
+def _part_at_fault(symptoms: Sequence[GradedSymptom], names_files: bool) -> str:
+    """Return the members, sources or file with the symptoms, or "" if they concern all code for their targets."""
+    if len({item.program.path for item in symptoms}) > 1:
+        return ""  # The clause counts the files.
+    images = [item.symptom.image for item in symptoms if item.symptom.image]
+    targets, parts = {image.target for image in images}, {(image.members, image.content.sources) for image in images}
+    others = (image for program in {item.program for item in symptoms} for image in program.code)
+    program = symptoms[0].program
+    spared = [i for i in others if i.target in targets and (i.members, i.content.sources) not in parts]
+    if not spared:
+        return FilePath(components(program.path)[-1]) if names_files else ""
+    if {image.members for image in images}.isdisjoint(image.members for image in spared):
+        names = {FilePath(image.members[-1]): None for image in images if image.members}
+        return listed(names) if len(names) <= _MOST_PARTS else counted(len(names), "file")
+    sources = dict.fromkeys(name for image in images for name in program.source_names(image))
+    if not sources:
+        return counted(len({image.id for image in images}), "image")
+    return listed(sources) if len(sources) <= _MOST_PARTS else counted(len(sources), "source")
+
+
 def _short_name(symbol: str) -> str:
     return distinct_names([symbol], _LONGEST_NAME)[0]
 
 
-def _clause(claim: Claim, symptoms: Sequence[GradedSymptom]) -> str:
+def _clause(claim: Claim, symptoms: Sequence[GradedSymptom], names_files: bool = False) -> str:
     count, subject = _subject(claim.subject, symptoms)
+    if claim.subject is Counted.TARGETS and (part := _part_at_fault(symptoms, names_files)):
+        subject = sentence("{} in {}", subject, part)
     verb = claim.verb if count == 1 else _PLURALS.get(claim.verb, claim.verb)
     files = len({item.program.path for item in symptoms})
     where = f" in {files:,} files" if files > 1 and claim.subject not in (Counted.HOSTS, Counted.SOURCE_FILES) else ""

@@ -13,6 +13,7 @@ from ..rules.symptom import Fault, Symptom
 from ..scan.lto_inputs import recorded_request
 from ..toolchains import toolchain_of
 from ..toolchains.fixes import Cause, at_the_link, doing, removing
+from ..toolchains.pytorch import in_terms_of_pytorch
 from ..toolchains.toolchain import Toolchain
 
 _EVERY_SOURCE = "for every source of the image"
@@ -60,9 +61,8 @@ def explain_shortfall(root: GradedSymptom, image: DeviceImage, others: Sequence[
         return cause.text, toolchain.flags_for_a_compile_unit()
     if symptom.fault is Fault.HOST_ONLY and root.goal == Goal() and not (image.asked and image.asked.flag):
         goal = goal if image.asked and image.asked.level > Level.NONE else Goal()  # The host's level says nothing.
-    is_required = goal.at_least is root.goal.at_least
-    fix = (toolchain.fix_to_raise if is_required else toolchain.fix_to_restore)(goal, cause, asked)
-    fix = _with_environment(_in_terms_of_pytorch(fix, image), root, toolchain)
+    fix = toolchain.fix_to_raise(goal, cause, asked)
+    fix = _with_environment(in_terms_of_pytorch(fix, image), root, toolchain)
     if symptom.fault is Fault.BELOW_FLOOR and _may_be_empty(symptom) and not fix.exempt_by:
         fix = fix.or_else(doing("exempt the kernel, if it is empty"))._replace(exempt_by=ExemptBy.KERNELS)
     return cause.text, fix
@@ -83,7 +83,7 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
     ceiling = min(filter(None, (symptom.expected.at_most, *demanded)))
     if root.goal.at_least and ceiling < root.goal.at_least:
         return cause.text, ruled_out(root)
-    fix = _in_terms_of_pytorch(toolchain.fix_to_cap(ceiling), image)
+    fix = in_terms_of_pytorch(toolchain.fix_to_cap(ceiling), image)
     if root.severity is Severity.ERROR or fix.exempt_by:
         return cause.text, _with_environment(fix, root, toolchain)
     fix = fix.when("if the debug info is not meant to ship")
@@ -91,14 +91,14 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
         fix = fix.or_else(smaller.when("if only its size matters"))
     is_for_debugging = not root.goal.at_most and any(other.level is Level.FULL for other in root.program.code)
     if symptom.fault is Fault.SURVIVES_STRIP and is_for_debugging:
-        return cause.text, fix.or_else(_KEEP_HOST_SYMBOLS)
+        return cause.text, _KEEP_HOST_SYMBOLS.or_else(fix._replace(alternatives=()), *fix.alternatives)
     return cause.text, fix
 
 
 _KEEP_HOST_SYMBOLS = at_the_link(removing("-s", also=["-Wl,-s"]))._replace(
     condition="to debug this build",
     steps=("do not strip the file",),
-    note='a debugger says "no debugging symbols" of the host alone',
+    note='"no debugging symbols" from a debugger is only about the host',
 )
 
 
@@ -111,7 +111,7 @@ def explain_mismatch(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix]
     # A policy that requires lines alone is not a reason to build everything in debug mode.
     is_too_much = not root.goal.allows(level) or (root.goal.at_least is Level.LINE_DIRECTIVES and level is Level.FULL)
     if not is_too_much:
-        fix = toolchain.fix_to_restore(Goal(level, root.goal.at_most))
+        fix = toolchain.fix_to_raise(Goal(level, root.goal.at_most))
     elif root.goal.allows(Level.LINE_DIRECTIVES):
         fix = toolchain.fix_to_cap(Level.LINE_DIRECTIVES)._replace(note="give every source of the image that option")
         if root.goal.allows(level):
@@ -143,14 +143,6 @@ def ruled_out(item: GradedSymptom) -> Fix:
 
 def _toolchain(root: GradedSymptom, image: DeviceImage) -> Toolchain:
     return toolchain_of(image).among(root.program.one_image_of_each_kind)
-
-
-def _in_terms_of_pytorch(fix: Fix, image: DeviceImage) -> Fix:
-    """Return the fix with the place where a PyTorch extension's flags go. ROCm builds use the key "nvcc" too."""
-    is_extension = image.host and image.host.is_pytorch_extension and not image.is_prebuilt
-    if not is_extension or fix.command_name:
-        return fix
-    return fix._replace(command_name='the compile flags (extra_compile_args["nvcc"] in setup.py)')
 
 
 def _with_environment(fix: Fix, root: GradedSymptom, toolchain: Toolchain) -> Fix:

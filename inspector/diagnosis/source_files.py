@@ -29,7 +29,7 @@ class MissingSources:
         for source in missing:
             if source.substitution:
                 self._found.setdefault(_top_folder(source.path), {})[source.substitution] = None
-            elif is_absolute(source.path) and not placeholder(source.path):
+            elif is_absolute(source.path) and not (source.found_at or placeholder(source.path)):
                 by_top_folder.setdefault(_top_folder(source.path), []).append(_with_slashes(source.path))
         # A debugger compares paths as text, so the folders keep their recorded spelling.
         folders = (posixpath.commonprefix(paths).rpartition("/")[0] for paths in by_top_folder.values())
@@ -39,6 +39,9 @@ class MissingSources:
 
     def explain(self, source: SourceCheck, image: DeviceImage) -> tuple[str, Fix]:
         """Return why `source` is missing, and how to lead a debugger to it."""
+        if source.found_at:
+            cause_text = "the files are where the build recorded them, and --source-map leads away from there"
+            return cause_text, doing("leave that --source-map rule out")
         if cause := toolchain_of(image).why_source_is_missing(source) or placeholder(source.path):
             return cause.text, cause.remedy or NO_FIX
         path, top = _with_slashes(source.path), _top_folder(source.path)

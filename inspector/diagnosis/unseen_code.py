@@ -1,7 +1,7 @@
 """The causes and fixes of device code that is damaged, opaque, absent or in another file."""
 
 from ...parsers.errors import Problem, ProblemKind
-from ...parsers.model import Host, Level, OpenMpRuntime
+from ...parsers.model import Host, Level
 from ...parsers.sentences import FilePath, sentence
 from ..model.fix import NO_FIX, ExemptBy, Fix, Goal
 from ..model.image import DeviceImage, Role
@@ -50,12 +50,9 @@ def explain_opaque(image: DeviceImage, goal: Goal) -> tuple[str, Fix]:
 def explain_missing_image(host: Host) -> tuple[str, Fix]:
     """Return why a host has kernels or target regions, and no device image."""
     if not host.offload_kernels:
-        cause = "-fopenmp alone names no GPU, so the regions run on the CPU"
-        if host.target_regions_by is OpenMpRuntime.GNU:
-            step = "install GCC's offload compiler, and build with -foffload=nvptx-none or -foffload=amdgcn-amdhsa"
-            return "GCC had no offload target, so the regions run on the CPU", doing(step).when("to run them on a GPU")
-        fix = doing("compile and link with --offload-arch=GPU, such as gfx90a or sm_80")
-        return cause, fix.when("to run them on a GPU").or_else(doing("with icx or icpx, use -fopenmp-targets=spir64"))
+        from ..toolchains.openmp_hosts import why_regions_run_on_the_cpu
+
+        return why_regions_run_on_the_cpu(host)
     if host.linked:
         cause = "it was linked without an offload option, so the device code was left behind"
         return cause, doing("link through the compiler driver, with --offload-arch=TARGET")

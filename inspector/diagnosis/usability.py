@@ -13,7 +13,7 @@ _DEFECTS = {
     DefectKind.LINE_PAST_SOURCE: "the compiler wrote a wrong line or file, or the lines were made from another text",
     DefectKind.MISPLACED_INSTRUCTION: "the specification forbids it there, so validation fails and a debugger may stop",
     DefectKind.INLINE_CONTEXT: "the call is not known, so a backtrace shows wrong frames or none",
-    DefectKind.REFUSED_SYNTAX: "ptxas and the GPU driver refuse the whole module with a syntax error",
+    DefectKind.REFUSED_SYNTAX: "the PTX assembler and the GPU driver refuse the whole module with a syntax error",
     DefectKind.PARENT_WITHOUT_CODE: "gdb skips a function without addresses and all below it, so it finds no variable",
     DefectKind.LOST_CALLS: (
         "the assembler does this to a relocatable function that begins with inlined code; the innermost lines are right"

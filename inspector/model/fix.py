@@ -35,6 +35,8 @@ class Options(NamedTuple):
     """The items of `remove` that the text leaves out, because they are other spellings or probably absent."""
     position: Public = ""
     """Where the added options must stand, such as "after every other -O"."""
+    is_for_mixed_commands: bool = False
+    """Whether only some of the commands have the options that are to be removed."""
 
     @property
     def mentioned(self) -> tuple[str, ...]:
@@ -210,7 +212,9 @@ NO_FIX = Fix()
 def _in_words(options: Options, command_name: str) -> Iterator[str]:
     """Yield the clause that describes an edit of a command, unless there is nothing to say."""
     added, removed = " ".join(options.add), listed(options.mentioned, most=9)
-    if added and removed:
+    if added and removed and options.is_for_mixed_commands:
+        clause, preposition = f"remove {removed} where it is given, and add {added}", "to"
+    elif added and removed:
         clause, preposition = f"replace {removed} with {added}", "in"
     elif added:
         clause, preposition = f"add {added}", "to"
@@ -220,4 +224,4 @@ def _in_words(options: Options, command_name: str) -> Iterator[str]:
         return
     if command_name:
         clause = sentence("{} {} {}", clause, preposition, command_name)
-    yield sentence("{}, {}", clause, options.position) if added and options.position else clause
+    yield sentence("{} {}", clause, options.position) if added and options.position else clause

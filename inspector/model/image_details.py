@@ -61,7 +61,9 @@ class SourceCheck(NamedTuple):
     state: SourceState
     is_toolchain_file: bool = False
     found_at: str | None = None
+    """Where the file is. A missing file has this if it is at its recorded path, and a source map leads elsewhere."""
     difference: Sentence | None = None
+    """How the file differs from the one that was built, or for a missing one, where a source map led."""
     substitution: Substitution | None = None
     """A rule that would lead a debugger to the file, if it is missing and was found elsewhere."""
     wrong_line: Sentence | None = None

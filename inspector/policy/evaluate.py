@@ -68,6 +68,8 @@ class Evaluator:
                 continue
             names = self._paths(path, symptom.image)
             for thresholds, groups in self.policy.thresholds_by_part(names, symptom.image, symptom.groups):
+                if symptom.advice_for and thresholds.require is not symptom.advice_for:
+                    continue
                 part = symptom if groups is symptom.groups else symptom._replace(groups=groups)
                 severity = _severity(rule, part, thresholds, levels_are_met)
                 graded = GradedSymptom(
@@ -75,7 +77,7 @@ class Evaluator:
                 )
                 for item in self.exemptions.divide(graded):
                     outcome.symptoms.append(item)
-                    if not item.exempt:
+                    if not (item.exempt or symptom.advice_for):
                         _count(rule, thresholds, outcome)
 
     def _violations(self, program: Program, image: DeviceImage, outcome: FileOutcome) -> Iterator[GradedSymptom]:
@@ -188,6 +190,8 @@ def _within(symptom: Symptom, selected: Mapping[str, DeviceImage]) -> Symptom | 
 
 def _severity(rule: Rule, symptom: Symptom, thresholds: Thresholds, levels_are_met: bool) -> Severity:
     """Return the configured severity, or else the rule's own. A level that the policy wants is only worth a note."""
+    if symptom.advice_for:
+        return Severity.NOTE
     if rule.id in thresholds.severities:
         return thresholds.severities[rule.id]
     goal = thresholds.goal

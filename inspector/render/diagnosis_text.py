@@ -22,7 +22,6 @@ class Label(StrEnum):
     WHY = "why"
     FIX = "fix"
     OR = "or"
-    ALSO = "also"
     EXEMPT = "exempt"
 
 
@@ -61,7 +60,7 @@ class ShownDiagnoses(NamedTuple):
     @property
     def routine_line(self) -> str:
         """The one line that stands for the routine notes. It is empty if there are none."""
-        return self.routine_contents and f"Also inside: {self.routine_contents} (--verbose shows them)."
+        return self.routine_contents and f"Also inside: {self.routine_contents} (see --verbose)."
 
 
 def shown_diagnoses(diagnoses: Sequence[Diagnosis], verbose: bool) -> ShownDiagnoses:
@@ -97,8 +96,6 @@ def _parts(diagnosis: Diagnosis, verbose: bool, given: dict[str, str]) -> Iterat
     ways = [fix for fix in (diagnosis.fix, *diagnosis.fix.alternatives) if fix.words or fix.lines_to_paste]
     for index, fix in enumerate(ways):
         yield _fix(Label.OR if index else Label.FIX, fix, diagnosis.rules[0], given)
-    if diagnosis.side_effects and not verbose:
-        yield Part(Label.ALSO, [f"ends {listed(diagnosis.side_effects, most=len(RULES))}"])
     # The exemption comes last, so that everything from its header to the blank line can be pasted.
     if exemption := exemption_toml(diagnosis.suggested_exemption):
         is_for_pyproject = diagnosis.suggested_exemption and diagnosis.suggested_exemption.is_for_pyproject

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from ...parsers.model import Level
+from ...parsers.model import Format, Level
 from ..model import kernels
 from ..model.debug_size import debug_size_of
 from ..model.image import DeviceImage, Role, scope_bytes_in, variables_in
@@ -50,6 +50,8 @@ def image_table(files: Sequence[FileReport], folder: str | None, verbose: bool) 
         if len(rows) > _MOST_ROWS:
             notes.append(f"Not listed: {counted(len(rows) - _MOST_ROWS, 'more row')} (--verbose shows every image).")
             rows = rows[:_MOST_ROWS]
+        if _share_a_kernel(rows):
+            notes.append("Some kernels are in several rows, and totals count them once.")
     all_labels = len({label for label, image in labelled if image.role is Role.CODE})
     cells = [
         ({"Image": row.images[0].id} if verbose else {})
@@ -70,6 +72,18 @@ def image_table(files: Sequence[FileReport], folder: str | None, verbose: bool) 
         numeric=sum(name in _NUMERIC for name in headers),
         notes=notes + ([_DEEP_LEGEND] if "Readable" in headers else []),
         needs_total=verbose or has_several_parts or size.unpacked >= _LARGE,
+    )
+
+
+def _share_a_kernel(rows: Sequence[_Row]) -> bool:
+    """Return whether rows for different files or sources have a kernel of the same name."""
+    labels: dict[str, str] = {}
+    return len({row.labels[0] for row in rows}) > 1 and any(
+        labels.setdefault(name, row.labels[0]) != row.labels[0]
+        for row in rows
+        for image in row.images
+        if image.role is Role.CODE and image.format is not Format.SPIRV
+        for name in image.kernels
     )
 
 

@@ -53,7 +53,8 @@ def prose(text: str) -> str:
         map(printable, words_of(text)), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))
     ):
         words = " ".join(run)
-        parts.append(words if is_plain else _code_without_punctuation(words))
+        # An architecture in brackets is no part of the path before it.
+        parts += [words] if is_plain else map(_code_without_punctuation, re.split(r" (?=\((?:sm_|gfx))", words))
     return " ".join(parts)
 
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from ..model.image import DeviceImage, Function
 from ..model.image_details import FunctionDetail
 from ..model.report import FileReport, Report
+from ..model.unmatched import notices
 from ..symbols.display import listed_name
 from ..wording import counted, percent
 from . import report_text
@@ -37,7 +38,10 @@ def _blocks(report: Report, options: RenderOptions) -> Iterator[list[str]]:
     diagnoses = shown_diagnoses(report.diagnoses, options.verbose)
     yield from (_diagnosis(item, options) for item in diagnoses.in_full)
     notes = [line for item in diagnoses.one_line for line in _headline(item, options)]
-    footnotes = _faint([diagnoses.routine_line, *report_text.footnotes(report, options.verbose)], options)
+    # Where nothing is selected, the headline says so, and standard error names each filter.
+    repeated = () if any(file.images for file in report.files) else notices(report.unmatched_filters)
+    remarks = (note for note in report_text.footnotes(report, options.verbose) if note not in repeated)
+    footnotes = _faint([diagnoses.routine_line, *remarks], options)
     headline = [options.paint(line, report.verdict or "strong") for line in wrapped(report.headline, rest="")]
     outlook = [line for sentence in report.capabilities for line in wrapped(sentence)]
     yield (notes + ([*footnotes, *outlook, *headline] if report.verdict else [*headline, *outlook, *footnotes]))

@@ -3,12 +3,13 @@
 import re
 
 from ...parsers.sentences import FilePath, FolderPath, Spelled, parts_of
+from ..toolchains.fixes import COMPILER_COMMANDS
 
 _ENDS = r"(?<![,;:)])"  # Punctuation ends a command.
-_TOOL = r"touch|strip|objcopy|cmake|meson|nvcc|ptxas|nvlink|clang|gcc|hipcc|ld|llc|debugaudit|(?:llvm|spirv)-[\w-]+"
+_TOOL = rf"touch|strip|objcopy|cmake|meson|debugaudit|{COMPILER_COMMANDS}"
 _TAKES_A_VALUE = r"--(?:require|max|fail-on|format|arch|kernel|unit|source-map)|-d|-gencode"
 _PROSE = r"(?:and|or|to|is|for|in|from|with|on|if|the|sets|matches|picks)\b"
-_OPTION = rf"(?:(?:{_TAKES_A_VALUE}) (?!{_PROSE})[^\s-]\S*|--?[A-Za-z]\S*)"
+_OPTION = rf"(?:-dopt on\b|(?:{_TAKES_A_VALUE}) (?!{_PROSE})[^\s-]\S*|--?[A-Za-z]\S*)"
 _PLACEHOLDER = r"(?:[A-Z]{4,}\b\S*|@\S+)"
 _COMMAND = (
     rf"(?<!\S)\(?(?:debugaudit (?:compare|where|extract|explain)|(?:(?:{_TOOL}) )?{_OPTION})"

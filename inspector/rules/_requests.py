@@ -1,6 +1,7 @@
 """Compares an image with the level that its build asked for, for the rules about a lost level."""
 
 from ...parsers.model import Level
+from ...parsers.provenance import Tool
 from ...parsers.sentences import sentence
 from ..model.image import DeviceImage, RequestedLevel, user_level
 from ..scan import requested_level
@@ -10,7 +11,8 @@ from .program import Program
 def request_seen(request: RequestedLevel) -> str:
     """Return the evidence for a request, as the start of a sentence."""
     if request.tool:
-        return sentence("{} asks for {}", request.evidence, request.level)
+        receiver = "the compile command" if request.tool is Tool.DRIVER else request.tool
+        return sentence("{} was given {}, which asks for {}", receiver, request.flag, request.level)
     return f"the host code has {request.level} debug info"
 
 

@@ -28,7 +28,7 @@ def check(program: Program) -> Iterator[Symptom]:
         yield Symptom(
             image=image,
             fault=Fault.HOST_ONLY,
-            claim=Claim(Counted.TARGETS, "has", "no debug info, although the host has"),
+            claim=Claim(Counted.TARGETS, "has", "no debug info, but the host code does"),
             seen=seen,
             groups=image.judged_groups,
             expected=Goal(at_least=level),

@@ -6,13 +6,14 @@ from ...parsers.model import Defect, DefectKind
 from ...parsers.sentences import FilePath, sentence
 from ..model.image import DeviceImage
 from ..model.report import Severity
+from ..toolchains import toolchain_of
 from .program import Program
 from .rule import Reading, Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 _FLAWS = {
     DefectKind.LOST_CALLS: "wrong chains of inlined calls",
-    DefectKind.REFUSED_SYNTAX: "a debug section that ptxas refuses",
+    DefectKind.REFUSED_SYNTAX: "a debug section that the PTX assembler refuses",
     DefectKind.PARENT_WITHOUT_CODE: "a function whose variables gdb does not find",
     DefectKind.LINE_PAST_SOURCE: "lines past the end of a source file",
 }
@@ -53,9 +54,10 @@ def _lines_past_their_files(image: DeviceImage) -> Iterator[Defect]:
 
 
 def _is_usual(kind: DefectKind, image: DeviceImage) -> bool:
-    """Return whether correct builds have this defect too. GCC nests each outlined region in its host function."""
-    is_from_gcc = any(producer.startswith("GNU ") for producer in image.content.producers)
-    return kind is DefectKind.LOST_CALLS or (kind is DefectKind.PARENT_WITHOUT_CODE and is_from_gcc)
+    """Return whether correct builds have this defect too."""
+    if kind is DefectKind.PARENT_WITHOUT_CODE:
+        return toolchain_of(image).nests_outlined_regions()
+    return kind is DefectKind.LOST_CALLS
 
 
 def _was_not_checked(image: DeviceImage, program: Program) -> str | None:
@@ -69,10 +71,9 @@ RULE = Rule(
     explanation="""This is no validator. It looks, in every format, for what breaks a debugger:
 
     - References that lead nowhere: to a DIE, a string, a file, or a list of ranges or locations.
-    - Symbols that a PTX debug section names and nobody declares, and syntax in it that ptxas refuses.
+    - Symbols that a PTX debug section names and nobody declares, and syntax in it that the PTX assembler refuses.
     - Lines past the end of the embedded source or, with `--sources`, of a file that has not changed.
-    - A function whose DIE is a child of a function without addresses, where gdb does not look. GCC does this to every
-      outlined region, so there it is a note, and only under `--deep`.
+    - A function whose DIE is a child of a function without addresses, where gdb does not look.
     - SPIR-V debug instructions in a place that the specification forbids.
     - Inlined calls whose context is out of range. Where the assembler lost the calls with which a function begins, it
       is a note, and only under `--deep`, as that happens in correct builds.

@@ -38,7 +38,7 @@ def check(program: Program) -> Iterator[Symptom]:
                 image=image,
                 fault=Fault.ODD_SOURCE if is_odd_source else Fault.ODD_TARGET,
                 claim=Claim(subject, "has", f"{LEVEL_IN_WORDS[level]}, unlike the {rest}"),
-                seen=f"{level}, beside {counted(counts[usual], 'image')} at {usual}",
+                seen=f"{level}, against {usual} in {counted(counts[usual], 'other image')}",
                 groups=image.kernel_groups,
                 expected=goal_to_match(level, usual),
                 peer=peer,
@@ -57,8 +57,8 @@ RULE = Rule(
     In a folder or a package, the rule also names a file whose kernels stand out. At least two files must agree for each
     one that differs, and all must be from one version of one compiler. Objects count as the program that they were
     linked into, and another build of the same kernels does not count. A file with less debug info is a warning if it
-    lies among files that were built from one source tree. A file with more is a note, if all lie in one folder and have
-    the same targets.""",
+    lies among files that were built from one source tree, and a note if it lies in a folder beside theirs and has their
+    targets. A file with more is a note, if all lie in one folder and have the same targets.""",
     check=check,
     breaks=Capability.NOTHING,
     about_level=True,

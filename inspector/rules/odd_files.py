@@ -80,24 +80,29 @@ def _odd_among(binaries: Sequence[_UniformFile]) -> Iterator[tuple[Program, list
         if binary.kernels <= kernels or len(binary.kernels) >= len(kernels):
             continue  # It is another build of the same code, or no minority.
         if binary.level < level:
-            is_related = is_one_project and binary.folder[: len(root)] == root
+            is_among = binary.folder[: len(root)] == root
+            # The next folder may hold another package, so that case is only worth a note.
+            is_beside = binary.folder[: len(root[:-1])] == root[:-1] and binary.targets == usual[0].targets
+            is_related, severity = is_one_project and (is_among or is_beside), None if is_among else Severity.NOTE
         else:  # Files without debug info do not say where their sources were.
             is_related = all((other.folder, other.targets) == (binary.folder, binary.targets) for other in usual)
+            severity = Severity.NOTE  # A build often has one file with more debug info on purpose.
         if is_related:
-            yield binary.program, list(_symptoms(binary, usual[0], len(kernels)))
+            yield binary.program, list(_symptoms(binary, usual[0], len(kernels), severity))
 
 
-def _symptoms(odd: _UniformFile, usual: _UniformFile, usual_kernels: int) -> Iterator[Symptom]:
+def _symptoms(
+    odd: _UniformFile, usual: _UniformFile, usual_kernels: int, severity: Severity | None
+) -> Iterator[Symptom]:
     for image in odd.images:
         yield Symptom(
             image=image,
             fault=Fault.ODD_SOURCE,
             claim=Claim(Counted.FUNCTIONS, "has", f"{LEVEL_IN_WORDS[odd.level]}, unlike the rest of the build"),
-            seen=f"{odd.level}, beside {counted(usual_kernels, 'kernel')} at {usual.level} in other files",
+            seen=f"{odd.level}, against {usual.level} in {counted(usual_kernels, 'kernel')} of other files",
             groups=comparable_kernels(image),
             expected=goal_to_match(odd.level, usual.level),
-            # A build often has one file with more debug info on purpose.
-            severity=Severity.NOTE if odd.level > usual.level else None,
+            severity=severity,
             peer=usual.images[0],
         )
 

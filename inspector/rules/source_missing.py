@@ -18,9 +18,15 @@ def check(program: Program) -> Iterator[Symptom]:
             image=image,
             fault=Fault.SOURCE_MISSING,
             claim=Claim(Counted.SOURCE_FILES, "is", "missing"),
-            seen=sentence("{} is not here", FilePath(source.path)),
+            seen=_seen(source),
             source_file=source,
         )
+
+
+def _seen(source: SourceCheck) -> str:
+    if source.difference:
+        return sentence("{}: {}, which does not exist", FilePath(source.path), source.difference)
+    return sentence("{} is not here", FilePath(source.path))
 
 
 def sources_that_are(state: SourceState, program: Program) -> Iterator[tuple[DeviceImage, SourceCheck]]:

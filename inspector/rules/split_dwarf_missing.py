@@ -22,7 +22,7 @@ def check(program: Program) -> Iterator[Symptom]:
                 image=image,
                 fault=Fault.DWO_MISSING,
                 claim=_CLAIM,
-                seen=sentence("it names {}; no file with its id is there or beside the input", missing),
+                seen=sentence("it needs {}, which is missing or from another build", missing),
                 groups=tuple(group for group in image.judged_groups if group.level is Level.LINE_TABLES),
                 expected=Goal(at_least=Level.FULL),
             )

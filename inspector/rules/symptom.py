@@ -3,7 +3,7 @@
 from enum import Enum, Flag, auto
 from typing import NamedTuple
 
-from ...parsers.model import DefectKind, Host
+from ...parsers.model import DefectKind, Host, Level
 from ..model.fix import Goal
 from ..model.image import DeviceImage, Groups
 from ..model.image_details import SourceCheck
@@ -113,6 +113,8 @@ class Symptom(NamedTuple):
     """Set where this case is milder than the rule's usual severity."""
     breaks: Capability | None = None
     """Set where this case breaks other capabilities than the rule usually does."""
+    advice_for: Level | None = None
+    """Set where this case is only a note for a policy that requires this level. It never fails a gate."""
     example: str = ""
     """Words from the binary that end the headline, if this is the first symptom of its finding."""
     source_file: SourceCheck | None = None

@@ -11,7 +11,7 @@ from .program import Program
 from .rule import Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
-_CLAIM = Claim(Counted.TARGETS, "is", "built in debug mode, and will run slowly")
+_CLAIM = Claim(Counted.TARGETS, "is", "not optimised, and will run slowly")
 
 
 def check(program: Program) -> Iterator[Symptom]:
@@ -22,7 +22,7 @@ def check(program: Program) -> Iterator[Symptom]:
         seen = "not optimised"
         if target := image.content.debug_target:
             seen += ", as its .target says debug"
-            seen += sentence(", forced by the unit {}", listed(map(FilePath, target.units))) if target.units else ""
+            seen += sentence(", because of the source {}", listed(map(FilePath, target.units))) if target.units else ""
         yield Symptom(image=image, fault=Fault.UNOPTIMIZED, claim=_CLAIM, seen=seen, groups=slow)
 
 

@@ -1,8 +1,8 @@
 """Finds kernels that have full debug info, and whose parameters a debugger still cannot print."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ...parsers.model import Level, ParameterCounts
+from ...parsers.model import FunctionGroup, Level, ParameterCounts
 from ..model.fix import Goal
 from ..model.image import DeviceImage, named_in, user_level
 from ..model.image_details import FunctionDetail
@@ -12,25 +12,36 @@ from .rule import Reading, Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
 _CLAIM = Claim(Counted.FUNCTIONS, "has", "full debug info, but most parameters are optimised out")
+_MILD_CLAIM = Claim(Counted.FUNCTIONS, "has", "full debug info, but some parameters are optimised out")
 
 
 def check(program: Program) -> Iterator[Symptom]:
-    """Yield a symptom for each image with kernels in which fewer than half of the parameters have a location."""
+    """Yield a symptom for each image with kernels that have lost most of their parameters, and one for some."""
     for image in program.code_with_lines:
         if not (statistics := image.details.statistics):
             continue
         described = [group for group in image.judged_groups if group.level is Level.FULL]
         counts = {name: _parameters(statistics[name]) for group in described for name in group.names}
-        if lost := {name: count for name, count in counts.items() if 2 * count.located < count.total}:
-            total, located = map(sum, zip(*lost.values(), strict=True))
-            yield Symptom(
-                image=image,
-                fault=Fault.VARIABLES_OPTIMIZED_OUT,
-                claim=_CLAIM,
-                seen=f"{located:,} of {total:,} parameters can be read",
-                groups=named_in(described, lost),
-                expected=Goal(at_least=Level.FULL),
-            )
+        lost = {name: count for name, count in counts.items() if 2 * count.located < count.total}
+        if lost:
+            yield _symptom(image, described, lost)
+        own = ((name, statistics[name].own_parameters) for name in counts if name not in lost)
+        partly_lost = {name: count for name, count in own if count and count.located < count.total}
+        if partly_lost and image.optimized is not False:
+            symptom = _symptom(image, described, partly_lost)
+            yield symptom._replace(claim=_MILD_CLAIM, breaks=Capability.NOTHING, advice_for=Level.FULL)
+
+
+def _symptom(image: DeviceImage, groups: Sequence[FunctionGroup], lost: dict[str, ParameterCounts]) -> Symptom:
+    total, located = map(sum, zip(*lost.values(), strict=True))
+    return Symptom(
+        image=image,
+        fault=Fault.VARIABLES_OPTIMIZED_OUT,
+        claim=_CLAIM,
+        seen=f"{located:,} of {total:,} parameters can be read",
+        groups=named_in(groups, lost),
+        expected=Goal(at_least=Level.FULL),
+    )
 
 
 def _parameters(detail: FunctionDetail) -> ParameterCounts:
@@ -55,6 +66,9 @@ RULE = Rule(
     explanation="""The debugger will know the variables and print `<optimized out>`. Any optimisation does this, `-Og`
     included. A kernel is judged by its own parameters, and by those of its inlined calls only if it has none. An
     undefined value, an empty expression and an empty list are no location.
+
+    Under `--require full`, optimised code gets a note if any of a kernel's own parameters has no location. `--fail-on`
+    still fails only if most have none.
 
     `--deep --functions` shows the counts for each function, and `--deep --kernel NAME` names the variables that are
     gone.""",

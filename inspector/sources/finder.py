@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...parsers.images.view import SourceFile
 from ...parsers.paths import is_absolute, is_header, may_be_same_file, normalized
-from ...parsers.sentences import FolderPath, sentence
+from ...parsers.sentences import FilePath, FolderPath, sentence
 from ..errors import UsageError
 from ..model.image import DeviceImage, Role
 from ..model.image_details import FileToCheck, SourceCheck, SourceState, Substitution
@@ -85,6 +85,10 @@ class SourceFinder:
                 continue
             state = SourceState.CHANGED if changed else SourceState.FOUND
             return missing._replace(state=state, found_at=path, difference=changed, wrong_line=wrong_line)
+        if mapped := _mapped(self._map, normalized(file.path)):
+            missing = missing._replace(difference=sentence("--source-map leads to {}", FilePath(mapped[0])))
+            if any(_places((), file.path)):
+                return missing._replace(found_at=file.path)
         is_worth_a_search = not is_toolchain_file and not toolchain_sources.placeholder(file.path)
         return missing._replace(substitution=_search(file, last_line, near)) if is_worth_a_search else missing
 
@@ -102,10 +106,15 @@ def _places(source_map: Sequence[Substitution], recorded: str) -> Iterator[str]:
     normalised, since `a` may be a link.
     """
     path = normalized(recorded)
-    rests = ((new, rest) for old, new in source_map if (rest := _below(old, path)) is not None)
-    mapped = [os.path.join(new, rest) if rest else new for new, rest in rests]
+    mapped = _mapped(source_map, path)
     is_remote = os.name == "nt" and path.startswith("//")  # Even a `stat` of it would go over the network.
     return filter(is_regular, mapped or (() if is_remote else (recorded, path)))
+
+
+def _mapped(source_map: Sequence[Substitution], path: str) -> list[str]:
+    """Return the paths to which the rules that match `path` lead."""
+    rests = ((new, rest) for old, new in source_map if (rest := _below(old, path)) is not None)
+    return [os.path.join(new, rest) if rest else new for new, rest in rests]
 
 
 def _spellings(file: SourceFile) -> list[str]:

@@ -6,7 +6,7 @@ from ...parsers.model import Format, Level
 from ...parsers.sentences import join
 from ..model import kernels
 from ..model.image import DeviceImage, Groups
-from ..model.report import SourcesReport
+from ..model.report import Severity, SourcesReport
 from ..policy.outcome import GradedSymptom
 from ..rules.symptom import Capability
 from ..wording import counted, listed, percent
@@ -47,7 +47,7 @@ def capabilities(
         sentences.append(f"A debugger will not find {counted(sources.own.missing, 'source file')}.")
     if best is Level.FULL:
         sentences += next_steps.outside_the_device_code(code, is_gate)
-    elif not is_gate and not any(graded.symptom.expected.at_least for graded in symptoms):
+    elif not is_gate and not any(map(_comes_first, symptoms)):
         sentences += next_steps.to_higher_levels(code, best)
     return (join(" ", sentences),) if sentences else ()
 
@@ -93,8 +93,13 @@ def _extent(use: Capability, noun: str, copies: _Copies, symptoms: Sequence[Grad
     if not somewhere:
         return None
     if somewhere & lacking:
-        return "in some images only"
+        return "in only some of the copies"
     return f"in {len(somewhere):,} of {counted(len(somewhere | lacking), noun)}"
+
+
+def _comes_first(graded: GradedSymptom) -> bool:
+    """Return whether the symptom has a fix that the user should make before asking for a higher level."""
+    return bool(graded.symptom.expected.at_least or (graded.severity is not Severity.NOTE and _broken_by(graded)))
 
 
 def _broken_by(graded: GradedSymptom) -> Capability:

@@ -7,6 +7,7 @@ from ...parsers.sentences import FilePath, SymbolName, sentence
 from ..model.image import DeviceImage
 from ..model.selection import Selector, plain_name
 from ..model.source_names import short_names
+from ..symbols.openmp import target_region
 from ..wording import listed, natural_order
 
 _MOST_NAMES = 8
@@ -18,7 +19,7 @@ def what_is_there(fruitless: Selector, images: Sequence[DeviceImage]) -> Iterato
     if fruitless.arch and (targets := {image.arch for image in images if image.arch}):
         yield f"--arch can select {listed(sorted(targets, key=natural_order), most=2 * _MOST_NAMES, joint='or')}."
     if fruitless.kernel and (symbols := dict.fromkeys(name for image in images for name in image.kernels)):
-        names = sorted({plain_name(symbol) for symbol in islice(symbols, _MOST_DEMANGLED)})
+        names = sorted({_as_a_filter(symbol) for symbol in islice(symbols, _MOST_DEMANGLED)})
         if len(names) > _MOST_NAMES or len(symbols) > _MOST_DEMANGLED:
             examples = listed(map(SymbolName, names[:3]), joint="or")
             yield sentence("--kernel can select {}, for example; --functions lists all {:,}.", examples, len(symbols))
@@ -26,3 +27,10 @@ def what_is_there(fruitless: Selector, images: Sequence[DeviceImage]) -> Iterato
             yield sentence("--kernel can select {}.", listed(map(SymbolName, names), most=_MOST_NAMES, joint="or"))
     if fruitless.unit and (sources := sorted(set(short_names(images).values()))):
         yield sentence("--unit can select {}.", listed(map(FilePath, sources), most=_MOST_NAMES, joint="or"))
+
+
+def _as_a_filter(symbol: str) -> str:
+    """Return a short name that selects the kernel. An OpenMP kernel goes by its function and line."""
+    if region := target_region(symbol):
+        return plain_name(region.function) + (f":{region.line}" if region.line else "")
+    return plain_name(symbol)

@@ -49,7 +49,10 @@ def _of_failure(symptoms: Sequence[GradedSymptom], checked: _Checked) -> str:
         count = len({symptom.image.id for symptom in high if symptom.image})
         ceilings = {symptom.expected.at_most for symptom in high}
         ceiling = ceilings.pop() if len(ceilings) == 1 else "the maximum"
-        parts.append(f"{counted(count, 'image')} {'is' if count == 1 else 'are'} above {ceiling}")
+        # The table has one row for a cubin and its PTX, so the formats explain the count.
+        formats = sorted({symptom.image.format for symptom in high if symptom.image})
+        kinds = f" ({listed(formats)})" if len(formats) > 1 else ""
+        parts.append(f"{counted(count, 'image')}{kinds} {'is' if count == 1 else 'are'} above {ceiling}")
     if others := [graded.rule.id for graded in errors if graded.rule.check]:
         parts.append(f"{listed(others)} fired")
     return "FAIL: " + "; ".join(parts)
@@ -151,13 +154,13 @@ def _levels(levels: dict[Level, set[kernels.Kernel]], noun: str) -> str:
             return f"{subject} has debug info."
         return f"{_all(total, noun, verb='have')} {_HAS[level]}.".capitalize()
     varying = {kernel for first, second in combinations(levels.values(), 2) for kernel in first & second}
-    among = listed((level for level, found in levels.items() if found & varying), most=4, joint="or")
+    among = listed((level for level, found in levels.items() if found & varying), most=4)
     if len(varying) == total:
-        return f"{_all(total, noun)} at {among}, depending on the image.".capitalize()
-    parts = [f"{len(found - varying):,} at {level}" for level, found in levels.items() if found - varying]
-    if varying:
-        parts.append(f"{len(varying):,} at {among}, depending on the image")
-    return f"{counted(total, noun)}: {listed(parts, most=5)}."
+        return f"{_all(total, noun, verb='have')} copies at different levels: {among}.".capitalize()
+    counts = {_HAS[level]: len(found - varying) for level, found in levels.items()}
+    counts[f"copies at different levels ({among})"] = len(varying)
+    parts = [f"{count:,} {'has' if count == 1 else 'have'} {what}" for what, count in counts.items() if count]
+    return f"Of {counted(total, noun)}, {listed(parts, most=5)}."
 
 
 def _why_no_code(files: Sequence[FileReport]) -> str:

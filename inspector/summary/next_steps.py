@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Format, Host, Level
 from ...parsers.provenance import ProgrammingModel
-from ...parsers.sentences import sentence
+from ...parsers.sentences import join, sentence
 from ..model.fix import Goal
 from ..model.image import DeviceImage
 from ..toolchains import toolchain_of
@@ -42,8 +42,12 @@ def _step_to(level: Level, images: Sequence[DeviceImage]) -> str | None:
     words = {fix._replace(note="", cost="").words for fix in fixes}
     if len(words) != 1 or any(fix.paste for fix in fixes):
         return None
-    step = words.pop()
-    return step if len(step) <= _LONGEST_FIX else None
+    step, fix = words.pop(), max(fixes, key=lambda fix: len(fix.alternatives))
+    if len(step) > _LONGEST_FIX:
+        return None
+    # Where the binary cannot show which of two ways it was built, the step for the other way is needed too.
+    other_cases = (other.words for other in fix.alternatives if other.condition and not fix.condition)
+    return join("; ", (step, *other_cases))
 
 
 def outside_the_device_code(code: Sequence[DeviceImage], is_gate: bool) -> Iterator[str]:
@@ -60,7 +64,7 @@ def outside_the_device_code(code: Sequence[DeviceImage], is_gate: bool) -> Itera
 
 
 def _was_built_without_g(image: DeviceImage, host: Host) -> bool:
-    """Return whether the host lacks debug info. Clang writes none even with -g for an object that has only kernels."""
+    """Return whether the host lacks debug info. An object that has only kernels may have none even with -g."""
     has_host_code = host.linked or any(unit.generated_by for unit in image.host_units)
     return has_host_code and host.has_debug_info is False and not host.has_codeview
 

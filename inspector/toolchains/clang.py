@@ -117,6 +117,8 @@ class Clang(Driver):
         if recorded and recorded.level >= floor:
             # Where the recorded flag is all that there is to add, `fix_to_raise` says so in place of advising it.
             fix = Fix() if needs_debug_mode and not self.is_known_unoptimized() else adding(recorded.flag)
+        elif needs_debug_mode and ceiling is Level.FULL and self._was_lowered_from_g():
+            fix = self.removal_of_override(floor) or flags.against_lines_alone()
         elif floor is Level.FULL or (needs_debug_mode and ceiling is Level.FULL):
             fix = self.removal_of_override(floor) or flags.for_level(Level.FULL)
         elif needs_debug_mode or ceiling is Level.LINE_DIRECTIVES:
@@ -174,13 +176,13 @@ class Clang(Driver):
 
     def why_split(self) -> Cause:
         if all(name.endswith(".o") for name in self.image.content.missing_dwo):
-            text = "-gsplit-dwarf=single leaves them in a temporary object, which the driver deletes"
+            text = "-gsplit-dwarf=single leaves the variables in a temporary object, which the driver deletes"
             return Cause(text, adding(_NO_SPLIT))
         if self.image.model is ProgrammingModel.OPENMP:
             remedy = at_the_link(removing("-gsplit-dwarf")).or_else(doing("keep the .dwo at its recorded path"))
-            return Cause("-gsplit-dwarf at the link moved them to a .dwo file", remedy)
+            return Cause("-gsplit-dwarf at the link moved the variables to a .dwo file", remedy)
         remedy = adding(_NO_SPLIT).or_else(doing("keep the .dwo beside the binary"))
-        return Cause("-gsplit-dwarf moved them to a .dwo file", remedy)
+        return Cause("-gsplit-dwarf moved the variables to a .dwo file", remedy)
 
     def flags_for_a_compile_unit(self) -> Fix:
         return self._device_flags().for_lines()
@@ -211,6 +213,11 @@ class Clang(Driver):
 
     def _has_asked_for_g(self) -> bool:
         return self.image.asked is not None and self.image.asked.level is Level.FULL
+
+    def _was_lowered_from_g(self) -> bool:
+        """Return whether -g was given, and optimisation explains why the code has only lines."""
+        is_lowered = self.image.level is Level.LINE_DIRECTIVES and not self.is_known_unoptimized()
+        return is_lowered and self._has_asked_for_g()
 
     def _device_flags(self) -> DeviceFlags:
         return DeviceFlags(self.image, self.major, self.neighbours)

@@ -51,6 +51,12 @@ class DeviceFlags:
         options = (f"-Xopenmp-target={triple} {_LEVEL_FLAGS[level]}" for triple, level in levels.items())
         return adding(*options, position=AFTER_OTHER_G)
 
+    def against_lines_alone(self) -> Fix:
+        """Return the edit that lets a plain -g through, in case an option for the device alone overrides it."""
+        sides = ("-Xarch_device", "-Xopenmp-target", *(f"-Xopenmp-target={triple}" for triple in self._triples))
+        flags = (_LEVEL_FLAGS[Level.LINE_DIRECTIVES], _LEVEL_FLAGS[Level.LINE_TABLES])
+        return removing(also=[f"{side} {flag}" for side in sides[: None if self._is_openmp else 1] for flag in flags])
+
     def unoptimized(self) -> Fix:
         """Return the fix that turns optimisation off, so that every variable has a location."""
         return self._adding("-O0", AFTER_OTHER_O, rivals=("-O1", "-O2", "-O3"))._replace(cost=SLOWER_KERNELS)

@@ -42,14 +42,15 @@ class Driver(Toolchain):
         return min(filter(None, requests), key=lambda asked: asked.level, default=None) if all(requests) else None
 
     def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
-        fix = self.fix_to_restore(goal, cause, asked)
-        edits_flags = fix.compile.add or fix.compile.remove
-        if goal.at_least is Level.FULL and edits_flags and not self.is_known_unoptimized():
-            return fix.combined(self.flags_to_keep_variables())
-        return fix
+        fix = super().fix_to_raise(goal, cause, asked)
+        if goal.at_least is not Level.FULL or self.is_known_unoptimized():
+            return fix
+        first, *others = map(self._keeping_variables, (fix._replace(alternatives=()), *fix.alternatives))
+        return first.or_else(*others)
 
-    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
-        return super().fix_to_raise(goal, cause, asked)
+    def _keeping_variables(self, fix: Fix) -> Fix:
+        """Return the fix with optimisation turned off, if it has the code compiled again anyway."""
+        return fix.combined(self.flags_to_keep_variables()) if fix.compile.add or fix.compile.remove else fix
 
     def is_known_unoptimized(self) -> bool:
         """Return whether the compiler's own optimiser was off, so that -O0 would add nothing."""

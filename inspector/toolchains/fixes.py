@@ -7,6 +7,8 @@ from ...parsers.model import Level
 from ..model.fix import Environment, ExemptBy, Fix, Options
 
 SLOWER_KERNELS = "kernels then run unoptimised, often many times slower"
+# This pattern matches the compilers and their tools, whose commands a cause or a fix may quote.
+COMPILER_COMMANDS = r"nvcc|ptxas|nvlink|clang|gcc|hipcc|ld|llc|(?:llvm|spirv)-[\w-]+"
 
 
 class Cause(NamedTuple):
@@ -53,7 +55,7 @@ def unsetting(*names: str) -> Fix:
 
 def rebuilding_with(assignment: str) -> Fix:
     """Return the fix that passes flags through a variable. No build system notices that, so all must be rebuilt."""
-    return setting(assignment).combined(doing("rebuild from clean")).when("to edit no file")
+    return setting(assignment).combined(doing("rebuild from clean")).when("without editing the build")
 
 
 def doing(step: str, exempt_by: ExemptBy | None = None) -> Fix:

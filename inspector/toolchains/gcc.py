@@ -13,6 +13,8 @@ from .toolchain import release_in
 _COMMENT = r"^GCC: \(.*\) (\d[\d.]*)"
 
 NOTES = {
+    "invalid-debug-metadata": """GCC makes every outlined region a child of a function without addresses, so there it is
+        a note, and only under `--deep`.""",
     "host-only-debug": "For GCC, look for `-foffload-options=-g0`.",
     "opaque-image": "GCC's GIMPLE becomes device code only at the link: audit the linked file.",
 }
@@ -41,6 +43,9 @@ class Gcc(Driver):
     @classmethod
     def has_made_host(cls, image: DeviceImage) -> bool:
         return True  # GCC keeps every image among the host's constants.
+
+    def nests_outlined_regions(self) -> bool:
+        return True
 
     def flags_for(self, level: Level) -> Fix:
         if level > self.best_level():

@@ -115,7 +115,8 @@ class Nvcc(Toolchain):
             return tileiras.NO_VARIABLES
         fix = nvcc_flags.for_variables(self.image, self.neighbours, self.on_record())
         if self.image.level is Level.LINE_DIRECTIVES and not self._commands() and not fix.note:
-            return fix._replace(note="or remove -dopt on, if -G is given")
+            # -G with -dopt on looks like -lineinfo in the binary. A compile command from -p shows which it was.
+            return fix if self.image.compiles else fix.or_else(nvcc_flags.WITHOUT_DOPT)
         return self._with_ptxas_remark(fix, "-g")
 
     def fix_without_editing(self, fix: Fix) -> Fix | None:
@@ -144,7 +145,7 @@ class Nvcc(Toolchain):
         if reached is not Level.LINE_DIRECTIVES:
             return super().why_below(floor, reached)
         if not self._commands():
-            return Cause("-lineinfo gives lines only; so does -G with -dopt on, which looks the same in the binary")
+            return Cause("it was compiled for source lines only")
         is_optimized = any(map(_optimizes_debug_code, self._commands()))
         return Cause("-dopt on lowers -G to lines" if is_optimized else "-lineinfo gives lines only")
 

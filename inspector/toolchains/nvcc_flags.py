@@ -14,6 +14,7 @@ from . import ptxas
 from .fixes import SLOWER_KERNELS, adding, at_the_link, removing
 
 OPTIMIZED_DEBUG = ("-dopt on", "-dopt=on", "--dopt on", "--dopt=on")
+WITHOUT_DOPT = removing("-dopt on", also=OPTIMIZED_DEBUG).when("if -G is given already")
 _FAST_COMPILE = tuple(
     f"{flag}{joint}{level}" for flag in ("-Ofc", "--Ofast-compile") for joint in " =" for level in ("min", "mid", "max")
 )

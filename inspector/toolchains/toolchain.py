@@ -79,13 +79,6 @@ class Toolchain:
             fix = self.flags_between(goal.at_least, goal.at_most or Level.FULL)
         return remedy.combined(fix) if remedy else self._unless_on_record(fix)
 
-    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
-        """Return the fix that brings back a level which the build asked for and no policy requires.
-
-        Unlike `fix_to_raise`, it turns optimisation off only where the level itself depends on that.
-        """
-        return self.fix_to_raise(goal, cause, asked)
-
     def fix_without_editing(self, fix: Fix) -> Fix | None:
         """Return how to get the effect of `fix` through the compiler's environment, or None if that cannot be done."""
         return None
@@ -148,7 +141,7 @@ class Toolchain:
             return Cause("the request did not reach the device compiler for this code, or a later option lowered it")
         if self.image.compiles:
             return Cause("its compile command does not ask for this level")
-        return Cause("nothing in the binary shows that this level was asked for")
+        return Cause("it seems to have been compiled without the option for this level")
 
     def why_above(self) -> Cause:
         """Return why the image has debug info."""
@@ -169,7 +162,7 @@ class Toolchain:
 
     def why_split(self) -> Cause:
         """Return why the image's variables are in a `.dwo` file."""
-        return Cause("split DWARF moved them to a .dwo file", doing("keep the .dwo beside the binary"))
+        return Cause("split DWARF moved the variables to a .dwo file", doing("keep the .dwo beside the binary"))
 
     def why_split_off(self) -> Cause:
         """Return why a shader's debug info is in a file of its own."""
@@ -187,6 +180,10 @@ class Toolchain:
 
     def marks_inlining_in_lines(self) -> bool:
         """Return whether the line table shows inlined calls even without DIEs."""
+        return False
+
+    def nests_outlined_regions(self) -> bool:
+        """Return whether even a correct build puts each outlined region's DIE under a function without addresses."""
         return False
 
     # Optimisation

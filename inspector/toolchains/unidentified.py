@@ -22,9 +22,6 @@ class OneOf(Toolchain):
     def fix_to_raise(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
         return self._for_each(lambda candidate: candidate.fix_to_raise(goal, cause, asked))
 
-    def fix_to_restore(self, goal: Goal, cause: Cause | None = None, asked: Level = Level.FULL) -> Fix:
-        return self._for_each(lambda candidate: candidate.fix_to_restore(goal, cause, asked))
-
     def flags_for(self, level: Level) -> Fix:
         return self._for_each(lambda candidate: candidate.flags_for(level))
 

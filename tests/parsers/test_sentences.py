@@ -6,7 +6,7 @@ import pytest
 from debugaudit.inspector.redaction import redacted
 from debugaudit.inspector.wording import listed
 from debugaudit.parsers.errors import ReadError
-from debugaudit.parsers.sentences import FilePath, FolderPath, Spelled, join, replaced, sentence
+from debugaudit.parsers.sentences import FilePath, FolderPath, Spelled, join, sentence
 
 PATH = "my (old), work/a {b}.cu"
 FILE = FilePath(PATH)
@@ -20,7 +20,7 @@ FILE = FilePath(PATH)
         ("in " + FolderPath("my work") + "!", "in my work!", "in <folder>!"),
         (join("!", [FILE, FilePath("x y/z")]), f"{PATH}!x y/z", "a {b}.cu!z"),
         (listed([FILE, "others"]), f"{PATH} and others", "a {b}.cu and others"),
-        (replaced("{b}: " + FILE, "{b}", FilePath("p q/r")), f"p q/r: {PATH}", "r: a {b}.cu"),
+        (sentence("{b}: {}", FILE, b=FilePath("p q/r")), f"p q/r: {PATH}", "r: a {b}.cu"),
         (Spelled(FilePath("p q/r"), shlex.quote), "'p q/r'", "r"),
         (
             ReadError("is cut", 2, FILE).problem.reason,

@@ -111,7 +111,7 @@ def test_nvcc_takes_g_only_without_dlto(sh):
 def test_the_devices_o0_must_come_last(sh, cuda_path):
     build = f"clang-22 -w --cuda-path={cuda_path} -fopenmp --offload-arch=sm_80 -nogpulib -g -c bump.c"
     sh(f"{build} -Xarch_device -O0 -O2")
-    assert "-Xarch_device -O0, after every other -O" in fix_of("bump.o", "below-required", "--require", "full")
+    assert "-Xarch_device -O0 after every other -O" in fix_of("bump.o", "below-required", "--require", "full")
     sh(f"{build} -O2 -Xarch_device -O0")
     assert run("bump.o", "--require", "full").status == 0
 

@@ -1,6 +1,7 @@
 """Text from a binary or from the file system stays text in every format."""
 
 import json
+import tomllib
 from html.parser import HTMLParser
 
 import pytest
@@ -66,9 +67,14 @@ def test_json_keeps_names_exactly_and_spells_out_bad_bytes(report):
 
 
 def test_markdown_gains_no_markup(report):
-    page = Tags(MarkdownIt("commonmark").enable("table").render(report("--format", "markdown").out))
+    parser, text = MarkdownIt("commonmark").enable("table"), report("--format", "markdown").out
+    page = Tags(parser.render(text))
+    # The only block of code is the exemption to paste, and the hostile name stays a value inside it.
+    (block,) = (token.content for token in parser.parse(text) if token.type in ("code_block", "fence"))
+    (exemption,) = tomllib.loads(block)["exempt"]
+    assert "<img src=x>" in exemption["path"] and page.seen.count("pre") == 1
     ours = {"p", "strong", "h3", "code", "table", "thead", "tbody", "tr", "th", "td", "ul", "li", "details", "summary"}
-    assert set(page.seen) == ours | {"sub"} and page.seen.count("h3") == 1
+    assert set(page.seen) == ours | {"sub", "pre"} and page.seen.count("h3") == 1
     assert page.text.count("<img src=x>*d*[e](f)@me") > 5
 
 

@@ -1,6 +1,7 @@
 from support.command import run
 from support.containers import fatbin, fatbin_entry, ptx, zip_file
 from support.samples import SAMPLES, sample, write
+from support.widths import too_wide
 
 
 def test_the_kernels_lead_and_not_the_runtime():
@@ -26,7 +27,7 @@ def test_thousands_of_images_fit_one_screen(tmp_path):
 
 def test_a_folder_shares_one_table_within_the_width():
     out = run(SAMPLES, "--deep", "--kernel", "saxpy*").out
-    assert out.count("Reached") == 1 and max(map(len, out.splitlines())) <= 100
+    assert out.count("Reached") == 1 and not too_wide(out)
 
 
 def test_a_long_path_loses_whole_folders_and_never_a_part_of_its_name(tmp_path):

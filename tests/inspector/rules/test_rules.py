@@ -99,7 +99,7 @@ def test_fires_and_stays_quiet(rule):
         (
             "nv19-lto-O2-g.o",
             "lowered-by-optimization",
-            "-Xarch_device -O0 to the compile, after every other -O; add -O0 -g to the link",
+            "-Xarch_device -O0 to the compile after every other -O; add -O0 -g to the link",
             "--cuda-noopt",
         ),
         ("nv15-lto-link-without-g", "lowered-by-optimization", "add -O0 -g to the link", "-Xarch_device"),
@@ -112,7 +112,7 @@ def test_fires_and_stays_quiet(rule):
         ("G_dopt.o --require full", "below-required", "remove -dopt on", "-dlto"),
         ("sycl-aot-lost.so", "request-lost", "-fsycl-device-code-split=per_kernel", "-G"),
         ("sycl-line-tables.so", "request-lost", "-Xarch_device -g", "-G"),
-        ("host_only_g.o", "host-only-debug", "add -Xarch_device -g, after any other -g option", "-G"),
+        ("host_only_g.o", "host-only-debug", "add -Xarch_device -g after any other -g option", "-G"),
         (
             "hand.ptx --require full",
             "below-required",

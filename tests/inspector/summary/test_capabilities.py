@@ -23,7 +23,7 @@ def summary(arguments):
         ("full_O2.o", "Do not expect to read variables: see variables-optimized-out."),
         ("x86-22-O2-g", "% of the variables"),
         ("line_directives.o", "Do not expect to profile by line or set breakpoints: see lines-unreachable."),
-        ("libthin.a", "In some images only, you can profile by line"),
+        ("libthin.a", "In only some of the copies, you can profile by line"),
         ("rdc_mixed_exe", "In 1 of 3 kernels, you can"),
         ("rdc_mixed_exe", "To debug the host too, add -g."),
         ("cl-ocl100.spv", "If later steps keep the debug info, you can"),

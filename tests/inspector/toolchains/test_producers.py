@@ -82,7 +82,7 @@ def test_triton_with_a_ptxas_of_the_usual_name(tmp_path):
         ("glsl-gVS-100.spv --max none", "spirv-opt --strip-nonsemantic --strip-debug", "-g0"),
         ("glsl-strip-nonsemantic.spv --max none", "spirv-opt --strip-nonsemantic --strip-debug", "remove"),
         ("codeview_everywhere.obj --require full", "-Xarch_host -gcodeview", "plain -g"),
-        ("nv22-O2-g.o --require full", "-Xarch_device -O0, after every other -O", "--cuda-noopt"),
+        ("nv22-O2-g.o --require full", "-Xarch_device -O0 after every other -O", "--cuda-noopt"),
         ("lineinfo.o --max none", "remove -lineinfo", "-G"),
         ("lineinfo.o --require full", "replace -lineinfo with -G", "-dlto"),
         ("cuda12_lto_mixed.cubin --require full", "replace -lineinfo with -G", "-Xptxas"),
@@ -96,7 +96,7 @@ def test_the_fix_is_in_the_producers_terms(line, says, never):
 
 def test_the_unit_that_forced_a_debug_target_is_named():
     (seen,) = run_json(sample("toy_line_tables.ptx")).finding("unoptimized-device-code")["seen"]
-    assert seen.endswith("its .target says debug, forced by the unit square.py")
+    assert seen.endswith("its .target says debug, because of the source square.py")
 
 
 def test_a_windows_object_with_codeview_alone_is_noticed():
