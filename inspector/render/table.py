@@ -66,7 +66,8 @@ def _table(table: ImageTable, options: RenderOptions) -> list[str]:
     cells = {name: [printable(row[index]) for row in table.rows] for index, name in enumerate(table.headers)}
     if not options.verbose:
         _fit(cells)
-    header, *lines = _padded(cells, table.numeric, options)
+    numeric = sum(name in cells for name in table.headers[len(table.headers) - table.numeric :])
+    header, *lines = _padded(cells, numeric, options)
     return [options.paint(header, "strong"), *lines]
 
 
@@ -112,6 +113,12 @@ def _fit(cells: dict[str, list[str]]) -> None:
     for name in ("Host", "Asked"):
         if excess():
             cells.pop(name, None)
+    # Figures go only if that is enough, since a long name can make the table too wide whatever is left out.
+    figures = [name for name in ("Stored", "Debug data", "Located") if name in cells]
+    if excess() <= sum(_width(name, cells[name]) + 2 for name in figures):
+        for name in figures:
+            if excess():
+                del cells[name]
 
 
 def _clipped_if_distinct(names: list[str], width: int) -> list[str]:

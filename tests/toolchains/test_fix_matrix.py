@@ -171,4 +171,4 @@ def test_the_variable_has_the_effect_of_the_edit(builder, commands, goal):
 
 @pytest.mark.parametrize(("name", "goal"), [("nvcc_-lineinfo", "--require full"), ("nvcc_-G", "--max lines")])
 def test_no_variable_is_offered_where_a_flag_must_go(builder, commands, goal):
-    assert not first_fix(builder.build(commands).final, goal)["alternatives"]
+    assert "NVCC_APPEND_FLAGS" not in first_fix(builder.build(commands).final, goal)["text"]

@@ -58,7 +58,7 @@ def test_a_file_that_stands_out_gets_a_warning(here):
 @pytest.mark.parametrize(
     "files",
     [
-        {"one/a": True, "one/b": True, "one/c": True, "two/d": False},
+        {"one/lib/a": True, "one/lib/b": True, "one/lib/c": True, "two/lib/d": False},
         {"one/a": False, "two/b": False, "three/c": False, "four/d": True},
         {"a": True, "b": True, "c": False, "d": False},
     ],
@@ -67,6 +67,13 @@ def test_a_file_that_stands_out_gets_a_warning(here):
 def test_unrelated_files_are_not_compared(here, files):
     build(here, files)
     assert "mixed-images" not in run_json("b").rules
+
+
+def test_a_file_in_the_next_folder_gets_a_note_with_a_fix_and_no_warning(here):
+    build(here, {"one/a": True, "one/b": True, "one/c": True, "two/d": False})
+    result = run_json("b")
+    assert not result.loud_rules and result.finding("mixed-images")["flags"] == ["-lineinfo"]
+    assert "fix:  add -lineinfo" in run("b").out
 
 
 def test_packages_from_several_source_trees_are_no_majority(here):

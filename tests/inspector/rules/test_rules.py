@@ -112,7 +112,7 @@ def test_fires_and_stays_quiet(rule):
         ("G_dopt.o --require full", "below-required", "remove -dopt on", "-dlto"),
         ("sycl-aot-lost.so", "request-lost", "-fsycl-device-code-split=per_kernel", "-G"),
         ("sycl-line-tables.so", "request-lost", "-Xarch_device -g", "-G"),
-        ("host_only_g.o", "host-only-debug", "add -Xarch_device -g after any other -g option", "-G"),
+        ("host_only_g.o", "host-only-debug", "add -Xarch_device -g -Xarch_device -O0 after every", "-G"),
         (
             "hand.ptx --require full",
             "below-required",

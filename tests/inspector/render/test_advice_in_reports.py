@@ -1,0 +1,66 @@
+"""A report blames the code that is at fault, and gives each fix once, in the order in which it is wanted."""
+
+import pytest
+
+from support.command import run, run_json
+from support.containers import ptx
+from support.samples import sample, write
+
+
+def words(*arguments):
+    return " ".join(run(*arguments).out.split())
+
+
+def first_fix(*arguments):
+    return run_json(*arguments).json["diagnoses"][0]["fix"]
+
+
+@pytest.fixture
+def mixed(here):
+    write(here / "b/lines.o", sample("nvidia/bin/lineinfo.o"))
+    write(here / "b/host.o", sample("nvidia/bin/g_only.o"))
+    return "b"
+
+
+def test_a_headline_names_the_only_file_at_fault(mixed):
+    assert "in host.o has no debug info" in run_json(mixed).json["diagnoses"][0]["message"]
+
+
+def test_one_error_covers_commands_with_and_without_an_option_to_remove(mixed):
+    result = run_json(mixed, "--require", "full")
+    (error,) = (item for item in result.json["diagnoses"] if item["severity"] == "error")
+    assert error["fix"]["compile"]["add"] == ["-G"] and "remove -lineinfo where it is given" in error["fix"]["text"]
+    fixes = [finding["fix"] for finding in result.findings if finding["rule"] == "below-required"]
+    assert sorted(fix.split()[0] for fix in fixes) == ["add", "replace"]
+
+
+@pytest.mark.parametrize("policy", [(), ("--require", "full")])
+def test_lines_from_nvcc_may_come_from_dopt(policy):
+    assert "if -G is given already, remove -dopt on" in words(sample("nvidia/bin/lineinfo.o"), *policy)
+
+
+@pytest.mark.parametrize("name", ["host_only_g.o", "nv22-O2-g.o"])
+def test_the_fix_for_full_does_not_depend_on_a_policy(name):
+    assert first_fix(sample(name))["compile"] == first_fix(sample(name), "--require", "full")["compile"]
+
+
+def test_g_is_not_advised_where_it_was_given():
+    assert first_fix(sample("nv22-O2-g.o"))["compile"]["add"] == ["-Xarch_device -O0"]
+
+
+def test_a_source_map_that_leads_away_from_the_files_is_blamed(here):
+    source = write(here / "src/k.cu", "\n" * 99)
+    (here / "gone").mkdir()
+    write(here / "k.ptx", ptx("k", lines=True).replace(b'"k.cu"', b'"%s"' % source.as_posix().encode()))
+    finding = run_json("k.ptx", "--source-map", f"{source.parent}=gone").finding("source-missing")
+    assert "--source-map leads to gone" in finding["seen"][0] and finding["fix"] == "leave that --source-map rule out"
+
+
+def test_the_name_that_is_offered_selects_an_openmp_kernel():
+    path = sample("nv15-old-driver.o")
+    assert "--kernel can select saxpy:9." in words(path, "--kernel", "nope")
+    assert run_json(path, "--kernel", "saxpy:9").images
+
+
+def test_the_table_says_that_totals_count_a_kernel_once(here, mixed):
+    assert "totals count them once" in words(mixed) and "totals count" not in words("b/lines.o")
