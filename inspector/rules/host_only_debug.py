@@ -44,9 +44,8 @@ RULE = Rule(
     compiler wrote. `debugaudit compare OBJECT PROGRAM` tells the two apart. Stripping the host has no effect on device
     code.
 
-    The rule is silent when the image cannot be tied to a host unit with certainty, as in a linked Windows file.
-    It is a note when a recorded
-    command line turns device debug info off on purpose.""",
+    The rule does not fire if the image cannot be matched to a host compile unit with certainty, as in a linked Windows
+    file. It is a note when a recorded command line turns device debug info off on purpose.""",
     check=check,
     breaks=Capability.NOTHING,
     undecided_reason=host_is_unknown,

@@ -68,22 +68,22 @@ RULE = Rule(
     id="invalid-debug-metadata",
     severity=Severity.WARNING,
     summary="The debug info has a fault that makes a debugger reject or misread it.",
-    explanation="""This is no validator. It looks, in every format, for what breaks a debugger:
+    explanation="""This rule is not a full validator. It looks only for faults that break a debugger:
 
     - References that lead nowhere: to a DIE, a string, a file, or a list of ranges or locations.
     - Symbols that a PTX debug section names and nobody declares, and syntax in it that the PTX assembler refuses.
     - Lines past the end of the embedded source or, with `--sources`, of a file that has not changed.
     - A function whose DIE is a child of a function without addresses, where gdb does not look.
     - SPIR-V debug instructions in a place that the specification forbids.
-    - Inlined calls whose context is out of range. Where the assembler lost the calls with which a function begins, it
-      is a note, and only under `--deep`, as that happens in correct builds.
+    - Inlined calls whose context is out of range. In correct builds the assembler can lose the calls at the start of a
+      function, so that case is a note that appears only under `--deep`.
 
     For a full check, run `llvm-dwarfdump --verify`, `spirv-val` or the PTX assembler on the extracted image.
 
     When a bitcode module's debug metadata fails the verifier, or its `Debug Info Version` is not 3, LLVM drops all of
-    it on loading and goes on. That check runs under `--deep` or `--fail-on`, and loads the module with
-    llvmlite, in a child process: `pip install "debugaudit[llvm]"`. llvmlite cannot load bitcode from a
-    newer LLVM than its own, and the report says so where that happens.""",
+    it on loading and goes on. debugaudit checks for that if you pass `--deep` or name this rule in `--fail-on`. It
+    loads the module in a child process with llvmlite, which the `llvm` extra installs. llvmlite cannot load bitcode
+    from a newer LLVM than its own, and the report says so where that happens.""",
     check=check,
     breaks=Capability.ALL,
     needs=Reading.DEEP,

@@ -49,10 +49,10 @@ RULE = Rule(
     id="mixed-images",
     severity=Severity.WARNING,
     summary="The `code` images of one file, or the files of one build, have different levels.",
-    explanation="""One source was compiled with other options than the rest, or one target was: by `-Xarch_gfx90a -g`,
-    or because a toolchain lowers what another keeps. The finding names the images that break the policy, or without
-    one, the minority. Images without a kernel, and those of any other role, do not count. Nor does Tile IR, which has
-    lines whatever was asked.
+    explanation="""One source or one target was compiled with different options from the rest. A target can differ
+    because of an option such as `-Xarch_gfx90a -g`, or because its toolchain lowers the level. The finding names the
+    images that break the policy or, without a policy, those in the minority. Images without a kernel, and those of any
+    other role, do not count. Nor does Tile IR, which has lines whatever was asked.
 
     In a folder or a package, the rule also names a file whose kernels stand out. At least two files must agree for each
     one that differs, and all must be from one version of one compiler. Objects count as the program that they were

@@ -40,12 +40,11 @@ RULE = Rule(
     id="source-missing",
     severity=Severity.WARNING,
     summary="A file that has lines is not at its recorded path.",
-    explanation="""A debugger then stops at the line and shows no text. The rule runs under `--sources` or `--fail-on`.
-    If the file lies under the working folder, or in or above the binary's, the finding gives the exact
-    `set substitute-path` line for gdb, cuda-gdb and rocgdb. `--source-map OLD=NEW` applies the same rule
-    to the audit.
+    explanation="""A debugger then stops at the line and shows no text. The rule runs if you pass `--sources` or name it
+    in `--fail-on`. If the file lies under the working folder, or in or above the binary's, the finding gives the exact
+    `set substitute-path` line for gdb, cuda-gdb and rocgdb. `--source-map OLD=NEW` applies the same rule to the audit.
 
-    A toolchain's own headers are counted, and make no finding. Neither does a file whose text a shader holds.""",
+    The rule ignores a toolchain's own headers, and files whose text is embedded in the shader.""",
     check=check,
     breaks=Capability.NOTHING,
     needs=Reading.SOURCES,

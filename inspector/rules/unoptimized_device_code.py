@@ -36,8 +36,8 @@ RULE = Rule(
     summary="The image was built in debug mode.",
     explanation="""Use `--fail-on unoptimized-device-code` to keep such code out of a release.
 
-    Formats other than NVIDIA's tell only through `optnone`, a unit's optimised flag or a recorded command line
-    (`-grecord-command-line`). Without any of those, `--fail-on` ends with exit status 3.""",
+    Outside NVIDIA's formats, an image shows whether it is optimised only through `optnone`, a unit's optimised flag or
+    a recorded command line (`-grecord-command-line`). Without any of those, `--fail-on` ends with exit status 3.""",
     check=check,
     breaks=Capability.NOTHING,
     undecided_reason=_optimization_is_unknown,

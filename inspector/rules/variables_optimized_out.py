@@ -65,7 +65,7 @@ RULE = Rule(
     summary="The level is `full`, but most of a kernel's parameters have no location.",
     explanation="""The debugger will know the variables and print `<optimized out>`. Any optimisation does this, `-Og`
     included. A kernel is judged by its own parameters, and by those of its inlined calls only if it has none. An
-    undefined value, an empty expression and an empty list are no location.
+    undefined value, an empty expression and an empty list do not count as locations.
 
     Under `--require full`, optimised code gets a note if any of a kernel's own parameters has no location. `--fail-on`
     still fails only if most have none.

@@ -25,9 +25,9 @@ NOTES = {
     "split-dwarf-missing": """For HIP, ship `OUTPUT_<arch>.dwo` or add `-Xarch_device -gno-split-dwarf`.
         `-gsplit-dwarf=single` names a temporary object that the driver deletes, so only the flag helps. For OpenMP the
         split happens at the link and that flag has no effect: link without `-gsplit-dwarf`.""",
-    "toolchain-drops-debug": """Clang's HIPSPV driver (`--offload=spirv64`, seen in 15 to 23) forces device debug
-        info off, and `-Xarch_device -g` does not help. `-Xclang -debug-info-kind=constructor` goes past the driver;
-        that is proven with clang 15 and 19.""",
+    "toolchain-drops-debug": """Clang's HIPSPV driver (`--offload=spirv64`, seen in 15 to 23) forces device debug info
+        off, and `-Xarch_device -g` does not help. `-Xclang -debug-info-kind=constructor` bypasses the driver, and was
+        seen to work with clang 15 and 19.""",
     "lowered-by-optimization": """ptxas refuses debug info in optimised code. So at any level above `-O0`, `-Og`
         included, clang turns `-g` and `-gline-tables-only` into line directives for NVPTX, without a warning.
 
@@ -50,8 +50,8 @@ NOTES = {
     "lines-unreachable": """For amdgcn and CPU code, clang's `-gline-directives-only` writes no unit: use
         `-gline-tables-only`. For NVPTX it is the other way round: at `-O0 -gline-tables-only` clang 22 writes a unit
         without a range, which clang 19 does not. Use `-gline-directives-only` or `-g` there.""",
-    "below-required": """For clang, `-gline-tables-only` gives AMD code lines and leaves its instructions alone, which
-        `-g` does not. For NVPTX, `-gline-directives-only` does. Variables need `-O0` as well as `-g`.
+    "below-required": """To get lines from clang without changing the instructions, use `-gline-tables-only` for AMD and
+        `-gline-directives-only` for NVPTX. A plain `-g` can change them. Variables need `-O0` as well as `-g`.
 
         `CCC_OVERRIDE_OPTIONS` appends flags to every clang command, through hipcc too. hipcc's own
         `HIPCC_COMPILE_FLAGS_APPEND` puts them before the command's flags, so it works only where the build gives no
@@ -61,8 +61,8 @@ NOTES = {
     "link-may-fail": """For clang's `-foffload-lto`:
 
         - Bitcode at `full` or `line-tables` links with `-O0 -g`. It fails with `-O2 -g`, and without `-g`. Clang 22
-          also takes `-Xoffload-linker -g`, and for CUDA only that works. Clang 19 crashes at this link with Debian's
-          device runtime.
+          also takes `-Xoffload-linker -g`, which is the only way that works for CUDA. Clang 19 crashes at this link
+          with Debian's device runtime.
         - Bitcode at `line-directives` links with any flags in clang 19 and 22. In clang 15 it fails with `-O2 -g`: link
           without `-g`, which keeps the lines.""",
     "variables-optimized-out": "With clang, `-Xarch_device -O0` leaves the host optimised.",

@@ -22,16 +22,17 @@ NOTES = {
         - `-Xptxas -lineinfo` or `-Xptxas -g`: the PTX has no lines to pass on. Give `-lineinfo` or `-G` to nvcc itself.
         - `-Xptxas -suppress-debug-info`: remove it.
         - `-G` at the device link only: give it to each `-dc` compile.""",
-    "below-required": """nvcc's `-G` gives lines only when `-dopt on` is given too, which leaves no trace in the binary.
-        nvcc refuses `-G` together with `-dlto`, and ptxas refuses it with `-Xptxas -O3`. `-G` beside `-lineinfo` is a
-        warning, which `-Werror all-warnings` makes an error. `NVCC_APPEND_FLAGS` adds flags to every nvcc command, and
-        cannot take any away.""",
+    "below-required": """With `-dopt on`, nvcc's `-G` gives lines but no variables, and the binary looks like one built
+        with `-lineinfo`. nvcc refuses `-G` together with `-dlto`, and ptxas refuses it with `-Xptxas -O3`. nvcc warns
+        if it gets both `-G` and `-lineinfo`, and `-Werror all-warnings` makes that an error. `NVCC_APPEND_FLAGS` adds
+        flags to every nvcc command, and cannot take any away.""",
     "above-maximum": """nvcc writes lines and build paths into Tile IR whatever its flags. Leave the Tile IR out by
         building for real targets alone, as `-gencode arch=compute_100,code=sm_100` does.""",
     "host-only-debug": "For nvcc, `-g` is a host option: add `-G` to debug kernels, or `-lineinfo` for lines alone.",
     "lowered-by-optimization": "The rule does not fire for `nvcc -g -lineinfo`, which asks the device for lines only.",
     "unoptimized-device-code": "nvcc's `-G` turns device optimisation off, whatever `-O` says.",
-    "stale-debug-info": "For nvcc, it takes `-G` or `-lineinfo` on only some of the sources of an `-rdc` build.",
+    "stale-debug-info": """With nvcc, this happens when only some sources of an `-rdc` build have `-G` or
+        `-lineinfo`.""",
     "lines-unreachable": "For nvcc, do not link `-lineinfo` sources with `-G` ones: give all of them the same flag.",
     "coarse-lines": "For nvcc with `-dlto`, give `-lineinfo` to every `-dc` compile.",
     "embedded-source": "nvcc copies the source into PTX for `-src-in-ptx`.",
