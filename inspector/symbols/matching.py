@@ -66,8 +66,13 @@ class NamePattern:
         """Return the symbols of whose names the pattern could be a truncated form. All must contain the needle."""
         if self._is_one_word:
             return list(candidates if self._is_marked_as_cut else filter(self._is_an_end_of, candidates))
-        may_be_cut = self._signature is None or (len(self.bare) >= _SHORTEST_CUT_SIGNATURE and "<" in self.bare)
-        return list(filter(self._is_part_of, candidates)) if self.needle and may_be_cut else []
+        return list(filter(self._is_part_of, candidates)) if self.may_be_cut_signature else []
+
+    @property
+    def may_be_cut_signature(self) -> bool:
+        """Whether the pattern may be a truncated signature, which matches by its `word_runs`."""
+        is_long_template = len(self.bare) >= _SHORTEST_CUT_SIGNATURE and "<" in self.bare
+        return not self._is_one_word and bool(self.needle) and (self._signature is None or is_long_template)
 
     def _needle(self) -> str:
         """Return text that every matching symbol contains, so that few symbols need to be demangled."""
@@ -100,8 +105,8 @@ class NamePattern:
 
     def _is_part_of(self, symbol: str) -> bool:
         """Return whether the pattern's words occur in the symbol's demangled name, in their order."""
-        rest = _words(readable(symbol))
-        *pieces, last = self._pieces
+        rest = words_of(readable(symbol))
+        *pieces, last = self.word_runs
         for piece in filter(None, pieces):
             _, found, rest = rest.partition(piece)
             if not found:
@@ -109,14 +114,14 @@ class NamePattern:
         return rest.endswith(last) if self._has_its_end else last in rest
 
     @cached_property
-    def _pieces(self) -> list[str]:
+    def word_runs(self) -> list[str]:
         """The runs of the pattern's words between its placeholders."""
         return [piece.strip() for piece in re.split(rf"\b{_PLACEHOLDER}\b", self._sure_words)]
 
     @cached_property
     def _sure_words(self) -> str:
         """The pattern's words, without what truncation has left of a cast, a lambda's number or the last word."""
-        words = _words(re.sub(r"^[^(<,]*\)(?=-?\d|\])|\([^(),<]*$", "", self.bare))
+        words = words_of(re.sub(r"^[^(<,]*\)(?=-?\d|\])|\([^(),<]*$", "", self.bare))
         return words if self._has_its_end or words.count(" ") < 3 else words.rpartition(" ")[0]
 
     @cached_property
@@ -164,7 +169,7 @@ def _parameters_fit(wanted: Signature, found: Signature) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
     """Return the words that demanglers agree on, for a name that cannot be parsed.
 
     Casts and the numbers of lambdas are left out, since each demangler spells them differently.

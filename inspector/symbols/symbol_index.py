@@ -7,7 +7,7 @@ from itertools import accumulate
 import stringzilla
 
 from ...parsers.binary.cursor import bytes_of
-from .matching import NamePattern, readable
+from .matching import NamePattern, readable, words_of
 from .signatures import NameScope, parse
 
 
@@ -40,6 +40,7 @@ class SymbolIndex:
         self._search = SubstringSearch(self._symbols)
         self._by_needle: dict[str, list[str]] = {}
         self._by_needle_and_scope: dict[str, dict[NameScope, list[str]]] = {}
+        self._words_by_needle: dict[str, SubstringSearch] = {}
 
     def containing(self, needle: str) -> list[str]:
         """Return the symbols that contain this text."""
@@ -54,7 +55,17 @@ class SymbolIndex:
         candidates = self.containing(wanted.needle)
         if not candidates:
             return []
-        return wanted.pick_whole(self._with_rarest_scope(wanted, candidates)) or wanted.pick_truncated(candidates)
+        whole = wanted.pick_whole(self._with_rarest_scope(wanted, candidates))
+        return whole or wanted.pick_truncated(self._with_longest_word_run(wanted, candidates))
+
+    def _with_longest_word_run(self, wanted: NamePattern, candidates: list[str]) -> list[str]:
+        """Narrow down the functions of which the pattern may be a truncated signature."""
+        if not wanted.may_be_cut_signature:
+            return candidates
+        if wanted.needle not in self._words_by_needle:
+            self._words_by_needle[wanted.needle] = SubstringSearch(words_of(readable(name)) for name in candidates)
+        found = self._words_by_needle[wanted.needle].containing(max(wanted.word_runs, key=len))
+        return [candidates[index] for index in found]
 
     def _with_rarest_scope(self, wanted: NamePattern, candidates: list[str]) -> list[str]:
         """Narrow down the functions of one name, such as a template's instances, by their arguments or a namespace."""

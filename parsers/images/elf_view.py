@@ -1,11 +1,12 @@
 """Reads what all ELF images have in common: functions from the symbol table, and everything else from DWARF."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..binary.cursor import bytes_of, text_of
+import stringzilla
+
+from ..binary.cursor import Bytes, bytes_of, text_of
 from ..context import ReadContext
 from ..errors import Problem, ReadError
 from ..formats import elf
@@ -145,10 +146,8 @@ class ElfView(DebugView):
     def may_have_inlined(self, text: str) -> bool:
         if not self._has_dwarf:
             return False
-        sections = self.dwarf_sections()
-        is_split = any(section.name.endswith(".dwo") for section in self.dwarf_file.sections)
-        needles = [re.compile(re.escape(needle)) for needle in (bytes_of(text), b".dwo")]
-        return is_split or any(needle.search(sections.get(name)) for name in ("str", "info") for needle in needles)
+        sections, needle = self._sections_with_names, bytes_of(text)
+        return sections is None or not needle or any(stringzilla.contains(section, needle) for section in sections)
 
     def marks_inlining_in_rows(self) -> bool:
         return bool(self.dwarf and self.dwarf.marks_inlining_in_rows())
@@ -210,6 +209,13 @@ class ElfView(DebugView):
     def relocations_of(self, section: int) -> list[elf.Relocation]:
         """Return the relocations that apply to the section with this index."""
         return [entry for table in self._relocation_tables.get(section, ()) for entry in self.file.relocations(table)]
+
+    @cached_property
+    def _sections_with_names(self) -> list[Bytes] | None:
+        """The DWARF sections that hold the names of inlined functions, or None if split DWARF has some of them."""
+        sections = list(map(self.dwarf_sections().get, ("str", "info")))
+        is_split = any(section.name.endswith(".dwo") for section in self.dwarf_file.sections)
+        return None if is_split or any(stringzilla.contains(section, b".dwo") for section in sections) else sections
 
     @cached_property
     def _relocation_tables(self) -> dict[int, list[elf.ElfSection]]:

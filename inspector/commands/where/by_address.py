@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import stringzilla
+
+from ....parsers.binary.cursor import bytes_of
 from ....parsers.images.view import DebugView
 from ....parsers.images.visitor import SelectiveVisitor
 from ...inputs.files import Inputs
@@ -40,6 +43,7 @@ class _CodeVisitor(SelectiveVisitor):
         for query in distinct:
             if not isinstance(query, AddressQuery):
                 self._by_needle.setdefault(pattern_of(query).needle, []).append(query)
+        self._encoded = [(needle, bytes_of(needle)) for needle in self._by_needle]
         # Only a name without an offset is sought among the inlined functions.
         self._inlined_needles = {pattern_of(query).needle for query in distinct if isinstance(query, NameQuery)}
 
@@ -47,23 +51,26 @@ class _CodeVisitor(SelectiveVisitor):
         if (self._addresses and view.has_addresses()) or self._lists_inlined(view):
             return True
         symbols = SymbolIndex(view.function_names())
-        queries = self._with_needles(filter(symbols.containing, self._by_needle))
+        queries = self._with_needles(self._needles_in_symbols(view))
         is_named = any(symbols.pick(pattern_of(query)) for query in queries)
         return is_named or any(map(view.may_have_inlined, self._inlined_needles))
 
     def __call__(self, view: DebugView) -> _ImageMatches:
         index = ImageIndex(view)
-        needles = (
-            needle
-            for needle in self._by_needle
-            if index.symbols.containing(needle) or (needle in self._inlined_needles and index.may_have_inlined(needle))
-        )
+        needles = self._needles_in_symbols(view)
+        if self._inlined_needles and index.may_have_inlined(""):
+            needles.update(filter(index.may_have_inlined, self._inlined_needles))
         queries: list[CodeQuery] = [*self._with_needles(needles), *(self._addresses if view.has_addresses() else ())]
         return _ImageMatches(
             matches={query: found for query in queries if (found := index.matches(query))},
             has_addresses=view.has_addresses(),
             inlined_names=index.inlined_names() if self._lists_inlined(view) else set(),
         )
+
+    def _needles_in_symbols(self, view: DebugView) -> set[str]:
+        """Return the needles that may occur in a symbol. This test is made for every query in every image."""
+        symbols = bytes_of("\n".join(view.function_names()))
+        return {needle for needle, encoded in self._encoded if not encoded or stringzilla.contains(symbols, encoded)}
 
     def _with_needles(self, needles: Iterable[str]) -> Iterable[OffsetQuery | NameQuery]:
         return (query for needle in needles for query in self._by_needle[needle])

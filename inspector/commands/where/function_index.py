@@ -9,6 +9,8 @@ from ....parsers.images.summarize import summarize
 from ....parsers.images.view import DebugView
 from ....parsers.images.visitor import SelectiveVisitor
 from ....parsers.read import ReadImage
+from ....parsers.unpack.payload import ByteSource
+from ....parsers.unpack.spools import Spool
 from ...inputs.files import Inputs
 from ...model.selection import Selector, narrowed
 from ...scan.arch_filter import ArchFilter
@@ -18,7 +20,7 @@ from ...symbols.matching import NamePattern
 from ...symbols.symbol_index import SymbolIndex
 from . import answers
 from .answers import CandidateImage, LineSource
-from .image_cache import MOST_IMAGE_BYTES, ImageViews, RecentValues
+from .image_cache import ImageViews, RecentValues
 from .image_lookup import ImageIndex, QueryMatch
 from .queries import AddressQuery, CodeQuery, OffsetQuery, pattern_of
 from .reading import AddressSearchFilter, read
@@ -26,9 +28,10 @@ from .results import Lookup, Outcome
 from .unknown_names import UnknownNames
 
 # Finding an inlined function by name means decoding every image, which in a large input would stall the log.
-_MOST_BYTES_TO_SEARCH = MOST_IMAGE_BYTES
+_MOST_BYTES_TO_SEARCH = 32 << 20
+_MOST_IMAGE_BYTES = 8 << 20  # Of an input that is too large to search, only this much is kept open.
 # What was decoded outlasts the image's bytes, since the copies of one kernel can lie in hundreds of megabytes.
-_MOST_DECODED_BYTES = 48 << 20
+_MOST_DECODED_BYTES = 32 << 20
 
 
 class _NamesOnly(SelectiveVisitor):
@@ -66,12 +69,13 @@ class FunctionIndex:
     ) -> None:
         self._second = second
         self._inputs, self._scan_options, self._wanted = inputs, scan_options, wanted
-        self._views, self._watch = ImageViews(scan_options), Watch(file.path for file in inputs.files)
+        self._watch = Watch(file.path for file in inputs.files)
         self._changed: set[str] = set()
         self._opened = RecentValues[tuple[CandidateImage, ImageIndex]](_MOST_DECODED_BYTES)
         self._unusable: set[str] = set()  # These are the ids of the images that are damaged, or filtered out.
         self._images_by_pattern: dict[NamePattern, list[CandidateImage]] = {}
-        scan_options = scan_options._replace(keep_spools=self._views.keep_spools)
+        self._spools: dict[ByteSource, Spool] = {}
+        scan_options = scan_options._replace(keep_spools=self._keep)
         self.reading = read(_NamesOnly(), inputs, scan_options, wanted, AddressSearchFilter(wanted.arch))
         self.images, self.troubles = self.reading.images, list(self.reading.troubles)
 
@@ -116,6 +120,15 @@ class FunctionIndex:
         if matches := self._match_in(holders, lambda index: index.matches(query), with_ir=True):
             return answers.answer_from_matches(text, query, matches)
         return self._unknown_names.answer(text, query.name)
+
+    def _keep(self, spools: dict[ByteSource, Spool]) -> None:
+        """Keep the last large member that the scan unpacked, such as a wheel's library, for the queries to read."""
+        self._spools = spools
+
+    @cached_property
+    def _views(self) -> ImageViews:
+        most_bytes = _MOST_BYTES_TO_SEARCH if self._searchable else _MOST_IMAGE_BYTES
+        return ImageViews(self._scan_options, self._spools, most_bytes)
 
     @cached_property
     def _unknown_names(self) -> UnknownNames:

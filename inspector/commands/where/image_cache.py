@@ -14,7 +14,6 @@ from ....parsers.unpack.spools import Spool
 from ...scan.scan import ScanOptions
 from .answers import CandidateImage
 
-MOST_IMAGE_BYTES = 32 << 20
 # The loader unpacks into buffers of several megabytes, which a small image must not keep alive.
 _COPIED_BELOW = 4 << 20
 
@@ -49,15 +48,11 @@ class RecentValues(Generic[_Value]):
 class ImageViews:
     """The views of the images that a scan has listed. One that has not been used lately is opened again."""
 
-    def __init__(self, scan_options: ScanOptions) -> None:
+    def __init__(self, scan_options: ScanOptions, spools: dict[ByteSource, Spool], most_bytes: int) -> None:
+        """Start with no view. Members that the scan left unpacked in `spools` are not unpacked again."""
         self._read_options, self._loader = scan_options.read_options, Loader(scan_options.limits)
-        self._recent = RecentValues[DebugView](MOST_IMAGE_BYTES)
-        self._spools: dict[ByteSource, Spool] = {}
-
-    def keep_spools(self, spools: dict[ByteSource, Spool]) -> None:
-        """Keep the last large member that the scan unpacked, such as a wheel's library, so that it is unpacked once."""
-        self._spools = spools
         self._loader.unpacked_at = {source: spool.path for source, spool in spools.items()}
+        self._recent = RecentValues[DebugView](most_bytes)
 
     def view_of(self, candidate: CandidateImage) -> DebugView:
         """Return a view of the whole image."""

@@ -47,6 +47,8 @@ class _Inlining(NamedTuple):
 
     holders: dict[str, list[int]]
     """For the symbol of each, the indices of the functions that hold a copy."""
+    symbols: SymbolIndex
+    """Their symbols."""
     all_symbols: SymbolIndex
     """Their symbols, and those of the functions that have code of their own."""
 
@@ -110,8 +112,8 @@ class ImageIndex:
         if not self.may_have_inlined(wanted.needle):
             return []
         inlining = self._decoded_inlining()
-        symbols = inlining.all_symbols.containing(wanted.needle)
-        holders = {index for symbol in symbols for index in inlining.holders.get(symbol, ())}
+        symbols = inlining.symbols.containing(wanted.needle)
+        holders = {index for symbol in symbols for index in inlining.holders[symbol]}
         around = {index for holder in holders for index in self._overlapping(holder)}
         found = (self._at_offset(index, query.offset) for index in sorted(around))
         inlined = [match for match in found if len(match.frames) > 1]
@@ -125,8 +127,8 @@ class ImageIndex:
     def may_have_inlined(self, needle: str) -> bool:
         """Return False if no inlined function has this text in its name. Nothing more is decoded to tell."""
         if self._inlining is None:
-            return self._view().may_have_inlined(needle)
-        return any(symbol in self._inlining.holders for symbol in self._inlining.all_symbols.containing(needle))
+            return self._has_machine_code and self._view().may_have_inlined(needle)
+        return bool(self._inlining.symbols.containing(needle))
 
     def _decoded_inlining(self) -> _Inlining:
         if self._inlining is None:
@@ -135,7 +137,7 @@ class ImageIndex:
                 symbols = {frame.function for span in self._inline_ranges_of(index) for frame in span.frames[:-1]}
                 for symbol in filter(None, symbols):
                     holders.setdefault(symbol, []).append(index)
-            self._inlining = _Inlining(holders, SymbolIndex([*holders, *self._indices_by_symbol]))
+            self._inlining = _Inlining(holders, SymbolIndex(holders), SymbolIndex([*holders, *self._indices_by_symbol]))
         return self._inlining
 
     def _with_code_if_needed(self, match: QueryMatch) -> QueryMatch:
@@ -273,6 +275,10 @@ class ImageIndex:
             self._inline_ranges[index] = view.scopes(view.functions()[index])
             self.estimated_bytes += len(self._inline_ranges[index]) * _BYTES_PER_RANGE
         return self._inline_ranges[index]
+
+    @cached_property
+    def _has_machine_code(self) -> bool:
+        return any(self._extents)
 
     @cached_property
     def _marks_inlining(self) -> bool:

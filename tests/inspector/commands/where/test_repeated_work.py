@@ -31,7 +31,8 @@ def test_a_log_gets_the_same_frames_when_images_must_be_opened_again(monkeypatch
         return run("where", sample("chain_sm80.cubin"), copy, "-")
 
     with_room = annotated()
-    monkeypatch.setattr(image_cache, "MOST_IMAGE_BYTES", 0)
+    monkeypatch.setattr(function_index, "_MOST_BYTES_TO_SEARCH", 0)
+    monkeypatch.setattr(function_index, "_MOST_IMAGE_BYTES", 0)
     monkeypatch.setattr(function_index, "_MOST_DECODED_BYTES", decoded_bytes)
     assert annotated() == with_room
     assert "chain.cu:21" in with_room[1]
