@@ -162,7 +162,7 @@ def _xgboost_kernels() -> list[str]:
     path = CACHE / "xgboost-kernels.txt"
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-            extract = ["cuobjdump", "-arch", "sm_80", "-xelf", "all", library("xgboost")]
+            extract = ["cuobjdump", "-arch", "sm_80", "-xelf", "all", str(library("xgboost"))]
             subprocess.run(extract, cwd=folder, stdout=subprocess.DEVNULL, check=True)
             units = [sorted(_functions_in(cubin)) for cubin in sorted(Path(folder).iterdir())]
         in_turn = dict.fromkeys(name for index in range(100) for unit in units for name in unit[index : index + 1])

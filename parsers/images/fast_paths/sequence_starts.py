@@ -11,6 +11,8 @@ from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+import stringzilla
+
 from ...binary.cursor import Cursor
 from ...binary.search import occurrences
 from ...formats.dwarf.lines import DW_LNS_set_file, LineProgram
@@ -155,12 +157,19 @@ class SequenceIndex:
 
 def _likely_choices(program: LineProgram, numbers: Iterable[int], start: int, end: int) -> Iterator[int]:
     """Yield, for each file, the first offset in this span at which it is likely to be chosen, if there is one."""
-    for number in numbers:
-        operand = bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80, number >> 7 & 0xFF])
-        for at in occurrences(program.data, _SET_FILE + operand, start, end):
-            if program.data[at - 1] not in _BEFORE_OPERAND:
-                yield at
-                break
+    data = program.data
+    for opcode in map(_set_file, numbers):
+        at = stringzilla.find(data, opcode, start, end)
+        while at > 0 and data[at - 1] in _BEFORE_OPERAND:
+            at = stringzilla.find(data, opcode, at + 1, end)
+        if at >= 0:
+            yield at
+
+
+@lru_cache(maxsize=1 << 14)
+def _set_file(number: int) -> bytes:
+    """Return the first bytes of the DW_LNS_set_file that chooses this file."""
+    return _SET_FILE + bytes([number] if number < 0x80 else [number & 0x7F | 0x80, number >> 7 & 0xFF])
 
 
 def _may_choose(program: LineProgram, numbers: Iterable[int], start: int, end: int) -> bool:
