@@ -3,7 +3,9 @@
 nvdisasm is no oracle here. From sm_90 on, it miscounts the rows of the line table after the start of such a function.
 """
 
+import io
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,15 @@ def test_each_load_has_the_calls_that_the_ptx_gives_it(sh, need, flags):
             found.add(int(displacement, 16))
     assert found == set(LINES_BY_DISPLACEMENT)
     assert "-rdc" in flags or "invalid-debug-metadata" not in run_json("heat.cubin", "--deep").rules
+
+
+def test_an_offset_in_a_log_that_leads_into_padding_counts_from_the_kernel(sh, need, monkeypatch):
+    source = SOURCE.replace(" + plain(p, n + 1) + shallow(p, n + 2)", "")
+    Path("heat.cu").write_text(source, encoding="utf-8")
+    sh("nvcc -arch=sm_90 -lineinfo -cubin heat.cu")
+    offset = re.search(r"/\*(\w+)\*/.* LDG.*\+0x504\]", output(need("nvdisasm"), "-c", "heat.cubin"))[1]
+    assert "padding" in where("heat.cubin", f"deep+0x{offset}").places[0].notes[0]
+    log = f"========= at deep(const float *, int)+0x{offset}\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(log.encode())))
+    (place,) = run_json("where", "heat.cubin", "-").json["places"]
+    assert [frame["line"] for frame in place["frames"]] == LINES_BY_DISPLACEMENT[0x504]

@@ -22,6 +22,7 @@ _UNDECIDED = (Outcome.MAYBE_STALE, Outcome.NO_ADDRESSES, Outcome.NO_OFFSET, Outc
 _STATUS = {Outcome.LINE: EXIT_OK} | dict.fromkeys(_UNDECIDED, EXIT_UNDECIDED)
 _TWO_STEPS = "1. rebuild the same source, and {}; 2. repeat this command with --lines-from and the rebuilt file"
 _SAME_FLAGS = "compile every unit that has this function with the same debug flags"
+_PADDING = "this is padding, which never runs; the offset may count from another function, or be of another build"
 _NOTES = {
     Outcome.NO_LINES: "the function has no line info",
     Outcome.NO_LINE_HERE: "the compiler gave this instruction no source line",
@@ -159,6 +160,8 @@ def _notes(image: DeviceImage, match: QueryMatch) -> Iterator[str]:
         yield f"the function is there only as {image.format}, which gets its instructions when it is compiled further"
     elif match.outcome in _NOTES:
         yield _NOTES[match.outcome]
+    if match.is_padding:
+        yield _PADDING
     if match.outcome is not Outcome.LINE:
         return
     if match.holder.stale is StaleDebugData.MISLEADING:

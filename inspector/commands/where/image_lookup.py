@@ -38,6 +38,8 @@ class QueryMatch(NamedTuple):
     """False if the inlined calls are recorded wrongly here, so that frames may be missing."""
     marks_inlining: bool = True
     """False if the function has only line directives and the image's line table marks no inlined calls."""
+    is_padding: bool = False
+    """Whether the position lies in the padding after the last instruction, which never runs."""
     code: MachineCode | None = None
     """The code around this position. It is set only where it may have to be compared with another build's."""
 
@@ -76,6 +78,7 @@ class ImageIndex:
         self._code: dict[int, MachineCode | None] = {}
         self._functions = list(view.functions())
         self._inline_ranges: dict[int, Sequence[InlineRange]] = {}
+        self._padding_starts: dict[int, int | None] = {}
         self._indices_by_pattern: dict[NamePattern, list[int]] = {}
         self._inlining: _Inlining | None = None
         self.estimated_bytes = len(self._functions) * _BYTES_PER_FUNCTION
@@ -92,7 +95,7 @@ class ImageIndex:
         named = self._indices_named(pattern_of(query))
         if query.from_kernel:
             return [self._with_code_if_needed(self._from_kernel(index, query.offset)) for index in named]
-        return [self._with_code_if_needed(self._at_offset(index, query.offset, query.may_leave)) for index in named]
+        return [self._with_code_if_needed(self._from_function(index, query)) for index in named]
 
     def in_code_of(self, symbol: str, position: int | None) -> list[QueryMatch]:
         """Return the match, with its code, at this offset from each function that has exactly this symbol.
@@ -178,6 +181,18 @@ class ImageIndex:
         start = next((span for span in self._inline_ranges_of(index) if span.frames[-1].line), None)
         return self._with_frames(match._replace(offset=0), index, start and start._replace(frames=start.frames[-1:]))
 
+    def _from_function(self, index: int, query: OffsetQuery) -> QueryMatch:
+        """Return the match at the query's offset from the function.
+
+        No tool reports a place in the padding, so such an offset in a log counts from the kernel if it can.
+        """
+        match = self._at_offset(index, query.offset, query.may_leave)
+        if match.is_padding and query.in_full:
+            from_kernel = self._from_kernel(index, query.offset)
+            if from_kernel.outcome is not Outcome.PAST_END and not from_kernel.is_padding:
+                return from_kernel
+        return match
+
     def _from_kernel(self, index: int, offset: int) -> QueryMatch:
         """Return the match at `offset` from the start of the function's section, if that lies in the function."""
         if (extent := self._extents[index]) is None:
@@ -228,6 +243,8 @@ class ImageIndex:
         spans = self._inline_ranges_of(holder)
         position = bisect_right(spans, inside, key=lambda span: span.offset) - 1
         span = spans[position] if position >= 0 and inside < spans[position].end else None
+        padding_start = self._padding_starts[holder]
+        match = match._replace(is_padding=padding_start is not None and inside >= padding_start)
         return self._with_frames(match, holder, span)
 
     def _copies(self, wanted: NamePattern) -> Iterator[QueryMatch]:
@@ -273,6 +290,7 @@ class ImageIndex:
         if index not in self._inline_ranges:
             view = self._view()
             self._inline_ranges[index] = view.scopes(view.functions()[index])
+            self._padding_starts[index] = view.padding_start(view.functions()[index])
             self.estimated_bytes += len(self._inline_ranges[index]) * _BYTES_PER_RANGE
         return self._inline_ranges[index]
 

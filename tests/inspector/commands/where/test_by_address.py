@@ -287,3 +287,9 @@ def test_an_inlined_function_is_not_denied_where_no_names_are_recorded():
 def test_a_short_name_finds_the_kernel_that_is_named_after_it():
     (lookup,) = where(sample("nv22-O2-g.o"), "l9+0x10").lookups
     assert [name.endswith("_bump_l9") for name in lookup.near] == [True]
+
+
+def test_padding_is_pointed_out():
+    """nvdisasm shows the branch that ends the section of `second` at 0xe40, and only NOPs after it."""
+    last, padding = where(sample("chain_sm80.cubin"), "second+0xe40", "second+0xe50").places
+    assert ["padding" in " ".join(place.notes) for place in (last, padding)] == [False, True]
