@@ -102,10 +102,11 @@ def _image(kind: str, kernels: int) -> Path:
 
 
 def _functions_in(path: Path) -> dict[str, int]:
-    """Return the address of each global function in an ELF image, by its symbol."""
+    """Return the address of each function that an ELF image defines, by its symbol."""
     table = subprocess.run(["readelf", "-sW", path], capture_output=True, text=True, check=True).stdout
     rows = map(str.split, table.splitlines())
-    return {row[-1]: int(row[1], 16) for row in rows if row[3:4] == ["FUNC"] and not row[-1].startswith("$")}
+    defined = (row for row in rows if row[3:4] == ["FUNC"] and row[-2] != "UND")
+    return {row[-1]: int(row[1], 16) for row in defined if not row[-1].startswith("$")}
 
 
 def _where(path: Path, locations: Sequence[str]) -> Job:
