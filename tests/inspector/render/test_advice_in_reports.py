@@ -1,6 +1,10 @@
 """A report blames the code that is at fault, and gives each fix once, in the order in which it is wanted."""
 
+import struct
+from io import BytesIO
+
 import pytest
+from elftools.elf.elffile import ELFFile
 
 from support.command import run, run_json
 from support.containers import ptx
@@ -18,7 +22,7 @@ def first_fix(*arguments):
 @pytest.fixture
 def mixed(here):
     write(here / "b/lines.o", sample("nvidia/bin/lineinfo.o"))
-    write(here / "b/host.o", sample("nvidia/bin/g_only.o"))
+    write(here / "b/host.o", sample("nvidia/bin/host_g.o"))
     return "b"
 
 
@@ -36,7 +40,7 @@ def test_one_error_covers_commands_with_and_without_an_option_to_remove(mixed):
 
 @pytest.mark.parametrize("policy", [(), ("--require", "full")])
 def test_lines_from_nvcc_may_come_from_dopt(policy):
-    assert "if -G is given already, remove -dopt on" in words(sample("nvidia/bin/lineinfo.o"), *policy)
+    assert "if -G is given already, remove -dopt on" in words(sample("G_dopt.o"), *policy)
 
 
 @pytest.mark.parametrize("name", ["host_only_g.o", "nv22-O2-g.o"])
@@ -64,3 +68,27 @@ def test_the_name_that_is_offered_selects_an_openmp_kernel():
 
 def test_the_table_says_that_totals_count_a_kernel_once(here, mixed):
     assert "totals count them once" in words(mixed) and "totals count" not in words("b/lines.o")
+
+
+def test_a_stripped_debug_build_is_first_told_how_to_debug_it(here):
+    program = bytearray(sample("exe_G").read_bytes())
+    symbols = next(
+        index for index, section in enumerate(ELFFile(BytesIO(program)).iter_sections()) if section.name == ".symtab"
+    )
+    (headers,) = struct.unpack_from("<Q", program, 40)
+    struct.pack_into("<II", program, headers + 64 * symbols, 0, 0)  # This makes the symbol table a null section.
+    found = run_json(write(here / "app", bytes(program))).json["diagnoses"]
+    (fix,) = (item["fix"] for item in found if "debug-survives-strip" in item["rules"])
+    assert "-s" in fix["link"]["remove"] and not fix["compile"]["remove"]
+    assert "-G" in fix["alternatives"][0]["compile"]["remove"]
+
+
+def test_any_lost_parameter_is_a_note_under_require_full_and_fails_no_gate():
+    """In llvm-dis, two of saxpy's four parameters have only an undefined value."""
+    saxpy, rule = (sample("rdc_clang15.o"), "--kernel", "saxpy"), "variables-optimized-out"
+    assert rule not in run_json(*saxpy).rules | run_json(*saxpy, "--require", "lines").rules
+    for gate in ((), ("--fail-on", rule)):
+        result = run_json(*saxpy, "--require", "full", *gate)
+        assert (result.status, result.finding(rule)["severity"]) == (0, "note")
+        assert "-Xarch_device -O0" in result.finding(rule)["fix"]
+    assert run(sample("rdc_clang15.o"), "--require", "full", "--fail-on", rule).status == 1
