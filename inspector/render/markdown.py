@@ -48,7 +48,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """Return a sentence in which each run of words that could mean something to GitHub is a code span."""
-    parts = []
+    parts: list[str] = []
     for is_plain, run in groupby(
         map(printable, words_of(text)), key=lambda word: bool(re.fullmatch(_PLAIN_WORD, word))
     ):

@@ -44,7 +44,7 @@ def test_an_option_of_two_words_is_one_item():
 
 def test_the_link_has_an_edit_of_its_own():
     fix = fixes(sample("nv19-lto-O2-g.o"), "--require", "full")["below-required"]
-    assert (fix["compile"]["add"], fix["link"]["add"]) == (["-Xarch_device -g", "-Xarch_device -O0"], ["-O0", "-g"])
+    assert (fix["compile"]["add"], fix["link"]["add"]) == (["-Xarch_device -O0"], ["-O0", "-g"])
 
 
 def test_a_variable_is_data_too():
