@@ -19,6 +19,7 @@ _LEVEL_FLAGS = {
 _OFFLOADING_MODELS = (ProgrammingModel.CUDA, ProgrammingModel.HIP, ProgrammingModel.OPENMP, ProgrammingModel.SYCL)
 _NVPTX, _AMDGCN = "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"
 _DEBUG_LINK = "-Xoffload-linker -g"
+_LINK_DEBUG_FLAGS = ("-g", "-g1", "-g2", "-g3", "-ggdb", "-gmlt", "-gline-tables-only", "-gline-directives-only")
 _STRIPPING_LINKS = tuple(f"-Xoffload-linker {flag}" for flag in ("--strip-debug", "--strip-all", "-S", "-s"))
 
 
@@ -74,7 +75,11 @@ class DeviceFlags:
         """Return the edit that undoes `for_a_debug_link`, after which ptxas would stay in debug mode."""
         if not self._may_run_ptxas_at_the_link():
             return NO_FIX
-        return at_the_link(removing(also=[_DEBUG_LINK, "-g"] if self._is_openmp or self._major < 22 else [_DEBUG_LINK]))
+        if not self._is_openmp and self._major >= 22:
+            return at_the_link(removing(also=[_DEBUG_LINK]))
+        # Here the link passes any of its own debug options on, and ptxas then keeps PTX text even without lines.
+        mentioned = ["-g"] if self._image.level is Level.NONE else []
+        return at_the_link(removing(*mentioned, also=[_DEBUG_LINK, *_LINK_DEBUG_FLAGS]))
 
     def against_a_stripping_link(self) -> Fix:
         """Return the edit that takes strip options out of the device link, for a linked image without debug info."""

@@ -40,7 +40,7 @@ def test_the_build_fails_until_the_level_arrives(configure, build, generator):
     configure("kernels REQUIRE lines", "-G", generator)
     for flags in ([], [], ["--target", "kernels"], ["--target", "kernels"]):
         done = build(*flags)
-        assert done.returncode and "compile with -lineinfo" in done.stdout
+        assert done.returncode and "add -lineinfo" in done.stdout
     configure("kernels REQUIRE lines", "-DDEVICE_FLAGS=-lineinfo")
     done = build()
     assert (done.returncode, done.stdout.count("PASS")) == (0, 1)

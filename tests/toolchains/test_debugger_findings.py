@@ -36,10 +36,7 @@ def test_one_source_without_g(sh, arch, other, rule):
 
 def test_amd_line_directives(sh):
     sh(f"{HIP} -gline-directives-only")
-    sh(
-        HIP,
-        run_json("calls.o").finding("lines-unreachable")["fix"].removeprefix("replace -gline-directives-only with "),
-    )
+    sh(f"{HIP} -gline-directives-only", *run_json("calls.o").finding("lines-unreachable")["flags"])
     result = run_json("calls.o", "--require", "line-tables")
     assert (result.status, result.loud_rules) == (0, set())
 

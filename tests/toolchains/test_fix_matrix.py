@@ -143,7 +143,11 @@ def test_the_first_fix_reaches_the_goal(builder, commands, goal):
     if goal == "--require full" and "-O0" not in commands.compile and " -O" in commands.compile:
         assert "slower" in fix["text"]
     # OpenMP's code holds the sizes of its location strings, which any debug option changes.
-    if goal == "--require lines" and not ("-Xptxas -g" in commands.compile or "-fopenmp" in commands.compile):
+    # Clang's unoptimised NVPTX code changes under each of its three debug options, as nvdisasm shows.
+    is_unoptimized_nvptx = "-Xptxas -g" in commands.compile or (
+        "-nocudainc" in commands.compile and "-O0" in commands.compile
+    )
+    if goal == "--require lines" and not (is_unoptimized_nvptx or "-fopenmp" in commands.compile):
         assert [image.machine_code for image in after.images] == [image.machine_code for image in before.images]
 
 
