@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..parsers.limits import Limits
 from ..parsers.model import Format
+from ..parsers.sentences import FilePath, sentence
 from .audit_request import AuditRequest
 from .diagnosis.findings import Diagnoser
 from .errors import UsageError
@@ -114,7 +115,7 @@ def _report(named: tuple[str, ...], inputs: Inputs, scanned: Sequence[ScannedFil
     if verdict is Verdict.PASS and (excluded := inputs.skipped[EXCLUDED]):
         report = report._replace(headline=report.headline + f"; {counted(excluded, 'file')} excluded")
     unfiltered = [image for file in scanned for image in file.images]
-    return _with_unmatched(report, request.wanted, unfiltered)
+    return _with_unmatched(_with_idle_exclusions(report, inputs), request.wanted, unfiltered)
 
 
 def _basis(inputs: Inputs, scanned: Sequence[ScannedFile], programs: Sequence[Program], request: AuditRequest) -> Basis:
@@ -204,6 +205,16 @@ def _with_lto_links(files: list[ScannedFile], wanted: Selector) -> list[ScannedF
 
     links = links_by_digest([images for item in with_lto for images, _ in programs_in(item).values()], wanted)
     return [item._replace(images=[with_link(image, links) for image in item.images]) for item in files]
+
+
+def _with_idle_exclusions(report: Report, inputs: Inputs) -> Report:
+    """Point out each `--exclude` that left nothing out. Globs in a configuration may be meant for other inputs."""
+    idle = [glob for glob in dict.fromkeys(inputs.exclusion.from_flags) if glob not in inputs.used_exclusions]
+    notes = (sentence("--exclude {} left nothing out.", FilePath(glob)) for glob in idle)
+    report = report._replace(capabilities=(*report.capabilities, *notes))
+    if idle and report.verdict is Verdict.PASS:
+        return report._replace(headline=report.headline + f"; {counted(len(idle), '--exclude glob')} left nothing out")
+    return report
 
 
 def _with_unmatched(report: Report, wanted: Selector, unfiltered: Sequence[DeviceImage]) -> Report:

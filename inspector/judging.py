@@ -175,6 +175,7 @@ def policy_report(
             level=exemption.level_in_words,
             except_kernel=exemption.except_kernel,
             level_needed=None if is_filtered else evaluator.exemptions.level_needed(index),
+            level_refused=evaluator.exemptions.refused.get(index),
         )
         for index, exemption in enumerate(policy.exemptions)
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from ...parsers.model import Level
+from ...parsers.provenance import Tool
 from ...parsers.sentences import FilePath, join, sentence
 from ..diagnosis.causes import ExplainedSymptom
 from ..model.fix import BuildEdit, Fix, Options
@@ -21,6 +22,10 @@ from .project import BuildProject
 from .targets import FlagChange, combined_edit
 
 _OUT_OF_DATE = "compile_commands.json is newer than this file, and its command needs no such edit"
+_FROM_ELSEWHERE = (
+    "its compile command does not ask for this level, so the flag came from an environment variable, "
+    "or the object is left from an earlier build"
+)
 
 
 class Editor:
@@ -36,10 +41,14 @@ class Editor:
         """Return the symptom with another cause and fix, if its compile commands show that those are out of date."""
         symptom = item.graded.symptom
         commands = [self._command(compiled) for compiled in _compiles_of(item.graded)]
-        if not (symptom.image and commands and any(symptom.expected)):
+        if not (symptom.image and commands):
             return item
         requests = (request_of(command.recorded, symptom.image.arch) for command in commands)
         levels = [request.level if request else Level.NONE for request in requests]
+        if self._has_flag_from_elsewhere(item, commands, max(levels)):
+            return item._replace(cause=_FROM_ELSEWHERE, fix=_clean_rebuild(commands).when(item.fix.condition))
+        if not any(symptom.expected):
+            return item
         needs_an_edit = any(
             self._changes(command, item.fix) or self._lto_switch(command, item.fix) for command in commands
         )
@@ -102,6 +111,22 @@ class Editor:
             sentence("{}{} {}", "each of " if len(names) > 1 else "", listed(names), flags)
             for flags, names in names_by_flags.items()
         ]
+
+    def _has_flag_from_elsewhere(
+        self, item: ExplainedSymptom, commands: Sequence[CompileCommand], asked: Level
+    ) -> bool:
+        """Return whether the fix takes out a debug flag that the code was built with, and that no command has."""
+        symptom, fix = item.graded.symptom, item.fix
+        assert symptom.image
+        level = max((group.level for group in symptom.groups), default=symptom.image.level)
+        if level is Level.UNKNOWN or level <= asked:
+            return False
+        ceiling = symptom.expected.at_most or item.graded.goal.at_most
+        if ceiling and level > ceiling:
+            is_lowered = asked <= ceiling and bool(fix.compile.add or fix.compile.remove)
+        else:
+            is_lowered = "-G" in fix.compile.mentioned and not symptom.expected.at_least
+        return is_lowered and not any(change.removed for command in commands for change in self._changes(command, fix))
 
     def _command(self, compiled: MatchedCommand) -> CompileCommand:
         return self.project.commands[compiled.number]
@@ -170,6 +195,15 @@ def _compiles_of(item: GradedSymptom) -> Iterator[MatchedCommand]:
     for compiled in item.symptom.image.compiles if item.symptom.image else ():
         if not names or not names.isdisjoint(compiled.functions):
             yield compiled
+
+
+def _clean_rebuild(commands: Sequence[CompileCommand]) -> Fix:
+    """Return the fix for a flag that these commands lack. A build system does not notice that a variable changed."""
+    is_nvcc = all(command.recorded.tool is Tool.NVCC for command in commands)
+    names = (
+        "NVCC_APPEND_FLAGS and NVCC_PREPEND_FLAGS" if is_nvcc else "CCC_OVERRIDE_OPTIONS and HIPCC_COMPILE_FLAGS_APPEND"
+    )
+    return Fix(steps=(f"take any debug flag out of {names}", "rebuild from clean"))
 
 
 def _debug_flags_in_words(command: CompileCommand, arch: str | None) -> str:

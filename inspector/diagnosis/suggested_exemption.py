@@ -11,7 +11,7 @@ from ..model.report import SuggestedExemption
 from ..model.selection import Selector
 from ..policy.exemptions import lower_is_worse, worst_level
 from ..policy.outcome import GradedSymptom
-from ..policy.stable_globs import literal_glob, stable_glob, stable_kernel_name
+from ..policy.stable_globs import literal_glob, stable_glob, stable_kernel_name, with_other_tags
 from ..rules import above_maximum
 from ..rules.symptom import Fault
 
@@ -64,7 +64,7 @@ def _selector(symptoms: Sequence[GradedSymptom], exempt_by: ExemptBy) -> Selecto
         folders = {posixpath.basename(posixpath.dirname(place)) for place in places}
         if not folders & {"", ".", ".."}:
             paths = sorted(set(map(stable_glob, folders)))
-    return selector._replace(path=tuple(paths))
+    return selector._replace(path=tuple(glob for path in paths for glob in with_other_tags(path)))
 
 
 def _kernel_globs(names: set[str]) -> tuple[str, ...]:

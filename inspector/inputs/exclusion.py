@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...parsers.unpack.payload import Payload
 from ..errors import UsageError
-from ..model.globs import Globs, matches_file, names_of
+from ..model.globs import FileNames, Globs, matches_file, names_of
 
 EXCLUDED = "excluded file"  # Such files are counted under this name among the skipped ones.
 
@@ -15,22 +15,27 @@ class Exclusion(NamedTuple):
     """Globs for what is not to be read, each with the folder from which it starts."""
 
     globs: tuple[tuple[str, str], ...] = ()
+    from_flags: Globs = ()
+    """Those of the globs that the command line gave."""
 
     def excludes_file(self, path: str) -> bool:
         """Return whether a file that was found in a folder, or as a needed library, is left out."""
-        return bool(self._matching(path, ()))
+        return bool(self.matching(path))
 
     def excludes_member(self, member: Payload) -> bool:
         """Return whether a member of a package is left out."""
-        return self.excludes_name(member.source.path, member.members)
+        return bool(self.matching(member.source.path, member.members))
 
-    def excludes_name(self, path: str, members: Sequence[str]) -> bool:
-        """Return whether the member with these names is left out of the package at `path`.
+    def matching(self, path: str, members: Sequence[str] = ()) -> set[str]:
+        """Return the globs that leave out the file at `path`, or its member with these names.
 
-        A package that a glob matches is read only because it was named, and that glob then says nothing of its members.
+        A package that a glob matches is read only because it was named. That glob must match a member's own name.
         """
-        matching = self._matching(path, members)
-        return bool(matching and matching - self._matching(path, ()))
+        globs = self._matching(path, members)
+        if not (globs and members):
+            return globs
+        own_names = FileNames(tuple(members))
+        return globs - {glob for glob in self._matching(path, ()) if not matches_file(own_names, (glob,))}
 
     def _matching(self, path: str, members: Sequence[str]) -> set[str]:
         return {
@@ -48,4 +53,4 @@ def exclusion_from(flags: Sequence[str], configured: Globs, config: str | None) 
     if not all(map(str.strip, flags)):
         raise UsageError("--exclude needs a glob, and was given an empty one")
     project = os.path.dirname(config or "")
-    return Exclusion((*(("", glob) for glob in flags), *((project, glob) for glob in configured)))
+    return Exclusion((*(("", glob) for glob in flags), *((project, glob) for glob in configured)), tuple(flags))

@@ -39,6 +39,7 @@ class Inputs:
         self.arguments = arguments
         self.exclusion = exclusion
         self.with_exclusions: set[int] = set()  # These are the indexes of the arguments that lost files to it.
+        self.used_exclusions: set[str] = set()  # These globs left something out.
         self._excluded: set[str] = set()
         self._names: dict[Identity, dict[str, InputFile]] = {}
         self.skipped: Counter[str] = Counter()
@@ -87,6 +88,7 @@ class Inputs:
         if not file.named and self.exclusion.excludes_file(file.path):
             self.count_excluded(file.path not in self._excluded, file.arguments)
             self._excluded.add(file.path)
+            self.used_exclusions |= self.exclusion.matching(file.path)
             return
         names = self._names.setdefault(identity, {})
         if known := names.get(file.shown):

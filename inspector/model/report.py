@@ -178,6 +178,8 @@ class ExemptionUse(NamedTuple):
     """Globs for the kernels that it leaves to the gate."""
     level_needed: Level | None = None
     """The level that would be enough, if it accepts a worse one."""
+    level_refused: Level | None = None
+    """The level of code that it selects and does not accept. That is `unknown` if the code could not be read."""
 
     @property
     def has_placeholder(self) -> bool:

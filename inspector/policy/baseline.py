@@ -19,7 +19,7 @@ from ..rules.program import Program
 from .exemptions import lower_is_worse, worst_level
 from .outcome import FileOutcome
 from .policy import Exemption, Policy
-from .stable_globs import literal_glob, stable_glob, stable_kernel_name
+from .stable_globs import literal_glob, stable_glob, stable_kernel_name, with_other_tags
 
 _SHORT_LIST = 8
 _Code = list[tuple[DeviceImage, Groups]]
@@ -44,7 +44,8 @@ def missing_exemptions(
     for program, rule, is_floor, image, groups in blocking:
         path = stable_glob(_name_of(program, policy))
         if program in by_object and image.members != program.members:
-            path = f"{'*!' if program.members else ''}{path}!{stable_glob(image.members[-1])}"
+            archive = "*!" + path.removeprefix("./") if program.members else path
+            path = f"{archive}!{stable_glob(image.members[-1])}"
         parts: list[Groups] = [(group,) for group in groups]
         for part in parts or [()]:
             kind = _Kind(path, rule, worst_level(image, part, is_floor), is_floor)
@@ -54,12 +55,17 @@ def missing_exemptions(
         for image in program.images:
             images_by_name.setdefault(policy.names_of(program.path, image.members), []).append(image)
     images_under = {
-        path: [image for names, images in images_by_name.items() if matches_file(names, (path,)) for image in images]
+        path: [
+            image
+            for names, images in images_by_name.items()
+            if matches_file(names, with_other_tags(path))
+            for image in images
+        ]
         for path in {kind.path for kind in failing}
     }
     of_hosts = [
         SuggestedExemption(
-            (item.rule.id,), Selector(path=(stable_glob(_name_of(item.program, policy)),)), Level.UNKNOWN
+            (item.rule.id,), Selector(path=with_other_tags(stable_glob(_name_of(item.program, policy)))), Level.UNKNOWN
         )
         for outcome in outcomes
         for item in outcome.symptoms
@@ -108,14 +114,18 @@ def _mostly_passing_archives(failing: Iterable[tuple[Program, DeviceImage]]) -> 
 
 
 def _name_of(program: Program, policy: Policy) -> str:
-    """Return the path of a member in its package, or that of a file in the project."""
+    """Return the path of a member in its package, or that of a file in the project.
+
+    It starts with `./`, so that it does not match a file of the same name further down.
+    """
     if program.members:
-        return program.members[-1]
+        member = program.members[-1]
+        return member if member.startswith(("/", "./", "../", "\\")) else "./" + member
     name = os.path.normpath(policy.names_of(program.path, ()).short[0]).replace(os.sep, "/")
     if os.path.isabs(name) or name.startswith("../"):
         # The folders of a file outside the project differ from machine to machine, except perhaps its own.
         return "/".join(part for part in name.split("/")[-2:] if part not in ("", ".."))
-    return name if "/" in name or name == "-" else "./" + name
+    return name if name == "-" else "./" + name
 
 
 def _exemptions(kind: _Kind, failing: _Code, images: Sequence[DeviceImage]) -> Iterator[SuggestedExemption]:
@@ -135,7 +145,7 @@ def _exemptions(kind: _Kind, failing: _Code, images: Sequence[DeviceImage]) -> I
 
 def _scopes(kind: _Kind, failing: _Code) -> list[Selector]:
     """Return the selectors of whole images that cover the failing code, the simplest first."""
-    scope = Selector(path=(kind.path,))
+    scope = Selector(path=with_other_tags(kind.path))
     formats = tuple(sorted({image.format for image, _ in failing}))
     if kind.level is Level.UNKNOWN:
         return [scope._replace(format=formats)]

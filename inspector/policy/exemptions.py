@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...parsers.model import Level
-from ..model.globs import FileNames
+from ..model.globs import FileNames, matches_file
 from ..model.image import DeviceImage, Groups
 from ..model.selection import Selector, possible_sources
 from ..rules import RULES, above_maximum, below_required, damaged_input
@@ -35,6 +35,8 @@ class Exemptions:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.used: set[int] = set()
+        # For each exemption by its index, this has the level of code that it selects and does not accept.
+        self.refused: dict[int, Level] = {}
         # For each exemption by its index, this has the levels that it accepted, each with whether lower is worse.
         self._accepted: dict[int, set[tuple[Level, bool]]] = {}
 
@@ -73,6 +75,7 @@ class Exemptions:
                     yield from self._beside_the_kernels(graded, judged)
                 return
             symptom = symptom._replace(groups=rest)
+        self._record_refusals(graded._replace(symptom=symptom), is_floor)
         yield graded if symptom is graded.symptom else graded._replace(symptom=symptom)
 
     def level_needed(self, index: int) -> Level | None:
@@ -121,6 +124,21 @@ class Exemptions:
             is_for_rule = rule.id in exemption.rules or (not exemption.rules and rule is not damaged_input.RULE)
             if is_for_rule and exemption.selector.covers(self._names(graded.program.path, image), image):
                 yield index, exemption
+
+    def _record_refusals(self, graded: GradedSymptom, is_floor: bool) -> None:
+        """Note the exemptions that would cover a symptom if its code were no worse than their bound, or readable."""
+        image, groups = graded.symptom.image, graded.symptom.groups
+        if image and image.level is Level.UNKNOWN:
+            for index, exemption in enumerate(self._policy.exemptions):
+                paths = exemption.selector.path
+                if paths and matches_file(self._names(graded.program.path, image), paths):
+                    self.refused.setdefault(index, Level.UNKNOWN)
+        elif image and graded.is_blocking:
+            for index, exemption in self._for(graded):
+                unbounded = exemption._replace(level=None)
+                picked = _split(unbounded, image, groups, is_floor)[0] if groups else ()
+                if picked if groups else _takes_whole(unbounded, image, is_floor):
+                    self.refused[index] = worst_level(image, picked, is_floor)
 
     def _record(self, index: int, image: DeviceImage | None, groups: Groups, is_floor: bool) -> None:
         self.used.add(index)

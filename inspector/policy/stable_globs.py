@@ -3,15 +3,20 @@
 import glob
 import re
 
+from ..model.globs import Globs
 from ..model.selection import plain_name
 from ..symbols.openmp import target_region
+
+_HEX = "[0-9a-f]"
+_CPYTHON, _STABLE_ABI = ".cpython-[0-9]*.so", ".abi3.so"
 
 # Each pattern finds a part of a path that changes from release to release, and has the glob that stands for it.
 _CHANGING = {
     r"-\d[^/]*(?=\.whl$)": "-[0-9]*",
-    r"-[0-9a-f]{8}(?=(?:-[0-9a-f]{8})*\.(?:so|\d))": "-????????",  # auditwheel adds this hash.
-    r"-[0-9a-f]{32}(?=\.dll$)": "-*",  # delvewheel adds this one.
-    r"\.(?:cpython-\d+|cp\d+|pypy\d+|abi3)[\w-]*(?=\.(?:so|pyd)$)": ".*",
+    r"-[0-9a-f]{8}(?=(?:-[0-9a-f]{8})*\.(?:so|\d))": "-" + _HEX * 8,  # auditwheel adds this hash.
+    r"-[0-9a-f]{32}(?=\.dll$)": "-" + _HEX * 32,  # delvewheel adds this one.
+    r"\.(?:cpython-\d+[\w-]*|abi3)\.so$": _CPYTHON,
+    r"(?:(?<=\.cp)|(?<=\.pypy))\d+[\w-]*(?=\.(?:so|pyd)$)": "[0-9]*",
     r"(?<=\.so)(?:\.\d+)+$": "*",
     r"(?<=cpython-)\d+": "[0-9]*",
     r"\d+(?:\.\d+)+(?:\.?(?:a|b|rc|post|dev)\d+)*(?:\+[a-z0-9]+(?:\.(?:g[0-9a-f]+|d?\d+))*)?": "[0-9]*",
@@ -26,6 +31,11 @@ def stable_glob(path: str) -> str:
         pieces += [literal_glob(path[end : found.start()]), list(_CHANGING.values())[(found.lastindex or 1) - 1]]
         end = found.end()
     return "".join(pieces) + literal_glob(path[end:])
+
+
+def with_other_tags(path_glob: str) -> Globs:
+    """Return a stable glob, and if it is for an extension module, one for its build against the stable ABI."""
+    return tuple(dict.fromkeys((path_glob, path_glob.replace(_CPYTHON, _STABLE_ABI))))
 
 
 def stable_kernel_name(symbol: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...parsers.model import Level
 from ..model.report import PLACEHOLDER_REASON, PolicyReport, SuggestedExemption
 from ..wording import counted, listed
 
@@ -39,7 +40,8 @@ def policy_notes(policy: PolicyReport) -> Iterator[str]:
         if not override.used:
             yield f"Unused override for {override.scope}: it matches nothing"
     for exemption in policy.exemptions:
-        yield f"{'Exemption' if exemption.used else 'Unused exemption'} for {exemption.scope}: {exemption.reason}"
+        noun = "Exemption" if exemption.used or exemption.level_refused else "Unused exemption"
+        yield f"{noun} for {exemption.scope}: {' '.join(exemption.reason.split())}"
     yield from policy_warnings(policy)
 
 
@@ -49,7 +51,12 @@ def policy_warnings(policy: PolicyReport) -> Iterator[str]:
         if override.used and override.beaten_by:
             yield f"The override for {override.scope} gives way to {listed(override.beaten_by)} on the command line"
     for exemption in policy.exemptions:
-        if level := exemption.level_needed:
+        if exemption.level_refused is Level.UNKNOWN:
+            if not exemption.used:
+                yield f"The exemption for {exemption.scope} could not be applied: code that it names could not be read"
+        elif exemption.level_refused:
+            yield f"The exemption for {exemption.scope} is exceeded: the code is now at {exemption.level_refused}"
+        elif level := exemption.level_needed:
             yield f'The exemption for {exemption.scope} is looser than it needs to be: level = "{level}" is enough'
     if count := sum(exemption.has_placeholder for exemption in policy.exemptions):
         yield f'The reason of {counted(count, "exemption")} is still the placeholder "{PLACEHOLDER_REASON}"'

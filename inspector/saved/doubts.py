@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...parsers.sentences import FilePath, sentence
 from ..model.basis import Omission
-from ..model.report import Severity
+from ..model.report import Severity, Verdict
 from ..model.selection import Selector
 from ..policy.outcome import FileResult, GradedSymptom
 from ..policy.policy import Policy
@@ -61,6 +61,8 @@ class Doubts:
             if outcome.is_broken and (self._about_globs or not any(map(self._fails, outcome.symptoms))):
                 outcome.is_broken, lost_failure = False, True
         reasons = [*self._always(), *self._about_globs, *self._undecided_rules()] if self._is_gate else []
+        if not self._is_gate and self._saved.verdict in (Verdict.FAIL, Verdict.UNDECIDED):
+            reasons = [f"was saved with the verdict {self._saved.verdict}; give its policy to judge it again"]
         if lost_failure and not reasons:
             reasons = ["does not prove the failure that its facts suggest"]
         return [sentence("{} {}", FilePath(self._saved.file.shown), reason) for reason in reasons]

@@ -36,9 +36,16 @@ def _notes(report: Report, saved: SavedReport) -> Iterator[str]:
     if saved.verdict and saved.summary != report.summary:
         yield sentence("Its own verdict was {} ({})", saved.verdict, saved.summary)
     shown = {(file.path, finding.rule) for file in report.files for finding in file.findings}
+    policy = report.policy
+    has_policy = policy.require or policy.max or policy.fail_on or policy.overrides
     for path, rule, severity, message, fix in saved.findings:
-        is_of_other_policy = report.verdict and rule in RULES and RULES[rule].check is None
+        is_of_other_policy = has_policy and rule in RULES and RULES[rule].check is None
         if (path, rule) not in shown and not is_of_other_policy:
             name = rule if rule in RULES else SavedText(rule)
-            note = sentence("It also had, for {}, the {} {}: {}", FilePath(path), severity, name, message)
-            yield sentence("{}; fix: {}", note, fix) if fix else note
+            note = sentence("It also had, for {}, the {} {}: {}", FilePath(path), severity, name, _one_line(message))
+            yield sentence("{}; fix: {}", note, _one_line(fix)) if fix else note
+
+
+def _one_line(text: str) -> str:
+    """Return a saved text with its lines joined, since a note has only one."""
+    return SavedText("; ".join(text.splitlines()))

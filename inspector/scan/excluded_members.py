@@ -17,6 +17,7 @@ def without_excluded(file: InputFile, contents: PayloadContents, inputs: Inputs)
     """
     excluded = [payload.members for payload in contents.links if payload.is_excluded]
     inputs.count_excluded(len(set(excluded)), file.arguments)
+    inputs.used_exclusions.update(*(inputs.exclusion.matching(file.path, members) for members in excluded))
     unread = set()
     for *outer, name in excluded:
         path = PurePosixPath(from_root(name))

@@ -41,9 +41,14 @@ def _included_by(unit: str, group: FunctionGroup) -> FunctionGroup:
 
 
 def _is_source_of(unit: HostUnit, source: str) -> bool:
-    if lacks_ending(unit.source):
-        return may_be_same_file(posixpath.splitext(unit.source)[0], posixpath.splitext(source)[0])
-    return may_be_same_file(unit.source, source)
+    return _may_name(unit.source, source)
+
+
+def _may_name(recorded: str, source: str) -> bool:
+    """Return whether a recorded name, which may lack its folder or its extension, can be that of `source`."""
+    if lacks_ending(recorded):
+        return may_be_same_file(posixpath.splitext(recorded)[0], posixpath.splitext(source)[0])
+    return may_be_same_file(recorded, source)
 
 
 def with_link_inputs(images: Sequence[DeviceImage]) -> Sequence[DeviceImage]:
@@ -81,5 +86,5 @@ def with_sources(image: DeviceImage, sources_of: Callable[[str, Level], Iterable
             source = found[0] if len(found) == 1 else group.source
             regrouped.setdefault(group._replace(source=source, names=()), []).append(name)
     groups = tuple(group._replace(names=tuple(names)) for group, names in regrouped.items())
-    renamed = (source for source in image.content.sources if not any(may_be_same_file(source, other) for other in met))
+    renamed = (source for source in image.content.sources if not any(_may_name(source, other) for other in met))
     return image._replace(content=image.content._replace(groups=groups, sources=(*met, *renamed)))

@@ -106,8 +106,11 @@ def _of_pass(
             parts.append(f"{subject} at {policy.require}{'' if policy.require is Level.FULL else ' or above'}")
         if policy.max:
             parts.append(f"no image is above {policy.max}")
-        if policy.fail_on:
-            parts.append(f"{listed(policy.fail_on)} did not fire")
+        shown = {finding.rule for finding in findings if not finding.exempt}
+        if silent := [rule for rule in policy.fail_on if rule not in shown]:
+            parts.append(f"{listed(silent)} did not fire")
+        if mild := [rule for rule in policy.fail_on if rule in shown]:
+            parts.append(f"{listed(mild)} gave only a note")
     if exempt := sum(finding.exempt is not None for finding in findings):
         parts.append(f"{counted(exempt, 'finding')} exempt")
     if unexplained := sum(exemption.has_placeholder for exemption in policy.exemptions):

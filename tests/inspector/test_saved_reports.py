@@ -185,3 +185,23 @@ def test_a_report_in_a_code_fence_is_refused_with_the_cause(tmp_path, opening, e
     path = write(tmp_path / "r.md", f"{opening}{run_json(sample('G.o')).out}```\n".encode(encoding))
     for result in (run(path, "--max", "none"), run("compare", path, sample("G.o"))):
         assert result.status == 2 and "Markdown code fence" in result.err
+
+
+@pytest.mark.parametrize("output_format", ["table", "markdown", "html", "sarif", "json"])
+@pytest.mark.parametrize(("name", "status"), [("G.o", UNDECIDED), ("twice.7z", UNDECIDED), ("plain.o", 0)])
+def test_showing_it_again_does_not_clear_its_gate(tmp_path, output_format, name, status):
+    config = configured(tmp_path, 'max = "none"\n[[exempt]]\npath = "lineinfo.o"\nreason = "why"\n')
+    report = saved(tmp_path, sample(name), sample("lineinfo.o"), "--functions", *config)
+    assert run(report, "--format", output_format).status == status
+    assert run(saved(tmp_path, report)).status == status
+
+
+def test_a_filter_does_not_clear_its_gate(tmp_path):
+    assert run(saved(tmp_path, sample("G.o"), "--max", "none"), "--arch", "sm_80").status == UNDECIDED
+
+
+def test_texts_of_several_lines_are_joined_in_the_notes(tmp_path):
+    config = configured(tmp_path, 'require = "lines"\n[[exempt]]\npath = "x.o"\nreason = """one\ntwo"""\n')
+    assert "one two" in run(sample("plain.o"), *config).out
+    out = " ".join(run(saved(tmp_path, sample("plain.o"), *config)).out.split())
+    assert "; or without editing" in out and "\\n" not in out

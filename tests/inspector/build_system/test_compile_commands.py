@@ -407,3 +407,19 @@ def test_redaction_and_the_schema(build, here):
         assert not [word for word in ("secretlib", "hunter2", "/ann", here.name) if word in out]
     schema = json.loads((ROOT / "inspector/report.schema.json").read_text(encoding="utf-8"))
     jsonschema.validate(run_json(*arguments).json, schema)
+
+
+@pytest.mark.parametrize(("name", "ceiling"), [("G.o", "none"), ("G.o", "lines"), ("lineinfo.o", "none")])
+def test_a_flag_that_the_command_lacks_needs_a_clean_rebuild(build, name, ceiling):
+    build(of_target("io", "basic.cu", "nvcc -O3"))
+    findings = run_json(sample(name), "--max", ceiling, "-p", "b").json["files"][0]["findings"]
+    assert not any("remove -" in finding["fix"] for finding in findings)
+    fix = finding_of("above-maximum", sample(name), "--max", ceiling)["fix"]
+    assert "NVCC_APPEND_FLAGS" in fix and fix.endswith("rebuild from clean")
+
+
+def test_a_source_without_its_ending_is_not_listed_beside_its_whole_name(build):
+    build(of_target("io", "basic.cu", "nvcc -O3"))
+    assert run_json(sample("plain.o")).images[0]["sources"] == ["basic.*"]
+    for image in run_json(sample("plain.o"), "-p", "b").images:
+        assert [os.path.basename(source) for source in image["sources"]] == ["basic.cu"]

@@ -21,7 +21,10 @@ def test_a_bundled_library_is_told_apart(here):
     own, theirs = errors("p.whl")
     assert "vendored" not in own["cause"] and "exemption" not in own
     assert theirs["cause"].startswith("libsecret is a vendored library")
-    assert 'path = "p.libs/libsecret-????????.so*"\nlevel = "none"' in theirs["exemption"]
+    assert (
+        'path = "p.libs/libsecret-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].so*"\nlevel = "none"'
+        in theirs["exemption"]
+    )
     assert "secret" not in run("p.whl", "--require", "lines", "--redact-names").out
 
 

@@ -65,3 +65,14 @@ def test_a_file_with_another_name_is_not_lost(tree, name, status):
 def test_damage_under_a_gate_shows_its_ways_out(tree):
     out = run("d", "--max", "full").out
     assert "--exclude" in out and 'rule = "damaged-input"' in out
+
+
+def test_a_glob_that_matches_the_package_too_applies_to_its_members(tree):
+    assert run(packed(tree, "fix.whl"), "--max", "none", "--exclude", "fix*").status == 0
+
+
+@pytest.mark.parametrize("name", ["d", "p.whl"])
+@pytest.mark.parametrize("gate", [(), ("--max", "none"), ("--require", "full")])
+def test_a_glob_that_leaves_nothing_out_is_pointed_out(tree, name, gate):
+    out = " ".join(run(packed(tree, name), *gate, "--exclude", "fixtures", "--exclude", "typo").out.split())
+    assert "--exclude typo left nothing out" in out and "fixtures left nothing" not in out

@@ -163,3 +163,16 @@ def test_a_copy_of_a_pyprojects_table_has_its_comments_and_no_other_tool(here):
     Path("pyproject.toml").write_text(f'[tool.a]\nx = 1\n{ours[0]}[project]\nname = "p"\n[tool.b]\nx = 1\n{ours[1]}')
     assert run(sample("plain.o"), *BASELINE).status == 0
     assert Path("debugaudit.toml").read_text().split() == "".join(ours).split()
+
+
+@pytest.mark.parametrize(
+    ("member", "status"),
+    [("p/_C.cpython-313-darwin.so", 0), ("p/_C.abi3.so", 0), ("p/_C.extra.so", 1), ("p/sub/p/_C.abi3.so", 1)],
+)
+@pytest.mark.parametrize("today", ["p/_C.cpython-311-darwin.so", "p/_C.abi3.so"])
+def test_a_module_is_accepted_under_another_tag_and_no_other_name(here, today, member, status):
+    for wheel, name in (("a.whl", today), ("b.whl", member)):
+        with zipfile.ZipFile(wheel, "w") as archive:
+            archive.write(sample("G.o"), name)
+    run("a.whl", "--max", "none", *BASELINE)
+    assert run("b.whl").status == status

@@ -83,9 +83,28 @@ def test_an_override_that_a_flag_beats_is_pointed_out(here, flag, is_beaten):
         ("p-1.0rc1.data/lib/k.so", "p-1.1+cu128.data/lib/k.so", "p-extra-1.0.data/lib/k.so"),
         ("p-1.0-cp311-cp311-linux_x86_64.whl", "p-2.0-py3-none-any.whl", "q-1.0-py3-none-any.whl"),
         ("p.libs/libv-1a2b3c4d.3.21.so", "p.libs/libv-00ff00ff.3.23.so", "p.libs/libw-1a2b3c4d.3.21.so"),
+        ("p.libs/libv-36e11081.so", "p.libs/libv-99aa0001.so", "p.libs/libv-profiler.so"),
+        (f"p.libs/v-{'1a' * 16}.dll", f"p.libs/v-{'2b' * 16}.dll", "p.libs/v-extra.dll"),
+        ("p/_C.cpython-311-darwin.so", "p/_C.cpython-312-darwin.so", "p/_C.extra.so"),
+        ("p/_C.cp311-win_amd64.pyd", "p/_C.cp312-win_amd64.pyd", "p/_C.cpu.pyd"),
         ("lib/k_sm80.cubin", "lib/k_sm80.cubin", "lib/k_sm90.cubin"),
     ],
 )
 def test_a_glob_survives_a_release_and_takes_no_other_file(today, next_release, another):
     glob = (stable_glob(today),)
     assert [matches_path(name, glob) for name in (today, next_release, another)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("gate", "name", "size", "says"),
+    [
+        ("--max=none", "G.o", None, "is exceeded: the code is now at full"),
+        ("--require=full", "plain.o", None, "is exceeded: the code is now at none"),
+        ("--max=none", "G.o", 3000, "could not be applied"),
+        ("--max=none", "plain.o", None, "Unused exemption"),
+    ],
+)
+def test_an_exemption_is_unused_only_if_its_code_no_longer_needs_it(here, gate, name, size, says):
+    exempt('level = "lines"')
+    out = " ".join(run(write(here / "k.o", sample(name).read_bytes()[:size]), gate).out.split())
+    assert says in out and ("Unused" in out) == ("Unused" in says)

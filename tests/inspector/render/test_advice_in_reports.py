@@ -92,3 +92,10 @@ def test_any_lost_parameter_is_a_note_under_require_full_and_fails_no_gate():
         assert (result.status, result.finding(rule)["severity"]) == (0, "note")
         assert "-Xarch_device -O0" in result.finding(rule)["fix"]
     assert run(sample("rdc_clang15.o"), "--require", "full", "--fail-on", rule).status == 1
+
+
+def test_a_pass_does_not_deny_the_note_that_it_shows():
+    gate = ("--require", "full", "--fail-on", "variables-optimized-out")
+    result = run_json(sample("rdc_clang15.o"), "--kernel", "saxpy", *gate)
+    assert result.status == 0 and result.finding("variables-optimized-out")["severity"] == "note"
+    assert "gave only a note" in result.json["summary"] and "did not fire" not in result.json["summary"]
