@@ -11,9 +11,9 @@ from debugaudit.parsers.model import Level, StaleDebugData
 from debugaudit.parsers.unpack.kinds import Kind
 from support.agreement import line_answers, variable_answers
 from support.debuggers import Debugger
-from support.images import sample_images, view_of
+from support.images import images_for_a_debugger, view_of
 
-IMAGES = [image for image in sample_images(Kind.CUBIN, Kind.AMDGCN) if view_of(image.kind, image.data).dwarf]
+IMAGES = images_for_a_debugger(Kind.CUBIN, Kind.AMDGCN)
 
 STALE_ROWS = "the debugger follows the rows of a discarded copy, which is what stale-debug-info warns of"
 STALE_ENTRIES = "the debugger lists the variables of a discarded -G copy, and the kept code has none"

@@ -10,13 +10,13 @@ from debugaudit.parsers.model import Level, UnreachableReason
 from debugaudit.parsers.unpack.kinds import Kind
 from support.debuggers import Debugger
 from support.faulty_dwarf import FAULTY, sound
-from support.images import sample_images, view_of
+from support.images import images_for_a_debugger, sample_images, view_of
 from support.samples import sample, write
 
 
 def with_lines(*kinds):
-    views = ((image, view_of(image.kind, image.data)) for image in sample_images(*kinds))
-    return [pytest.param(image.data, view, id=image.name) for image, view in views if view.dwarf]
+    images = images_for_a_debugger(*kinds)
+    return [pytest.param(image.data, view_of(image.kind, image.data), id=image.name) for image in images]
 
 
 def output(*command):

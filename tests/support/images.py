@@ -39,6 +39,12 @@ def sample_images(*kinds):
     return [image for image in _all_images() if image.kind in kinds]
 
 
+def images_for_a_debugger(*kinds):
+    """Those with DWARF that we can load into a debugger ourselves. The cubins in a dump are loaded already."""
+    images = (image for image in sample_images(*kinds) if ".nvcudmp:" not in image.name)
+    return [image for image in images if view_of(image.kind, image.data).dwarf]
+
+
 def view_of(kind, data, folder="/nonexistent", **read_options):
     context = ReadContext(ReadOptions(**read_options), Limits(unpacked=8 << 20), EntryLabel(), f"{folder}/input")
     return open_view(kind, memoryview(data), context)

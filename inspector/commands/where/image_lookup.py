@@ -184,10 +184,10 @@ class ImageIndex:
     def _from_function(self, index: int, query: OffsetQuery) -> QueryMatch:
         """Return the match at the query's offset from the function.
 
-        No tool reports a place in the padding, so such an offset in a log counts from the kernel if it can.
+        No tool reports a place in the padding, so such an offset in a sanitizer's log counts from the kernel if it can.
         """
         match = self._at_offset(index, query.offset, query.may_leave)
-        if match.is_padding and query.in_full:
+        if match.is_padding and query.may_be_from_kernel:
             from_kernel = self._from_kernel(index, query.offset)
             if from_kernel.outcome is not Outcome.PAST_END and not from_kernel.is_padding:
                 return from_kernel

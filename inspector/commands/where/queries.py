@@ -27,6 +27,8 @@ class OffsetQuery(NamedTuple):
     """Whether the offset may lead out of the function, to any other in its section."""
     from_kernel: bool = False
     """Whether the offset counts from the kernel in whose section the function lies."""
+    may_be_from_kernel: bool = False
+    """Whether it may count from that kernel, as the tool that printed it does not always say."""
 
 
 class AddressQuery(NamedTuple):

@@ -51,4 +51,4 @@ def _query(name: str, offset: str) -> OffsetQuery:
     """Return the query for a frame. In code that ptxas placed inside a kernel, the offset counts from that kernel."""
     if clone := _CLONE.match(name):
         return OffsetQuery(clone[1], int(offset, 16), in_full=True)
-    return OffsetQuery(name, int(offset, 16), in_full=True, from_kernel=name.startswith("$"))
+    return OffsetQuery(name, int(offset, 16), in_full=True, from_kernel=name.startswith("$"), may_be_from_kernel=True)
