@@ -70,6 +70,6 @@ def test_names_are_taken_without_harm_to_our_own_words():
         result = run_json(*SAMPLES.glob("*/bin"), "--require", "full", *flags)
         facts = [[image[key] for key in ("id", "arch", "target_id", "compiler", "asked")] for image in result.images]
         sentences = [finding[key] for finding in result.findings for key in ("rule", "message", "cause", "fix")]
-        return facts, [re.sub(r"such as [/<].*|[\w-]+\.cu\b", "a name", sentence) for sentence in sentences]
+        return facts, [re.sub(r"such as [/<].*|[\w-]+\.(?:cu|hip|c|o)\b", "a name", sentence) for sentence in sentences]
 
     assert wording("--redact-names") == wording()
