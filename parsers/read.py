@@ -10,6 +10,7 @@ from .context import ReadContext
 from .errors import OverLimit, Problem, ProblemKind, ReadError, problem_of
 from .images import open_view
 from .images.debug_parts import DebugCost
+from .images.fast_paths import cubin_without_debug
 from .images.summarize import summarize
 from .images.view import DebugView
 from .images.visitor import SelectiveVisitor
@@ -135,11 +136,23 @@ class PayloadReader:
             if payload.kind in HOSTS:
                 self._add_host(payload.kind, payload, data, context, contents)
             else:
-                contents.images.append(self._read_image(payload, open_view(payload.kind, data, context)))
+                contents.images.append(self._read_image(payload, self._view(payload.kind, data, context)))
         except Exception as error:
             payload = payload._replace(problem=problem_of(error))
             contents.images.append(ReadImage(payload, unknown_image(payload)))
         self.loader.release()
+
+    def _view(self, kind: Kind, data: memoryview, context: ReadContext) -> DebugView:
+        options = context.read_options
+        if kind is Kind.CUBIN and options.shortcuts and not (options.deep or options.needs_addresses):
+            view = cubin_without_debug.read(data, context.label)
+            if view and not self._needs_code(view):
+                return view
+        return open_view(kind, data, context)
+
+    def _needs_code(self, view: DebugView) -> bool:
+        """Return whether the visitor asks for the image. It then needs the code, which a fast path does not read."""
+        return bool(self._selective and self._selective.applies_to(view))
 
     def _digest(self, payload: Payload) -> str | None:
         """Return the SHA-256 of a sound image in a known private format, and None for anything else."""
@@ -219,8 +232,7 @@ class PayloadReader:
 
         view = cubin_prefix.read(self.loader, payload)
         self.loader.release()
-        # A visitor that asks for the image needs its code too, which lies beyond the prefix.
-        return None if view and self._selective and self._selective.applies_to(view) else view
+        return None if view and self._needs_code(view) else view
 
 
 def _is_large_zstd_cubin(payload: Payload) -> bool:

@@ -124,7 +124,7 @@ def explain_mismatch(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix]
 
 def explain_lto_request(root: GradedSymptom, image: DeviceImage) -> tuple[str, Fix] | None:
     """Return the cause and the fix for LTO IR whose recorded options ask for a level that the policy rules out."""
-    asked = recorded_request(image) if image.format is Format.NVVM_LTO else None
+    asked = recorded_request(image) if image.format is Format.NVVM_LTO and any(root.goal) else None
     if asked is None or root.goal.allows(asked) or image.proxy or image.linked_as:
         return None
     toolchain, ceiling = _toolchain(root, image), root.goal.at_most

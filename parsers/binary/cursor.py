@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any, Literal
 
+import stringzilla
+
 from ..errors import ReadError
 
 Bytes = bytes | bytearray | memoryview
@@ -14,7 +16,7 @@ ByteOrder = Literal["little", "big"]
 _find_nul = re.compile(b"\0").search
 _find_non_zero = re.compile(b"[^\0]").search
 _LEB_BITS = 70
-_BYTES_PER_NAME, _LONGEST_SEARCH = 4096, 1 << 36
+_LONGEST_SEARCH = 1 << 36
 
 
 def text_of(raw: Bytes) -> str:
@@ -90,17 +92,13 @@ class StringTable:
         return text_of(self._data[offset:end])
 
     def many(self, offsets: Sequence[int]) -> list[str]:
-        """Return the strings at these offsets.
-
-        If they cover much of the table, this is three times as fast as looking them up one by one.
-        """
-        size = len(self._data)
-        if size <= _BYTES_PER_NAME * len(offsets) and size * len(offsets) <= _LONGEST_SEARCH:
-            raw = bytes(self._data) if isinstance(self._data, memoryview) else self._data
-            ends = list(map(raw.find, repeat(0), offsets))
+        """Return the strings at these offsets. This is three times as fast as looking them up one by one."""
+        data = self._data
+        if len(data) * len(offsets) <= _LONGEST_SEARCH and max(offsets, default=0) < len(data):
+            ends = list(map(stringzilla.find, repeat(data), repeat(b"\0"), offsets))
             if -1 not in ends and (cost := sum(ends) - sum(offsets)) <= self._budget:
                 self._budget -= cost
-                return [raw[at:end].decode("utf-8", "surrogateescape") for at, end in zip(offsets, ends, strict=True)]
+                return [str(data[at:end], "utf-8", "surrogateescape") for at, end in zip(offsets, ends, strict=True)]
         return [self[offset] for offset in offsets]
 
 

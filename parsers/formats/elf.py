@@ -1,5 +1,6 @@
 """Reads ELF tables of any class and byte order. pyelftools takes 40 to 200 times as long to list a cubin's sections."""
 
+import re
 import struct
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
@@ -311,18 +312,38 @@ class Elf:
             number = rows.index(zeroed, 1)
             at = self.header.shoff + number * self.header.shentsize
             raise ReadError(f"expected the header of section {number}, found only zeros", at, "section table")
-        index = rows[0][_SH_LINK] if self.header.shstrndx == SHN_XINDEX else self.header.shstrndx
-        if not index:  # SHN_UNDEF means that the sections have no names.
+        if (table := self._name_table()) is None:
             return [ElfSection(number, "", *row[_SH_TYPE:_SH_ADDRALIGN]) for number, row in enumerate(rows)]
+        start, names = table
+        name_offsets, *fields = self._section_columns[_SH_NAME:_SH_ADDRALIGN]
+        texts = StringTable(names, "section names").many(name_offsets)
+        if "" in texts[1:]:
+            _check_not_zeroed(names, name_offsets, start)
+        return list(map(ElfSection._make, zip(count(), texts, *fields, strict=False)))
+
+    def sections_except(self, pattern: re.Pattern[bytes]) -> list[ElfSection]:
+        """Return the sections whose names do not start with a match of `pattern`, and decode no other name."""
+        _, table = self._name_table() or (0, self.data[:0])
+        if bytes(table[-1:]) != b"\0":
+            raise ReadError("expected a NUL-terminated string", len(table), "section names")
+        names = StringTable(table, "section names")
+        return [
+            ElfSection(number, names[row[_SH_NAME]], *row[_SH_TYPE:_SH_ADDRALIGN])
+            for number, row in enumerate(self._section_rows)
+            if not pattern.match(table, row[_SH_NAME])
+        ]
+
+    def _name_table(self) -> tuple[int, memoryview] | None:
+        """Return the offset and the bytes of the sections' names, or None if the sections have no names."""
+        rows, index = self._section_rows, self.header.shstrndx
+        if rows and index == SHN_XINDEX:
+            index = rows[0][_SH_LINK]
+        if not index:
+            return None
         if index >= len(rows):
             raise ReadError(f"expected a name table among {len(rows)} sections, found index {index}", 0, "ELF header")
-        table = window(self.data, rows[index][_SH_OFFSET], rows[index][_SH_SIZE], "section names")
-        names = StringTable(table, "section names")
-        name_offsets, *fields = self._section_columns[_SH_NAME:_SH_ADDRALIGN]
-        texts = names.many(name_offsets)
-        if "" in texts[1:]:
-            _check_not_zeroed(table, name_offsets, rows[index][_SH_OFFSET])
-        return list(map(ElfSection._make, zip(count(), texts, *fields, strict=False)))
+        start = rows[index][_SH_OFFSET]
+        return start, window(self.data, start, rows[index][_SH_SIZE], "section names")
 
     @cached_property
     def _section_columns(self) -> list[tuple[int, ...]]:
@@ -455,9 +476,8 @@ class Elf:
     def extent(self) -> int:
         """Return the file's size. Raise a `ReadError` if a table, section or segment lies beyond the data."""
         header, parts = self.header, []
-        columns = self._section_columns
         # Otherwise the section header table ends after every section.
-        if max(map(add, columns[_SH_OFFSET], columns[_SH_SIZE]), default=0) > header.shoff:
+        if max([row[_SH_OFFSET] + row[_SH_SIZE] for row in self._section_rows], default=0) > header.shoff:
             # NOBITS and, in cubins, processor-specific sections for shared memory have a size and no bytes.
             stored = [row for row in self._section_rows[1:] if row[_SH_TYPE] != SHT_NOBITS and row[_SH_TYPE] >> 28 != 7]
             parts = [(row[_SH_OFFSET], row[_SH_SIZE], "a section") for row in stored]

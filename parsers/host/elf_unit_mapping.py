@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..binary.cursor import text_of
+from ..binary.files import release
 from ..context import ReadContext
 from ..errors import ReadError
 from ..formats import elf
@@ -28,6 +29,7 @@ _FATBIN_SYMBOL = "fatbinData"
 _NOT_SOURCES = (".o", ".stub", ".module", "<artificial>")
 _OPENMP_KERNEL = r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+"
 _GCC_KERNEL = r".+[.$]_omp_fn[.$]\d+"
+_SYMBOLS_PER_RELEASE = 128
 
 
 def map_images_to_units(
@@ -83,7 +85,10 @@ class _UnitMapper:
         if (table := self._with_symbols.symbols) is None:
             return
         source = ""
-        for symbol in map(table.__getitem__, sorted({*table.indexes_of(elf.STT_FILE), *pick(table)})):
+        for number, index in enumerate(sorted({*table.indexes_of(elf.STT_FILE), *pick(table)}), 1):
+            if number % _SYMBOLS_PER_RELEASE == 0:  # The names lie far apart, and each makes its neighbours resident.
+                release(self._with_symbols.data)
+            symbol = table[index]
             if symbol.type == elf.STT_FILE:
                 name = base_name(table.name(symbol))
                 source = "" if name.endswith(_NOT_SOURCES) else name

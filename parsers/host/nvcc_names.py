@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
-from ..model import HostUnit, Image
+from ..model import FunctionGroup, HostUnit, Image
 from ..paths import UNKNOWN_ENDING, base_name, lacks_ending, stem_of
 from ..provenance import KnownProducer
 
@@ -49,5 +50,10 @@ def _completed(unit: HostUnit, image: Image, labelled: str | None) -> HostUnit:
     for names in ([labelled] if labelled else [], image.sources):
         if len(alike := {base_name(name) for name in names if stem_of(name) == stem}) == 1:
             return unit._replace(source=alike.pop())
-    internal = (name for group in image.groups for name in group.names if "_GLOBAL__N_" in name or "_INTERNAL_" in name)
-    return unit._replace(source=source_for(stem, internal))
+    return unit._replace(source=_source_by_functions(stem, image.groups))
+
+
+@lru_cache(maxsize=4)  # A unit's images for its several GPUs follow one another, and mostly have the same functions.
+def _source_by_functions(stem: str, groups: tuple[FunctionGroup, ...]) -> str:
+    names = (name for group in groups for name in group.names)
+    return source_for(stem, (name for name in names if "_GLOBAL__N_" in name or "_INTERNAL_" in name))

@@ -27,7 +27,7 @@ _SHT_MERC_RELA = 0x70000082  # This is the type of the `.nv.merc.rela.*` section
 _NOP = bytes.fromhex("1879000000000000 0000000000c00f00")  # ptxas pads code with this from sm_70 on.
 _LAST_OLD_ABI, _NEWEST_ABI = 7, 8
 _FIRST_SM_WITH_SUFFIX = 90  # For earlier GPUs, old toolkits gave the flag's bit another meaning.
-_TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
+TOOLKIT_NOTE, _TOOLKIT_NOTE_TYPE = ".note.nv.tkinfo", 2000
 _TOOLS = {KnownProducer.PTXAS: Tool.PTXAS, KnownProducer.NVLINK: Tool.NVLINK}
 _NOTE_PRODUCERS = (*_TOOLS, KnownProducer.JIT_LINKER)
 _LIBRARY_BUILD = "Build system must define"  # NVRTC and nvJitLink have this in place of a build number.
@@ -123,7 +123,7 @@ class _CubinView(ElfView):
         filled = [section.name for section in self.debug_sections if section.size]
         held = [kind for kind, prefix in _EMBEDDED.items() if any(name.startswith(prefix) for name in filled)]
         facts = facts._replace(embedded_text=(*facts.embedded_text, *held))
-        facts = with_toolkit_facts(facts, self.file.header, bytes(self.file.named(_TOOLKIT_NOTE)), self.context.label)
+        facts = with_toolkit_facts(facts, self.file.header, bytes(self.file.named(TOOLKIT_NOTE)), self.context.label)
         # DIEs and register maps come only from `ptxas -g`, which is the only sign before ABI 8.
         is_described = bool(filled) and any(function.level >= Level.LINE_TABLES for function in self.functions())
         return facts._replace(optimized=False) if is_described or EmbeddedText.REGISTER_MAPS in held else facts
@@ -201,8 +201,8 @@ def _toolkit_steps(notes: memoryview) -> Iterator[_ToolRun]:
     """Yield the run of ptxas or, after a link, the runs of the linker and of ptxas for each input."""
     for note in elf.read_notes(notes):
         if note.type == _TOOLKIT_NOTE_TYPE:
-            strings = StringTable(note.data[_NOTE_HEADER.size :], _TOOLKIT_NOTE)
-            program, banner, build, arguments = (strings[at] for at in _NOTE_HEADER.read(note.data, 0, _TOOLKIT_NOTE))
+            strings = StringTable(note.data[_NOTE_HEADER.size :], TOOLKIT_NOTE)
+            program, banner, build, arguments = (strings[at] for at in _NOTE_HEADER.read(note.data, 0, TOOLKIT_NOTE))
             release = banner.rpartition(", V")[2]
             yield _ToolRun(program, release, _tool_version(program, release, build), split_arguments(arguments))
 

@@ -23,7 +23,7 @@ from .matches import MagicMatch, Validator, container_at
 _OWN_BITCODE = (".llvmbc", ".llvm.lto")
 # Windows start small so that little is searched inside a large match, and stay within the processor's cache.
 _FIRST_WINDOW, _LARGEST_WINDOW = 1 << 12, 1 << 19
-_BYTES_PER_RELEASE = 1 << 24
+_BYTES_PER_RELEASE = 1 << 22
 _PADDING = 4096
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from debugaudit.parsers import read as reader
 from debugaudit.parsers.formats.bitcode import last_block, metadata_index
-from debugaudit.parsers.images.fast_paths import cubin_prefix, first_dies, sequence_starts
+from debugaudit.parsers.images.fast_paths import cubin_prefix, cubin_without_debug, first_dies, sequence_starts
 from debugaudit.parsers.unpack.kinds import Kind
 from support import bitcode_writer as bc
 from support import containers
@@ -14,11 +14,12 @@ from support import dwarf_writer as dw
 from support.damage import patched
 from support.images import kernels, levels, read_bytes, refusal, sample_images, view_of
 from support.reading import read_file
-from support.samples import ANSWERS, sample
+from support.samples import ANSWERS, sample, write
 
 SHORTCUTS = {
     "first_entries": (first_dies, "full_unit"),
     "cubin_prefix": (cubin_prefix, "read"),
+    "cubin_without_debug": (cubin_without_debug, "read"),
     "last_block": (last_block, "find_last"),
     "metadata_index": (metadata_index, "node_positions"),
     "sequence_starts": (sequence_starts, "index"),
@@ -58,6 +59,7 @@ def test_every_sample_reads_the_same(taken):
     for name in ANSWERS:
         assert images_of(sample(name)) == images_of(sample(name), shortcuts=False), name
     assert taken["sequence_starts"].count(True) >= 100
+    assert taken["cubin_without_debug"].count(True) >= 15
     assert taken["last_block"].count(True) >= 50
     assert taken["metadata_index"].count(True) >= 15
 
@@ -132,6 +134,36 @@ class TestCubinPrefix:
         (image,) = images_of(large_cubin(plain_cubin[: len(plain_cubin) // 2], whole=False))
         assert taken["cubin_prefix"] == [False]
         assert refusal(image).startswith("damaged: section table")
+
+
+class TestCubinWithoutDebug:
+    def test_every_sample_cubin_reads_the_same(self, taken, tmp_path):
+        for cubin in sample_images(Kind.CUBIN):
+            path = write(tmp_path / "k.cubin", cubin.data)
+            (quick,), (plain,) = images_of(path, decides=True), images_of(path, shortcuts=False)
+            assert quick == plain, cubin.name
+            assert not (taken["cubin_without_debug"][-1] and plain.debug_bytes), cubin.name
+        assert taken["cubin_without_debug"].count(True) >= 10
+        assert taken["cubin_without_debug"].count(False) >= 40
+
+    @pytest.mark.parametrize("name", [b".debug_line", b".gnu_debuglink", b".comment", b""])
+    def test_steps_aside_for_a_section_that_tells_more(self, taken, tmp_path, plain_cubin, name):
+        old = b"\0.note.nv.tkinfo\0"
+        renamed = plain_cubin.replace(old, (b"\0" + name).ljust(len(old) - 2, b"\0") + b"x\0", 1)
+        images_of(write(tmp_path / "k.cubin", renamed))
+        assert taken["cubin_without_debug"] == [False]
+
+    def test_a_gate_sees_the_same_damage_as_the_plain_reader(self, taken, tmp_path, plain_cubin):
+        rng, damaged = random.Random(0), 0
+        for _ in range(1500):
+            at, size = rng.randrange(len(plain_cubin)), rng.choice((1, 2, 8, 64, 512))
+            filling = rng.choice((bytes(size), b"\xff" * size, rng.randbytes(size)))
+            path = write(tmp_path / "k.cubin", patched(plain_cubin, at, filling)[: len(plain_cubin)])
+            plain = images_of(path, shortcuts=False)
+            assert images_of(path, decides=True) == plain, (at, filling)
+            damaged += any(image.problem for image in plain)
+        assert damaged >= 100
+        assert taken["cubin_without_debug"].count(True) >= 500
 
 
 class TestSequenceStarts:
