@@ -25,8 +25,9 @@ def test_thousands_of_images_fit_one_screen(tmp_path):
     assert lines[-1] == "FAIL: 429 of 3,000 kernels are below line-directives"
 
 
-def test_a_folder_shares_one_table_within_the_width():
-    out = run(SAMPLES, "--deep", "--kernel", "saxpy*").out
+def test_a_folder_shares_one_table_within_the_width(monkeypatch):
+    monkeypatch.chdir(SAMPLES.parent)  # A path is never broken, so a checkout in a deep folder would make wide lines.
+    out = run(SAMPLES.name, "--deep", "--kernel", "saxpy*").out
     assert out.count("Reached") == 1 and not too_wide(out)
 
 
