@@ -95,7 +95,7 @@ def explain_excess(root: GradedSymptom, image: DeviceImage, others: Sequence[Gra
     return cause.text, fix
 
 
-_KEEP_HOST_SYMBOLS = at_the_link(removing("-s", also=["-Wl,-s"]))._replace(
+_KEEP_HOST_SYMBOLS = at_the_link(removing("-s", also=["-Wl,-s", "-Xlinker -s", "-Xoffload-linker -s"]))._replace(
     condition="to debug this build",
     steps=("do not strip the file",),
     note='"no debugging symbols" from a debugger is only about the host',

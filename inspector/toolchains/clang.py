@@ -5,10 +5,10 @@ from ...parsers.provenance import KnownProducer, ProgrammingModel, RecordedOptio
 from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel, user_level
 from . import llvm_spirv, ptxas, tileiras
-from .clang_flags import DeviceFlags, through_the_environment
+from .clang_flags import DEBUG_LINK, DeviceFlags, through_the_environment
 from .driver import Driver
 from .fingerprints import has_cpp_names, is_from_nvvm, is_unsigned, may_be_cpp
-from .fixes import Cause, adding, at_the_link, doing, removing, replacing
+from .fixes import Cause, adding, at_the_link, doing, removing
 from .options import highest_request, last_request
 from .toolchain import LINK_OPTIMIZES
 
@@ -109,7 +109,8 @@ class Clang(Driver):
 
     def flags_between(self, floor: Level, ceiling: Level) -> Fix:
         if self._has_codeview_in_place_of_dwarf():
-            return adding("-Xarch_device -gdwarf").or_else(replacing("-gcodeview", "-Xarch_host -gcodeview"))
+            for_the_host = self.removal_of("-gcodeview").combined(adding("-Xarch_host -gcodeview"))
+            return adding("-Xarch_device -gdwarf").or_else(for_the_host)
         if self.image.format in (Format.SPIRV, Format.ZEBIN) and ceiling is Level.FULL:
             return super().flags_for(floor)
         flags, recorded = self._device_flags(), self.request_on_record()
@@ -179,7 +180,7 @@ class Clang(Driver):
             text = "-gsplit-dwarf=single leaves the variables in a temporary object, which the driver deletes"
             return Cause(text, adding(_NO_SPLIT))
         if self.image.model is ProgrammingModel.OPENMP:
-            remedy = at_the_link(removing("-gsplit-dwarf")).or_else(doing("keep the .dwo at its recorded path"))
+            remedy = at_the_link(self.removal_of("-gsplit-dwarf")).or_else(doing("keep the .dwo at its recorded path"))
             return Cause("-gsplit-dwarf at the link moved the variables to a .dwo file", remedy)
         remedy = adding(_NO_SPLIT).or_else(doing("keep the .dwo beside the binary"))
         return Cause("-gsplit-dwarf moved the variables to a .dwo file", remedy)
@@ -192,21 +193,22 @@ class Clang(Driver):
             return Cause(LINK_OPTIMIZES, self._flags_for_an_lto_link())
         if 0 < self.major <= 15:
             text = "clang 15 passes -g on to ptxas together with -O2, and ptxas refuses the pair"
-            return Cause(text, at_the_link(removing("-g"))._replace(note="the lines stay"))
+            remedy = at_the_link(self.removal_of("-g").combined(removing(also=[DEBUG_LINK])))
+            return Cause(text, remedy._replace(note="the lines stay"))
         return None
 
     def why_unoptimized(self) -> Cause:
-        optimize = replacing("-O0", "-O2", also=["-Xarch_device -O0"])
         if not self.for_nvidia:
-            return super().why_unoptimized()._replace(remedy=optimize)
+            return super().why_unoptimized()
+        optimize = self.removal_of("-O0", "--cuda-noopt-device-debug").combined(adding("-O2"))
         text = "it was compiled with -O0, with no -O option, or with --cuda-noopt-device-debug"
-        return Cause(text, optimize.combined(removing("--cuda-noopt-device-debug")), ends_at=Level.LINE_DIRECTIVES)
+        return Cause(text, optimize, ends_at=Level.LINE_DIRECTIVES)
 
     def flags_to_keep_variables(self) -> Fix:
         return self._device_flags().unoptimized()
 
     def why_source_is_embedded(self) -> Cause:
-        return Cause("-gembed-source copies it in", removing("-gembed-source"))
+        return Cause("-gembed-source copies it in", self.removal_of("-gembed-source"))
 
     def _has_codeview_in_place_of_dwarf(self) -> bool:
         return bool(self.image.host and self.image.host.has_codeview) and user_level(self.image.content) is Level.NONE
@@ -227,7 +229,7 @@ class Clang(Driver):
 
         Clang 22 passes -g on to the device link only for OpenMP.
         """
-        unoptimized, passed_on = at_the_link(adding("-O0", "-g")), at_the_link(adding("-Xoffload-linker -g"))
+        unoptimized, passed_on = at_the_link(adding("-O0", "-g")), at_the_link(adding(DEBUG_LINK))
         if self.major < 22:
             return unoptimized
         return passed_on.or_else(unoptimized) if self.image.model is ProgrammingModel.OPENMP else passed_on

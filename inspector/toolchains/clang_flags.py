@@ -9,6 +9,7 @@ from ..model.image import DeviceImage
 from . import ptxas
 from .driver import AFTER_OTHER_G, AFTER_OTHER_O
 from .fixes import SLOWER_KERNELS, adding, at_the_link, rebuilding_with, removing
+from .options import forwarded
 
 _LEVEL_FLAGS = {
     Level.NONE: "-g0",
@@ -18,7 +19,7 @@ _LEVEL_FLAGS = {
 }
 _OFFLOADING_MODELS = (ProgrammingModel.CUDA, ProgrammingModel.HIP, ProgrammingModel.OPENMP, ProgrammingModel.SYCL)
 _NVPTX, _AMDGCN = "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"
-_DEBUG_LINK = "-Xoffload-linker -g"
+DEBUG_LINK = "-Xoffload-linker -g"
 _LINK_DEBUG_FLAGS = ("-g", "-g1", "-g2", "-g3", "-ggdb", "-gmlt", "-gline-tables-only", "-gline-directives-only")
 _STRIPPING_LINKS = tuple(f"-Xoffload-linker {flag}" for flag in ("--strip-debug", "--strip-all", "-S", "-s"))
 
@@ -32,6 +33,7 @@ class DeviceFlags:
         self._is_openmp = image.model is ProgrammingModel.OPENMP
         # Only an OpenMP command can build for the GPUs of several vendors.
         together = [other for other in neighbours if self._is_openmp and other.model is image.model]
+        self._archs = [other.arch for other in (image, *neighbours)]
         self._triples = sorted(set(filter(None, map(_triple_of, (image, *together)))))
 
     def for_level(self, level: Level) -> Fix:
@@ -69,17 +71,18 @@ class DeviceFlags:
         """
         if not self._may_run_ptxas_at_the_link():
             return NO_FIX
-        return at_the_link(adding(_DEBUG_LINK) if self._major >= 22 else adding("-O0", "-g"))
+        return at_the_link(adding(DEBUG_LINK) if self._major >= 22 else adding("-O0", "-g"))
 
     def against_a_debug_link(self) -> Fix:
         """Return the edit that undoes `for_a_debug_link`, after which ptxas would stay in debug mode."""
         if not self._may_run_ptxas_at_the_link():
             return NO_FIX
         if not self._is_openmp and self._major >= 22:
-            return at_the_link(removing(also=[_DEBUG_LINK]))
+            return at_the_link(removing(also=[DEBUG_LINK]))
         # Here the link passes any of its own debug options on, and ptxas then keeps PTX text even without lines.
         mentioned = ["-g"] if self._image.level is Level.NONE else []
-        return at_the_link(removing(*mentioned, also=[_DEBUG_LINK, *_LINK_DEBUG_FLAGS]))
+        passed_on = forwarded(_LINK_DEBUG_FLAGS, self._archs, self._is_openmp)
+        return at_the_link(removing(*mentioned, also=[DEBUG_LINK, *_LINK_DEBUG_FLAGS, *passed_on]))
 
     def against_a_stripping_link(self) -> Fix:
         """Return the edit that takes strip options out of the device link, for a linked image without debug info."""

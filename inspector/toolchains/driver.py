@@ -1,12 +1,14 @@
 """What the compilers with a command line in GCC's style have in common: GCC, clang and icpx."""
 
+from collections.abc import Sequence
+
 from ...parsers.model import Format, Level
 from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import Fix, Goal
 from ..model.image import DeviceImage, RequestedLevel
 from . import ocloc, ptxas
 from .fixes import SLOWER_KERNELS, Cause, adding, at_the_link, doing, removing
-from .options import device_flags, last_optimization, last_request
+from .options import device_flags, forwarded, last_optimization, last_request
 from .toolchain import Toolchain, host_producers, release_in
 
 AFTER_OTHER_G, AFTER_OTHER_O = "after any other -g option", "after every other -O"
@@ -60,14 +62,19 @@ class Driver(Toolchain):
         # ptxas is also in debug mode after --cuda-noopt-device-debug, which leaves LLVM's optimiser on.
         return self.image.optimized is False and not (self.for_nvidia and self.image.level >= Level.LINE_TABLES)
 
+    def removal_of(self, *flags: str, also: Sequence[str] = ()) -> Fix:
+        """Return the fix that takes flags out of the command, together with any option that passes one of them on."""
+        archs = (image.arch for image in (self.image, *self.neighbours))
+        passed_on = forwarded((*flags, *also), archs, self.image.model is ProgrammingModel.OPENMP)
+        return removing(*flags, also=(*also, *passed_on))
+
     def removal_of_override(self, level: Level) -> Fix | None:
         """Return the fix for a recorded command whose -g is followed by an option that asks for less than `level`."""
         for item in self._commands():
             last = last_request(item, self.image.arch)
             if last and last.level < level and "-g" in device_flags(item.arguments, self.image.arch):
                 # The device's record shows the flag without the -Xarch_ option that may have passed it on.
-                sides = filter(None, ("device", self.image.arch, "nvptx64" if self.for_nvidia else "amdgcn"))
-                remove = removing(last.flag, also=[f"-Xarch_{side} {last.flag}" for side in sides])
+                remove = self.removal_of(last.flag)
                 return remove._replace(note=f"{last.flag} overrides -g; an -Xarch_ option before it goes too")
         return None
 
@@ -84,6 +91,9 @@ class Driver(Toolchain):
         is_cubin = self.image.format is Format.CUBIN
         stripped = "ptxas --suppress-debug-info" if is_cubin else "the device linker's --strip-debug or -s"
         return Cause(f"-g went to the host alone (-Xarch_host -g, -Xarch_device -g0), or {stripped} removed it")
+
+    def why_unoptimized(self) -> Cause:
+        return super().why_unoptimized()._replace(remedy=self.removal_of("-O0").combined(adding("-O2")))
 
     def flags_to_keep_variables(self) -> Fix:
         return adding("-O0", position=AFTER_OTHER_O)._replace(cost=SLOWER_KERNELS)

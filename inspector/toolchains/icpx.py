@@ -7,7 +7,7 @@ from ...parsers.provenance import ProgrammingModel, RecordedOptions, Tool
 from ..model.fix import Fix
 from ..model.image import DeviceImage, RequestedLevel
 from .driver import Driver
-from .fixes import Cause, adding, removing
+from .fixes import Cause, adding
 from .llvm_spirv import SET_200_FLAG
 from .options import highest_request
 
@@ -31,7 +31,7 @@ class Icpx(Driver):
     producer = r"Intel\(R\) oneAPI DPC\+\+/C\+\+ Compiler (\d[\d.]*)"
 
     def flags_to_cap(self, ceiling: Level) -> Fix:
-        return removing("-g")
+        return self.removal_of("-g")
 
     def why_lost(self, lost: Sequence[RequestedLevel], program: Sequence[DeviceImage]) -> Cause:
         if not any(request.tool is Tool.SYCL_JIT for request in lost):

@@ -49,7 +49,8 @@ def for_at_most(image: DeviceImage, ceiling: Level) -> Fix:
     """Return the fix that brings the code down to `ceiling`."""
     of_ptxas = _passed_to_ptxas((*_PTXAS_DEBUG, *((*ptxas.LINE_INFO, *_SUPPRESSION) if ceiling is Level.NONE else ())))
     if image.format is Format.NVVM_LTO:  # It can have lines at most, since nvcc refuses -G with LTO.
-        return removing("-lineinfo", also=ptxas.LINE_INFO).combined(at_the_link(removing(also=ptxas.LINE_INFO)))
+        at_compile = removing("-lineinfo", also=(*ptxas.LINE_INFO, *_passed_to_ptxas(ptxas.LINE_INFO)))
+        return at_compile.combined(_without_at_the_link(ptxas.LINE_INFO))
     if ceiling is Level.NONE and image.level is Level.NONE and image.content.groups:
         given = ptxas.given_to_every_run(image)
         shown = [f"-Xptxas {flag}" for flag in ("-g", "-lineinfo") if flag in given]
@@ -57,8 +58,9 @@ def for_at_most(image: DeviceImage, ceiling: Level) -> Fix:
             return removing(*shown, also=(*of_ptxas, *ptxas.DEVICE_DEBUG, *ptxas.LINE_INFO))
     fix = ptxas.front_end_flags_to_cap(image, ceiling).combined(removing(also=(*OPTIMIZED_DEBUG, *of_ptxas)))
     # A device link that is given a debug option writes debug sections of its own.
-    at_link = removing(also=(*ptxas.DEVICE_DEBUG, *(ptxas.LINE_INFO if ceiling is Level.NONE else ())))
-    return fix.combined(at_the_link(at_link))
+    return fix.combined(
+        _without_at_the_link((*ptxas.DEVICE_DEBUG, *(ptxas.LINE_INFO if ceiling is Level.NONE else ())))
+    )
 
 
 def without_suppression() -> Fix:
@@ -78,7 +80,9 @@ def _without_lto(image: DeviceImage, neighbours: Sequence[DeviceImage]) -> Fix:
         shown = [_lto_targets(number)[0] for number in numbers]
         real = adding(*(target.replace("lto_", "sm_") for target in shown))
         at_compile = removing(*shown, also=(*sorted(ptxas.LTO_FLAGS), *targets)).combined(real)
-    at_link = at_the_link(removing("-dlto", also=(*sorted(ptxas.LTO_FLAGS), *ptxas.LINE_INFO)))
+    at_link = at_the_link(removing("-dlto", also=sorted(ptxas.LTO_FLAGS))).combined(
+        _without_at_the_link(ptxas.LINE_INFO)
+    )
     return at_compile.combined(at_link)._replace(note="nvcc refuses -G with -dlto")
 
 
@@ -100,6 +104,12 @@ def _without_in_ptxas(image: DeviceImage, flags: Sequence[str]) -> Fix:
     shown = [] if ptxas.is_from_lto(image) else [f"-Xptxas {flag}" for flag in given]
     beside_verbose = [listing for flag in given for listing in (f"{flag},-v", f"-v,{flag}")]
     return removing(*shown, also=_passed_to_ptxas((*flags, *beside_verbose)))
+
+
+def _without_at_the_link(flags: Sequence[str]) -> Fix:
+    """Return the edit that takes flags out of the link, with any option before one that would be left behind."""
+    tools = ("-Xptxas", "--ptxas-options", "-Xnvlink", "--nvlink-options")
+    return at_the_link(removing(also=(*flags, *(f"{tool} {flag}" for tool in tools for flag in flags))))
 
 
 def _passed_to_ptxas(flags: Iterable[str]) -> list[str]:

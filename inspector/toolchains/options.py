@@ -1,7 +1,7 @@
 """Reads which debug level and optimisation a tool's options ask for."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ...parsers.model import Level
 from ...parsers.provenance import RecordedOptions
@@ -13,6 +13,7 @@ _DRIVER_FLAGS = (
     (Level.LINE_TABLES, r"-g(?:gdb)?1|-gmlt|-gline-tables-only"),
     (Level.FULL, r"-g(?:gdb)?[23]?|-gdwarf(?:-\d)?|-g(?:lldb|sce|dbx|full|used)"),
 )
+_TRIPLES = {"nvptx64": "nvptx64-nvidia-cuda", "amdgcn": "amdgcn-amd-amdhsa"}
 
 
 def highest_request(item: RecordedOptions, known: Mapping[str, Level]) -> RequestedLevel | None:
@@ -59,6 +60,19 @@ def device_flags(arguments: Sequence[str], arch: str | None) -> Iterator[str]:
         else:
             yield word
     yield from last
+
+
+def forwarded(flags: Iterable[str], archs: Iterable[str | None], is_openmp: bool) -> list[str]:
+    """Return each way in which a driver's command can pass one of these flags to a part of the build.
+
+    A fix that removes a flag lists these too. An `-Xarch_device` that was left behind would take the next argument.
+    """
+    known = sorted(filter(None, set(archs)))
+    families = sorted(set(filter(None, map(_triple_architecture, known))))
+    prefixes = [f"-Xarch_{side}" for side in ("device", "host", *families, *known)]
+    if is_openmp:
+        prefixes += ["-Xopenmp-target", *(f"-Xopenmp-target={_TRIPLES[family]}" for family in families)]
+    return [f"{prefix} {flag}" for flag in flags for prefix in prefixes]
 
 
 def _triple_architecture(arch: str | None) -> str | None:

@@ -25,7 +25,10 @@ NVCC_STARTS = (
 )
 
 CLANG_STARTS = ("-O2", "-O2 -g", "-O0 -g", "-O2 -gline-tables-only")
-RARER_CLANG_STARTS = ("-g", "-O0", "-O3 -g3", "-O2 -g -Xarch_device -g0", "-O2 -Xarch_device -gline-directives-only")
+RARER_CLANG_STARTS = (
+    *("-g", "-O0", "-O3 -g3", "-O2 -g -Xarch_device -g0", "-O2 -Xarch_device -gline-directives-only"),
+    *("-O2 -Xarch_host -g", "-O2 -g -Xarch_device -gline-tables-only"),
+)
 CUDA = "--cuda-path={cuda} --offload-arch=sm_80 -nocudainc -nocudalib"
 HIP = "--offload-arch=gfx90a -nogpuinc -nogpulib -fhip-new-launch-api"
 OPENMP = "--cuda-path={cuda} -fopenmp -nogpulib --offload-arch="
@@ -37,6 +40,7 @@ def nvcc_builds():
     yield "nvcc -Xptxas -g", Commands("nvcc.cu", f"nvcc {SM_80} -Xptxas -g")  # ptxas warns about this one.
     yield "nvcc two GPUs", Commands("nvcc.cu", f"{NVCC} {TWO_GPUS}")
     linked = [("", start) for start in ("-O2", "-G")] + [("-dlto", start) for start in ("-O2", "-lineinfo")]
+    linked += [(lto, "-lineinfo -Xptxas -lineinfo") for lto in ("", "-dlto")]
     for lto, start in linked:
         flags = f"{NVCC} {SM_80} {lto} {start}"
         yield f"nvcc rdc {lto} {start}", Commands("nvcc.cu", f"{flags} -rdc=true", f"{flags} -shared")
