@@ -25,6 +25,8 @@ def byte_size(size: int) -> str:
 def listed(items: Iterable[str], most: int = 3, joint: str = "and") -> str:
     """Return the distinct items as `a, b and c`, or beyond `most` as `a, b, c and 7 more`."""
     distinct = list(dict.fromkeys(items))
+    if not distinct:
+        return ""
     if len(distinct) > most:
         distinct[most:] = [f"{len(distinct) - most:,} more"]
     return join(f" {joint} ", filter(None, (join(", ", distinct[:-1]), *distinct[-1:])))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import starmap
 
 from ...parsers.sentences import FilePath, sentence
 from ..model.image import Role
@@ -25,7 +26,12 @@ def check(program: Program) -> Iterator[Symptom]:
 
 @lru_cache(maxsize=16)  # The files are the same for each target of a source.
 def _dated(files: tuple[tuple[str, int], ...]) -> str:
-    return listed(sentence("{} ({})", FilePath(path), _date(at)) for path, at in files)
+    return listed(starmap(_dated_file, files))
+
+
+@lru_cache(maxsize=1024)  # The sources of a project share most of their headers.
+def _dated_file(path: str, seconds: int) -> str:
+    return sentence("{} ({})", FilePath(path), _date(seconds))
 
 
 def _date(seconds: int) -> str:

@@ -5,6 +5,7 @@ each edit removes every spelling of what may stand in its way. The text names on
 """
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from ...parsers.model import Format, Level
 from ...parsers.provenance import Tool
@@ -47,7 +48,6 @@ def for_variables(image: DeviceImage, neighbours: Sequence[DeviceImage], given: 
 
 def for_at_most(image: DeviceImage, ceiling: Level) -> Fix:
     """Return the fix that brings the code down to `ceiling`."""
-    of_ptxas = _passed_to_ptxas((*_PTXAS_DEBUG, *((*ptxas.LINE_INFO, *_SUPPRESSION) if ceiling is Level.NONE else ())))
     if image.format is Format.NVVM_LTO:  # It can have lines at most, since nvcc refuses -G with LTO.
         at_compile = removing("-lineinfo", also=(*ptxas.LINE_INFO, *_passed_to_ptxas(ptxas.LINE_INFO)))
         return at_compile.combined(_without_at_the_link(ptxas.LINE_INFO))
@@ -55,12 +55,21 @@ def for_at_most(image: DeviceImage, ceiling: Level) -> Fix:
         given = ptxas.given_to_every_run(image)
         shown = [f"-Xptxas {flag}" for flag in ("-g", "-lineinfo") if flag in given]
         if shown:
-            return removing(*shown, also=(*of_ptxas, *ptxas.DEVICE_DEBUG, *ptxas.LINE_INFO))
-    fix = ptxas.front_end_flags_to_cap(image, ceiling).combined(removing(also=(*OPTIMIZED_DEBUG, *of_ptxas)))
+            return removing(*shown, also=(*_ptxas_flags_above(ceiling), *ptxas.DEVICE_DEBUG, *ptxas.LINE_INFO))
+    return _with_the_other_tools(ptxas.front_end_flags_to_cap(image, ceiling), ceiling)
+
+
+@lru_cache(maxsize=16)  # Every image of a library with lines asks for the same few fixes.
+def _with_the_other_tools(front_end: Fix, ceiling: Level) -> Fix:
+    """Extend the fix for nvcc's own flags to those of ptxas and of the link."""
+    fix = front_end.combined(removing(also=(*OPTIMIZED_DEBUG, *_ptxas_flags_above(ceiling))))
     # A device link that is given a debug option writes debug sections of its own.
-    return fix.combined(
-        _without_at_the_link((*ptxas.DEVICE_DEBUG, *(ptxas.LINE_INFO if ceiling is Level.NONE else ())))
-    )
+    at_link = (*ptxas.DEVICE_DEBUG, *(ptxas.LINE_INFO if ceiling is Level.NONE else ()))
+    return fix.combined(_without_at_the_link(at_link))
+
+
+def _ptxas_flags_above(ceiling: Level) -> list[str]:
+    return _passed_to_ptxas((*_PTXAS_DEBUG, *((*ptxas.LINE_INFO, *_SUPPRESSION) if ceiling is Level.NONE else ())))
 
 
 def without_suppression() -> Fix:

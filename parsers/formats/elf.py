@@ -323,7 +323,7 @@ class Elf:
 
     def sections_except(self, pattern: re.Pattern[bytes]) -> list[ElfSection]:
         """Return the sections whose names do not start with a match of `pattern`, and decode no other name."""
-        _, table = self._name_table() or (0, self.data[:0])
+        table = self.section_names()
         if bytes(table[-1:]) != b"\0":
             raise ReadError("expected a NUL-terminated string", len(table), "section names")
         names = StringTable(table, "section names")
@@ -332,6 +332,11 @@ class Elf:
             for number, row in enumerate(self._section_rows)
             if not pattern.match(table, row[_SH_NAME])
         ]
+
+    def section_names(self) -> memoryview:
+        """Return the string table that names the sections. It is empty if they have no names."""
+        _, names = self._name_table() or (0, self.data[:0])
+        return names
 
     def _name_table(self) -> tuple[int, memoryview] | None:
         """Return the offset and the bytes of the sections' names, or None if the sections have no names."""

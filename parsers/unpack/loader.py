@@ -12,7 +12,7 @@ from ..limits import Limits
 from .kinds import Kind
 from .payload import ByteSource, Span
 
-_READ_AHEAD, _RELEASE_FROM = 128 << 10, 2 << 20
+_READ_AHEAD, _RELEASE_FROM = 128 << 10, 4 << 20
 
 
 class Loader:

@@ -6,6 +6,8 @@ so a gate can rely on the result. Anything unusual is left to the plain reader, 
 
 import re
 
+import stringzilla
+
 from ...errors import ReadError
 from ...formats import elf
 from ...model import Format, Image, Level
@@ -29,6 +31,8 @@ def read(data: memoryview, label: EntryLabel) -> DebugView | None:
 
 def _read(file: elf.Elf, label: EntryLabel) -> DebugView | None:
     cubin.check_abi(file.header)
+    if stringzilla.rfind(file.section_names(), b".debug_line\0") >= 0:  # This settles most debug builds sooner.
+        return None
     sections = {section.number: section for section in file.sections_except(_OF_A_FUNCTION) if section.number}
     table = next((section for section in sections.values() if section.type == elf.SHT_SYMTAB), None)
     if not table or table.link not in sections or not all(map(_is_usual, sections.values())):
