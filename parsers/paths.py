@@ -2,11 +2,13 @@
 
 import posixpath
 from collections.abc import Iterable
+from functools import lru_cache
 
 _UNIT_ENDINGS = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx", ".cl", ".f", ".f90", ".cuf", ".py", ".rs", ".jl")
 C_FAMILY_ENDINGS = (".cu", ".hip", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 UNKNOWN_ENDING = ".*"  # This follows a source's name if the binary does not record its extension.
 _HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tcc", ".tpp")
+_CACHED_PATHS = 4096  # The images of a library list the same few hundred headers again and again.
 
 
 def is_absolute(path: str) -> bool:
@@ -78,6 +80,7 @@ def shortest_unique_names(paths: Iterable[str]) -> dict[str, str]:
     return short
 
 
+@lru_cache(_CACHED_PATHS)
 def is_header(path: str) -> bool:
     """Return whether the path looks like that of a header file."""
     has_no_ending = "." not in base_name(path)
@@ -92,5 +95,10 @@ def main_source(paths: Iterable[str]) -> str | None:
 
 def absolute_folders(paths: Iterable[str], folders: Iterable[str] = ()) -> tuple[str, ...]:
     """Return the distinct absolute folders among `folders` and the parents of `paths`."""
-    found = [*folders, *(path[: len(path) - len(base_name(path)) - 1] or path for path in paths if is_absolute(path))]
-    return tuple(dict.fromkeys(filter(is_absolute, found)))
+    return tuple(filter(is_absolute, dict.fromkeys([*folders, *map(_absolute_parent, paths)])))
+
+
+@lru_cache(_CACHED_PATHS)
+def _absolute_parent(path: str) -> str:
+    """Return the folder that an absolute path lies in, and an empty string for a relative path."""
+    return (path[: len(path) - len(base_name(path)) - 1] or path) if is_absolute(path) else ""
