@@ -15,10 +15,6 @@ IN_MEMORY = 192 * MIB  # This is above the largest real cubin. Anything larger g
 _HUGE_PAGES_FROM = 4 * MIB
 REUSED_FROM = 256 << 10
 
-# Once a block of some size has been freed, glibc keeps smaller ones for reuse instead of giving their pages back.
-# On a library of 400 images of 0.5 MB, that spares 150,000 page faults and a third of the time.
-bytes(_HUGE_PAGES_FROM)
-
 Allocator = Callable[[int], memoryview]  # It returns a writable buffer of the given size.
 
 
