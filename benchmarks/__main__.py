@@ -174,7 +174,8 @@ def _growth(dimension: str, runs: int) -> list[_Row]:
     paths = [scaling.built(dimension, scale) for scale in (1, 10)]
     # One job, or the larger input alone would get a pool, and its growth would look better than it is.
     commands = [f"{DEBUGAUDIT} {shlex.join(scaling.arguments_for(path))} --jobs 1 --require lines" for path in paths]
-    (low, high), (short, long) = map(peak_megabytes, commands), median_seconds(commands, runs)
+    low, high = map(peak_megabytes, commands)
+    short, long = median_seconds(commands, runs, status=scaling.exit_status_for(paths[0]))
     sizes = " to ".join(f"{scaling.size_of(path) / 1e6:.0f}" for path in paths)
     times, memory = f"{short:.2f} to {long:.2f} s", f"{low:.0f} to {high:.0f} MB"
     return [[dimension, f"{sizes} MB", times, f"{long / short:.1f}x", memory, f"{high / low:.1f}x"]]

@@ -77,6 +77,11 @@ def arguments_for(path: Path) -> list[str]:
     return [str(path), "-p", str(path)] if (path / _DATABASE).is_file() else [str(path)]
 
 
+def exit_status_for(path: Path) -> int:
+    """Return the status of `--require lines`. A build folder fails, so that an edit is worked out for each object."""
+    return int((path / _DATABASE).is_file())
+
+
 def size_of(path: Path) -> int:
     """Return the bytes in a file, or in the files of a folder."""
     return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]) if file.is_file())
