@@ -11,7 +11,10 @@ from .kinds import HOSTS, IMAGES, Kind, KindGroup, identify
 from .loader import Loader
 from .payload import ByteSource, Payload, Span
 
-_ENTRIES_PER_RELEASE = 64
+# Reading an entry's header makes the pages after it resident too. That is up to 2 MB where the system has read the
+# file ahead in large pieces.
+_LEAST_RESIDENT, _MOST_RESIDENT = 128 << 10, 2 << 20
+_RESIDENT_PER_RELEASE = 8 << 20
 
 MemberFilter = Callable[[Payload], bool]  # It selects the members of packages that are not to be read.
 
@@ -96,8 +99,8 @@ class ContainerWalk:
             if block not in (self._block, parent.source.spans[: len(block)]):
                 self._block = block
                 self._count_declared(spans[-2], is_nested)
-        self._unreleased += 1
-        if self._unreleased == _ENTRIES_PER_RELEASE:
+        self._unreleased += min(max(spans[-1].size if spans else 0, _LEAST_RESIDENT), _MOST_RESIDENT)
+        if self._unreleased >= _RESIDENT_PER_RELEASE:
             self._unreleased = 0
             self._loader.release(always=True)
 

@@ -52,3 +52,14 @@ def test_a_held_payload_gives_the_same_stream_later(read, tmp_path):
     *images, host = ContainerWalk(Loader(Limits()), len(PACKAGE))(held)
     assert [(*image.members, image.location) for image in images] == places
     assert host.members == places[0][:-1]
+
+
+@pytest.mark.parametrize(("entries", "size"), [(32, 1 << 20), (256, 1 << 10)])
+def test_listing_a_file_releases_its_pages_whether_the_entries_are_large_or_many(tmp_path, monkeypatch, entries, size):
+    path = tmp_path / "input.a"
+    path.write_bytes(build.ar({f"{number}.o": bytes(size) for number in range(entries)}))
+    releases = []
+    monkeypatch.setattr("debugaudit.parsers.unpack.loader.release", releases.append)
+    walk = ContainerWalk(Loader(Limits()), path.stat().st_size, hold=lambda payload: True)
+    assert len(list(walk(Payload(ByteSource(str(path)))))) == entries
+    assert len(releases) == 4
