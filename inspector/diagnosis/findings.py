@@ -87,6 +87,9 @@ class Diagnoser:
         main = [item for item in group if lead.severity is Severity.NOTE or not _is_a_side_effect(item)]
         roots = _without_general_causes([item for item in main if item.is_root] or main)
         fix, seen = self._with_build(_shared_fix(group), [item.graded for item in roots], self._names_files)
+        untold = _untold_contents(symptoms, [item.graded for item in roots])
+        asked_about = (item for item in untold if item.severity is not Severity.NOTE)
+        seen += map(headline, _grouped(asked_about, lambda item: item.rule.id))
         if self._verbose:
             seen = self._all_evidence(symptoms, [item.graded for item in roots])
         message, names_the_kernel = diagnosis_headline(leading, self._names_files)
@@ -94,8 +97,7 @@ class Diagnoser:
         main_rules = {item.graded.rule.id for item in main}
         prominence = _prominence(group)
         is_inventory = prominence is Prominence.SHARED_LINE
-        unshown = (item for item in symptoms if item.rule.id not in main_rules and not item.exempt)
-        routine = symptoms if is_inventory else [i for i in unshown if i.rule.prominence is Prominence.SHARED_LINE]
+        routine = symptoms if is_inventory else [i for i in untold if i.rule.id not in main_rules and not i.exempt]
         return Diagnosis(
             id=diagnosis_id,
             severity=lead.severity,
@@ -208,6 +210,13 @@ def _rank(item: ExplainedSymptom) -> tuple[int, int]:
 def _is_a_side_effect(item: ExplainedSymptom) -> bool:
     """Return whether the symptom is a note that does not say how the debug info was lost."""
     return item.graded.severity is Severity.NOTE and not (item.is_root and item.graded.rule.explains_loss)
+
+
+def _untold_contents(symptoms: Sequence[GradedSymptom], roots: Sequence[GradedSymptom]) -> list[GradedSymptom]:
+    """Return the symptoms about what images hold, such as build paths, that the evidence of the roots leaves out."""
+    told_rules, told = {item.rule.id for item in roots}, "\n".join({item.symptom.seen for item in roots})
+    held = (item for item in symptoms if item.rule.prominence is Prominence.SHARED_LINE)
+    return [item for item in held if item.rule.id not in told_rules and item.symptom.claim.rest not in told]
 
 
 def _finding_key(item: ExplainedSymptom) -> Hashable:

@@ -1,10 +1,12 @@
 """Finds images with more debug info than the policy's ceiling allows."""
 
 from ...parsers.model import EmbeddedText, Level, StaleDebugData
+from ...parsers.sentences import sentence
 from ..model.fix import Goal
 from ..model.image import DeviceImage, Groups, count_by_level
 from ..model.report import Severity
 from ..wording import listed
+from .absolute_paths import telling_example
 from .rule import Rule
 from .symptom import Capability, Claim, Counted, Fault, Symptom
 
@@ -46,10 +48,12 @@ def _has_discarded_variables(image: DeviceImage, groups: Groups) -> bool:
 def _traces(image: DeviceImage) -> list[str]:
     """Return what debug info has left in the image besides the levels of its functions."""
     content = image.content
-    if image.level is not Level.NONE:
-        return [*content.embedded_text]
-    left = {"build paths": content.absolute_paths, "debug metadata": content.has_debug_unit}
-    return [*content.embedded_text, *(name for name, is_there in left.items() if is_there)]
+    traces: list[str] = [*content.embedded_text]
+    if image.level is Level.NONE and content.absolute_paths:
+        traces.append(sentence("build paths (such as {})", telling_example(content.absolute_paths)))
+    if image.level is Level.NONE and content.has_debug_unit:
+        traces.append("debug metadata")
+    return traces
 
 
 RULE = Rule(

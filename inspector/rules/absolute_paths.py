@@ -1,6 +1,6 @@
 """Finds the build machine's paths in device images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...parsers.sentences import FolderPath, sentence
 from ..model.image import Role
@@ -17,14 +17,18 @@ def check(program: Program) -> Iterator[Symptom]:
     """Yield a symptom for each image with absolute paths, unless it is a vendor's."""
     for image in program.readable:
         if (paths := image.content.absolute_paths) and image.role is not Role.VENDOR:
-            example = next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0])
             yield Symptom(
                 image=image,
                 fault=Fault.BUILD_PATHS,
                 claim=Claim(Counted.IMAGES, "has", "build paths"),
                 seen=listed(map(FolderPath, paths)),
-                example=sentence(", such as {}", FolderPath(example)),
+                example=sentence(", such as {}", telling_example(paths)),
             )
+
+
+def telling_example(paths: Sequence[str]) -> FolderPath:
+    """Return the first folder that is not the system's, since that shows the most about the build."""
+    return FolderPath(next((path for path in paths if not path.startswith(_SYSTEM_FOLDERS)), paths[0]))
 
 
 RULE = Rule(

@@ -68,6 +68,22 @@ def test_the_routine_notes_share_a_line_unless_verbose(output_format):
     assert "Also inside" not in verbose and "embedded-timestamps" in verbose and "touch -d @0" in verbose
 
 
+@pytest.mark.parametrize("output_format", FOR_PEOPLE)
+@pytest.mark.parametrize(
+    ("line", "folder"),
+    [
+        ("flang_none.o --max none", "/src/producers/work"),
+        ("flang_none.o --max none --fail-on absolute-paths", "/src/producers/work"),
+        ("nvidia/bin/lineinfo.o --max none --fail-on absolute-paths", "/src/nvidia/build"),
+    ],
+)
+def test_a_build_path_that_fails_the_gate_is_named(line, folder, output_format):
+    name, *policy = line.split()
+    out = run(sample(name), *policy, "--format", output_format).out
+    assert re.search(rf"such as .*{folder}", out) and not re.search("Also inside:.*build paths", out)
+    assert folder not in run(sample(name), *policy, "--format", output_format, "--redact").out
+
+
 def test_the_page_opens_with_the_diagnoses():
     page = run(sample("host_g.o"), "--require", "full", "--format", "html").out
     assert page.index("<h1") < page.index('id="findings"') < page.index("<table")
