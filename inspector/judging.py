@@ -143,7 +143,7 @@ def _evaluate_file(
         left_out=len(scanned.images) - len(selected),
         sha256=_sha256(file.path) if request.with_hashes else None,
     )
-    return FileResult(report, outcome, file.arguments)
+    return FileResult(report, outcome, file.arguments, file.named)
 
 
 def programs_in(scanned: ScannedFile) -> dict[tuple[str, ...], tuple[list[DeviceImage], list[Host]]]:

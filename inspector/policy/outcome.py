@@ -75,3 +75,5 @@ class FileResult(NamedTuple):
     outcome: FileOutcome
     arguments: set[int]
     """The indexes of the command's paths that led to the file."""
+    is_named: bool
+    """Whether the user named the file itself."""

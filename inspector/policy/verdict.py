@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ...parsers.sentences import FilePath, FolderPath, as_path, sentence
 from ..errors import EXIT_BROKEN, EXIT_OK, EXIT_UNDECIDED
 from ..inputs.files import Inputs
+from ..model.image import Role
 from ..model.report import Status, Verdict
 from ..wording import counted
 from .outcome import FileResult
@@ -39,7 +40,7 @@ def undecided_reasons(
         )
     has_floor = policy.general.require is not None
     answered: set[int] = set()
-    for report, outcome, arguments in results:
+    for report, outcome, arguments, is_named in results:
         if report.problem:
             yield sentence("{} {}", as_path(report.path), report.problem)
         elif outcome.is_unread and report.status is Status.DAMAGED:
@@ -49,9 +50,10 @@ def undecided_reasons(
         if outcome.has_code_elsewhere:
             yield sentence("{}: the device code is in another file", FilePath(report.path))
         is_exempt = any(graded.exempt and graded.rule.about_input for graded in outcome.symptoms)
-        is_judged = (
-            outcome.checked_against_minimum or outcome.is_judged_elsewhere or (outcome.examined and not has_floor)
-        )
+        # A build folder in which nothing was built still holds CMake's compiler checks, whose images have no function.
+        stands_for_argument = is_named or any(image.role is not Role.EMPTY for image in report.images)
+        is_examined = outcome.examined and stands_for_argument and not has_floor
+        is_judged = outcome.checked_against_minimum or outcome.is_judged_elsewhere or is_examined
         if is_judged or outcome.undecided or outcome.has_code_elsewhere or outcome.is_unread or is_exempt:
             answered |= arguments
     for argument, path in enumerate(paths):

@@ -76,6 +76,7 @@ class _Loader:
         self._records = RecordReader()
         self._key = self._records.key
         self._suppliers: dict[tuple[str, tuple[str, ...]], Supplier] = {}
+        self._named_files: set[str] = set()
         self._files: Sequence[Json] = self._key(tuple[Json, ...], document, "files")
         self._facts: Json | None = self._key(dict, document, "facts", None)
         self._images = ImageReader(self._records, self._key(tuple[Json, ...], self._facts or {}, "shared", ()))
@@ -91,6 +92,7 @@ class _Loader:
         else:
             named = key(tuple[Input, ...], facts, "inputs")
             inputs = tuple((FolderPath if is_folder else FilePath)(path) for path, is_folder in named)
+            self._named_files = {path for path, is_folder in named if not is_folder}
             files = list(self._files_with_facts(facts))
             skipped = key(tuple[tuple[str, int], ...], facts, "skipped")
         ids = [image.id for file in files for image in file.images]
@@ -128,9 +130,9 @@ class _Loader:
         if status not in (Status.OK, Status.NO_DEVICE_CODE) and not any(image.damage for image in images):
             problem = problem or f"was {status} when the report was saved"
         self._suppliers |= {(path, members): supplier for members, supplier in basis.supplied}
-        size = self._key(int, saved, "size", 0)
+        size, named = self._key(int, saved, "size", 0), facts is None or path in self._named_files
         return ScannedFile(
-            file=InputFile(path=self._file.path, shown=path, size=size, named=True, arguments=set(basis.arguments)),
+            file=InputFile(path=self._file.path, shown=path, size=size, named=named, arguments=set(basis.arguments)),
             status=status,
             description=self._key(str, saved, "description", ""),
             images=images,

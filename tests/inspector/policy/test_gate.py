@@ -122,3 +122,15 @@ def test_damage_ends_in_a_report_in_every_command_and_format(name, tmp_path):
     assert run(tmp_path, "--max", "none", "--require", "none", "--redact-names").status in (1, 3)
     assert run("compare", sample(name), tmp_path).status in (0, 1, 3)
     assert run("where", tmp_path, "a.hip:17").status in (0, 1, 3)
+
+
+@pytest.mark.parametrize("policy", [("--max", "none"), ("--fail-on", "embedded-source")])
+def test_a_folder_with_only_the_compiler_checks_of_a_build_is_undecided(here, policy):
+    write(here / "build/check.fatbin", fatbin(fatbin_entry(b".version 8.0\n.target sm_80\n.address_size 64\n")))
+    run("build", "--format", "json", "-o", "folder.json")
+    run("build/check.fatbin", "--format", "json", "-o", "file.json")
+    assert [run(name, *policy).status for name in ("build", "folder.json")] == [3, 3]
+    assert [run(name, *policy).status for name in ("build/check.fatbin", "file.json")] == [0, 0]
+    assert run("build", *policy, "--allow-empty").status == 0
+    write(here / "build/kernel.fatbin", fatbin(fatbin_entry(ptx())))
+    assert run("build", *policy).status == 0
