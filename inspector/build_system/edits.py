@@ -179,7 +179,9 @@ class Editor:
         if len(others) > 1:
             shares = (f"{count:,} {_has(count)} {flags}" for flags, count in others.most_common())
             return f"has {own}; of {who}, {listed(shares)}"
-        return f"has {own}, like {who}" if own in others else f"has {own}; {who} {_has(total)} {next(iter(others))}"
+        if own in others:
+            return f"has {own}, like every source of the build"
+        return f"has {own}; {who} {_has(total)} {next(iter(others))}"
 
     def _gather_flags(self, configuration: str | None, arch: str | None) -> tuple[dict[str, str], Counter[str]]:
         """Return the debug flags of each source of a configuration, and how many sources have each."""

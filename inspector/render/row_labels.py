@@ -92,10 +92,11 @@ def _final_binaries(binaries: Sequence[_Binary]) -> tuple[list[_Binary], list[st
 
     intermediate = intermediate_files([binary.images for binary in binaries])
     final = [binary for index, binary in enumerate(binaries) if index not in intermediate]
-    archives = sum(binaries[index].is_archive for index in intermediate)
-    counts = ((len(intermediate) - archives, "object"), (archives, "static library"))
+    with_code = [index for index in intermediate if any(i.role is not Role.EMPTY for i in binaries[index].images)]
+    archives = sum(binaries[index].is_archive for index in with_code)
+    counts = ((len(with_code) - archives, "object"), (archives, "static library"))
     inputs = listed(counted(count, noun) for count, noun in counts if count)
-    return final, [f"Not listed: {inputs} that went into these."] if intermediate else []
+    return final, [f"Not listed: {inputs} that went into these."] if with_code else []
 
 
 def _distinct_paths(paths: Sequence[str]) -> list[str]:

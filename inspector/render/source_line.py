@@ -49,7 +49,7 @@ def summary(answer: LineLookup, troubles: int) -> str:
         lines = "line with code is" if len(answer.nearest) == 1 else "lines with code are"
         why = f"The nearest {lines} {listed(map(str, answer.nearest))}."
         if answer.moves_to:
-            why += f" A breakpoint there moves to line {answer.moves_to}."
+            why += f" A breakpoint on line {answer.line} moves to line {answer.moves_to}."
     elif answer.covered_files:
         why = f"The file is not covered; there are lines for {listed(map(base_name, answer.covered_files), most=6)}."
     elif answer.images > answer.unknown_images:

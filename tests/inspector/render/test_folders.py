@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from support.command import run, run_json
-from support.containers import fatbin, fatbin_entry, ptx
+from support.containers import ar, fatbin, fatbin_entry, ptx
 from support.samples import sample, write
 
 
@@ -31,6 +31,14 @@ def test_objects_are_counted_and_still_judged(here):
     assert "\napp " in out and "objects/first  " not in out and "Not listed: 1 object that went into these." in out
     assert "objects/first" in run("b", "--verbose").out
     assert all(file["findings"] for file in run_json("b", "--max", "none").json["files"])
+
+
+def test_images_without_functions_are_not_counted_as_objects(here):
+    module = b".version 8.0\n.target sm_80\n.address_size 64\n"
+    write(here / "b/check.fatbin", fatbin(fatbin_entry(module)))
+    write(here / "b/check.a", ar({"check.fatbin": fatbin(fatbin_entry(module))}))
+    write(here / "b/app", sample("exe_G"))
+    assert "Not listed" not in run("b").out
 
 
 def test_an_object_at_another_level_than_the_program_is_listed(here):
