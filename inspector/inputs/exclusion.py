@@ -18,10 +18,6 @@ class Exclusion(NamedTuple):
     from_flags: Globs = ()
     """Those of the globs that the command line gave."""
 
-    def excludes_file(self, path: str) -> bool:
-        """Return whether a file that was found in a folder, or as a needed library, is left out."""
-        return bool(self.matching(path))
-
     def excludes_member(self, member: Payload) -> bool:
         """Return whether a member of a package is left out."""
         return bool(self.matching(member.source.path, member.members))

@@ -85,10 +85,10 @@ class Inputs:
         self.with_exclusions |= arguments
 
     def _add(self, identity: Identity, file: InputFile) -> None:
-        if not file.named and self.exclusion.excludes_file(file.path):
+        if not file.named and (globs := self.exclusion.matching(file.path)):
             self.count_excluded(file.path not in self._excluded, file.arguments)
             self._excluded.add(file.path)
-            self.used_exclusions |= self.exclusion.matching(file.path)
+            self.used_exclusions |= globs
             return
         names = self._names.setdefault(identity, {})
         if known := names.get(file.shown):

@@ -41,7 +41,7 @@ class Options(NamedTuple):
     @property
     def mentioned(self) -> tuple[str, ...]:
         """The items of `remove` that the text names."""
-        return tuple([option for option in self.remove if option not in self.unmentioned]) if self.remove else ()
+        return tuple(option for option in self.remove if option not in self.unmentioned)
 
     def combined(self, other: "Options") -> "Options":
         """Return one edit that does both."""

@@ -83,8 +83,7 @@ def _share_a_kernel(rows: Sequence[_Row]) -> bool:
         for row in rows
         for image in row.images
         if image.role is Role.CODE and image.format is not Format.SPIRV
-        for group in image.kernel_groups
-        for name in group.names
+        for name in image.kernels
     )
 
 

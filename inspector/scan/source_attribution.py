@@ -19,17 +19,17 @@ def with_host_units(image: Image, units: Sequence[HostUnit], labelled: str | Non
     named, units = image.sources, [unit for unit in units if unit.source and not unit.source.endswith(_LINK_STUB)]
     if not units:
         return image._replace(sources=(labelled,)) if labelled and not named else image
-    if len(units) == 1 and len(named) == 1 and _is_source_of(units[0], base_name(named[0])):
+    if len(units) == 1 and len(named) == 1 and _may_name(units[0].source, base_name(named[0])):
         return image  # The folders can differ by a prefix map.
     others = [
-        labelled if labelled and _is_source_of(unit, labelled) and len(labelled) > len(unit.source) else unit.source
+        labelled if labelled and _may_name(unit.source, labelled) and len(labelled) > len(unit.source) else unit.source
         for unit in units
-        if not any(_is_source_of(unit, source) for source in named)
+        if not any(_may_name(unit.source, source) for source in named)
     ]
     is_guess = all(group.level is Level.LINE_DIRECTIVES for group in image.groups if not group.runtime)
     if len(units) == 1 and named and (len(named) == 1 or image.format is Format.PTX) and is_guess:
         # Without a unit, the names came from a list of files, and the other ones were only included.
-        own = others[0] if others else next(source for source in named if _is_source_of(units[0], source))
+        own = others[0] if others else next(source for source in named if _may_name(units[0].source, source))
         return image._replace(sources=(own,), groups=tuple(_included_by(own, group) for group in image.groups))
     return image._replace(sources=tuple(dict.fromkeys((*named, *others))))
 
@@ -38,10 +38,6 @@ def _included_by(unit: str, group: FunctionGroup) -> FunctionGroup:
     if group.source in (None, unit):
         return group
     return group._replace(source=unit, included_source=group.included_source or group.source)
-
-
-def _is_source_of(unit: HostUnit, source: str) -> bool:
-    return _may_name(unit.source, source)
 
 
 def _may_name(recorded: str, source: str) -> bool:

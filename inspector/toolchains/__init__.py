@@ -78,9 +78,10 @@ def _maker(image: DeviceImage, is_registered: bool) -> tuple[Compiler | None, tu
     for toolchain in _making(image.format, is_registered):
         if (release := toolchain.by_own_marks(image)) is not None:
             return Compiler(toolchain.name, release), (), image.is_prebuilt and not toolchain.has_made_host(image)
-    for toolchain in () if image.is_prebuilt else _making(image.format, is_registered):
-        if (release := toolchain.by_host(image)) is not None:
-            return Compiler(toolchain.name, release), (), False
+    if not image.is_prebuilt:
+        for toolchain in _making(image.format, is_registered):
+            if (release := toolchain.by_host(image)) is not None:
+                return Compiler(toolchain.name, release), (), False
     fitting = (toolchain for toolchain in _making(image.format, is_registered) if toolchain.may_have_made(image))
     return None, tuple(toolchain.name for toolchain in fitting), image.is_prebuilt
 

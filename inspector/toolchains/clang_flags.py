@@ -9,7 +9,7 @@ from ..model.image import DeviceImage
 from . import ptxas
 from .driver import AFTER_OTHER_G, AFTER_OTHER_O
 from .fixes import SLOWER_KERNELS, adding, at_the_link, rebuilding_with, removing
-from .options import forwarded
+from .options import AMDGCN_TRIPLE, NVPTX_TRIPLE, forwarded
 
 _LEVEL_FLAGS = {
     Level.NONE: "-g0",
@@ -18,7 +18,6 @@ _LEVEL_FLAGS = {
     Level.FULL: "-g",
 }
 _OFFLOADING_MODELS = (ProgrammingModel.CUDA, ProgrammingModel.HIP, ProgrammingModel.OPENMP, ProgrammingModel.SYCL)
-_NVPTX, _AMDGCN = "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"
 DEBUG_LINK = "-Xoffload-linker -g"
 _LINK_DEBUG_FLAGS = ("-g", "-g1", "-g2", "-g3", "-ggdb", "-gmlt", "-gline-tables-only", "-gline-directives-only")
 _STRIPPING_LINKS = tuple(f"-Xoffload-linker {flag}" for flag in ("--strip-debug", "--strip-all", "-S", "-s"))
@@ -46,11 +45,13 @@ class DeviceFlags:
         For NVPTX that takes line directives, since line tables make ptxas compile unoptimised code in debug mode.
         Other targets need line tables: directives come without a compile unit there, and -g reorders instructions.
         """
-        if _NVPTX not in self._triples:
+        if NVPTX_TRIPLE not in self._triples:
             return self.for_level(Level.LINE_TABLES)
         if len(self._triples) == 1:
             return self.for_level(Level.LINE_DIRECTIVES)
-        levels = {triple: Level.LINE_DIRECTIVES if triple == _NVPTX else Level.LINE_TABLES for triple in self._triples}
+        levels = {
+            triple: Level.LINE_DIRECTIVES if triple == NVPTX_TRIPLE else Level.LINE_TABLES for triple in self._triples
+        }
         options = (f"-Xopenmp-target={triple} {_LEVEL_FLAGS[level]}" for triple, level in levels.items())
         return adding(*options, position=AFTER_OTHER_G)
 
@@ -93,7 +94,9 @@ class DeviceFlags:
         image = self._image
         is_device_linked = self._is_openmp or image.content.version_of(KnownProducer.NVLINK)
         is_linked = bool(image.host and image.host.linked and is_device_linked)
-        return _NVPTX in self._triples and (is_linked or (image.format in LLVM_IR and ptxas.is_nvidia(image.content)))
+        return NVPTX_TRIPLE in self._triples and (
+            is_linked or (image.format in LLVM_IR and ptxas.is_nvidia(image.content))
+        )
 
     def _adding(self, flag: str, position: str, rivals: Sequence[str]) -> Fix:
         """Return the fix that gives `flag` to the device compiler. `rivals` are the flags that it must override."""
@@ -121,5 +124,5 @@ def through_the_environment(options: Sequence[str]) -> Fix:
 
 def _triple_of(image: DeviceImage) -> str | None:
     if ptxas.is_nvidia(image.content):
-        return _NVPTX
-    return _AMDGCN if (image.arch or "").startswith("gfx") else None
+        return NVPTX_TRIPLE
+    return AMDGCN_TRIPLE if (image.arch or "").startswith("gfx") else None

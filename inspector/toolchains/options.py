@@ -13,7 +13,8 @@ _DRIVER_FLAGS = (
     (Level.LINE_TABLES, r"-g(?:gdb)?1|-gmlt|-gline-tables-only"),
     (Level.FULL, r"-g(?:gdb)?[23]?|-gdwarf(?:-\d)?|-g(?:lldb|sce|dbx|full|used)"),
 )
-_TRIPLES = {"nvptx64": "nvptx64-nvidia-cuda", "amdgcn": "amdgcn-amd-amdhsa"}
+NVPTX_TRIPLE, AMDGCN_TRIPLE = "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"
+_TRIPLES = {"nvptx64": NVPTX_TRIPLE, "amdgcn": AMDGCN_TRIPLE}
 
 
 def highest_request(item: RecordedOptions, known: Mapping[str, Level]) -> RequestedLevel | None:
